@@ -1,0 +1,51 @@
+package dev.serai.broker.admin;
+
+import dev.serai.broker.Broker;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A broker's operations beyond Pub/Sub's API. Names and failures are as in {@link Broker}. */
+public interface Admin {
+
+    /** The most messages that one {@link #peek} returns. */
+    int MAX_PEEK = 1_000;
+
+    /** Reports on everything in a project, or in {@link Broker#ALL_PROJECTS}, without scanning any backlog. */
+    CompletableFuture<Overview> overview(String project);
+
+    /** Reports on one subscription, and explains why it is not draining. */
+    CompletableFuture<SubscriptionReport> why(String subscription);
+
+    /**
+     * Reads the oldest unacked messages, those in flight included, without a lease or an attempt. It stops early once it
+     * has a few megabytes.
+     */
+    CompletableFuture<List<PeekedMessage>> peek(String subscription, int max);
+
+    /**
+     * Returns a subscription's dead letters to it, and to none of its siblings, as new messages with no attempt used and
+     * without the dead-letter attributes. Each leaves the dead-letter subscription in the write that returns it. Letters
+     * that arrive meanwhile stay, so a redrive ends even if its messages fail again.
+     */
+    CompletableFuture<Redrive.Result> redrive(Redrive request);
+
+    /** Moves one unacked message to the subscription's dead-letter topic now, even if it is in flight. */
+    CompletableFuture<Void> deadLetter(String subscription, String messageId);
+
+    /**
+     * Writes a consistent copy of the broker, which is a data directory in its own right.
+     *
+     * @param directory an absolute path on the broker's machine, which is new or empty
+     */
+    CompletableFuture<Void> backup(String directory);
+
+    /**
+     * Reads a page of an attached bridge's quarantine, oldest first. Only an empty page is the last.
+     *
+     * @param after the last id of the previous page, or empty for the first
+     */
+    CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max);
+
+    /** Has a bridge in this process shown in reports, until the result is closed. */
+    Broker.Watch attach(AttachedBridge bridge);
+}

@@ -1,0 +1,26 @@
+package dev.serai.broker.admin;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bridge at one moment.
+ *
+ * @param system the kind of system at its other end, such as {@code kafka}
+ * @param topic the topic that it feeds, if it is a bridge in
+ * @param subscription the subscription that it drains, if it is a bridge out
+ * @param state what it is doing, as one lower-case word
+ * @param problem why it is down or waiting, with secrets masked; null if it is neither
+ * @param lagRecords how many records it is behind, if its source can tell
+ * @param published how many messages it has stored since it was added
+ * @param quarantined how many records it has set aside since then
+ */
+public record BridgeReport(
+        String name,
+        String system,
+        @Nullable String topic,
+        @Nullable String subscription,
+        String state,
+        @Nullable String problem,
+        @Nullable Long lagRecords,
+        long published,
+        long quarantined) {}

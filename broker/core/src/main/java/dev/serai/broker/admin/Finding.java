@@ -1,0 +1,71 @@
+package dev.serai.broker.admin;
+
+/**
+ * One thing that explains a subscription's state. Its text may quote users' keys and errors, so show it as text.
+ *
+ * @param summary what is the case, in sentences
+ * @param nextStep what to do about it; empty if nothing
+ */
+public record Finding(Cause cause, String summary, String nextStep) {
+
+    /** How much a finding matters. */
+    public enum Severity {
+        /** All is well. */
+        OK,
+        /** Messages move, or there are none, but something deserves a look. */
+        WARNING,
+        /** Some messages go nowhere until someone acts. */
+        STUCK
+    }
+
+    /** The kinds of finding, the most pressing first. */
+    public enum Cause {
+        /** Stored messages cannot be read. */
+        DAMAGED(Severity.STUCK),
+        /** It is cut off from its topic, or the topic was deleted. */
+        DETACHED(Severity.STUCK),
+        /** The bridge that drains it is down. */
+        BRIDGE_OUT_DOWN(Severity.STUCK),
+        /** Messages wait, and no consumer is attached and taking any. */
+        NO_CONSUMER(Severity.STUCK),
+        /** A message that was in flight at several crashes runs alone. */
+        CRASH_SUSPECT(Severity.STUCK),
+        /** Its push endpoint is failing. */
+        PUSH_FAILING(Severity.STUCK),
+        /** Leases run out before their messages are acked. */
+        DEADLINES_EXPIRING(Severity.STUCK),
+        /** An ordering key waits behind a message that keeps failing. */
+        KEY_BLOCKED(Severity.STUCK),
+        /** Failed messages wait for their next attempt. */
+        BACKOFF(Severity.WARNING),
+        /** Its consumers hold all that their flow control allows. */
+        FLOW_CONTROL(Severity.WARNING),
+        /** A bridge that feeds its topic is down or waiting. */
+        BRIDGE_IN_DOWN(Severity.WARNING),
+        /** The disk is so full that publishes are refused. */
+        DISK_FULL(Severity.WARNING),
+        /** Its oldest messages are about to expire. */
+        EXPIRING(Severity.WARNING),
+        /** Its filter has passed none of what was published. */
+        FILTER_MATCHES_NOTHING(Severity.WARNING),
+        /** It has dead letters that wait for someone to look at them. */
+        DEAD_LETTERS(Severity.WARNING),
+        /** Its consumers are working through the backlog. */
+        DRAINING(Severity.OK),
+        /** Nothing waits. */
+        EMPTY(Severity.OK),
+        /** What keeps its topic's messages on disk. */
+        PINS_DISK(Severity.OK);
+
+        private final Severity severity;
+
+        Cause(Severity severity) {
+            this.severity = severity;
+        }
+
+        /** How much it matters. */
+        public Severity severity() {
+            return severity;
+        }
+    }
+}

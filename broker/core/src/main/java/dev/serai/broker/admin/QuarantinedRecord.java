@@ -1,0 +1,26 @@
+package dev.serai.broker.admin;
+
+import com.google.protobuf.ByteString;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record that a bridge could not carry, kept whole.
+ *
+ * @param id names it in its bridge's quarantine
+ * @param time when it was set aside
+ * @param sourceId its position in the source
+ * @param fields all of it but the data, such as its key and headers
+ */
+public record QuarantinedRecord(
+        String id,
+        Instant time,
+        String sourceId,
+        String reason,
+        @Nullable ByteString data,
+        List<Field> fields) {
+
+    /** A named part of a record. Names may repeat. */
+    public record Field(String name, @Nullable ByteString value) {}
+}

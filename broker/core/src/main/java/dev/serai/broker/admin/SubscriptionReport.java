@@ -1,0 +1,26 @@
+package dev.serai.broker.admin;
+
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.SubscriptionStatus;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A subscription at one moment.
+ *
+ * @param untilExpiry how long its oldest unacked message has left; null if there is none, or it never expires
+ * @param findings never empty; the first is the verdict
+ */
+public record SubscriptionReport(
+        Subscription settings,
+        SubscriptionStatus status,
+        Activity activity,
+        @Nullable Duration untilExpiry,
+        List<Finding> findings) {
+
+    /** The finding that matters most. */
+    public Finding verdict() {
+        return findings.get(0);
+    }
+}
