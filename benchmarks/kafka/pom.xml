@@ -12,7 +12,7 @@
 
   <artifactId>serai-benchmarks-kafka</artifactId>
   <name>Serai :: Benchmarks :: Kafka</name>
-  <description>Measurements that need a Kafka broker, started by benchmarks/kafka/run</description>
+  <description>Measurements of the Kafka bridge and of migration, started by the scripts beside this file</description>
 
   <dependencies>
     <dependency>
@@ -24,20 +24,6 @@
       <groupId>dev.serai</groupId>
       <artifactId>serai-routes</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-kafka</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-clients</artifactId>
-      <version>4.1.2</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-test-common-runtime</artifactId>
-      <version>4.1.2</version>
     </dependency>
   </dependencies>
 
