@@ -5,6 +5,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
+import dev.serai.broker.admin.Admin;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -106,6 +107,9 @@ public interface Broker extends AutoCloseable {
 
     /** The schemas. */
     Schemas schemas();
+
+    /** What an operator needs beyond Pub/Sub's API. */
+    Admin admin();
 
     /** The state that is kept beside the messages. */
     StateStore state();

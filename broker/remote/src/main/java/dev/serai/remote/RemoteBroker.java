@@ -34,6 +34,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.TopicStatus;
+import dev.serai.broker.admin.Admin;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -235,6 +236,11 @@ final class RemoteBroker implements Broker {
     @Override
     public Schemas schemas() {
         return new RemoteSchemas(connection);
+    }
+
+    @Override
+    public Admin admin() {
+        throw cannot("administer it");
     }
 
     @Override

@@ -38,6 +38,8 @@ public record Finding(Cause cause, String summary, String nextStep) {
         KEY_BLOCKED(Severity.STUCK),
         /** Failed messages wait for their next attempt. */
         BACKOFF(Severity.WARNING),
+        /** A consumer has held one message for a long time. */
+        SLOW_HANDLER(Severity.WARNING),
         /** Its consumers hold all that their flow control allows. */
         FLOW_CONTROL(Severity.WARNING),
         /** A bridge that feeds its topic is down or waiting. */

@@ -121,6 +121,11 @@ final class Catalog {
         return topics.in(project).map(LiveTopic::settings).toList();
     }
 
+    /** Includes the deleted topics that are still in use. */
+    Collection<LiveTopic> storedTopics() {
+        return topicsById.values();
+    }
+
     long storedBytes() {
         return topicsById.values().stream()
                 .mapToLong(topic -> topic.log().storedBytes())

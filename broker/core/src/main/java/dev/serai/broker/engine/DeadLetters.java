@@ -3,6 +3,7 @@ package dev.serai.broker.engine;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.log.Audience;
 import dev.serai.broker.rules.DeadLetterRules;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.rules.ResourceRules;
@@ -27,13 +28,9 @@ final class DeadLetters {
 
     /** Tells whether the dead letter is in this round's write. If not, the original must stay. */
     boolean publish(Subscription source, PubsubMessage original, int attempts, String reason) {
-        PubsubMessage letter = DeadLetterRules.letter(source, original, attempts, reason);
-        LiveTopic topic;
         try {
-            topic = catalog.topic(source.getDeadLetterPolicy().getDeadLetterTopic());
-            if (!topic.wouldReceive(letter)) {
-                createKeeper(topic.settings().getName());
-            }
+            publishOrRefuse(source, original, attempts, reason);
+            return true;
         } catch (BrokerException refusal) {
             if (failureWarning.allows(round.now())) {
                 LOG.warn(
@@ -44,7 +41,15 @@ final class DeadLetters {
             }
             return false;
         }
-        topic.append(letter, true);
+    }
+
+    void publishOrRefuse(Subscription source, PubsubMessage original, int attempts, String reason) {
+        PubsubMessage letter = DeadLetterRules.letter(source, original, attempts, reason);
+        LiveTopic topic = catalog.topic(DeadLetterRules.topicOf(source));
+        if (!topic.wouldReceive(letter)) {
+            createKeeper(topic.settings().getName());
+        }
+        topic.append(letter, Audience.DEAD_LETTERS);
         if (movedNotice.allows(round.now())) {
             LOG.info(
                     "Message {} of {} goes to {} after {} attempt(s).",
@@ -53,7 +58,6 @@ final class DeadLetters {
                     Names.id(topic.settings().getName()),
                     attempts);
         }
-        return true;
     }
 
     private void createKeeper(String topic) {

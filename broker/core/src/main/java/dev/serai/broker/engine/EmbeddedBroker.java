@@ -21,6 +21,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.TopicStatus;
+import dev.serai.broker.admin.Admin;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.rules.ResourceRules;
 import java.util.List;
@@ -191,6 +192,11 @@ final class EmbeddedBroker implements Broker {
     @Override
     public Schemas schemas() {
         return new EmbeddedSchemas(gateway);
+    }
+
+    @Override
+    public Admin admin() {
+        return new EmbeddedAdmin(loop, gateway);
     }
 
     @Override

@@ -69,6 +69,10 @@ final class Engine {
         return state;
     }
 
+    Store store() {
+        return store;
+    }
+
     Round round() {
         return round;
     }

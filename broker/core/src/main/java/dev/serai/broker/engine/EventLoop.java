@@ -6,6 +6,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.AttachedBridges;
 import dev.serai.broker.concurrent.Callbacks;
 import dev.serai.broker.store.Store;
 import java.util.ArrayDeque;
@@ -42,6 +43,7 @@ final class EventLoop {
     private final Callbacks callbacks = new Callbacks();
     private final PublishBudget publishBudget = new PublishBudget(callbacks);
     private final Prefetches prefetches = new Prefetches(this);
+    private final AttachedBridges bridges = new AttachedBridges();
     private final List<Consumer<String>> watchers = new CopyOnWriteArrayList<>();
 
     /** Bounded by the publish budget and by flow control. */
@@ -81,6 +83,10 @@ final class EventLoop {
 
     Prefetches prefetches() {
         return prefetches;
+    }
+
+    AttachedBridges bridges() {
+        return bridges;
     }
 
     Broker.Watch watch(Consumer<String> watcher) {

@@ -1,5 +1,6 @@
 package dev.serai.broker.engine;
 
+import static com.google.common.base.Preconditions.checkState;
 import static dev.serai.broker.subscription.OffsetSet.NONE;
 import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
 
@@ -8,6 +9,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.Tally;
 import dev.serai.broker.filter.Filter;
 import dev.serai.broker.log.Chunk;
 import dev.serai.broker.log.ChunkHeader;
@@ -21,6 +23,7 @@ import dev.serai.broker.subscription.SubscriptionState;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,9 +48,11 @@ final class LiveSubscription {
     private final Set<PullStream> streams = new LinkedHashSet<>();
     private final Dispatcher dispatcher = new Dispatcher(this);
     private final LogThrottle damageReport = new LogThrottle(Duration.ofMinutes(1));
+    private final Tally tally = new Tally();
     private volatile Subscription settings;
     private SubscriptionState state;
     private Retention retention;
+    private @Nullable String damage;
 
     /** Creates a subscription or, if it is {@code stored}, loads it; then it needs its {@link Recovery}. */
     LiveSubscription(
@@ -90,6 +95,20 @@ final class LiveSubscription {
 
     SubscriptionRecords records() {
         return records;
+    }
+
+    DeadLetters deadLetters() {
+        return deadLetters;
+    }
+
+    Tally tally() {
+        return tally;
+    }
+
+    /** Why its messages could not be read, if none has been acked since. */
+    @Nullable
+    String damage() {
+        return damage;
     }
 
     LocalLeases local() {
@@ -153,13 +172,26 @@ final class LiveSubscription {
         long age = oldest == NONE ? 0 : round.wall() - log.headerAt(oldest).publishMillis();
         return new SubscriptionStatus(
                 oldest == NONE ? 0 : backlog().size(),
-                oldest == NONE ? 0 : log.appendedBytes() - records.settledBytes,
+                oldest == NONE ? 0 : backlogBytes(),
                 Duration.ofMillis(Math.max(0, age)),
                 local.count() + pulled.count(),
                 consumers(),
                 records.deadLettered,
                 records.expired,
                 records.duplicates);
+    }
+
+    long backlogBytes() {
+        return log.appendedBytes() - records.settledBytes;
+    }
+
+    @Nullable
+    Duration untilExpiry() {
+        return settings.getDetached() ? null : retention.left(round.wall());
+    }
+
+    boolean isInFlight(long offset) {
+        return state.isInFlight(offset) || pulled.holds(offset);
     }
 
     /** Asks for a dispatch and a write at the end of this round. */
@@ -174,10 +206,11 @@ final class LiveSubscription {
         }
     }
 
-    /** The message that is being appended at this offset does not pass the filter. */
+    /** The message that is being appended at this offset is not for this subscription. */
     void skip(long offset, int size) {
         backlog().extendTo(offset + 1);
         state.drop(offset, NO_KEY);
+        records.skipped++;
         records.settledBytes += size;
         touch();
     }
@@ -218,16 +251,23 @@ final class LiveSubscription {
     }
 
     private boolean expire(Chunk chunk, long offset) {
-        if (pulled.holds(offset) || !state.drop(offset, orderingKey(chunk, offset))) {
+        if (isInFlight(offset)) {
             return false;
         }
         records.expired++;
-        gone(offset, chunk.sizeOf(offset));
+        drop(chunk, offset);
         return true;
+    }
+
+    /** Takes a message that has no lease out of the backlog. */
+    void drop(Chunk chunk, long offset) {
+        checkState(state.drop(offset, orderingKey(chunk, offset)), "Offset %s is in flight", offset);
+        gone(offset, chunk.sizeOf(offset));
     }
 
     /** Damage is never skipped. Once the consumers have finished what came before it, they are told. */
     void cannotRead(BrokerException damage) {
+        this.damage = damage.getMessage();
         if (damageReport.allows(round.now())) {
             LOG.error("{} is held up. {}", settings.getName(), damage.getMessage());
         }
@@ -252,9 +292,11 @@ final class LiveSubscription {
         records.save(state);
     }
 
-    void settle(Lease lease, int size, Outcome outcome) {
+    void settle(Lease lease, int size, long startedAtMillis, Outcome outcome) {
         switch (outcome.kind()) {
             case ACK -> {
+                tally.acked(startedAtMillis, round.now());
+                damage = null;
                 ack(lease, size);
                 markUsed();
             }
@@ -263,7 +305,14 @@ final class LiveSubscription {
                 ack(lease, size);
             }
             case RELEASE -> state.release(lease);
-            case NACK, DEAD_LETTER -> fail(lease, outcome);
+            case NACK, DEAD_LETTER -> {
+                tally.nacked();
+                fail(lease, outcome);
+            }
+            case EXPIRED -> {
+                tally.expired(round.now());
+                fail(lease, outcome);
+            }
         }
         touch();
     }
@@ -347,6 +396,7 @@ final class LiveSubscription {
         local.forget();
         pulled.forget();
         records.deleteDeliveries();
+        damage = null;
         backlog.markAllChanged();
         state = new SubscriptionState(backlog, state.policy());
         retention = new Retention(settings, topic, backlog);
@@ -360,6 +410,7 @@ final class LiveSubscription {
                 : state.policy().isLastAttempt(lease);
         if (!givesUp || !moveToDeadLetters(lease, outcome.reason())) {
             state.fail(lease, outcome.atMillis());
+            records.saveError(lease.offset(), outcome.reason());
         }
     }
 

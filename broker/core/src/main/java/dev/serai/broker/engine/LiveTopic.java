@@ -4,6 +4,7 @@ import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.TopicStatus;
+import dev.serai.broker.log.Audience;
 import dev.serai.broker.log.ChunkHeader;
 import dev.serai.broker.log.MessageIds;
 import dev.serai.broker.log.TopicLog;
@@ -75,6 +76,15 @@ final class LiveTopic {
 
     int subscriptionCount() {
         return subscriptions.size();
+    }
+
+    /** The attached ones. */
+    List<LiveSubscription> subscriptions() {
+        return subscriptions;
+    }
+
+    List<LiveSnapshot> snapshots() {
+        return snapshots;
     }
 
     boolean isUsed() {
@@ -163,13 +173,13 @@ final class LiveTopic {
     List<String> publish(List<PubsubMessage> messages) {
         long first = log.end();
         for (PubsubMessage message : messages) {
-            append(message, false);
+            append(message, Audience.ALL);
         }
         return new MessageIds(log.id(), first, messages.size());
     }
 
     /** Subscriptions with no filter are not touched: the log's end moving is all that they need. */
-    void append(PubsubMessage message, boolean deadLetter) {
+    void append(PubsubMessage message, Audience audience) {
         int receivers = subscriptions.size();
         for (LiveSubscription subscription : filtered) {
             if (!subscription.filter().matches(message.getAttributesMap())) {
@@ -178,11 +188,23 @@ final class LiveTopic {
             }
         }
         if (receivers > 0 || keepsEverything()) {
-            log.append(message, deadLetter, round.wall());
+            log.append(message, audience, round.wall());
         } else {
             log.appendUnreceived(message);
             warnUnreceived();
         }
+        round.topics.add(this);
+        round.sync();
+    }
+
+    /** Appends a message that one subscription receives, and its siblings pass over. */
+    void appendFor(LiveSubscription receiver, PubsubMessage message) {
+        for (LiveSubscription subscription : subscriptions) {
+            if (!subscription.equals(receiver)) {
+                subscription.skip(log.end(), message.getSerializedSize());
+            }
+        }
+        log.append(message, new Audience(false, receiver.id()), round.wall());
         round.topics.add(this);
         round.sync();
     }

@@ -98,6 +98,10 @@ final class LocalDelivery implements Delivery {
         return lease;
     }
 
+    long startedAtMillis() {
+        return startedAtMillis;
+    }
+
     int size() {
         return stored.size();
     }

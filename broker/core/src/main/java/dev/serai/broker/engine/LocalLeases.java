@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The leases of one subscription that consumers in this JVM hold, on the engine's side of their {@link Prefetch}. */
 final class LocalLeases implements Taker {
@@ -36,6 +37,21 @@ final class LocalLeases implements Taker {
 
     int count() {
         return held.size();
+    }
+
+    Stream<Started> started() {
+        return prefetch.started(held.values()).stream();
+    }
+
+    /** Takes a message back, if one of these leases is on it. Its consumer can no longer settle it. */
+    void revoke(long offset) {
+        held.values().stream()
+                .filter(delivery -> delivery.lease().offset() == offset)
+                .findAny()
+                .ifPresent(delivery -> {
+                    prefetch.revoke(delivery);
+                    settle(delivery, Outcome.RELEASE);
+                });
     }
 
     void beginDispatch(boolean hasSuspects) {
@@ -98,7 +114,7 @@ final class LocalLeases implements Taker {
         if (lease.isolated()) {
             services.isolation().leave(subscription);
         }
-        subscription.settle(lease, delivery.size(), outcome);
+        subscription.settle(lease, delivery.size(), delivery.startedAtMillis(), outcome);
         boolean processed = outcome.kind() == Outcome.Kind.ACK;
         for (LocalDelivery twin : claims.end(delivery, processed)) {
             settle(twin, processed ? Outcome.DUPLICATE : Outcome.RELEASE);

@@ -13,6 +13,7 @@ record Outcome(Kind kind, String reason, long atMillis) {
         DUPLICATE,
         RELEASE,
         NACK,
+        EXPIRED,
         DEAD_LETTER
     }
 
@@ -25,7 +26,7 @@ record Outcome(Kind kind, String reason, long atMillis) {
     }
 
     static Outcome leaseEnded(long now) {
-        return nack("The lease ended before the message was acked.", now);
+        return new Outcome(Kind.EXPIRED, "The lease ended before the message was acked.", now);
     }
 
     static Outcome deadLetter(String reason, long now) {

@@ -4,6 +4,7 @@ import com.google.common.math.LongMath;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -196,6 +197,33 @@ final class Prefetch {
             }
             reportReadiness();
             return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Ends a delivery, started or not. */
+    void revoke(LocalDelivery delivery) {
+        locked(() -> {
+            queue.remove(delivery);
+            end(delivery);
+        });
+    }
+
+    /** Those of these deliveries that a consumer is working on. */
+    List<Started> started(Collection<LocalDelivery> deliveries) {
+        List<Started> started = new ArrayList<>();
+        locked(() -> deliveries.stream()
+                .filter(delivery -> delivery.holder() != null)
+                .forEach(delivery -> started.add(new Started(delivery.lease().offset(), delivery.startedAtMillis()))));
+        return started;
+    }
+
+    /** Whether any subscriber is open and not paused. */
+    boolean isTaking() {
+        lock.lock();
+        try {
+            return hasTakers();
         } finally {
             lock.unlock();
         }

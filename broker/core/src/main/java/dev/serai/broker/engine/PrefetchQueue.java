@@ -32,6 +32,10 @@ final class PrefetchQueue {
         return (retryWentLast ? retries : firstAttempts).remove();
     }
 
+    void remove(LocalDelivery delivery) {
+        (delivery.attempt() == 1 ? firstAttempts : retries).remove(delivery);
+    }
+
     List<LocalDelivery> removeAll() {
         List<LocalDelivery> all = new ArrayList<>(retries);
         all.addAll(firstAttempts);

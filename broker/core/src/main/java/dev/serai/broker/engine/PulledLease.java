@@ -13,6 +13,7 @@ final class PulledLease {
 
     final AckId id;
     final int size;
+    final long startedAtMillis;
     long deadlineMillis;
 
     /** Null while it is a follower. */
@@ -31,7 +32,8 @@ final class PulledLease {
     @Nullable
     Outcome outcome;
 
-    PulledLease(AckId id, int size, long deadlineMillis) {
+    PulledLease(AckId id, int size, long startedAtMillis, long deadlineMillis) {
+        this.startedAtMillis = startedAtMillis;
         this.id = id;
         this.size = size;
         this.deadlineMillis = deadlineMillis;

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +45,7 @@ final class PulledLeases {
     /** Records a delivery; without a lease, that of a follower. */
     PulledLease add(long offset, int size, @Nullable Lease lease, long deadlineMillis) {
         AckId id = AckId.issue(subscription.id(), offset, subscription.records().seeks);
-        PulledLease pulled = new PulledLease(id, size, deadlineMillis);
+        PulledLease pulled = new PulledLease(id, size, round.now(), deadlineMillis);
         byOffset.put(offset, pulled);
         if (lease != null) {
             grant(pulled, lease);
@@ -97,6 +98,20 @@ final class PulledLeases {
         }
     }
 
+    Stream<Started> started() {
+        return byOffset.values().stream()
+                .filter(pulled -> pulled.lease != null)
+                .map(pulled -> new Started(pulled.id.offset(), pulled.startedAtMillis));
+    }
+
+    /** Takes a message back, if it has one of these leases. A follower needs nothing: its turn will not come. */
+    void revoke(long offset) {
+        PulledLease pulled = byOffset.get(offset);
+        if (pulled != null && pulled.lease != null) {
+            settle(pulled, Outcome.RELEASE);
+        }
+    }
+
     void expire(Lease lease) {
         settle(requireNonNull(byOffset.get(lease.offset())), Outcome.leaseEnded(round.now()));
     }
@@ -115,7 +130,8 @@ final class PulledLeases {
             // The wall clock may have been set back since.
             long left = Math.min(fields[1] - round.wall(), EmbeddedPulls.MAX_ACK_DEADLINE.toMillis());
             AckId id = new AckId(subscription.id(), offset, fields[0]);
-            byOffset.put(offset, new PulledLease(id, log.chunkAt(offset).sizeOf(offset), round.now() + left));
+            byOffset.put(
+                    offset, new PulledLease(id, log.chunkAt(offset).sizeOf(offset), round.now(), round.now() + left));
         });
     }
 
@@ -183,7 +199,7 @@ final class PulledLeases {
             round.changes().delete(keyOf(pulled));
             round.sync();
         }
-        subscription.settle(lease, pulled.size, outcome);
+        subscription.settle(lease, pulled.size, pulled.startedAtMillis, outcome);
         PulledLease follower = pulled.follower;
         if (follower != null && outcome.kind() == Outcome.Kind.ACK) {
             Lease next = subscription.state().takeSuccessor(lease, follower.id.offset(), round.now());

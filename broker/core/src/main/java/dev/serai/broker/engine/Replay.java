@@ -30,7 +30,9 @@ final class Replay {
         filter = subscription.filter();
         List<ChunkHeader> headers = log.writtenHeaders(0, HEADERS_PER_READ);
         while (!headers.isEmpty()) {
-            headers.forEach(header -> add(header, wanted.apply(header)));
+            headers.stream()
+                    .filter(header -> header.audience().includes(subscription.id()))
+                    .forEach(header -> add(header, wanted.apply(header)));
             headers = log.writtenHeaders(headers.get(headers.size() - 1).last() + 1, HEADERS_PER_READ);
         }
     }

@@ -10,6 +10,7 @@ import dev.serai.broker.log.TopicLog;
 import dev.serai.broker.rules.ResourceRules;
 import dev.serai.broker.subscription.Backlog;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -53,6 +54,19 @@ final class Retention {
         return wallMillis - chunk.publishMillis() < period.toMillis();
     }
 
+    /** How long the oldest message that can expire has left; null if there is none. */
+    @Nullable
+    Duration left(long wallMillis) {
+        long oldest = backlog.next(floor);
+        ChunkHeader header = oldest == NONE ? null : log.headerAt(oldest);
+        if (header == null || spares(header)) {
+            return null;
+        }
+        long kept =
+                Math.max(period.toMillis(), Durations.toMillis(topic.settings().getMessageRetentionDuration()));
+        return Duration.ofMillis(Math.max(0, header.publishMillis() + kept - wallMillis));
+    }
+
     /** Does some of a pass, and tells whether there is more. */
     boolean step(long wallMillis, Dropper dropper) {
         long bytes = 0;
@@ -62,7 +76,7 @@ final class Retention {
                 return endPass();
             }
             ChunkHeader header = log.headerAt(offset);
-            if (header.deadLetters() && sparesDeadLetters) {
+            if (spares(header)) {
                 floor = backlog.next(floor) == offset ? header.last() + 1 : floor;
             } else if (!covers(header, wallMillis) && !topic.retainsByItself(header, wallMillis)) {
                 dropAll(log.chunkAt(offset), offset, dropper);
@@ -73,6 +87,10 @@ final class Retention {
             position = header.last() + 1;
         }
         return true;
+    }
+
+    private boolean spares(ChunkHeader chunk) {
+        return sparesDeadLetters && chunk.audience().deadLetters();
     }
 
     private void dropAll(Chunk chunk, long first, Dropper dropper) {

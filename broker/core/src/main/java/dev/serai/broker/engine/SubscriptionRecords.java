@@ -1,6 +1,9 @@
 package dev.serai.broker.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.serai.broker.log.TopicLog;
+import dev.serai.broker.rules.DeadLetterRules;
 import dev.serai.broker.store.Changes;
 import dev.serai.broker.store.Keys;
 import dev.serai.broker.store.Store;
@@ -14,6 +17,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Stores and loads one subscription's state and totals, in the records that {@link Keys} describes. */
 final class SubscriptionRecords implements Journal {
@@ -27,6 +31,12 @@ final class SubscriptionRecords implements Journal {
     long firstOffset;
     long seeks;
 
+    /** The messages that were not for it: filtered out, or redriven to a sibling. */
+    long skipped;
+
+    /** Its dead letters that were returned to it. */
+    long redriven;
+
     /** Kept up only under an expiration policy. */
     long lastUsedMillis;
 
@@ -34,6 +44,8 @@ final class SubscriptionRecords implements Journal {
     private final Store store;
     private final Round round;
     private long[] storedProgress = {};
+    private String lastReason = "";
+    private byte[] lastReasonRecord = {};
 
     SubscriptionRecords(long id, Store store, Round round) {
         this.id = id;
@@ -50,7 +62,8 @@ final class SubscriptionRecords implements Journal {
     }
 
     Backlog loadBacklog(TopicLog log) {
-        storedProgress = Varints.decode(store.get(Keys.PROGRESS.of(id)));
+        // A record of format 1 lacks the last two.
+        storedProgress = Arrays.copyOf(Varints.decode(store.get(Keys.PROGRESS.of(id))), 10);
         settledBytes = storedProgress[1];
         deadLettered = storedProgress[2];
         expired = storedProgress[3];
@@ -58,6 +71,8 @@ final class SubscriptionRecords implements Journal {
         firstOffset = storedProgress[5];
         lastUsedMillis = storedProgress[6];
         seeks = storedProgress[7];
+        skipped = storedProgress[8];
+        redriven = storedProgress[9];
         OffsetSet gaps = new OffsetSet();
         store.forEach(Keys.UNACKED.of(id), (key, value) -> gaps.addRanges(Varints.decode(value)));
         return new Backlog(storedProgress[0], gaps, log.end());
@@ -88,6 +103,27 @@ final class SubscriptionRecords implements Journal {
         return inFlight;
     }
 
+    /** The attempts that a message had used at the last write. */
+    int failures(long offset) {
+        byte[] record = store.get(Keys.ATTEMPTS.of(id, offset));
+        return record == null ? 0 : (int) Varints.decode(record)[0];
+    }
+
+    @Nullable
+    String lastError(long offset) {
+        byte[] record = store.get(Keys.LAST_ERROR.of(id, offset));
+        return record == null ? null : new String(record, UTF_8);
+    }
+
+    void saveError(long offset, String reason) {
+        // In an outage every message fails alike, and masking is slow.
+        if (!reason.equals(lastReason)) {
+            lastReason = reason;
+            lastReasonRecord = DeadLetterRules.errorText(reason).getBytes(UTF_8);
+        }
+        round.changes().put(Keys.LAST_ERROR.of(id, offset), lastReasonRecord);
+    }
+
     void save(SubscriptionState state) {
         state.drainChanges(this);
         long[] progress = {
@@ -98,7 +134,9 @@ final class SubscriptionRecords implements Journal {
             duplicates,
             firstOffset,
             lastUsedMillis,
-            seeks
+            seeks,
+            skipped,
+            redriven
         };
         if (!Arrays.equals(progress, storedProgress)) {
             round.changes().put(Keys.PROGRESS.of(id), Varints.encode(progress));
@@ -112,6 +150,7 @@ final class SubscriptionRecords implements Journal {
         changes.delete(Keys.LEASES.of(id));
         changes.deleteAll(Keys.UNACKED.of(id));
         changes.deleteAll(Keys.ATTEMPTS.of(id));
+        changes.deleteAll(Keys.LAST_ERROR.of(id));
         changes.deleteAll(Keys.PULLED.of(id));
     }
 
@@ -145,5 +184,6 @@ final class SubscriptionRecords implements Journal {
     @Override
     public void forget(long offset) {
         round.changes().delete(Keys.ATTEMPTS.of(id, offset));
+        round.changes().delete(Keys.LAST_ERROR.of(id, offset));
     }
 }

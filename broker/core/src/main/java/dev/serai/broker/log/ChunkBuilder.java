@@ -17,20 +17,20 @@ final class ChunkBuilder {
 
     private final long first;
     private final long publishMillis;
-    private final boolean deadLetters;
+    private final Audience audience;
     private final List<PubsubMessage> slots = new ArrayList<>();
     private int messages;
     private int messageBytes;
     private int bytes = 1;
 
-    ChunkBuilder(long first, long publishMillis, boolean deadLetters) {
+    ChunkBuilder(long first, long publishMillis, Audience audience) {
         this.first = first;
         this.publishMillis = publishMillis;
-        this.deadLetters = deadLetters;
+        this.audience = audience;
     }
 
-    boolean accepts(long offset, PubsubMessage message, boolean deadLetter) {
-        return deadLetter == deadLetters
+    boolean accepts(long offset, PubsubMessage message, Audience wanted) {
+        return wanted.equals(audience)
                 && messages < MAX_MESSAGES
                 && offset - first < MAX_OFFSETS
                 && bytes + message.getSerializedSize() <= MAX_BYTES;
@@ -62,7 +62,7 @@ final class ChunkBuilder {
             throw new IllegalStateException("The chunk's size was computed wrongly", e);
         }
         ChunkHeader header = new ChunkHeader(
-                first, first + slots.size() - 1, publishMillis, deadLetters, bytes, messages, messageBytes);
+                first, first + slots.size() - 1, publishMillis, audience, bytes, messages, messageBytes);
         return new Chunk(topicId, header, encoded);
     }
 }

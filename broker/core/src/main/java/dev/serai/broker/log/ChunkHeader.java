@@ -9,15 +9,16 @@ import dev.serai.broker.store.Varints;
  * @param first its first offset
  * @param last its last offset
  * @param publishMillis the wall time that its messages share
- * @param deadLetters whether its messages are dead letters; a chunk never mixes the two kinds
+ * @param audience whom its messages are for
  * @param bytes its encoded size
  * @param messages how many of its offsets hold a message
  * @param messageBytes the size of those messages
  */
 public record ChunkHeader(
-        long first, long last, long publishMillis, boolean deadLetters, int bytes, int messages, int messageBytes) {
+        long first, long last, long publishMillis, Audience audience, int bytes, int messages, int messageBytes) {
 
     private static final long DEAD_LETTERS = 1;
+    private static final int FLAG_BITS = 4;
 
     static ChunkHeader decode(byte[] key, byte[] value) {
         long[] fields = Varints.decode(value);
@@ -25,14 +26,15 @@ public record ChunkHeader(
                 fields[0],
                 Keys.number(key, 1),
                 fields[1],
-                (fields[2] & DEAD_LETTERS) != 0,
+                new Audience((fields[2] & DEAD_LETTERS) != 0, fields[2] >>> FLAG_BITS),
                 (int) fields[3],
                 (int) fields[4],
                 (int) fields[5]);
     }
 
     byte[] encode() {
-        return Varints.encode(first, publishMillis, deadLetters ? DEAD_LETTERS : 0, bytes, messages, messageBytes);
+        long flags = (audience.only() << FLAG_BITS) | (audience.deadLetters() ? DEAD_LETTERS : 0);
+        return Varints.encode(first, publishMillis, flags, bytes, messages, messageBytes);
     }
 
     /** Whether every offset holds a message. */

@@ -1,6 +1,7 @@
 package dev.serai.broker.log;
 
 import com.google.common.base.Strings;
+import com.google.common.primitives.Longs;
 import java.util.AbstractList;
 import java.util.Objects;
 import java.util.RandomAccess;
@@ -23,7 +24,13 @@ public final class MessageIds extends AbstractList<String> implements RandomAcce
         this.count = count;
     }
 
-    static String of(long topicId, long offset) {
+    /** The offset that an id names in a topic, or -1 if it is not an id of that topic. */
+    public static long offsetOf(long topicId, String id) {
+        Long offset = Longs.tryParse(id.substring(Math.max(0, id.length() - OFFSET_DIGITS)));
+        return offset != null && offset >= 0 && of(topicId, offset).equals(id) ? offset : -1;
+    }
+
+    public static String of(long topicId, long offset) {
         return topicId + Strings.padStart(Long.toString(offset), OFFSET_DIGITS, '0');
     }
 

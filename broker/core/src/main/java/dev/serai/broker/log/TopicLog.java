@@ -76,10 +76,10 @@ public final class TopicLog {
         return unreceived;
     }
 
-    public void append(PubsubMessage message, boolean deadLetter, long wallMillis) {
-        if (open == null || !open.accepts(end, message, deadLetter)) {
+    public void append(PubsubMessage message, Audience audience, long wallMillis) {
+        if (open == null || !open.accepts(end, message, audience)) {
             seal();
-            open = new ChunkBuilder(end, wallMillis, deadLetter);
+            open = new ChunkBuilder(end, wallMillis, audience);
         }
         open.add(end, message);
         advance(message);

@@ -14,6 +14,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.stream.Stream;
@@ -24,10 +25,12 @@ import java.util.stream.Stream;
  */
 public final class DataDirectory implements AutoCloseable {
 
-    /** The version of the layout that {@link Keys} describes. */
-    public static final int FORMAT = 1;
+    /** The version of the layout that {@link Keys} describes. Every record of format 1 is also one of format 2. */
+    public static final int FORMAT = 2;
 
     private static final String FORMAT_FILE = "serai.format";
+    private static final String UNFINISHED_FILE = "backup.unfinished";
+    private static final String STORE = "store";
     private static final String LOCK_FILE = "serai.lock";
 
     private final Path path;
@@ -74,9 +77,37 @@ public final class DataDirectory implements AutoCloseable {
         }
     }
 
+    /** Makes a new or empty directory into a data directory that holds a copy of a running store. */
+    public static void backUp(Store store, String directory) {
+        if (!(store instanceof Store.OnDisk files)) {
+            throw new BrokerException(Code.FAILED_PRECONDITION, "A memory: broker has nothing on disk to back up.");
+        }
+        try {
+            Path path = Path.of(directory);
+            if (!path.isAbsolute()) {
+                throw new BrokerException(Code.INVALID_ARGUMENT, "A backup's directory must be an absolute path.");
+            }
+            createDurably(path);
+            try (Stream<Path> entries = Files.list(path)) {
+                if (entries.findAny().isPresent()) {
+                    throw new BrokerException(
+                            Code.FAILED_PRECONDITION, path + " is not empty; back up into a new directory.");
+                }
+            }
+            // Until the format file is there, the directory is refused as unfinished.
+            Path mark = Files.createFile(path.resolve(UNFINISHED_FILE));
+            files.checkpoint(path.resolve(STORE));
+            writeFormat(path);
+            Files.delete(mark);
+        } catch (IOException | StoreException | InvalidPathException e) {
+            throw new BrokerException(
+                    Code.FAILED_PRECONDITION, "Cannot back up into " + directory + ": " + describe(e) + ".", e);
+        }
+    }
+
     /** Opens the store, which recovers from its write-ahead log. */
     public Store openStore() {
-        return new RocksStore(path.resolve("store"), false);
+        return new RocksStore(path.resolve(STORE), false);
     }
 
     @Override
@@ -99,7 +130,10 @@ public final class DataDirectory implements AutoCloseable {
     private void checkFormat() throws IOException {
         Path file = path.resolve(FORMAT_FILE);
         if (!Files.exists(file)) {
-            setUp(file);
+            if (Files.exists(path.resolve(UNFINISHED_FILE))) {
+                throw refusal(path, "is a backup that did not finish; use another.");
+            }
+            setUp();
             return;
         }
         Integer format = Ints.tryParse(Files.readString(file).strip());
@@ -111,19 +145,26 @@ public final class DataDirectory implements AutoCloseable {
                     path,
                     "has format " + format + ", but this Serai reads up to format " + FORMAT + "; use a newer Serai.");
         }
+        if (format < FORMAT) {
+            writeFormat(path);
+        }
     }
 
-    private void setUp(Path formatFile) throws IOException {
+    private void setUp() throws IOException {
         // Messages do not belong in version control, but a directory shared with other files is not ours to hide.
         try (Stream<Path> entries = Files.list(path)) {
             if (entries.allMatch(entry -> entry.endsWith(LOCK_FILE))) {
                 Files.writeString(path.resolve(".gitignore"), "*\n");
             }
         }
-        new RocksStore(path.resolve("store"), true).close();
+        new RocksStore(path.resolve(STORE), true).close();
+        writeFormat(path);
+    }
+
+    private static void writeFormat(Path path) throws IOException {
         Path draft = path.resolve(FORMAT_FILE + ".new");
         Files.writeString(draft, FORMAT + "\n", CREATE, TRUNCATE_EXISTING, WRITE, SYNC);
-        Files.move(draft, formatFile, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(draft, path.resolve(FORMAT_FILE), StandardCopyOption.ATOMIC_MOVE);
         syncEntries(path);
     }
 
@@ -151,10 +192,14 @@ public final class DataDirectory implements AutoCloseable {
 
     /** Explains a failure to open a directory or its store. */
     public static BrokerException unusable(Path path, Exception cause) {
-        String why = cause instanceof StoreException
-                ? cause.getMessage()
-                : cause.getClass().getSimpleName() + ", " + cause.getMessage();
+
         return new BrokerException(
-                Code.FAILED_PRECONDITION, "The data directory " + path + " cannot be opened: " + why + ".", cause);
+                Code.FAILED_PRECONDITION,
+                "The data directory " + path + " cannot be opened: " + describe(cause) + ".",
+                cause);
+    }
+
+    private static String describe(Exception cause) {
+        return (cause instanceof StoreException ? "" : cause.getClass().getSimpleName() + ", ") + cause.getMessage();
     }
 }

@@ -19,13 +19,13 @@ public enum Keys {
     TOPIC('t'),
     /** Topic: end offset, bytes ever appended, bytes stored, messages that nobody received. */
     LOG('l'),
-    /** Topic, last offset: first offset, publish time, flags, size, messages, their size. */
+    /** Topic, last offset: first offset, publish time, flags (from bit 4, its only subscription), size, messages, their size. */
     CHUNK_HEADER('h'),
     /** Topic, last offset: a version byte, then length-delimited {@code PubsubMessage} protobufs. */
     CHUNK('c'),
     /** Subscription, topic: its {@code Subscription} protobuf. */
     SUBSCRIPTION('s'),
-    /** Subscription: cursor, bytes settled, dead-lettered, expired, duplicates, first offset, wall time of last use, seeks. */
+    /** Subscription: cursor, bytes settled, dead-lettered, expired, duplicates, first offset, wall time of last use, seeks, skipped, redriven. */
     PROGRESS('p'),
     /** Subscription, page: the unacked offsets of that page below the cursor, as ranges. */
     UNACKED('u'),
@@ -33,6 +33,8 @@ public enum Keys {
     LEASES('f'),
     /** Subscription, offset: failures, crashes, wall time of the next attempt. */
     ATTEMPTS('a'),
+    /** Subscription, offset: why its last attempt failed, in UTF-8. */
+    LAST_ERROR('r'),
     /** Subscription, offset: the nonce and wall-time deadline of an exactly-once lease. */
     PULLED('e'),
     /** Snapshot, topic: its {@code Snapshot} protobuf. */

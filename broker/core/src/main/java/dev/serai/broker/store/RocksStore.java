@@ -1,10 +1,13 @@
 package dev.serai.broker.store;
 
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
@@ -14,7 +17,7 @@ import org.rocksdb.Slice;
 import org.rocksdb.WriteBatch;
 
 /** The durable store. Chunks have a column family of their own, so that compacting state never rewrites them. */
-final class RocksStore implements Store {
+final class RocksStore implements Store, Store.OnDisk {
 
     private final Path directory;
     private final RocksSettings settings;
@@ -22,6 +25,7 @@ final class RocksStore implements Store {
     private final ColumnFamilyHandle state;
     private final ColumnFamilyHandle chunks;
     private final RocksReclaimer reclaimer;
+    private boolean closed;
 
     RocksStore(Path directory, boolean create) {
         RocksLibrary.load();
@@ -98,7 +102,26 @@ final class RocksStore implements Store {
     }
 
     @Override
-    public void close() {
+    public long usedBytes() {
+        // A file that a compaction has just removed has length zero.
+        File[] files = directory.toFile().listFiles();
+        return files == null ? 0 : Arrays.stream(files).mapToLong(File::length).sum();
+    }
+
+    /** Shares a lock with {@link #close}, because using a closed database would crash the JVM. */
+    @Override
+    public synchronized void checkpoint(Path target) {
+        if (closed) {
+            throw new StoreException("the store is closed");
+        }
+        try (Checkpoint checkpoint = Checkpoint.create(db)) {
+            run(() -> checkpoint.createCheckpoint(target.toString()));
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
         reclaimer.close();
         state.close();
         chunks.close();

@@ -1,5 +1,6 @@
 package dev.serai.broker.store;
 
+import java.nio.file.Path;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,16 @@ import org.jspecify.annotations.Nullable;
  * failed write, the store must be closed and opened again.
  */
 public interface Store extends AutoCloseable {
+
+    /** A store that has files. Any thread may call these methods, even while the store is in use or closing. */
+    interface OnDisk {
+
+        /** The size of its files. */
+        long usedBytes();
+
+        /** Writes a consistent copy of itself, as a directory that does not exist yet. */
+        void checkpoint(Path target);
+    }
 
     /** Reads one value. */
     byte @Nullable [] get(byte[] key);

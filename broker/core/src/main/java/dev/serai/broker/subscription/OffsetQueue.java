@@ -14,9 +14,14 @@ final class OffsetQueue {
     private int writeAt;
     private long head = OffsetSet.NONE;
     private long tail;
+    private int size;
 
     boolean isEmpty() {
         return head == OffsetSet.NONE;
+    }
+
+    int size() {
+        return size;
     }
 
     /** The first offset, or {@link OffsetSet#NONE}. */
@@ -31,6 +36,7 @@ final class OffsetQueue {
             append(CodedOutputStream.encodeZigZag64(offset - tail));
         }
         tail = offset;
+        size++;
     }
 
     /** A view to {@link #drop} from without changing this queue. It shares the bytes, so neither may be added to. */
@@ -40,11 +46,13 @@ final class OffsetQueue {
         view.readAt = readAt;
         view.writeAt = writeAt;
         view.head = head;
+        view.size = size;
         return view;
     }
 
     /** Removes the first offset. */
     void drop() {
+        size--;
         if (readAt == writeAt) {
             head = OffsetSet.NONE;
             return;

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets one message of each ordering key through at a time. A key is known here only while it has a message out, and
@@ -74,5 +75,18 @@ final class OrderingKeys {
         }
         lines.remove(key);
         return OffsetSet.NONE;
+    }
+
+    /** The keys that have messages waiting behind one that has {@code failed}; null if there are none. */
+    Troubles.@Nullable BlockedKeys blockedBy(LongPredicate failed) {
+        int blocked = 0;
+        OffsetQueue oldest = null;
+        for (OffsetQueue line : lines.values()) {
+            if (line.size() > 1 && failed.test(line.peek())) {
+                blocked++;
+                oldest = oldest == null || line.peek() < oldest.peek() ? line : oldest;
+            }
+        }
+        return oldest == null ? null : new Troubles.BlockedKeys(blocked, oldest.peek(), oldest.size() - 1);
     }
 }

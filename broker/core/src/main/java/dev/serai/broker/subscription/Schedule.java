@@ -70,4 +70,8 @@ final class Schedule {
     long nextDueMillis() {
         return slots.isEmpty() ? Long.MAX_VALUE : slots.firstKey().dueMillis();
     }
+
+    long lastDueMillis() {
+        return slots.isEmpty() ? Long.MIN_VALUE : slots.lastKey().dueMillis();
+    }
 }

@@ -47,6 +47,9 @@ public final class SubscriptionState {
     /** The offsets whose {@link Attempts} are stored. */
     private final OffsetSet withHistory = new OffsetSet();
 
+    /** Those of them that have used an attempt. */
+    private final OffsetSet failed = new OffsetSet();
+
     private final List<Consumer<Journal>> historyChanges = new ArrayList<>();
     private boolean leasesChanged;
 
@@ -87,7 +90,7 @@ public final class SubscriptionState {
 
     /** Restores the stored history of a message that was not in flight. */
     public void restore(long offset, Attempts attempts, long retryAtMillis, long now) {
-        withHistory.add(offset);
+        note(offset, attempts);
         // The stored time came through the wall clock, which may have been set back since.
         long wait = Math.min(retryAtMillis - now, policy.backoffMillis(attempts.failures()));
         if (wait > 0 && !attempts.isolated()) {
@@ -229,6 +232,23 @@ public final class SubscriptionState {
         return backoff.nextDueMillis();
     }
 
+    /** What is holding messages up. Its cost follows the leases and the busy keys, not the backlog. */
+    public Troubles troubles(long now) {
+        long suspect = isolating
+                ? byDeadline.stream()
+                        .filter(Lease::isolated)
+                        .mapToLong(Lease::offset)
+                        .findAny()
+                        .orElse(NONE)
+                : suspects.peek(now);
+        return failed.size() == 0
+                ? new Troubles(null, null, suspect)
+                : new Troubles(
+                        new Troubles.Backoff(failed.size(), failed.next(0), backoff.lastDueMillis()),
+                        keys.blockedBy(failed::contains),
+                        suspect);
+    }
+
     /** Emits what has changed since the last call. */
     public void drainChanges(Journal journal) {
         backlog.drainChanges(journal);
@@ -262,13 +282,21 @@ public final class SubscriptionState {
     }
 
     private void remember(long offset, Attempts attempts, long retryAtMillis) {
-        withHistory.add(offset);
+        note(offset, attempts);
         historyChanges.add(journal -> journal.attempts(offset, attempts, retryAtMillis));
+    }
+
+    private void note(long offset, Attempts attempts) {
+        withHistory.add(offset);
+        if (attempts.failures() > 0) {
+            failed.add(offset);
+        }
     }
 
     private void remove(long offset, long orderingKey) {
         backlog.remove(offset);
         if (withHistory.remove(offset)) {
+            failed.remove(offset);
             historyChanges.add(journal -> journal.forget(offset));
         }
         readySuccessor();
@@ -282,7 +310,8 @@ public final class SubscriptionState {
         }
     }
 
-    private boolean isInFlight(long offset) {
+    /** Whether a message is on lease. */
+    public boolean isInFlight(long offset) {
         return leased.contains(offset) || leasedAway.contains(offset);
     }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
+import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Brokers;
@@ -69,6 +70,36 @@ class DataDirectoryTest extends BrokerFixture {
         assertThat(await(after.get(1).claim("key", ofDays(1)))).isFalse();
         assertThat(status("billing").deadLettered()).isEqualTo(1);
         pullOnly(subscribe("triage"), "dead");
+    }
+
+    @Test
+    void aBackupIsADataDirectoryAsOfItsMoment() {
+        publish("acked", "in flight");
+        pull(subscribe("billing")).get(0).ack();
+        Path backup = scratch.resolve("backups/first");
+
+        await(broker.admin().backup(backup.toString()));
+        publish("later");
+        assertThat(await(broker.admin().overview("shop")).disk().usedBytes()).isPositive();
+        data = backup;
+        restart();
+
+        assertThat(pullOnly(subscribe("billing"), "in flight").attempt()).isEqualTo(1);
+    }
+
+    @Test
+    void aBackupOverwritesNothing() {
+        assertThat(refusal(Code.FAILED_PRECONDITION, broker.admin().backup(scratch.toString())))
+                .contains("is not empty");
+        refusal(Code.INVALID_ARGUMENT, broker.admin().backup("relative"));
+    }
+
+    @Test
+    void anUnfinishedBackupIsNotTakenForAnEmptyBroker() throws IOException {
+        Path backup = Files.createDirectory(scratch.resolve("backup"));
+        Files.createFile(backup.resolve("backup.unfinished"));
+
+        assertThatThrownBy(() -> Brokers.open("file:" + backup)).hasMessageContaining("did not finish");
     }
 
     @Test

@@ -1,0 +1,52 @@
+package dev.serai.broker.admin;
+
+import static java.util.Comparator.comparing;
+
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.text.Suggestions;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** For backends: the bridges that {@link Admin#attach} was given. Safe for any number of threads. */
+public final class AttachedBridges {
+
+    private final List<AttachedBridge> bridges = new CopyOnWriteArrayList<>();
+
+    /** Starts with none. */
+    public AttachedBridges() {}
+
+    /** See {@link Admin#attach}. */
+    public Broker.Watch attach(AttachedBridge bridge) {
+        bridges.add(bridge);
+        return () -> bridges.remove(bridge);
+    }
+
+    /** Their reports, in name order. */
+    public List<BridgeReport> reports() {
+        return bridges.stream()
+                .map(AttachedBridge::report)
+                .sorted(comparing(BridgeReport::name))
+                .toList();
+    }
+
+    /**
+     * Finds one by name.
+     *
+     * @throws BrokerException if there is none
+     */
+    public AttachedBridge named(String name) {
+        return bridges.stream()
+                .filter(bridge -> bridge.report().name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new BrokerException(
+                        Code.NOT_FOUND,
+                        "There is no bridge " + name + "."
+                                + Suggestions.didYouMean(
+                                        name,
+                                        reports().stream()
+                                                .map(BridgeReport::name)
+                                                .toList())));
+    }
+}
