@@ -2,21 +2,23 @@ package dev.serai.app.migrate;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
+import dev.serai.app.BrokerChoice;
 import dev.serai.app.CommandFailure;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.Site;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -31,7 +33,6 @@ final class MigrationOptions {
         T run(Migration migration, Site site) throws InterruptedException;
     }
 
-    private static final String FILE_SCHEME = "file:";
     private static final long STOP_SECONDS = 15;
 
     @Spec(Spec.Target.MIXEE)
@@ -45,20 +46,8 @@ final class MigrationOptions {
     @Nullable
     String bridge;
 
-    @Option(names = "--data", paramLabel = "DIR", description = "The data directory. Default: serai-data, beside FILE.")
-    @Nullable
-    Path data;
-
-    @Option(
-            names = "--broker",
-            paramLabel = "URI",
-            description = "The Pub/Sub side, as for serai run. Default: the data directory.")
-    @Nullable
-    String broker;
-
-    @Option(names = "--trust", paramLabel = "PEM", description = "The certificates to trust for the broker's TLS.")
-    @Nullable
-    Path trust;
+    @Mixin
+    BrokerChoice broker = new BrokerChoice();
 
     Migration read() {
         // Quarkus never boots to set up its log, and the steps report for themselves.
@@ -93,27 +82,17 @@ final class MigrationOptions {
     }
 
     private Path directory() {
-        if ("memory:".equals(broker)) {
+        if ("memory:".equals(broker.uri())) {
             throw new ParameterException(spec.commandLine(), "--broker memory: would forget all that was copied.");
         }
-        if (broker != null && broker.startsWith(FILE_SCHEME)) {
-            if (data != null) {
-                throw new ParameterException(
-                        spec.commandLine(),
-                        "--data and --broker file: both name the data directory; give one of them.");
-            }
-            return Path.of(broker.substring(FILE_SCHEME.length()));
-        }
-        return data != null ? data : file.resolveSibling("serai-data");
+        return Objects.requireNonNullElse(broker.data(), file.resolveSibling("serai-data"));
     }
 
     private Broker openBroker(Path directory) {
         try {
-            BrokerOptions options = BrokerOptions.DEFAULTS
-                    .withDataDirectory(directory)
-                    .withToken(System.getenv("SERAI_BROKER_TOKEN"))
-                    .withTrustedCertificates(trust);
-            return Brokers.open(broker != null ? broker : FILE_SCHEME + directory, options);
+            return Brokers.open(
+                    Objects.requireNonNullElse(broker.uri(), BrokerChoice.FILE_SCHEME + directory),
+                    broker.options().withDataDirectory(directory));
         } catch (BrokerException e) {
             if (String.valueOf(e.getMessage()).contains("is in use by another process")) {
                 throw new CommandFailure(

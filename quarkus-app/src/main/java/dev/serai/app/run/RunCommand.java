@@ -1,6 +1,7 @@
 package dev.serai.app.run;
 
 import com.google.common.base.Throwables;
+import dev.serai.app.BrokerChoice;
 import dev.serai.app.CommandFailure;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.topology.Topology;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -39,21 +41,8 @@ public final class RunCommand implements Runnable {
     @Nullable
     Path file;
 
-    @Option(names = "--data", paramLabel = "DIR", description = "The data directory. Default: serai-data, beside FILE.")
-    @Nullable
-    Path data;
-
-    @Option(
-            names = "--broker",
-            paramLabel = "URI",
-            description =
-                    "file:DIR, memory:, grpc://HOST:PORT, grpcs://HOST:PORT or google:. Default: the data directory. A remote Serai's token goes in SERAI_BROKER_TOKEN.")
-    @Nullable
-    String broker;
-
-    @Option(names = "--trust", paramLabel = "PEM", description = "The certificates to trust for the broker's TLS.")
-    @Nullable
-    Path trust;
+    @Mixin
+    BrokerChoice broker = new BrokerChoice();
 
     @Option(
             names = "--declare",
@@ -88,21 +77,15 @@ public final class RunCommand implements Runnable {
         if (port < 0 || port > MAX_PORT) {
             throw new ParameterException(spec.commandLine(), "--port must be from 0 to " + MAX_PORT + ".");
         }
-        if (data != null && broker != null && broker.startsWith(Storage.FILE_SCHEME)) {
-            throw new ParameterException(
-                    spec.commandLine(), "--data and --broker file: both name the data directory; give one of them.");
-        }
+        Path data = broker.data();
         AppFile app = file != null || Files.exists(DEFAULT_FILE)
                 ? AppFile.read(file != null ? file : DEFAULT_FILE)
                 : AppFile.none();
         Access access = Access.of(host, System.getenv(Access.TOKEN_VARIABLE), allowAnonymous, allowedHosts);
         System.setProperty("quarkus.http.host", access.address().getHostAddress());
         System.setProperty("quarkus.http.port", Integer.toString(port));
-        BrokerOptions options = BrokerOptions.DEFAULTS
-                .withToken(System.getenv("SERAI_BROKER_TOKEN"))
-                .withTrustedCertificates(trust)
-                .withDeclare(declare);
-        Node.prepare(new Node.Settings(app, broker, data, options, access, pushOptions(app)));
+        BrokerOptions options = broker.options().withDeclare(declare);
+        Node.prepare(new Node.Settings(app, broker.uri(), data, options, access, pushOptions(app)));
 
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
         Quarkus.run(Node.class, (status, thrown) -> failure.set(thrown));

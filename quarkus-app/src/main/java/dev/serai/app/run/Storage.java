@@ -2,6 +2,7 @@ package dev.serai.app.run;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.serai.app.BrokerChoice;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
@@ -18,16 +19,12 @@ import org.jspecify.annotations.Nullable;
  */
 record Storage(Broker broker, Path directory, boolean temporary) implements Closeable {
 
-    static final String FILE_SCHEME = "file:";
-
     static Storage open(@Nullable String brokerUri, @Nullable Path data, Path home, BrokerOptions options)
             throws IOException {
         Path directory = data != null ? data : home.resolve("serai-data");
-        String uri = brokerUri != null ? brokerUri : FILE_SCHEME + directory;
+        String uri = brokerUri != null ? brokerUri : BrokerChoice.FILE_SCHEME + directory;
         Broker broker = Brokers.open(uri, options.withDataDirectory(directory));
-        if (uri.startsWith(FILE_SCHEME)) {
-            directory = Path.of(uri.substring(FILE_SCHEME.length()));
-        } else if (data == null && uri.equals("memory:")) {
+        if (data == null && uri.equals("memory:")) {
             return new Storage(broker, Files.createTempDirectory("serai-"), true);
         }
         return new Storage(broker, directory.toAbsolutePath().normalize(), false);

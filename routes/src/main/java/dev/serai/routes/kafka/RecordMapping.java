@@ -47,11 +47,6 @@ public final class RecordMapping {
                 HeaderMapping.read(attributes));
     }
 
-    /** The message that a bridge with no {@code allowedHeaders} makes. */
-    static PubsubMessage.Builder toMessage(ConsumerRecord<byte[], byte[]> record) {
-        return toMessage(record, CredentialFilter.DEFAULT);
-    }
-
     /** The message shares the record's value, and may be beyond Pub/Sub's limits. */
     static PubsubMessage.Builder toMessage(ConsumerRecord<byte[], byte[]> record, CredentialFilter credentials) {
         PubsubMessage.Builder message = PubsubMessage.newBuilder()
@@ -71,11 +66,6 @@ public final class RecordMapping {
         }
         HeaderMapping.write(headersOf(record, credentials, message::putAttributes), message);
         return message;
-    }
-
-    /** What a bridge with no {@code allowedHeaders} quarantines. */
-    static Original toOriginal(ConsumerRecord<byte[], byte[]> record) {
-        return toOriginal(record, CredentialFilter.DEFAULT);
     }
 
     /** The whole record but for its credentials, for the quarantine. */

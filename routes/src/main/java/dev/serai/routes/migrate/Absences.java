@@ -6,7 +6,6 @@ import dev.serai.broker.table.SortedTable;
 import dev.serai.routes.bridge.Quarantine;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reports what did not arrive, as quarantined or as missing. The quarantine is read only if there is any such. */
@@ -14,29 +13,24 @@ final class Absences {
 
     private static final int PAGE_SIZE = 100;
 
-    private final Quarantine quarantine;
+    private final Leg leg;
+    private final Site site;
     private final SortedTable scratch;
     private final Findings findings;
-    private final Function<String, Optional<ByteString>> keyOfSourceId;
 
     /** What to add of a missing record. Null until the quarantine has been read. */
     private @Nullable String caveat;
 
-    Absences(
-            Leg leg,
-            Site site,
-            SortedTable scratch,
-            Findings findings,
-            Function<String, Optional<ByteString>> keyOfSourceId) {
-        this.quarantine = new Quarantine(site.broker(), leg.name());
+    Absences(Leg leg, Site site, SortedTable scratch, Findings findings) {
+        this.leg = leg;
+        this.site = site;
         this.scratch = scratch;
         this.findings = findings;
-        this.keyOfSourceId = keyOfSourceId;
     }
 
     void report(ByteString key, String position, String ifMissing) {
         if (caveat == null) {
-            caveat = load(quarantine, scratch, keyOfSourceId);
+            caveat = load(leg, site, scratch);
         }
         Optional<ByteString> reason = scratch.get(key);
         findings.add(
@@ -45,14 +39,14 @@ final class Absences {
                 reason.map(ByteString::toStringUtf8).orElse(ifMissing + caveat));
     }
 
-    /** Puts the reason for each entry of a quarantine into a table. Returns a sentence to add if it cannot, or else "". */
-    static String load(Quarantine quarantine, SortedTable table, Function<String, Optional<ByteString>> keyOfSourceId) {
+    /** Puts the reason for each entry of a bridge's quarantine into a table. Returns a sentence to add if it cannot, or else "". */
+    static String load(Leg leg, Site site, SortedTable table) {
+        Quarantine quarantine = new Quarantine(site.broker(), leg.name());
         try {
             List<Quarantine.Entry> page = quarantine.list("", PAGE_SIZE);
             while (!page.isEmpty()) {
                 for (Quarantine.Entry entry : page) {
-                    keyOfSourceId
-                            .apply(entry.sourceId())
+                    leg.quarantineKey(entry.sourceId())
                             .ifPresent(key -> table.put(key, ByteString.copyFromUtf8(entry.reason())));
                 }
                 page = quarantine.list(page.get(page.size() - 1).id(), PAGE_SIZE);

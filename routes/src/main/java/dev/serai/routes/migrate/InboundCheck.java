@@ -38,9 +38,7 @@ final class InboundCheck {
         this.scratch = scratch;
         this.order = new OrderCheck(scratch);
         this.findings = findings;
-        this.absences = new Absences(leg, site, scratch, findings, sourceId -> leg.log()
-                .locate(sourceId)
-                .map(TableKeys.QUARANTINED::of));
+        this.absences = new Absences(leg, site, scratch, findings);
     }
 
     Verification run(Fence fence, boolean hasWayBack) throws InterruptedException {

@@ -3,6 +3,7 @@ package dev.serai.routes.migrate;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.hash.HashCode;
+import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.rules.Names;
 import dev.serai.routes.bridge.DeclaredBridge;
@@ -68,6 +69,13 @@ final class Leg implements AutoCloseable {
     /** Where in a source of this kind a message came from, if it did. */
     Optional<RecordLog.Place> placeOf(PubsubMessage message) {
         return log().placeOf(message);
+    }
+
+    /** The key in a scratch table of a quarantine's entry: its place, or for a bridge out its message's id. */
+    Optional<ByteString> quarantineKey(String sourceId) {
+        return bridge.isOut()
+                ? Optional.of(TableKeys.QUARANTINED.of(Names.id(sourceId)))
+                : log().locate(sourceId).map(TableKeys.QUARANTINED::of);
     }
 
     /** The content of the record that a message is, or would be; of no record, if its attributes make none. */

@@ -5,7 +5,6 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
 import dev.serai.broker.table.SortedTable;
 import dev.serai.routes.bridge.Origin;
 import java.util.ArrayList;
@@ -44,8 +43,7 @@ final class OutboundCheck {
         this.scratch = scratch;
         this.order = new OrderCheck(scratch);
         this.findings = findings;
-        this.absences = new Absences(
-                leg, site, scratch, findings, sourceId -> Optional.of(TableKeys.QUARANTINED.of(Names.id(sourceId))));
+        this.absences = new Absences(leg, site, scratch, findings);
     }
 
     Verification run(Fence fence) throws InterruptedException {

@@ -7,7 +7,6 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.table.SortedTable;
-import dev.serai.routes.bridge.Quarantine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -125,12 +124,9 @@ final class Proposer {
     }
 
     private static String whyStranded(String id, List<Leg> waysBack, Site site, SortedTable table) {
-        ByteString key = TableKeys.QUARANTINED.of(new Digest().add(id).finish());
         for (Leg back : waysBack) {
-            var unusedCaveat =
-                    Absences.load(new Quarantine(site.broker(), back.name()), table, sourceId -> Optional.of(key)
-                            .filter(unused -> Names.id(sourceId).equals(id)));
-            Optional<ByteString> reason = table.get(key);
+            var unusedCaveat = Absences.load(back, site, table);
+            Optional<ByteString> reason = table.get(TableKeys.QUARANTINED.of(id));
             if (reason.isPresent()) {
                 return "The bridge '" + back.name() + "' quarantined message " + id + ": "
                         + Text.line(reason.get().toStringUtf8());

@@ -6,7 +6,6 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.filter.Filter;
 import dev.serai.broker.table.SortedTable;
-import dev.serai.routes.bridge.Quarantine;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.function.Consumer;
@@ -39,9 +38,7 @@ final class Unacked {
         this.topic = subscription.getTopic();
         this.filter = Filter.parse(subscription.getFilter());
         this.table = table;
-        this.caveat = Absences.load(new Quarantine(site.broker(), leg.name()), table, sourceId -> leg.log()
-                .locate(sourceId)
-                .map(TableKeys.QUARANTINED::of));
+        this.caveat = Absences.load(leg, site, table);
     }
 
     /** Empty, or a sentence on why a quarantined record may be taken for {@link Standing#ABSENT}. */

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Mirror;
@@ -237,7 +238,8 @@ class KafkaTargetTest extends KafkaBridgeCase {
     private Tally tally(int total) throws Exception {
         return Mirror.tally(
                 kafka.read(topic).stream()
-                        .map(record -> RecordMapping.toMessage(record).build())
+                        .map(record -> RecordMapping.toMessage(record, CredentialFilter.DEFAULT)
+                                .build())
                         .toList(),
                 total);
     }
@@ -245,7 +247,7 @@ class KafkaTargetTest extends KafkaBridgeCase {
     private static List<Object> contents(ConsumerRecord<byte[], byte[]> record) {
         return Arrays.asList(
                 record.timestamp(),
-                RecordMapping.toOriginal(record).data(),
+                RecordMapping.toOriginal(record, CredentialFilter.DEFAULT).data(),
                 Arrays.toString(record.key()),
                 List.of(record.headers().toArray()));
     }

@@ -9,6 +9,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.rules.MessageRules;
+import dev.serai.routes.bridge.CredentialFilter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -187,18 +188,20 @@ class RecordMappingTest {
     }
 
     private static PubsubMessage toMessage(byte[] key, byte[] value, Header... headers) {
-        return RecordMapping.toMessage(new ConsumerRecord<>(
-                        "clicks",
-                        3,
-                        42,
-                        1_700_000_000_000L,
-                        TimestampType.CREATE_TIME,
-                        0,
-                        0,
-                        key,
-                        value,
-                        new RecordHeaders(headers),
-                        Optional.empty()))
+        return RecordMapping.toMessage(
+                        new ConsumerRecord<>(
+                                "clicks",
+                                3,
+                                42,
+                                1_700_000_000_000L,
+                                TimestampType.CREATE_TIME,
+                                0,
+                                0,
+                                key,
+                                value,
+                                new RecordHeaders(headers),
+                                Optional.empty()),
+                        CredentialFilter.DEFAULT)
                 .build();
     }
 
