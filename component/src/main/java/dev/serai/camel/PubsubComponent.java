@@ -161,7 +161,12 @@ public class PubsubComponent extends HealthCheckComponent {
         if (listen != null) {
             HostAndPort address = HostAndPort.fromString(listen);
             BrokerServer.Settings settings = new BrokerServer.Settings(
-                    address.getHost(), address.getPort(), token, allowAnonymous, googlePushTokens ? file : null);
+                    address.getHost(),
+                    address.getPort(),
+                    shortNames,
+                    token,
+                    allowAnonymous,
+                    googlePushTokens ? file : null);
             // Templated routes declare their subscriptions later, and a publish must not get in before those.
             getCamelContext().addStartupListener((context, alreadyStarted) -> serve(settings));
         }

@@ -12,6 +12,7 @@ public interface BrokerServer extends AutoCloseable {
      * Where to listen, and for whom.
      *
      * @param port 0 takes a free one
+     * @param project where the command line looks for short names
      * @param token what callers must send as a bearer token; by default, {@code SERAI_TOKEN} if it is set
      * @param allowAnonymous whether a host that other machines can reach may do without a token
      * @param googleTokensFor the file whose push endpoints get OIDC tokens from Google, if any do
@@ -19,6 +20,7 @@ public interface BrokerServer extends AutoCloseable {
     record Settings(
             String host,
             int port,
+            String project,
             @Nullable String token,
             boolean allowAnonymous,
             @Nullable Topology googleTokensFor) {

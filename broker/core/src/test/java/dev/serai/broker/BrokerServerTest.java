@@ -8,7 +8,8 @@ class BrokerServerTest {
 
     @Test
     void theMissingModuleIsNamedAndTheTokenIsNot() {
-        BrokerServer.Settings settings = new BrokerServer.Settings("localhost", 8085, "open-sesame", false, null);
+        BrokerServer.Settings settings =
+                new BrokerServer.Settings("localhost", 8085, "shop", "open-sesame", false, null);
         try (Broker broker = Brokers.open("memory:")) {
             assertThatThrownBy(() -> BrokerServer.start(broker, settings))
                     .hasMessage(

@@ -84,6 +84,11 @@ public final class Access {
         return address;
     }
 
+    /** Whether other machines get in with no token. */
+    public boolean admitsStrangers() {
+        return tokenDigest == null && !address.isLoopbackAddress();
+    }
+
     /** Checks a gRPC call. No web page has a reason to make one. */
     public void checkGrpc(@Nullable String origin, @Nullable String authorization) {
         if (origin != null) {

@@ -5,6 +5,8 @@ import com.google.common.net.HostAndPort;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.rules.Names;
+import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.Limits;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Statuses;
@@ -20,7 +22,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** Serves a broker as Pub/Sub v1, over plaintext gRPC on a port of its own. */
+/** Serves a broker as Pub/Sub v1 and the Admin API, over plaintext gRPC on a port of its own. */
 public final class GrpcServer implements AutoCloseable {
 
     private static final Metadata.Key<String> ORIGIN = Metadata.Key.of("origin", Metadata.ASCII_STRING_MARSHALLER);
@@ -44,12 +46,18 @@ public final class GrpcServer implements AutoCloseable {
         return start(broker, Access.of(host, null, false, List.of()), port, Waits.DEFAULT);
     }
 
+    /** Starts a server whose project is the default one. */
+    public static GrpcServer start(Broker broker, Access access, int port, Waits waits) {
+        return start(broker, Names.DEFAULT_PROJECT, access, port, waits);
+    }
+
     /**
      * Starts a server. The broker stays the caller's to close, after the server.
      *
+     * @param project where the Admin API and the command line look for short names
      * @throws BrokerException if the port cannot be had
      */
-    public static GrpcServer start(Broker broker, Access access, int port, Waits waits) {
+    public static GrpcServer start(Broker broker, String project, Access access, int port, Waits waits) {
         InetSocketAddress address = new InetSocketAddress(access.address(), port);
         PubsubApi api = new PubsubApi(broker, waits);
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address)
@@ -64,6 +72,7 @@ public final class GrpcServer implements AutoCloseable {
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
         api.services().forEach(builder::addService);
+        builder.addService(new AdminApi(broker, project, access.admitsStrangers()));
         try {
             return new GrpcServer(api, builder.build().start());
         } catch (IOException e) {

@@ -39,7 +39,7 @@ public final class ServerProvider implements BrokerServer.Provider {
         PushOptions pushOptions = settings.googleTokensFor() == null
                 ? PushOptions.DEFAULTS
                 : PushOptions.DEFAULTS.withGoogleTokens(settings.googleTokensFor());
-        GrpcServer grpc = GrpcServer.start(broker, access, settings.port(), Waits.DEFAULT);
+        GrpcServer grpc = GrpcServer.start(broker, settings.project(), access, settings.port(), Waits.DEFAULT);
         try {
             return new Running(grpc, PushDelivery.start(broker, pushOptions));
         } catch (RuntimeException e) {

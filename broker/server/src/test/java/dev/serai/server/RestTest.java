@@ -8,6 +8,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerException;
+import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Waits;
 import dev.serai.server.rest.RestApi;
@@ -33,7 +34,7 @@ class RestTest extends ServerFixture {
     @BeforeEach
     void transcode() {
         api = new PubsubApi(broker, Waits.DEFAULT);
-        rest = new RestApi(api, Runnable::run);
+        rest = new RestApi(api, new AdminApi(broker, "shop", false), Runnable::run);
         subscribe();
     }
 

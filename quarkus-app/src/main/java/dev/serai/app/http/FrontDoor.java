@@ -8,6 +8,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.server.Access;
+import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.Limits;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Statuses;
@@ -31,6 +32,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Sees every request first: it applies the access rules, answers Pub/Sub's calls, and passes the rest to Quarkus. */
@@ -57,18 +59,19 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
     }
 
     /** Starts to serve a broker and to push, and tells whether it can. Until then, calls are told to try again. */
-    public boolean open(Broker broker, PushOptions pushOptions) {
+    public boolean open(Broker broker, String project, PushOptions pushOptions) {
         if (!broker.capabilities().contains(Capability.SERVING)) {
             brokerIsElsewhere = true;
             return false;
         }
         PushDelivery push = PushDelivery.start(broker, pushOptions);
         PubsubApi api = new PubsubApi(broker, Waits.DEFAULT);
-        Map<String, ServerMethodDefinition<?, ?>> grpcByPath = api.services().stream()
+        AdminApi admin = new AdminApi(broker, project, access.admitsStrangers());
+        Map<String, ServerMethodDefinition<?, ?>> grpcByPath = Stream.concat(api.services().stream(), Stream.of(admin))
                 .flatMap(service -> service.bindService().getMethods().stream())
                 .collect(toUnmodifiableMap(
                         method -> "/" + method.getMethodDescriptor().getFullMethodName(), identity()));
-        serving = new Serving(api, grpcByPath, new RestApi(api, workers), push);
+        serving = new Serving(api, grpcByPath, new RestApi(api, admin, workers), push);
         return true;
     }
 
@@ -151,7 +154,7 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
             access.checkHttp(host, origin, request.getHeader(HttpHeaders.AUTHORIZATION));
         }
 
-        if (path.startsWith("/v1/")) {
+        if (RestApi.serves(path)) {
             JsonCalls.serve(context, serving().rest());
         } else if (path.equals(JWKS)) {
             JsonCalls.serve(context, serving().push()::jwks);

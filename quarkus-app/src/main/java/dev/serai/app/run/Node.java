@@ -140,7 +140,7 @@ class Node implements QuarkusApplication {
 
         BridgeMeters.register(context, meters);
         // Only now does every route's subscription exist, so that a client's first publish reaches it.
-        if (door.open(open.broker(), settings.push())) {
+        if (door.open(open.broker(), pubsub.activeProject(), settings.push())) {
             LOG.info("Serving Pub/Sub {}", ports());
         }
         running = true;

@@ -1,30 +1,28 @@
 package dev.serai.server.api;
 
-import com.google.protobuf.Message;
 import dev.serai.broker.BrokerException;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One gRPC call of a {@link UnaryMethod}. */
-final class UnaryCall<R extends Message> extends ServerCall.Listener<byte[]> {
+/** One gRPC call with one request and one response. */
+final class UnaryCall<R> extends ServerCall.Listener<byte[]> {
 
     /** One more than a client may send, so that a second is noticed. */
     static final int REQUESTS_TO_READ = 2;
 
     private final ServerCall<byte[], R> call;
-    private final Requests<?> requests;
-    private final UnaryMethod<?, R> method;
+    private final Function<byte[], CompletableFuture<R>> method;
 
     private int received;
     private byte @Nullable [] request;
     private @Nullable CompletableFuture<R> answer;
 
-    UnaryCall(ServerCall<byte[], R> call, Requests<?> requests, UnaryMethod<?, R> method) {
+    UnaryCall(ServerCall<byte[], R> call, Function<byte[], CompletableFuture<R>> method) {
         this.call = call;
-        this.requests = requests;
         this.method = method;
         call.request(REQUESTS_TO_READ);
     }
@@ -56,7 +54,7 @@ final class UnaryCall<R extends Message> extends ServerCall.Listener<byte[]> {
 
     private void start(byte[] bytes) {
         try {
-            answer = method.call(requests.parse(bytes));
+            answer = method.apply(bytes);
         } catch (BrokerException malformed) {
             answer = CompletableFuture.failedFuture(malformed);
         }

@@ -49,6 +49,7 @@ public final class UnaryMethod<Q extends Message, R extends Message> {
 
     ServerMethodDefinition<byte[], R> bind() {
         return ServerMethodDefinition.create(
-                Requests.unparsed(method), (call, headers) -> new UnaryCall<>(call, requests, this));
+                Requests.unparsed(method),
+                (call, headers) -> new UnaryCall<>(call, bytes -> call(requests.parse(bytes))));
     }
 }

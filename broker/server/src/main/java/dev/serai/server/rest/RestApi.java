@@ -2,30 +2,42 @@ package dev.serai.server.rest;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.IamService;
 import dev.serai.server.api.PubsubApi;
+import dev.serai.server.api.Statuses;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the HTTP requests under {@code /v1/}. No call blocks, so a server may make them on its event loop. */
+/** Answers the HTTP requests under {@code /v1/} and {@code /admin/v1/}. No call blocks, so a server may make them on its event loop. */
 public final class RestApi {
 
+    private static final String ADMIN = "/admin/v1/";
     private static final int MAX_BYTES_OF_ALL_BODIES = 64 << 20;
 
     private final List<Route> routes;
+    private final AdminApi admin;
     private final Executor workers;
     private final Semaphore room = new Semaphore(MAX_BYTES_OF_ALL_BODIES);
 
     /** Transcodes for an API, on workers that may take their time over megabytes of JSON. */
-    public RestApi(PubsubApi api, Executor workers) {
+    public RestApi(PubsubApi api, AdminApi admin, Executor workers) {
+        this.admin = admin;
         this.workers = workers;
         routes = api.unaryMethods().stream().map(Route::new).toList();
+    }
+
+    /** Whether a path is this API's to answer. */
+    public static boolean serves(String path) {
+        return path.startsWith("/v1/") || path.startsWith(ADMIN);
     }
 
     /**
@@ -42,7 +54,27 @@ public final class RestApi {
                 : httpMethod;
         Target target = Target.of(uri);
         boolean gzipped = "gzip".equalsIgnoreCase(headers.apply("Content-Encoding"));
-        return new RestCall(route(method, target), target, gzipped, room, workers);
+        if (target.path().startsWith(ADMIN)) {
+            return new RestCall(admin(httpMethod, target, headers.apply("Content-Type")), gzipped, room, workers);
+        }
+        Route route = route(method, target);
+        return new RestCall(body -> route.call(target, body), gzipped, room, workers);
+    }
+
+    private Function<ByteString, CompletableFuture<RestResponse>> admin(
+            String httpMethod, Target target, @Nullable String contentType) {
+        AdminApi.Method method = admin.method(target.path().substring(ADMIN.length()));
+        if (!httpMethod.equals("POST")) {
+            throw new BrokerException(Code.NOT_FOUND, "This path takes POST, not " + httpMethod + ".");
+        }
+        // No HTML form can send this type, and another site's script must ask first.
+        if (contentType == null || !contentType.matches("(?i)application/json\\s*(;.*)?")) {
+            throw Statuses.invalid("Send the header 'Content-Type: application/json'.");
+        }
+        if (!target.query().isEmpty()) {
+            throw Statuses.invalid("The Admin API takes no query: put every field in the body.");
+        }
+        return body -> method.call(body).thenApply(RestResponse::success);
     }
 
     private Route route(String httpMethod, Target target) {

@@ -3,7 +3,6 @@ package dev.serai.server.rest;
 import static dev.serai.server.api.Statuses.invalid;
 
 import com.google.protobuf.ByteString;
-import com.google.protobuf.Message;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import java.io.IOException;
@@ -11,6 +10,7 @@ import java.io.InputStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
 
 /** One REST request, from its first byte to its response. */
@@ -19,8 +19,7 @@ public final class RestCall {
     /** The largest request in base64, with room for JSON's own weight. */
     private static final int MAX_BODY_BYTES = 16 << 20;
 
-    private final Route route;
-    private final Target target;
+    private final Function<ByteString, CompletableFuture<RestResponse>> method;
     private final boolean gzipped;
     private final Semaphore room;
     private final Executor workers;
@@ -29,9 +28,12 @@ public final class RestCall {
     private ByteString body = ByteString.EMPTY;
     private int roomTaken;
 
-    RestCall(Route route, Target target, boolean gzipped, Semaphore room, Executor workers) {
-        this.route = route;
-        this.target = target;
+    RestCall(
+            Function<ByteString, CompletableFuture<RestResponse>> method,
+            boolean gzipped,
+            Semaphore room,
+            Executor workers) {
+        this.method = method;
         this.gzipped = gzipped;
         this.room = room;
         this.workers = workers;
@@ -58,7 +60,7 @@ public final class RestCall {
             try {
                 ByteString json = gzipped ? inflate(takeBody()) : takeBody();
                 if (!response.isDone()) {
-                    call(route.request(target, json));
+                    call(json);
                 }
             } catch (RuntimeException failure) {
                 fail(failure);
@@ -66,12 +68,10 @@ public final class RestCall {
         });
     }
 
-    private void call(Message request) {
-        CompletableFuture<? extends Message> answer = route.method().call(request);
+    private void call(ByteString json) {
+        CompletableFuture<RestResponse> answer = method.apply(json);
         var unused = response.whenComplete((sent, cancelled) -> answer.cancel(false));
-        var unusedToo = answer.thenApply(RestResponse::success)
-                .exceptionally(RestResponse::failure)
-                .thenAccept(response::complete);
+        var unusedToo = answer.exceptionally(RestResponse::failure).thenAccept(response::complete);
     }
 
     private void fail(Throwable failure) {

@@ -46,7 +46,11 @@ public record RestResponse(int status, String json) {
     }
 
     static RestResponse success(Message response) {
-        return new RestResponse(httpStatus(Code.OK), print(response) + "\n");
+        return success(print(response));
+    }
+
+    static RestResponse success(String json) {
+        return new RestResponse(httpStatus(Code.OK), json + "\n");
     }
 
     private static String print(Message message) {

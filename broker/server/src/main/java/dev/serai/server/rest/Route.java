@@ -10,6 +10,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import dev.serai.server.api.UnaryMethod;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -42,10 +43,6 @@ final class Route {
         bodyField = rule.getBody();
     }
 
-    UnaryMethod<?, ?> method() {
-        return method;
-    }
-
     String httpMethod() {
         return httpMethod;
     }
@@ -54,8 +51,16 @@ final class Route {
         return verb.equals(target.verb()) && path.matcher(target.path()).matches();
     }
 
+    /** Calls the method. Cancelling the response cancels the call. */
+    CompletableFuture<RestResponse> call(Target target, ByteString body) {
+        CompletableFuture<? extends Message> answer = method.call(request(target, body));
+        CompletableFuture<RestResponse> response = answer.thenApply(RestResponse::success);
+        var unused = response.whenComplete((sent, cancelled) -> answer.cancel(false));
+        return response;
+    }
+
     /** Builds the request. The path has the last word, then the query, then the body. */
-    Message request(Target target, ByteString body) {
+    private Message request(Target target, ByteString body) {
         Message.Builder request = method.newRequest();
         if (!body.isEmpty() && !bodyField.isEmpty()) {
             JsonInput.read(body, bodyField.equals("*") ? request : request.getFieldBuilder(field(request, bodyField)));

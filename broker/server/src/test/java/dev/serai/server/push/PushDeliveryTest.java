@@ -13,6 +13,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.admin.Finding;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -52,6 +53,19 @@ class PushDeliveryTest extends PushFixture {
         assertThat(status().inFlight()).isEqualTo(1);
         retry.answer(204);
         assertThat(next().data()).isEqualTo("second");
+    }
+
+    @Test
+    void whyTellsWhatTheEndpointAnswers() {
+        create(hook(to("/in?key=hunter2")));
+        publish(message("hi"));
+        next().answer(503);
+        eventually(() -> await(broker.admin().why(HOOK)).activity().nacked() == 1);
+
+        Finding verdict = await(broker.admin().why(HOOK)).verdict();
+
+        assertThat(verdict.cause()).isEqualTo(Finding.Cause.PUSH_FAILING);
+        assertThat(verdict.summary()).contains("answered 503").doesNotContain("hunter2");
     }
 
     @ParameterizedTest

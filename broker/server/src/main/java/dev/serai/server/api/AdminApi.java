@@ -1,0 +1,129 @@
+package dev.serai.server.api;
+
+import static dev.serai.server.api.Statuses.invalid;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.common.base.Strings;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.admin.wire.AdminJson;
+import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.admin.wire.AdminMethod.Nothing;
+import dev.serai.broker.rules.Names;
+import io.grpc.BindableService;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerServiceDefinition;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** A broker's Admin, as JSON in and JSON out. No call blocks, so a transport may make them on its event loop. */
+public final class AdminApi implements BindableService {
+
+    /** One method. It may refuse by throwing. */
+    public interface Method {
+        /** Answers a request. */
+        CompletableFuture<String> call(ByteString json);
+    }
+
+    private static final int MAX_REQUEST_BYTES = 64 << 10;
+    private static final int DEFAULT_MAX = 10;
+
+    private final Map<String, Method> methods = new TreeMap<>();
+    private final String project;
+
+    /**
+     * Serves a broker, which stays the caller's to close.
+     *
+     * @param project where short names resolve
+     * @param forStrangers whether other machines may call with no token, and so must not choose where files are written
+     */
+    public AdminApi(Broker broker, String project, boolean forStrangers) {
+        this.project = project;
+        AdminMethod.Server server = new AdminMethod.Server(project, Version.current());
+        serve(AdminMethod.SERVER, nothing -> completedFuture(server));
+        serve(AdminMethod.OVERVIEW, request -> broker.admin()
+                .overview(request.project().isEmpty() ? project : request.project()));
+        serve(AdminMethod.WHY, request -> broker.admin().why(subscription(request.subscription())));
+        serve(AdminMethod.PEEK, request -> broker.admin()
+                .peek(subscription(request.subscription()), orDefault(request.max()))
+                .thenApply(AdminMethod.Messages::new));
+        serve(AdminMethod.REDRIVE, request -> broker.admin().redrive(resolved(request)));
+        serve(AdminMethod.DEAD_LETTER, request -> broker.admin()
+                .deadLetter(subscription(request.subscription()), request.messageId())
+                .thenApply(done -> new Nothing()));
+        serve(AdminMethod.BACKUP, request -> {
+            if (forStrangers) {
+                throw new BrokerException(
+                        Code.PERMISSION_DENIED,
+                        "A server that lets other machines in without a token takes no backups, since anyone could"
+                                + " then write to its disk: start it with SERAI_TOKEN, or on loopback.");
+            }
+            return broker.admin().backup(request.directory()).thenApply(done -> new Nothing());
+        });
+        serve(AdminMethod.QUARANTINE, request -> broker.admin()
+                .quarantine(request.bridge(), request.after(), orDefault(request.max()))
+                .thenApply(AdminMethod.Records::new));
+    }
+
+    /**
+     * Finds a method by its name.
+     *
+     * @throws BrokerException if there is none
+     */
+    public Method method(String name) {
+        Method method = methods.get(name);
+        if (method == null) {
+            throw new BrokerException(
+                    Code.NOT_FOUND, "The Admin API's methods are " + String.join(", ", methods.keySet()) + ".");
+        }
+        return method;
+    }
+
+    @Override
+    public ServerServiceDefinition bindService() {
+        ServerServiceDefinition.Builder definition = ServerServiceDefinition.builder(AdminMethod.SERVICE);
+        methods.forEach((name, method) -> definition.addMethod(
+                MethodDescriptor.newBuilder(Requests.BYTES, Requests.BYTES)
+                        .setType(MethodDescriptor.MethodType.UNARY)
+                        .setFullMethodName(MethodDescriptor.generateFullMethodName(AdminMethod.SERVICE, name))
+                        .build(),
+                (call, headers) -> new UnaryCall<>(call, bytes -> method.call(UnsafeByteOperations.unsafeWrap(bytes))
+                        .thenApply(json -> json.getBytes(UTF_8)))));
+        return definition.build();
+    }
+
+    private <Q extends Record, R extends Record> void serve(
+            AdminMethod<Q, R> method, Function<Q, CompletableFuture<R>> action) {
+        methods.put(method.name(), json -> {
+            if (json.size() > MAX_REQUEST_BYTES) {
+                throw invalid("The request is larger than " + MAX_REQUEST_BYTES + " bytes.");
+            }
+            if (!json.isValidUtf8()) {
+                throw invalid("The request is not UTF-8.");
+            }
+            return action.apply(AdminJson.readRequest(json.toStringUtf8(), method.request()))
+                    .thenApply(AdminJson::write);
+        });
+    }
+
+    private Redrive resolved(Redrive request) {
+        String subscription = subscription(request.subscription());
+        String from = Strings.emptyToNull(request.from());
+        return new Redrive(subscription, from == null ? null : subscription(from), request.filter(), request.dryRun());
+    }
+
+    private String subscription(String name) {
+        return Names.subscription(project, name);
+    }
+
+    private static int orDefault(int max) {
+        return max == 0 ? DEFAULT_MAX : max;
+    }
+}
