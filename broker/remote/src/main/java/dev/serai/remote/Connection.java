@@ -4,14 +4,17 @@ import static com.google.common.util.concurrent.MoreExecutors.directExecutor;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.google.api.core.ApiFuture;
 import com.google.api.core.ApiFutureCallback;
 import com.google.api.core.ApiFutures;
+import com.google.api.core.ListenableFutureToApiFuture;
 import com.google.api.gax.batching.BatchingSettings;
 import com.google.api.gax.core.CredentialsProvider;
 import com.google.api.gax.core.FixedCredentialsProvider;
 import com.google.api.gax.core.FixedExecutorProvider;
 import com.google.api.gax.grpc.GrpcTransportChannel;
 import com.google.api.gax.retrying.RetrySettings;
+import com.google.api.gax.rpc.ApiCallContext;
 import com.google.api.gax.rpc.FixedTransportChannelProvider;
 import com.google.api.gax.rpc.StubSettings;
 import com.google.api.gax.rpc.UnaryCallSettings;
@@ -30,7 +33,10 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.concurrent.Callbacks;
 import dev.serai.broker.text.Secrets;
+import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.stub.ClientCalls;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -123,6 +129,19 @@ final class Connection {
             relay.onFailure(e);
         }
         return response;
+    }
+
+    /** A {@link #call} of a method that Google's stubs lack, with no retry. */
+    <Q, R> CompletableFuture<R> callOnce(MethodDescriptor<Q, R> method, CallOptions options, Q request) {
+        return call(
+                new UnaryCallable<Q, R>() {
+                    @Override
+                    public ApiFuture<R> futureCall(Q sent, ApiCallContext context) {
+                        return new ListenableFutureToApiFuture<>(
+                                ClientCalls.futureUnaryCall(channel.newCall(method, options), sent));
+                    }
+                },
+                request);
     }
 
     /** Reads every page of a listing. The request is built from a page's size and token. */

@@ -55,6 +55,7 @@ final class RemoteBroker implements Broker {
     private final Resources resources;
     private final Outbox outbox;
     private final LocalState state;
+    private final Admin admin;
     private final Inbox.Services services;
     private final Map<String, Inbox> inboxes = new ConcurrentHashMap<>();
 
@@ -67,6 +68,7 @@ final class RemoteBroker implements Broker {
         resources = new Resources(connection);
         outbox = new Outbox(connection);
         state = new LocalState(connection, resources, outbox, options);
+        admin = new RemoteAdmin(connection, this::caughtUp);
         services = new Inbox.Services(
                 connection,
                 options.clock(),
@@ -240,7 +242,7 @@ final class RemoteBroker implements Broker {
 
     @Override
     public Admin admin() {
-        throw cannot("administer it");
+        return admin;
     }
 
     @Override

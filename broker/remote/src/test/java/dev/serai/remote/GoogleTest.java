@@ -23,6 +23,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.ManualClock;
 import dev.serai.broker.Subscriber;
@@ -60,6 +61,22 @@ class GoogleTest {
     void close() {
         cloud.close();
         broker.close();
+    }
+
+    @Test
+    void neitherGoogleNorAnEmulatorHasTheAdminApi() {
+        assertNoAdmin(broker);
+        assertThat(cloud.methods).isEmpty();
+
+        try (Broker emulator = Brokers.open("grpc://127.0.0.1:" + cloud.port())) {
+            assertNoAdmin(emulator);
+        }
+    }
+
+    private static void assertNoAdmin(Broker other) {
+        assertThatThrownBy(() -> await(other.admin().overview("shop")))
+                .hasMessageContaining("has no Admin API")
+                .hasFieldOrPropertyWithValue("code", Code.UNIMPLEMENTED);
     }
 
     @Test
