@@ -18,6 +18,14 @@ final class BridgeComponent extends DefaultComponent {
     /** Two bridges of one name would overwrite each other's checkpoints. */
     private final Set<String> running = ConcurrentHashMap.newKeySet();
 
+    private final Attachments attachments = new Attachments();
+
+    @Override
+    protected void doInit() throws Exception {
+        super.doInit();
+        getCamelContext().addLifecycleStrategy(attachments);
+    }
+
     @Override
     protected Endpoint createEndpoint(String uri, String remaining, Map<String, Object> parameters) {
         EndType type = BridgeTemplates.typesByTemplate().get(remaining.split("/", 2)[0]);
@@ -27,7 +35,7 @@ final class BridgeComponent extends DefaultComponent {
         return new DefaultEndpoint(uri, this) {
             @Override
             public Consumer createConsumer(Processor processor) {
-                return new BridgeConsumer(this, processor, type, running);
+                return new BridgeConsumer(this, processor, type, running, attachments);
             }
 
             @Override

@@ -13,12 +13,14 @@ final class BridgeConsumer extends DefaultConsumer {
 
     private final EndType type;
     private final Set<String> running;
+    private final Attachments attachments;
     private @Nullable Supervisor supervisor;
 
-    BridgeConsumer(Endpoint endpoint, Processor processor, EndType type, Set<String> running) {
+    BridgeConsumer(Endpoint endpoint, Processor processor, EndType type, Set<String> running, Attachments attachments) {
         super(endpoint, processor);
         this.type = type;
         this.running = running;
+        this.attachments = attachments;
     }
 
     @Override
@@ -45,6 +47,7 @@ final class BridgeConsumer extends DefaultConsumer {
         }
         supervisor = started;
         started.start();
+        attachments.attach(getRouteId(), built, host);
     }
 
     @Override
