@@ -2,40 +2,104 @@ package dev.serai.benchmarks;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
+import java.util.function.IntPredicate;
+import java.util.function.IntUnaryOperator;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
+import org.jspecify.annotations.Nullable;
 
-/** The end of a route, which checks that each numbered message arrives exactly once. */
-final class Arrivals implements Processor {
+/** The end of a route, which checks that each numbered message arrives once, intact and in its turn. */
+public final class Arrivals implements Processor {
 
-    private static final long PATIENCE_MINUTES = 5;
-
+    private final int length;
+    private final Duration patience;
     private final BitSet seen = new BitSet();
+    private IntUnaryOperator predecessor = number -> -1;
+    private IntConsumer listener = number -> {};
     private int count;
-    private int expected = Integer.MAX_VALUE;
+    private int awaited = Integer.MAX_VALUE;
+    private @Nullable String fault;
+
+    /** For bodies of the usual length. */
+    public Arrivals() {
+        this(Payloads.SIZE, Duration.ofSeconds(30));
+    }
+
+    /** For bodies of this length. A wait fails once nothing has arrived for as long as {@code patience}. */
+    public Arrivals(int length, Duration patience) {
+        this.length = length;
+        this.patience = patience;
+    }
+
+    /** Requires each message to come after the one that this function names, or after none if that is negative. */
+    public synchronized void requireOrder(IntUnaryOperator predecessor) {
+        this.predecessor = predecessor;
+    }
+
+    /** Tells a listener each number as it arrives, one at a time. */
+    public synchronized void listen(IntConsumer listener) {
+        this.listener = listener;
+    }
 
     @Override
-    public synchronized void process(Exchange exchange) {
-        seen.set(Payloads.numberOf(exchange.getMessage().getBody(byte[].class)));
-        if (++count == expected) {
+    public void process(Exchange exchange) {
+        add(exchange.getMessage().getBody(byte[].class));
+    }
+
+    /** Notes a fault rather than throwing it, which would only have the message redelivered. */
+    public synchronized void add(byte[] body) {
+        int number = Payloads.numberOf(body);
+        if (number < 0 || body.length != length || !Payloads.isIntact(body)) {
+            fault = "Message " + number + " is damaged";
+        } else {
+            int before = predecessor.applyAsInt(number);
+            if (seen.get(number)) {
+                fault = "Message " + number + " arrived twice";
+            } else if (before >= 0 && !seen.get(before)) {
+                fault = "Message " + number + " overtook message " + before;
+            }
+            seen.set(number);
+            listener.accept(number);
+        }
+        if (++count == awaited || fault != null) {
             notifyAll();
         }
     }
 
-    /** Waits for the messages numbered from zero up to this total, and fails if one is missing or repeated. */
-    synchronized void await(int total) throws InterruptedException {
-        expected = total;
-        long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(PATIENCE_MINUTES);
-        while (count < total && deadline - System.nanoTime() > 0) {
-            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    /** Waits for the messages numbered from zero up to this total, and fails unless exactly those have come. */
+    public void await(int total) throws InterruptedException {
+        await(total, number -> true);
+    }
+
+    /** The same, for only some of those numbers. */
+    public void await(int total, IntPredicate due) throws InterruptedException {
+        BitSet expected = new BitSet(total);
+        for (int number = 0; number < total; number++) {
+            expected.set(number, due.test(number));
         }
+        await(expected);
+    }
+
+    private synchronized void await(BitSet expected) throws InterruptedException {
+        awaited = expected.cardinality();
+        int earlier = -1;
+        while (count < awaited && count > earlier && fault == null) {
+            earlier = count;
+            TimeUnit.NANOSECONDS.timedWait(this, patience.toNanos());
+        }
+        checkState(fault == null, "%s", fault);
+        expected.xor(seen);
+        int wrong = expected.nextSetBit(0);
         checkState(
-                count == total && seen.nextClearBit(0) == total,
-                "Sent %s messages, but %s arrived, %s of them distinct",
-                total,
+                wrong < 0,
+                "Message %s %s; %s arrived of %s",
+                wrong,
+                wrong >= 0 && seen.get(wrong) ? "was not due" : "is missing",
                 count,
-                seen.cardinality());
+                awaited);
     }
 }

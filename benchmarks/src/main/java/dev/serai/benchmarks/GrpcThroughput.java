@@ -49,7 +49,7 @@ public final class GrpcThroughput {
     /** Prints a table. */
     public static void main(String[] args) throws Exception {
         BatchingSettings defaults = Publisher.Builder.getDefaultBatchingSettings();
-        System.out.printf("%-28s %28s %28s %8s%n", "1 KiB messages a second", "Serai", "do-nothing server", "ratio");
+        System.out.printf("%-28s %30s %30s %8s%n", "1 KiB messages a second", "Serai", "do-nothing server", "ratio");
         compare(
                 "100 to a request",
                 defaults.toBuilder().setRequestByteThreshold(1L << 20).build());
@@ -65,14 +65,9 @@ public final class GrpcThroughput {
                 nothing[run] = measure(server.port(), batching);
             }
         }
-        double[] ours = Arrays.stream(serai).skip(WARM_UPS).sorted().toArray();
-        double[] ceiling = Arrays.stream(nothing).skip(WARM_UPS).sorted().toArray();
-        System.out.printf(
-                "%-28s %28s %28s %7.1f%%%n",
-                name,
-                RouteThroughput.summary(ours),
-                RouteThroughput.summary(ceiling),
-                100 * ours[RUNS / 2] / ceiling[RUNS / 2]);
+        Spread ours = Spread.of(Arrays.stream(serai).skip(WARM_UPS).boxed().toList());
+        Spread ceiling = Spread.of(Arrays.stream(nothing).skip(WARM_UPS).boxed().toList());
+        System.out.printf("%-28s %30s %30s %7.1f%%%n", name, ours, ceiling, 100 * ours.median() / ceiling.median());
     }
 
     private static double throughSerai(BatchingSettings batching) throws Exception {

@@ -1,75 +1,100 @@
 package dev.serai.benchmarks;
 
 import dev.serai.camel.PubsubComponent;
+import java.io.Closeable;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
+import java.util.function.ObjIntConsumer;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Component;
 import org.apache.camel.Exchange;
+import org.apache.camel.Message;
+import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.jspecify.annotations.Nullable;
 
-/** Two Camel routes with a queue between them: {@code direct:in} to the queue, and the queue to {@link Arrivals}. */
-final class Pipeline implements AutoCloseable {
+/**
+ * Camel routes with a queue between them: one from {@code direct:in} to the queue, and one from each consumer URI to its
+ * processor. Messages are numbered from zero, and each is an exchange of its own.
+ */
+public final class Pipeline implements Closeable {
 
-    /** A queue under test, at its default settings but for what the URIs say. */
-    enum Queue {
-        /** Bounded, since by default a full queue throws. */
-        SEDA("seda:orders?size=10000&blockWhenFull=true", "seda:orders?size=10000"),
-        PUBSUB("pubsub:orders", "pubsub:billing?topic=orders");
-
-        private final String producerUri;
-        private final String consumerUri;
-
-        Queue(String producerUri, String consumerUri) {
-            this.producerUri = producerUri;
-            this.consumerUri = consumerUri;
-        }
-    }
+    /** The window of a bulk send. */
+    public static final int BULK_IN_FLIGHT = 1_000;
 
     private final CamelContext context = new DefaultCamelContext();
-    private final Arrivals arrivals = new Arrivals();
     private final AsyncProducer entrance;
+    private final AtomicInteger sent = new AtomicInteger();
     private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+    private ObjIntConsumer<Message> stamp = (message, number) -> {};
 
-    Pipeline(Queue queue, Scratch data, boolean consume) throws Exception {
-        PubsubComponent pubsub = new PubsubComponent();
-        pubsub.setBroker(data.brokerUri());
-        context.addComponent("pubsub", pubsub);
+    /** Starts all but the consumers. */
+    public Pipeline(Component component, String producerUri, Map<String, ? extends Processor> consumers)
+            throws Exception {
+        context.addComponent(producerUri.substring(0, producerUri.indexOf(':')), component);
         RouteBuilder.addRoutes(context, routes -> {
-            routes.from("direct:in").to(queue.producerUri);
-            routes.from(queue.consumerUri).autoStartup(consume).process(arrivals);
+            routes.from("direct:in").to(producerUri);
+            consumers.forEach((uri, end) -> routes.from(uri).autoStartup(false).process(end));
         });
         context.start();
         entrance = context.getEndpoint("direct:in").createAsyncProducer();
         entrance.start();
     }
 
-    /** Sends one message, and waits for the queue to confirm it. */
-    void send(int number) throws Exception {
-        Exchange exchange = exchange(number);
+    /** A pipeline through the topic {@code orders} to the subscription {@code billing}, with these URI options. */
+    public static Pipeline throughSerai(Path data, String options, Processor end) throws Exception {
+        return new Pipeline(pubsub(data), "pubsub:orders", Map.of("pubsub:billing?topic=orders" + options, end));
+    }
+
+    /** The component at its defaults, on a directory. */
+    public static PubsubComponent pubsub(Path data) {
+        PubsubComponent pubsub = new PubsubComponent();
+        pubsub.setBroker("file:" + data);
+        return pubsub;
+    }
+
+    /** The context that the routes run in. */
+    public CamelContext context() {
+        return context;
+    }
+
+    /** Starts the consumers. */
+    public void consume() throws Exception {
+        for (var route : context.getRoutes()) {
+            context.getRouteController().startRoute(route.getId());
+        }
+    }
+
+    /** Has each message from now on changed by this before it is sent. */
+    public void stamp(ObjIntConsumer<Message> stamp) {
+        this.stamp = stamp;
+    }
+
+    /** How many messages have been sent, which is also the next one's number. */
+    public int sent() {
+        return sent.get();
+    }
+
+    /** Sends the next message, and waits for the queue to confirm it. */
+    public void send() throws Exception {
+        Exchange exchange = next();
         entrance.process(exchange);
         note(exchange);
+        checkSends();
     }
 
-    /** Sends numbered messages, one exchange each, with this many unconfirmed. Returns how many it sent. */
-    int sendWhile(IntPredicate more, int inFlight) throws InterruptedException {
-        return sendWhile(more, inFlight, number -> Map.of());
-    }
-
-    /** The same, with each number's headers. */
-    int sendWhile(IntPredicate more, int inFlight, IntFunction<Map<String, Object>> headers)
-            throws InterruptedException {
+    /** Sends while the next number passes a test, with at most this many unconfirmed, and waits for the last of them. */
+    public void sendWhile(IntPredicate more, int inFlight) throws InterruptedException {
         Semaphore room = new Semaphore(inFlight);
-        int sent = 0;
-        while (more.test(sent)) {
+        while (failure.get() == null && more.test(sent())) {
             room.acquire();
-            Exchange exchange = exchange(sent);
-            headers.apply(sent++).forEach(exchange.getMessage()::setHeader);
+            Exchange exchange = next();
             entrance.process(exchange, synchronous -> {
                 note(exchange);
                 room.release();
@@ -77,29 +102,30 @@ final class Pipeline implements AutoCloseable {
         }
         room.acquire(inFlight);
         checkSends();
-        return sent;
     }
 
-    void awaitArrivals(int total) throws InterruptedException {
-        checkSends();
-        arrivals.await(total);
+    /** Sends in bulk until this many have been sent in all. */
+    public void sendUpTo(int total) throws InterruptedException {
+        sendWhile(number -> number < total, BULK_IN_FLIGHT);
     }
 
-    private void checkSends() {
-        if (failure.get() != null) {
-            throw new IllegalStateException("A send failed", failure.get());
-        }
-    }
-
-    private Exchange exchange(int number) {
+    private Exchange next() {
+        int number = sent.getAndIncrement();
         Exchange exchange = entrance.getEndpoint().createExchange();
         exchange.getMessage().setBody(Payloads.numbered(number));
+        stamp.accept(exchange.getMessage(), number);
         return exchange;
     }
 
     private void note(Exchange done) {
         if (done.isFailed()) {
             failure.set(done.getException());
+        }
+    }
+
+    private void checkSends() {
+        if (failure.get() != null) {
+            throw new IllegalStateException("A send failed", failure.get());
         }
     }
 

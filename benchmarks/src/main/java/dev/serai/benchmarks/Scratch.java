@@ -7,13 +7,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A directory for one measurement. It is not under the system's temporary one, where an fsync may cost nothing. */
-record Scratch(Path path) implements AutoCloseable {
+public record Scratch(Path path) implements AutoCloseable {
 
-    static Scratch create() throws IOException {
+    public static Scratch create() throws IOException {
         return new Scratch(Files.createTempDirectory(Files.createDirectories(Path.of("target")), "data"));
     }
 
-    String brokerUri() {
+    public String brokerUri() {
         return "file:" + path;
     }
 

@@ -1,4 +1,4 @@
-/** Measurements, each with a main method that {@code benchmarks/run} starts. */
+/** What the measurements share, and the one of gRPC. {@code benchmarks/run} starts them all. */
 @NullMarked
 package dev.serai.benchmarks;
 

@@ -2,13 +2,12 @@ package dev.serai.benchmarks;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import dev.serai.benchmarks.Pipeline.Queue;
-import dev.serai.camel.PubsubComponent;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.BridgeTemplates;
 import dev.serai.routes.bridge.Bridges;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.IntFunction;
@@ -48,31 +47,30 @@ public final class KafkaBridgeThroughput {
     }
 
     private static void compare(Map<String, Callable<Long>> contenders) throws Exception {
-        Map<String, double[]> rates = new LinkedHashMap<>();
+        Map<String, List<Double>> rates = new LinkedHashMap<>();
         // The first round warms up the JIT compiler, and is not reported.
         for (int run = -1; run < RUNS; run++) {
             for (Map.Entry<String, Callable<Long>> contender : contenders.entrySet()) {
                 double rate = RECORDS * 1e9 / contender.getValue().call();
                 if (run >= 0) {
-                    rates.computeIfAbsent(contender.getKey(), name -> new double[RUNS])[run] = rate;
+                    rates.computeIfAbsent(contender.getKey(), name -> new ArrayList<>())
+                            .add(rate);
                 }
             }
         }
-        rates.values().forEach(Arrays::sort);
-        double bridge = rates.values().iterator().next()[RUNS / 2];
-        System.out.printf("%-24s %28s %16s%n", "1 KiB records a second", "", "bridge's share");
-        rates.forEach((name, sorted) -> System.out.printf(
-                "%-24s %28s %15.0f%%%n",
-                name,
-                String.format("%,.0f (%,.0f-%,.0f)", sorted[RUNS / 2], sorted[0], sorted[RUNS - 1]),
-                100 * bridge / sorted[RUNS / 2]));
+        double bridge = Spread.of(rates.values().iterator().next()).median();
+        System.out.printf("%-24s %34s %16s%n", "1 KiB records a second", "", "bridge's share");
+        rates.forEach((name, runs) -> System.out.printf(
+                "%-24s %34s %15.0f%%%n",
+                name, Spread.of(runs), 100 * bridge / Spread.of(runs).median()));
     }
 
     private static long bulkPublish(IntFunction<Map<String, Object>> headers) throws Exception {
         try (Scratch data = Scratch.create();
-                Pipeline pipeline = new Pipeline(Queue.PUBSUB, data, false)) {
+                Pipeline pipeline = Pipeline.throughSerai(data.path(), "", new Arrivals())) {
+            pipeline.stamp((message, number) -> headers.apply(number).forEach(message::setHeader));
             long start = System.nanoTime();
-            pipeline.sendWhile(number -> number < RECORDS, 1_000, headers);
+            pipeline.sendUpTo(RECORDS);
             return System.nanoTime() - start;
         }
     }
@@ -80,9 +78,7 @@ public final class KafkaBridgeThroughput {
     private static long bridge(KafkaBacklog backlog) throws Exception {
         try (Scratch data = Scratch.create();
                 DefaultCamelContext context = new DefaultCamelContext()) {
-            PubsubComponent pubsub = new PubsubComponent();
-            pubsub.setBroker(data.brokerUri());
-            context.addComponent("pubsub", pubsub);
+            context.addComponent("pubsub", Pipeline.pubsub(data.path()));
             context.addRoutes(new BridgeTemplates());
             // As in the bulk publish, a subscription keeps the messages and nothing consumes them.
             RouteBuilder.addRoutes(context, routes -> routes.from("pubsub:billing?topic=orders")

@@ -1,0 +1,53 @@
+package dev.serai.benchmarks;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** What the measurements ask of Linux. */
+public final class Machine {
+
+    private Machine() {}
+
+    /** A line for a report. */
+    public static String describe() {
+        return "%d cores (%s), %s %s, Java %s"
+                .formatted(
+                        Runtime.getRuntime().availableProcessors(),
+                        System.getProperty("os.arch"),
+                        System.getProperty("os.name"),
+                        System.getProperty("os.version"),
+                        System.getProperty("java.version"));
+    }
+
+    /** The bytes that this process has caused to be written to disk so far. */
+    public static long bytesWritten() throws IOException {
+        return field("io", "write_bytes:");
+    }
+
+    /** The most bytes that this process has had resident. */
+    public static long peakResidentBytes() throws IOException {
+        return field("status", "VmHWM:") << 10;
+    }
+
+    /** Runs a command to its end, and fails if it does. */
+    public static void run(String... command) throws IOException, InterruptedException {
+        int status = new ProcessBuilder(command).inheritIO().start().waitFor();
+        checkState(status == 0, "'%s' ended with status %s", String.join(" ", command), status);
+    }
+
+    /** Resolves a path from the command line, since the run script changes directory. */
+    public static Path asTyped(String path) {
+        return Path.of(System.getProperty("caller.dir", "")).resolve(path).toAbsolutePath();
+    }
+
+    private static long field(String file, String label) throws IOException {
+        return Files.readAllLines(Path.of("/proc/self", file)).stream()
+                .filter(line -> line.startsWith(label))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                .findFirst()
+                .orElseThrow();
+    }
+}

@@ -1,0 +1,158 @@
+package dev.serai.benchmarks.peers;
+
+import dev.serai.benchmarks.ChildJvms;
+import dev.serai.benchmarks.ChildJvms.Child;
+import dev.serai.benchmarks.Machine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** Gives each contender a JVM, warms them all up, and then has them take turns while the others are frozen. */
+@Command(
+        name = "benchmarks/run",
+        description = "Measures Serai and its peers through the same Camel routes.",
+        footer = "%n--no-build skips Maven. 'benchmarks/run scale --help' describes the scale cases.",
+        sortOptions = false)
+public final class Comparison implements Callable<Integer> {
+
+    private static final String HEAP = "1g";
+
+    @Option(names = "--quick", description = "Three short runs each, within five minutes in all.")
+    private boolean quick;
+
+    @Option(names = "--json", description = "Prints JSON in place of Markdown.")
+    private boolean json;
+
+    @Option(names = "--only", split = ",", paramLabel = "NAME", description = "Of: ${COMPLETION-CANDIDATES}.")
+    private Set<Contender> contenders = EnumSet.allOf(Contender.class);
+
+    @Option(names = "--workload", split = ",", paramLabel = "NAME", description = "Of: ${COMPLETION-CANDIDATES}.")
+    private Set<Workload> workloads = EnumSet.allOf(Workload.class);
+
+    @Option(names = "--runs", paramLabel = "N", description = "Runs of each: 5, or 3 if quick.")
+    private @Nullable Integer runs;
+
+    @Option(names = "--seconds", paramLabel = "S", description = "A run's length: 4, or 1 if quick.")
+    private @Nullable Double seconds;
+
+    @Option(names = "--warm-up", paramLabel = "S", description = "Warm-up for each workload: 12, or 4 if quick.")
+    private @Nullable Double warmUp;
+
+    @Option(names = "--jfr", paramLabel = "DIR", description = "Writes a flight recording of each run there.")
+    private @Nullable String profiles;
+
+    @Option(names = "--out", paramLabel = "DIR", description = "For the chart and tables: benchmarks/target/results.")
+    private @Nullable String out;
+
+    @Option(names = "--help", usageHelp = true, description = "Shows this.")
+    private boolean help;
+
+    /** A slowed fsync is a property of the process, so that workload has JVMs of its own. */
+    private record Seat(Contender contender, boolean slowDisk) {}
+
+    private final Map<Seat, Child> seats = new HashMap<>();
+
+    private Comparison() {}
+
+    /** Exits with 0 if every message arrived, whether or not the targets are met. */
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Comparison()).execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        int rounds = runs != null ? runs : quick ? 3 : 5;
+        double length = seconds != null ? seconds : quick ? 1 : 4;
+        double warmUpLength = warmUp != null ? warmUp : quick ? 4 : 12;
+        if (rounds < 1 || length < 0.1 || warmUpLength < 0.1 || turns(0, length).isEmpty()) {
+            throw new ParameterException(
+                    new CommandLine(new Comparison()),
+                    "Nothing to measure: give at least one run, 0.1 seconds, and a workload that a contender has.");
+        }
+        Results results = new Results();
+        try (ChildJvms jvms = new ChildJvms()) {
+            for (Trial trial : turns(0, warmUpLength)) {
+                run(jvms, trial.asWarmUp(), "warm-up", null);
+            }
+            for (int round = 1; round <= rounds; round++) {
+                for (Trial trial : turns(round, length)) {
+                    results.add(trial, run(jvms, trial, "run " + round, profile(trial, round)));
+                }
+            }
+        }
+        publish(new Report(
+                results,
+                String.format(
+                        Locale.ROOT,
+                        "%s. Median and range of %d runs of %s s, after %s s of warm-up.",
+                        Machine.describe(),
+                        rounds,
+                        length,
+                        warmUpLength)));
+        return 0;
+    }
+
+    /** Each round starts with another contender, so that none always follows the same one. */
+    private List<Trial> turns(int round, double length) {
+        List<Contender> order = new ArrayList<>(contenders);
+        Collections.rotate(order, -round);
+        return workloads.stream()
+                .flatMap(workload -> order.stream()
+                        .filter(workload::appliesTo)
+                        .map(contender -> new Trial(contender, workload, length)))
+                .toList();
+    }
+
+    private Trial.Outcome run(ChildJvms jvms, Trial trial, String label, @Nullable String profile)
+            throws IOException, InterruptedException {
+        Seat seat = new Seat(trial.contender(), trial.workload() == Workload.SLOWDISK);
+        Child jvm = seats.get(seat);
+        if (jvm == null) {
+            jvm = jvms.start(HEAP, seat.slowDisk() ? SlowFsync.build(jvms.directory()) : Map.of(), ContenderJvm.class);
+            seats.put(seat, jvm);
+        }
+        // What the last contender left unwritten must not slow this one's fsyncs.
+        Machine.run("sync", "--file-system", jvms.directory().toString());
+        jvm.signal("CONT");
+        jvm.ask(new ContenderJvm.Request(trial, profile));
+        Trial.Outcome outcome = jvm.awaitAnswer(Trial.Outcome.class);
+        jvm.signal("STOP");
+        outcome.figures()
+                .forEach((metric, value) -> System.err.printf(
+                        "%-8s %-11s %-12s %,12.0f %s%n",
+                        label, trial.workload(), trial.contender(), value, metric.key));
+        return outcome;
+    }
+
+    private @Nullable String profile(Trial trial, int round) throws IOException {
+        if (profiles == null) {
+            return null;
+        }
+        return Files.createDirectories(Machine.asTyped(profiles))
+                .resolve(trial.contender() + "-" + trial.workload() + "-" + round + ".jfr")
+                .toString();
+    }
+
+    private void publish(Report report) throws IOException {
+        System.out.println(json ? report.json() : report.markdown());
+        Path directory = Files.createDirectories(out == null ? Path.of("target", "results") : Machine.asTyped(out));
+        Files.writeString(directory.resolve("peers.json"), report.json());
+        Files.writeString(directory.resolve("peers.md"), report.markdown());
+        Files.writeString(directory.resolve("performance.svg"), Chart.draw(report.results()));
+        System.err.println("The chart and tables are in " + directory.toAbsolutePath());
+    }
+}

@@ -1,0 +1,188 @@
+package dev.serai.benchmarks.peers;
+
+import dev.serai.benchmarks.Arrivals;
+import dev.serai.benchmarks.Machine;
+import dev.serai.benchmarks.Pipeline;
+import dev.serai.camel.PubsubConstants;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntPredicate;
+import org.HdrHistogram.Histogram;
+import org.apache.camel.component.seda.SedaComponent;
+
+/** One run of one workload through one contender. */
+record Trial(Contender contender, Workload workload, double seconds) {
+
+    private static final int KEYS = 10_000;
+    private static final int FILTER_PASSES_ONE_IN = 100;
+    private static final long OPEN_LOOP_INTERVAL_NANOS = 1_000_000_000 / 5_000;
+    private static final int FAN_OUT_MESSAGES_PER_SECOND = 50_000;
+    private static final String DEFAULTS = "defaults, with fsync";
+
+    /** The figures, and the settings that gave them. */
+    record Outcome(Map<Metric, Double> figures, String settings) {}
+
+    /** A fan-out counts bytes rather than time, and so needs little warm-up. */
+    Trial asWarmUp() {
+        return switch (workload) {
+            case FANOUT1, FANOUT10 -> new Trial(contender, workload, seconds / 4);
+            default -> this;
+        };
+    }
+
+    Outcome run(Path data) throws Exception {
+        if (contender == Contender.DISK) {
+            return onBareDisk(data);
+        }
+        if (workload == Workload.FANOUT1 || workload == Workload.FANOUT10) {
+            return fanOut(data, workload == Workload.FANOUT1 ? 1 : 10);
+        }
+        Queue queue = open(data);
+        Map<Metric, Double> figures = through(queue);
+        queue.stop();
+        return new Outcome(
+                figures, "to " + queue.producerUri() + "; from " + queue.consumerUri() + "; " + queue.settings());
+    }
+
+    private Queue open(Path data) throws Exception {
+        return switch (contender) {
+            case ARTEMIS -> new ArtemisQueue(workload, data);
+            case KAFKA -> new KafkaQueue(workload, false);
+            case KAFKA_FSYNC -> new KafkaQueue(workload, true);
+            // By default a full queue throws.
+            case SEDA ->
+                new Queue.InProcess(
+                        new SedaComponent(),
+                        "seda:orders?size=10000&blockWhenFull=true",
+                        "seda:orders?size=10000&pollTimeout=50",
+                        "nothing stored");
+            case SERAI ->
+                new Queue.InProcess(
+                        Pipeline.pubsub(data), "pubsub:orders", "pubsub:billing?topic=orders" + options(), DEFAULTS);
+            case DISK -> throw new IllegalStateException("The disk is no queue");
+        };
+    }
+
+    private String options() {
+        return switch (workload) {
+            case KEYS -> "&messageOrderingEnabled=true";
+            case FILTER -> "&filter=RAW(attributes.country = \"JP\")";
+            default -> "";
+        };
+    }
+
+    private boolean isDue(int number) {
+        return workload != Workload.FILTER || number % FILTER_PASSES_ONE_IN == 0;
+    }
+
+    private Map<Metric, Double> through(Queue queue) throws Exception {
+        Arrivals arrivals = new Arrivals();
+        Map<Metric, Double> figures;
+        int sent;
+        try (Pipeline pipeline =
+                new Pipeline(queue.component(), queue.producerUri(), Map.of(queue.consumerUri(), arrivals))) {
+            prepare(pipeline, arrivals);
+            figures = workload == Workload.LATENCY ? latency(pipeline, arrivals) : rate(queue, pipeline, arrivals);
+            sent = pipeline.sent();
+        }
+        // Once more, for a duplicate that came after the last message.
+        arrivals.await(sent, this::isDue);
+        return figures;
+    }
+
+    /** Ends with a message through the whole pipeline, so that connecting and joining a group are not timed. */
+    private void prepare(Pipeline pipeline, Arrivals arrivals) throws Exception {
+        switch (workload) {
+            case KEYS -> {
+                pipeline.stamp((message, n) -> message.setHeader(PubsubConstants.ORDERING_KEY, "customer-" + n % KEYS));
+                arrivals.requireOrder(number -> number - KEYS);
+            }
+            case FILTER -> pipeline.stamp((message, n) -> message.setHeader("country", isDue(n) ? "JP" : "FR"));
+            case SLOWDISK -> SlowFsync.verify(pipeline::send);
+            default -> {}
+        }
+        pipeline.consume();
+        pipeline.send();
+        arrivals.await(pipeline.sent(), this::isDue);
+    }
+
+    /** From the first send until every send is confirmed and every message that is due has arrived. */
+    private Map<Metric, Double> rate(Queue queue, Pipeline pipeline, Arrivals arrivals) throws Exception {
+        int first = pipeline.sent();
+        long start = System.nanoTime();
+        IntPredicate more = number -> System.nanoTime() - start < seconds * 1e9;
+        switch (workload) {
+            case BLOCKING16 -> Producers.repeat(16, () -> more.test(0), pipeline::send);
+            case AWAITED -> Producers.repeat(1, () -> more.test(0), pipeline::send);
+            default -> queue.sendInBulk(pipeline, more);
+        }
+        arrivals.await(pipeline.sent(), this::isDue);
+        return Map.of(Metric.RATE, (pipeline.sent() - first) * 1e9 / (System.nanoTime() - start));
+    }
+
+    /** Each message is timed from when the schedule had it sent, so a stall counts against all that it held up. */
+    private Map<Metric, Double> latency(Pipeline pipeline, Arrivals arrivals) throws InterruptedException {
+        Histogram nanos = new Histogram(3);
+        int total = pipeline.sent() + (int) (seconds * 1e9 / OPEN_LOOP_INTERVAL_NANOS);
+        long start = System.nanoTime() + 10_000_000;
+        arrivals.listen(number -> nanos.recordValue(System.nanoTime() - scheduled(start, number)));
+        pipeline.sendWhile(
+                number -> {
+                    parkUntil(scheduled(start, number));
+                    return number < total;
+                },
+                total);
+        arrivals.await(total);
+        return Map.of(
+                Metric.P50, nanos.getValueAtPercentile(50) / 1e3, Metric.P99, nanos.getValueAtPercentile(99) / 1e3);
+    }
+
+    private static long scheduled(long start, int number) {
+        return start + number * OPEN_LOOP_INTERVAL_NANOS;
+    }
+
+    /** Spinning would be more punctual, but would take a core from the queue. */
+    private static void parkUntil(long nanoTime) {
+        while (nanoTime - System.nanoTime() > 0) {
+            LockSupport.parkNanos(nanoTime - System.nanoTime());
+        }
+    }
+
+    /** Counts all that the process writes until the store has closed: log, flushes and compactions. */
+    private Outcome fanOut(Path data, int subscriptions) throws Exception {
+        int total = (int) (seconds * FAN_OUT_MESSAGES_PER_SECOND);
+        Map<String, Arrivals> consumers = new HashMap<>();
+        for (int i = 0; i < subscriptions; i++) {
+            consumers.put("pubsub:reader-" + i + "?topic=orders", new Arrivals());
+        }
+        long before;
+        try (Pipeline pipeline = new Pipeline(Pipeline.pubsub(data), "pubsub:orders", consumers)) {
+            pipeline.consume();
+            before = Machine.bytesWritten();
+            pipeline.sendUpTo(total);
+            for (Arrivals arrivals : consumers.values()) {
+                arrivals.await(total);
+            }
+        }
+        return new Outcome(
+                Map.of(Metric.DISK_BYTES, (double) (Machine.bytesWritten() - before) / total),
+                total + " messages in bulk; " + DEFAULTS);
+    }
+
+    private Outcome onBareDisk(Path data) throws Exception {
+        if (workload == Workload.SLOWDISK) {
+            SlowFsync.verify(() -> BareDisk.rate(data, 1, 0));
+        }
+        int batch =
+                switch (workload) {
+                    case AWAITED -> 1;
+                    case BLOCKING16 -> 16;
+                    default -> Pipeline.BULK_IN_FLIGHT;
+                };
+        return new Outcome(
+                Map.of(Metric.RATE, BareDisk.rate(data, batch, Math.min(seconds, 1))),
+                batch + " to each append and fdatasync");
+    }
+}
