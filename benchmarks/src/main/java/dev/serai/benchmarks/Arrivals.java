@@ -86,10 +86,14 @@ public final class Arrivals implements Processor {
 
     private synchronized void await(BitSet expected) throws InterruptedException {
         awaited = expected.cardinality();
-        int earlier = -1;
-        while (count < awaited && count > earlier && fault == null) {
-            earlier = count;
-            TimeUnit.NANOSECONDS.timedWait(this, patience.toNanos());
+        int earlier = count;
+        long progressAt = System.nanoTime();
+        while (count < awaited && fault == null && System.nanoTime() - progressAt < patience.toNanos()) {
+            TimeUnit.SECONDS.timedWait(this, 1);
+            if (count > earlier) {
+                earlier = count;
+                progressAt = System.nanoTime();
+            }
         }
         checkState(fault == null, "%s", fault);
         expected.xor(seen);

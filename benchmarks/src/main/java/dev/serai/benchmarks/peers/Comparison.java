@@ -49,7 +49,7 @@ public final class Comparison implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "S", description = "A run's length: 4, or 1 if quick.")
     private @Nullable Double seconds;
 
-    @Option(names = "--warm-up", paramLabel = "S", description = "Warm-up for each workload: 12, or 4 if quick.")
+    @Option(names = "--warm-up", paramLabel = "S", description = "Warm-up for each workload: 12, or 3 if quick.")
     private @Nullable Double warmUp;
 
     @Option(names = "--jfr", paramLabel = "DIR", description = "Writes a flight recording of each run there.")
@@ -59,7 +59,7 @@ public final class Comparison implements Callable<Integer> {
     private @Nullable String out;
 
     @Option(names = "--help", usageHelp = true, description = "Shows this.")
-    private boolean help;
+    boolean help;
 
     /** A slowed fsync is a property of the process, so that workload has JVMs of its own. */
     private record Seat(Contender contender, boolean slowDisk) {}
@@ -77,7 +77,7 @@ public final class Comparison implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         int rounds = runs != null ? runs : quick ? 3 : 5;
         double length = seconds != null ? seconds : quick ? 1 : 4;
-        double warmUpLength = warmUp != null ? warmUp : quick ? 4 : 12;
+        double warmUpLength = warmUp != null ? warmUp : quick ? 3 : 12;
         if (rounds < 1 || length < 0.1 || warmUpLength < 0.1 || turns(0, length).isEmpty()) {
             throw new ParameterException(
                     new CommandLine(new Comparison()),

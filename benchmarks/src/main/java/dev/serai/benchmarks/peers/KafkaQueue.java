@@ -61,7 +61,9 @@ final class KafkaQueue implements Queue {
         // On one node, acks=1 is as durable as acks=all, and needs no sequence numbers.
         return "kafka:" + topic + "?requestRequiredAcks=1&enableIdempotence=false&recordMetadata=false"
                 + switch (workload) {
-                    case BULK -> "&workerPoolCoreSize=1&sendBufferBytes=1048576&lingerMs=10&producerBatchSize=200000";
+                    case BULK ->
+                        "&workerPoolCoreSize=1&sendBufferBytes=1048576"
+                                + "&lingerMs=5&producerBatchSize=400000&compressionCodec=lz4";
                     case LATENCY -> "&lingerMs=0&workerPoolCoreSize=1";
                     // A linger would only idle producers that wait, and a worker pool add a hand-over.
                     default -> "&lingerMs=0&producerBatchSize=32768&synchronous=true";

@@ -18,6 +18,10 @@ record Trial(Contender contender, Workload workload, double seconds) {
     private static final int KEYS = 10_000;
     private static final int FILTER_PASSES_ONE_IN = 100;
     private static final long OPEN_LOOP_INTERVAL_NANOS = 1_000_000_000 / 5_000;
+
+    /** Not timed, so that a new queue's first half second does not set its p99. */
+    private static final int LEAD_IN_MESSAGES = 2_500;
+
     private static final int FAN_OUT_MESSAGES_PER_SECOND = 50_000;
     private static final String DEFAULTS = "defaults, with fsync";
 
@@ -125,9 +129,13 @@ record Trial(Contender contender, Workload workload, double seconds) {
     /** Each message is timed from when the schedule had it sent, so a stall counts against all that it held up. */
     private Map<Metric, Double> latency(Pipeline pipeline, Arrivals arrivals) throws InterruptedException {
         Histogram nanos = new Histogram(3);
-        int total = pipeline.sent() + (int) (seconds * 1e9 / OPEN_LOOP_INTERVAL_NANOS);
+        int total = LEAD_IN_MESSAGES + (int) (seconds * 1e9 / OPEN_LOOP_INTERVAL_NANOS);
         long start = System.nanoTime() + 10_000_000;
-        arrivals.listen(number -> nanos.recordValue(System.nanoTime() - scheduled(start, number)));
+        arrivals.listen(number -> {
+            if (number >= LEAD_IN_MESSAGES) {
+                nanos.recordValue(System.nanoTime() - scheduled(start, number));
+            }
+        });
         pipeline.sendWhile(
                 number -> {
                     parkUntil(scheduled(start, number));
