@@ -1,6 +1,7 @@
 package dev.serai.server.push;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.server.push.RequestCounts.ResponseClass;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -124,9 +125,9 @@ final class Post implements AsyncResponseConsumer<Integer> {
         if (status != 0) {
             listener.accept(Result.of(status));
         } else if (hangUp != null) {
-            listener.accept(new Result(Result.Kind.FAILED, "The push endpoint gave no answer: " + cause + "."));
+            listener.accept(new Result(ResponseClass.NO_ANSWER, "The push endpoint gave no answer: " + cause + "."));
         } else {
-            listener.accept(new Result(Result.Kind.NOT_SENT, "The request could not be sent: " + cause + "."));
+            listener.accept(new Result(ResponseClass.UNREACHABLE, "The request could not be sent: " + cause + "."));
         }
         return true;
     }

@@ -5,6 +5,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.PushRules;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -66,6 +67,11 @@ public final class PushDelivery implements AutoCloseable {
      */
     public String jwks() {
         return tokens.jwks();
+    }
+
+    /** For each push subscription, by its full name, how many requests have ended in each class of response. */
+    public Map<String, Map<String, Long>> requestCounts() {
+        return pushers.counts().snapshot();
     }
 
     /** Waits up to five seconds for open requests. What is still unanswered then is handed back, using no attempt. */

@@ -28,7 +28,7 @@ final class Pusher {
     private static final long QUIET_MILLIS = 60_000;
 
     /** What all pushers use. */
-    record Shared(Broker broker, Scheduler scheduler, PushClient client, Executor workers) {}
+    record Shared(Broker broker, Scheduler scheduler, PushClient client, Executor workers, RequestCounts counts) {}
 
     /**
      * A request that has no result yet.
@@ -153,6 +153,7 @@ final class Pusher {
     private void settle(Delivery delivery, Result result) {
         Open request = requireNonNull(open.remove(delivery));
         scheduler.cancel(request.deadline());
+        shared.counts().count(name(), result.response());
         if (result.kind() == Result.Kind.ACKED) {
             delivery.ack();
             succeeded();

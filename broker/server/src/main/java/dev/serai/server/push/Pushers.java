@@ -43,6 +43,7 @@ final class Pushers {
             .setDaemon(true)
             .build());
 
+    private final RequestCounts counts = new RequestCounts();
     private final Map<String, Pusher> current = new HashMap<>();
 
     /** Also those that have stopped, but still have requests open. */
@@ -81,6 +82,11 @@ final class Pushers {
         return CompletableFuture.allOf(all.stream().map(Pusher::drained).toArray(CompletableFuture<?>[]::new));
     }
 
+    /** For any thread. */
+    RequestCounts counts() {
+        return counts;
+    }
+
     void giveUp() {
         running.forEach(Pusher::giveUp);
     }
@@ -116,11 +122,13 @@ final class Pushers {
             client = new PushClient(names);
         }
         String name = endpoint.subscription().getName();
-        Pusher pusher = new Pusher(endpoint, subscriber, new Pusher.Shared(broker, scheduler, client, workers), () -> {
-            retire(name);
-            refresh(name);
-        });
+        Pusher pusher =
+                new Pusher(endpoint, subscriber, new Pusher.Shared(broker, scheduler, client, workers, counts), () -> {
+                    retire(name);
+                    refresh(name);
+                });
         current.put(name, pusher);
+        counts.begin(name);
         running.add(pusher);
         var unused = pusher.drained().thenRun(() -> running.remove(pusher));
         pusher.pump();
@@ -144,6 +152,7 @@ final class Pushers {
     }
 
     private void retire(String name) {
+        counts.forget(name);
         Pusher pusher = current.remove(name);
         if (pusher != null) {
             pusher.stop();

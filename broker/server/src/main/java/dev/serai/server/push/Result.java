@@ -3,6 +3,7 @@ package dev.serai.server.push;
 import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
 import dev.serai.broker.text.Secrets;
+import dev.serai.server.push.RequestCounts.ResponseClass;
 import java.util.Set;
 
 /**
@@ -10,7 +11,7 @@ import java.util.Set;
  *
  * @param reason a sentence for the log and the dead letter, which never holds the endpoint's path or query
  */
-record Result(Kind kind, String reason) {
+record Result(ResponseClass response, String reason) {
 
     private static final Set<Integer> ACKS = Set.of(102, 200, 201, 202, 204);
     private static final int MAX_CAUSE_CHARS = 300;
@@ -24,8 +25,21 @@ record Result(Kind kind, String reason) {
     }
 
     static Result of(int status) {
-        return new Result(
-                ACKS.contains(status) ? Kind.ACKED : Kind.FAILED, "The push endpoint answered " + status + ".");
+        ResponseClass response =
+                switch (status / 100) {
+                    case 4 -> ResponseClass.REMOTE_SERVER_4XX;
+                    case 5 -> ResponseClass.REMOTE_SERVER_5XX;
+                    default -> ACKS.contains(status) ? ResponseClass.ACK : ResponseClass.OTHER_STATUS;
+                };
+        return new Result(response, "The push endpoint answered " + status + ".");
+    }
+
+    Kind kind() {
+        return switch (response) {
+            case ACK -> Kind.ACKED;
+            case UNREACHABLE -> Kind.NOT_SENT;
+            default -> Kind.FAILED;
+        };
     }
 
     static String describe(Throwable failure) {

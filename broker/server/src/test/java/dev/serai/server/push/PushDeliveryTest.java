@@ -4,6 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.entry;
 
 import com.google.gson.JsonParser;
 import com.google.protobuf.util.FieldMaskUtil;
@@ -98,6 +99,26 @@ class PushDeliveryTest extends PushFixture {
                 .containsEntry(DeadLetterAttributes.DELIVERY_COUNT, "5")
                 .containsEntry(DeadLetterAttributes.ERROR_MESSAGE, "The push endpoint answered 503.");
         assertThat(clock.elapsedMillis()).isGreaterThanOrEqualTo(100 + 200 + 400 + 800);
+    }
+
+    @Test
+    void requestsAreCountedByTheirResponseForAsLongAsTheSubscriptionPushes() {
+        create(hook(to("/")));
+        publish(message("order"));
+
+        List.of(503, 500, 404, 302, 204).forEach(status -> nextInTime().answer(status));
+        awaitDrained();
+
+        assertThat(push.requestCounts().get(HOOK))
+                .containsOnly(
+                        entry("ack", 1L),
+                        entry("remote_server_4xx", 1L),
+                        entry("remote_server_5xx", 2L),
+                        entry("other_status", 1L),
+                        entry("no_answer", 0L),
+                        entry("unreachable", 0L));
+        await(broker.deleteSubscription(HOOK));
+        eventually(() -> push.requestCounts().isEmpty());
     }
 
     @Test
