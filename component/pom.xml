@@ -43,6 +43,12 @@
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-seda</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.16.3</version>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>dev.serai</groupId>
@@ -57,6 +63,17 @@
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-opentelemetry2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
+      <version>1.57.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -86,6 +86,9 @@ public final class InboundMessage extends DefaultMessage {
                 received.addHeaderless(key, value, taken);
             }
         });
+        if (!source.reasonOnly()) {
+            TraceContext.toHeaders(attributes, headers, source.filter(), getExchange());
+        }
         return received;
     }
 }

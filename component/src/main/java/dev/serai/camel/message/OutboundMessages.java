@@ -42,16 +42,18 @@ public final class OutboundMessages {
     /** One message for each element if the body is a list, and otherwise one for the exchange. */
     public List<PubsubMessage> from(Exchange exchange) throws IOException, InvalidPayloadException {
         Message message = exchange.getMessage();
+        TraceContext trace = TraceContext.ofHeaders(message, filter, exchange);
         if (!(message.getBody() instanceof List<?> batch)) {
-            return List.of(convert(message, exchange));
+            return List.of(convert(message, trace, exchange));
         }
         List<PubsubMessage> messages = new ArrayList<>(batch.size());
         for (Object element : batch) {
             Message part = camelMessage(element);
             if (part != null) {
-                messages.add(convert(part, exchange));
+                TraceContext own = TraceContext.ofHeaders(part, filter, exchange);
+                messages.add(convert(part, own != null ? own : trace, exchange));
             } else if (element instanceof PubsubMessage ready) {
-                messages.add(ready);
+                messages.add(trace == null ? ready : trace.orOwnOf(ready));
             } else {
                 throw new IllegalArgumentException("A list is published as a batch of exchanges or messages, but this"
                         + " one holds "
@@ -92,15 +94,22 @@ public final class OutboundMessages {
         return element instanceof Message message ? message : null;
     }
 
-    private PubsubMessage convert(Message message, Exchange exchange) throws IOException, InvalidPayloadException {
+    private PubsubMessage convert(Message message, @Nullable TraceContext trace, Exchange exchange)
+            throws IOException, InvalidPayloadException {
         if (message.getBody() instanceof PubsubMessage ready) {
-            return ready;
+            return trace == null ? ready : trace.orOwnOf(ready);
         }
         PubsubMessage.Builder result = PubsubMessage.newBuilder().setData(Bodies.data(message));
-        if (!message.hasHeaders()) {
-            return result.build();
+        if (message.hasHeaders()) {
+            putHeaders(message.getHeaders(), result, exchange);
         }
-        Map<String, Object> headers = message.getHeaders();
+        if (trace != null) {
+            trace.addTo(result);
+        }
+        return result.build();
+    }
+
+    private void putHeaders(Map<String, Object> headers, PubsubMessage.Builder result, Exchange exchange) {
         putMap(GoogleHeaders.ATTRIBUTES, headers, result, exchange);
         putMap(PubsubConstants.ATTRIBUTES, headers, result, exchange);
         headers.forEach((name, value) -> putHeader(name, value, result, exchange));
@@ -113,7 +122,6 @@ public final class OutboundMessages {
         if (key != null) {
             result.setOrderingKey(requireText(key, "The ordering key"));
         }
-        return result.build();
     }
 
     private void putMap(String header, Map<String, Object> headers, PubsubMessage.Builder result, Exchange exchange) {
