@@ -11,6 +11,7 @@ import dev.serai.broker.Capability;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.text.Secrets;
 import dev.serai.broker.topology.Topology;
+import dev.serai.camel.metrics.Meters;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,6 +73,7 @@ public class PubsubComponent extends HealthCheckComponent {
     private @Nullable Broker brokerInstance;
 
     private final Declarations declarations = new Declarations(this);
+    private final Meters meters = new Meters();
     private volatile @Nullable Running running;
     private volatile @Nullable BrokerServer server;
 
@@ -109,6 +111,11 @@ public class PubsubComponent extends HealthCheckComponent {
             throw new IllegalStateException("The pubsub component is not started, or has no listen option.");
         }
         return current;
+    }
+
+    /** What the component shows in Micrometer, for those who have figures to add. */
+    public Meters meters() {
+        return meters;
     }
 
     private Running running() {
@@ -158,6 +165,7 @@ public class PubsubComponent extends HealthCheckComponent {
                 listen == null || activeBroker().capabilities().contains(Capability.SERVING),
                 "listen cannot serve a remote broker: leave it out, and have clients connect to that broker.");
         declarations.start(file);
+        meters.start(this, activeBroker());
         if (listen != null) {
             HostAndPort address = HostAndPort.fromString(listen);
             BrokerServer.Settings settings = new BrokerServer.Settings(
@@ -194,6 +202,7 @@ public class PubsubComponent extends HealthCheckComponent {
         if (listening != null) {
             listening.close();
         }
+        meters.stop();
         declarations.stop();
         Running current = running;
         running = null;

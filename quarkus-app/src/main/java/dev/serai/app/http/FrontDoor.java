@@ -75,6 +75,11 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
         return true;
     }
 
+    /** See {@link PushDelivery#requestCounts}. */
+    public Map<String, Map<String, Long>> pushRequestCounts() {
+        return serving().push().requestCounts();
+    }
+
     /** Ends streams with {@code UNAVAILABLE}, and stops pushing. */
     public void close() {
         Serving open = serving;
@@ -148,7 +153,7 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
         String origin = request.getHeader(HttpHeaders.ORIGIN);
         // As the other routes see it, with any ".." resolved.
         String path = context.normalizedPath();
-        if (path.equals(JWKS) || path.equals(HEALTH) || path.startsWith(HEALTH + "/")) {
+        if (path.equals(JWKS) || path.equals(HEALTH) || path.startsWith(HEALTH + "/") || ConsoleFiles.include(path)) {
             access.checkOrigin(host, origin);
         } else {
             access.checkHttp(host, origin, request.getHeader(HttpHeaders.AUTHORIZATION));
@@ -159,6 +164,8 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
         } else if (path.equals(JWKS)) {
             JsonCalls.serve(context, serving().push()::jwks);
         } else {
+            // On all the rest, so that no other spelling of the page's path goes without them.
+            ConsoleFiles.addHeaders(request.response());
             context.next();
         }
     }

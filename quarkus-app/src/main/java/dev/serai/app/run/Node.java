@@ -8,9 +8,9 @@ import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
 import dev.serai.camel.PubsubComponent;
+import dev.serai.camel.metrics.PushSamples;
 import dev.serai.server.Access;
 import dev.serai.server.push.PushOptions;
-import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.ShutdownEvent;
@@ -50,15 +50,13 @@ class Node implements QuarkusApplication {
 
     private final CamelMain camel;
     private final HttpServer http;
-    private final MeterRegistry meters;
     private final FrontDoor door;
     private volatile @Nullable Storage storage;
     private volatile boolean running;
 
-    Node(CamelMain camel, HttpServer http, MeterRegistry meters, FrontDoor door) {
+    Node(CamelMain camel, HttpServer http, FrontDoor door) {
         this.camel = camel;
         this.http = http;
-        this.meters = meters;
         this.door = door;
     }
 
@@ -138,10 +136,11 @@ class Node implements QuarkusApplication {
             throw RouteFiles.explain(context, e);
         }
 
-        BridgeMeters.register(context, meters);
         // Only now does every route's subscription exist, so that a client's first publish reaches it.
         if (door.open(open.broker(), pubsub.activeProject(), settings.push())) {
             LOG.info("Serving Pub/Sub {}", ports());
+            LOG.info("The console is at {}/", baseUri(settings.access()));
+            pubsub.meters().add("push", () -> PushSamples.of(door.pushRequestCounts()));
         }
         running = true;
         if (open.broker().capabilities().contains(Capability.SERVING)) {

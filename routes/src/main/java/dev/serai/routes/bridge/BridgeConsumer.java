@@ -48,6 +48,7 @@ final class BridgeConsumer extends DefaultConsumer {
         supervisor = started;
         started.start();
         attachments.attach(getRouteId(), built, host);
+        pubsub().meters().add("bridges", () -> BridgeSamples.of(host.camel()));
     }
 
     @Override

@@ -1,0 +1,84 @@
+package dev.serai.camel.metrics;
+
+import dev.serai.broker.Broker;
+import dev.serai.broker.Capability;
+import dev.serai.camel.metrics.Metric.Sample;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Component;
+import org.apache.camel.util.ObjectHelper;
+import org.jspecify.annotations.Nullable;
+
+/** A component's meters. They cost nothing unless the Camel registry holds a Micrometer {@code MeterRegistry}. */
+public final class Meters {
+
+    private final Map<String, Supplier<List<Sample>>> sources = new ConcurrentHashMap<>();
+    private volatile @Nullable MicrometerBinding binding;
+    private Broker.@Nullable Watch watch;
+
+    /** For the component. */
+    public Meters() {}
+
+    /**
+     * Shows further figures beside the broker's, in place of any source of that name. The source is asked once for each
+     * scrape, and must not block. Meters come and go with its samples.
+     */
+    public void add(String name, Supplier<List<Sample>> source) {
+        sources.put(name, source);
+        MicrometerBinding bound = binding;
+        if (bound != null) {
+            bound.refreshSoon();
+        }
+    }
+
+    /** For the component, once its broker is open. */
+    public void start(Component component, Broker broker) {
+        CamelContext camel = component.getCamelContext();
+        if (ObjectHelper.loadClass("io.micrometer.core.instrument.MeterRegistry", Meters.class.getClassLoader())
+                == null) {
+            return;
+        }
+        MicrometerBinding bound = MicrometerBinding.find(camel, this::samples);
+        if (bound == null) {
+            return;
+        }
+        binding = bound;
+        if (broker.capabilities().contains(Capability.SERVING)) {
+            watch = broker.watchSubscriptions(changed -> bound.refreshSoon());
+        }
+        add("broker", new BrokerSamples(broker, () -> nameOf(component)));
+    }
+
+    /** For the component, before it closes its broker. */
+    public void stop() {
+        if (watch != null) {
+            watch.close();
+            watch = null;
+        }
+        MicrometerBinding bound = binding;
+        binding = null;
+        if (bound != null) {
+            bound.close();
+        }
+        sources.remove("broker");
+    }
+
+    private List<Sample> samples() {
+        List<Sample> all = new ArrayList<>();
+        sources.values().forEach(source -> all.addAll(source.get()));
+        return all;
+    }
+
+    /** It tells apart two brokers in one application. Camel may start a component before it files it under its name. */
+    private static String nameOf(Component component) {
+        CamelContext camel = component.getCamelContext();
+        return camel.getComponentNames().stream()
+                .filter(name -> component.equals(camel.hasComponent(name)))
+                .findFirst()
+                .orElse(component.getDefaultName());
+    }
+}

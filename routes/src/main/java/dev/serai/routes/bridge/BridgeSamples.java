@@ -1,0 +1,45 @@
+package dev.serai.routes.bridge;
+
+import static dev.serai.camel.metrics.Metric.counter;
+import static dev.serai.camel.metrics.Metric.gauge;
+
+import dev.serai.camel.metrics.Metric;
+import dev.serai.camel.metrics.Metric.Sample;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+
+/** The bridges' status as samples for the component's meters. It needs no overview, so a remote broker has them too. */
+final class BridgeSamples {
+
+    private static final Metric UP = gauge("serai.bridge.up", "1 while it is reading");
+    private static final Metric LAG_RECORDS = gauge("serai.bridge.lag.records", "Records yet to be read");
+    private static final Metric LAG_TIME = gauge("serai.bridge.lag.seconds", "How far behind its slowest part is");
+    private static final Metric PUBLISHED = counter("serai.bridge.published", "Messages published");
+    private static final Metric QUARANTINED =
+            counter("serai.bridge.quarantined", "Records that Pub/Sub could not hold");
+    private static final Metric GAPS =
+            counter("serai.bridge.gaps", "Times that records were gone before they were read");
+    private static final Metric ECHOES =
+            counter("serai.bridge.echoes", "Messages passed over because they came from the other end");
+
+    private BridgeSamples() {}
+
+    static List<Sample> of(CamelContext camel) {
+        return Bridges.status(camel).stream().flatMap(BridgeSamples::of).toList();
+    }
+
+    private static Stream<Sample> of(BridgeStatus bridge) {
+        List<String> labels = List.of("bridge", bridge.name(), "source", bridge.source());
+        Lag lag = bridge.lag();
+        Long records = lag.records();
+        return Stream.of(
+                UP.of(labels, bridge.state() == BridgeStatus.State.RUNNING ? 1 : 0),
+                LAG_RECORDS.of(labels, records == null ? Double.NaN : records.doubleValue()),
+                LAG_TIME.of(labels, Metric.seconds(lag.time())),
+                PUBLISHED.of(labels, (double) bridge.published()),
+                QUARANTINED.of(labels, (double) bridge.quarantined()),
+                GAPS.of(labels, (double) bridge.gaps()),
+                ECHOES.of(labels, (double) bridge.echoes()));
+    }
+}
