@@ -94,6 +94,12 @@
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-micrometer-registry-prometheus</artifactId>
     </dependency>
+    <dependency>
+      <!-- The console's charts. Its page and its script name this version in their paths. -->
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>1.6.30</version>
+    </dependency>
 
     <!-- The bridges, and the client of each source. -->
     <dependency>
@@ -218,7 +224,7 @@
 
   <profiles>
     <profile>
-      <!-- Adds the tests with Google's Node client, which .ci/run installs. -->
+      <!-- Adds the tests with Google's Node client, Chromium, Biome and promtool, which .ci/run installs. -->
       <id>interop</id>
       <properties>
         <excludedGroups/>

@@ -1,0 +1,94 @@
+// Turns the server's overview into what the pages show: linked, labelled, and with rates.
+
+export const SEVERITIES = ["stuck", "warning", "ok"];
+
+const HEADLINES = {
+  DETACHED: "Cut off from its topic",
+  BRIDGE_OUT_DOWN: "Its bridge is down",
+  BRIDGE_IN_DOWN: "Its source is down",
+  FLOW_CONTROL: "At the flow-control limit",
+  BACKOFF: "In backoff",
+  EXPIRING: "About to expire",
+  PINS_DISK: "On disk",
+  EMPTY: "Up to date",
+};
+
+export const idOf = (name) => name.split("/").at(-1);
+const projectOf = (name) => name.split("/")[1];
+const seconds = (duration) => (duration == null ? null : Number.parseFloat(duration));
+
+export function toFinding({ cause, severity, summary, nextStep }) {
+  const headline = HEADLINES[cause] ?? cause[0] + cause.slice(1).toLowerCase().replaceAll("_", " ");
+  return { headline, severity: severity.toLowerCase(), summary, nextStep };
+}
+
+/** Builds the state at a time in seconds. Rates are taken since the previous state, and are null without one. */
+export function toState(overview, time, previous) {
+  const names = [...overview.topics, ...overview.subscriptions].map(({ settings }) => settings.name);
+  const oneProject = new Set(names.map(projectOf)).size === 1;
+  const label = (name) => (oneProject || !projectOf(name) ? idOf(name) : `${projectOf(name)}/${idOf(name)}`);
+  // A total falls when the broker restarts, or when something is made anew under its old name.
+  const rate = (total, before) =>
+    before === undefined || total < before ? null : (total - before) / (time - previous.time);
+  const byName = (items) => new Map(items.map((item) => [item.name, item]));
+
+  const topics = byName(
+    overview.topics.map(({ settings: { name }, status }) => ({
+      name,
+      label: label(name),
+      published: Number(status.published),
+      rate: rate(Number(status.published), previous?.topics.get(name)?.published),
+      subscriptions: [],
+      bridges: [],
+    })),
+  );
+
+  const subscriptions = byName(
+    overview.subscriptions.map(({ settings, status, activity, untilExpiry, findings }) => {
+      const before = previous?.subscriptions.get(settings.name);
+      const failed = Number(activity.nacked) + Number(activity.expiredDeadlines);
+      return {
+        name: settings.name,
+        label: label(settings.name),
+        settings,
+        topic: topics.get(settings.topic),
+        deadLetterTopic: topics.get(settings.deadLetterPolicy?.deadLetterTopic),
+        verdict: toFinding(findings[0]),
+        backlog: Number(status.backlogMessages),
+        backlogBytes: Number(status.backlogBytes),
+        oldest: seconds(status.oldestUnackedAge),
+        untilExpiry: seconds(untilExpiry),
+        inFlight: status.inFlight,
+        consumers: status.subscribers,
+        deadLettered: Number(status.deadLettered),
+        deadLetterRate: rate(Number(status.deadLettered), before?.deadLettered),
+        acked: Number(activity.acked),
+        ackRate: rate(Number(activity.acked), before?.acked),
+        failed,
+        failureRate: rate(failed, before?.failed),
+        bridges: [],
+      };
+    }),
+  );
+
+  const bridges = byName(
+    overview.bridges.map((bridge) => ({
+      ...bridge,
+      severity: bridge.state === "running" ? "ok" : bridge.state === "down" ? "stuck" : "warning",
+      rate: rate(Number(bridge.published), previous?.bridges.get(bridge.name)?.published),
+    })),
+  );
+
+  for (const subscription of subscriptions.values()) {
+    subscription.topic?.subscriptions.push(subscription);
+  }
+  for (const bridge of bridges.values()) {
+    (topics.get(bridge.topic) ?? subscriptions.get(bridge.subscription))?.bridges.push(bridge);
+  }
+  return { time, health: overview.health, disk: overview.disk, topics, subscriptions, bridges };
+}
+
+/** Orders subscriptions by how much they need someone. */
+export const byUrgency = (a, b) => SEVERITIES.indexOf(a.verdict.severity) - SEVERITIES.indexOf(b.verdict.severity);
+
+export const linkTo = (kind, name) => `#/${kind}/${encodeURIComponent(name)}`;
