@@ -5,6 +5,11 @@ public final class CommandFailure extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
 
+    /** Creates a failure that has no other cause. */
+    public CommandFailure(String sentence) {
+        super(sentence);
+    }
+
     /** Creates a failure that explains its cause. */
     public CommandFailure(String sentence, Throwable cause) {
         super(sentence, cause);

@@ -29,6 +29,6 @@ public final class Failures {
         if (Boolean.getBoolean("serai.trace")) {
             return Secrets.mask(Throwables.getStackTraceAsString(failure));
         }
-        return CharMatcher.anyOf("\r\n").trimAndCollapseFrom(Secrets.mask(problem(failure)), ' ');
+        return Terminal.escape(CharMatcher.anyOf("\r\n").trimAndCollapseFrom(Secrets.mask(problem(failure)), ' '));
     }
 }

@@ -111,7 +111,7 @@ class RunCommandIT {
     void wrongUsageExitsWithTwo(String arguments, String hint) throws Exception {
         try (SeraiProcess serai = new SeraiProcess(dir, arguments.split(" ", -1))) {
             assertThat(serai.awaitExit()).isEqualTo(2);
-            assertThat(serai.stderr()).contains(hint, "Usage: serai");
+            assertThat(serai.stderr()).contains(hint, "--help");
         }
     }
 

@@ -12,8 +12,10 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.util.Base64;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -95,6 +97,32 @@ class SecurityIT {
             serai.awaitOutput("Serving Pub/Sub with TLS", "Ready, with health at https://127.0.0.1:");
 
             assertThat(createTopicOverTls(serai, keys)).isEqualTo("projects/shop/topics/secure");
+            assertTheCommandLineGetsIn(serai, keys);
+        }
+    }
+
+    private void assertTheCommandLineGetsIn(SeraiProcess serai, Path keys) throws Exception {
+        byte[] certificate = KeyStore.getInstance(keys.toFile(), "changeit".toCharArray())
+                .getCertificate("mykey")
+                .getEncoded();
+        Files.writeString(
+                dir.resolve("server.pem"),
+                "-----BEGIN CERTIFICATE-----\n" + Base64.getMimeEncoder().encodeToString(certificate)
+                        + "\n-----END CERTIFICATE-----\n");
+        String address = "127.0.0.1:" + serai.stdout().replaceFirst("(?s).*with TLS on port (\\d+).*", "$1");
+
+        assertThat(listTopics(TOKEN, "grpcs://" + address, "--trust=server.pem"))
+                .isEqualTo("secure\n");
+        assertThat(listTopics("", "grpcs://" + address, "--trust=server.pem")).contains("set SERAI_TOKEN");
+        assertThat(listTopics(TOKEN, "grpcs://" + address, "--json")).contains("is not trusted", "--trust");
+        assertThat(listTopics(TOKEN, address, "--json")).contains("without TLS");
+    }
+
+    private String listTopics(String token, String server, String option) throws Exception {
+        Map<String, String> environment = Map.of("SERAI_TOKEN", token, "PUBSUB_EMULATOR_HOST", server);
+        try (SeraiProcess client = new SeraiProcess(dir, environment, "topics", "list", "--project=shop", option)) {
+            client.awaitExit();
+            return client.stdout() + client.stderr();
         }
     }
 

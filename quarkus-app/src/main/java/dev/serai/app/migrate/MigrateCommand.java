@@ -1,6 +1,7 @@
 package dev.serai.app.migrate;
 
 import dev.serai.app.CommandFailure;
+import dev.serai.app.Terminal;
 import dev.serai.broker.BrokerClock;
 import dev.serai.routes.migrate.CopyOptions;
 import dev.serai.routes.migrate.Migration;
@@ -116,10 +117,8 @@ public final class MigrateCommand {
         return rate == null ? Double.POSITIVE_INFINITY : rate.doubleValue();
     }
 
-    @SuppressWarnings("SystemConsoleNull") // Java 17 has no other test, and 25 has gone back to it.
     private ProgressDisplay display() {
-        boolean terminal = System.console() != null && !"dumb".equals(System.getenv("TERM"));
-        return new ProgressDisplay(spec.commandLine().getErr(), terminal, BrokerClock.SYSTEM);
+        return new ProgressDisplay(spec.commandLine().getErr(), Terminal.isInteractive(), BrokerClock.SYSTEM);
     }
 
     private void print(String text) {

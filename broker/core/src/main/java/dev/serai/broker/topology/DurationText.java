@@ -7,14 +7,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Rewrites a duration as people write it, such as {@code 100ms} or {@code 1h30m}, in protobuf's form: seconds. */
-final class DurationText {
+public final class DurationText {
 
     private static final Pattern PART = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,9})?) ?(ms|s|m|h|d) ?");
 
     private DurationText() {}
 
     /** Empty if the text is not a duration. A bare number is not: to Camel it means milliseconds, to others seconds. */
-    static Optional<String> toSeconds(String text) {
+    public static Optional<String> toSeconds(String text) {
         if (text.equals("0")) {
             return Optional.of("0s");
         }

@@ -1,0 +1,29 @@
+package dev.serai.app.client;
+
+import dev.serai.broker.admin.wire.AdminMethod;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** {@code serai backup}. */
+@Command(
+        name = "backup",
+        description = "Has a running broker write a consistent copy of itself.",
+        footer = {"  serai backup /backups/monday", "  serai run --data /backups/monday     restores it"})
+public final class BackupCommand extends ClientCommand {
+
+    @Parameters(paramLabel = "DIR", description = "A new or empty directory on the server's machine.")
+    Path directory = Path.of("");
+
+    private BackupCommand() {}
+
+    @Override
+    void run(Client client, Output output) {
+        if (!directory.isAbsolute() && !client.address().isThisMachine()) {
+            throw wrongUsage("The backup is written on " + client.address().host() + ": give an absolute path there.");
+        }
+        Path target = directory.toAbsolutePath().normalize();
+        client.call(AdminMethod.BACKUP, new AdminMethod.Backup(target.toString()));
+        output.line("The server wrote " + target + ". To restore it, give it to 'serai run --data'.");
+    }
+}

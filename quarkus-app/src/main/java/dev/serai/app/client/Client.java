@@ -1,0 +1,216 @@
+package dev.serai.app.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Stopwatch;
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.pubsub.v1.PublisherGrpc;
+import com.google.pubsub.v1.SubscriberGrpc;
+import dev.serai.app.CommandFailure;
+import dev.serai.broker.admin.wire.AdminJson;
+import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.rules.Names;
+import dev.serai.server.Access;
+import io.grpc.CallOptions;
+import io.grpc.ChannelCredentials;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.okhttp.OkHttpChannelBuilder;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.ConnectException;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.Objects;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Blocking calls to one server, with no retries. They go by gRPC, which the app and the component's {@code listen} both
+ * serve, on gRPC's OkHttp transport, which loads in half the time of Netty.
+ */
+final class Client implements AutoCloseable {
+
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration LONGEST_START = Duration.ofMinutes(1);
+    private static final Duration START_POLL = Duration.ofMillis(100);
+
+    private static final MethodDescriptor.Marshaller<String> JSON = new MethodDescriptor.Marshaller<>() {
+        @Override
+        public InputStream stream(String json) {
+            return new ByteArrayInputStream(json.getBytes(UTF_8));
+        }
+
+        @Override
+        public String parse(InputStream stream) {
+            try {
+                return new String(stream.readAllBytes(), UTF_8);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    };
+
+    private final ServerAddress address;
+    private final ManagedChannel channel;
+    private @Nullable String project;
+
+    Client(ServerAddress address, @Nullable Path trust, String token, @Nullable String project) {
+        this.address = address;
+        this.project = project;
+        if (!CharMatcher.inRange(' ', '~').matchesAllOf(token)) {
+            throw new CommandFailure(Access.TOKEN_VARIABLE + " must be one line of printable ASCII.");
+        }
+        Metadata headers = new Metadata();
+        if (!token.isEmpty()) {
+            headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
+        }
+        channel = builder(address, trust)
+                .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                // A quarantined record may be of any size.
+                .maxInboundMessageSize(Integer.MAX_VALUE)
+                .build();
+    }
+
+    ServerAddress address() {
+        return address;
+    }
+
+    /** A stub for one call. */
+    PublisherGrpc.PublisherBlockingStub publisher() {
+        return PublisherGrpc.newBlockingStub(channel).withDeadlineAfter(TIMEOUT);
+    }
+
+    /** A stub for one call. */
+    SubscriberGrpc.SubscriberBlockingStub subscriber() {
+        return SubscriberGrpc.newBlockingStub(channel).withDeadlineAfter(TIMEOUT);
+    }
+
+    @CanIgnoreReturnValue
+    <Q extends Record, R extends Record> R call(AdminMethod<Q, R> method, Q request) {
+        String answer = ClientCalls.blockingUnaryCall(
+                channel,
+                MethodDescriptor.newBuilder(JSON, JSON)
+                        .setType(MethodDescriptor.MethodType.UNARY)
+                        .setFullMethodName(method.fullName())
+                        .build(),
+                method.takesLong() ? CallOptions.DEFAULT : CallOptions.DEFAULT.withDeadlineAfter(TIMEOUT),
+                AdminJson.write(request));
+        return AdminJson.readAnswer(answer, method.answer());
+    }
+
+    /** Returns once the server answers, and fails if it has not in a minute. */
+    void awaitServer() {
+        Stopwatch waited = Stopwatch.createStarted();
+        while (true) {
+            try {
+                call(AdminMethod.SERVER, new AdminMethod.Nothing());
+                return;
+            } catch (StatusRuntimeException e) {
+                if (e.getStatus().getCode() != Status.Code.UNAVAILABLE
+                        || waited.elapsed().compareTo(LONGEST_START) > 0) {
+                    throw e;
+                }
+                Uninterruptibles.sleepUninterruptibly(START_POLL);
+                channel.resetConnectBackoff();
+            }
+        }
+    }
+
+    /** The project that the user gave, or else the server's. */
+    String project() {
+        if (project == null) {
+            project = call(AdminMethod.SERVER, new AdminMethod.Nothing()).project();
+        }
+        return project;
+    }
+
+    String topic(String name) {
+        return Names.topic(project(), name);
+    }
+
+    String subscription(String name) {
+        return Names.subscription(project(), name);
+    }
+
+    String snapshot(String name) {
+        String full = name.startsWith("projects/") ? name : "projects/" + project() + "/snapshots/" + name;
+        Names.checkSnapshot(full);
+        return full;
+    }
+
+    /** The shortest name that commands take for a resource. */
+    String shortName(String fullName) {
+        return Names.project(fullName).equals(project()) ? Names.id(fullName) : fullName;
+    }
+
+    /** A failed call as a sentence. The server's own refusals are sentences already. */
+    String explain(StatusRuntimeException failure) {
+        Status status = failure.getStatus();
+        String said = Objects.toString(status.getDescription(), status.getCode().name());
+        Throwable root = Throwables.getRootCause(failure);
+        if (root instanceof ConnectException) {
+            return "Nothing answers at " + address + ": start 'serai run', or give --server HOST:PORT.";
+        }
+        if (root instanceof UnknownHostException) {
+            return "The host " + address.host() + " is unknown: check --server.";
+        }
+        if (Throwables.getCausalChain(failure).stream()
+                .anyMatch(link -> link instanceof CertificateException || link instanceof SSLPeerUnverifiedException)) {
+            return "The certificate of " + address + " is not trusted for that name: give its issuer's with --trust.";
+        }
+        return switch (status.getCode()) {
+            case UNAUTHENTICATED -> "The server at " + address + " wants its token: set " + Access.TOKEN_VARIABLE + ".";
+            case DEADLINE_EXCEEDED -> "The server at " + address + " did not answer within " + Text.age(TIMEOUT) + ".";
+            case UNIMPLEMENTED ->
+                said.startsWith("Method not found")
+                        ? "The server at " + address + " is not a Serai: give --project, and use only commands that"
+                                + " Pub/Sub has."
+                        : said;
+            case UNAVAILABLE, INTERNAL, UNKNOWN ->
+                said.endsWith(".")
+                        ? said
+                        : "The connection to " + address + " failed ("
+                                + (status.getCause() == null ? said : root.getMessage())
+                                + "): check that Serai runs there, " + (address.tls() ? "with" : "without") + " TLS.";
+            default -> said;
+        };
+    }
+
+    @Override
+    public void close() {
+        channel.shutdownNow();
+    }
+
+    private static OkHttpChannelBuilder builder(ServerAddress address, @Nullable Path trust) {
+        if (trust == null) {
+            ChannelCredentials security =
+                    address.tls() ? TlsChannelCredentials.create() : InsecureChannelCredentials.create();
+            return OkHttpChannelBuilder.forAddress(address.host(), address.port(), security);
+        }
+        try {
+            return OkHttpChannelBuilder.forAddress(
+                    address.host(),
+                    address.port(),
+                    TlsChannelCredentials.newBuilder()
+                            .trustManager(trust.toFile())
+                            .build());
+        } catch (IOException | IllegalArgumentException e) {
+            throw new CommandFailure("Cannot read certificates from " + trust + ": give a file in PEM form.", e);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.serai.app.client;
+
+import com.google.common.base.Strings;
+import dev.serai.app.CommandFailure;
+import dev.serai.server.Access;
+import io.grpc.StatusRuntimeException;
+import java.nio.file.Path;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** A command that calls a server, and the options that say which. */
+@Command(sortOptions = false, sortSynopsis = false, abbreviateSynopsis = true, footerHeading = "%nExamples:%n")
+abstract class ClientCommand implements Runnable {
+
+    private static final String SERVER_VARIABLE = "PUBSUB_EMULATOR_HOST";
+    private static final int LAST = 100;
+
+    /** What the JVM puts for bytes of an argument that its locale cannot read. */
+    private static final String UNREADABLE = "\uFFFD";
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    CommandSpec spec;
+
+    @Option(
+            names = "--server",
+            order = LAST,
+            paramLabel = "HOST:PORT",
+            description = "For TLS, grpcs://HOST:PORT. Its token goes in SERAI_TOKEN. Default: " + SERVER_VARIABLE
+                    + ", or localhost:8085.")
+    @Nullable
+    String server;
+
+    @Option(names = "--project", order = LAST + 1, paramLabel = "ID", description = "Default: the server's.")
+    @Nullable
+    String project;
+
+    @Option(names = "--trust", order = LAST + 2, paramLabel = "PEM", description = "The certificates to trust for TLS.")
+    @Nullable
+    Path trust;
+
+    @Option(names = "--wait", order = LAST + 3, description = "Waits up to a minute for the server to start.")
+    boolean waits;
+
+    /** Does the work. A client connects at its first call, so check the usage before that. */
+    abstract void run(Client client, Output output);
+
+    @Override
+    public final void run() {
+        CommandLine command = spec.commandLine();
+        if (command.getParseResult().originalArgs().stream().anyMatch(argument -> argument.contains(UNREADABLE))) {
+            throw wrongUsage("An argument is not text in this locale: use UTF-8, and set LC_ALL=C.UTF-8.");
+        }
+        Output output = new Output(command.getOut(), command.getErr());
+        String token = Strings.nullToEmpty(System.getenv(Access.TOKEN_VARIABLE)).strip();
+        try (Client client = new Client(address(), trust, token, project)) {
+            try {
+                if (waits) {
+                    client.awaitServer();
+                }
+                run(client, output);
+            } catch (StatusRuntimeException e) {
+                throw new CommandFailure(client.explain(e), e);
+            } finally {
+                output.out().flush();
+            }
+        }
+        output.flush();
+    }
+
+    final ParameterException wrongUsage(String sentence) {
+        return new ParameterException(spec.commandLine(), sentence);
+    }
+
+    private ServerAddress address() {
+        String given = server != null
+                ? server
+                : Objects.requireNonNullElse(Strings.emptyToNull(System.getenv(SERVER_VARIABLE)), "localhost");
+        ServerAddress address = ServerAddress.parse(given)
+                .orElseThrow(() -> wrongUsage("Write " + (server != null ? "--server" : SERVER_VARIABLE)
+                        + " as HOST:PORT, or for TLS as grpcs://HOST:PORT."));
+        if (trust != null && !address.tls()) {
+            throw wrongUsage("--trust is for TLS: write --server as grpcs://HOST:PORT.");
+        }
+        return address;
+    }
+}

@@ -1,0 +1,24 @@
+package dev.serai.app.client;
+
+import dev.serai.broker.admin.wire.AdminMethod;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code serai dead-letter}. */
+@Command(
+        name = "dead-letter",
+        description = "Moves one stuck message to the dead-letter topic now.",
+        footer = {"  serai peek billing --max 1", "  serai dead-letter billing --message ID"})
+public final class DeadLetterCommand extends SubscriptionCommand {
+
+    @Option(names = "--message", required = true, paramLabel = "ID", description = "As why and peek show it.")
+    String message = "";
+
+    private DeadLetterCommand() {}
+
+    @Override
+    void run(Client client, Output output) {
+        client.call(AdminMethod.DEAD_LETTER, new AdminMethod.DeadLetter(client.subscription(subscription), message));
+        output.line("Message " + message + " is a dead letter; 'serai redrive " + subscription + "' brings it back.");
+    }
+}

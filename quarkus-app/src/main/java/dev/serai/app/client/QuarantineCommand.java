@@ -1,0 +1,68 @@
+package dev.serai.app.client;
+
+import dev.serai.broker.admin.QuarantinedRecord;
+import dev.serai.broker.admin.wire.AdminMethod;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** {@code serai quarantine}. */
+@Command(
+        name = "quarantine",
+        description = "Reads the records that a bridge could not carry.",
+        subcommands = {QuarantineCommand.Listing.class, QuarantineCommand.Export.class})
+public final class QuarantineCommand {
+
+    private QuarantineCommand() {}
+
+    /** Prints page by page, since a quarantine may be of any size. */
+    private abstract static class Reading extends ClientCommand {
+
+        private static final int PAGE = 100;
+
+        @Parameters(paramLabel = "BRIDGE", description = "Its name in serai.yaml.")
+        String bridge = "";
+
+        abstract void print(QuarantinedRecord record, Output output);
+
+        @Override
+        final void run(Client client, Output output) {
+            String after = "";
+            List<QuarantinedRecord> page;
+            do {
+                page = client.call(AdminMethod.QUARANTINE, new AdminMethod.Quarantine(bridge, after, PAGE))
+                        .records();
+                for (QuarantinedRecord record : page) {
+                    print(record, output);
+                    after = record.id();
+                }
+                output.flush();
+            } while (!page.isEmpty());
+            if (after.isEmpty()) {
+                output.remark("The quarantine of " + bridge + " is empty.");
+            }
+        }
+    }
+
+    @Command(
+            name = "list",
+            description = "Shows when each record was set aside, its place in the source, and why.",
+            footer = "  serai quarantine list clicks")
+    static final class Listing extends Reading {
+        @Override
+        void print(QuarantinedRecord record, Output output) {
+            output.line(record.time() + "  " + record.sourceId() + "  " + record.reason());
+        }
+    }
+
+    @Command(
+            name = "export",
+            description = "Prints each record whole, as a line of JSON with its bytes in base64.",
+            footer = "  serai quarantine export clicks > clicks.jsonl")
+    static final class Export extends Reading {
+        @Override
+        void print(QuarantinedRecord record, Output output) {
+            output.json(record);
+        }
+    }
+}

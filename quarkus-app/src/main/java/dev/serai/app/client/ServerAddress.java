@@ -1,0 +1,43 @@
+package dev.serai.app.client;
+
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Where a server is, and whether it speaks TLS. */
+record ServerAddress(String host, int port, boolean tls) {
+
+    private static final Pattern FORM = Pattern.compile("(?:(grpc|http)(s)?://)?([\\w.:\\[\\]-]+)/?");
+    private static final int SERAI_PORT = 8085;
+    private static final int TLS_PORT = 443;
+
+    /** Reads HOST:PORT, alone or as a broker's or the console's URL has it. Empty if the text is neither. */
+    static Optional<ServerAddress> parse(String text) {
+        Matcher parts = FORM.matcher(text);
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        boolean tls = parts.group(2) != null;
+        try {
+            HostAndPort server = HostAndPort.fromString(parts.group(3)).requireBracketsForIPv6();
+            return Optional.of(new ServerAddress(
+                            server.getHost(), server.getPortOrDefault(tls ? TLS_PORT : SERAI_PORT), tls))
+                    .filter(address -> !address.host.isEmpty());
+        } catch (IllegalArgumentException malformed) {
+            return Optional.empty();
+        }
+    }
+
+    boolean isThisMachine() {
+        return host.equalsIgnoreCase("localhost")
+                || (InetAddresses.isInetAddress(host)
+                        && InetAddresses.forString(host).isLoopbackAddress());
+    }
+
+    @Override
+    public String toString() {
+        return HostAndPort.fromParts(host, port).toString();
+    }
+}

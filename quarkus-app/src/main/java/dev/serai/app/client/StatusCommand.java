@@ -1,0 +1,81 @@
+package dev.serai.app.client;
+
+import com.google.common.collect.Lists;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.admin.wire.AdminMethod;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code serai status}. */
+@Command(
+        name = "status",
+        description = "Shows the subscriptions and bridges of every project, or of --project.",
+        footer = {"  serai status", "  serai status --json | jq '.subscriptions[].status.backlogMessages'"})
+public final class StatusCommand extends ClientCommand {
+
+    private static final String NONE = "-";
+
+    @Option(names = "--json", description = "Prints every figure and finding as JSON.")
+    boolean json;
+
+    private StatusCommand() {}
+
+    @Override
+    void run(Client client, Output output) {
+        Overview overview = client.call(
+                AdminMethod.OVERVIEW,
+                new AdminMethod.Project(Objects.requireNonNullElse(project, Broker.ALL_PROJECTS)));
+        if (json) {
+            output.json(overview);
+            return;
+        }
+        if (overview.health().state() != BrokerHealth.State.UP) {
+            output.line(overview.health().detail());
+        }
+        if (overview.subscriptions().isEmpty()) {
+            output.line("There are no subscriptions.");
+        } else {
+            output.table(
+                    List.of("SUBSCRIPTION", "TOPIC", "BACKLOG", "OLDEST", "IN FLIGHT", "DEAD-LETTERED", "STATE"),
+                    Lists.transform(overview.subscriptions(), report -> row(client, report)));
+        }
+        if (!overview.bridges().isEmpty()) {
+            output.line("");
+            output.table(
+                    List.of("BRIDGE", "FROM", "TO", "LAG", "CARRIED", "QUARANTINED", "STATE"),
+                    Lists.transform(overview.bridges(), bridge -> row(client, bridge)));
+        }
+    }
+
+    private static List<String> row(Client client, SubscriptionReport report) {
+        SubscriptionStatus status = report.status();
+        Finding.Cause cause = report.verdict().cause();
+        return List.of(
+                client.shortName(report.settings().getName()),
+                client.shortName(report.settings().getTopic()),
+                Text.number(status.backlogMessages()),
+                status.backlogMessages() == 0 ? NONE : Text.age(status.oldestUnackedAge()),
+                Text.number(status.inFlight()),
+                Text.number(status.deadLettered()),
+                (cause.severity() == Finding.Severity.STUCK ? "stuck: " : "") + Text.words(cause));
+    }
+
+    private static List<String> row(Client client, BridgeReport bridge) {
+        return List.of(
+                bridge.name(),
+                bridge.subscription() == null ? bridge.system() : client.shortName(bridge.subscription()),
+                bridge.topic() == null ? bridge.system() : client.shortName(bridge.topic()),
+                bridge.lagRecords() == null ? NONE : Text.number(bridge.lagRecords()),
+                Text.number(bridge.published()),
+                Text.number(bridge.quarantined()),
+                bridge.state() + (bridge.problem() == null ? "" : ": " + bridge.problem()));
+    }
+}

@@ -1,0 +1,60 @@
+package dev.serai.app.client;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.TreeMap;
+
+/** Figures and messages, as people read them. */
+final class Text {
+
+    static final String INDENT = "    ";
+
+    private Text() {}
+
+    static String number(long value) {
+        return String.format(Locale.US, "%,d", value);
+    }
+
+    /** Such as "1 message" or "2,000 messages". */
+    static String count(long value, String noun) {
+        return number(value) + " " + noun + (value == 1 ? "" : "s");
+    }
+
+    /** The two largest units, such as "3h 20m". */
+    static String age(Duration age) {
+        if (age.toDays() > 0) {
+            return age.toDays() + "d " + age.toHoursPart() + "h";
+        }
+        if (age.toHours() > 0) {
+            return age.toHours() + "h " + age.toMinutesPart() + "m";
+        }
+        return (age.toMinutes() > 0 ? age.toMinutes() + "m " : "") + age.toSecondsPart() + "s";
+    }
+
+    /** An enum constant in lower-case words. */
+    static String words(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    }
+
+    /** The id and the data on one line, and below it the ordering key and each attribute. */
+    static List<String> message(PubsubMessage message) {
+        List<String> lines = new ArrayList<>();
+        lines.add(message.getMessageId() + "  " + data(message.getData()));
+        if (!message.getOrderingKey().isEmpty()) {
+            lines.add(INDENT + "ordering key " + message.getOrderingKey());
+        }
+        new TreeMap<>(message.getAttributesMap()).forEach((key, value) -> lines.add(INDENT + key + "=" + value));
+        return lines;
+    }
+
+    private static String data(ByteString data) {
+        return data.isValidUtf8()
+                ? data.toStringUtf8()
+                : "base64:" + Base64.getEncoder().encodeToString(data.toByteArray());
+    }
+}
