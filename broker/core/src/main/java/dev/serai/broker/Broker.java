@@ -114,6 +114,15 @@ public interface Broker extends AutoCloseable {
     /** The state that is kept beside the messages. */
     StateStore state();
 
+    /**
+     * Waits for this process's turn in a role, such as reading a bridge's source, that only one of the processes which
+     * share the {@link #state} may fill. Cancel the answer to stop waiting. Where the state is one process's own, the
+     * turn comes at once.
+     */
+    default CompletableFuture<Leadership> lead(String role) {
+        return CompletableFuture.completedFuture(new SoleLeadership(state()));
+    }
+
     /** Tells, without waiting, whether the broker can do its work. */
     BrokerHealth health();
 

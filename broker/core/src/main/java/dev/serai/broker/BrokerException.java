@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A refusal or failure, with the status code that Pub/Sub would give and a message fit to show to a user. */
@@ -47,6 +48,15 @@ public final class BrokerException extends RuntimeException {
             return answer.join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof BrokerException failure ? failure : e;
+        }
+    }
+
+    /** Makes a call, and turns a refusal on the caller's thread into a failed future, like any other. */
+    public static <T extends @Nullable Object> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> call) {
+        try {
+            return call.get();
+        } catch (BrokerException refusal) {
+            return CompletableFuture.failedFuture(refusal);
         }
     }
 

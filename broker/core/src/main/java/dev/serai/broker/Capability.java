@@ -28,5 +28,14 @@ public enum Capability {
      * A batch is stored whole or not at all, and state shares the write of its publish or ack. Without this, a publish
      * that failed may have stored some of its messages, and the state is in a store of its own.
      */
-    ATOMIC_WRITES
+    ATOMIC_WRITES,
+
+    /** A delivery can {@linkplain Delivery#claim claim} a key. Without this, that is refused with {@code UNIMPLEMENTED}. */
+    DEDUPLICATION,
+
+    /** A subscription can have exactly-once delivery. Without this, the setting is refused with {@code UNIMPLEMENTED}. */
+    EXACTLY_ONCE,
+
+    /** A subscription can expire when unused. Without this, a time to live is refused with {@code UNIMPLEMENTED}. */
+    IDLE_EXPIRY
 }

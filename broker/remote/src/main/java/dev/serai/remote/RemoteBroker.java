@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.google.cloud.pubsub.v1.stub.PublisherStub;
 import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import com.google.protobuf.FieldMask;
 import com.google.pubsub.v1.DeleteSubscriptionRequest;
 import com.google.pubsub.v1.DeleteTopicRequest;
@@ -64,7 +65,8 @@ final class RemoteBroker implements Broker {
         publisher = connection.publisher;
         subscriber = connection.subscriber;
         boolean declares = Objects.requireNonNullElse(options.declare(), !connection.address.isGoogle());
-        capabilities = declares ? Set.of(Capability.DECLARING) : Set.of();
+        Set<Capability> always = Set.of(Capability.DEDUPLICATION, Capability.EXACTLY_ONCE, Capability.IDLE_EXPIRY);
+        capabilities = declares ? Sets.union(always, Set.of(Capability.DECLARING)) : always;
         resources = new Resources(connection);
         outbox = new Outbox(connection);
         state = new LocalState(connection, resources, outbox, options);

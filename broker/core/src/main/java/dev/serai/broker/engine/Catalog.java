@@ -4,10 +4,13 @@ import com.google.protobuf.FieldMask;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
+import com.google.pubsub.v1.Schema;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.catalog.Registry;
+import dev.serai.broker.catalog.SchemaCatalog;
 import dev.serai.broker.log.ChunkCache;
 import dev.serai.broker.log.TopicLog;
 import dev.serai.broker.rules.Names;
@@ -30,15 +33,14 @@ final class Catalog {
 
     private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
 
-    static final int MAX_PER_PROJECT = 10_000;
     private static final int MAX_SUBSCRIPTIONS_PER_TOPIC = 10_000;
 
     private final Services services;
     private final Store store;
     private final Round round;
     private final ChunkCache cache = new ChunkCache();
-    private final Registry<LiveTopic> topics = new Registry<>("topic", MAX_PER_PROJECT);
-    private final Registry<LiveSubscription> subscriptions = new Registry<>("subscription", MAX_PER_PROJECT);
+    private final Registry<LiveTopic> topics = new Registry<>("topic", Registry.MAX_PER_PROJECT);
+    private final Registry<LiveSubscription> subscriptions = new Registry<>("subscription", Registry.MAX_PER_PROJECT);
     private final SnapshotCatalog snapshots;
     private final SchemaCatalog schemas;
 
@@ -53,12 +55,13 @@ final class Catalog {
         store = services.store();
         round = services.round();
         snapshots = new SnapshotCatalog(this, store, round);
-        schemas = new SchemaCatalog(this, store, round);
+        schemas = new SchemaCatalog(new SchemaRecords(this, round));
     }
 
     void load() {
         store.forEach(Keys.NEXT_ID.of(), (key, value) -> nextId = Varints.decode(value)[0]);
-        schemas.load();
+        store.forEach(
+                Keys.SCHEMA.of(), (key, value) -> schemas.load(Keys.number(key, 0), parse(Schema.parser(), value)));
         store.forEach(Keys.TOPIC.of(), (key, value) -> {
             Topic settings = parse(Topic.parser(), value);
             add(settings, schemas.bind(settings), TopicLog.load(Keys.number(key, 0), store, cache));

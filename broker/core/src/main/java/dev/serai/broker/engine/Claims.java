@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
+import dev.serai.broker.delivery.LocalDelivery;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

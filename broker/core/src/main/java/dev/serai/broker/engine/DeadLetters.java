@@ -6,7 +6,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.log.Audience;
 import dev.serai.broker.rules.DeadLetterRules;
 import dev.serai.broker.rules.Names;
-import dev.serai.broker.rules.ResourceRules;
+import dev.serai.broker.text.LogThrottle;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,13 +61,8 @@ final class DeadLetters {
     }
 
     private void createKeeper(String topic) {
-        String stem = DeadLetterRules.keeperOf(topic);
-        String name = stem;
-        for (int n = 2; catalog.hasSubscription(name); n++) {
-            name = stem + "-" + n;
-        }
-        catalog.createSubscription(ResourceRules.checked(
-                Subscription.newBuilder().setName(name).setTopic(topic).build()));
+        String name = catalog.createSubscription(DeadLetterRules.keeper(topic, catalog::hasSubscription))
+                .getName();
         LOG.warn("No subscription would receive a dead letter in {}, so {} was created to keep it.", topic, name);
     }
 }

@@ -22,6 +22,7 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.TopicStatus;
 import dev.serai.broker.admin.Admin;
+import dev.serai.broker.catalog.CatalogSchemas;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.rules.ResourceRules;
 import java.util.List;
@@ -153,10 +154,8 @@ final class EmbeddedBroker implements Broker {
         requireNonNull(options);
         return readSubscription(subscription, live -> {
             live.checkServes(options.push());
-            Prefetch prefetch = live.local().prefetch();
-            LocalSubscriber subscriber = new LocalSubscriber(prefetch, options, subscribers::remove);
+            Subscriber subscriber = live.local().prefetch().attach(options, subscribers::remove);
             subscribers.add(subscriber);
-            prefetch.attach(subscriber);
             if (gateway.isClosed()) {
                 subscriber.close();
             }
@@ -191,7 +190,7 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public Schemas schemas() {
-        return new EmbeddedSchemas(gateway);
+        return new CatalogSchemas(new SchemaGateway(gateway));
     }
 
     @Override

@@ -2,11 +2,10 @@ package dev.serai.broker.engine;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.base.Ascii;
-import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.rules.ServingRules;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,8 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link Pulls} on the embedded engine. */
 final class EmbeddedPulls implements Pulls {
-
-    static final Duration MAX_ACK_DEADLINE = Duration.ofMinutes(10);
 
     private record Parsed(String text, @Nullable AckId id) {
         @Nullable
@@ -62,12 +59,10 @@ final class EmbeddedPulls implements Pulls {
     @Override
     public CompletableFuture<Set<String>> modifyAckDeadline(
             String subscription, List<String> ackIds, Duration deadline) {
-        if (deadline.isNegative() || deadline.compareTo(MAX_ACK_DEADLINE) > 0) {
-            return CompletableFuture.failedFuture(new BrokerException(
-                    Code.INVALID_ARGUMENT,
-                    "ack_deadline_seconds is " + deadline.toSeconds() + ": use a value from 0 to 600."));
-        }
-        return forEach(subscription, ackIds, (leases, id) -> leases.modifyDeadline(id, deadline.toMillis()));
+        return BrokerException.attempt(() -> {
+            ServingRules.checkDeadline(deadline);
+            return forEach(subscription, ackIds, (leases, id) -> leases.modifyDeadline(id, deadline.toMillis()));
+        });
     }
 
     void closeStreams() {
@@ -97,10 +92,7 @@ final class EmbeddedPulls implements Pulls {
 
     private static void checkIssuedBy(LiveSubscription subscription, Parsed parsed) {
         if (parsed.idIn(subscription) == null) {
-            throw new BrokerException(
-                    Code.INVALID_ARGUMENT,
-                    "ack_ids holds '" + Ascii.truncate(parsed.text(), 48, "...") + "', which "
-                            + subscription.settings().getName() + " did not issue.");
+            throw ServingRules.notIssued(subscription.settings(), parsed.text());
         }
     }
 }

@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
-import com.google.rpc.Code;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
+import dev.serai.broker.rules.ServingRules;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -55,10 +54,7 @@ final class EmbeddedStateStore implements StateStore {
         return gateway.store(checked.bytes() + StateTable.sizeOf(changes), engine -> {
             LiveTopic live = checked.destination(engine);
             if (live.subscriptionCount() == 0 && !live.keepsEverything()) {
-                throw new BrokerException(
-                        Code.FAILED_PRECONDITION,
-                        checked.topic()
-                                + " has neither a subscription nor retention, so it would drop these messages.");
+                throw ServingRules.keepsNothing(checked.topic());
             }
             List<String> ids = live.publish(checked.messages());
             engine.state().apply(changes);

@@ -1,9 +1,9 @@
 package dev.serai.broker.engine;
 
 import com.google.pubsub.v1.SeekRequest;
-import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.rules.SnapshotRules;
 import dev.serai.broker.store.Store;
 import java.time.Instant;
 import java.util.List;
@@ -90,9 +90,7 @@ final class Engine {
         }
         LiveSnapshot snapshot = catalog.snapshots().get(request.getSnapshot());
         if (!snapshot.topic().equals(subscription.topic())) {
-            throw new BrokerException(
-                    Code.FAILED_PRECONDITION,
-                    request.getSnapshot() + " is of another topic than " + request.getSubscription() + ".");
+            throw SnapshotRules.ofAnotherTopic(request);
         }
         subscription.seek(Replay.of(snapshot, subscription));
     }

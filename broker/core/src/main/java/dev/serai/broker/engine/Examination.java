@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.admin.Symptoms;
 import dev.serai.broker.admin.Symptoms.Pin;
+import dev.serai.broker.delivery.Started;
 import dev.serai.broker.log.MessageIds;
 import dev.serai.broker.log.TopicLog;
 import dev.serai.broker.rules.DeadLetterRules;

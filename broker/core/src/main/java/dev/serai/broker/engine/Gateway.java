@@ -79,7 +79,8 @@ final class Gateway {
         }
         MessageRules.checkNotEmpty(batch);
         LiveTopic live = loop.findTopic(topic);
-        List<PubsubMessage> admitted = (live == null ? TopicSchema.NONE : live.schema()).admit(essentials(batch));
+        List<PubsubMessage> admitted =
+                (live == null ? TopicSchema.NONE : live.schema()).admit(MessageRules.essentials(batch));
         long bytes = 0;
         for (PubsubMessage message : admitted) {
             bytes += message.getSerializedSize();
@@ -87,32 +88,8 @@ final class Gateway {
         return new Publication(topic, live, admitted, bytes);
     }
 
-    /** Drops what a publisher has no say in, which would otherwise be stored past every limit on size. */
-    private static List<PubsubMessage> essentials(List<PubsubMessage> batch) {
-        for (PubsubMessage message : batch) {
-            if (message.hasPublishTime()
-                    || !message.getMessageId().isEmpty()
-                    || message.getUnknownFields().getSerializedSize() > 0) {
-                return batch.stream().map(Gateway::essentials).toList();
-            }
-        }
-        return batch;
-    }
-
-    private static PubsubMessage essentials(PubsubMessage message) {
-        return PubsubMessage.newBuilder()
-                .setData(message.getData())
-                .putAllAttributes(message.getAttributesMap())
-                .setOrderingKey(message.getOrderingKey())
-                .build();
-    }
-
     /** Turns a refusal on the caller's thread into a failed future, like any other. */
     <T extends @Nullable Object> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> call) {
-        try {
-            return isClosed() ? CompletableFuture.failedFuture(EventLoop.closed()) : call.get();
-        } catch (BrokerException refusal) {
-            return CompletableFuture.failedFuture(refusal);
-        }
+        return isClosed() ? CompletableFuture.failedFuture(EventLoop.closed()) : BrokerException.attempt(call);
     }
 }

@@ -6,20 +6,22 @@ import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
 
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.Subscription;
-import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.admin.Tally;
+import dev.serai.broker.delivery.Outcome;
 import dev.serai.broker.filter.Filter;
 import dev.serai.broker.log.Chunk;
 import dev.serai.broker.log.ChunkHeader;
 import dev.serai.broker.log.StoredMessage;
 import dev.serai.broker.log.TopicLog;
 import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.rules.ServingRules;
 import dev.serai.broker.subscription.Backlog;
 import dev.serai.broker.subscription.DeliveryPolicy;
 import dev.serai.broker.subscription.Lease;
 import dev.serai.broker.subscription.SubscriptionState;
+import dev.serai.broker.text.LogThrottle;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -144,7 +146,7 @@ final class LiveSubscription {
             pulled.storeOrUnstoreAll();
         }
         if (isPush() != wasPush) {
-            evict(wrongKind());
+            evict(ServingRules.wrongKind(settings));
         }
     }
 
@@ -154,7 +156,7 @@ final class LiveSubscription {
 
     void checkAttached() {
         if (settings.getDetached()) {
-            throw detached();
+            throw ServingRules.detached(settings);
         }
     }
 
@@ -162,7 +164,7 @@ final class LiveSubscription {
     void checkServes(boolean push) {
         checkAttached();
         if (push != isPush()) {
-            throw wrongKind();
+            throw ServingRules.wrongKind(settings);
         }
         markUsed();
     }
@@ -350,12 +352,12 @@ final class LiveSubscription {
     void detach() {
         settings = settings.toBuilder().setDetached(true).build();
         restartOn(records.newBacklog(log));
-        evict(detached());
+        evict(ServingRules.detached(settings));
     }
 
     void delete() {
         restartOn(records.newBacklog(log));
-        evict(new BrokerException(Code.NOT_FOUND, "The subscription " + settings.getName() + " was deleted."));
+        evict(ServingRules.deleted(settings));
         records.deleteProgress();
         services.prefetches().deleted(id);
         services.alarms().set(this, Long.MAX_VALUE);
@@ -426,19 +428,5 @@ final class LiveSubscription {
         records.settledBytes += size;
         topic.released(offset);
         touch();
-    }
-
-    private BrokerException detached() {
-        return new BrokerException(
-                Code.FAILED_PRECONDITION, settings.getName() + " is detached from its topic, which is permanent.");
-    }
-
-    private BrokerException wrongKind() {
-        return new BrokerException(
-                Code.FAILED_PRECONDITION,
-                settings.getName()
-                        + (isPush()
-                                ? " pushes its messages; remove its pushConfig to pull them."
-                                : " has no push endpoint."));
     }
 }

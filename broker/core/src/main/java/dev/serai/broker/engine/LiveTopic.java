@@ -10,6 +10,7 @@ import dev.serai.broker.log.MessageIds;
 import dev.serai.broker.log.TopicLog;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.schema.TopicSchema;
+import dev.serai.broker.text.LogThrottle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

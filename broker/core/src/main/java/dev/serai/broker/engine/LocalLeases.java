@@ -2,6 +2,10 @@ package dev.serai.broker.engine;
 
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.delivery.LocalDelivery;
+import dev.serai.broker.delivery.Outcome;
+import dev.serai.broker.delivery.Prefetch;
+import dev.serai.broker.delivery.Started;
 import dev.serai.broker.log.Chunk;
 import dev.serai.broker.subscription.Lease;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.serai.broker.engine;
 
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.delivery.Prefetch;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,8 @@ final class Prefetches {
     }
 
     Prefetch of(long subscriptionId) {
-        return bySubscription.computeIfAbsent(subscriptionId, id -> new Prefetch(id, loop));
+        return bySubscription.computeIfAbsent(
+                subscriptionId, id -> new Prefetch(new EngineOwner(id, loop), loop.clock(), loop.callbacks()));
     }
 
     void deleted(long subscriptionId) {

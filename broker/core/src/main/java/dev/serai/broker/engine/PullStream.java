@@ -7,6 +7,8 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Pulls;
+import dev.serai.broker.delivery.LocalDelivery;
+import dev.serai.broker.rules.ServingRules;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -54,7 +56,7 @@ final class PullStream implements Pulls.Stream {
             int maxMessages, long maxBytes, Duration ackDeadline, boolean wait) {
         checkArgument(maxMessages > 0, "maxMessages must be at least 1");
         checkArgument(
-                ackDeadline.toMillis() > 0 && ackDeadline.compareTo(EmbeddedPulls.MAX_ACK_DEADLINE) <= 0,
+                ackDeadline.toMillis() > 0 && ackDeadline.compareTo(ServingRules.MAX_ACK_DEADLINE) <= 0,
                 "ackDeadline must be above zero and at most ten minutes");
         PullRequest.Terms terms = new PullRequest.Terms(maxMessages, maxBytes, ackDeadline.toMillis(), wait);
         CompletableFuture<List<ReceivedMessage>> answer = new CompletableFuture<>();

@@ -1,5 +1,6 @@
 package dev.serai.broker.engine;
 
+import dev.serai.broker.delivery.Outcome;
 import dev.serai.broker.subscription.Lease;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,10 @@ package dev.serai.broker.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.broker.delivery.Outcome;
+import dev.serai.broker.delivery.Started;
 import dev.serai.broker.log.TopicLog;
+import dev.serai.broker.rules.ServingRules;
 import dev.serai.broker.store.Keys;
 import dev.serai.broker.store.Varints;
 import dev.serai.broker.subscription.Lease;
@@ -128,7 +131,7 @@ final class PulledLeases {
             long offset = Keys.number(key, 1);
             long[] fields = Varints.decode(value);
             // The wall clock may have been set back since.
-            long left = Math.min(fields[1] - round.wall(), EmbeddedPulls.MAX_ACK_DEADLINE.toMillis());
+            long left = Math.min(fields[1] - round.wall(), ServingRules.MAX_ACK_DEADLINE.toMillis());
             AckId id = new AckId(subscription.id(), offset, fields[0]);
             byOffset.put(
                     offset, new PulledLease(id, log.chunkAt(offset).sizeOf(offset), round.now(), round.now() + left));

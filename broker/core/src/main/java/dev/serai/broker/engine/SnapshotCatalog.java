@@ -6,14 +6,13 @@ import com.google.protobuf.FieldMask;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.Snapshot;
-import com.google.rpc.Code;
-import dev.serai.broker.BrokerException;
+import dev.serai.broker.catalog.Registry;
 import dev.serai.broker.rules.ResourceRules;
+import dev.serai.broker.rules.SnapshotRules;
 import dev.serai.broker.store.Keys;
 import dev.serai.broker.store.Store;
 import dev.serai.broker.store.Varints;
 import dev.serai.broker.subscription.Backlog;
-import java.time.Duration;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,14 +22,10 @@ final class SnapshotCatalog {
 
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotCatalog.class);
 
-    private static final int MAX_PER_PROJECT = 5_000;
-    private static final long LIFE_MILLIS = Duration.ofDays(7).toMillis();
-    private static final long SHORTEST_LIFE_MILLIS = Duration.ofHours(1).toMillis();
-
     private final Catalog catalog;
     private final Store store;
     private final Round round;
-    private final Registry<LiveSnapshot> snapshots = new Registry<>("snapshot", MAX_PER_PROJECT);
+    private final Registry<LiveSnapshot> snapshots = new Registry<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
 
     SnapshotCatalog(Catalog catalog, Store store, Round round) {
         this.catalog = catalog;
@@ -60,22 +55,11 @@ final class SnapshotCatalog {
         LiveSubscription subscription = catalog.subscription(request.getSubscription());
         subscription.checkAttached();
         LiveTopic topic = subscription.topic();
-        if (topic.isDeleted()) {
-            throw refusal(request, "its topic has been deleted");
-        }
         topic.announce();
         long oldest = subscription.backlog().next(0);
-        long expiry =
-                (oldest == NONE ? round.wall() : topic.log().headerAt(oldest).publishMillis()) + LIFE_MILLIS;
-        if (expiry - round.wall() < SHORTEST_LIFE_MILLIS) {
-            throw refusal(
-                    request, "its oldest unacked message is so old that the snapshot would expire within an hour");
-        }
-        Snapshot settings = Snapshot.newBuilder()
-                .setName(request.getName())
-                .putAllLabels(request.getLabelsMap())
-                .setExpireTime(Timestamps.fromMillis(expiry))
-                .build();
+        long oldestMillis =
+                oldest == NONE ? round.wall() : topic.log().headerAt(oldest).publishMillis();
+        Snapshot settings = SnapshotRules.taken(request, topic.isDeleted(), oldestMillis, round.wall());
         long[] backlog = subscription.backlog().export();
         LiveSnapshot snapshot = new LiveSnapshot(catalog.newId(), settings, topic, Backlog.imported(backlog));
         round.changes().put(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()), Varints.encode(backlog));
@@ -126,11 +110,5 @@ final class SnapshotCatalog {
 
     private static byte[] keyOf(LiveSnapshot snapshot) {
         return Keys.SNAPSHOT.of(snapshot.id(), snapshot.topic().log().id());
-    }
-
-    private static BrokerException refusal(CreateSnapshotRequest request, String why) {
-        return new BrokerException(
-                Code.FAILED_PRECONDITION,
-                "No snapshot of " + request.getSubscription() + " can be taken: " + why + ".");
     }
 }

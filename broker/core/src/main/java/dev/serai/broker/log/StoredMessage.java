@@ -15,7 +15,7 @@ public final class StoredMessage {
     private final long publishMillis;
     private final byte[] bytes;
 
-    StoredMessage(long topicId, long offset, long publishMillis, byte[] bytes) {
+    public StoredMessage(long topicId, long offset, long publishMillis, byte[] bytes) {
         this.topicId = topicId;
         this.offset = offset;
         this.publishMillis = publishMillis;

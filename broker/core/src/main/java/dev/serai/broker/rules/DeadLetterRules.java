@@ -18,6 +18,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a dead letter looks like, and what keeps one that no subscription would receive. */
@@ -37,6 +38,16 @@ public final class DeadLetterRules {
     /** The full name of the subscription that keeps a topic's dead letters. */
     public static String keeperOf(String topic) {
         return Names.subscription(Names.project(topic), stem(topic) + "-kept");
+    }
+
+    /** The settings of a new subscription to keep a topic's dead letters, under a name that is not taken. */
+    public static Subscription keeper(String topic, Predicate<String> taken) {
+        String name = keeperOf(topic);
+        for (int n = 2; taken.test(name); n++) {
+            name = keeperOf(topic) + "-" + n;
+        }
+        return ResourceRules.checked(
+                Subscription.newBuilder().setName(name).setTopic(topic).build());
     }
 
     /** The topic of a subscription's dead letters. With no policy, that is where an operator's go. */

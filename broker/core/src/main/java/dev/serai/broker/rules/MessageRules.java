@@ -69,6 +69,26 @@ public final class MessageRules {
         return Names.hasReservedPrefix(key) && !key.startsWith("googclient_");
     }
 
+    /** Drops what a publisher has no say in, which would otherwise be stored past every limit on size. */
+    public static List<PubsubMessage> essentials(List<PubsubMessage> batch) {
+        for (PubsubMessage message : batch) {
+            if (message.hasPublishTime()
+                    || !message.getMessageId().isEmpty()
+                    || message.getUnknownFields().getSerializedSize() > 0) {
+                return batch.stream().map(MessageRules::essentials).toList();
+            }
+        }
+        return batch;
+    }
+
+    private static PubsubMessage essentials(PubsubMessage message) {
+        return PubsubMessage.newBuilder()
+                .setData(message.getData())
+                .putAllAttributes(message.getAttributesMap())
+                .setOrderingKey(message.getOrderingKey())
+                .build();
+    }
+
     private static void checkAttribute(String key, String value) {
         if (key.isEmpty()) {
             throw invalid("An attribute key is empty: give the attribute a name.");

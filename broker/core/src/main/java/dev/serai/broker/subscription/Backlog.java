@@ -96,6 +96,18 @@ public final class Backlog {
         cursor++;
     }
 
+    /** Removes every offset below this one, which is not past the end, in time that follows the gaps alone. */
+    void removeBelow(long offset) {
+        checkState(offset <= end, "Offset %s is past the end of the log, %s", offset, end);
+        gaps.pages().stream()
+                .takeWhile(page -> page <= OffsetSet.pageOf(offset))
+                .forEach(changedPages::add);
+        if (offset > 0) {
+            gaps.removeThrough(offset - 1);
+        }
+        cursor = Math.max(cursor, offset);
+    }
+
     void drainChanges(Journal journal) {
         for (long page : changedPages) {
             journal.gaps(page, gaps.ranges(page));

@@ -1,7 +1,11 @@
 package dev.serai.broker.subscription;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +79,17 @@ final class OrderingKeys {
         }
         lines.remove(key);
         return OffsetSet.NONE;
+    }
+
+    /** Passes on the turn of every message that is no longer owed, and names those that have it now. */
+    void leaveGone(LongConsumer successors) {
+        for (long key : List.copyOf(lines.keySet())) {
+            long head = requireNonNull(lines.get(key)).peek();
+            long successor = owed.test(head) ? OffsetSet.NONE : leave(key, head);
+            if (successor != OffsetSet.NONE) {
+                successors.accept(successor);
+            }
+        }
     }
 
     /** The keys that have messages waiting behind one that has {@code failed}; null if there are none. */

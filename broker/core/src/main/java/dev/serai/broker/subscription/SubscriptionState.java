@@ -213,6 +213,19 @@ public final class SubscriptionState {
         return true;
     }
 
+    /** Drops every message below an offset, none of which is in flight. Their keys then need {@link #freeKeys}. */
+    public void dropBelow(long end) {
+        for (long offset = withHistory.next(0); offset != NONE && offset < end; offset = withHistory.next(offset)) {
+            remove(offset, NO_KEY);
+        }
+        backlog.removeBelow(end);
+    }
+
+    /** Moves on each key whose message went as {@link #NO_KEY}, because the owner did not have it at hand. */
+    public void freeKeys() {
+        keys.leaveGone(offset -> ready.add(offset, Attempts.NONE));
+    }
+
     /** A lease whose deadline has come. The owner must renew or settle it. */
     public @Nullable Lease overdue(long now) {
         return nextDeadlineMillis() <= now ? byDeadline.first() : null;

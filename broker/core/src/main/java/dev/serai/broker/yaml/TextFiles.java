@@ -14,7 +14,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /** Reads small text files, and says in a sentence why one cannot be read. */
-final class TextFiles {
+public final class TextFiles {
 
     private static final int MAX_MEBIBYTES = 4;
     private static final int MAX_BYTES = MAX_MEBIBYTES << 20;
@@ -22,7 +22,7 @@ final class TextFiles {
     private TextFiles() {}
 
     /** The text of a UTF-8 file, less any byte order mark. */
-    static String read(Path file) {
+    public static String read(Path file) {
         if (Files.isDirectory(file)) {
             throw unreadable(file, "is a directory: name a file in it");
         }

@@ -1,17 +1,23 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.delivery;
 
 import com.google.common.math.LongMath;
+import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,17 +26,33 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its lock also guards the changing fields of its {@link LocalSubscriber}s and {@link LocalDelivery}s.
  */
-final class Prefetch {
+public final class Prefetch {
 
     /**
      * How much may be in flight.
      *
      * @param wanted whether a consumer has asked for a message and found none
      */
-    record Room(long messages, long bytes, boolean wanted) {}
+    public record Room(long messages, long bytes, boolean wanted) {}
 
-    private final long subscriptionId;
-    private final EventLoop loop;
+    /** The backend, which hears on a consumer's thread what that consumer did. It must not block. */
+    public interface Owner {
+
+        /** A subscriber came, went, paused or resumed. */
+        void subscribersChanged();
+
+        /** A consumer found nothing, and {@link #room} asked to be told. */
+        void wanted();
+
+        void settled(LocalDelivery delivery, Outcome outcome);
+
+        /** See {@link Delivery#claim}. */
+        CompletableFuture<Boolean> claim(LocalDelivery delivery, String key, Duration retention);
+    }
+
+    final Owner owner;
+    final BrokerClock clock;
+    private final Executor callbacks;
     private final ReentrantLock lock = new ReentrantLock();
 
     /** For receivers that lack only a message. */
@@ -50,27 +72,20 @@ final class Prefetch {
     private boolean wanted;
     private boolean reportWanted;
 
-    Prefetch(long subscriptionId, EventLoop loop) {
-        this.subscriptionId = subscriptionId;
-        this.loop = loop;
+    public Prefetch(Owner owner, BrokerClock clock, Executor callbacks) {
+        this.owner = owner;
+        this.clock = clock;
+        this.callbacks = callbacks;
     }
 
-    EventLoop loop() {
-        return loop;
-    }
-
-    /** The subscription as this engine has it, unless it has been deleted. */
-    @Nullable
-    LiveSubscription in(Engine engine) {
-        return engine.catalog().subscriptionById(subscriptionId);
-    }
-
-    int subscriberCount() {
+    public int subscriberCount() {
         return openSubscribers;
     }
 
-    void attach(LocalSubscriber subscriber) {
+    public Subscriber attach(SubscriberOptions options, Consumer<Subscriber> onClose) {
+        LocalSubscriber subscriber = new LocalSubscriber(this, options, onClose);
         change(() -> subscribers.add(subscriber));
+        return subscriber;
     }
 
     /** Changes a subscriber, and tells the receivers and the engine. */
@@ -84,16 +99,7 @@ final class Prefetch {
             available.signalAll();
             allowed.signalAll();
         });
-        tellEngine(subscription -> subscription.local().subscribersChanged());
-    }
-
-    void tellEngine(Consumer<LiveSubscription> action) {
-        loop.submit(engine -> {
-            LiveSubscription subscription = in(engine);
-            if (subscription != null) {
-                action.accept(subscription);
-            }
-        });
+        owner.subscribersChanged();
     }
 
     List<Delivery> receive(LocalSubscriber subscriber, int max, long waitNanos) throws InterruptedException {
@@ -149,7 +155,7 @@ final class Prefetch {
             boolean ready = subscriber.mayStart() || !subscriber.isOpen() || subscriber.failure() != null;
             if (ready) {
                 CompletableFuture<@Nullable Void> future = entry.getValue();
-                loop.callbacks().execute(() -> future.complete(null));
+                callbacks.execute(() -> future.complete(null));
             }
             return ready;
         });
@@ -157,7 +163,7 @@ final class Prefetch {
 
     private List<Delivery> start(LocalSubscriber subscriber, int max) {
         List<Delivery> started = new ArrayList<>(Math.min(max, queue.size()));
-        long now = loop.clock().elapsedMillis();
+        long now = clock.elapsedMillis();
         while (started.size() < max && !queue.isEmpty() && subscriber.mayStart()) {
             LocalDelivery delivery = queue.remove();
             delivery.start(subscriber, now);
@@ -175,13 +181,13 @@ final class Prefetch {
 
     private void want() {
         if (!wanted && reportWanted) {
-            tellEngine(LiveSubscription::touch);
+            owner.wanted();
         }
         wanted = true;
     }
 
     /** Ends a started delivery, and tells whether this call was the one that did. */
-    boolean end(LocalDelivery delivery) {
+    public boolean end(LocalDelivery delivery) {
         lock.lock();
         try {
             LocalSubscriber holder = delivery.holder();
@@ -203,7 +209,7 @@ final class Prefetch {
     }
 
     /** Ends a delivery, started or not. */
-    void revoke(LocalDelivery delivery) {
+    public void revoke(LocalDelivery delivery) {
         locked(() -> {
             queue.remove(delivery);
             end(delivery);
@@ -211,7 +217,7 @@ final class Prefetch {
     }
 
     /** Those of these deliveries that a consumer is working on. */
-    List<Started> started(Collection<LocalDelivery> deliveries) {
+    public List<Started> started(Collection<LocalDelivery> deliveries) {
         List<Started> started = new ArrayList<>();
         locked(() -> deliveries.stream()
                 .filter(delivery -> delivery.holder() != null)
@@ -220,7 +226,7 @@ final class Prefetch {
     }
 
     /** Whether any subscriber is open and not paused. */
-    boolean isTaking() {
+    public boolean isTaking() {
         lock.lock();
         try {
             return hasTakers();
@@ -230,7 +236,7 @@ final class Prefetch {
     }
 
     /** A lease is due. Returns its new deadline; if that is not in the future, the delivery has been ended. */
-    long renewOrEnd(LocalDelivery delivery, long now, long ackDeadlineMillis) {
+    public long renewOrEnd(LocalDelivery delivery, long now, long ackDeadlineMillis) {
         lock.lock();
         try {
             long until = Math.min(now + ackDeadlineMillis, delivery.leaseLimit(ackDeadlineMillis));
@@ -244,7 +250,7 @@ final class Prefetch {
     }
 
     /** With {@code reportWanted}, the subscription is dispatched again when a consumer next finds nothing. */
-    Room room(boolean reportWanted) {
+    public Room room(boolean reportWanted) {
         lock.lock();
         try {
             this.reportWanted = reportWanted;
@@ -262,7 +268,7 @@ final class Prefetch {
         }
     }
 
-    void handOver(List<LocalDelivery> deliveries) {
+    public void handOver(List<LocalDelivery> deliveries) {
         locked(() -> {
             deliveries.forEach(queue::add);
             wanted = false;
@@ -270,7 +276,7 @@ final class Prefetch {
         });
     }
 
-    List<LocalDelivery> takeBackIfUnwanted() {
+    public List<LocalDelivery> takeBackIfUnwanted() {
         List<LocalDelivery> unstarted = new ArrayList<>();
         locked(() -> {
             if (!hasTakers()) {
@@ -280,8 +286,23 @@ final class Prefetch {
         return unstarted;
     }
 
+    /** Takes back those of the deliveries that have not started. */
+    public List<LocalDelivery> takeBack(Predicate<LocalDelivery> which) {
+        List<LocalDelivery> unstarted = new ArrayList<>();
+        locked(() -> {
+            for (LocalDelivery delivery : queue.removeAll()) {
+                if (which.test(delivery)) {
+                    unstarted.add(delivery);
+                } else {
+                    queue.add(delivery);
+                }
+            }
+        });
+        return unstarted;
+    }
+
     /** The present subscribers will start nothing more, and their receivers are told why. */
-    void fail(BrokerException why) {
+    public void fail(BrokerException why) {
         locked(() -> {
             subscribers.forEach(subscriber -> subscriber.fail(why));
             available.signalAll();
@@ -290,7 +311,7 @@ final class Prefetch {
     }
 
     /** Voids every delivery, because the engine that leased them is gone. */
-    void reset() {
+    public void reset() {
         locked(() -> {
             queue.removeAll();
             subscribers.forEach(LocalSubscriber::forgetDeliveries);

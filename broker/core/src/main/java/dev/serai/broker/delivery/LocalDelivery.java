@@ -1,4 +1,4 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.delivery;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A lease in the hands of a consumer in the broker's JVM. Its {@link Prefetch}'s lock guards who holds it. */
-final class LocalDelivery implements Delivery {
+public final class LocalDelivery implements Delivery {
 
     private final Prefetch prefetch;
     private final Lease lease;
@@ -29,14 +29,14 @@ final class LocalDelivery implements Delivery {
     private int holderEpoch;
     private long startedAtMillis;
 
-    LocalDelivery(Prefetch prefetch, Lease lease, StoredMessage stored) {
+    public LocalDelivery(Prefetch prefetch, Lease lease, StoredMessage stored) {
         this.prefetch = prefetch;
         this.lease = lease;
         this.stored = stored;
     }
 
     /** Milliseconds that can be added to a time without overflow, even from "for ever". */
-    static long boundedMillis(Duration duration) {
+    public static long boundedMillis(Duration duration) {
         return Math.max(0, Math.min(TimeUnit.MILLISECONDS.convert(duration), Long.MAX_VALUE / 2));
     }
 
@@ -87,22 +87,18 @@ final class LocalDelivery implements Delivery {
 
     @Override
     public CompletableFuture<Boolean> claim(String key, Duration retention) {
-        Claims.Key claimed = Claims.Key.of(key, retention);
-        return prefetch.loop().change(engine -> {
-            LiveSubscription subscription = prefetch.in(engine);
-            return subscription != null && subscription.local().claim(this, claimed);
-        });
+        return prefetch.owner.claim(this, key, retention);
     }
 
-    Lease lease() {
+    public Lease lease() {
         return lease;
     }
 
-    long startedAtMillis() {
+    public long startedAtMillis() {
         return startedAtMillis;
     }
 
-    int size() {
+    public int size() {
         return stored.size();
     }
 
@@ -134,11 +130,11 @@ final class LocalDelivery implements Delivery {
         if (!prefetch.end(this)) {
             return false;
         }
-        prefetch.tellEngine(subscription -> subscription.local().settle(this, outcome));
+        prefetch.owner.settled(this, outcome);
         return true;
     }
 
     private long now() {
-        return prefetch.loop().clock().elapsedMillis();
+        return prefetch.clock.elapsedMillis();
     }
 }

@@ -1,4 +1,4 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.delivery;
 
 /** A delivery that a consumer is working on, and the elapsed time at which it began. */
-record Started(long offset, long atMillis) {}
+public record Started(long offset, long atMillis) {}

@@ -1,4 +1,4 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.delivery;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.catalog;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Resources of one kind by full name, with Pub/Sub's answers to a name that is missing or taken. */
-final class Registry<T> {
+public final class Registry<T> {
+
+    /** The most topics, subscriptions or schemas in a project. */
+    public static final int MAX_PER_PROJECT = 10_000;
 
     private static final int MAX_NAMES_COMPARED = 500;
 
@@ -25,22 +28,21 @@ final class Registry<T> {
     private String lastMissing = "";
     private String lastAdvice = "";
 
-    Registry(String kind, int maxPerProject) {
+    public Registry(String kind, int maxPerProject) {
         this.kind = kind;
         this.maxPerProject = maxPerProject;
     }
 
-    boolean contains(String name) {
+    public boolean contains(String name) {
         return byName.containsKey(name);
     }
 
     /** Safe from any thread. */
-    @Nullable
-    T find(String name) {
+    public @Nullable T find(String name) {
         return byName.get(name);
     }
 
-    T get(String name) {
+    public T get(String name) {
         T found = byName.get(name);
         if (found == null) {
             throw new BrokerException(Code.NOT_FOUND, "There is no " + kind + " " + name + "." + advice(name));
@@ -48,8 +50,8 @@ final class Registry<T> {
         return found;
     }
 
-    /** This runs on the engine's thread, and a client with a typo asks again and again. */
-    private String advice(String missing) {
+    /** This may run on the engine's thread, and a client with a typo asks again and again. */
+    private synchronized String advice(String missing) {
         if (!missing.equals(lastMissing)) {
             String project = Names.project(missing);
             lastMissing = missing;
@@ -61,7 +63,7 @@ final class Registry<T> {
         return lastAdvice.isEmpty() ? " Check the name, or create it first." : lastAdvice;
     }
 
-    void checkFree(String name) {
+    public void checkFree(String name) {
         if (contains(name)) {
             throw new BrokerException(Code.ALREADY_EXISTS, "The " + kind + " " + name + " already exists.");
         }
@@ -72,13 +74,13 @@ final class Registry<T> {
         }
     }
 
-    void add(String name, T resource) {
+    public void add(String name, T resource) {
         byName.put(name, resource);
         projects.add(Names.project(name));
         lastMissing = "";
     }
 
-    T remove(String name) {
+    public T remove(String name) {
         T removed = get(name);
         byName.remove(name);
         projects.remove(Names.project(name));
@@ -86,12 +88,12 @@ final class Registry<T> {
         return removed;
     }
 
-    Collection<T> all() {
+    public Collection<T> all() {
         return byName.values();
     }
 
     /** In name order. */
-    Stream<T> in(String project) {
+    public Stream<T> in(String project) {
         return namesIn(project).map(this::get);
     }
 

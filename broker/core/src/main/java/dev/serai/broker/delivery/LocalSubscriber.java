@@ -1,4 +1,4 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.delivery;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
@@ -65,7 +65,7 @@ final class LocalSubscriber implements Subscriber {
 
     @Override
     public void close() {
-        long now = prefetch.loop().clock().elapsedMillis();
+        long now = prefetch.clock.elapsedMillis();
         prefetch.change(() -> closedAtMillis = Math.min(closedAtMillis, now));
         onClose.accept(this);
     }

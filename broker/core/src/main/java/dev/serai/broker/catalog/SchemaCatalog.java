@@ -1,4 +1,4 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.catalog;
 
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.Schema;
@@ -9,39 +9,51 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.schema.Revision;
 import dev.serai.broker.schema.TopicSchema;
-import dev.serai.broker.store.Keys;
-import dev.serai.broker.store.Store;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Which schemas exist, and which of their revisions each topic allows. It never parses a definition. */
-final class SchemaCatalog {
+public final class SchemaCatalog {
 
     private static final int MAX_REVISIONS = 20;
 
     /** Multiplying by an odd number makes ids look unrelated, and never repeats one. */
     private static final int SCRAMBLE = 0x9e3779b1;
 
-    private final Catalog catalog;
-    private final Store store;
-    private final Round round;
+    /** Where the revisions are stored, and the topics that use them. */
+    public interface Home {
 
-    /** Each schema's revisions, by their numbers in the store, which follow their age. */
-    private final Registry<NavigableMap<Long, Revision>> schemas = new Registry<>("schema", Catalog.MAX_PER_PROJECT);
+        /** A number that is never given again. */
+        long newId();
 
-    SchemaCatalog(Catalog catalog, Store store, Round round) {
-        this.catalog = catalog;
-        this.store = store;
-        this.round = round;
+        long wallMillis();
+
+        /** Stores a revision or, with null, deletes it. */
+        void store(long number, @Nullable Schema revision);
+
+        Stream<Topic> topics();
+
+        /** Gives a topic these settings, and has it {@link #bind} them afresh. */
+        void rebind(Topic settings);
     }
 
-    void load() {
-        store.forEach(
-                Keys.SCHEMA.of(),
-                (key, value) -> add(Keys.number(key, 0), new Revision(Catalog.parse(Schema.parser(), value))));
+    private final Home home;
+
+    /** Each schema's revisions, by their numbers in the store, which follow their age. */
+    private final Registry<NavigableMap<Long, Revision>> schemas = new Registry<>("schema", Registry.MAX_PER_PROJECT);
+
+    public SchemaCatalog(Home home) {
+        this.home = home;
+    }
+
+    /** Takes in a stored revision. */
+    public void load(long number, Schema revision) {
+        add(number, new Revision(revision));
     }
 
     Schema create(Revision draft) {
@@ -87,12 +99,12 @@ final class SchemaCatalog {
             throw new BrokerException(
                     Code.FAILED_PRECONDITION, "That is the only revision of " + name + ": delete the schema instead.");
         }
-        for (LiveTopic topic : topicsOf(name)) {
-            SchemaSettings range = topic.settings().getSchemaSettings();
+        for (Topic topic : topicsOf(name)) {
+            SchemaSettings range = topic.getSchemaSettings();
             if (revisionId.equals(range.getFirstRevisionId()) || revisionId.equals(range.getLastRevisionId())) {
                 throw new BrokerException(
                         Code.FAILED_PRECONDITION,
-                        "The schemaSettings of " + topic.settings().getName() + " name the revision " + revisionId
+                        "The schemaSettings of " + topic.getName() + " name the revision " + revisionId
                                 + ": change them first.");
             }
         }
@@ -105,18 +117,18 @@ final class SchemaCatalog {
 
     void delete(String name) {
         schemas.remove(name).keySet().forEach(this::erase);
-        for (LiveTopic topic : topicsOf(name)) {
-            Topic.Builder orphan = topic.settings().toBuilder();
+        for (Topic topic : topicsOf(name)) {
+            Topic.Builder orphan = topic.toBuilder();
             orphan.getSchemaSettingsBuilder()
                     .setSchema(Names.DELETED_SCHEMA)
                     .clearFirstRevisionId()
                     .clearLastRevisionId();
-            catalog.change(topic, orphan.build());
+            home.rebind(orphan.build());
         }
     }
 
     /** What a topic with these settings checks its messages against. */
-    TopicSchema bind(Topic topic) {
+    public TopicSchema bind(Topic topic) {
         SchemaSettings settings = topic.getSchemaSettings();
         String name = settings.getSchema();
         if (name.isEmpty()) {
@@ -149,23 +161,21 @@ final class SchemaCatalog {
                 .orElseThrow(() -> new BrokerException(Code.NOT_FOUND, name + " has no revision " + revisionId + "."));
     }
 
-    private List<LiveTopic> topicsOf(String name) {
-        return catalog.topics().stream()
-                .filter(topic ->
-                        topic.settings().getSchemaSettings().getSchema().equals(name))
+    private List<Topic> topicsOf(String name) {
+        return home.topics()
+                .filter(topic -> topic.getSchemaSettings().getSchema().equals(name))
                 .toList();
     }
 
     private void rebindTopicsOf(String name) {
-        topicsOf(name).forEach(topic -> topic.setSchema(bind(topic.settings())));
+        topicsOf(name).forEach(home::rebind);
     }
 
     private Schema save(Revision draft) {
-        long number = catalog.newId();
-        Revision revision = draft.as(idOf(number), Timestamps.fromMillis(round.wall()));
+        long number = home.newId();
+        Revision revision = draft.as(idOf(number), Timestamps.fromMillis(home.wallMillis()));
         add(number, revision);
-        round.changes().put(Keys.SCHEMA.of(number), revision.schema().toByteArray());
-        round.sync();
+        home.store(number, revision.schema());
         return revision.schema();
     }
 
@@ -178,8 +188,7 @@ final class SchemaCatalog {
     }
 
     private void erase(long number) {
-        round.changes().delete(Keys.SCHEMA.of(number));
-        round.sync();
+        home.store(number, null);
     }
 
     private static String idOf(long number) {

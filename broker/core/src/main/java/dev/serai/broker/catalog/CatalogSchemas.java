@@ -1,4 +1,6 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.catalog;
+
+import static dev.serai.broker.BrokerException.attempt;
 
 import com.google.pubsub.v1.Schema;
 import com.google.pubsub.v1.ValidateMessageRequest;
@@ -11,19 +13,29 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** {@link Schemas} on the embedded engine. Definitions are read on the caller's thread, or on a callback's. */
-final class EmbeddedSchemas implements Schemas {
+/** {@link Schemas} over a {@link SchemaCatalog}. Definitions are read on the caller's thread, or on a callback's. */
+public final class CatalogSchemas implements Schemas {
 
-    private final Gateway gateway;
+    /** A backend's way to its catalog. */
+    public interface Access {
 
-    EmbeddedSchemas(Gateway gateway) {
-        this.gateway = gateway;
+        <T> CompletableFuture<T> read(Function<SchemaCatalog, T> reader);
+
+        /** Answers once the change is durable. */
+        <T extends @Nullable Object> CompletableFuture<T> change(Function<SchemaCatalog, T> action);
+    }
+
+    private final Access access;
+
+    public CatalogSchemas(Access access) {
+        this.access = access;
     }
 
     @Override
     public CompletableFuture<Schema> create(Schema schema) {
-        return gateway.attempt(() -> {
+        return attempt(() -> {
             Names.checkSchema(schema.getName());
             Revision draft = Revision.parse(schema);
             return change(schema.getName(), schemas -> schemas.create(draft));
@@ -37,25 +49,28 @@ final class EmbeddedSchemas implements Schemas {
 
     @Override
     public CompletableFuture<List<Schema>> list(String project) {
-        return gateway.read(
-                () -> Names.checkProject(project),
-                engine -> engine.catalog().schemas().in(project));
+        return attempt(() -> {
+            Names.checkProject(project);
+            return access.read(schemas -> schemas.in(project));
+        });
     }
 
     @Override
     public CompletableFuture<List<Schema>> listRevisions(String schema) {
-        return gateway.read(
-                () -> Names.checkSchema(schema), engine -> engine.catalog().schemas().revisions(schema).stream()
-                        .map(Revision::schema)
-                        .map(revision -> revision.toBuilder()
-                                .setName(schema + "@" + revision.getRevisionId())
-                                .build())
-                        .toList());
+        return attempt(() -> {
+            Names.checkSchema(schema);
+            return access.read(schemas -> schemas.revisions(schema).stream()
+                    .map(Revision::schema)
+                    .map(revision -> revision.toBuilder()
+                            .setName(schema + "@" + revision.getRevisionId())
+                            .build())
+                    .toList());
+        });
     }
 
     @Override
     public CompletableFuture<Schema> commit(Schema schema) {
-        return gateway.attempt(() -> {
+        return attempt(() -> {
             Names.checkSchema(schema.getName());
             return commit(Revision.parse(schema));
         });
@@ -79,7 +94,7 @@ final class EmbeddedSchemas implements Schemas {
 
     @Override
     public CompletableFuture<Schema> rollback(String schema, String revisionId) {
-        return gateway.attempt(() -> {
+        return attempt(() -> {
             Names.checkRevisionId(revisionId);
             return change(schema, schemas -> schemas.commit(schemas.get(schema, revisionId)));
         });
@@ -87,7 +102,7 @@ final class EmbeddedSchemas implements Schemas {
 
     @Override
     public CompletableFuture<Schema> deleteRevision(String revision) {
-        return gateway.attempt(() -> {
+        return attempt(() -> {
             Address address = Address.of(revision);
             if (address.revisionId().isEmpty()) {
                 throw new BrokerException(Code.INVALID_ARGUMENT, "Name the revision to delete, as in SCHEMA@ID.");
@@ -98,14 +113,15 @@ final class EmbeddedSchemas implements Schemas {
 
     @Override
     public CompletableFuture<Void> delete(String schema) {
-        return gateway.run(
-                () -> Names.checkSchema(schema),
-                engine -> engine.catalog().schemas().delete(schema));
+        return this.<@Nullable Void>change(schema, schemas -> {
+            schemas.delete(schema);
+            return null;
+        });
     }
 
     @Override
     public CompletableFuture<Void> validate(String project, Schema schema) {
-        return gateway.attempt(() -> {
+        return attempt(() -> {
             Names.checkProject(project);
             Revision.parse(schema);
             return CompletableFuture.completedFuture(null);
@@ -114,23 +130,24 @@ final class EmbeddedSchemas implements Schemas {
 
     @Override
     public CompletableFuture<Void> validateMessage(ValidateMessageRequest request) {
-        return gateway.attempt(() -> request.hasSchema()
+        return attempt(() -> request.hasSchema()
                         ? CompletableFuture.completedFuture(Revision.parse(request.getSchema()))
                         : revision(request.getName()))
                 .thenAccept(revision -> revision.validate(request.getMessage(), request.getEncoding()));
     }
 
     private CompletableFuture<Revision> revision(String given) {
-        return gateway.attempt(() -> {
+        return attempt(() -> {
             Address address = Address.of(given);
-            return gateway.read(engine -> engine.catalog().schemas().get(address.name(), address.revisionId()));
+            return access.read(schemas -> schemas.get(address.name(), address.revisionId()));
         });
     }
 
-    private <T> CompletableFuture<T> change(String schema, Function<SchemaCatalog, T> action) {
-        return gateway.change(
-                () -> Names.checkSchema(schema),
-                engine -> action.apply(engine.catalog().schemas()));
+    private <T extends @Nullable Object> CompletableFuture<T> change(String schema, Function<SchemaCatalog, T> action) {
+        return attempt(() -> {
+            Names.checkSchema(schema);
+            return access.change(action);
+        });
     }
 
     /** A checked {@code NAME@ID}, or {@code NAME} with an empty id. */

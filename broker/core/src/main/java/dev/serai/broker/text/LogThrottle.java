@@ -1,18 +1,18 @@
-package dev.serai.broker.engine;
+package dev.serai.broker.text;
 
 import java.time.Duration;
 
 /** Keeps a warning that could come with every message to one line in an interval. */
-final class LogThrottle {
+public final class LogThrottle {
 
     private final long intervalMillis;
     private long quietUntil = Long.MIN_VALUE;
 
-    LogThrottle(Duration interval) {
+    public LogThrottle(Duration interval) {
         intervalMillis = interval.toMillis();
     }
 
-    boolean allows(long now) {
+    public boolean allows(long now) {
         if (now < quietUntil) {
             return false;
         }
