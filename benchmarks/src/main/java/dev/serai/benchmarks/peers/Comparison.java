@@ -49,7 +49,7 @@ public final class Comparison implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "S", description = "A run's length: 4, or 1 if quick.")
     private @Nullable Double seconds;
 
-    @Option(names = "--warm-up", paramLabel = "S", description = "Warm-up for each workload: 12, or 3 if quick.")
+    @Option(names = "--warm-up", paramLabel = "S", description = "For each workload: 12, or 3 if quick; Kafka doubles.")
     private @Nullable Double warmUp;
 
     @Option(names = "--jfr", paramLabel = "DIR", description = "Writes a flight recording of each run there.")
@@ -98,7 +98,7 @@ public final class Comparison implements Callable<Integer> {
                 results,
                 String.format(
                         Locale.ROOT,
-                        "%s. Median and range of %d runs of %s s, after %s s of warm-up.",
+                        "%s. Median and range of %d runs of %s s, after %s s of warm-up (Kafka: twice that).",
                         Machine.describe(),
                         rounds,
                         length,

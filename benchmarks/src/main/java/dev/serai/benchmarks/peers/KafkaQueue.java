@@ -23,6 +23,7 @@ final class KafkaQueue implements Queue {
     private static @Nullable KafkaClusterTestKit cluster;
 
     private final Workload workload;
+    private final boolean fsync;
     private final String topic = "orders-" + UUID.randomUUID();
     private final Map<String, String> topicSettings;
     private final String brokers;
@@ -30,6 +31,7 @@ final class KafkaQueue implements Queue {
 
     KafkaQueue(Workload workload, boolean fsync) throws Exception {
         this.workload = workload;
+        this.fsync = fsync;
         topicSettings = fsync ? Map.of("flush.messages", "1") : Map.of();
         brokers = cluster().bootstrapServers();
         admin = Admin.create(Map.of("bootstrap.servers", brokers));
@@ -58,15 +60,16 @@ final class KafkaQueue implements Queue {
 
     @Override
     public String producerUri() {
+        // Each request costs an fsync, so what comes meanwhile had better share one.
+        String inFlight = fsync ? "&maxInFlightRequest=1" : "";
         // On one node, acks=1 is as durable as acks=all, and needs no sequence numbers.
         return "kafka:" + topic + "?requestRequiredAcks=1&enableIdempotence=false&recordMetadata=false"
                 + switch (workload) {
-                    case BULK ->
-                        "&workerPoolCoreSize=1&sendBufferBytes=1048576"
-                                + "&lingerMs=5&producerBatchSize=400000&compressionCodec=lz4";
-                    case LATENCY -> "&lingerMs=0&workerPoolCoreSize=1";
-                    // A linger would only idle producers that wait, and a worker pool add a hand-over.
-                    default -> "&lingerMs=0&producerBatchSize=32768&synchronous=true";
+                    // LZ4, which is often advised, costs more here than the bytes that it saves.
+                    case BULK -> "&lingerMs=5&producerBatchSize=400000&workerPoolCoreSize=1&sendBufferBytes=1048576";
+                    case LATENCY -> "&lingerMs=0&producerBatchSize=200000&workerPoolCoreSize=1" + inFlight;
+                    // A linger would idle producers that wait. With one request in flight, they share the next.
+                    default -> "&lingerMs=0&producerBatchSize=32768&maxInFlightRequest=1&synchronous=true";
                 };
     }
 

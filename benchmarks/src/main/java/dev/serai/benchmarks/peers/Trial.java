@@ -28,12 +28,11 @@ record Trial(Contender contender, Workload workload, double seconds) {
     /** The figures, and the settings that gave them. */
     record Outcome(Map<Metric, Double> figures, String settings) {}
 
-    /** A fan-out counts bytes rather than time, and so needs little warm-up. */
+    /** Kafka has far more code for the JIT compiler than the rest; seda has little, and a fan-out is not timed. */
     Trial asWarmUp() {
-        return switch (workload) {
-            case FANOUT1, FANOUT10 -> new Trial(contender, workload, seconds / 4);
-            default -> this;
-        };
+        boolean brief = contender == Contender.SEDA || workload == Workload.FANOUT1 || workload == Workload.FANOUT10;
+        boolean kafka = contender == Contender.KAFKA || contender == Contender.KAFKA_FSYNC;
+        return new Trial(contender, workload, kafka ? seconds * 2 : brief ? seconds / 3 : seconds);
     }
 
     Outcome run(Path data) throws Exception {
