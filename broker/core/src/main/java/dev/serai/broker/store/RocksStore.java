@@ -29,6 +29,9 @@ final class RocksStore implements Store, Store.OnDisk {
 
     RocksStore(Path directory, boolean create) {
         RocksLibrary.load();
+        if (!create) {
+            RocksLogCheck.run(directory);
+        }
         this.directory = directory;
         settings = new RocksSettings(create);
         List<ColumnFamilyHandle> families = new ArrayList<>();
