@@ -26,7 +26,8 @@ record AckId(long subscriptionId, long offset, long nonce) {
 
     /** Null if we did not make it. */
     static @Nullable AckId parse(String text) {
-        if (text.length() != CHARACTERS) {
+        // The decoder ignores the last character's four spare bits, which we leave at zero.
+        if (text.length() != CHARACTERS || "AQgw".indexOf(text.charAt(CHARACTERS - 1)) < 0) {
             return null;
         }
         try {

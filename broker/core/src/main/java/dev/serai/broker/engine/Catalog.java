@@ -59,7 +59,7 @@ final class Catalog {
     }
 
     void load() {
-        store.forEach(Keys.NEXT_ID.of(), (key, value) -> nextId = Varints.decode(value)[0]);
+        store.forEach(Keys.NEXT_ID.of(), (key, value) -> nextId = Varints.decode(value, 1)[0]);
         store.forEach(
                 Keys.SCHEMA.of(), (key, value) -> schemas.load(Keys.number(key, 0), parse(Schema.parser(), value)));
         store.forEach(Keys.TOPIC.of(), (key, value) -> {

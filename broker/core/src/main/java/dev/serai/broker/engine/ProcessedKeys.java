@@ -72,6 +72,6 @@ final class ProcessedKeys {
             return fresh;
         }
         byte[] stored = store.get(key);
-        return stored == null ? Long.MIN_VALUE : Varints.decode(stored)[0];
+        return stored == null ? Long.MIN_VALUE : Varints.decode(stored, 1)[0];
     }
 }

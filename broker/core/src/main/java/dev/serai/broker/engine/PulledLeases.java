@@ -129,7 +129,7 @@ final class PulledLeases {
     void load(TopicLog log) {
         services.store().forEach(Keys.PULLED.of(subscription.id()), (key, value) -> {
             long offset = Keys.number(key, 1);
-            long[] fields = Varints.decode(value);
+            long[] fields = Varints.decode(value, 2);
             // The wall clock may have been set back since.
             long left = Math.min(fields[1] - round.wall(), ServingRules.MAX_ACK_DEADLINE.toMillis());
             AckId id = new AckId(subscription.id(), offset, fields[0]);

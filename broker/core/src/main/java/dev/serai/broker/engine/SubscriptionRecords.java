@@ -63,7 +63,7 @@ final class SubscriptionRecords implements Journal {
 
     Backlog loadBacklog(TopicLog log) {
         // A record of format 1 lacks the last two.
-        storedProgress = Arrays.copyOf(Varints.decode(store.get(Keys.PROGRESS.of(id))), 10);
+        storedProgress = Arrays.copyOf(Varints.decode(store.get(Keys.PROGRESS.of(id)), 8), 10);
         settledBytes = storedProgress[1];
         deadLettered = storedProgress[2];
         expired = storedProgress[3];
@@ -92,7 +92,7 @@ final class SubscriptionRecords implements Journal {
         Map<Long, Attempts> inFlight = new HashMap<>();
         store.forEach(Keys.ATTEMPTS.of(id), (key, value) -> {
             long offset = Keys.number(key, 1);
-            long[] fields = Varints.decode(value);
+            long[] fields = Varints.decode(value, 3);
             Attempts attempts = new Attempts((int) fields[0], (int) fields[1]);
             if (leased.test(offset)) {
                 inFlight.put(offset, attempts);
@@ -106,7 +106,7 @@ final class SubscriptionRecords implements Journal {
     /** The attempts that a message had used at the last write. */
     int failures(long offset) {
         byte[] record = store.get(Keys.ATTEMPTS.of(id, offset));
-        return record == null ? 0 : (int) Varints.decode(record)[0];
+        return record == null ? 0 : (int) Varints.decode(record, 1)[0];
     }
 
     @Nullable

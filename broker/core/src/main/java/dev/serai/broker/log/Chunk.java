@@ -29,6 +29,9 @@ public final class Chunk {
         this.topicId = topicId;
         this.header = header;
         this.bytes = bytes;
+        if (header.first() < 0 || header.last() < header.first() || header.last() - header.first() >= bytes.length) {
+            throw damaged(new IOException("its offsets do not fit its size"));
+        }
         starts = new int[(int) (header.last() - header.first() + 1)];
         sizes = new int[starts.length];
         CodedInputStream in = CodedInputStream.newInstance(bytes);

@@ -21,7 +21,7 @@ public record ChunkHeader(
     private static final int FLAG_BITS = 4;
 
     static ChunkHeader decode(byte[] key, byte[] value) {
-        long[] fields = Varints.decode(value);
+        long[] fields = Varints.decode(value, 6);
         return new ChunkHeader(
                 fields[0],
                 Keys.number(key, 1),

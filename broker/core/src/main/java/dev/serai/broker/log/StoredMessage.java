@@ -40,7 +40,7 @@ public final class StoredMessage {
                     .setMessageId(id())
                     .setPublishTime(Timestamps.fromMillis(publishMillis))
                     .build();
-        } catch (IOException e) {
+        } catch (IOException | IllegalArgumentException e) {
             throw new StoreException("message " + id() + " is damaged", e);
         }
     }

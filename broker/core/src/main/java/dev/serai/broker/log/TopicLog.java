@@ -45,7 +45,7 @@ public final class TopicLog {
     }
 
     public static TopicLog load(long id, Store store, ChunkCache cache) {
-        long[] fields = Varints.decode(store.get(Keys.LOG.of(id)));
+        long[] fields = Varints.decode(store.get(Keys.LOG.of(id)), 4);
         TopicLog log = new TopicLog(id, store, cache);
         log.end = fields[0];
         log.appendedBytes = fields[1];

@@ -28,6 +28,15 @@ public final class Varints {
         return record;
     }
 
+    /** Decodes a record that has to exist, and to hold at least this many numbers. */
+    public static long[] decode(byte @Nullable [] record, int fields) {
+        long[] numbers = decode(record);
+        if (numbers.length < fields) {
+            throw new StoreException("a record is damaged: it has " + numbers.length + " of " + fields + " fields");
+        }
+        return numbers;
+    }
+
     /** Decodes a record that has to exist. */
     public static long[] decode(byte @Nullable [] record) {
         if (record == null) {
