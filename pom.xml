@@ -29,6 +29,7 @@
     <module>routes</module>
     <module>benchmarks</module>
     <module>benchmarks/kafka</module>
+    <module>benchmarks/torture</module>
   </modules>
 
   <properties>
@@ -251,6 +252,38 @@
                 <goals>
                   <goal>check</goal>
                 </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Gives benchmarks/fuzz its class paths. -->
+      <id>fuzz</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <executions>
+              <execution>
+                <id>fuzz</id>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <outputFile>${project.build.directory}/fuzz-classpath.txt</outputFile>
+                </configuration>
               </execution>
             </executions>
           </plugin>

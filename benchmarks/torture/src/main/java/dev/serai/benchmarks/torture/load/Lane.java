@@ -1,0 +1,108 @@
+package dev.serai.benchmarks.torture.load;
+
+import static dev.serai.benchmarks.torture.history.Promise.EXACTLY_ONCE;
+import static dev.serai.benchmarks.torture.history.Promise.ORDER;
+import static dev.serai.benchmarks.torture.history.Promise.ORDERED_REPLAY;
+import static dev.serai.broker.BrokerException.await;
+
+import com.google.protobuf.util.Durations;
+import com.google.pubsub.v1.DeadLetterPolicy;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.RetryPolicy;
+import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.Topic;
+import dev.serai.benchmarks.torture.history.Event;
+import dev.serai.benchmarks.torture.history.History;
+import dev.serai.benchmarks.torture.history.Promise;
+import dev.serai.broker.Broker;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The subscriptions of the load. */
+public enum Lane {
+    /** Takes everything, in any order. */
+    PLAIN,
+    /** Takes everything, each key in order. */
+    ORDERED,
+    /** Takes everything, exactly once, and is meant for a {@link GrpcConsumer}. */
+    ONCE,
+    /** Filters for the red messages. */
+    RED,
+    /** Filters for the rare messages, and is left until the end, so that some are always waiting on the disk. */
+    LATE,
+    /** Takes everything, but nacks poison until it is dead-lettered. */
+    FUSSY,
+    /** Takes the dead letters of {@link #FUSSY}. */
+    TRIAGE;
+
+    /** Where the load is published. */
+    public static final String TOPIC = "projects/torture/topics/load";
+
+    private static final String DEAD_TOPIC = "projects/torture/topics/dead";
+
+    /** Creates the topics and subscriptions. The history holds them to their promises, whatever {@code change} does. */
+    public static void createAll(Broker broker, History history, UnaryOperator<Subscription.Builder> change) {
+        for (String topic : List.of(TOPIC, DEAD_TOPIC)) {
+            await(broker.createTopic(Topic.newBuilder().setName(topic).build()));
+        }
+        for (Lane lane : values()) {
+            await(broker.createSubscription(change.apply(lane.settings()).build()));
+            history.add(new Event.Subscribed(lane.id(), lane.promises(), lane == FUSSY ? TRIAGE.id() : ""));
+        }
+    }
+
+    /** Who is owed a message, worked out without the broker's filters. */
+    static List<String> audienceOf(PubsubMessage message) {
+        return Stream.of(values())
+                .filter(lane -> switch (lane) {
+                    case RED -> message.getAttributesOrDefault("colour", "").equals("red");
+                    case LATE -> message.containsAttributes("rare");
+                    case TRIAGE -> false;
+                    default -> true;
+                })
+                .map(Lane::id)
+                .toList();
+    }
+
+    /** Its name in a history. */
+    public String id() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Its name at the broker. */
+    public String subscription() {
+        return "projects/torture/subscriptions/" + id();
+    }
+
+    private Set<Promise> promises() {
+        return switch (this) {
+            case ORDERED -> Set.of(ORDER, ORDERED_REPLAY);
+            case ONCE -> Set.of(EXACTLY_ONCE);
+            default -> Set.of();
+        };
+    }
+
+    private Subscription.Builder settings() {
+        Subscription.Builder settings = Subscription.newBuilder()
+                .setName(subscription())
+                .setTopic(TOPIC)
+                .setRetryPolicy(RetryPolicy.newBuilder()
+                        .setMinimumBackoff(Durations.fromMillis(10))
+                        .setMaximumBackoff(Durations.fromMillis(100)));
+        return switch (this) {
+            case PLAIN -> settings;
+            case ORDERED -> settings.setEnableMessageOrdering(true);
+            case ONCE -> settings.setEnableExactlyOnceDelivery(true);
+            case RED -> settings.setFilter("attributes.colour = \"red\"");
+            case LATE -> settings.setFilter("attributes:rare");
+            case FUSSY ->
+                settings.setDeadLetterPolicy(DeadLetterPolicy.newBuilder()
+                        .setDeadLetterTopic(DEAD_TOPIC)
+                        .setMaxDeliveryAttempts(5));
+            case TRIAGE -> settings.setTopic(DEAD_TOPIC);
+        };
+    }
+}
