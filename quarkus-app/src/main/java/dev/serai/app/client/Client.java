@@ -174,7 +174,7 @@ final class Client implements AutoCloseable {
             return "The certificate of " + address + " is not trusted for that name: give its issuer's with --trust.";
         }
         return switch (status.getCode()) {
-            case UNAUTHENTICATED -> "The server at " + address + " wants its token: set " + Access.TOKEN_VARIABLE + ".";
+            case UNAUTHENTICATED -> "The server at " + address + " wants its token; set " + Access.TOKEN_VARIABLE + ".";
             case DEADLINE_EXCEEDED -> "The server at " + address + " did not answer within " + Text.age(TIMEOUT) + ".";
             case UNIMPLEMENTED ->
                 said.startsWith("Method not found")
