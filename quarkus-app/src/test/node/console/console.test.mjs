@@ -116,13 +116,27 @@ inBrowser("dead-letters messages, and redrives those that a filter picks after c
   await button(page, "Redrive").click();
   await sees(dialog, "2 dead letters will go back.");
   await dialog.getByLabel("Filter").fill('attributes.country = "JP"');
-  await page.keyboard.press("Tab");
   await sees(dialog, "1 dead letter will go back.");
   assert.deepEqual(await texts("billing"), []);
   await button(dialog, "Redrive").click();
 
   await sees(page, "Returned 1 dead letter to billing.");
   assert.deepEqual([await texts("billing"), await texts("triage")], [["yen"], ["euro"]]);
+});
+
+inBrowser("sets a message aside and brings it back with no dead-letter policy", async (page) => {
+  await createQueue("plain");
+  await publish("plain", { data: "poison" });
+  await openSubscription(page, "plain");
+  for (const [action, outcome, left] of [
+    ["Dead-letter", "to plain-dead.", []],
+    ["Redrive", "Returned 1 dead letter to plain.", ["poison"]],
+  ]) {
+    await button(page.getByRole("main"), action).click();
+    await button(page.getByRole("dialog"), action).click();
+    await sees(page, outcome);
+    assert.deepEqual(await texts("plain"), left);
+  }
 });
 
 inBrowser("purges and seeks only once the subscription's name is typed", async (page) => {
@@ -163,7 +177,7 @@ inBrowser("shows what a bridge has quarantined", async (page) => {
   await unlock(page, `${SERAI_URL}/#/bridges/drops`);
   await sees(region(page, "Details"), /[1-9]\d* set aside/);
   await page.reload();
-  await sees(region(page, "Quarantine"), "serai.yaml");
+  await sees(region(page, "Quarantine"), "does not fit");
 });
 
 inBrowser("says when the server is away, and carries on when it is back", async (page) => {

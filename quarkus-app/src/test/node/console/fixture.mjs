@@ -43,7 +43,6 @@ after(() => browser.close());
 export function inBrowser(name, body) {
   test(name, async () => {
     const context = await browser.newContext({ reducedMotion: "reduce", timezoneId: "Asia/Tokyo" });
-    context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 30_000));
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));

@@ -3,9 +3,12 @@ package dev.serai.camel;
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.reflect.Reflection;
+import dev.serai.broker.Broker;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.admin.Admin;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MockClock;
@@ -15,6 +18,8 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -100,6 +105,25 @@ class MetersTest extends RouteTestSupport {
 
         assertThat(scrape("serai.broker.up", "component", "pubsub")).isZero();
         assertThat(billing("num_undelivered_messages")).isOne();
+    }
+
+    @Test
+    void aBrokerThatNeverAnswersIsAskedOnceAndHangsNoScrape() {
+        AtomicInteger questions = new AtomicInteger();
+        Admin silent = Reflection.newProxy(Admin.class, (proxy, method, arguments) -> {
+            questions.incrementAndGet();
+            return new CompletableFuture<>();
+        });
+        component()
+                .setBrokerInstance(Reflection.newProxy(
+                        Broker.class,
+                        (proxy, method, arguments) ->
+                                method.getName().equals("admin") ? silent : method.invoke(broker, arguments)));
+        camel.start();
+
+        assertThat(scrape("serai.broker.up")).isZero();
+        assertThat(scrape("serai.broker.up")).isZero();
+        assertThat(questions).hasValue(1);
     }
 
     private double billing(String metric) {

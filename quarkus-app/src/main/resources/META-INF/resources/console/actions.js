@@ -1,8 +1,9 @@
 // What an operator can do. Each is a dialog that says what will happen, and nothing happens until it is confirmed.
 
 import * as api from "./api.js";
-import { h, update } from "./dom.js";
+import { h } from "./dom.js";
 import { plural } from "./format.js";
+import { deadLetterTopicOf, idOf } from "./model.js";
 import { toBase64 } from "./payload.js";
 import { field, openDialog } from "./widgets/dialog.js";
 
@@ -50,9 +51,7 @@ function parsePairs(lines) {
 export function redrive({ name, label, deadLetterTopic }) {
   const holders = deadLetterTopic.subscriptions.map((holder) => h("option", { value: holder.name }, holder.label));
   const request = ({ from, filter }, dryRun) => api.redrive({ subscription: name, from, filter, dryRun });
-  const forecast = h("p.forecast", { role: "status" });
   const held = (inFlight) => (Number(inFlight) > 0 ? ` A consumer holds ${inFlight} more, which stay.` : "");
-  let latest;
   openDialog({
     title: `Redrive ${label}`,
     submit: "Redrive",
@@ -60,18 +59,10 @@ export function redrive({ name, label, deadLetterTopic }) {
       h("p", {}, `Its dead letters go back to ${label} alone, with no attempt used.`),
       field("Take them from", h("select", { name: "from" }, holders)),
       field("Filter", h("input", { name: "filter", placeholder: 'attributes.country = "JP"' }), "Empty for all"),
-      forecast,
     ],
-    async preview(values) {
-      latest = values;
-      update(forecast, "Counting…");
-      const text = await request(values, true).then(
-        ({ returned, inFlight }) => `${plural(returned, "dead letter")} will go back.${held(inFlight)}`,
-        (failure) => failure.message,
-      );
-      if (latest === values) {
-        update(forecast, text);
-      }
+    async forecast(values) {
+      const { returned, inFlight } = await request(values, true);
+      return `${plural(returned, "dead letter")} will go back.${held(inFlight)}`;
     },
     async run(values) {
       const { returned, inFlight } = await request(values, false);
@@ -122,15 +113,16 @@ export function purge({ name, label, backlog }) {
   });
 }
 
-export function deadLetter({ name, deadLetterTopic }, messageId) {
+export function deadLetter({ name, settings }, messageId) {
+  const topic = idOf(deadLetterTopicOf(settings));
   openDialog({
     title: `Dead-letter message ${messageId}`,
     submit: "Dead-letter",
     destructive: true,
-    content: h("p", {}, `It moves to ${deadLetterTopic.label} now, even if it is in flight. A redrive brings it back.`),
+    content: h("p", {}, `It moves to ${topic} now, even if it is in flight. A redrive brings it back.`),
     async run() {
       await api.deadLetter(name, messageId);
-      return `Moved message ${messageId} to ${deadLetterTopic.label}.`;
+      return `Moved message ${messageId} to ${topic}.`;
     },
   });
 }

@@ -5,8 +5,8 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumFraction
 const NOTHING = "–";
 
 export const count = (value) => (value == null ? NOTHING : whole.format(value));
-export const compact = (value) => (value == null ? NOTHING : short.format(value));
-export const rate = (value) => (value == null ? NOTHING : `${short.format(value)}/s`);
+export const compact = (value) => (value == null ? NOTHING : short.format(value < 10 ? value : Math.round(value)));
+export const rate = (value) => (value == null ? NOTHING : `${compact(value)}/s`);
 export const plural = (value, noun) => `${count(value)} ${noun}${Number(value) === 1 ? "" : "s"}`;
 export const time = (instant) => new Date(instant).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 
@@ -29,6 +29,9 @@ export function age(seconds) {
       const part = Math.floor((seconds % size) / partSize);
       return `${Math.floor(seconds / size)} ${unit}${part ? ` ${part} ${partUnit}` : ""}`;
     }
+  }
+  if (seconds > 0 && seconds < 1) {
+    return `${Math.round(seconds * 1000)} ms`;
   }
   return `${seconds < 10 ? Number(seconds.toFixed(1)) : Math.floor(seconds)} s`;
 }

@@ -17,6 +17,10 @@ export const idOf = (name) => name.split("/").at(-1);
 const projectOf = (name) => name.split("/")[1];
 const seconds = (duration) => (duration == null ? null : Number.parseFloat(duration));
 
+/** With no policy, it is where a message goes that an operator sets aside. It may not exist yet. */
+export const deadLetterTopicOf = ({ name, deadLetterPolicy }) =>
+  deadLetterPolicy?.deadLetterTopic ?? `projects/${projectOf(name)}/topics/${idOf(name)}-dead`;
+
 export function toFinding({ cause, severity, summary, nextStep }) {
   const headline = HEADLINES[cause] ?? cause[0] + cause.slice(1).toLowerCase().replaceAll("_", " ");
   return { headline, severity: severity.toLowerCase(), summary, nextStep };
@@ -52,7 +56,7 @@ export function toState(overview, time, previous) {
         label: label(settings.name),
         settings,
         topic: topics.get(settings.topic),
-        deadLetterTopic: topics.get(settings.deadLetterPolicy?.deadLetterTopic),
+        deadLetterTopic: topics.get(deadLetterTopicOf(settings)),
         verdict: toFinding(findings[0]),
         backlog: Number(status.backlogMessages),
         backlogBytes: Number(status.backlogBytes),

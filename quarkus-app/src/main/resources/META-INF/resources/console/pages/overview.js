@@ -25,7 +25,7 @@ export function overviewPage() {
   const filter = h("input", {
     type: "search",
     value: query,
-    placeholder: "Filter by name or verdict   /",
+    placeholder: "Filter by name or verdict (/)",
     "aria-label": "Filter",
     oninput() {
       query = filter.value;

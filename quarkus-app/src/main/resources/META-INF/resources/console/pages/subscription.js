@@ -60,13 +60,17 @@ export function subscriptionPage(name) {
   };
 }
 
+/** A step gives each command after a colon, up to the end of its sentence. */
+const withCommands = (step) =>
+  step.split(/(?<=: )(serai .+?)(?=\. |$)/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+
 const finding = ({ severity, headline, summary, nextStep }) =>
   h(
     "li",
     {},
     badge(severity, headline),
     h("p", {}, summary),
-    nextStep && h("p.next", {}, h("b", {}, "Next: "), nextStep),
+    nextStep && h("p.next", {}, h("b", {}, "Next: "), withCommands(nextStep)),
   );
 
 function buttons(subscription, state) {
@@ -84,6 +88,7 @@ function buttons(subscription, state) {
 function facts({ settings, topic, deadLetterTopic, ...figures }) {
   const { pushConfig, retryPolicy, deadLetterPolicy } = settings;
   const span = (duration) => format.age(Number.parseFloat(duration));
+  const when = deadLetterPolicy ? `after ${deadLetterPolicy.maxDeliveryAttempts} attempts` : "only by hand";
   const holders = deadLetterTopic?.subscriptions.map(({ name, label }, index) => [
     index === 0 ? ", kept by " : ", ",
     h("a", { href: linkTo("subscriptions", name) }, label),
@@ -100,10 +105,7 @@ function facts({ settings, topic, deadLetterTopic, ...figures }) {
     // The rest of an address may hold a secret.
     pushConfig?.pushEndpoint && ["Pushes to", URL.parse(pushConfig.pushEndpoint)?.origin ?? "an endpoint"],
     retryPolicy && ["Backoff", `${span(retryPolicy.minimumBackoff)} to ${span(retryPolicy.maximumBackoff)}`],
-    deadLetterTopic && [
-      "Dead letters",
-      [`after ${deadLetterPolicy.maxDeliveryAttempts} attempts, to ${deadLetterTopic.label}`, holders],
-    ],
+    deadLetterTopic && ["Dead letters", [`${when}, to ${deadLetterTopic.label}`, holders]],
     deadLetterTopic && ["Dead-lettered", format.count(figures.deadLettered)],
   ]);
 }

@@ -5,14 +5,14 @@ import { h, update } from "../dom.js";
 import * as format from "../format.js";
 import * as history from "../history.js";
 
-const HEIGHT = 116;
+const HEIGHT = 124;
 const MIN_SPAN_SECONDS = 30;
 const AGE_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 43_200, 86_400, 172_800, 604_800];
 
 const CHARTS = [
   {
-    title: "Rate",
-    print: format.rate,
+    title: "Messages a second",
+    print: format.compact,
     tick: format.compact,
     lines: { published: "--blue", acked: "--accent", failed: "--stuck" },
   },
@@ -70,7 +70,7 @@ function chart({ title, print, tick, steps, lines }, key) {
     {
       width: 300,
       height: HEIGHT,
-      padding: [8, 16, 0, 0],
+      padding: [12, 24, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false } },
       hooks: { setCursor: [showReadout] },
@@ -83,7 +83,7 @@ function chart({ title, print, tick, steps, lines }, key) {
         {
           ...axis,
           size: steps ? 62 : 44,
-          space: 28,
+          space: 24,
           ...(steps && { incrs: steps }),
           grid: { stroke: colour("--line"), width: 1 },
           values: (_, values) => values.map(tick),
@@ -91,9 +91,10 @@ function chart({ title, print, tick, steps, lines }, key) {
       ],
       series: [
         {},
-        ...fields.map((field) => ({
+        ...fields.map((field, line) => ({
           stroke: colour(lines[field]),
-          fill: single ? () => `${colour(lines[field])()}22` : undefined,
+          // The first is filled, which keeps it in sight when acks match publishes.
+          fill: line === 0 ? () => `${colour(lines[field])()}22` : undefined,
           width: 2,
           points: { show: false },
         })),

@@ -3,6 +3,7 @@
 import { h, update } from "../dom.js";
 
 const NOTICE_MS = 8_000;
+const TYPING_PAUSE_MS = 300;
 let noticeTimer;
 
 export function field(label, control, hint) {
@@ -10,11 +11,12 @@ export function field(label, control, hint) {
 }
 
 /**
- * Opens one. `run` gets the fields' values, and resolves to a sentence that reports what was done. `preview` gets them
- * at the start and after each change. With `typeToConfirm`, the button works only once that text has been typed.
+ * Opens one. `run` gets the fields' values, and resolves to a sentence that reports what was done. `forecast` does the
+ * same for what would be done, and the button waits for it. With `typeToConfirm`, it waits for that text to be typed.
  */
-export function openDialog({ title, content, submit, run, preview, destructive, typeToConfirm }) {
+export function openDialog({ title, content, submit, run, forecast, destructive, typeToConfirm }) {
   const problem = h("p.problem", { role: "alert" });
+  const outlook = forecast && h("p.forecast", { role: "status" });
   const typed = typeToConfirm && h("input", { autocomplete: "off", spellcheck: "false" });
   const button = h(`button.${destructive ? "danger" : "primary"}`, { type: "submit" }, submit);
   const form = h(
@@ -22,6 +24,7 @@ export function openDialog({ title, content, submit, run, preview, destructive, 
     {},
     h("h2", { id: "dialog-title" }, title),
     content,
+    outlook,
     typed && field(`Type ${typeToConfirm} to confirm`, typed),
     problem,
     h("footer", {}, h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), button),
@@ -29,12 +32,30 @@ export function openDialog({ title, content, submit, run, preview, destructive, 
   const dialog = h("dialog", { "aria-labelledby": "dialog-title", onclose: () => dialog.remove() }, form);
   const values = () => Object.fromEntries(new FormData(form));
   let busy = false;
+  /** The timer of the forecast that is awaited, if one is. */
+  let awaited;
   const enable = () => {
-    button.disabled = busy || (Boolean(typed) && typed.value !== typeToConfirm);
+    button.disabled = busy || awaited !== undefined || (Boolean(typed) && typed.value !== typeToConfirm);
   };
 
-  form.oninput = enable;
-  form.onchange = () => preview?.(values());
+  function changed() {
+    if (forecast) {
+      clearTimeout(awaited);
+      update(outlook, "Counting…");
+      const mine = setTimeout(async () => {
+        const text = await forecast(values()).catch((failure) => failure.message);
+        if (awaited === mine) {
+          awaited = undefined;
+          update(outlook, text);
+          enable();
+        }
+      }, TYPING_PAUSE_MS);
+      awaited = mine;
+    }
+    enable();
+  }
+
+  form.oninput = changed;
   form.onsubmit = async (event) => {
     event.preventDefault();
     busy = true;
@@ -54,10 +75,9 @@ export function openDialog({ title, content, submit, run, preview, destructive, 
     enable();
     dispatchEvent(new Event("serai:changed"));
   };
-  enable();
+  changed();
   document.body.append(dialog);
   dialog.showModal();
-  preview?.(values());
 }
 
 function announce(text) {

@@ -7,6 +7,7 @@ import * as format from "../format.js";
 import { badge, card, pairs, payload } from "./parts.js";
 
 const SIZES = [10, 50, 200];
+const DEAD_LETTER_REASON = "CloudPubSubDeadLetterSourceDeliveryErrorMessage";
 
 /** `current` gives the subscription's latest state. */
 export function peekCard(name, current) {
@@ -30,7 +31,7 @@ export function peekCard(name, current) {
   }
 
   function message({ message: { messageId, publishTime, orderingKey, attributes = {}, data }, ...fate }) {
-    const movable = current()?.deadLetterTopic;
+    const error = fate.lastError ?? attributes[DEAD_LETTER_REASON];
     return h(
       "article.message",
       { "data-key": messageId },
@@ -42,9 +43,9 @@ export function peekCard(name, current) {
         orderingKey && h("span.quiet", {}, "key ", h("code", {}, orderingKey)),
         fate.inFlight && badge("ok", "In flight"),
         fate.failedAttempts > 0 && badge("warning", format.plural(fate.failedAttempts, "failed attempt")),
-        movable && h("button.push-right", { onclick: () => deadLetter(current(), messageId) }, "Dead-letter"),
+        h("button.push-right", { onclick: () => deadLetter(current(), messageId) }, "Dead-letter"),
       ),
-      fate.lastError && h("p.problem", {}, fate.lastError),
+      error && h("p.problem", {}, error),
       h("div.contents", {}, payload(data), pairs("attributes", Object.entries(attributes).sort())),
     );
   }
