@@ -1,5 +1,6 @@
 package dev.serai.app;
 
+import com.google.common.collect.ObjectArrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,17 +46,9 @@ class MigrateCommandIT {
     @Test
     @Tag("interop")
     void theExampleDoesWhatItsReadmeSays() throws Exception {
-        Process stream = new ProcessBuilder(
-                        "node",
-                        EXAMPLE.resolve("stream.js").toString(),
-                        "0",
-                        dir.resolve("billing.yaml").toString())
-                .redirectErrorStream(true)
-                .start();
+        Process stream = startStream();
         try {
-            String ready = stream.inputReader(UTF_8).readLine();
-            assertThat(ready).contains("http://");
-            copyExample(ready.substring(ready.indexOf("http://") + "http://".length()));
+            copyExample(addressOf(stream));
             int steps = 0;
             // Each command is followed by lines that it prints, in which "..." stands for anything.
             for (String block : Files.readString(EXAMPLE.resolve("README.md")).split("\n\\$ \\./serai ", -1)) {
@@ -68,6 +61,54 @@ class MigrateCommandIT {
         } finally {
             stream.destroyForcibly().waitFor();
         }
+    }
+
+    @Test
+    @Tag("interop")
+    void aMigrationGoesThereAndBackThroughAnotherSerai() throws Exception {
+        Process stream = startStream();
+        try (SeraiProcess server =
+                new SeraiProcess(Files.createDirectory(dir.resolve("server")), "run", "--port", "0")) {
+            copyExample(addressOf(stream));
+            Path file = dir.resolve("serai.yaml");
+            String google = "  cloud: {from: {pubsub: {subscription: projects/p/subscriptions/abc}}, to: {topic: orders}}";
+            Files.writeString(file, Files.readString(file).replace("bridges:\n", "bridges:\n" + google + "\n"));
+            String broker = "--broker=grpc://127.0.0.1:" + server.awaitPort();
+
+            assertThat(migrate("plan", "--kafka-node-price", "0.5")).contains("500 records, about ", "$1,080.00");
+            assertThat(migrate("run", broker)).contains("Copied up to the fence.");
+            assertThat(migrate("verify", broker)).contains("orders: Intact. Checked 500 records");
+            assertThat(migrate("cutover", broker, "--group", "billing", "--positions", "billing.yaml"))
+                    .contains("Acked 497 messages, and left 3.");
+            assertThat(migrate("rollback", broker)).contains("would process 0 records a second time");
+        } finally {
+            stream.destroyForcibly().waitFor();
+        }
+    }
+
+    private String migrate(String... arguments) throws Exception {
+        try (SeraiProcess serai =
+                new SeraiProcess(dir, ObjectArrays.concat("migrate", arguments))) {
+            assertThat(serai.awaitExit()).as(serai.stdout() + serai.stderr()).isZero();
+            assertThat(serai.stderr()).startsWith("The bridge 'cloud' (from pubsub) is neither copied nor verified");
+            return serai.stdout();
+        }
+    }
+
+    private Process startStream() throws IOException {
+        return new ProcessBuilder(
+                        "node",
+                        EXAMPLE.resolve("stream.js").toString(),
+                        "0",
+                        dir.resolve("billing.yaml").toString())
+                .redirectErrorStream(true)
+                .start();
+    }
+
+    private static String addressOf(Process stream) throws IOException {
+        String ready = stream.inputReader(UTF_8).readLine();
+        assertThat(ready).contains("http://");
+        return ready.substring(ready.indexOf("http://") + "http://".length());
     }
 
     private void follow(List<String> block) throws Exception {

@@ -1,5 +1,6 @@
 package dev.serai.app.cost;
 
+import picocli.CommandLine.Mixin;
 import dev.serai.routes.cost.Comparison;
 import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.cost.Quantities;
@@ -24,8 +25,6 @@ import picocli.CommandLine.Spec;
         description = "Compares a month on Pub/Sub, Kinesis and self-run Kafka, with the arithmetic.")
 public final class CostCommand implements Runnable {
 
-    private static final int DEFAULT_NODES = 3;
-
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
     CommandSpec spec;
@@ -46,13 +45,8 @@ public final class CostCommand implements Runnable {
     @Option(names = "--days", paramLabel = "N", description = "The length of the month. Default: 30.")
     int days = 30;
 
-    @Option(names = "--kafka-node-price", paramLabel = "USD", description = "One node for an hour. Adds Kafka.")
-    @Nullable
-    String nodePrice;
-
-    @Option(names = "--kafka-nodes", paramLabel = "N", description = "Default: " + DEFAULT_NODES + ".")
-    @Nullable
-    Integer nodes;
+    @Mixin
+    KafkaPrice kafka = new KafkaPrice();
 
     @Option(
             names = "--prices",
@@ -89,11 +83,12 @@ public final class CostCommand implements Runnable {
                 batchSize,
                 subscriptions,
                 days);
-        Comparison comparison = Comparison.of(workload, withKafka(sheet()));
+        PriceSheet sheet = kafka.addTo(sheet());
+        Comparison comparison = Comparison.of(workload, sheet);
         if (json) {
             return comparison.json();
         }
-        return comparison.text() + (nodePrice == null ? "To add self-run Kafka, give --kafka-node-price.\n" : "");
+        return comparison.text() + (!sheet.hasKafka() ? "To add self-run Kafka, give --kafka-node-price.\n" : "");
     }
 
     private PriceSheet sheet() {
@@ -107,19 +102,7 @@ public final class CostCommand implements Runnable {
         return PriceSheet.read(Path.of(prices));
     }
 
-    private PriceSheet withKafka(PriceSheet sheet) {
-        if (nodePrice != null) {
-            return sheet.withKafka(
-                    read("--kafka-node-price", nodePrice, Quantities::price),
-                    Objects.requireNonNullElse(nodes, DEFAULT_NODES));
-        }
-        if (nodes != null) {
-            throw new IllegalArgumentException("--kafka-nodes needs --kafka-node-price.");
-        }
-        return sheet;
-    }
-
-    private static BigDecimal read(String option, String text, Function<String, BigDecimal> parser) {
+    static BigDecimal read(String option, String text, Function<String, BigDecimal> parser) {
         try {
             return parser.apply(text);
         } catch (IllegalArgumentException e) {

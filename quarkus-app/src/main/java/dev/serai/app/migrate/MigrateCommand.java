@@ -1,5 +1,7 @@
 package dev.serai.app.migrate;
 
+import dev.serai.routes.cost.PriceSheet;
+import dev.serai.app.cost.KafkaPrice;
 import dev.serai.app.CommandFailure;
 import dev.serai.app.Terminal;
 import dev.serai.broker.BrokerClock;
@@ -38,9 +40,10 @@ public final class MigrateCommand {
     private MigrateCommand() {}
 
     @Command(description = "Describes each source, and proposes what Pub/Sub needs. Changes nothing.")
-    void plan(@Mixin MigrationOptions options) throws InterruptedException {
+    void plan(@Mixin MigrationOptions options, @Mixin KafkaPrice kafka) throws InterruptedException {
+        PriceSheet prices = kafka.addTo(PriceSheet.bundled(PriceSheet.NEWEST));
         try (Migration migration = options.read()) {
-            print(migration.plan());
+            print(migration.plan(prices));
         }
     }
 

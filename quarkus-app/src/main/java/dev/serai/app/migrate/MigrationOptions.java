@@ -52,7 +52,10 @@ final class MigrationOptions {
     Migration read() {
         // Quarkus never boots to set up its log, and the steps report for themselves.
         Logger.getLogger("").setLevel(Level.OFF);
-        return new Migration(file, bridge, new DefaultCamelContext());
+        Migration migration = new Migration(file, bridge, new DefaultCamelContext());
+        migration.passedOver().forEach(spec.commandLine().getErr()::println);
+        spec.commandLine().getErr().flush();
+        return migration;
     }
 
     /** Runs a step that needs an earlier {@code run}, and so should never create a data directory. */

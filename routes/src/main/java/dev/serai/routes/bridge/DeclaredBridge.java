@@ -1,5 +1,6 @@
 package dev.serai.routes.bridge;
 
+import dev.serai.broker.Broker;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.yaml.YamlNode;
 import dev.serai.routes.bridge.SourceType.Library;
@@ -93,6 +94,11 @@ public final class DeclaredBridge {
                 && out.target().isReadBy(in.settings());
     }
 
+    /** What bridges out have noted for this bridge in. */
+    public EchoNotes echoNotes(Broker broker) {
+        return new EchoNotes(broker, name(), system());
+    }
+
     /** Starts a bridge in, at no more than this many records a second. */
     public Running startIn(double rate) {
         Pace pace = new Pace(rate);
@@ -108,10 +114,10 @@ public final class DeclaredBridge {
         });
     }
 
-    /** Starts a bridge out, at no more than this many messages a second. The watcher sees each as it is sent. */
-    public Running startOut(double rate, Consumer<PubsubMessage> watcher) {
+    /** Starts a bridge out, at no more than this many messages a second. */
+    public Running startOut(double rate) {
         Pace pace = new Pace(rate);
-        addRoute(new WrappedTarget((TargetType) definition.type(), target -> pace.apply(target, watcher)));
+        addRoute(new WrappedTarget((TargetType) definition.type(), pace::apply));
         return new Running();
     }
 

@@ -64,8 +64,12 @@ record Destination(Broker broker, String topic, String bridge, String source, Br
         return written.thenRun(() -> monitor.stored(batch));
     }
 
-    /** A bridge that is given another type of source must not read the old one's checkpoints. */
     private String checkpoints() {
+        return checkpoints(bridge, source);
+    }
+
+    /** A bridge that is given another type of source must not read the old one's checkpoints. */
+    static String checkpoints(String bridge, String source) {
         return Ledger.prefix(bridge, "checkpoints/" + source);
     }
 }

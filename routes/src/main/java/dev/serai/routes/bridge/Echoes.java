@@ -17,15 +17,16 @@ import org.jspecify.annotations.Nullable;
  * Keeps one bridge in from publishing what a bridge out of the same topic has written to its source.
  *
  * <p>A record that may be changed carries an {@link Origin#mark}. One that may not, or has no room for it, is known by
- * its place: the bridge out notes that among the checkpoints of the bridge in, which deletes the note as it passes. Both
+ * its place: the bridge out notes that among the checkpoints of the bridge in, as one of its {@link EchoNotes}. Both
  * ways err only on the safe side. Without its note, a record is published once more, and is then known by its source id.
  */
 final class Echoes {
 
-    private static final String NOTES = "echoes/";
+    private static final String NOTES = EchoNotes.PREFIX;
 
     private final Destination destination;
     private final @Nullable TargetType type;
+    private final EchoNotes stored;
 
     /** Held from a send until its notes are stored, since the bridge in may read a record before it is confirmed. */
     private final Semaphore turn = new Semaphore(1, true);
@@ -38,6 +39,7 @@ final class Echoes {
     Echoes(Destination destination) {
         this.destination = destination;
         this.type = BridgeTemplates.targetTypes().get(destination.source());
+        this.stored = new EchoNotes(destination.broker(), destination.bridge(), destination.source());
     }
 
     Destination destination() {
@@ -50,6 +52,7 @@ final class Echoes {
             return;
         }
         boolean lookUp = awaitNotes();
+        boolean delete = lookUp && !stored.areKept();
         List<CompletableFuture<Optional<ByteString>>> notes = new ArrayList<>();
         if (lookUp) {
             for (PubsubMessage message : batch.messages) {
@@ -59,11 +62,11 @@ final class Echoes {
         for (int index = batch.messages.size() - 1; index >= 0; index--) {
             PubsubMessage message = batch.messages.get(index);
             Optional<ByteString> note = lookUp ? await(notes.get(index)) : Optional.empty();
-            if (note.isPresent()) {
+            if (delete && note.isPresent()) {
                 batch.delete(NOTES + type.placeOf(message));
             }
             // Kafka gives a place to another record after a log is cut back, so the data must match too.
-            if (note.filter(digest -> digest.equals(digestOf(message))).isPresent() || isOurs(type.markOn(message))) {
+            if (note.filter(noted -> EchoNotes.describes(noted, message)).isPresent() || isOurs(type.markOn(message))) {
                 batch.dropEcho(index);
             }
         }
@@ -79,7 +82,7 @@ final class Echoes {
     void note(List<Parcel> parcels) {
         List<Change> notes = parcels.stream()
                 .filter(parcel -> parcel.place() != null)
-                .map(parcel -> new Change(destination.keyOf(NOTES + parcel.place()), digestOf(parcel.message())))
+                .map(parcel -> new Change(destination.keyOf(NOTES + parcel.place()), EchoNotes.noteOf(parcel.message())))
                 .toList();
         if (!notes.isEmpty()) {
             await(destination.broker().state().write(notes));
@@ -111,11 +114,5 @@ final class Echoes {
             origin = Origin.of(destination.broker(), destination.topic());
         }
         return origin;
-    }
-
-    private static ByteString digestOf(PubsubMessage message) {
-        return ByteString.copyFrom(Hashing.murmur3_128()
-                .hashBytes(message.getData().asReadOnlyByteBuffer())
-                .asBytes());
     }
 }

@@ -34,12 +34,12 @@ final class Pace {
         });
     }
 
-    /** The same target, which takes up to a tenth of a second's messages at a time, and shows them to a watcher. */
-    Target apply(Target target, Consumer<PubsubMessage> watcher) {
+    /** The same target, which takes up to a tenth of a second's messages at a time. */
+    Target apply(Target target) {
         return new Target() {
             @Override
             public Sender open(Intake session, Origin origin) throws Exception {
-                return apply(target.open(session, origin), session, watcher);
+                return apply(target.open(session, origin), session);
             }
 
             @Override
@@ -49,13 +49,12 @@ final class Pace {
         };
     }
 
-    private Target.Sender apply(Target.Sender sender, Intake session, Consumer<PubsubMessage> watcher) {
+    private Target.Sender apply(Target.Sender sender, Intake session) {
         return new Target.Sender() {
             @Override
             public void send(List<Parcel> parcels) throws Exception {
                 List<Parcel> some = parcels.subList(0, (int) Math.min(parcels.size(), Math.ceil(rate / 10)));
                 waitFor(some.size(), session);
-                some.forEach(parcel -> watcher.accept(parcel.message()));
                 sender.send(some);
             }
 

@@ -65,6 +65,11 @@ public final class PriceSheet {
         }
     }
 
+    /** Whether self-run Kafka has been added. */
+    public boolean hasKafka() {
+        return others().stream().anyMatch(KafkaTariff.class::isInstance);
+    }
+
     /** These prices, and a Kafka cluster of this many nodes at this many dollars for each node and hour. */
     public PriceSheet withKafka(BigDecimal nodeHour, int nodes) {
         List<Tariff> all = new ArrayList<>(others);

@@ -1,5 +1,7 @@
 package dev.serai.routes.kafka;
 
+import org.apache.kafka.clients.producer.ProducerRecord;
+import dev.serai.routes.migrate.Likeness;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
@@ -194,6 +196,11 @@ final class KafkaLog implements RecordLog {
     }
 
     @Override
+    public Volume volumeOf(Span span) {
+        return new Volume(span.width().longValueExact(), false);
+    }
+
+    @Override
     public List<Group> groups() throws InterruptedException {
         List<Span> extent = extent();
         Set<TopicPartition> partitions =
@@ -237,7 +244,12 @@ final class KafkaLog implements RecordLog {
 
     @Override
     public HashCode contentOf(PubsubMessage message, String topic) {
-        return KafkaLogRecord.contentOf(KafkaRecords.of(message, new Origin("", topic), "any", 0), timed);
+        return KafkaLogRecord.contentOf(recordOf(message, topic), timed);
+    }
+
+    @Override
+    public Likeness likenessOf(PubsubMessage message, String topic) {
+        return KafkaLogRecord.likenessOf(recordOf(message, topic), timed);
     }
 
     @Override
@@ -285,6 +297,10 @@ final class KafkaLog implements RecordLog {
                 requireNonNull(starts.get(partition)).offset(),
                 requireNonNull(ends.get(partition)).offset())));
         return spans;
+    }
+
+    private static ProducerRecord<byte[], byte[]> recordOf(PubsubMessage message, String topic) {
+        return KafkaRecords.of(message, new Origin("", topic), "any", 0);
     }
 
     private static Span span(TopicPartition partition, Uuid id, long from, long to) {

@@ -1,5 +1,7 @@
 package dev.serai.routes.kafka;
 
+import com.google.common.primitives.Longs;
+import dev.serai.routes.migrate.Likeness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashCode;
@@ -26,8 +28,11 @@ record KafkaLogRecord(ConsumerRecord<byte[], byte[]> record, boolean timed, Cred
         implements LogRecord {
 
     static HashCode contentOf(ProducerRecord<byte[], byte[]> record, boolean timed) {
-        long timestamp = Objects.requireNonNullElse(record.timestamp(), ConsumerRecord.NO_TIMESTAMP);
-        return digest(timed ? timestamp : 0, record.key(), record.value(), record.headers());
+        return digest(timestampOf(record, timed), record.key(), record.value(), record.headers());
+    }
+
+    static Likeness likenessOf(ProducerRecord<byte[], byte[]> record, boolean timed) {
+        return likeness(timestampOf(record, timed), record.key(), record.value(), record.headers());
     }
 
     @Override
@@ -43,6 +48,11 @@ record KafkaLogRecord(ConsumerRecord<byte[], byte[]> record, boolean timed, Cred
     @Override
     public HashCode content() {
         return digest(timed ? record.timestamp() : 0, record.key(), record.value(), record.headers());
+    }
+
+    @Override
+    public Likeness likeness() {
+        return likeness(timed ? record.timestamp() : 0, record.key(), record.value(), record.headers());
     }
 
     /** Kafka keeps no order between partitions, even for one key. */
@@ -68,7 +78,23 @@ record KafkaLogRecord(ConsumerRecord<byte[], byte[]> record, boolean timed, Cred
 
     private static HashCode digest(
             long timestamp, byte @Nullable [] key, byte @Nullable [] value, Iterable<Header> headers) {
-        Digest digest = new Digest().add(Long.toString(timestamp)).add(key).add(value);
+        return finish(new Digest().add(Long.toString(timestamp)).add(key).add(value), headers);
+    }
+
+    private static Likeness likeness(
+            long timestamp, byte @Nullable [] key, byte @Nullable [] value, Iterable<Header> headers) {
+        return Likeness.of(
+                Objects.requireNonNullElse(key, new byte[0]),
+                Objects.requireNonNullElse(value, new byte[0]),
+                Longs.toByteArray(timestamp),
+                finish(new Digest(), headers).asBytes());
+    }
+
+    private static long timestampOf(ProducerRecord<byte[], byte[]> record, boolean timed) {
+        return timed ? Objects.requireNonNullElse(record.timestamp(), ConsumerRecord.NO_TIMESTAMP) : 0;
+    }
+
+    private static HashCode finish(Digest digest, Iterable<Header> headers) {
         for (Header header : headers) {
             digest.add(header.key());
             if (header.key().equals(Origin.MARK) && header.value() != null) {

@@ -1,5 +1,9 @@
 package dev.serai.routes.kinesis;
 
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.LongSummaryStatistics;
+import dev.serai.routes.migrate.Likeness;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
@@ -55,13 +59,15 @@ final class KinesisLog implements RecordLog {
     private static final List<Duration> LOOK_BACKS =
             List.of(Duration.ofSeconds(10), Duration.ofMinutes(5), Duration.ofHours(2), Duration.ofDays(2));
 
+    private static final int ENOUGH_FOR_A_RATE = 1_000;
+
     private final KinesisSettings settings;
     private final KinesisClient client;
     private final KinesisStream stream;
     private final boolean standIn;
     private KinesisStream.Description description;
 
-    private KinesisLog(KinesisSettings settings, KinesisClient client, boolean standIn) {
+    KinesisLog(KinesisSettings settings, KinesisClient client, boolean standIn) {
         this.settings = settings;
         this.client = client;
         this.standIn = standIn;
@@ -135,10 +141,7 @@ final class KinesisLog implements RecordLog {
     @Override
     @CanIgnoreReturnValue
     public Span read(Span span, Consumer<LogRecord> reader) throws InterruptedException {
-        Shard shard = description.shards().stream()
-                .filter(listed -> listed.shardId().equals(span.name()))
-                .findAny()
-                .orElse(null);
+        Shard shard = shardOf(span).orElse(null);
         if (span.isEmpty() || shard == null) {
             return span.isEmpty() ? span : span.between(span.to(), span.to());
         }
@@ -172,6 +175,32 @@ final class KinesisLog implements RecordLog {
         return taken.size() < max;
     }
 
+    /** Counts the recent records, and if there are older ones, supposes that those came at the same rate. */
+    @Override
+    public Volume volumeOf(Span span) throws InterruptedException {
+        Shard shard = shardOf(span).orElse(null);
+        if (span.isEmpty() || shard == null) {
+            return new Volume(0, false);
+        }
+        for (Duration back : standIn ? List.<Duration>of() : LOOK_BACKS) {
+            LongSummaryStatistics recent;
+            try {
+                recent = arrivals(shard, since(Instant.now().minus(back)), span.to());
+            } catch (InvalidArgumentException e) {
+                // This machine's clock is ahead of Kinesis's by more than that.
+                continue;
+            }
+            if (recent.getCount() >= ENOUGH_FOR_A_RATE) {
+                long oldest = arrivals(shard, KinesisLog::oldest, span.from().nextOffset())
+                        .getMin();
+                double rate = (double) recent.getCount() / Math.max(1_000, recent.getMax() - recent.getMin());
+                long older = Math.round(rate * Math.max(0, recent.getMin() - oldest));
+                return new Volume(recent.getCount() + older, oldest < recent.getMin());
+            }
+        }
+        return new Volume(arrivals(shard, KinesisLog::oldest, span.to()).getCount(), false);
+    }
+
     @Override
     public List<Group> groups() {
         return List.of();
@@ -201,6 +230,11 @@ final class KinesisLog implements RecordLog {
     public HashCode contentOf(PubsubMessage message, String topic) {
         String key = gave(message) ? message.getOrderingKey() : KinesisRecords.partitionKey(message);
         return KinesisLogRecord.contentOf(key, message.getData());
+    }
+
+    @Override
+    public Likeness likenessOf(PubsubMessage message, String topic) {
+        return KinesisLogRecord.likenessOf(KinesisRecords.partitionKey(message), message.getData());
     }
 
     @Override
@@ -236,6 +270,19 @@ final class KinesisLog implements RecordLog {
             return found.isEmpty();
         });
         return found.isEmpty() ? end : Comparators.min(found.get(0), end);
+    }
+
+    /** The times of the records from a starting point up to a position. */
+    private LongSummaryStatistics arrivals(Shard shard, Consumer<GetShardIteratorRequest.Builder> start, Position to)
+            throws InterruptedException {
+        LongSummaryStatistics times = new LongSummaryStatistics();
+        scan(shard, start, record -> {
+            if (record.position().isBefore(to)) {
+                times.accept(record.time().toEpochMilli());
+            }
+            return record.position().isBefore(to);
+        });
+        return times;
     }
 
     /** Scans from the latest starting point that has any record after it. */
@@ -296,6 +343,12 @@ final class KinesisLog implements RecordLog {
                     .ifPresent(stored -> checkpoints.put(shard.shardId(), Checkpoint.parse(stored)));
         }
         return checkpoints;
+    }
+
+    private Optional<Shard> shardOf(Span span) {
+        return description.shards().stream()
+                .filter(listed -> listed.shardId().equals(span.name()))
+                .findAny();
     }
 
     private Span empty(Shard shard) {

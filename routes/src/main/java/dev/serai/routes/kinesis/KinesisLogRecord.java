@@ -1,5 +1,7 @@
 package dev.serai.routes.kinesis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.serai.routes.migrate.Likeness;
 import com.google.common.collect.Range;
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
@@ -55,6 +57,15 @@ record KinesisLogRecord(
 
     static HashCode contentOf(String key, ByteString data) {
         return new Digest().add(key).add(data.toByteArray()).finish();
+    }
+
+    static Likeness likenessOf(String key, ByteString data) {
+        return Likeness.of(key.getBytes(UTF_8), data.toByteArray());
+    }
+
+    @Override
+    public Likeness likeness() {
+        return likenessOf(key, data);
     }
 
     @Override

@@ -1,5 +1,8 @@
 package dev.serai.routes.migrate;
 
+import com.google.common.base.Stopwatch;
+import com.google.pubsub.v1.Snapshot;
+import java.util.concurrent.CompletableFuture;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -25,6 +28,8 @@ final class BacklogCopy implements AutoCloseable {
     /** The longest backoff, for which a message that is left unacked stays out of the way and out of memory. */
     private static final int BACKOFF_SECONDS = 600;
 
+    private static final int SEEK_PATIENCES = 5;
+
     private final Site site;
     private final Subscription original;
     private final String name;
@@ -36,9 +41,34 @@ final class BacklogCopy implements AutoCloseable {
         this.name = Names.subscription(Names.project(original.getName()), temporaryId(original.getName()));
     }
 
-    /** Makes a fresh copy, reads all of it, and acks there the messages that pass the test. Returns how many did. */
-    @CanIgnoreReturnValue
+    /** Makes a fresh copy, and gives the reader every message in it, or else refuses. Some may come twice. */
+    void read(Consumer<PubsubMessage> reader) throws InterruptedException {
+        drain(message -> {
+            reader.accept(message);
+            return true;
+        });
+    }
+
+    /** Makes a fresh copy, and acks there every message that passes the test, or else refuses. Returns how many did. */
     long dropIf(Predicate<PubsubMessage> test) throws InterruptedException {
+        long dropped = drain(test);
+        if (kept > 0 && !site.tellsBacklogs()) {
+            // The kept messages hide the age of any that was withheld, but a copy that is read to its end shows them all.
+            try (BacklogCopy rest =
+                    new BacklogCopy(site, original.toBuilder().setName(name).build())) {
+                rest.read(message -> {
+                    if (test.test(message)) {
+                        throw Refusal.of("The broker withheld message " + message.getMessageId()
+                                + ", or lost its ack, so nothing was changed: run the step again.");
+                    }
+                });
+            }
+        }
+        return dropped;
+    }
+
+    @CanIgnoreReturnValue
+    private long drain(Predicate<PubsubMessage> test) throws InterruptedException {
         close();
         kept = 0;
         await(site.broker()
@@ -72,21 +102,13 @@ final class BacklogCopy implements AutoCloseable {
     }
 
     /** Gives the original this copy's backlog, in one step. */
-    void replaceOriginal() {
+    void replaceOriginal() throws InterruptedException {
         transfer(site, name, original.getName());
     }
 
     /** Gives one subscription the backlog of another of the same topic. */
-    static void transfer(Site site, String from, String to) {
-        String snapshot = "projects/" + Names.project(from) + "/snapshots/" + temporaryId(from);
-        var unusedLeftover =
-                Site.unless(Code.NOT_FOUND, site.broker().snapshots().delete(snapshot));
-        await(site.broker()
-                .snapshots()
-                .create(CreateSnapshotRequest.newBuilder()
-                        .setName(snapshot)
-                        .setSubscription(from)
-                        .build()));
+    static void transfer(Site site, String from, String to) throws InterruptedException {
+        String snapshot = await(snapshot(site, from)).getName();
         try {
             await(site.broker()
                     .seek(SeekRequest.newBuilder()
@@ -94,8 +116,43 @@ final class BacklogCopy implements AutoCloseable {
                             .setSnapshot(snapshot)
                             .build()));
         } finally {
-            await(site.broker().snapshots().delete(snapshot));
+            deleteSnapshot(site, from);
         }
+        if (!site.tellsBacklogs()) {
+            awaitSeek(site, from, to);
+        }
+    }
+
+    /** On Google a seek may take a minute to show, and until then the copy would pass for one that has been read. */
+    private static void awaitSeek(Site site, String from, String to) throws InterruptedException {
+        Stopwatch waited = Stopwatch.createStarted();
+        // Asked in this order, two that are empty pass.
+        while (new BacklogAge(site, to).ackedUntil() > new BacklogAge(site, from).ackedUntil()) {
+            if (waited.elapsed().compareTo(site.patience().multipliedBy(SEEK_PATIENCES)) > 0) {
+                throw Refusal.of("The subscription '" + Names.id(to) + "' has not taken the backlog of '"
+                        + Names.id(from) + "': run the step again.");
+            }
+            Thread.sleep(site.probeInterval().toMillis());
+        }
+    }
+
+    /** Takes a subscription's temporary snapshot afresh. */
+    static CompletableFuture<Snapshot> snapshot(Site site, String subscription) {
+        deleteSnapshot(site, subscription);
+        return site.broker()
+                .snapshots()
+                .create(CreateSnapshotRequest.newBuilder()
+                        .setName(snapshotOf(subscription))
+                        .setSubscription(subscription)
+                        .build());
+    }
+
+    static void deleteSnapshot(Site site, String subscription) {
+        var unused = Site.unless(Code.NOT_FOUND, site.broker().snapshots().delete(snapshotOf(subscription)));
+    }
+
+    private static String snapshotOf(String subscription) {
+        return "projects/" + Names.project(subscription) + "/snapshots/" + temporaryId(subscription);
     }
 
     /** The same each time, so that the next command removes what a killed one has left. */

@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 /** One bridge at work for a migration, and the keeper of its fence. Closing it stops the bridge. */
 final class Copier implements AutoCloseable {
 
-    private static final long FOLLOW_STEP_MILLIS = 30_000;
     private static final int MAX_GAPS = 100;
 
     private final Leg leg;
@@ -46,6 +45,7 @@ final class Copier implements AutoCloseable {
         Fence stored = leg.folder(site).findFence().orElse(null);
         if (stored == null) {
             List<Span> spans = courseOf(leg, site).begin(topic);
+            Receipts.keep(leg, site);
             Fence first = new Fence(claim.stake(), topic, Fence.NOT_SET, false, spans, List.of());
             leg.folder(site).store(first);
             return first;
@@ -58,6 +58,7 @@ final class Copier implements AutoCloseable {
             throw Refusal.of("The subscription '" + leg.name() + "-verify' is gone, so no more can be verified: to copy"
                     + " without evidence, use 'serai run'.");
         }
+        Receipts.keep(leg, site);
         return stored;
     }
 
@@ -67,7 +68,7 @@ final class Copier implements AutoCloseable {
             storeIfReached(fence);
         } else if (next != null) {
             storeIfReached(next);
-        } else if (follow && System.currentTimeMillis() - movedMillis > FOLLOW_STEP_MILLIS) {
+        } else if (follow && System.currentTimeMillis() - movedMillis > 2 * site.patience().toMillis()) {
             next = tryToMove();
         }
         BridgeStatus status = running.status();
@@ -83,7 +84,7 @@ final class Copier implements AutoCloseable {
 
     private Fence moved(Fence from) throws InterruptedException {
         movedMillis = System.currentTimeMillis();
-        return from.movedTo(course.extend(from.spans()), movedMillis);
+        return from.movedTo(course.extend(from.spans()), course.now());
     }
 
     private @Nullable Fence tryToMove() throws InterruptedException {

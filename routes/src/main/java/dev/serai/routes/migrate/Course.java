@@ -1,5 +1,6 @@
 package dev.serai.routes.migrate;
 
+import java.io.IOException;
 import dev.serai.routes.bridge.DeclaredBridge;
 import java.util.List;
 
@@ -7,10 +8,15 @@ import java.util.List;
 interface Course {
 
     /** Sets up the evidence, before anything is copied, and returns the spans of the first fence. */
-    List<Span> begin(String topic) throws InterruptedException;
+    List<Span> begin(String topic) throws IOException, InterruptedException;
 
     /** The spans of a fence that is moved to the present. */
     List<Span> extend(List<Span> spans) throws InterruptedException;
+
+    /** The time of a fence that is moved to the present. */
+    default long now() throws InterruptedException {
+        return System.currentTimeMillis();
+    }
 
     DeclaredBridge.Running start(double rate);
 

@@ -55,12 +55,9 @@ final class Cutover {
                 return consumed;
             });
             unacked.finish();
-            if (noteConsumedEchoes(fence, group, unacked, scratch.table())) {
-                acked = copy.dropIf(message -> wasConsumed(message, group)
-                        || (Origin.isNative(message)
-                                && scratch.table()
-                                        .get(TableKeys.PROCESSED.of(leg.contentOf(message, fence.topic())))
-                                        .isPresent()));
+            if (noteConsumedEchoes(fence, group, unacked)) {
+                acked = copy.dropIf(message ->
+                        wasConsumed(message, group) || (Origin.isNative(message) && unacked.hasConsumedEcho(message)));
             }
             long unfit = requireUnconsumed(fence, group, subscription, unacked);
             if (!stoppedGroup(fence).equals(group)) {
@@ -86,23 +83,22 @@ final class Cutover {
 
     /**
      * Notes the messages that were born in the topic, and that the group has consumed as records of a bridge out, and
-     * tells whether there are any. Only in Kafka does such a record name its message, so in Kinesis they stay.
+     * tells whether there are any.
      */
-    private boolean noteConsumedEchoes(Fence fence, RecordLog.Group group, Unacked unacked, SortedTable table)
+    private boolean noteConsumedEchoes(Fence fence, RecordLog.Group group, Unacked unacked)
             throws InterruptedException {
-        if (!unacked.hasOthers() || !leg.log().hasOffsets()) {
+        if (!unacked.hasOthers()) {
             return false;
         }
+        LongAdder echoes = new LongAdder();
         for (Span span : fence.spans()) {
-            leg.log().read(span.between(span.from(), next(group, span.part())), record -> {
-                if (unacked.isEcho(record)) {
-                    table.put(TableKeys.PROCESSED.of(record.content()), ByteString.EMPTY);
-                }
-            });
+            leg.log()
+                    .read(
+                            span.between(span.from(), next(group, span.part())),
+                            record -> echoes.add(unacked.noteIfConsumedEcho(record) ? 1 : 0));
         }
-        table.flush(false);
-        return table.range(TableKeys.PROCESSED.start(), TableKeys.PROCESSED.end())
-                .hasNext();
+        unacked.finish();
+        return echoes.sum() > 0;
     }
 
     private RecordLog.Group stoppedGroup(Fence fence) throws InterruptedException {

@@ -1,5 +1,6 @@
 package dev.serai.routes.migrate;
 
+import java.time.Instant;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.base.Stopwatch;
@@ -14,7 +15,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
-/** Reads one of the migration's own subscriptions until all that was published before the start has been seen. */
+/**
+ * Reads one of the migration's own subscriptions until the broker shows that all that was published before the start has
+ * been seen. Silence is never taken for that.
+ */
 final class Drain {
 
     private static final SubscriberOptions OPTIONS = new SubscriberOptions(5_000, 16L << 20, Duration.ofHours(1));
@@ -24,62 +28,93 @@ final class Drain {
     private final String subscription;
     private final Consumer<List<Delivery>> reader;
     private final LongSupplier kept;
+    private final BacklogAge age;
+    private final Stopwatch sinceProbe = Stopwatch.createUnstarted();
 
-    /** What is published later must not keep this going. Its margin allows for the broker's clock. */
+    /** What is published later must not keep this going. */
     private final long horizon;
 
-    private Drain(Site site, String subscription, Consumer<List<Delivery>> reader, LongSupplier kept) {
+    private long ackedUntil;
+    private long news;
+    private boolean laterOnesFlow;
+
+    private Drain(Site site, String subscription, Consumer<List<Delivery>> reader, LongSupplier kept) throws InterruptedException {
         this.site = site;
         this.subscription = subscription;
         this.reader = reader;
         this.kept = kept;
-        this.horizon = System.currentTimeMillis() + site.patience().toMillis();
+        this.age = new BacklogAge(site, subscription);
+        this.horizon = age.now() + (site.tellsBacklogs() ? site.patience().toMillis() : 0);
     }
 
     /**
-     * Gives every delivery to the reader, which settles it. Refuses to end while the broker tells of undelivered ones.
+     * Gives every delivery to the reader, which settles it. Refuses to end while the broker holds undelivered ones. The
+     * exception is a reader that keeps some on a broker with no figures, which must check the outcome itself.
      *
      * @param kept how many messages the reader has so far chosen to leave unacked
      */
     static void run(Site site, String subscription, Consumer<List<Delivery>> reader, LongSupplier kept)
             throws InterruptedException {
-        Drain drain = new Drain(site, subscription, reader, kept);
-        var unusedFirst = drain.pass();
-        boolean unsure = site.status(subscription).isEmpty();
-        while (unsure) {
-            // Silence may be one stalled stream, so it takes a new one that brings nothing.
-            unsure = drain.pass();
-        }
+        new Drain(site, subscription, reader, kept).run();
     }
 
-    /** Reads through one subscriber until the backlog is read or falls silent. Returns whether anything was news. */
+    private void run() throws InterruptedException {
+        if (pass()) {
+            return;
+        }
+        if (site.tellsBacklogs()) {
+            requireNoneOwed();
+            return;
+        }
+        if (kept.getAsLong() > 0) {
+            return;
+        }
+        // Silence may be one stalled stream, so it takes a new one that brings nothing.
+        long before;
+        do {
+            before = news;
+            if (pass()) {
+                return;
+            }
+        } while (news > before);
+        throw Refusal.of("The subscription '" + Names.id(subscription) + "' fell silent while it still holds "
+                + (ackedUntil == 0 ? "an old message" : "a message of " + Instant.ofEpochMilli(ackedUntil))
+                + ", so the result is unverifiable: make sure that nothing else reads it, and run the step again.");
+    }
+
+    /** Reads through one subscriber. Returns true once the backlog is read, and false if it falls silent before. */
     private boolean pass() throws InterruptedException {
-        boolean added = false;
-        boolean laterOnesFlow = false;
         try (Subscriber subscriber = await(site.broker().subscribe(subscription, OPTIONS))) {
             Stopwatch silence = Stopwatch.createStarted();
             while (silence.elapsed().compareTo(site.patience()) < 0) {
                 List<Delivery> deliveries = subscriber.receive(OPTIONS.maxOutstandingMessages(), WAIT);
-                if (deliveries.isEmpty()) {
-                    if (site.status(subscription).filter(this::isRead).isPresent()) {
-                        return added;
-                    }
-                    continue;
+                boolean anyNews = deliveries.stream().anyMatch(this::isNews);
+                if (!deliveries.isEmpty()) {
+                    laterOnesFlow =
+                            !anyNews && (laterOnesFlow || deliveries.stream().anyMatch(this::isUnseen));
+                    reader.accept(deliveries);
                 }
-                boolean news = deliveries.stream().anyMatch(this::isNews);
-                laterOnesFlow = !news && (laterOnesFlow || deliveries.stream().anyMatch(this::isUnseen));
-                reader.accept(deliveries);
-                if (news) {
-                    added = true;
+                if (anyNews) {
+                    news++;
                     silence.reset().start();
+                } else if (site.status(subscription).map(this::isRead).orElseGet(this::isAckedPastHorizon)) {
+                    return true;
                 }
             }
-            requireNoneOwed(laterOnesFlow);
         }
-        return added;
+        return false;
     }
 
-    private void requireNoneOwed(boolean laterOnesFlow) {
+    private boolean isAckedPastHorizon() {
+        if (kept.getAsLong() == 0
+                && (!sinceProbe.isRunning() || sinceProbe.elapsed().compareTo(site.probeInterval()) > 0)) {
+            ackedUntil = age.ackedUntil();
+            sinceProbe.reset().start();
+        }
+        return ackedUntil > horizon;
+    }
+
+    private void requireNoneOwed() {
         site.status(subscription).filter(status -> !isRead(status)).ifPresent(status -> {
             // Kept messages hide the age of the others. But only an unordered copy keeps any, so none is overtaken.
             boolean onlyLaterOnes = kept.getAsLong() > 0

@@ -1,5 +1,6 @@
 package dev.serai.routes.migrate;
 
+import java.time.Duration;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.collect.Iterators;
@@ -25,8 +26,12 @@ import java.util.function.Function;
  */
 final class Evidence implements AutoCloseable {
 
-    /** What is kept of a message: the key to find it by, and its digest. */
-    record Summary(ByteString key, HashCode digest) {}
+    /** What is kept of a message: the key to find it by, its digest, and for a bridge out its likeness. */
+    record Summary(ByteString key, HashCode digest, Likeness likeness) {
+        Summary(ByteString key, HashCode digest) {
+            this(key, digest, Likeness.NONE);
+        }
+    }
 
     /**
      * A message that was read.
@@ -34,9 +39,13 @@ final class Evidence implements AutoCloseable {
      * @param turn how many were read before it
      * @param keyed whether it has an ordering key
      */
-    record Item(ByteString key, HashCode digest, long turn, long publishMillis, boolean keyed, String messageId) {}
+    record Item(ByteString key, HashCode digest, long turn, long publishMillis, boolean keyed, String messageId, Likeness likeness) {}
 
-    private static final int KEPT_DAYS = 31;
+    /** The longest retention that Pub/Sub allows. */
+    static final Duration KEPT = Duration.ofDays(31);
+
+    /** Where the likeness begins in a stored item, of which it is the rest. */
+    private static final int LIKENESS_AT = Short.BYTES + Digest.BYTES + 2 * Long.BYTES + 1;
 
     private final SortedTable table;
 
@@ -55,7 +64,7 @@ final class Evidence implements AutoCloseable {
                 .setTopic(topic)
                 .setFilter(filter)
                 .setEnableMessageOrdering(true)
-                .setMessageRetentionDuration(Durations.fromDays(KEPT_DAYS))
+                .setMessageRetentionDuration(Durations.fromDays(KEPT.toDays()))
                 .setExpirationPolicy(ExpirationPolicy.getDefaultInstance())
                 .build();
     }
@@ -121,7 +130,7 @@ final class Evidence implements AutoCloseable {
         value.writeLong(turn);
         value.writeLong(Timestamps.toMillis(message.getPublishTime()));
         value.writeBoolean(!message.getOrderingKey().isEmpty());
-        return ByteString.copyFrom(value.toByteArray());
+        return ByteString.copyFrom(value.toByteArray()).concat(summary.likeness().hashes());
     }
 
     private static Item decode(SortedTable.Entry entry) {
@@ -135,6 +144,7 @@ final class Evidence implements AutoCloseable {
                 value.readLong(),
                 value.readLong(),
                 value.readBoolean(),
-                entry.key().substring(keySize).toStringUtf8());
+                entry.key().substring(keySize).toStringUtf8(),
+ new Likeness(entry.value().substring(LIKENESS_AT)));
     }
 }

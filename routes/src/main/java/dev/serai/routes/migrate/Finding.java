@@ -5,7 +5,7 @@ import java.util.Locale;
 /**
  * Something that a verification found.
  *
- * @param position such as {@code orders-3@17}, or for a bridge out, {@code message 42}
+ * @param position such as {@code orders-3@17}, or for a bridge out, {@code message 42} unless only the record is known
  * @param detail a sentence
  */
 public record Finding(Kind kind, String position, String detail) {

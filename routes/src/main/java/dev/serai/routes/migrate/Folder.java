@@ -30,6 +30,7 @@ final class Folder {
     private static final Gson JSON = new GsonBuilder().setPrettyPrinting().create();
     private static final String FENCE = "fence.json";
     private static final String HANDOVERS = "cutovers.json";
+    private static final String READ_UNTIL = "evidence-read.json";
 
     private final String bridge;
     private final Path path;
@@ -66,6 +67,15 @@ final class Folder {
         all.removeIf(earlier -> earlier.group().equals(handover.group()));
         all.add(handover);
         write(HANDOVERS, all);
+    }
+
+    /** For a bridge out, a time such that the evidence holds no older message that is yet to be spooled. */
+    Optional<Long> evidenceReadUntil() throws IOException {
+        return read(READ_UNTIL, Long.class);
+    }
+
+    void storeEvidenceReadUntil(long millis) throws IOException {
+        write(READ_UNTIL, millis);
     }
 
     private <T> Optional<T> read(String name, Class<T> type) throws IOException {

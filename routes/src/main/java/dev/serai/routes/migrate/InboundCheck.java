@@ -18,16 +18,13 @@ final class InboundCheck {
     /** Attributes that the bridges and Google's clients add, and that are no part of the record. */
     private static final Pattern ADDED = Pattern.compile("serai\\.|googclient_");
 
-    /** How far the broker's clock may be ahead of the source's. */
-    private static final Duration CLOCK_SKEW = Duration.ofMinutes(1);
-
     private final Leg leg;
     private final Site site;
     private final Evidence evidence;
-    private final SortedTable scratch;
     private final OrderCheck order;
     private final Findings findings;
     private final Absences absences;
+    private final Receipts receipts;
     private boolean hasWayBack;
     private long sourceTurn;
 
@@ -35,10 +32,10 @@ final class InboundCheck {
         this.leg = leg;
         this.site = site;
         this.evidence = evidence;
-        this.scratch = scratch;
         this.order = new OrderCheck(scratch);
         this.findings = findings;
         this.absences = new Absences(leg, site, scratch, findings);
+        this.receipts = new Receipts(leg, site);
     }
 
     Verification run(Fence fence, boolean hasWayBack) throws InterruptedException {
@@ -65,8 +62,7 @@ final class InboundCheck {
                 .ifPresent(place ->
                         summaries.add(new Evidence.Summary(TableKeys.EVIDENCE.of(place), digest(content, message))));
         if (!leg.log().gave(message)) {
-            long published = Timestamps.toMillis(message.getPublishTime());
-            summaries.add(new Evidence.Summary(TableKeys.OUTGOING.of(content, published), content));
+            summaries.add(new Evidence.Summary(TableKeys.OUTGOING.of(content), content));
         }
         return summaries;
     }
@@ -100,10 +96,7 @@ final class InboundCheck {
             }
         }
         if (copies == 0) {
-            // What the way back wrote to the source is in the topic already, as the message that it was made from.
-            if (!hasWayBack || !accountFor(record)) {
-                absences.report(TableKeys.QUARANTINED.of(span.part(), record.position()), name, "It did not arrive.");
-            }
+            reportUnlessEcho(span, record, name);
         } else if (altered != null) {
             // Its ordering key may be what differs, so its turn says nothing.
             findings.add(
@@ -120,30 +113,14 @@ final class InboundCheck {
         }
     }
 
-    /**
-     * Whether the way back can have written a record. In Kafka its content tells. In Kinesis any producer may repeat a
-     * key and data, so a message accounts for just one record, and for none that is older than itself.
-     */
-    private boolean accountFor(LogRecord record) {
-        if (leg.log().hasOffsets()) {
-            return evidence.has(TableKeys.OUTGOING.of(record.content()));
+    /** What the way back wrote to the source is in the topic already, as the message that it was made from. */
+    private void reportUnlessEcho(Span span, LogRecord record, String name) {
+        boolean equalsAMessage = hasWayBack && evidence.has(TableKeys.OUTGOING.of(record.content()));
+        if (equalsAMessage && !receipts.areReadable()) {
+            findings.add(Finding.Kind.UNVERIFIABLE, name, "It did not arrive, but may be an echo." + Receipts.UNREADABLE);
+        } else if (!equalsAMessage || receipts.idOn(record).isEmpty()) {
+            absences.report(TableKeys.QUARANTINED.of(span.part(), record.position()), name, "It did not arrive.");
         }
-        ByteString spent = TableKeys.SPENT.of(record.content());
-        ByteString from = scratch.get(spent).orElse(TableKeys.OUTGOING.of(record.content()));
-        ByteString to = TableKeys.OUTGOING.of(
-                record.content(), record.time().plus(CLOCK_SKEW).toEpochMilli());
-        if (!TableKeys.isBefore(from, to)) {
-            return false;
-        }
-        Cursor<Evidence.Item> unspent = evidence.between(from, to);
-        if (!unspent.hasNext()) {
-            return false;
-        }
-        Evidence.Item oldest = unspent.next();
-        // The zero makes this the first key after the message's own.
-        scratch.put(spent, oldest.key().concat(ByteString.copyFromUtf8(oldest.messageId() + '\0')));
-        scratch.flush(false);
-        return true;
     }
 
     /** Reports the evidence before a key, for which the source has given no record. */

@@ -87,6 +87,15 @@ final class Leg implements AutoCloseable {
         }
     }
 
+    /** The likeness that goes with {@link #contentOf}. */
+    Likeness likenessOf(PubsubMessage message, String topic) {
+        try {
+            return log().likenessOf(message, topic);
+        } catch (IllegalArgumentException e) {
+            return Likeness.NONE;
+        }
+    }
+
     @Override
     public void close() {
         if (log != null) {

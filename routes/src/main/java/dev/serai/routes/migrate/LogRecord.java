@@ -17,6 +17,9 @@ public interface LogRecord {
     /** A digest of all that its producer gave, taken from the record itself. */
     HashCode content();
 
+    /** The same fields, hashed one by one. */
+    Likeness likeness();
+
     /** What it shares with just those records that must keep their order with it. Empty if it has no key. */
     Optional<HashCode> orderGroup();
 

@@ -1,5 +1,7 @@
 package dev.serai.routes.migrate;
 
+import java.util.stream.Collectors;
+import dev.serai.routes.cost.PriceSheet;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -42,6 +44,7 @@ public final class Migration implements AutoCloseable {
     private final Topology topology;
     private final List<Leg> legs = new ArrayList<>();
     private final List<Leg> chosen;
+    private final List<String> passedOver = new ArrayList<>();
 
     /**
      * Reads the file, and connects to nothing.
@@ -59,20 +62,37 @@ public final class Migration implements AutoCloseable {
             RecordLog.Type type = types.get(declared.system());
             if (type != null) {
                 legs.add(new Leg(declared, type, camel, topology.project()));
+            } else if (bridge == null || declared.name().equals(bridge)) {
+                passedOver.add("The bridge '" + declared.name() + "' (" + (declared.isOut() ? "to " : "from ")
+                        + declared.system() + ") is neither copied nor verified: only Kafka and Kinesis can be read"
+                        + " again by position. 'serai run' runs it.");
             }
         }
         chosen = legs.stream()
                 .filter(leg -> bridge == null || leg.name().equals(bridge))
                 .toList();
+        if (chosen.isEmpty() && bridge != null && !passedOver.isEmpty()) {
+            throw Refusal.of(passedOver.get(0));
+        }
         if (chosen.isEmpty()) {
             throw Refusal.of(file + " has no bridge " + (bridge == null ? "" : "'" + bridge + "' ")
                     + "from or to Kafka or Kinesis."
-                    + (bridge == null ? "" : Suggestions.didYouMean(bridge, Lists.transform(legs, Leg::name))));
+                    + (bridge == null ? passedOver.stream().map(" "::concat).collect(Collectors.joining()) : Suggestions.didYouMean(bridge, Lists.transform(legs, Leg::name))));
         }
+    }
+
+    /** A sentence for each bridge of the file that no step works on. */
+    public List<String> passedOver() {
+        return List.copyOf(passedOver);
     }
 
     /** Describes the sources, and proposes what Pub/Sub needs. It changes nothing, and needs no broker. */
     public String plan() throws InterruptedException {
+        return plan(PriceSheet.bundled(PriceSheet.NEWEST));
+    }
+
+    /** The same at these prices, which may {@linkplain PriceSheet#withKafka include Kafka's}. */
+    public String plan(PriceSheet prices) throws InterruptedException {
         StringJoiner plans = new StringJoiner("\n");
         for (Leg leg : chosen) {
             plans.add(on(leg, () -> {
@@ -81,9 +101,10 @@ public final class Migration implements AutoCloseable {
                     return leg.name() + ": from the subscription " + Names.id(leg.resource()) + " to "
                             + leg.bridge().system() + ", which is ready with "
                             + Text.count(parts.size(), leg.log().hasOffsets() ? "partition" : "shard")
-                            + ".\n";
+                            + ". A subscription's rate cannot be read without consuming it, so for the cost give that to"
+                            + " 'serai cost --throughput'.\n";
                 }
-                return new Plan(leg, legs.stream().anyMatch(out -> out.bridge().writesToSourceOf(leg.bridge()))).text();
+                return new Plan(leg, legs.stream().anyMatch(out -> out.bridge().writesToSourceOf(leg.bridge()))).text(prices);
             }));
         }
         return plans.toString();
@@ -108,7 +129,7 @@ public final class Migration implements AutoCloseable {
                 Fence fence = Copier.prepare(leg, site);
                 if (out.contains(leg)) {
                     // It owes what the bridges in are about to bring, even if this run never gets to it.
-                    leg.folder(site).store(fence.movedTo(fence.spans(), System.currentTimeMillis()));
+                    leg.folder(site).store(fence.movedTo(fence.spans(), new BacklogAge(site, leg.resource()).now()));
                 }
                 return fence;
             });
@@ -187,7 +208,7 @@ public final class Migration implements AutoCloseable {
                 Scratch scratch = Scratch.at(folder.resolve("comparison"));
                 Findings findings = new Findings(folder)) {
             return leg.bridge().isOut()
-                    ? new OutboundCheck(leg, site, evidence, scratch.table(), findings).run(fence)
+                    ? new OutboundCheck(leg, site, evidence, scratch.table(), findings).run(fence, legs.stream().filter(in -> leadsBack(leg, in, site)).findFirst())
                     : new InboundCheck(leg, site, evidence, scratch.table(), findings)
                             .run(fence, !waysBack(leg, site).isEmpty());
         }

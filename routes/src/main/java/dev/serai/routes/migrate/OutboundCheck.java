@@ -1,5 +1,11 @@
 package dev.serai.routes.migrate;
 
+import java.time.Instant;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ImmutableList;
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
@@ -13,16 +19,13 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Verifies a bridge out. Messages and records are matched by their digests. A record that was altered is known by its
- * mark, and without one shows as a message that is missing.
+ * Verifies a bridge out. Messages and records are matched by their digests. A record that equals no message is traced to
+ * one by its mark or its receipt, or else as one of the {@link Strays}.
  */
 final class OutboundCheck {
 
     /** Of messages that are identical, how many are held to be paired with records by their turns. */
     private static final int MAX_PAIRED = 10_000;
-
-    /** A record of the target. Its group is empty if it has no key. */
-    private record Arrival(long turn, ByteString group) {}
 
     private final Leg leg;
     private final Site site;
@@ -31,10 +34,17 @@ final class OutboundCheck {
     private final OrderCheck order;
     private final Findings findings;
     private final Absences absences;
+    private final Strays strays;
+
+    /** Null unless it is a way back, whose target is full of other producers' records. */
+    private @Nullable Receipts receipts;
+
     private boolean ordered;
     private boolean targetExpired;
+    private boolean anyLacking;
     private boolean anyAltered;
     private long targetTurn;
+    private long until;
 
     OutboundCheck(Leg leg, Site site, Evidence evidence, SortedTable scratch, Findings findings) {
         this.leg = leg;
@@ -44,26 +54,48 @@ final class OutboundCheck {
         this.order = new OrderCheck(scratch);
         this.findings = findings;
         this.absences = new Absences(leg, site, scratch, findings);
+        this.strays = new Strays(scratch);
     }
 
-    Verification run(Fence fence) throws InterruptedException {
+    /** The reader is the bridge in of which this is the way back, if it is one. */
+    Verification run(Fence fence, Optional<Leg> reader) throws IOException, InterruptedException {
+        receipts = reader.map(in -> new Receipts(in, site)).orElse(null);
         ordered = site.find(leg.resource())
                 .map(Subscription::getEnableMessageOrdering)
                 .orElse(true);
-        evidence.collect(
-                site, Evidence.subscriptionOf(leg.name(), fence.topic()), message -> summarize(message, fence));
-        readTarget(fence);
-        noteAltered();
-        Cursor<SortedTable.Entry> arrived =
-                new Cursor<>(scratch.range(TableKeys.ARRIVED.start(), TableKeys.ARRIVED.end()));
-        Cursor<Evidence.Item> owed = evidence.between(TableKeys.OUTGOING.start(), TableKeys.OUTGOING.end());
         // A copy that was cut short may not have got as far as to set its fence, so it owes everything.
-        long until = fence.reached() ? fence.takenMillis() : Long.MAX_VALUE;
-        while (owed.hasNext()) {
-            compareTwins(owed, arrived, until);
+        until = fence.reached() ? fence.takenMillis() : Long.MAX_VALUE;
+        // In this order, the evidence has the message of each record even while the bridge goes on.
+        readTarget(fence);
+        collect(fence);
+        Cursor<SortedTable.Entry> arrived = entries(TableKeys.ARRIVED);
+        for (Cursor<Evidence.Item> messages = messages(); messages.hasNext(); ) {
+            compareTwins(messages, arrived);
         }
+        passOver(arrived, TableKeys.ARRIVED.end());
+        if (!strays.isEmpty() && (anyLacking || receipts == null)) {
+            traceStrays();
+        }
+        reportFaults();
         order.report(findings);
         return findings.conclude(leg.name(), fence, List.of());
+    }
+
+    /** The evidence is all that tells what is owed, so a message that expired from it would never be missed. */
+    private void collect(Fence fence) throws IOException, InterruptedException {
+        Folder folder = leg.folder(site);
+        long start = System.currentTimeMillis();
+        evidence.collect(
+                site, Evidence.subscriptionOf(leg.name(), fence.topic()), message -> summarize(message, fence));
+        long readUntil = folder.evidenceReadUntil().orElse(start);
+        if (System.currentTimeMillis() - readUntil < Evidence.KEPT.toMillis()) {
+            folder.storeEvidenceReadUntil(start);
+        } else {
+            findings.add(
+                    Finding.Kind.UNVERIFIABLE,
+                    "messages after " + Instant.ofEpochMilli(readUntil),
+                    "The evidence was not read for " + Evidence.KEPT.toDays() + " days, so some may have expired.");
+        }
     }
 
     private List<Evidence.Summary> summarize(PubsubMessage message, Fence fence) {
@@ -71,7 +103,8 @@ final class OutboundCheck {
             return List.of();
         }
         HashCode content = leg.contentOf(message, fence.topic());
-        return List.of(new Evidence.Summary(TableKeys.OUTGOING.of(content), content));
+        return List.of(
+                new Evidence.Summary(TableKeys.OUTGOING.of(content), content, leg.likenessOf(message, fence.topic())));
     }
 
     private void readTarget(Fence fence) throws InterruptedException {
@@ -81,12 +114,16 @@ final class OutboundCheck {
         Optional<Origin> origin = originOf(fence.topic());
         for (Span span : leg.log().extend(atStart)) {
             Span held = leg.log().read(span, record -> {
-                byte[] group = record.orderGroup().map(HashCode::asBytes).orElse(new byte[0]);
-                scratch.put(TableKeys.ARRIVED.of(record.content(), targetTurn++), ByteString.copyFrom(group));
-                record.mark()
-                        .filter(mark -> origin.isPresent() && origin.get().made(mark))
-                        .map(mark -> ByteString.copyFromUtf8(mark.substring(mark.lastIndexOf('/') + 1)))
-                        .ifPresent(id -> scratch.put(TableKeys.MARKED.of(record.content()), id));
+                Optional<String> receipt = receipts == null ? Optional.of("") : receipts.idOn(record);
+                if (receipt.isPresent()) {
+                    String id = record.mark()
+                            .filter(mark -> origin.isPresent() && origin.get().made(mark))
+                            .map(mark -> mark.substring(mark.lastIndexOf('/') + 1))
+                            .orElse(receipt.get());
+                    Arrival arrival = new Arrival(
+                            targetTurn++, span.describe(record.position()), id, record.orderGroup(), record.likeness());
+                    scratch.put(TableKeys.ARRIVED.of(record.content(), arrival.turn()), arrival.encode());
+                }
             });
             targetExpired |= !held.equals(span) || span.note().equals(Span.GONE);
         }
@@ -102,38 +139,29 @@ final class OutboundCheck {
         }
     }
 
-    /** Notes the messages that are named by a record which equals no message. */
-    private void noteAltered() {
-        Cursor<SortedTable.Entry> marked =
-                new Cursor<>(scratch.range(TableKeys.MARKED.start(), TableKeys.MARKED.end()));
-        Cursor<Evidence.Item> messages = evidence.between(TableKeys.OUTGOING.start(), TableKeys.OUTGOING.end());
-        while (marked.hasNext()) {
-            SortedTable.Entry record = marked.next();
-            ByteString key = TableKeys.OUTGOING.start().concat(record.key().substring(1));
-            while (messages.hasNext() && TableKeys.isBefore(messages.peek().key(), key)) {
-                messages.next();
-            }
-            if (!messages.hasNext() || !messages.peek().key().equals(key)) {
-                scratch.put(TableKeys.DIFFERING.of(record.value().toStringUtf8()), ByteString.EMPTY);
-                anyAltered = true;
+    /** Takes the records before a key, which equal no message. */
+    private void passOver(Cursor<SortedTable.Entry> arrived, ByteString key) {
+        while (arrived.hasNext() && TableKeys.isBefore(arrived.peek().key(), key)) {
+            Arrival record = Arrival.decode(arrived.next().value());
+            if (record.messageId().isEmpty()) {
+                strays.add(record);
+            } else {
+                noteAltered(record.messageId(), record);
             }
         }
-        scratch.flush(false);
     }
 
     /** Takes all the messages and records that have the next digest. */
-    private void compareTwins(Cursor<Evidence.Item> owed, Cursor<SortedTable.Entry> arrived, long until) {
+    private void compareTwins(Cursor<Evidence.Item> owed, Cursor<SortedTable.Entry> arrived) {
         HashCode digest = owed.peek().digest();
         ByteString prefix = TableKeys.ARRIVED.of(digest);
-        while (arrived.hasNext() && TableKeys.isBefore(arrived.peek().key(), prefix)) {
-            arrived.next();
-        }
+        passOver(arrived, prefix);
         List<Arrival> records = new ArrayList<>();
         long recordCount = 0;
         for (; arrived.hasNext() && arrived.peek().key().startsWith(prefix); recordCount++) {
             SortedTable.Entry entry = arrived.next();
             if (records.size() < MAX_PAIRED) {
-                records.add(new Arrival(TableKeys.numberIn(entry.key().substring(prefix.size())), entry.value()));
+                records.add(Arrival.decode(entry.value()));
             }
         }
         List<Evidence.Item> messages = new ArrayList<>();
@@ -146,12 +174,9 @@ final class OutboundCheck {
                 continue;
             }
             findings.checked();
-            owedCount++;
-            if (anyAltered
-                    && scratch.get(TableKeys.DIFFERING.of(message.messageId())).isPresent()) {
-                findings.add(Finding.Kind.ALTERED, nameOf(message), "A record with its mark differs from it.");
-            } else if (owedCount > recordCount) {
-                reportAbsent(message);
+            if (++owedCount > recordCount) {
+                anyLacking = true;
+                scratch.put(TableKeys.LACKING.of(message.messageId()), ByteString.EMPTY);
             } else if (messages.size() < MAX_PAIRED) {
                 messages.add(message);
             }
@@ -159,7 +184,7 @@ final class OutboundCheck {
         if (!messages.isEmpty() && recordCount > owedCount + laterCount) {
             findings.add(
                     Finding.Kind.DUPLICATED,
-                    nameOf(messages.get(0)),
+                    nameOf(messages.get(0).messageId()),
                     "The target has it " + recordCount + " times, not " + (owedCount + laterCount) + ".");
         }
         // With twins, one too many or too few leaves it open which record is which message.
@@ -173,26 +198,95 @@ final class OutboundCheck {
         for (int index = 0; index < messages.size(); index++) {
             Evidence.Item message = messages.get(index);
             Arrival record = records.get(index);
-            if (message.keyed() && !record.group().isEmpty()) {
-                HashCode group = HashCode.fromBytes(record.group().toByteArray());
-                order.add(group, message.turn(), record.turn(), nameOf(message));
+            if (message.keyed()) {
+                record.orderGroup()
+                        .ifPresent(
+                                group -> order.add(group, message.turn(), record.turn(), nameOf(message.messageId())));
             }
         }
     }
 
-    private void reportAbsent(Evidence.Item message) {
-        if (targetExpired) {
-            findings.add(
-                    Finding.Kind.UNVERIFIABLE, nameOf(message), "The target lacks it, but has let records expire.");
-        } else {
-            absences.report(
-                    TableKeys.QUARANTINED.of(message.messageId()),
-                    nameOf(message),
-                    "No record in the target equals it.");
+    private void traceStrays() {
+        strays.index();
+        for (Cursor<Evidence.Item> messages = messages(); messages.hasNext(); ) {
+            Evidence.Item message = messages.next();
+            if (strays.resemble(message)) {
+                strays.addKin(message, arrivalOf(message));
+            }
+        }
+        strays.matchLacking(this::noteAltered);
+        if (receipts == null) {
+            strays.forEachExtra((record, ids) -> {
+                if (ids.size() == 1) {
+                    noteAltered(Iterables.getOnlyElement(ids), record);
+                } else {
+                    findings.add(
+                            Finding.Kind.ALTERED,
+                            record.name(),
+                            "It equals no message, and differs from several in one field only. It is an altered copy,"
+                                    + " unless another producer writes with the same keys or data.");
+                }
+            });
         }
     }
 
-    private static String nameOf(Evidence.Item message) {
-        return "message " + message.messageId();
+    private long arrivalOf(Evidence.Item message) {
+        if (scratch.get(TableKeys.LACKING.of(message.messageId())).isPresent()) {
+            return Strays.LACKING;
+        }
+        List<SortedTable.Entry> records = ImmutableList.copyOf(Iterators.limit(
+                scratch.range(
+                        TableKeys.ARRIVED.of(message.digest(), 0),
+                        TableKeys.ARRIVED.of(message.digest(), Long.MAX_VALUE)),
+                2));
+        return ordered && message.keyed() && records.size() == 1
+                ? Arrival.decode(records.get(0).value()).turn()
+                : Strays.UNORDERED;
+    }
+
+    private void noteAltered(String messageId, Arrival record) {
+        anyAltered = true;
+        scratch.put(TableKeys.DIFFERING.of(messageId), ByteString.copyFromUtf8(record.name()));
+    }
+
+    private void reportFaults() {
+        scratch.flush(false);
+        // A mark may name a message that another bridge of the topic sent, and that this one does not owe.
+        for (Cursor<Evidence.Item> messages = messages(); anyAltered && messages.hasNext(); ) {
+            String id = messages.next().messageId();
+            scratch.get(TableKeys.DIFFERING.of(id))
+                    .ifPresent(record -> findings.add(
+                            Finding.Kind.ALTERED,
+                            nameOf(id),
+                            "The record " + record.toStringUtf8() + " differs from it."));
+        }
+        for (Cursor<SortedTable.Entry> lacking = entries(TableKeys.LACKING); lacking.hasNext(); ) {
+            String id = lacking.next().key().substring(1).toStringUtf8();
+            if (scratch.get(TableKeys.DIFFERING.of(id)).isEmpty()) {
+                reportAbsent(id);
+            }
+        }
+    }
+
+    private void reportAbsent(String id) {
+        if (receipts != null && !receipts.areReadable()) {
+            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + Receipts.UNREADABLE);
+        } else if (targetExpired) {
+            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "The target lacks it, but has let records expire.");
+        } else {
+            absences.report(TableKeys.QUARANTINED.of(id), nameOf(id), "No record in the target equals it.");
+        }
+    }
+
+    private Cursor<Evidence.Item> messages() {
+        return evidence.between(TableKeys.OUTGOING.start(), TableKeys.OUTGOING.end());
+    }
+
+    private Cursor<SortedTable.Entry> entries(TableKeys kind) {
+        return new Cursor<>(scratch.range(kind.start(), kind.end()));
+    }
+
+    private static String nameOf(String messageId) {
+        return "message " + messageId;
     }
 }

@@ -1,5 +1,9 @@
 package dev.serai.routes.migrate;
 
+import java.io.IOException;
+import dev.serai.broker.BrokerException;
+import com.google.rpc.Code;
+import com.google.common.base.Stopwatch;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.protobuf.util.Timestamps;
@@ -13,25 +17,24 @@ final class OutboundCourse implements Course {
 
     private final Leg leg;
     private final Site site;
-
-    /** For a broker that tells no backlog: the time of the fence, and when a message from before it was last sent. */
-    private volatile long fenceMillis = Long.MAX_VALUE;
-
-    private volatile long lastOwedNanos;
+    private final BacklogAge age;
+    private final Stopwatch sinceProbe = Stopwatch.createStarted();
 
     OutboundCourse(Leg leg, Site site) {
         this.leg = leg;
         this.site = site;
+        this.age = new BacklogAge(site, leg.resource());
     }
 
     @Override
-    public List<Span> begin(String topic) throws InterruptedException {
+    public List<Span> begin(String topic) throws IOException, InterruptedException {
         List<Span> target = leg.log().extent();
         String filter = await(site.broker().getSubscription(leg.resource())).getFilter();
         Subscription evidence = Evidence.settings(leg.name(), topic, filter);
         Evidence.subscribe(site, evidence);
         // What is already waiting is owed too.
         BacklogCopy.transfer(site, leg.resource(), evidence.getName());
+        leg.folder(site).storeEvidenceReadUntil(new BacklogAge(site, evidence.getName()).ackedUntil());
         return target;
     }
 
@@ -41,27 +44,22 @@ final class OutboundCourse implements Course {
     }
 
     @Override
+    public long now() throws InterruptedException {
+        return age.now();
+    }
+
+    @Override
     public DeclaredBridge.Running start(double rate) {
-        lastOwedNanos = System.nanoTime();
-        return leg.bridge().startOut(rate, message -> {
-            if (Timestamps.toMillis(message.getPublishTime()) <= fenceMillis) {
-                lastOwedNanos = System.nanoTime();
-            }
-        });
+        return leg.bridge().startOut(rate);
     }
 
     @Override
     public boolean hasReached(Fence fence, DeclaredBridge.Running running) {
-        if (fenceMillis != fence.takenMillis() || running.status().state() != BridgeStatus.State.RUNNING) {
-            fenceMillis = fence.takenMillis();
-            lastOwedNanos = System.nanoTime();
-        }
         long sinceFence = System.currentTimeMillis() - fence.takenMillis();
         return site.status(leg.resource())
                 .map(status -> status.backlogMessages() == 0
                         || status.oldestUnackedAge().toMillis() < sinceFence)
-                .orElseGet(() ->
-                        System.nanoTime() - lastOwedNanos > site.patience().toNanos());
+                .orElseGet(() -> isAckedPast(fence));
     }
 
     @Override
@@ -71,5 +69,22 @@ final class OutboundCourse implements Course {
         return site.status(leg.resource())
                 .map(backlog -> done / Math.max(1, done + backlog.backlogMessages()))
                 .orElse(0.0);
+    }
+
+    private boolean isAckedPast(Fence fence) {
+        if (sinceProbe.elapsed().compareTo(site.probeInterval()) < 0) {
+            return false;
+        }
+        try {
+            return age.ackedUntil() > fence.takenMillis();
+        } catch (BrokerException e) {
+            if (e.code() != Code.UNAVAILABLE && e.code() != Code.DEADLINE_EXCEEDED) {
+                throw e;
+            }
+            // The bridge outlasts an outage, so the copy should too.
+            return false;
+        } finally {
+            sinceProbe.reset().start();
+        }
     }
 }

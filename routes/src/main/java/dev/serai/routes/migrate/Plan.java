@@ -51,7 +51,7 @@ final class Plan {
                 + new Digest().add(group).finish().toString().substring(0, 6);
     }
 
-    String text() {
+    String text(PriceSheet prices) throws InterruptedException {
         line(leg.name() + ": from " + leg.bridge().system() + " to the topic " + Names.id(topic));
         describeSource();
         describeGroups();
@@ -60,11 +60,11 @@ final class Plan {
         list("Keys above Google's 1 MB/s for one ordering key", sample.hotKeys);
         proposeTopology();
         proposeCommands();
-        estimateCost();
+        estimateCost(prices);
         return text.toString();
     }
 
-    private void describeSource() {
+    private void describeSource() throws InterruptedException {
         boolean counted = leg.log().hasOffsets();
         heading(counted ? "Partitions" : "Shards");
         for (Span span : spans) {
@@ -75,14 +75,22 @@ final class Plan {
                     + (span.note().equals(Span.CLOSED) ? ", closed" : ""));
         }
         heading("Volume, from a sample of " + Text.count(sample.records, "recent record"));
-        if (counted) {
-            long records =
-                    spans.stream().mapToLong(span -> span.width().longValue()).sum();
-            line("  Up to " + Text.count(records, "record") + ", about " + Text.bytes(records * sample.meanBytes()));
+        long records = 0;
+        boolean estimated = false;
+        for (Span span : spans) {
+            RecordLog.Volume volume = leg.log().volumeOf(span);
+            records += volume.records();
+            estimated |= volume.estimated();
+        }
+        String amount = Text.count(records, "record") + ", about " + Text.bytes(records * sample.meanBytes());
+        if (estimated) {
+            line("  An estimated " + amount + ", if the older ones came at the recent rate");
+        } else {
+            line((counted ? "  Up to " : "  ") + amount);
         }
         line(String.format(
                 Locale.US,
-                "  %,.1f records a second, of %s each as messages: %s a day",
+                "  An estimated %,.1f records a second, of %s each as messages: %s a day",
                 sample.recordsPerSecond,
                 Text.bytes(sample.meanBytes()),
                 Text.bytes(sample.recordsPerSecond
@@ -141,28 +149,24 @@ final class Plan {
             line("  gcloud pubsub subscriptions add-iam-policy-binding " + word(id) + project
                     + " --member=\"$CONSUMER\" --role=roles/pubsub.subscriber");
         }
-        line("  # The migration publishes, and makes and deletes subscriptions and snapshots of its own.");
+        line("  # The migration publishes, and makes and deletes topics, subscriptions and snapshots of its own.");
         line("  gcloud projects add-iam-policy-binding " + word(Names.project(topic))
                 + " --member=\"$MIGRATOR\" --role=roles/pubsub.editor");
     }
 
-    private void estimateCost() {
+    private void estimateCost(PriceSheet prices) {
         heading("Cost, if the sampled rate holds.");
         Workload workload = Workload.of(
                 sample.recordsPerSecond * sample.meanBytes(),
                 Math.min(sample.meanBytes(), MessageRules.MAX_DATA_BYTES),
                 Math.max(1, groups.size()));
-        Comparison.of(workload, PriceSheet.bundled(PriceSheet.NEWEST))
+        Comparison.of(workload, prices)
                 .text()
                 .lines()
                 .forEach(row -> line(row.isEmpty() ? row : "  " + row));
-        line(String.format(
-                Locale.US,
-                "  To add self-run Kafka: serai cost --throughput %.3fB/s --message-size %.0fB --subscriptions %d"
-                        + " --kafka-node-price USD",
-                workload.bytesPerSecond(),
-                workload.messageBytes(),
-                workload.subscriptions()));
+        if (!prices.hasKafka()) {
+            line("  To add self-run Kafka, give --kafka-node-price USD, the price of one node for an hour.");
+        }
     }
 
     private List<String> subscriptions() {

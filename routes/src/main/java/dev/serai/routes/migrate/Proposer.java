@@ -64,14 +64,11 @@ final class Proposer {
         try (Scratch scratch = Scratch.at(folder.resolve(BacklogCopy.temporaryId(subscription.getName())));
                 BacklogCopy copy = new BacklogCopy(site, subscription)) {
             Unacked unacked = new Unacked(leg, site, subscription, scratch.table());
+            copy.read(unacked::add);
+            unacked.finish();
             if (!unacked.caveat().isEmpty()) {
                 throw Refusal.of("No positions can be proposed for '" + leg.name() + "'." + unacked.caveat());
             }
-            copy.dropIf(message -> {
-                unacked.add(message);
-                return true;
-            });
-            unacked.finish();
             List<Proposal.Restart> restarts = new ArrayList<>();
             for (Span span : folder.fence().spans()) {
                 Position stopped = handover.next().getOrDefault(span.part(), Position.ZERO);

@@ -35,6 +35,13 @@ public interface RecordLog extends AutoCloseable {
      */
     record Group(String name, boolean running, Map<String, Position> next) {}
 
+    /**
+     * A number of records.
+     *
+     * @param estimated whether it was worked out from the rate of some of them
+     */
+    record Volume(long records, boolean estimated) {}
+
     /** Whether a span's width is about the number of its records, and the system knows its consumers' positions. */
     boolean hasOffsets();
 
@@ -57,6 +64,9 @@ public interface RecordLog extends AutoCloseable {
     /** Reads up to {@code max} recent records of a span in order, and returns whether they include its last. */
     boolean sample(Span span, int max, Consumer<LogRecord> reader) throws InterruptedException;
 
+    /** How many records a span holds. */
+    Volume volumeOf(Span span) throws InterruptedException;
+
     /** The groups that have a position in any part, by name. */
     List<Group> groups() throws InterruptedException;
 
@@ -76,6 +86,9 @@ public interface RecordLog extends AutoCloseable {
      * @throws IllegalArgumentException if its attributes describe no record
      */
     HashCode contentOf(PubsubMessage message, String topic);
+
+    /** The {@link LogRecord#likeness} of the record that a bridge out makes of a message. It throws as the above does. */
+    Likeness likenessOf(PubsubMessage message, String topic);
 
     @Override
     void close();

@@ -111,7 +111,7 @@ public final class Reports {
                 switch (verification.verdict()) {
                     case INTACT -> "Intact. Checked " + checked + ", and all arrived unchanged and in order.";
                     case UNPROVEN ->
-                        "Unproven. Checked " + checked + " and found no fault, but others can no longer be compared.";
+                        "Unproven. Checked " + checked + " and found no fault, but others cannot be compared.";
                     case FAILED -> "Failed. Checked " + checked + ", and not all arrived intact.";
                 };
         return verification.copyFinished() || verification.count(Finding.Kind.MISSING) == 0

@@ -78,7 +78,8 @@ final class Sample {
             return;
         }
         records += times.getCount();
-        long until = toTheEnd ? System.currentTimeMillis() : times.getMax();
+        // A closed shard has handed its traffic to its children, which must not count twice.
+        long until = toTheEnd || span.note().equals(Span.CLOSED) ? System.currentTimeMillis() : times.getMax();
         recordsPerSecond += times.getCount() * 1e3 / Math.max(1_000, until - times.getMin());
         // A few records in one instant are no rate, but a whole sample within a second is.
         double seconds = Math.max(times.getCount() < max ? 1_000 : 10, times.getMax() - times.getMin()) / 1e3;

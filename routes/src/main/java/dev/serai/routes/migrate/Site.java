@@ -19,17 +19,27 @@ import org.jspecify.annotations.Nullable;
  * The Pub/Sub side of a migration.
  *
  * @param data the data directory, which holds the fences and the spooled evidence
- * @param patience how long a subscription must be silent to count as read to its end, if its backlog is not known
+ * @param patience how long to wait for messages that a subscription holds and does not deliver. A fence that is
+ *     followed moves after twice as long.
  */
 public record Site(Broker broker, Path data, Duration patience) {
 
     /** Longer than an ack deadline, after which the messages that a killed command held come again. */
     public static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(15);
 
+    /** Whether the broker counts backlogs. If not, {@link BacklogAge} stands in. */
+    boolean tellsBacklogs() {
+        return broker.capabilities().contains(Capability.STATUS);
+    }
+
+    /** How often to ask for a {@link BacklogAge}, which takes a snapshot each time. */
+    Duration probeInterval() {
+        return patience.dividedBy(15);
+    }
+
     /** A subscription's figures, unless the broker has none. */
     Optional<SubscriptionStatus> status(String subscription) {
-        return broker.capabilities().contains(Capability.STATUS)
-                ? Optional.of(await(broker.subscriptionStatus(subscription)))
+        return tellsBacklogs() ? Optional.of(await(broker.subscriptionStatus(subscription)))
                 : Optional.empty();
     }
 

@@ -14,7 +14,7 @@ enum TableKeys {
     COUNTER,
     /** A message that came from the source, by place and then by id. */
     EVIDENCE,
-    /** A message that came from elsewhere, by the content that a bridge out gives it, for a bridge in by time, and then by id. */
+    /** A message that came from elsewhere, by the content that a bridge out gives it, and then by id. */
     OUTGOING,
     /** A record's arrival, by order group and then by its turn in the source. */
     TURNS,
@@ -24,14 +24,20 @@ enum TableKeys {
     ARRIVED,
     /** A message that a subscription has yet to ack, by place. */
     UNACKED,
-    /** A record that a bridge out wrote and a group then consumed, by content. */
+    /** A record that a bridge out wrote and a group then consumed, by content and then by id. */
     PROCESSED,
-    /** The last message that has accounted for a record of the source, by content. */
-    SPENT,
-    /** The id of the message that a record of the target names, by the record's content. */
-    MARKED,
-    /** A message that is named by a record which differs from it, by id. */
-    DIFFERING;
+    /** A message that no record of the target equals, by id. */
+    LACKING,
+    /** A message of which the target has an altered copy, by id. */
+    DIFFERING,
+    /** A record of the target that equals no message and is yet to be explained, by turn. */
+    STRAY,
+    /** A stray, by each family that it is in and then by turn. */
+    FAMILY,
+    /** A message in a stray's family, by that and then by turn. */
+    KIN,
+    /** A stray that has been matched with a message, by turn. */
+    MATCHED;
 
     ByteString start() {
         return ByteString.copyFrom(new byte[] {tag()});
@@ -47,6 +53,10 @@ enum TableKeys {
 
     ByteString of(HashCode hash, long turn) {
         return of(hash).concat(number(turn));
+    }
+
+    ByteString of(HashCode hash, String messageId) {
+        return of(hash).concat(ByteString.copyFromUtf8(messageId));
     }
 
     ByteString of(String messageId) {

@@ -1,5 +1,6 @@
 package dev.serai.routes.migrate;
 
+import java.util.Optional;
 import com.google.common.collect.Iterators;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
@@ -30,6 +31,7 @@ final class Unacked {
     private final Filter filter;
     private final SortedTable table;
     private final String caveat;
+    private final Receipts receipts;
     private boolean hasOthers;
     private long echoes;
 
@@ -39,11 +41,12 @@ final class Unacked {
         this.filter = Filter.parse(subscription.getFilter());
         this.table = table;
         this.caveat = Absences.load(leg, site, table);
+        this.receipts = new Receipts(leg, site);
     }
 
-    /** Empty, or a sentence on why a quarantined record may be taken for {@link Standing#ABSENT}. */
+    /** Empty, or a sentence on why a quarantined record or an echo may be taken for {@link Standing#ABSENT}. */
     String caveat() {
-        return caveat;
+        return caveat + (hasOthers && !receipts.areReadable() ? Receipts.UNREADABLE : "");
     }
 
     void add(PubsubMessage message) {
@@ -51,7 +54,7 @@ final class Unacked {
         if (!leg.log().gave(message)) {
             hasOthers = true;
             table.put(
-                    TableKeys.OUTGOING.of(leg.contentOf(message, topic)).concat(message.getMessageIdBytes()),
+                    TableKeys.OUTGOING.of(leg.contentOf(message, topic), message.getMessageId()),
                     message.getMessageIdBytes());
         }
     }
@@ -66,17 +69,27 @@ final class Unacked {
         return hasOthers;
     }
 
-    /** Whether a record is what a bridge out makes of one of those. */
-    boolean isEcho(LogRecord record) {
-        return hasOthers
-                && startingWith(TableKeys.OUTGOING.of(record.content())).hasNext();
+    /** Notes that a group has consumed this record, if it is an echo. Returns whether it is. */
+    boolean noteIfConsumedEcho(LogRecord record) {
+        Optional<String> id = echoId(record);
+        id.ifPresent(found -> table.put(TableKeys.PROCESSED.of(record.content(), found), ByteString.EMPTY));
+        return id.isPresent();
     }
 
-    /** Notes that the source holds this record, if it is an echo. */
+    /** Whether a consumed echo of this message was noted, before the last {@link #finish}. */
+    boolean hasConsumedEcho(PubsubMessage message) {
+        return table.get(TableKeys.PROCESSED.of(leg.contentOf(message, topic), receipts.idOf(message)))
+                .isPresent();
+    }
+
+    /** Notes that the source holds this record, if it is an echo. A message that is known to be sent twice counts once. */
     void noteIfEcho(LogRecord record) {
-        if (isEcho(record)) {
-            table.put(TableKeys.ARRIVED.of(record.content(), echoes++), ByteString.EMPTY);
-        }
+        echoId(record)
+                .ifPresent(id -> table.put(
+                        id.isEmpty()
+                                ? TableKeys.ARRIVED.of(record.content(), echoes++)
+                                : TableKeys.ARRIVED.of(record.content(), id),
+                        ByteString.EMPTY));
     }
 
     /** Gives the id of each message from elsewhere for which no echo was noted. Equal messages need one each. */
@@ -114,7 +127,7 @@ final class Unacked {
     }
 
     Standing of(Span span, LogRecord record) {
-        if (holdsCopyOf(span, record) || isEcho(record)) {
+        if (holdsCopyOf(span, record) || echoId(record).isPresent()) {
             return Standing.HELD;
         }
         PubsubMessage message = record.message();
@@ -124,6 +137,17 @@ final class Unacked {
         boolean quarantined = table.get(TableKeys.QUARANTINED.of(span.part(), record.position()))
                 .isPresent();
         return quarantined || Sample.misfit(message).isPresent() ? Standing.UNFIT : Standing.ABSENT;
+    }
+
+    /** The {@link Receipts#idOn} a record, if the way back made it of one of the messages from elsewhere. */
+    private Optional<String> echoId(LogRecord record) {
+        if (!hasOthers || !startingWith(TableKeys.OUTGOING.of(record.content())).hasNext()) {
+            return Optional.empty();
+        }
+        return receipts.idOn(record)
+                .filter(id -> id.isEmpty()
+                        || table.get(TableKeys.OUTGOING.of(record.content(), id))
+                                .isPresent());
     }
 
     private Iterator<SortedTable.Entry> startingWith(ByteString prefix) {

@@ -1,5 +1,12 @@
 package dev.serai.routes.kafka;
 
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
+import java.util.concurrent.FutureTask;
+import org.apache.kafka.clients.admin.NewTopic;
+import com.google.protobuf.util.Timestamps;
+import dev.serai.routes.cost.PriceSheet;
+import java.math.BigDecimal;
+import java.util.ArrayList;
 import static dev.serai.routes.kafka.KafkaPeer.bytes;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static dev.serai.routes.testing.MigrationFixture.findings;
@@ -90,9 +97,14 @@ class KafkaMigrationTest {
                         "billing  stopped, 4 behind",
                         "1 subscription",
                         "Cheapest: ",
-                        "B --subscriptions 1 --kafka-node-price USD")
+                        "give --kafka-node-price USD")
                 .contains("\"billing\": {enableMessageOrdering: true}", "from: {subscription: orders-back}")
                 .contains("gcloud pubsub subscriptions create billing --project=local --topic=events");
+        try (Migration steps = migration.open()) {
+            assertThat(steps.plan(PriceSheet.bundled(PriceSheet.NEWEST).withKafka(new BigDecimal("0.50"), 3)))
+                    .contains("Self-run Kafka", "$1,080.00")
+                    .doesNotContain("--kafka-node-price");
+        }
         assertThat(migration.data()).doesNotExist();
 
         migration.declare(List.of("billing", "orders-back"), in(""), out("orders-back", topic));
@@ -278,7 +290,7 @@ class KafkaMigrationTest {
                 messages.get(2).toBuilder().putAttributes("added", "header").build());
         Origin origin = Origin.of(migration.broker(), MigrationFixture.TOPIC);
         kafka.send(Lists.transform(messages, message -> KafkaRecords.of(message, origin, topic, 1)));
-        PubsubMessage namesake = messages.get(0).toBuilder().clearData().build();
+        PubsubMessage namesake = messages.get(0).toBuilder().clearData().setPublishTime(Timestamps.fromMillis(1)).build();
         kafka.send(List.of(KafkaRecords.of(namesake, new Origin("other", MigrationFixture.TOPIC), topic, 1)));
         migration.run();
 
@@ -484,31 +496,124 @@ class KafkaMigrationTest {
     }
 
     @Test
-    void aRemoteBrokerIsFollowedVerifiedAndCutOver() throws Exception {
-        kafka.create(topic, 2);
-        kafka.send(topic, 0, "0", "1", "2");
-        commit("remote", 1, 0);
-        migration.declare(List.of("remote"), in(""));
-        BrokerOptions options = BrokerOptions.DEFAULTS.withDataDirectory(directory.resolve("local"));
-        try (GrpcServer server = GrpcServer.start(migration.broker(), "127.0.0.1", 0);
-                Broker remote = Brokers.open("grpc://127.0.0.1:" + server.port(), options);
-                Migration steps = migration.open()) {
-            Site site = new Site(remote, options.dataDirectory(), Duration.ofSeconds(2));
-            assertThatThrownBy(() -> steps.run(site, new CopyOptions(true, 1_000), progress -> {
-                        if (progress.get(0).reached()) {
-                            Thread.currentThread().interrupt();
-                        }
-                    }))
-                    .isInstanceOf(InterruptedException.class);
+    void verifyNamesJustTheUnmarkedRecordsThatABridgeOutGotWrong() throws Exception {
+        String copy = topic + "2";
+        kafka.create(topic, 1);
+        kafka.create(copy, 1);
+        migration.declare(List.of("mirror"), in(""), out("mirror", copy));
+        migration.run();
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        IntStream.range(0, 12).forEach(number -> records.add(stamped(topic, number, "k", "v" + number)));
+        kafka.send(records);
+        migration.declare(List.of("mirror"), in(""));
+        migration.run();
+        List<String> ids = Lists.transform(migration.takeAll("mirror"), message -> "message " + message.getMessageId());
 
-            eventually()
-                    .until(
-                            () -> steps.verify(site).get(0),
-                            found -> found.verdict() == Verdict.INTACT && found.checked() == 3);
-            eventually().ignoreExceptions().until(() -> steps.cutover(site, "remote", null, null)
-                    .contains("left 2"));
+        records.clear();
+        IntStream.range(0, 12).forEach(number -> records.add(stamped(copy, number, "k", "v" + number)));
+        records.set(1, stamped(copy, 1, "k", "other value"));
+        records.set(2, stamped(copy, 2, "other key", "v2"));
+        records.set(3, stamped(copy, 99, "k", "v3"));
+        records.get(4).headers().add("added", bytes("header"));
+        Collections.swap(records, 6, 7);
+        records.add(records.get(0));
+        records.add(stamped(copy, 10, "k", "an altered extra copy"));
+        records.add(stamped(copy, 77, "k", "another producer's"));
+        records.remove(9);
+        kafka.send(records);
+        migration.declare(List.of("mirror"), in(""), out("mirror", copy));
+        migration.run();
+
+        Verification verification = migration.verify().get(1);
+        assertThat(findings(verification))
+                .containsExactlyInAnyOrder(
+                        "duplicated " + ids.get(0),
+                        "altered " + ids.get(1),
+                        "altered " + ids.get(2),
+                        "altered " + ids.get(3),
+                        "altered " + ids.get(4),
+                        "reordered " + ids.get(7),
+                        "missing " + ids.get(9),
+                        "altered " + ids.get(10));
+        assertThat(Reports.text(List.of(verification))).contains(ids.get(1) + "  The record " + copy + "-0@1 differs");
+    }
+
+    @Test
+    void evidenceThatMayHaveExpiredLeavesABridgeOutUnproven() throws Exception {
+        kafka.create(topic, 1);
+        migration.declare(List.of("mirror"), out("mirror", topic));
+        migration.run();
+        assertIntact(0);
+        Path readUntil = migration.data().resolve("migrate/mirror/evidence-read.json");
+        long then = Long.parseLong(Files.readString(readUntil)) - Duration.ofDays(32).toMillis();
+        Files.writeString(readUntil, Long.toString(then));
+
+        assertThat(migration.verify().get(0).verdict()).isEqualTo(Verdict.UNPROVEN);
+        assertThat(migration.verify().get(0).verdict()).isEqualTo(Verdict.UNPROVEN);
+    }
+
+    @Test
+    void whatKafkaCompactsAfterTheCopyIsUnverifiableAndWhatItCompactedBeforeWasNotOwed() throws Exception {
+        kafka.create(new NewTopic(topic, Map.of(0, List.of(KafkaPeer.MAIN)))
+                .configs(Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0")));
+        kafka.send(List.of(stamped(topic, 0, "a", "a0"), stamped(topic, 1, "a", "a1"), stamped(topic, 2, "b", "b0")));
+        kafka.send(List.of(stamped(topic, 1_000, "c", "closes the segment")));
+        eventually().until(() -> kafka.read(topic).size() == 3);
+        migration.declare(List.of(), in(""));
+        migration.run();
+        assertIntact(3);
+
+        kafka.send(List.of(stamped(topic, 2_000, "b", "b1")));
+        kafka.send(List.of(stamped(topic, 3_000, "d", "closes the segment")));
+        eventually().until(() -> kafka.read(topic).size() == 4);
+        migration.run();
+
+        Verification verification = migration.verify().get(0);
+        assertThat(verification.verdict()).isEqualTo(Verdict.UNPROVEN);
+        assertThat(findings(verification)).containsExactly("unverifiable " + topic + "-0@2");
+        assertThat(verification.checked()).isEqualTo(4);
+    }
+
+    @Test
+    void aFollowedFenceMovesPastWhatCameLater() throws Exception {
+        kafka.create(topic, 1);
+        kafka.create(topic + "2", 1);
+        kafka.send(topic, 0, "0");
+        migration.declare(List.of("mirror"), in(""), out("mirror", topic + "2"));
+        Site site = new Site(migration.broker(), migration.data(), Duration.ofMillis(50));
+        FutureTask<Void> follower = new FutureTask<>(() -> {
+            try (Migration steps = migration.open()) {
+                steps.run(site, new CopyOptions(true, Double.POSITIVE_INFINITY), progress -> {});
+            }
+            return null;
+        });
+        Thread thread = new Thread(follower);
+        thread.start();
+        try {
+            eventually().until(() -> kafka.end(new TopicPartition(topic + "2", 0)) == 1);
+            kafka.send(topic, 0, "1", "2");
+            eventually().untilAsserted(() -> assertIntact(3, 3));
+        } finally {
+            thread.interrupt();
+            thread.join();
         }
-        assertThat(texts(migration.takeAll("remote"))).containsExactly("1", "2");
+
+        assertThatThrownBy(follower::get).hasCauseInstanceOf(InterruptedException.class);
+        assertIntact(3, 3);
+    }
+
+    @Test
+    void aBridgeFromGoogleIsPassedOverAloud() throws Exception {
+        String google = "cloud: {to: {topic: events}, from: {pubsub: {subscription: projects/p/subscriptions/abc}}}";
+        migration.declare(List.of(), in(""), google);
+        try (Migration steps = migration.open()) {
+            assertThat(steps.passedOver())
+                    .singleElement(STRING)
+                    .startsWith("The bridge 'cloud' (from pubsub) is neither copied nor verified");
+        }
+
+        migration.declare(List.of(), google);
+        assertThatThrownBy(migration::open).hasMessageContainingAll("has no bridge", "'cloud' (from pubsub)");
     }
 
     /** A broker whose first stream brings nothing, because it reads the empty subscription "mirror" instead. */
@@ -543,6 +648,10 @@ class KafkaMigrationTest {
 
     private ProducerRecord<byte[], byte[]> keyed(int partition, String text) {
         return new ProducerRecord<>(topic, partition, bytes("k"), bytes(text));
+    }
+
+    private static ProducerRecord<byte[], byte[]> stamped(String topic, long millis, String key, String value) {
+        return new ProducerRecord<>(topic, 0, millis, bytes(key), bytes(value));
     }
 
     private void commit(String group, long first, long second) {

@@ -97,18 +97,25 @@ final class FakeKinesis extends KinesisEndpoint {
                     case "ListShards" ->
                         list(request.has("NextToken") ? request.get("NextToken").getAsInt() : 0);
                     case "GetShardIterator" ->
-                        Map.of(
-                                "ShardIterator",
-                                request.get("ShardId").getAsString() + " "
-                                        + (request.has("StartingSequenceNumber")
-                                                ? request.get("StartingSequenceNumber")
-                                                        .getAsLong()
-                                                : 0));
+                        Map.of("ShardIterator", request.get("ShardId").getAsString() + " " + startOf(request));
                     case "GetRecords" ->
                         read(request.get("ShardIterator").getAsString().split(" ", 2));
                     default -> throw new AssertionError(action);
                 };
         return new Reply(200, new Gson().toJson(reply));
+    }
+
+    private long startOf(JsonObject request) {
+        if (request.has("Timestamp")) {
+            return shards.get(request.get("ShardId").getAsString()).records.stream()
+                    .filter(record -> record.arrival >= request.get("Timestamp").getAsDouble() * 1_000)
+                    .mapToLong(Stored::sequence)
+                    .findFirst()
+                    .orElse(lastSequence + 1);
+        }
+        return request.has("StartingSequenceNumber")
+                ? request.get("StartingSequenceNumber").getAsLong()
+                : 0;
     }
 
     private Map<String, ?> list(int from) {

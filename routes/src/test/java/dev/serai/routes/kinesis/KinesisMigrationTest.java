@@ -1,5 +1,10 @@
 package dev.serai.routes.kinesis;
 
+import dev.serai.routes.migrate.Site;
+import dev.serai.routes.testing.Withholding;
+import com.google.common.base.Splitter;
+import static java.util.stream.Collectors.toMap;
+import static dev.serai.routes.testing.MigrationFixture.findings;
 import static dev.serai.routes.testing.MigrationFixture.message;
 import static dev.serai.routes.testing.MigrationFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -126,30 +131,161 @@ class KinesisMigrationTest {
     }
 
     @Test
-    void onlyItsOwnCopyOrOneEarlierMessageAccountsForARecord() throws Exception {
+    void aLostRecordIsMissedThoughAMessageHasItsKeyAndData() throws Exception {
         try (Kinesalite source = new Kinesalite();
                 MigrationFixture migration = new MigrationFixture(directory)) {
             source.create(1);
-            source.put(Collections.nCopies(4, Kinesalite.record("k", ByteString.copyFromUtf8("same"))));
+            source.put(Collections.nCopies(2, record("k", "same")));
             migration.declare(List.of("back"), in(source), out("back", source));
             migration.run();
-            PubsubMessage ofANamesake = migration.takeAll("events-verify").get(0).toBuilder()
+            List<PubsubMessage> lost = migration.takeAll("events-verify");
+            PubsubMessage ofANamesake = lost.get(0).toBuilder()
                     .putAttributes("kinesis.streamId", "another region's")
                     .setData(ByteString.copyFromUtf8("other"))
                     .build();
             migration.publish(List.of(ofANamesake, message("k", "same"), message("k", "same")));
-            migration.close();
-            BrokerOptions later = BrokerOptions.DEFAULTS.withClock(
-                    new ManualClock(Instant.now().plusSeconds(600)));
-            try (Broker broker = Brokers.open("file:" + migration.data(), later)) {
-                broker.publish(MigrationFixture.TOPIC, List.of(message("k", "same")))
-                        .join();
-            }
+            List<String> missing = List.of("missing " + positionOf(lost.get(0)), "missing " + positionOf(lost.get(1)));
+            assertThat(findings(migration.verify().get(0))).isEqualTo(missing);
 
-            assertThat(migration.verify().get(0).findings())
-                    .extracting(Finding::kind)
-                    .containsExactly(Finding.Kind.MISSING, Finding.Kind.MISSING);
+            migration.rollback();
+            assertThat(findings(migration.verify().get(0))).isEqualTo(missing);
+
+            try (Broker other = Brokers.open("memory:")) {
+                Broker elsewhere =
+                        Withholding.changing(Broker.class, migration.broker(), "state", own -> other.state());
+                List<Verification> withoutNotes = migration.step((steps, site) -> steps.verify(new Site(elsewhere, site.data(), site.patience())));
+ assertThat(withoutNotes)
+                        .extracting(Verification::verdict)
+                        .containsOnly(Verification.Verdict.UNPROVEN);
+            }
         }
+    }
+
+    @Test
+    void aProducersTwinOfAnEchoIsCopiedAndNeverStandsInForIt() throws Exception {
+        try (Kinesalite source = new Kinesalite();
+                MigrationFixture migration = new MigrationFixture(directory)) {
+            source.create(1);
+            migration.declare(List.of("billing", "back", "spy"), in(source), out("back", source));
+            migration.run();
+            migration.publish(List.of(message("k", "same")));
+            migration.rollback();
+            source.put(List.of(record("k", "same")));
+            migration.run();
+            List<PubsubMessage> both = migration.takeAll("spy");
+            assertThat(texts(both)).containsExactly("same", "same");
+
+            // The consumer has had the echo and its twin.
+            String twin = both.get(1).getAttributesOrThrow("kinesis.sequenceNumber");
+            Path positions = Files.writeString(directory.resolve("positions.yaml"), "shardId-000000000000: " + twin);
+            assertThat(migration.cutover("billing", positions)).contains("Acked 2 messages, and left 0.");
+
+            migration.publish(List.of(message("k", "same")));
+            String lost = migration.takeAll("back").get(1).getMessageId();
+            assertThatThrownBy(migration::rollback).hasMessageContainingAll("lacks 1 message", "Message " + lost);
+            assertThat(migration.verify())
+                    .map(MigrationFixture::findings)
+                    .containsExactly(List.of(), List.of("missing message " + lost));
+        }
+    }
+
+    @Test
+    void verifyNamesJustTheRecordsThatABridgeInGotWrongEvenWithinAggregates() throws Exception {
+        try (Kinesalite source = new Kinesalite();
+                MigrationFixture migration = new MigrationFixture(directory)) {
+            source.create(1);
+            source.put(List.of(
+                    Kinesalite.record("k", Aggregates.pack("k=0", "k=1", "k=2", "k=3")),
+                    record("k", "4"),
+                    Kinesalite.record("k", Aggregates.pack("k=5", "k=6", "k=7", "k=8"))));
+            migration.declare(List.of(), in(source));
+            migration.run();
+            List<PubsubMessage> messages = migration.takeAll("events-verify");
+            List<String> positions =
+                    messages.stream().map(KinesisMigrationTest::positionOf).toList();
+
+            messages.set(1, messages.get(1).toBuilder().clearData().build());
+            Collections.swap(messages, 4, 5);
+            messages.add(messages.get(2));
+            messages.add(messages.get(8).toBuilder().clearData().build());
+            messages.remove(7);
+            migration.publish(messages);
+
+            assertThat(findings(migration.verify().get(0)))
+                    .containsExactlyInAnyOrder(
+                            "altered " + positions.get(1),
+                            "duplicated " + positions.get(2),
+                            "reordered " + positions.get(5),
+                            "missing " + positions.get(7),
+                            "altered " + positions.get(8));
+        }
+    }
+
+    @Test
+    void aggregatesGoThereAndBackAsTheRecordsThatTheyHold() throws Exception {
+        try (Kinesalite source = new Kinesalite();
+                MigrationFixture migration = new MigrationFixture(directory)) {
+            source.create(1);
+            source.send("CreateStream", "{\"StreamName\": \"copy\", \"ShardCount\": 2}");
+            source.put(List.of(
+                    Kinesalite.record("a", Aggregates.pack("a=0", "b=1", "a=0")),
+                    record("b", "3"),
+                    Kinesalite.record("b", Aggregates.pack("b=4", "c=5"))));
+            migration.declare(
+                    List.of("mirror"), in(source), out("mirror", source).replace("stream: events", "stream: copy"));
+            assertThat(migration.plan()).contains("\n  6 records, about ", "An estimated ");
+
+            migration.run();
+
+            assertThat(migration.verify())
+                    .extracting(Verification::verdict, Verification::checked)
+                    .containsExactly(tuple(Verification.Verdict.INTACT, 6L), tuple(Verification.Verdict.INTACT, 6L));
+        }
+    }
+
+    @Test
+    void verifyNamesJustTheMessagesThatABridgeOutGotWrong() throws Exception {
+        try (Kinesalite target = new Kinesalite();
+                MigrationFixture migration = new MigrationFixture(directory)) {
+            target.create(1);
+            migration.declare(List.of("mirror"), out("mirror", target));
+            migration.run();
+            migration.publish(IntStream.range(0, 12)
+                    .mapToObj(number -> message(number < 11 ? "k" : "alone", "m" + number))
+                    .toList());
+            Map<String, String> ids = migration.takeAll("mirror").stream()
+                    .collect(toMap(sent -> sent.getData().toStringUtf8(), sent -> "message " + sent.getMessageId()));
+
+            // m1 is removed, m3 and m5 altered, m7 and m8 swapped, m0 repeated, and m9 and m11 repeated with a change.
+            String written = "k=m0 k=m2 k=x k=m4 other=m5 k=m6 k=m8 k=m7 k=m9 k=y k=m10 k=m0 alone=m11 alone=z a=foreign";
+            target.put(Splitter.on(' ')
+                    .splitToStream(written)
+                    .map(pair -> record(pair.split("=", 2)[0], pair.split("=", 2)[1]))
+                    .toList());
+            migration.run();
+
+            // Nothing in the record "y" tells which message of its key it was made from.
+            assertThat(findings(migration.verify().get(0)))
+                    .map(finding -> finding.replaceFirst("shardId-0+@\\d+", "RECORD"))
+                    .containsExactlyInAnyOrder(
+                            "duplicated " + ids.get("m0"),
+                            "missing " + ids.get("m1"),
+                            "altered " + ids.get("m3"),
+                            "altered " + ids.get("m5"),
+                            "reordered " + ids.get("m8"),
+                            "altered RECORD",
+                            "altered " + ids.get("m11"));
+        }
+    }
+
+    private static String positionOf(PubsubMessage read) {
+        String index = read.getAttributesOrDefault("kinesis.subSequenceNumber", "0");
+        return read.getAttributesOrThrow("kinesis.shardId") + "@" + read.getAttributesOrThrow("kinesis.sequenceNumber")
+                + (index.equals("0") ? "" : "/" + index);
+    }
+
+    private static Map<String, String> record(String key, String text) {
+        return Kinesalite.record(key, ByteString.copyFromUtf8(text));
     }
 
     private static void put(Kinesalite stream, int from, int to) {

@@ -1,0 +1,226 @@
+package dev.serai.routes.kafka;
+
+import java.nio.file.Files;
+import com.google.gson.JsonParser;
+import dev.serai.broker.Capability;
+import java.util.Set;
+import dev.serai.broker.ManualClock;
+import java.time.Instant;
+import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.topology.Topology;
+import static dev.serai.routes.testing.BridgeFixture.eventually;
+import static dev.serai.routes.testing.MigrationFixture.message;
+import static dev.serai.routes.testing.MigrationFixture.texts;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import com.google.common.reflect.Reflection;
+import com.google.protobuf.util.Timestamps;
+import com.google.pubsub.v1.Snapshot;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.Brokers;
+import dev.serai.broker.Snapshots;
+import dev.serai.routes.migrate.CopyOptions;
+import dev.serai.routes.migrate.Migration;
+import dev.serai.routes.migrate.Position;
+import dev.serai.routes.migrate.Proposal;
+import dev.serai.routes.migrate.Site;
+import dev.serai.routes.migrate.Verification;
+import dev.serai.routes.migrate.Verification.Verdict;
+import dev.serai.routes.testing.MigrationFixture;
+import dev.serai.routes.testing.Withholding;
+import dev.serai.server.GrpcServer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A migration whose Pub/Sub side is reached over gRPC, and so tells no backlog. */
+@ExtendWith(KafkaPeer.Shared.class)
+class RemoteMigrationTest {
+
+    /** For steps that must end by proof, and so never wait this long. */
+    private static final Duration PATIENT = Duration.ofSeconds(6);
+
+    /** For steps that must give up, however long they wait. */
+    private static final Duration HASTY = Duration.ofMillis(300);
+
+    @TempDir
+    Path directory;
+
+    private KafkaPeer kafka;
+    private MigrationFixture migration;
+    private GrpcServer server;
+    private Broker remote;
+    private String topic;
+
+    @BeforeEach
+    void open(KafkaPeer shared, TestInfo test) throws Exception {
+        kafka = shared;
+        topic = test.getTestMethod().orElseThrow().getName();
+        kafka.create(topic, 1);
+        migration = new MigrationFixture(directory);
+        server = GrpcServer.start(migration.broker(), "127.0.0.1", 0);
+        remote = Brokers.open("grpc://127.0.0.1:" + server.port(), BrokerOptions.DEFAULTS.withDataDirectory(local()));
+    }
+
+    @AfterEach
+    void close() {
+        remote.close();
+        server.close();
+        migration.close();
+    }
+
+    @Test
+    void aBridgeOutIsCopiedAndVerifiedWithItsBacklog() throws Exception {
+        migration.declare(List.of("mirror"), out("mirror"));
+        Topology.of(YamlNode.read(directory.resolve("serai.yaml"))).applyTo(remote);
+        migration.publish(List.of(message("k", "waiting")));
+        run(remote);
+        migration.publish(List.of(message("k", "later"), message("", "keyless")));
+        run(remote);
+
+        assertThat(migration.backlog("mirror")).isZero();
+        assertThat(verify(remote, PATIENT))
+                .extracting(Verification::verdict, Verification::checked)
+                .containsExactly(tuple(Verdict.INTACT, 3L));
+        assertThat(migration.broker().listSubscriptions("local").join()).hasSize(2);
+        assertThat(migration.broker().listTopics("local").join()).hasSize(1);
+        assertThat(migration.broker().snapshots().list("local").join()).isEmpty();
+    }
+
+    @Test
+    void aLostMessageThatTheEvidenceWithholdsIsNeverIntact() throws Exception {
+        loseOneOnTheWayOut();
+
+        assertThatThrownBy(() -> verify(Withholding.of(remote, "lost", stream -> true), HASTY))
+                .hasMessageContainingAll("still holds a message of ", "unverifiable");
+        assertThat(verify(remote, PATIENT.multipliedBy(3)).get(0).verdict()).isEqualTo(Verdict.FAILED);
+    }
+
+    @Test
+    void aBrokerWhoseSnapshotsIgnoreTheBacklogIsNotBelieved() throws Exception {
+        loseOneOnTheWayOut();
+        Snapshots timeless = Withholding.changing(
+                Snapshots.class, remote.snapshots(), "create", answer -> ((CompletableFuture<?>) answer)
+                        .thenApply(snapshot -> ((Snapshot) snapshot)
+                                .toBuilder()
+                                        .setExpireTime(Timestamps.fromMillis(System.currentTimeMillis()
+                                                + Duration.ofDays(7).toMillis()))
+                                        .build()));
+
+        Broker careless = Withholding.changing(Broker.class, remote, "snapshots", real -> timeless);
+
+        assertThatThrownBy(() -> verify(careless, HASTY)).hasMessageContainingAll("snapshots do not expire", "unverifiable");
+    }
+
+    @Test
+    void aFenceIsSetByTheBrokersClockIfThatIsAhead() throws Exception {
+        migration.declare(List.of("mirror"), out("mirror"));
+        Instant ahead = Instant.now().plusSeconds(600);
+        ManualClock clock = new ManualClock(ahead);
+        try (Broker early = Brokers.open("memory:", clock)) {
+            Broker silent = Withholding.changing(
+                    Broker.class, early, "capabilities", all -> Set.of(Capability.DECLARING));
+            try (Migration steps = migration.open()) {
+                steps.run(
+                        new Site(silent, local(), HASTY),
+                        CopyOptions.DEFAULTS,
+                        progress -> clock.advance(Duration.ofMillis(1)));
+            }
+        }
+
+        assertThat(JsonParser.parseString(Files.readString(local().resolve("migrate/mirror/fence.json")))
+                        .getAsJsonObject()
+                        .get("takenMillis")
+                        .getAsLong())
+                .isEqualTo(ahead.toEpochMilli());
+    }
+
+    @Test
+    void cutoverAndRollbackRefuseWhileAMessageIsWithheld() throws Exception {
+        kafka.send(topic, 0, "consumed", "next", "last");
+        eventually().ignoreExceptions().untilAsserted(() -> kafka.admin()
+                .alterConsumerGroupOffsets("remote", Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(1)))
+                .all()
+                .get());
+        migration.declare(
+                List.of("remote", "back"),
+                "orders: {to: {topic: events}, from: {" + kafka.source("topic: " + topic) + "}}",
+                out("back"));
+        run(remote);
+        assertThat(verify(remote, PATIENT).get(0).verdict()).isEqualTo(Verdict.INTACT);
+
+        assertThatThrownBy(() -> cutover(Withholding.of(remote, "consumed", stream -> stream == 1)))
+                .hasMessageContaining("nothing was changed");
+        assertThat(migration.backlog("remote")).isEqualTo(3);
+        eventually().ignoreExceptions().until(() -> cutover(remote).contains("left 2"));
+
+        assertThatThrownBy(() -> rollback(Withholding.of(remote, "next", stream -> stream > 1), HASTY))
+                .hasMessageContaining("unverifiable");
+        Broker slowToSeek = Reflection.newProxy(Broker.class, (proxy, method, arguments) -> method.getName()
+                        .equals("seek")
+                ? CompletableFuture.completedFuture(null)
+                : method.invoke(remote, arguments));
+        assertThatThrownBy(() -> rollback(slowToSeek, HASTY)).hasMessageContaining("has not taken the backlog");
+        assertThat(rollback(remote, PATIENT).get(0).restarts().get(0).next()).isEqualTo(Position.of(1));
+        assertThat(texts(migration.takeAll("remote"))).containsExactly("next", "last");
+    }
+
+    private void loseOneOnTheWayOut() throws Exception {
+        migration.declare(List.of("mirror"), out("mirror"));
+        run(remote);
+        // A stream outlives its subscriber by a few seconds, and would take the message.
+        remote.close();
+        remote = Brokers.open("grpc://127.0.0.1:" + server.port(), BrokerOptions.DEFAULTS.withDataDirectory(local()));
+        migration.publish(List.of(message("a", "lost")));
+        migration.takeAll("mirror");
+        migration.publish(List.of(message("b", "sent")));
+        run(remote);
+    }
+
+    private void run(Broker broker) throws InterruptedException {
+        try (Migration steps = migration.open()) {
+            steps.run(new Site(broker, local(), HASTY), CopyOptions.DEFAULTS, progress -> {});
+        }
+    }
+
+    private List<Verification> verify(Broker broker, Duration patience) throws InterruptedException {
+        try (Migration steps = migration.open()) {
+            return steps.verify(new Site(broker, local(), patience));
+        }
+    }
+
+    private String cutover(Broker broker) throws InterruptedException {
+        try (Migration steps = migration.open()) {
+            return steps.cutover(new Site(broker, local(), Duration.ofSeconds(2)), "remote", null, null);
+        }
+    }
+
+    private List<Proposal> rollback(Broker broker, Duration patience) throws InterruptedException {
+        try (Migration steps = migration.open()) {
+            return steps.rollback(new Site(broker, local(), patience), Double.POSITIVE_INFINITY, progress -> {});
+        }
+    }
+
+    private Path local() {
+        return directory.resolve("local");
+    }
+
+    private String out(String name) {
+        return name + ": {from: {subscription: " + name + "}, to: {kafka: {brokers: '" + kafka.address() + "', topic: "
+                + topic + "}}}";
+    }
+}
