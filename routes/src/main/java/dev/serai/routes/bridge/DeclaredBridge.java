@@ -1,13 +1,11 @@
 package dev.serai.routes.bridge;
 
 import dev.serai.broker.Broker;
-import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.yaml.YamlNode;
 import dev.serai.routes.bridge.SourceType.Library;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.camel.CamelContext;
 import org.apache.camel.RuntimeCamelException;

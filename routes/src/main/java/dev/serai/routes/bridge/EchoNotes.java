@@ -1,6 +1,5 @@
 package dev.serai.routes.bridge;
 
-import org.jspecify.annotations.Nullable;
 import static dev.serai.broker.BrokerException.await;
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.StateStore.Change;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The places in one bridge's source at which a bridge out has written. A note has a digest of the data, and then the id

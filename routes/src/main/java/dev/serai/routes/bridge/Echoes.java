@@ -2,7 +2,6 @@ package dev.serai.routes.bridge;
 
 import static dev.serai.broker.BrokerException.await;
 
-import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.StateStore.Change;
@@ -82,7 +81,8 @@ final class Echoes {
     void note(List<Parcel> parcels) {
         List<Change> notes = parcels.stream()
                 .filter(parcel -> parcel.place() != null)
-                .map(parcel -> new Change(destination.keyOf(NOTES + parcel.place()), EchoNotes.noteOf(parcel.message())))
+                .map(parcel ->
+                        new Change(destination.keyOf(NOTES + parcel.place()), EchoNotes.noteOf(parcel.message())))
                 .toList();
         if (!notes.isEmpty()) {
             await(destination.broker().state().write(notes));

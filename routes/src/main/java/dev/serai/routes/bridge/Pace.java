@@ -3,13 +3,11 @@ package dev.serai.routes.bridge;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.reflect.Reflection;
-import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
 import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 
 /** Holds a bridge to a number of records a second. Each batch waits for its time first, so there is no opening burst. */
 final class Pace {

@@ -1,7 +1,5 @@
 package dev.serai.routes.kafka;
 
-import org.apache.kafka.clients.producer.ProducerRecord;
-import dev.serai.routes.migrate.Likeness;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
@@ -18,6 +16,7 @@ import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.StartFrom;
+import dev.serai.routes.migrate.Likeness;
 import dev.serai.routes.migrate.LogRecord;
 import dev.serai.routes.migrate.Position;
 import dev.serai.routes.migrate.RecordLog;
@@ -45,6 +44,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -64,6 +64,7 @@ final class KafkaLog implements RecordLog {
     private final Cluster cluster;
     private final Map<String, Uuid> topicIds = new HashMap<>();
     private boolean timed = true;
+    private boolean compacts;
 
     private KafkaLog(Settings settings, CamelContext camel) {
         // A target's options are a producer's, of which the consumer ignores those that it does not share.
@@ -89,6 +90,11 @@ final class KafkaLog implements RecordLog {
     @Override
     public boolean hasOffsets() {
         return true;
+    }
+
+    @Override
+    public boolean compacts() {
+        return compacts;
     }
 
     @Override
@@ -262,6 +268,7 @@ final class KafkaLog implements RecordLog {
             topicIds.put(topic.name(), idOf(topic));
             timed &= !cluster.topicSetting(topic.name(), "message.timestamp.type")
                     .equals(Optional.of("LogAppendTime"));
+            compacts |= cluster.topicSetting(topic.name(), "cleanup.policy").orElse("").contains("compact");
         }
     }
 

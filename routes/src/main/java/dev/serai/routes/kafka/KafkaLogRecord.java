@@ -1,14 +1,14 @@
 package dev.serai.routes.kafka;
 
-import com.google.common.primitives.Longs;
-import dev.serai.routes.migrate.Likeness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashCode;
+import com.google.common.primitives.Longs;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.migrate.Digest;
+import dev.serai.routes.migrate.Likeness;
 import dev.serai.routes.migrate.LogRecord;
 import dev.serai.routes.migrate.Position;
 import java.time.Instant;

@@ -1,9 +1,5 @@
 package dev.serai.routes.kinesis;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.LongSummaryStatistics;
-import dev.serai.routes.migrate.Likeness;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
@@ -14,6 +10,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Settings;
+import dev.serai.routes.migrate.Likeness;
 import dev.serai.routes.migrate.LogRecord;
 import dev.serai.routes.migrate.Position;
 import dev.serai.routes.migrate.RecordLog;
@@ -24,6 +21,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;

@@ -1,13 +1,14 @@
 package dev.serai.routes.kinesis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.serai.routes.migrate.Likeness;
+
 import com.google.common.collect.Range;
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.migrate.Digest;
+import dev.serai.routes.migrate.Likeness;
 import dev.serai.routes.migrate.LogRecord;
 import dev.serai.routes.migrate.Position;
 import java.math.BigInteger;

@@ -1,18 +1,18 @@
 package dev.serai.routes.migrate;
 
-import java.util.List;
-import com.google.protobuf.ByteString;
-import com.google.pubsub.v1.PubsubMessage;
-import com.google.pubsub.v1.Topic;
-import dev.serai.broker.Broker;
 import static dev.serai.broker.BrokerException.await;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Timestamps;
+import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Snapshot;
 import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
+import dev.serai.broker.Broker;
 import dev.serai.broker.rules.Names;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Tells how far back a subscription's backlog reaches, on a broker that has no figures. Silence proves nothing there,

@@ -1,20 +1,20 @@
 package dev.serai.routes.migrate;
 
-import com.google.common.base.Stopwatch;
-import com.google.pubsub.v1.Snapshot;
-import java.util.concurrent.CompletableFuture;
 import static dev.serai.broker.BrokerException.await;
 
+import com.google.common.base.Stopwatch;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.RetryPolicy;
 import com.google.pubsub.v1.SeekRequest;
+import com.google.pubsub.v1.Snapshot;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.rules.Names;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -53,7 +53,8 @@ final class BacklogCopy implements AutoCloseable {
     long dropIf(Predicate<PubsubMessage> test) throws InterruptedException {
         long dropped = drain(test);
         if (kept > 0 && !site.tellsBacklogs()) {
-            // The kept messages hide the age of any that was withheld, but a copy that is read to its end shows them all.
+            // The kept messages hide the age of any that was withheld, but a copy that is read to its end shows them
+            // all.
             try (BacklogCopy rest =
                     new BacklogCopy(site, original.toBuilder().setName(name).build())) {
                 rest.read(message -> {

@@ -68,7 +68,9 @@ final class Copier implements AutoCloseable {
             storeIfReached(fence);
         } else if (next != null) {
             storeIfReached(next);
-        } else if (follow && System.currentTimeMillis() - movedMillis > 2 * site.patience().toMillis()) {
+        } else if (follow
+                && System.currentTimeMillis() - movedMillis
+                        > 2 * site.patience().toMillis()) {
             next = tryToMove();
         }
         BridgeStatus status = running.status();

@@ -1,7 +1,7 @@
 package dev.serai.routes.migrate;
 
-import java.io.IOException;
 import dev.serai.routes.bridge.DeclaredBridge;
+import java.io.IOException;
 import java.util.List;
 
 /** What copying means in one direction. */

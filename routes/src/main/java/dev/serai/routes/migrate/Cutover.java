@@ -3,11 +3,9 @@ package dev.serai.routes.migrate;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.collect.Lists;
-import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.rules.Names;
-import dev.serai.broker.table.SortedTable;
 import dev.serai.broker.text.Suggestions;
 import dev.serai.routes.bridge.Origin;
 import java.io.IOException;

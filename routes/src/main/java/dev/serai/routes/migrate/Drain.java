@@ -1,6 +1,5 @@
 package dev.serai.routes.migrate;
 
-import java.time.Instant;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.base.Stopwatch;
@@ -11,6 +10,7 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.rules.Names;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -38,7 +38,8 @@ final class Drain {
     private long news;
     private boolean laterOnesFlow;
 
-    private Drain(Site site, String subscription, Consumer<List<Delivery>> reader, LongSupplier kept) throws InterruptedException {
+    private Drain(Site site, String subscription, Consumer<List<Delivery>> reader, LongSupplier kept)
+            throws InterruptedException {
         this.site = site;
         this.subscription = subscription;
         this.reader = reader;

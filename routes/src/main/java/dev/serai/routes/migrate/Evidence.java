@@ -1,6 +1,5 @@
 package dev.serai.routes.migrate;
 
-import java.time.Duration;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.collect.Iterators;
@@ -17,6 +16,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.table.SortedTable;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 
@@ -39,7 +39,14 @@ final class Evidence implements AutoCloseable {
      * @param turn how many were read before it
      * @param keyed whether it has an ordering key
      */
-    record Item(ByteString key, HashCode digest, long turn, long publishMillis, boolean keyed, String messageId, Likeness likeness) {}
+    record Item(
+            ByteString key,
+            HashCode digest,
+            long turn,
+            long publishMillis,
+            boolean keyed,
+            String messageId,
+            Likeness likeness) {}
 
     /** The longest retention that Pub/Sub allows. */
     static final Duration KEPT = Duration.ofDays(31);
@@ -130,7 +137,8 @@ final class Evidence implements AutoCloseable {
         value.writeLong(turn);
         value.writeLong(Timestamps.toMillis(message.getPublishTime()));
         value.writeBoolean(!message.getOrderingKey().isEmpty());
-        return ByteString.copyFrom(value.toByteArray()).concat(summary.likeness().hashes());
+        return ByteString.copyFrom(value.toByteArray())
+                .concat(summary.likeness().hashes());
     }
 
     private static Item decode(SortedTable.Entry entry) {
@@ -145,6 +153,6 @@ final class Evidence implements AutoCloseable {
                 value.readLong(),
                 value.readBoolean(),
                 entry.key().substring(keySize).toStringUtf8(),
- new Likeness(entry.value().substring(LIKENESS_AT)));
+                new Likeness(entry.value().substring(LIKENESS_AT)));
     }
 }

@@ -2,11 +2,9 @@ package dev.serai.routes.migrate;
 
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.table.SortedTable;
 import java.math.BigInteger;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
@@ -117,7 +115,8 @@ final class InboundCheck {
     private void reportUnlessEcho(Span span, LogRecord record, String name) {
         boolean equalsAMessage = hasWayBack && evidence.has(TableKeys.OUTGOING.of(record.content()));
         if (equalsAMessage && !receipts.areReadable()) {
-            findings.add(Finding.Kind.UNVERIFIABLE, name, "It did not arrive, but may be an echo." + Receipts.UNREADABLE);
+            findings.add(
+                    Finding.Kind.UNVERIFIABLE, name, "It did not arrive, but may be an echo." + Receipts.UNREADABLE);
         } else if (!equalsAMessage || receipts.idOn(record).isEmpty()) {
             absences.report(TableKeys.QUARANTINED.of(span.part(), record.position()), name, "It did not arrive.");
         }

@@ -4,8 +4,8 @@ import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import java.nio.ByteBuffer;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A short hash of each field of a record, by which an altered copy is traced to its original. It only ever names what a

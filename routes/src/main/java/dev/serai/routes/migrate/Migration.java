@@ -1,7 +1,5 @@
 package dev.serai.routes.migrate;
 
-import java.util.stream.Collectors;
-import dev.serai.routes.cost.PriceSheet;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -12,6 +10,7 @@ import dev.serai.broker.topology.Topology;
 import dev.serai.broker.yaml.YamlNode;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.routes.bridge.DeclaredBridge;
+import dev.serai.routes.cost.PriceSheet;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,6 +20,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +77,9 @@ public final class Migration implements AutoCloseable {
         if (chosen.isEmpty()) {
             throw Refusal.of(file + " has no bridge " + (bridge == null ? "" : "'" + bridge + "' ")
                     + "from or to Kafka or Kinesis."
-                    + (bridge == null ? passedOver.stream().map(" "::concat).collect(Collectors.joining()) : Suggestions.didYouMean(bridge, Lists.transform(legs, Leg::name))));
+                    + (bridge == null
+                            ? passedOver.stream().map(" "::concat).collect(Collectors.joining())
+                            : Suggestions.didYouMean(bridge, Lists.transform(legs, Leg::name))));
         }
     }
 
@@ -104,7 +106,8 @@ public final class Migration implements AutoCloseable {
                             + ". A subscription's rate cannot be read without consuming it, so for the cost give that to"
                             + " 'serai cost --throughput'.\n";
                 }
-                return new Plan(leg, legs.stream().anyMatch(out -> out.bridge().writesToSourceOf(leg.bridge()))).text(prices);
+                return new Plan(leg, legs.stream().anyMatch(out -> out.bridge().writesToSourceOf(leg.bridge())))
+                        .text(prices);
             }));
         }
         return plans.toString();
@@ -208,7 +211,12 @@ public final class Migration implements AutoCloseable {
                 Scratch scratch = Scratch.at(folder.resolve("comparison"));
                 Findings findings = new Findings(folder)) {
             return leg.bridge().isOut()
-                    ? new OutboundCheck(leg, site, evidence, scratch.table(), findings).run(fence, legs.stream().filter(in -> leadsBack(leg, in, site)).findFirst())
+                    ? new OutboundCheck(leg, site, evidence, scratch.table(), findings)
+                            .run(
+                                    fence,
+                                    legs.stream()
+                                            .filter(in -> leadsBack(leg, in, site))
+                                            .findFirst())
                     : new InboundCheck(leg, site, evidence, scratch.table(), findings)
                             .run(fence, !waysBack(leg, site).isEmpty());
         }

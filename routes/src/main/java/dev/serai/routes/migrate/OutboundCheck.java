@@ -1,11 +1,9 @@
 package dev.serai.routes.migrate;
 
-import java.time.Instant;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import com.google.common.collect.Iterators;
-import com.google.common.collect.Iterables;
+import java.util.concurrent.atomic.LongAdder;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
@@ -13,10 +11,13 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.table.SortedTable;
 import dev.serai.routes.bridge.Origin;
+import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Verifies a bridge out. Messages and records are matched by their digests. A record that equals no message is traced to
@@ -113,7 +114,9 @@ final class OutboundCheck {
                 .toList();
         Optional<Origin> origin = originOf(fence.topic());
         for (Span span : leg.log().extend(atStart)) {
+            LongAdder found = new LongAdder();
             Span held = leg.log().read(span, record -> {
+                found.increment();
                 Optional<String> receipt = receipts == null ? Optional.of("") : receipts.idOn(record);
                 if (receipt.isPresent()) {
                     String id = record.mark()
@@ -126,6 +129,7 @@ final class OutboundCheck {
                 }
             });
             targetExpired |= !held.equals(span) || span.note().equals(Span.GONE);
+            targetExpired |= leg.log().compacts() && found.sum() < span.width().longValue();
         }
         scratch.flush(false);
     }
@@ -218,7 +222,7 @@ final class OutboundCheck {
         if (receipts == null) {
             strays.forEachExtra((record, ids) -> {
                 if (ids.size() == 1) {
-                    noteAltered(Iterables.getOnlyElement(ids), record);
+                    noteAltered(ids.iterator().next(), record);
                 } else {
                     findings.add(
                             Finding.Kind.ALTERED,
@@ -272,7 +276,7 @@ final class OutboundCheck {
         if (receipts != null && !receipts.areReadable()) {
             findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + Receipts.UNREADABLE);
         } else if (targetExpired) {
-            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "The target lacks it, but has let records expire.");
+            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "The target lacks it, but has expired or compacted records.");
         } else {
             absences.report(TableKeys.QUARANTINED.of(id), nameOf(id), "No record in the target equals it.");
         }

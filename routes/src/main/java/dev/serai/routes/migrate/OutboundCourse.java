@@ -1,15 +1,14 @@
 package dev.serai.routes.migrate;
 
-import java.io.IOException;
-import dev.serai.broker.BrokerException;
-import com.google.rpc.Code;
-import com.google.common.base.Stopwatch;
 import static dev.serai.broker.BrokerException.await;
 
-import com.google.protobuf.util.Timestamps;
+import com.google.common.base.Stopwatch;
 import com.google.pubsub.v1.Subscription;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.DeclaredBridge;
+import java.io.IOException;
 import java.util.List;
 
 /** A bridge out has reached its fence when its subscription holds nothing that was published before it. */

@@ -160,10 +160,7 @@ final class Plan {
                 sample.recordsPerSecond * sample.meanBytes(),
                 Math.min(sample.meanBytes(), MessageRules.MAX_DATA_BYTES),
                 Math.max(1, groups.size()));
-        Comparison.of(workload, prices)
-                .text()
-                .lines()
-                .forEach(row -> line(row.isEmpty() ? row : "  " + row));
+        Comparison.of(workload, prices).text().lines().forEach(row -> line(row.isEmpty() ? row : "  " + row));
         if (!prices.hasKafka()) {
             line("  To add self-run Kafka, give --kafka-node-price USD, the price of one node for an hour.");
         }

@@ -45,6 +45,11 @@ public interface RecordLog extends AutoCloseable {
     /** Whether a span's width is about the number of its records, and the system knows its consumers' positions. */
     boolean hasOffsets();
 
+    /** Whether records may vanish from the middle of a span. */
+    default boolean compacts() {
+        return false;
+    }
+
     /** All that each part holds now. */
     List<Span> extent() throws InterruptedException;
 

@@ -39,8 +39,7 @@ public record Site(Broker broker, Path data, Duration patience) {
 
     /** A subscription's figures, unless the broker has none. */
     Optional<SubscriptionStatus> status(String subscription) {
-        return tellsBacklogs() ? Optional.of(await(broker.subscriptionStatus(subscription)))
-                : Optional.empty();
+        return tellsBacklogs() ? Optional.of(await(broker.subscriptionStatus(subscription))) : Optional.empty();
     }
 
     Optional<Subscription> find(String subscription) {

@@ -1,6 +1,5 @@
 package dev.serai.routes.migrate;
 
-import java.util.Optional;
 import com.google.common.collect.Iterators;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
@@ -9,6 +8,7 @@ import dev.serai.broker.filter.Filter;
 import dev.serai.broker.table.SortedTable;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Which records of a source a subscription has yet to process, kept on disk. */

@@ -1,12 +1,5 @@
 package dev.serai.routes.kafka;
 
-import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
-import java.util.concurrent.FutureTask;
-import org.apache.kafka.clients.admin.NewTopic;
-import com.google.protobuf.util.Timestamps;
-import dev.serai.routes.cost.PriceSheet;
-import java.math.BigDecimal;
-import java.util.ArrayList;
 import static dev.serai.routes.kafka.KafkaPeer.bytes;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static dev.serai.routes.testing.MigrationFixture.findings;
@@ -14,18 +7,20 @@ import static dev.serai.routes.testing.MigrationFixture.message;
 import static dev.serai.routes.testing.MigrationFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.reflect.Reflection;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Capability;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.routes.bridge.Origin;
+import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.migrate.CopyOptions;
 import dev.serai.routes.migrate.Finding;
 import dev.serai.routes.migrate.Migration;
@@ -36,17 +31,20 @@ import dev.serai.routes.migrate.Site;
 import dev.serai.routes.migrate.Verification;
 import dev.serai.routes.migrate.Verification.Verdict;
 import dev.serai.routes.testing.MigrationFixture;
-import dev.serai.server.GrpcServer;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -290,7 +288,10 @@ class KafkaMigrationTest {
                 messages.get(2).toBuilder().putAttributes("added", "header").build());
         Origin origin = Origin.of(migration.broker(), MigrationFixture.TOPIC);
         kafka.send(Lists.transform(messages, message -> KafkaRecords.of(message, origin, topic, 1)));
-        PubsubMessage namesake = messages.get(0).toBuilder().clearData().setPublishTime(Timestamps.fromMillis(1)).build();
+        PubsubMessage namesake = messages.get(0).toBuilder()
+                .clearData()
+                .setPublishTime(Timestamps.fromMillis(1))
+                .build();
         kafka.send(List.of(KafkaRecords.of(namesake, new Origin("other", MigrationFixture.TOPIC), topic, 1)));
         migration.run();
 
@@ -545,7 +546,8 @@ class KafkaMigrationTest {
         migration.run();
         assertIntact(0);
         Path readUntil = migration.data().resolve("migrate/mirror/evidence-read.json");
-        long then = Long.parseLong(Files.readString(readUntil)) - Duration.ofDays(32).toMillis();
+        long then = Long.parseLong(Files.readString(readUntil))
+                - Duration.ofDays(32).toMillis();
         Files.writeString(readUntil, Long.toString(then));
 
         assertThat(migration.verify().get(0).verdict()).isEqualTo(Verdict.UNPROVEN);
@@ -554,8 +556,7 @@ class KafkaMigrationTest {
 
     @Test
     void whatKafkaCompactsAfterTheCopyIsUnverifiableAndWhatItCompactedBeforeWasNotOwed() throws Exception {
-        kafka.create(new NewTopic(topic, Map.of(0, List.of(KafkaPeer.MAIN)))
-                .configs(Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0")));
+        createCompacted();
         kafka.send(List.of(stamped(topic, 0, "a", "a0"), stamped(topic, 1, "a", "a1"), stamped(topic, 2, "b", "b0")));
         kafka.send(List.of(stamped(topic, 1_000, "c", "closes the segment")));
         eventually().until(() -> kafka.read(topic).size() == 3);
@@ -572,6 +573,22 @@ class KafkaMigrationTest {
         assertThat(verification.verdict()).isEqualTo(Verdict.UNPROVEN);
         assertThat(findings(verification)).containsExactly("unverifiable " + topic + "-0@2");
         assertThat(verification.checked()).isEqualTo(4);
+    }
+
+    @Test
+    void whatTheTargetHasCompactedIsUnverifiableRatherThanMissing() throws Exception {
+        createCompacted();
+        migration.declare(List.of("mirror"), out("mirror", topic));
+        migration.run();
+        migration.publish(List.of(message("a", "kept"), message("k", "old"), message("k", "new")));
+        migration.run();
+        assertThat(kafka.end(new TopicPartition(topic, 0))).isEqualTo(3);
+        kafka.send(List.of(stamped(topic, System.currentTimeMillis() + 1_000, "c", "closes the segment")));
+        eventually().until(() -> kafka.read(topic).size() == 3);
+
+        assertThat(migration.verify().get(0).findings())
+                .extracting(Finding::kind)
+                .containsExactly(Finding.Kind.UNVERIFIABLE);
     }
 
     @Test
@@ -652,6 +669,11 @@ class KafkaMigrationTest {
 
     private static ProducerRecord<byte[], byte[]> stamped(String topic, long millis, String key, String value) {
         return new ProducerRecord<>(topic, 0, millis, bytes(key), bytes(value));
+    }
+
+    private void createCompacted() throws Exception {
+        kafka.create(new NewTopic(topic, Map.of(0, List.of(KafkaPeer.MAIN)))
+                .configs(Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0")));
     }
 
     private void commit(String group, long first, long second) {

@@ -1,13 +1,5 @@
 package dev.serai.routes.kafka;
 
-import java.nio.file.Files;
-import com.google.gson.JsonParser;
-import dev.serai.broker.Capability;
-import java.util.Set;
-import dev.serai.broker.ManualClock;
-import java.time.Instant;
-import dev.serai.broker.yaml.YamlNode;
-import dev.serai.broker.topology.Topology;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static dev.serai.routes.testing.MigrationFixture.message;
 import static dev.serai.routes.testing.MigrationFixture.texts;
@@ -16,12 +8,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.reflect.Reflection;
+import com.google.gson.JsonParser;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.Snapshot;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
+import dev.serai.broker.Capability;
+import dev.serai.broker.ManualClock;
 import dev.serai.broker.Snapshots;
+import dev.serai.broker.topology.Topology;
+import dev.serai.broker.yaml.YamlNode;
 import dev.serai.routes.migrate.CopyOptions;
 import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.Position;
@@ -32,12 +29,14 @@ import dev.serai.routes.migrate.Verification.Verdict;
 import dev.serai.routes.testing.MigrationFixture;
 import dev.serai.routes.testing.Withholding;
 import dev.serai.server.GrpcServer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
@@ -123,7 +122,8 @@ class RemoteMigrationTest {
 
         Broker careless = Withholding.changing(Broker.class, remote, "snapshots", real -> timeless);
 
-        assertThatThrownBy(() -> verify(careless, HASTY)).hasMessageContainingAll("snapshots do not expire", "unverifiable");
+        assertThatThrownBy(() -> verify(careless, HASTY))
+                .hasMessageContainingAll("snapshots do not expire", "unverifiable");
     }
 
     @Test
@@ -132,8 +132,8 @@ class RemoteMigrationTest {
         Instant ahead = Instant.now().plusSeconds(600);
         ManualClock clock = new ManualClock(ahead);
         try (Broker early = Brokers.open("memory:", clock)) {
-            Broker silent = Withholding.changing(
-                    Broker.class, early, "capabilities", all -> Set.of(Capability.DECLARING));
+            Broker silent =
+                    Withholding.changing(Broker.class, early, "capabilities", all -> Set.of(Capability.DECLARING));
             try (Migration steps = migration.open()) {
                 steps.run(
                         new Site(silent, local(), HASTY),
@@ -170,10 +170,11 @@ class RemoteMigrationTest {
 
         assertThatThrownBy(() -> rollback(Withholding.of(remote, "next", stream -> stream > 1), HASTY))
                 .hasMessageContaining("unverifiable");
-        Broker slowToSeek = Reflection.newProxy(Broker.class, (proxy, method, arguments) -> method.getName()
-                        .equals("seek")
-                ? CompletableFuture.completedFuture(null)
-                : method.invoke(remote, arguments));
+        Broker slowToSeek = Reflection.newProxy(
+                Broker.class,
+                (proxy, method, arguments) -> method.getName().equals("seek")
+                        ? CompletableFuture.completedFuture(null)
+                        : method.invoke(remote, arguments));
         assertThatThrownBy(() -> rollback(slowToSeek, HASTY)).hasMessageContaining("has not taken the backlog");
         assertThat(rollback(remote, PATIENT).get(0).restarts().get(0).next()).isEqualTo(Position.of(1));
         assertThat(texts(migration.takeAll("remote"))).containsExactly("next", "last");

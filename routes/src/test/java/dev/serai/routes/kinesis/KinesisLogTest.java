@@ -1,10 +1,10 @@
 package dev.serai.routes.kinesis;
 
-import dev.serai.broker.yaml.YamlNode;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.serai.broker.ManualClock;
+import dev.serai.broker.yaml.YamlNode;
 import dev.serai.routes.bridge.DeclaredBridge;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.migrate.RecordLog;

@@ -1,32 +1,28 @@
 package dev.serai.routes.kinesis;
 
-import dev.serai.routes.migrate.Site;
-import dev.serai.routes.testing.Withholding;
-import com.google.common.base.Splitter;
-import static java.util.stream.Collectors.toMap;
 import static dev.serai.routes.testing.MigrationFixture.findings;
 import static dev.serai.routes.testing.MigrationFixture.message;
 import static dev.serai.routes.testing.MigrationFixture.texts;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
-import dev.serai.broker.ManualClock;
-import dev.serai.routes.migrate.Finding;
 import dev.serai.routes.migrate.Proposal;
 import dev.serai.routes.migrate.Reports;
+import dev.serai.routes.migrate.Site;
 import dev.serai.routes.migrate.Verification;
 import dev.serai.routes.testing.MigrationFixture;
+import dev.serai.routes.testing.Withholding;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -153,10 +149,9 @@ class KinesisMigrationTest {
             try (Broker other = Brokers.open("memory:")) {
                 Broker elsewhere =
                         Withholding.changing(Broker.class, migration.broker(), "state", own -> other.state());
-                List<Verification> withoutNotes = migration.step((steps, site) -> steps.verify(new Site(elsewhere, site.data(), site.patience())));
- assertThat(withoutNotes)
-                        .extracting(Verification::verdict)
-                        .containsOnly(Verification.Verdict.UNPROVEN);
+                List<Verification> withoutNotes = migration.step(
+                        (steps, site) -> steps.verify(new Site(elsewhere, site.data(), site.patience())));
+                assertThat(withoutNotes).extracting(Verification::verdict).containsOnly(Verification.Verdict.UNPROVEN);
             }
         }
     }
@@ -257,7 +252,8 @@ class KinesisMigrationTest {
                     .collect(toMap(sent -> sent.getData().toStringUtf8(), sent -> "message " + sent.getMessageId()));
 
             // m1 is removed, m3 and m5 altered, m7 and m8 swapped, m0 repeated, and m9 and m11 repeated with a change.
-            String written = "k=m0 k=m2 k=x k=m4 other=m5 k=m6 k=m8 k=m7 k=m9 k=y k=m10 k=m0 alone=m11 alone=z a=foreign";
+            String written =
+                    "k=m0 k=m2 k=x k=m4 other=m5 k=m6 k=m8 k=m7 k=m9 k=y k=m10 k=m0 alone=m11 alone=z a=foreign";
             target.put(Splitter.on(' ')
                     .splitToStream(written)
                     .map(pair -> record(pair.split("=", 2)[0], pair.split("=", 2)[1]))

@@ -1,16 +1,15 @@
 package dev.serai.routes.testing;
 
-import java.util.ArrayList;
 import com.google.common.reflect.Reflection;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import java.lang.reflect.InvocationTargetException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.IntPredicate;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 
 /** Brokers that misbehave in ways that Pub/Sub's API allows. */
@@ -21,9 +20,13 @@ public final class Withholding {
     /** The same broker, but that the chosen streams, counted from one, do not deliver the message with this text. */
     public static Broker of(Broker broker, String text, IntPredicate streams) {
         AtomicInteger opened = new AtomicInteger();
-        return changing(Broker.class, broker, "subscribe", answer -> streams.test(opened.incrementAndGet())
-                ? ((CompletableFuture<?>) answer).thenApply(subscriber -> of((Subscriber) subscriber, text))
-                : answer);
+        return changing(
+                Broker.class,
+                broker,
+                "subscribe",
+                answer -> streams.test(opened.incrementAndGet())
+                        ? ((CompletableFuture<?>) answer).thenApply(subscriber -> of((Subscriber) subscriber, text))
+                        : answer);
     }
 
     /** The same object, but that the results of one method are changed. */
