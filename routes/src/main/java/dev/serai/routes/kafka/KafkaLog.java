@@ -268,7 +268,9 @@ final class KafkaLog implements RecordLog {
             topicIds.put(topic.name(), idOf(topic));
             timed &= !cluster.topicSetting(topic.name(), "message.timestamp.type")
                     .equals(Optional.of("LogAppendTime"));
-            compacts |= cluster.topicSetting(topic.name(), "cleanup.policy").orElse("").contains("compact");
+            compacts |= cluster.topicSetting(topic.name(), "cleanup.policy")
+                    .orElse("")
+                    .contains("compact");
         }
     }
 

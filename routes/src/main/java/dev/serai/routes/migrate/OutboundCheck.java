@@ -1,8 +1,6 @@
 package dev.serai.routes.migrate;
 
-import java.util.concurrent.atomic.LongAdder;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
@@ -17,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -276,7 +275,10 @@ final class OutboundCheck {
         if (receipts != null && !receipts.areReadable()) {
             findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + Receipts.UNREADABLE);
         } else if (targetExpired) {
-            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "The target lacks it, but has expired or compacted records.");
+            findings.add(
+                    Finding.Kind.UNVERIFIABLE,
+                    nameOf(id),
+                    "The target lacks it, but has expired or compacted records.");
         } else {
             absences.report(TableKeys.QUARANTINED.of(id), nameOf(id), "No record in the target equals it.");
         }

@@ -110,6 +110,7 @@ class RemoteMigrationTest {
     }
 
     @Test
+    @SuppressWarnings("FutureReturnValueIgnored") // The proxy returns it.
     void aBrokerWhoseSnapshotsIgnoreTheBacklogIsNotBelieved() throws Exception {
         loseOneOnTheWayOut();
         Snapshots timeless = Withholding.changing(
