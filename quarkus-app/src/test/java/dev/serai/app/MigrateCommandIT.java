@@ -1,10 +1,10 @@
 package dev.serai.app;
 
-import com.google.common.collect.ObjectArrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.ObjectArrays;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import java.io.IOException;
@@ -71,7 +71,8 @@ class MigrateCommandIT {
                 new SeraiProcess(Files.createDirectory(dir.resolve("server")), "run", "--port", "0")) {
             copyExample(addressOf(stream));
             Path file = dir.resolve("serai.yaml");
-            String google = "  cloud: {from: {pubsub: {subscription: projects/p/subscriptions/abc}}, to: {topic: orders}}";
+            String google =
+                    "  cloud: {from: {pubsub: {subscription: projects/p/subscriptions/abc}}, to: {topic: orders}}";
             Files.writeString(file, Files.readString(file).replace("bridges:\n", "bridges:\n" + google + "\n"));
             String broker = "--broker=grpc://127.0.0.1:" + server.awaitPort();
 
@@ -87,8 +88,7 @@ class MigrateCommandIT {
     }
 
     private String migrate(String... arguments) throws Exception {
-        try (SeraiProcess serai =
-                new SeraiProcess(dir, ObjectArrays.concat("migrate", arguments))) {
+        try (SeraiProcess serai = new SeraiProcess(dir, ObjectArrays.concat("migrate", arguments))) {
             assertThat(serai.awaitExit()).as(serai.stdout() + serai.stderr()).isZero();
             assertThat(serai.stderr()).startsWith("The bridge 'cloud' (from pubsub) is neither copied nor verified");
             return serai.stdout();

@@ -1,6 +1,5 @@
 package dev.serai.app.cost;
 
-import picocli.CommandLine.Mixin;
 import dev.serai.routes.cost.Comparison;
 import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.cost.Quantities;
@@ -9,10 +8,10 @@ import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;

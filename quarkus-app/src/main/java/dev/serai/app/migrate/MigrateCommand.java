@@ -1,10 +1,10 @@
 package dev.serai.app.migrate;
 
-import dev.serai.routes.cost.PriceSheet;
-import dev.serai.app.cost.KafkaPrice;
 import dev.serai.app.CommandFailure;
 import dev.serai.app.Terminal;
+import dev.serai.app.cost.KafkaPrice;
 import dev.serai.broker.BrokerClock;
+import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.migrate.CopyOptions;
 import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.ProgressDisplay;
