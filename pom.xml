@@ -22,6 +22,7 @@
     <module>broker/core</module>
     <module>broker/server</module>
     <module>broker/remote</module>
+    <module>broker/kafka</module>
     <module>broker/contract</module>
     <module>component</module>
     <module>quarkus-app</module>
@@ -39,6 +40,7 @@
     <camel.version>4.17.0</camel.version>
     <google-libraries.version>26.76.0</google-libraries.version>
     <junit.version>6.0.3</junit.version>
+    <kafka.version>4.1.2</kafka.version>
     <slf4j.version>2.0.17</slf4j.version>
 
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/(generated|generated-sources)/.*</errorprone.flags>
@@ -78,6 +80,11 @@
       <dependency>
         <groupId>dev.serai</groupId>
         <artifactId>serai-remote</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.serai</groupId>
+        <artifactId>serai-kafka</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -15,6 +15,7 @@
 
   <properties>
     <camel.generated>${project.build.directory}/generated-sources/camel</camel.generated>
+    <excludedGroups>interop</excludedGroups>
   </properties>
 
   <dependencies>
@@ -53,6 +54,17 @@
     <dependency>
       <groupId>dev.serai</groupId>
       <artifactId>serai-remote</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
+      <artifactId>serai-kafka</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-test-common-runtime</artifactId>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -133,4 +145,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the suites that run on a Kafka cluster, which take minutes. -->
+      <id>interop</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

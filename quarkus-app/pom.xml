@@ -64,6 +64,10 @@
     </dependency>
     <dependency>
       <groupId>dev.serai</groupId>
+      <artifactId>serai-kafka</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
       <artifactId>serai-server</artifactId>
     </dependency>
     <dependency>

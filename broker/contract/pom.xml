@@ -18,12 +18,24 @@
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <jar.skipIfEmpty>true</jar.skipIfEmpty>
+    <excludedGroups>interop</excludedGroups>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>
       <artifactId>serai-remote</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
+      <artifactId>serai-kafka</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-test-common-runtime</artifactId>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -47,4 +59,14 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- Adds the suites that run on a Kafka cluster, which take minutes. -->
+      <id>interop</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -23,6 +23,10 @@ final class BackendChecks {
                         + " grant pubsub.subscriptions.get, or leave the option out.",
                 endpoint);
         boolean deduplicates = options.isDeduplicate() || options.getDeduplicationKey() != null;
+        checkArgument(
+                !deduplicates || broker.capabilities().contains(Capability.DEDUPLICATION),
+                "The broker of %s cannot deduplicate: leave out deduplicate and deduplicationKey, and make the route idempotent.",
+                endpoint);
         if (deduplicates && !broker.capabilities().contains(Capability.ATOMIC_WRITES)) {
             // Its keys go in a directory of their own, which may be locked or read-only.
             await(broker.state().get(""));

@@ -218,7 +218,8 @@ public class PubsubComponent extends HealthCheckComponent {
 
     /**
      * Where messages are kept: file:DIR for the durable store, memory: for a private one that tests can use,
-     * grpc://HOST:PORT or grpcs://HOST:PORT for another Serai, or google: for Google Cloud Pub/Sub.
+     * grpc://HOST:PORT or grpcs://HOST:PORT for another Serai, google: for Google Cloud Pub/Sub, or
+     * kafka://HOST:PORT for a Kafka cluster that several applications share.
      */
     public void setBroker(String broker) {
         refuseChangeOnceStarted("broker", this.broker, broker);

@@ -1,9 +1,14 @@
 package dev.serai.camel;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.abort;
+
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.Capability;
 import dev.serai.broker.ManualClock;
 import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -70,6 +75,16 @@ abstract class EveryBackend {
 
     @Nested
     class Deduplication extends DeduplicationTest {
+        @BeforeEach
+        void isRefusedByNameWhereItCannotWork() {
+            if (!can(Capability.DEDUPLICATION)) {
+                assertThat(refusal(() ->
+                                start(r -> r.from(BILLING + "&deduplicate=true").log("order"))))
+                        .contains("cannot deduplicate");
+                abort("This backend refuses deduplication");
+            }
+        }
+
         @Override
         protected Broker openBroker(ManualClock clock) {
             return openFor(this);

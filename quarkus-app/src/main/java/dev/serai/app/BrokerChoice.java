@@ -26,7 +26,7 @@ public final class BrokerChoice {
             names = "--broker",
             paramLabel = "URI",
             description =
-                    "file:DIR, memory:, grpc://HOST:PORT, grpcs://HOST:PORT or google:. Default: the data directory. A remote Serai's token goes in SERAI_BROKER_TOKEN.")
+                    "file:DIR, memory:, grpc://HOST:PORT, grpcs://HOST:PORT, google: or kafka://HOST:PORT. Default: the data directory. A remote Serai's token goes in SERAI_BROKER_TOKEN.")
     @Nullable
     String broker;
 

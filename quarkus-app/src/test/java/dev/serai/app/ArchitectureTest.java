@@ -14,6 +14,7 @@ class ArchitectureTest {
     private static final String APP = "dev.serai.app..";
     private static final String COMPONENT = "dev.serai.camel..";
     private static final String SERVER = "dev.serai.server..";
+    private static final String KAFKA = "dev.serai.kafka..";
     private static final String BROKER = "dev.serai.broker..";
 
     private static final JavaClasses SERAI = new ClassFileImporter()
@@ -35,11 +36,15 @@ class ArchitectureTest {
                 .definedBy(SERVER)
                 .layer("remote")
                 .definedBy("dev.serai.remote..")
+                .layer("kafka")
+                .definedBy(KAFKA)
                 .layer("broker")
                 .definedBy(BROKER)
                 .whereLayer("app")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("remote")
+                .mayNotBeAccessedByAnyLayer()
+                .whereLayer("kafka")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("component")
                 .mayOnlyBeAccessedByLayers("app", "routes")
@@ -79,12 +84,22 @@ class ArchitectureTest {
                 .resideOutsideOfPackage(BROKER)
                 .should()
                 .dependOnClassesThat()
+                .resideInAnyPackage("dev.serai.broker.engine..", "dev.serai.broker.store..", "org.rocksdb..")
+                .check(SERAI);
+    }
+
+    @Test
+    void onlyABackendRunsTheDeliveryRules() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(BROKER, KAFKA)
+                .should()
+                .dependOnClassesThat()
                 .resideInAnyPackage(
-                        "dev.serai.broker.engine..",
+                        "dev.serai.broker.catalog..",
+                        "dev.serai.broker.delivery..",
                         "dev.serai.broker.log..",
-                        "dev.serai.broker.store..",
-                        "dev.serai.broker.subscription..",
-                        "org.rocksdb..")
+                        "dev.serai.broker.subscription..")
                 .check(SERAI);
     }
 }

@@ -7,6 +7,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -17,6 +18,7 @@ import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.DeadLetterPolicy;
 import com.google.pubsub.v1.Encoding;
+import com.google.pubsub.v1.ExpirationPolicy;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Schema;
 import com.google.pubsub.v1.SchemaSettings;
@@ -152,6 +154,29 @@ abstract class BrokerContract extends ContractFixture {
 
         assertThatThrownBy(() -> take(subscriber, 1)).hasMessageContaining("detached");
         refusal(Code.FAILED_PRECONDITION, broker.subscribe(subscription("billing"), SubscriberOptions.DEFAULTS));
+    }
+
+    @Test
+    void takesExactlyOnceDeliveryAndATimeToLiveOrRefusesThemByName() {
+        Subscription once = named("once").setEnableExactlyOnceDelivery(true).build();
+        Subscription brief = named("brief")
+                .setExpirationPolicy(ExpirationPolicy.newBuilder().setTtl(Durations.fromDays(8)))
+                .build();
+
+        if (can(Capability.EXACTLY_ONCE)) {
+            assertThat(await(broker.createSubscription(once)).getEnableExactlyOnceDelivery())
+                    .isTrue();
+        } else {
+            assertThat(refusal(Code.UNIMPLEMENTED, broker.createSubscription(once)))
+                    .contains("enableExactlyOnceDelivery");
+        }
+        if (can(Capability.IDLE_EXPIRY)) {
+            assertThat(await(broker.createSubscription(brief)).getExpirationPolicy())
+                    .isEqualTo(brief.getExpirationPolicy());
+        } else {
+            assertThat(refusal(Code.UNIMPLEMENTED, broker.createSubscription(brief)))
+                    .contains("expirationPolicy.ttl");
+        }
     }
 
     @Test
@@ -865,6 +890,11 @@ abstract class BrokerContract extends ContractFixture {
     private List<Delivery> claimedTwins(Subscriber subscriber) {
         publish("first", "second");
         List<Delivery> twins = expect(subscriber, "first", "second");
+        if (!can(Capability.DEDUPLICATION)) {
+            assertThat(refusal(Code.UNIMPLEMENTED, twins.get(0).claim("order-7", ofSeconds(20))))
+                    .contains("deduplication");
+            abort("This backend refuses deduplication");
+        }
         assertThat(claim(twins.get(0))).isTrue();
         return twins;
     }

@@ -1,8 +1,8 @@
 package dev.serai.broker;
 
 import com.google.rpc.Code;
+import java.util.Map;
 import java.util.ServiceLoader;
-import java.util.Set;
 import java.util.StringJoiner;
 
 /**
@@ -14,11 +14,14 @@ import java.util.StringJoiner;
  *   <li>{@code memory:} is the same engine with nothing on disk, private to its opener.
  *   <li>{@code grpc://HOST:PORT} and {@code grpcs://HOST:PORT} are another Serai or an emulator, and {@code google:} is
  *       Google Cloud Pub/Sub. They need {@code dev.serai:serai-remote}.
+ *   <li>{@code kafka://HOST:PORT,…} is a Kafka cluster that any number of nodes share. It needs
+ *       {@code dev.serai:serai-kafka}.
  * </ul>
  */
 public final class Brokers {
 
-    private static final Set<String> REMOTE_SCHEMES = Set.of("grpc:", "grpcs:", "google:");
+    private static final Map<String, String> MODULES = Map.of(
+            "grpc:", "serai-remote", "grpcs:", "serai-remote", "google:", "serai-remote", "kafka:", "serai-kafka");
 
     private Brokers() {}
 
@@ -48,10 +51,11 @@ public final class Brokers {
         }
         // The rest of the URI may hold credentials.
         String start = uri.replaceFirst("(?s)([:@?]).*", "$1");
-        if (REMOTE_SCHEMES.contains(start)) {
+        if (MODULES.containsKey(start)) {
             throw new BrokerException(
                     Code.FAILED_PRECONDITION,
-                    "A " + start + " broker needs the module dev.serai:serai-remote: add it to the class path.");
+                    "A " + start + " broker needs the module dev.serai:" + MODULES.get(start)
+                            + ": add it to the class path.");
         }
         throw new BrokerException(
                 Code.INVALID_ARGUMENT, "A broker URI starts with " + known + ", not with '" + start + "'.");

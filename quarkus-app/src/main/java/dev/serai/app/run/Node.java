@@ -143,8 +143,10 @@ class Node implements QuarkusApplication {
             pubsub.meters().add("push", () -> PushSamples.of(door.pushRequestCounts()));
         }
         running = true;
-        if (open.broker().capabilities().contains(Capability.SERVING)) {
+        if (open.broker().capabilities().contains(Capability.ATOMIC_WRITES)) {
             LOG.info("Data is in {}", open.temporary() ? "memory only" : open.directory());
+        } else if (open.broker().capabilities().contains(Capability.SERVING)) {
+            LOG.info("Data is at {}", settings.broker());
         } else {
             LOG.info("Messages are at {}, and any local state is in {}", settings.broker(), open.directory());
         }

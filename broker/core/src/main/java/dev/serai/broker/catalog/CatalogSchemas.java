@@ -84,7 +84,7 @@ public final class CatalogSchemas implements Schemas {
                     draft.checkFollows(newest);
                     return change(
                             name,
-                            schemas -> schemas.get(name, "").equals(newest)
+                            schemas -> schemas.get(name, "").schema().equals(newest.schema())
                                     ? Optional.of(schemas.commit(draft))
                                     : Optional.<Schema>empty());
                 })

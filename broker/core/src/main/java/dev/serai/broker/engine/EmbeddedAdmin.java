@@ -1,8 +1,6 @@
 package dev.serai.broker.engine;
 
-import com.google.rpc.Code;
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
@@ -15,6 +13,7 @@ import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.admin.Symptoms;
 import dev.serai.broker.filter.Filter;
+import dev.serai.broker.rules.AdminRules;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.store.DataDirectory;
 import dev.serai.broker.store.Store;
@@ -57,7 +56,9 @@ final class EmbeddedAdmin implements Admin {
                         symptoms.stream()
                                 .map(each -> Diagnosis.of(each, health, bridges))
                                 .toList(),
-                        bridges.stream().filter(bridge -> isIn(project, bridge)).toList());
+                        bridges.stream()
+                                .filter(bridge -> AdminRules.isIn(project, bridge))
+                                .toList());
             };
         });
     }
@@ -76,7 +77,7 @@ final class EmbeddedAdmin implements Admin {
         return gateway.read(
                 () -> {
                     Names.checkSubscription(subscription);
-                    checkPage(max);
+                    AdminRules.checkPage(max);
                 },
                 engine -> Peek.at(engine.catalog().subscription(subscription), max));
     }
@@ -131,7 +132,7 @@ final class EmbeddedAdmin implements Admin {
     @Override
     public CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max) {
         return inTwoSteps(
-                () -> checkPage(max),
+                () -> AdminRules.checkPage(max),
                 engine -> () -> loop.bridges().named(bridge).quarantine(after, max));
     }
 
@@ -148,17 +149,5 @@ final class EmbeddedAdmin implements Admin {
 
     private static Overview.@Nullable Disk diskOf(Store store) {
         return store instanceof Store.OnDisk files ? new Overview.Disk(files.usedBytes(), store.freeBytes()) : null;
-    }
-
-    private static boolean isIn(String project, BridgeReport bridge) {
-        String end = bridge.topic() != null ? bridge.topic() : bridge.subscription();
-        return project.equals(Broker.ALL_PROJECTS) || end == null || end.startsWith("projects/" + project + "/");
-    }
-
-    private static void checkPage(int max) {
-        if (max < 1 || max > MAX_PEEK) {
-            throw new BrokerException(
-                    Code.INVALID_ARGUMENT, "max must be from 1 to " + MAX_PEEK + ", not " + max + ".");
-        }
     }
 }

@@ -1,13 +1,11 @@
 package dev.serai.broker.engine;
 
 import com.google.pubsub.v1.Topic;
-import com.google.rpc.Code;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.log.Chunk;
 import dev.serai.broker.log.MessageIds;
 import dev.serai.broker.log.TopicLog;
+import dev.serai.broker.rules.AdminRules;
 import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.rules.Names;
 
 /** Dead-letters one message at an operator's word, wherever it is. */
 final class SetAside {
@@ -19,9 +17,7 @@ final class SetAside {
         TopicLog log = subscription.topic().log();
         long offset = MessageIds.offsetOf(log.id(), messageId);
         if (offset < 0 || subscription.backlog().next(offset) != offset) {
-            throw new BrokerException(
-                    Code.NOT_FOUND,
-                    Names.id(subscription.settings().getName()) + " has no unacked message with that id.");
+            throw AdminRules.noSuchMessage(subscription.settings().getName());
         }
         Chunk chunk = log.chunkAt(offset);
         String topic = DeadLetterRules.topicOf(subscription.settings());

@@ -1,0 +1,450 @@
+package dev.serai.contract;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Lists;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.util.Durations;
+import com.google.protobuf.util.Timestamps;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.ReceivedMessage;
+import com.google.pubsub.v1.SeekRequest;
+import com.google.pubsub.v1.Topic;
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.Brokers;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Leadership;
+import dev.serai.broker.Pulls;
+import dev.serai.broker.StateStore.Change;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.PeekedMessage;
+import dev.serai.broker.admin.Redrive;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Several nodes on one Kafka cluster, with four partitions. {@link #broker} is the first. */
+@Tag("interop")
+@ExtendWith(KafkaCluster.class)
+class KafkaNodesTest extends ContractFixture {
+
+    private static final String BILLING = subscription("billing");
+    private static final int PARTITIONS = 4;
+
+    private final String namespace = KafkaCluster.newNamespace();
+    private final List<Broker> nodes = new ArrayList<>();
+    private final Map<String, Object> client = Map.of("bootstrap.servers", KafkaCluster.servers());
+    private final Admin kafka = Admin.create(client);
+    private BrokerOptions options;
+
+    @Override
+    Backend open(BrokerOptions options) {
+        this.options = options;
+        Broker first = node();
+        return new Backend(first, first, () -> {
+            nodes.forEach(Broker::close);
+            kafka.close();
+        });
+    }
+
+    @Test
+    void ofNodesThatCreateOneNameJustOneWins() {
+        List<Broker> rivals = List.of(broker, node(), node());
+
+        List<CompletableFuture<Topic>> attempts = IntStream.range(0, rivals.size())
+                .mapToObj(n -> rivals.get(n)
+                        .createTopic(
+                                topicNamed("race").putLabels("node", "n" + n).build()))
+                .toList();
+
+        List<Topic> winners = attempts.stream()
+                .flatMap(attempt ->
+                        Stream.ofNullable(attempt.exceptionally(lost -> null).join()))
+                .toList();
+        assertThat(winners).hasSize(1);
+        attempts.stream()
+                .filter(CompletableFuture::isCompletedExceptionally)
+                .forEach(lost -> refusal(Code.ALREADY_EXISTS, lost));
+        assertThat(await(node().getTopic(topic("race")))).isEqualTo(winners.get(0));
+    }
+
+    @Test
+    void aPublishReachesWhatAnotherNodeHasJustRecreated() {
+        Broker other = node();
+        publish("old");
+
+        await(other.deleteTopic(topic("orders")));
+        await(other.createTopic(topicNamed("orders").build()));
+        await(other.createSubscription(named("billing").build()));
+        publish("new");
+
+        only(subscribeAt(other), "new");
+    }
+
+    @Test
+    void aNewOwnerKnowsTheAcksAboveAStuckMessageAndItsAttempts() {
+        create(named("billing").setRetryPolicy(backoff(5, 5)));
+        Broker first = node();
+        publish(IntStream.range(0, 200).mapToObj(Integer::toString).toArray(String[]::new));
+        for (Delivery delivery : take(subscribeAt(first), 200)) {
+            assertThat(text(delivery).equals("0") ? delivery.nack("poison") : delivery.ack())
+                    .isTrue();
+        }
+
+        first.close();
+
+        assertThat(await(broker.admin().peek(BILLING, 10)))
+                .extracting(PeekedMessage::lastError)
+                .containsExactly("poison");
+        advance(ofSeconds(5));
+        assertThat(only(subscribe("billing"), "0").attempt()).isEqualTo(2);
+    }
+
+    @Test
+    void anAckOrADeadlineChangeAtAnotherNodeTakesEffect() {
+        create(named("billing").setDeadLetterPolicy(deadLetters()));
+        Pulls other = node().pulls();
+        publish("acked", "nacked", "extended", "forgotten");
+        Pulls.Stream stream = await(broker.pulls().open(BILLING, 100, 1 << 20));
+        List<String> ids = Lists.transform(pull(stream, false), ReceivedMessage::getAckId);
+
+        await(other.acknowledge(BILLING, List.of(ids.get(0))));
+        await(other.modifyAckDeadline(BILLING, List.of(ids.get(2)), ofMinutes(5)));
+        await(other.modifyAckDeadline(BILLING, List.of(ids.get(1)), ofSeconds(0)));
+
+        ReceivedMessage again = pull(stream, true).get(0);
+        assertThat(again.getMessage().getData().toStringUtf8()).isEqualTo("nacked");
+        assertThat(again.getDeliveryAttempt()).isEqualTo(2);
+        await(other.acknowledge(BILLING, List.of(again.getAckId())));
+        assertThat(status("billing").backlogMessages()).isEqualTo(2);
+        advance(ofSeconds(10));
+        assertThat(pull(stream, true))
+                .extracting(each -> each.getMessage().getData().toStringUtf8())
+                .containsExactly("forgotten");
+        refusal(Code.INVALID_ARGUMENT, other.acknowledge(BILLING, List.of("nonsense")));
+    }
+
+    @Test
+    void aPulledLeaseOutlivesItsOwnerAndStillHoldsItsKey() {
+        create(named("billing").setEnableMessageOrdering(true));
+        Broker first = node();
+        publishKeyed("A1", "A2");
+        String id = pull(await(first.pulls().open(BILLING, 100, 1 << 20)), true)
+                .get(0)
+                .getAckId();
+
+        first.close();
+        Subscriber subscriber = subscribe("billing");
+
+        assertThat(status("billing").inFlight()).isOne();
+        expect(subscriber);
+        await(broker.pulls().acknowledge(BILLING, List.of(id)));
+        only(subscriber, "A2");
+    }
+
+    @Test
+    void aRebalanceUnderLoadRepeatsNothingAndKeepsEachKeyInOrder() {
+        create(named("billing").setEnableMessageOrdering(true));
+        publish(IntStream.range(0, 4_000)
+                .mapToObj(n -> message("" + n / 40).setOrderingKey("k" + n % 40).build())
+                .toList());
+        Map<String, Integer> next = new HashMap<>();
+        Subscriber first = subscribe("billing");
+        List<Delivery> running = take(first, 40);
+        Broker other = node();
+        Subscriber second = subscribeAt(other);
+
+        String group = namespace + ".shop.billing.2";
+        eventually(() -> kafka.describeConsumerGroups(List.of(group)).all().get().get(group).members().stream()
+                        .filter(member -> member.assignment().topicPartitions().size() == PARTITIONS / 2)
+                        .count()
+                == 2);
+        eventually(() -> statusAt(other).inFlight() == 40);
+        expect(second);
+        running.forEach(delivery -> ackInOrder(delivery, next));
+        eventually(() -> {
+            Stream.of(first, second)
+                    .forEach(each -> receive(each, 100, ofMillis(1)).forEach(delivery -> ackInOrder(delivery, next)));
+            return next.values().stream().mapToInt(count -> count).sum() == 4_000;
+        });
+
+        eventually(
+                () -> statusAt(other).backlogMessages() == 0 && statusAt(other).subscribers() == 2);
+    }
+
+    @Test
+    void aFencedOwnerStartsAgainFromItsStoredProgressAtNoCostInAttempts() throws Exception {
+        Subscriber subscriber = consume(named("billing"));
+        publish("before", "after");
+        List<Delivery> both = expect(subscriber, "before", "after");
+        both.get(0).ack();
+        Broker other = node();
+        eventually(() -> statusAt(other).backlogMessages() == 1);
+
+        // The claims of a node that dies before it stores anything: a format number, then an empty name.
+        try (KafkaProducer<byte[], byte[]> rival =
+                new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer())) {
+            for (int partition = 0; partition < PARTITIONS; partition++) {
+                rival.send(new ProducerRecord<>(
+                                namespace + ".ledger", ("claim/2/0/" + partition).getBytes(UTF_8), new byte[] {2, 2, 0
+                                }))
+                        .get();
+            }
+        }
+
+        Delivery again = only(subscriber, "after");
+        assertThat(again.attempt()).isOne();
+        again.ack();
+        eventually(() -> statusAt(other).backlogMessages() == 0);
+    }
+
+    @Test
+    void aFormerOwnersLateWriteMovesNothingBack() throws Exception {
+        create(named("billing"));
+        publish("one");
+        try (Broker former = node()) {
+            take(subscribeAt(former), 1).get(0).nack("no");
+        }
+        List<ProducerRecord<byte[], byte[]>> late = new ArrayList<>();
+        TopicPartition ledger = new TopicPartition(namespace + ".ledger", 0);
+        try (KafkaConsumer<byte[], byte[]> reader =
+                new KafkaConsumer<>(client, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            reader.assign(List.of(ledger));
+            reader.seek(ledger, 0);
+            for (long end = reader.endOffsets(List.of(ledger)).get(ledger); reader.position(ledger) < end; ) {
+                reader.poll(ofMillis(100))
+                        .forEach(row -> late.add(new ProducerRecord<>(ledger.topic(), row.key(), row.value())));
+            }
+        }
+        late.removeIf(row -> !new String(row.key(), UTF_8).startsWith("progress/"));
+        try (Broker successor = node()) {
+            take(subscribeAt(successor), 1).get(0).ack();
+        }
+
+        try (KafkaProducer<byte[], byte[]> former =
+                new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer())) {
+            for (ProducerRecord<byte[], byte[]> row : late) {
+                former.send(row).get();
+            }
+        }
+
+        assertThat(late).isNotEmpty();
+        assertThat(statusAt(node()).backlogMessages()).isZero();
+    }
+
+    @Test
+    void aMessageThatIsInFlightAtEveryExitRunsAloneAndIsDeadLettered() {
+        create(named("billing").setDeadLetterPolicy(deadLetters()));
+        publish("poison");
+        List<Boolean> isolated = new ArrayList<>();
+        for (int exits = 0; exits < 7; exits++) {
+            try (Broker doomed = node()) {
+                isolated.add(take(subscribeAt(doomed), 1).get(0).isolated());
+            }
+        }
+
+        subscribe("billing");
+
+        assertThat(isolated).containsExactly(false, false, true, true, true, true, true);
+        eventually(() -> status("billing").deadLettered() == 1);
+        only(subscribe("dead-kept"), "poison");
+    }
+
+    @Test
+    void anotherNodeExplainsSetsAsideAndRedrives() {
+        Subscriber subscriber =
+                consume(named("billing").setEnableMessageOrdering(true).setRetryPolicy(backoff(600, 600)));
+        Broker other = node();
+        publishKeyed("A1", "A2");
+        Delivery stuck = only(subscriber, "A1");
+        stuck.nack("no stock");
+        eventually(() -> await(other.admin().why(BILLING)).verdict().cause() == Finding.Cause.KEY_BLOCKED);
+
+        await(other.admin().deadLetter(BILLING, stuck.message().getMessageId()));
+        only(subscriber, "A2").ack();
+        assertThat(await(other.admin().redrive(Redrive.all(BILLING))).returned())
+                .isOne();
+
+        assertThat(only(subscriber, "A1").attempt()).isOne();
+        assertThat(status("billing-dead-kept").backlogMessages()).isZero();
+    }
+
+    @Test
+    void aSeekAtAnotherNodeReplaysWhatIsRetainedFromThatTime() {
+        Subscriber subscriber = consume(named("billing").setRetainAckedMessages(true));
+        publishKeyed("A1", "B1");
+        advance(ofSeconds(2));
+        publishKeyed("A2", "B2", "C2");
+        take(subscriber, 5).forEach(Delivery::ack);
+
+        await(node().seek(SeekRequest.newBuilder()
+                .setSubscription(BILLING)
+                .setTime(Timestamps.fromMillis(START.toEpochMilli() + 1_000))
+                .build()));
+
+        expect(subscriber, "A2", "B2", "C2");
+    }
+
+    @Test
+    void messagesThatLeftTheMemoryBehindABlockedKeyAreReadAgainInOrder() {
+        Subscriber subscriber = consume(named("billing").setEnableMessageOrdering(true));
+        List<PubsubMessage> large = IntStream.range(0, 120)
+                .mapToObj(n ->
+                        message(n + " ".repeat(100_000)).setOrderingKey("k").build())
+                .toList();
+        publish(large);
+        Delivery delivery = take(subscriber, 1).get(0);
+        assertThat(status("billing").backlogMessages()).isEqualTo(120);
+
+        for (int n = 1; n < 120; n++) {
+            delivery.ack();
+            delivery = take(subscriber, 1).get(0);
+            assertThat(text(delivery).strip()).isEqualTo("" + n);
+        }
+    }
+
+    @Test
+    void oldMessagesExpireAndAreTrimmedWithNoConsumerWhileDeadLettersStay() throws Exception {
+        create(named("billing").setDeadLetterPolicy(deadLetters()).setMessageRetentionDuration(Durations.fromDays(1)));
+        String id = publish("dead", "old").get(0);
+        await(broker.admin().deadLetter(BILLING, id));
+        String log = namespace + ".shop.orders.1";
+
+        clock.advance(ofDays(8));
+        eventually(() -> {
+            clock.advance(ofHours(1));
+            return firstOffsets(log) == 2;
+        });
+
+        assertThat(status("billing").expired()).isOne();
+        only(subscribe("dead-kept"), "dead");
+        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, log);
+        assertThat(kafka.describeConfigs(List.of(topic))
+                        .all()
+                        .get()
+                        .get(topic)
+                        .get("retention.ms")
+                        .value())
+                .isEqualTo("-1");
+        await(broker.deleteSubscription(BILLING));
+        await(broker.deleteTopic(topic("orders")));
+        eventually(() -> {
+            clock.advance(ofMinutes(1));
+            return !kafka.listTopics().names().get().contains(log);
+        });
+    }
+
+    @Test
+    void oneNodeLeadsAtATimeAndItsSuccessorHasItsState() {
+        Leadership first = await(broker.lead("bridge/clicks"));
+        CompletableFuture<Leadership> waiting = node().lead("bridge/clicks");
+        await(first.state().write(List.of(new Change("checkpoint", ByteString.copyFromUtf8("1")))));
+        assertThat(waiting).isNotDone();
+
+        first.close();
+        Leadership second = await(waiting);
+
+        assertThat(first.ended()).succeedsWithin(PATIENCE);
+        refusal(Code.ABORTED, first.state().write(List.of(new Change("checkpoint", ByteString.EMPTY))));
+        assertThat(await(second.state().get("checkpoint"))).contains(ByteString.copyFromUtf8("1"));
+    }
+
+    @Test
+    void aLeaderThatWasReplacedUnawaresCannotMoveACheckpoint() {
+        Leadership replaced = await(broker.lead("reader"));
+        Map<String, Object> successor = new HashMap<>(client);
+        successor.put("transactional.id", namespace + ".lead.reader");
+        try (KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(successor, new ByteArraySerializer(), new ByteArraySerializer())) {
+            producer.initTransactions();
+        }
+
+        assertThat(replaced.state().write(List.of(new Change("checkpoint", ByteString.EMPTY))))
+                .failsWithin(PATIENCE);
+
+        assertThat(replaced.ended()).succeedsWithin(PATIENCE);
+        assertThat(await(broker.state().get("checkpoint"))).isEmpty();
+    }
+
+    private Broker node() {
+        try {
+            Path settings = Files.writeString(
+                    options.dataDirectory().resolve("kafka.properties"),
+                    "session.timeout.ms=6000\r\nheartbeat.interval.ms=100\r\n");
+            Broker node = Brokers.open(KafkaCluster.uri(namespace, PARTITIONS) + "&config=" + settings, options);
+            nodes.add(node);
+            return node;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private long firstOffsets(String log) throws Exception {
+        Map<TopicPartition, OffsetSpec> all = new HashMap<>();
+        IntStream.range(0, PARTITIONS)
+                .forEach(partition -> all.put(new TopicPartition(log, partition), OffsetSpec.earliest()));
+        return kafka.listOffsets(all).all().get().values().stream()
+                .mapToLong(found -> found.offset())
+                .sum();
+    }
+
+    private static Subscriber subscribeAt(Broker node) {
+        return await(node.subscribe(BILLING, SubscriberOptions.DEFAULTS));
+    }
+
+    private static SubscriptionStatus statusAt(Broker node) {
+        return await(node.subscriptionStatus(BILLING));
+    }
+
+    private static List<ReceivedMessage> pull(Pulls.Stream stream, boolean wait) {
+        return await(stream.next(100, 1 << 20, ofSeconds(10), wait));
+    }
+
+    private static void ackInOrder(Delivery delivery, Map<String, Integer> next) {
+        assertThat(Integer.parseInt(text(delivery)))
+                .isEqualTo(next.merge(delivery.message().getOrderingKey(), 1, Integer::sum) - 1);
+        assertThat(delivery.ack()).isTrue();
+    }
+
+    private static void eventually(Callable<Boolean> condition) {
+        Awaitility.await()
+                .atMost(PATIENCE)
+                .pollInSameThread()
+                .pollInterval(ofMillis(5))
+                .until(condition);
+    }
+}

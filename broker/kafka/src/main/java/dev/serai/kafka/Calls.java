@@ -1,0 +1,71 @@
+package dev.serai.kafka;
+
+import dev.serai.broker.concurrent.Callbacks;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The calls that a node has accepted and not yet answered. Answers come on callback threads, and a close waits for them. */
+final class Calls {
+
+    final Callbacks threads = new Callbacks();
+    private final Unfinished open = new Unfinished();
+    private volatile boolean closed;
+
+    /** Makes a call that may block, away from the caller's thread. */
+    <T extends @Nullable Object> CompletableFuture<T> supply(Supplier<T> call) {
+        return start(() -> CompletableFuture.supplyAsync(call, threads));
+    }
+
+    CompletableFuture<Void> run(Runnable call) {
+        return start(() -> CompletableFuture.runAsync(call, threads));
+    }
+
+    /** Begins a call on the caller's thread. */
+    <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> call) {
+        return start(call, () -> {});
+    }
+
+    /** Also runs something once the caller's callbacks have returned. */
+    <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> call, Runnable afterwards) {
+        CompletableFuture<T> work;
+        try {
+            if (closed) {
+                throw Failures.closed();
+            }
+            work = call.get();
+        } catch (RuntimeException refusal) {
+            afterwards.run();
+            return CompletableFuture.failedFuture(Failures.of(refusal));
+        }
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        open.add(work);
+        var unused = work.whenCompleteAsync(
+                (result, failure) -> {
+                    if (failure == null) {
+                        answer.complete(result);
+                    } else {
+                        answer.completeExceptionally(Failures.of(failure));
+                    }
+                    afterwards.run();
+                },
+                threads);
+        return answer;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** Accepts no more, and tells whether this call was the one that closed it. */
+    synchronized boolean close() {
+        boolean first = !closed;
+        closed = true;
+        return first;
+    }
+
+    void finish(Duration patience) {
+        Unfinished.await(open.all(), patience);
+    }
+}

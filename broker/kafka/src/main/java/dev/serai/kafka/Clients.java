@@ -1,0 +1,115 @@
+package dev.serai.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.ByteString;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.admin.AdminClient;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes Kafka's clients, from our defaults, then the user's settings, then what the promises depend on. */
+final class Clients {
+
+    /** Room for the largest message with its attributes, or for a record that a bridge found too large. */
+    static final int MAX_RECORD_BYTES = 16 << 20;
+
+    private final Address address;
+    private final String node;
+    private final AtomicInteger made = new AtomicInteger();
+
+    Clients(Address address, String node) {
+        this.address = address;
+        this.node = node;
+    }
+
+    static ThreadFactory threads(String role) {
+        return work -> {
+            Thread thread = new Thread(null, work, "serai-kafka-" + role, 0, false);
+            thread.setDaemon(true);
+            thread.setContextClassLoader(Clients.class.getClassLoader());
+            return thread;
+        };
+    }
+
+    static ProducerRecord<byte[], byte[]> record(String topic, String key, @Nullable ByteString value) {
+        return new ProducerRecord<>(topic, 0, key.getBytes(UTF_8), value == null ? null : value.toByteArray());
+    }
+
+    AdminClient admin() {
+        return AdminClient.create(settings("admin", Map.of("default.api.timeout.ms", timeoutMillis()), Map.of()));
+    }
+
+    KafkaProducer<byte[], byte[]> producer(String role, Map<String, Object> own) {
+        Map<String, Object> settings = settings(
+                role,
+                // With no linger a lone publish leaves at once, and those that come meanwhile still share a request.
+                Map.of(
+                        "linger.ms",
+                        0,
+                        "batch.size",
+                        128 << 10,
+                        "buffer.memory",
+                        64 << 20,
+                        "delivery.timeout.ms",
+                        timeoutMillis(),
+                        "max.block.ms",
+                        timeoutMillis()),
+                Map.of("acks", "all", "enable.idempotence", true, "max.request.size", MAX_RECORD_BYTES));
+        settings.putAll(own);
+        return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** It never commits: Kafka forgets an idle group's offsets, and they cannot hold a backlog's gaps. */
+    KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, Object> own) {
+        int session = (int) address.sessionTimeout().toMillis();
+        Map<String, Object> settings = settings(
+                role,
+                Map.of(
+                        "max.poll.records",
+                        10_000,
+                        "default.api.timeout.ms",
+                        timeoutMillis(),
+                        "receive.buffer.bytes",
+                        -1,
+                        "session.timeout.ms",
+                        session,
+                        "heartbeat.interval.ms",
+                        session / 10),
+                Map.of(
+                        "enable.auto.commit",
+                        false,
+                        "allow.auto.create.topics",
+                        false,
+                        "auto.offset.reset",
+                        "earliest"));
+        settings.putAll(own);
+        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    private int timeoutMillis() {
+        return (int) address.timeout().toMillis();
+    }
+
+    private Map<String, Object> settings(String role, Map<String, Object> defaults, Map<String, Object> fixed) {
+        Map<String, Object> settings = new HashMap<>(defaults);
+        settings.put("request.timeout.ms", Math.min(timeoutMillis() / 2, 10_000));
+        settings.put("retry.backoff.ms", 10);
+        settings.put("enable.metrics.push", false);
+        settings.putAll(address.settings());
+        settings.putAll(fixed);
+        settings.put("bootstrap.servers", address.servers());
+        settings.put(
+                "client.id",
+                settings.getOrDefault("client.id", address.namespace()) + "-" + node + "-" + role + "-"
+                        + made.incrementAndGet());
+        return settings;
+    }
+}

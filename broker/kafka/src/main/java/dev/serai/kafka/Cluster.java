@@ -1,0 +1,265 @@
+package dev.serai.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AdminClient;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Kafka cluster's topics and offsets. Every call blocks, for the timeout at most. */
+final class Cluster implements AutoCloseable {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
+
+    private static final int SAFE_REPLICATION = 3;
+
+    /** Kafka's controller refuses a request that takes over 10,000 records: one for each topic, setting and partition. */
+    private static final int RECORDS_PER_REQUEST = 4_000;
+
+    private static final int RECORDS_PER_TOPIC = 16;
+
+    /** Kafka removes nothing by itself: the {@link Janitor} does, by Pub/Sub's rules. */
+    private static final Map<String, String> MESSAGES = Map.of(
+            "cleanup.policy",
+            "delete",
+            "retention.ms",
+            "-1",
+            "retention.bytes",
+            "-1",
+            "segment.bytes",
+            Integer.toString(256 << 20),
+            "message.timestamp.type",
+            "CreateTime",
+            "message.timestamp.before.max.ms",
+            Long.toString(Long.MAX_VALUE),
+            "message.timestamp.after.max.ms",
+            Long.toString(Long.MAX_VALUE));
+
+    final Address address;
+    final Clients clients;
+    final String node = UUID.randomUUID().toString();
+    final String topologyTopic;
+    final String ledgerTopic;
+    final String stateTopic;
+
+    private final AdminClient admin;
+    private final Executor threads;
+    private @Nullable CompletableFuture<Integer> replication;
+
+    Cluster(Address address, Executor threads) {
+        this.address = address;
+        this.threads = threads;
+        topologyTopic = address.name("topology");
+        ledgerTopic = address.name("ledger");
+        stateTopic = address.name("state");
+        clients = new Clients(address, node.substring(0, 8));
+        admin = clients.admin();
+    }
+
+    /** Creates our own topics unless that is done, and returns the replication of new topics. */
+    @CanIgnoreReturnValue
+    int prepare() {
+        return Failures.await(preparation());
+    }
+
+    /** Creates topics for messages, and waits until they have leaders. */
+    void createLogs(List<String> names) {
+        int replicas = prepare();
+        List<NewTopic> topics = names.stream()
+                .map(name -> newTopic(name, address.partitions(), replicas, MESSAGES))
+                .toList();
+        Lists.partition(topics, RECORDS_PER_REQUEST / (address.partitions() + RECORDS_PER_TOPIC))
+                .forEach(this::create);
+    }
+
+    void delete(String topic) {
+        Failures.awaitUnless(
+                UnknownTopicOrPartitionException.class,
+                admin.deleteTopics(List.of(topic)).all());
+    }
+
+    /** Removes what lies below these offsets. */
+    void trim(Map<TopicPartition, Long> floors) {
+        Failures.await(admin.deleteRecords(Map.copyOf(Maps.transformValues(floors, RecordsToDelete::beforeOffset)))
+                .all());
+    }
+
+    /** The end of a topic of ours, as a reader at this level sees it. */
+    long end(TopicPartition partition, IsolationLevel level) {
+        prepare();
+        return requireNonNull(
+                list(Map.of(partition, OffsetSpec.latest()), level).get(partition));
+    }
+
+    /** For each topic, an offset of each partition. A time after all of its messages gives -1. */
+    Map<Long, ImmutableLongArray> offsets(Collection<TopicEntry> topics, OffsetSpec spec) {
+        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+        topics.forEach(topic -> topic.all().forEach(partition -> asked.put(partition, spec)));
+        Map<TopicPartition, Long> found = list(asked, IsolationLevel.READ_UNCOMMITTED);
+        Map<Long, ImmutableLongArray> offsets = new HashMap<>();
+        topics.forEach(topic -> offsets.put(
+                topic.id(),
+                ImmutableLongArray.copyOf(topic.all().mapToLong(partition -> requireNonNull(found.get(partition))))));
+        return offsets;
+    }
+
+    ImmutableLongArray offsets(TopicEntry topic, OffsetSpec spec) {
+        return requireNonNull(offsets(List.of(topic), spec).get(topic.id()));
+    }
+
+    ImmutableLongArray ends(TopicEntry topic) {
+        return offsets(topic, OffsetSpec.latest());
+    }
+
+    /** For each partition, the first offset published at this time or later, and at most an end that was read earlier. */
+    ImmutableLongArray since(TopicEntry topic, long wallMillis, ImmutableLongArray ends) {
+        ImmutableLongArray found = offsets(topic, OffsetSpec.forTimestamp(Math.max(0, wallMillis)));
+        return ImmutableLongArray.copyOf(IntStream.range(0, ends.length())
+                .mapToLong(p -> found.get(p) < 0 ? ends.get(p) : Math.min(found.get(p), ends.get(p))));
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ZERO);
+    }
+
+    private synchronized CompletableFuture<Integer> preparation() {
+        if (replication == null || replication.isCompletedExceptionally()) {
+            replication = CompletableFuture.supplyAsync(this::createOwnTopics, threads);
+        }
+        return replication;
+    }
+
+    /** The topology's replicas are the default ever after, so that a broker that is down today weakens no new topic. */
+    private int createOwnTopics() {
+        var described = admin.describeTopics(List.of(topologyTopic, ledgerTopic, stateTopic))
+                .topicNameValues();
+        List<String> missing = described.entrySet().stream()
+                .filter(topic -> !Failures.awaitUnless(UnknownTopicOrPartitionException.class, topic.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        int replicas = address.replication() > 0
+                ? address.replication()
+                : missing.contains(topologyTopic)
+                        ? replicasForSize()
+                        : Failures.await(requireNonNull(described.get(topologyTopic)))
+                                .partitions()
+                                .get(0)
+                                .replicas()
+                                .size();
+        create(missing.stream()
+                .map(topic -> newTopic(topic, 1, replicas, table(topic)))
+                .toList());
+        return replicas;
+    }
+
+    private int replicasForSize() {
+        int brokers = Failures.await(admin.describeCluster().nodes()).size();
+        if (brokers < SAFE_REPLICATION) {
+            LOG.warn(
+                    "{} has {} broker(s), so topics get as many replicas, and cannot do without one. Set ?replication= once it has more.",
+                    address,
+                    brokers);
+        }
+        return Math.min(brokers, SAFE_REPLICATION);
+    }
+
+    /** Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. */
+    private Map<String, String> table(String topic) {
+        Duration deletions = topic.equals(ledgerTopic) ? Duration.ofMinutes(10) : Duration.ofDays(7);
+        return Map.of(
+                "cleanup.policy",
+                "compact",
+                "segment.bytes",
+                Integer.toString(2 * Clients.MAX_RECORD_BYTES),
+                "segment.ms",
+                Long.toString(Duration.ofMinutes(10).toMillis()),
+                "delete.retention.ms",
+                Long.toString(deletions.toMillis()));
+    }
+
+    private static NewTopic newTopic(String name, int partitions, int replicas, Map<String, String> kind) {
+        Map<String, String> settings = new HashMap<>(kind);
+        settings.put("min.insync.replicas", Integer.toString(replicas / 2 + 1));
+        settings.put("unclean.leader.election.enable", "false");
+        settings.put("max.message.bytes", Integer.toString(Clients.MAX_RECORD_BYTES));
+        return new NewTopic(name, partitions, (short) replicas).configs(settings);
+    }
+
+    private void create(List<NewTopic> topics) {
+        var created = admin.createTopics(topics).values();
+        Map<TopicPartition, OffsetSpec> partitions = new HashMap<>();
+        for (NewTopic topic : topics) {
+            if (!Failures.awaitUnless(TopicExistsException.class, requireNonNull(created.get(topic.name())))) {
+                // A node that lost a race for the name made it, perhaps with fewer partitions.
+                Failures.awaitUnless(
+                        InvalidPartitionsException.class,
+                        admin.createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(topic.numPartitions())))
+                                .all());
+            }
+            IntStream.range(0, topic.numPartitions())
+                    .forEach(p -> partitions.put(new TopicPartition(topic.name(), p), OffsetSpec.latest()));
+        }
+        if (!topics.isEmpty()) {
+            // Asking for offsets too early would work as well, but Kafka's client logs an error each time.
+            untilKnown(() -> admin.describeTopics(
+                            List.of(topics.get(topics.size() - 1).name()))
+                    .allTopicNames());
+            // A producer that met a partition before its leader did could have its first batches reordered.
+            list(partitions, IsolationLevel.READ_UNCOMMITTED);
+        }
+    }
+
+    @CanIgnoreReturnValue
+    private Map<TopicPartition, Long> list(Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
+        return untilKnown(() ->
+                        admin.listOffsets(asked, new ListOffsetsOptions(level)).all())
+                .entrySet()
+                .stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, found -> found.getValue().offset()));
+    }
+
+    /** Each broker hears of a new topic a moment after its creator does. */
+    @CanIgnoreReturnValue
+    private <T> T untilKnown(Supplier<Future<T>> question) {
+        long deadline = System.nanoTime() + address.timeout().toNanos();
+        Future<T> answer = question.get();
+        for (long wait = 5;
+                !Failures.awaitUnless(UnknownTopicOrPartitionException.class, answer)
+                        && System.nanoTime() - deadline < 0;
+                wait = Math.min(2 * wait, 1_000)) {
+            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(wait));
+            answer = question.get();
+        }
+        return Failures.await(answer);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.serai.kafka;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.text.Secrets;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what Kafka's clients throw into Pub/Sub's terms. */
+final class Failures {
+
+    static final String CLOSED = "The broker is closed.";
+
+    private Failures() {}
+
+    static BrokerException closed() {
+        return new BrokerException(Code.UNAVAILABLE, CLOSED);
+    }
+
+    static BrokerException unsupported(String what, String instead) {
+        return new BrokerException(Code.UNIMPLEMENTED, "A kafka: broker cannot honour " + what + ": " + instead + ".");
+    }
+
+    /** Kafka's own exceptions are not kept as causes, since they may quote the client's settings. */
+    static BrokerException of(Throwable failure) {
+        Code code = Code.INTERNAL;
+        for (Throwable cause : Throwables.getCausalChain(failure)) {
+            if (cause instanceof BrokerException ours) {
+                return ours;
+            }
+            if (cause instanceof KafkaException && (code == Code.INTERNAL || code == Code.UNAVAILABLE)) {
+                code = codeOf(cause);
+            }
+        }
+        Throwable root = Throwables.getRootCause(failure);
+        String text = Secrets.mask(Objects.requireNonNullElse(root.getMessage(), root.toString()));
+        return code == Code.INTERNAL
+                ? new BrokerException(code, "The Kafka backend failed: " + text, failure)
+                : new BrokerException(
+                        code, (code == Code.UNAVAILABLE ? "Kafka is not available: " : "Kafka refused: ") + text);
+    }
+
+    /** Waits for a future that has a time limit of its own. */
+    @CanIgnoreReturnValue
+    @SuppressWarnings("NullAway") // It is null only where T allows that.
+    static <T extends @Nullable Object> T await(Future<T> answer) {
+        try {
+            return Uninterruptibles.getUninterruptibly(answer);
+        } catch (ExecutionException e) {
+            throw of(e);
+        }
+    }
+
+    /** Waits as {@link #await} does, and tells whether the answer was other than this expected refusal. */
+    @CanIgnoreReturnValue
+    static boolean awaitUnless(Class<? extends KafkaException> expected, Future<?> answer) {
+        try {
+            Uninterruptibles.getUninterruptibly(answer);
+            return true;
+        } catch (ExecutionException e) {
+            if (expected.isInstance(e.getCause())) {
+                return false;
+            }
+            throw of(e);
+        }
+    }
+
+    private static Code codeOf(Throwable cause) {
+        if (cause instanceof AuthenticationException) {
+            return Code.UNAUTHENTICATED;
+        }
+        if (cause instanceof AuthorizationException) {
+            return Code.PERMISSION_DENIED;
+        }
+        if (cause instanceof RecordTooLargeException) {
+            return Code.INVALID_ARGUMENT;
+        }
+        boolean misconfigured =
+                cause instanceof InvalidReplicationFactorException || cause instanceof PolicyViolationException;
+        return misconfigured ? Code.FAILED_PRECONDITION : Code.UNAVAILABLE;
+    }
+}

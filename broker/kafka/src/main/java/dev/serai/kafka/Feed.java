@@ -1,0 +1,66 @@
+package dev.serai.kafka;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/** The stream of one partition from a {@link Membership}'s thread to its owner, which may be a few megabytes ahead. */
+final class Feed {
+
+    private static final long MAX_AHEAD_BYTES = 2 << 20;
+
+    final TopicPartition partition;
+
+    private final TopicEntry topic;
+    private final Membership membership;
+    private final Consumer<Page> owner;
+    private final AtomicLong aheadBytes = new AtomicLong();
+    private volatile boolean open = true;
+    private volatile boolean held;
+    private long position;
+
+    Feed(TopicEntry topic, int partition, long position, Membership membership, Consumer<Page> owner) {
+        this.topic = topic;
+        this.partition = topic.partition(partition);
+        this.position = position;
+        this.membership = membership;
+        this.owner = owner;
+    }
+
+    long position() {
+        return position;
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean hasRoom() {
+        return !held && aheadBytes.get() < MAX_AHEAD_BYTES;
+    }
+
+    void deliver(List<ConsumerRecord<byte[], byte[]>> records, long next) {
+        Page page = Page.of(topic, position, next, records);
+        position = next;
+        aheadBytes.addAndGet(page.weight());
+        owner.accept(page);
+    }
+
+    /** The owner is past a record. */
+    void consumed(LogRecord record) {
+        long ahead = aheadBytes.addAndGet(-record.weight());
+        if (ahead < MAX_AHEAD_BYTES / 2 && ahead + record.weight() >= MAX_AHEAD_BYTES / 2) {
+            membership.wake();
+        }
+    }
+
+    void hold(boolean hold) {
+        held = hold;
+    }
+
+    void close() {
+        open = false;
+    }
+}

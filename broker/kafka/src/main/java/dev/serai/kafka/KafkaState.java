@@ -1,0 +1,125 @@
+package dev.serai.kafka;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.concurrent.Backpressure;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** State that all nodes share. Changes that go with a publish are committed once its messages are stored. */
+final class KafkaState implements StateStore {
+
+    private record Write(
+            CompletableFuture<List<String>> published, List<Change> changes, CompletableFuture<List<String>> done) {}
+
+    private final Node node;
+    private final Consumer<List<Change>> committer;
+    private final Batcher<Write> writes;
+    private final Backpressure backpressure = new Backpressure();
+    private CompletableFuture<?> lastWrite = CompletableFuture.completedFuture(true);
+
+    /** The committer blocks, and applies all of its changes or none. */
+    KafkaState(Node node, Consumer<List<Change>> committer) {
+        this.node = node;
+        this.committer = committer;
+        writes = new Batcher<>(node.calls.threads, this::commit);
+    }
+
+    @Override
+    public CompletableFuture<Optional<ByteString>> get(String key) {
+        requireNonNull(key);
+        return read(() -> node.stateTable.get(key));
+    }
+
+    @Override
+    public CompletableFuture<List<Entry>> list(String prefix, String after, int max) {
+        requireNonNull(prefix);
+        requireNonNull(after);
+        checkArgument(max > 0, "max must be at least 1");
+        return read(() -> node.stateTable.list(prefix, after, max));
+    }
+
+    @Override
+    public CompletableFuture<Void> write(List<Change> changes) {
+        return node.calls.start(() -> enqueue(changes, () -> CompletableFuture.completedFuture(List.of()))
+                .thenAccept(ids -> {}));
+    }
+
+    @Override
+    public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages, List<Change> changes) {
+        return node.calls.start(() -> enqueue(changes, () -> node.publisher.publish(topic, messages, true)));
+    }
+
+    private synchronized <T> CompletableFuture<T> read(Supplier<T> reader) {
+        CompletableFuture<?> earlier = lastWrite;
+        return node.calls.supply(() -> {
+            earlier.join();
+            node.stateTable.catchUp();
+            return reader.get();
+        });
+    }
+
+    private CompletableFuture<List<String>> enqueue(
+            List<Change> changes, Supplier<CompletableFuture<List<String>>> publish) {
+        long bytes = changes.stream().mapToLong(KafkaState::checkedSize).sum();
+        Write write = new Write(publish.get(), List.copyOf(changes), new CompletableFuture<>());
+        Backpressure.Room room = backpressure.admit(bytes);
+        synchronized (this) {
+            lastWrite = write.done().handle((ids, failure) -> {
+                room.written();
+                room.answered();
+                return true;
+            });
+            writes.add(write);
+        }
+        return write.done();
+    }
+
+    private static long checkedSize(Change change) {
+        long bytes = 3L * change.key().length()
+                + (change.value() == null ? 0 : change.value().size());
+        if (bytes > Clients.MAX_RECORD_BYTES - 1024) {
+            throw new BrokerException(
+                    Code.INVALID_ARGUMENT,
+                    "A value of " + bytes
+                            + " bytes is too large for the state of a kafka: broker, whose limit is 16 MiB.");
+        }
+        return bytes;
+    }
+
+    private void commit(List<Write> batch) {
+        Map<String, Change> changes = new LinkedHashMap<>();
+        for (Write write : batch) {
+            if (write.published().handle((ids, failure) -> failure == null).join()) {
+                write.changes().forEach(change -> changes.put(change.key(), change));
+            }
+        }
+        try {
+            if (!changes.isEmpty()) {
+                committer.accept(List.copyOf(changes.values()));
+            }
+        } catch (RuntimeException e) {
+            batch.forEach(write -> write.done().completeExceptionally(e));
+        }
+        for (Write write : batch) {
+            var unused = write.published().whenComplete((ids, failure) -> {
+                if (failure == null) {
+                    write.done().complete(ids);
+                } else {
+                    write.done().completeExceptionally(failure);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.serai.kafka;
+
+import static dev.serai.broker.subscription.OffsetSet.NONE;
+
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.protobuf.ByteString;
+import dev.serai.broker.subscription.Attempts;
+import dev.serai.broker.subscription.Backlog;
+import dev.serai.broker.subscription.OffsetSet;
+import dev.serai.broker.subscription.Troubles;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the next owner of a {@link Slot} needs, as one record, which is therefore stored whole or not at all. Times
+ * are wall times.
+ *
+ * @param folded the ledger's offset of the last {@link Order} that this takes in
+ * @param clean whether its owner let go of the slot, as opposed to being at work or having died at it
+ * @param backlog as {@link Backlog#export} gives it
+ * @param end how far the partition had been read
+ * @param local the offsets in flight in the owner's own process, as ranges
+ * @param away the leases that outlive an owner
+ */
+record Progress(
+        long folded,
+        boolean clean,
+        ImmutableLongArray backlog,
+        long end,
+        ImmutableLongArray local,
+        List<Away> away,
+        List<History> histories,
+        Totals totals,
+        Hints hints) {
+
+    /** A lease that is settled by ticket. With {@code giveUp}, its message is on its way to the dead letters. */
+    record Away(Ticket ticket, long deadline, @Nullable String giveUp) {}
+
+    /** How a message has fared. */
+    record History(
+            long offset,
+            Attempts attempts,
+            long retryAt,
+            @Nullable String lastError) {}
+
+    /**
+     * What only an owner at work can know, for reports.
+     *
+     * @param running the offset of the delivery that started first, if any has
+     */
+    record Hints(Troubles.@Nullable BlockedKeys blocked, long running, long runningSince) {
+        static final Hints EMPTY = new Hints(null, NONE, 0);
+    }
+
+    static Progress startingWith(Backlog backlog, Totals totals) {
+        return new Progress(
+                NONE,
+                true,
+                ImmutableLongArray.copyOf(backlog.export()),
+                backlog.cursor(),
+                ImmutableLongArray.of(),
+                List.of(),
+                List.of(),
+                totals,
+                Hints.EMPTY);
+    }
+
+    static long foldedIn(ByteString record) {
+        return new Wire.In(record).number();
+    }
+
+    static Progress decode(ByteString record) {
+        Wire.In in = new Wire.In(record);
+        return new Progress(
+                in.number(),
+                in.flag(),
+                in.numbers(),
+                in.number(),
+                in.numbers(),
+                in.list(each -> new Away(Ticket.read(each), each.number(), each.optionalText())),
+                in.list(each -> new History(
+                        each.number(), new Attempts(each.count(), each.count()), each.number(), each.optionalText())),
+                Totals.read(in),
+                new Hints(
+                        in.flag() ? new Troubles.BlockedKeys(in.count(), in.number(), in.count()) : null,
+                        in.number(),
+                        in.number()));
+    }
+
+    ByteString encode() {
+        Wire.Out out = new Wire.Out()
+                .number(folded)
+                .flag(clean)
+                .numbers(backlog)
+                .number(end)
+                .numbers(local);
+        out.list(away, (lease, to) -> {
+            lease.ticket().write(to);
+            to.number(lease.deadline()).text(lease.giveUp());
+        });
+        out.list(histories, (history, to) -> to.number(history.offset())
+                .number(history.attempts().failures())
+                .number(history.attempts().crashes())
+                .number(history.retryAt())
+                .text(history.lastError()));
+        totals.write(out);
+        Troubles.BlockedKeys blocked = hints.blocked();
+        out.flag(blocked != null);
+        if (blocked != null) {
+            out.number(blocked.keys()).number(blocked.oldest()).number(blocked.waiting());
+        }
+        return out.number(hints.running()).number(hints.runningSince()).done();
+    }
+
+    /** The lowest offset that is owed, or will be. */
+    long floor() {
+        return backlog.get(backlog.length() > 1 ? 1 : 0);
+    }
+
+    Backlog restoreBacklog() {
+        OffsetSet gaps = new OffsetSet();
+        gaps.addRanges(backlog.subArray(1, backlog.length()).toArray());
+        return new Backlog(backlog.get(0), gaps, end);
+    }
+}

@@ -1,0 +1,58 @@
+package dev.serai.kafka;
+
+import dev.serai.broker.BrokerHealth;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Proves, again and again, that this node has acted on the whole ledger. A successor is chosen only after a session's
+ * timeout, so a proof that is half as old shows that the node's partitions are still its own.
+ */
+final class Pulse {
+
+    private static final BrokerHealth UP = new BrokerHealth(BrokerHealth.State.UP, "The broker is up.");
+
+    private final Node node;
+    private final long patienceNanos;
+    private volatile long provenAtNanos = System.nanoTime();
+    private volatile boolean proven;
+    private volatile @Nullable String problem;
+
+    Pulse(Node node, Duration sessionTimeout) {
+        this.node = node;
+        patienceNanos = sessionTimeout.toNanos() / 2;
+    }
+
+    /** It blocks. */
+    void beat() {
+        long began = System.nanoTime();
+        try {
+            node.ledger.catchUp();
+            node.loop.pass();
+
+            provenAtNanos = began;
+            proven = true;
+            problem = null;
+            // Delivery stops while it is out of touch.
+            node.loop.submit(node.consumptions::touchAll);
+        } catch (RuntimeException e) {
+            problem = Failures.of(e).getMessage();
+        }
+    }
+
+    boolean isInTouch() {
+        return proven && !isOverdue();
+    }
+
+    BrokerHealth health() {
+        String known = problem;
+        return known == null && !isOverdue()
+                ? UP
+                : new BrokerHealth(
+                        BrokerHealth.State.DOWN, known != null ? known : node.cluster.address + " does not answer.");
+    }
+
+    private boolean isOverdue() {
+        return System.nanoTime() - provenAtNanos > patienceNanos;
+    }
+}

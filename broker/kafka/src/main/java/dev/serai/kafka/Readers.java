@@ -1,0 +1,91 @@
+package dev.serai.kafka;
+
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/** Reads a partition at any offset, outside every group: for a message that has left the memory, and for reports. */
+final class Readers implements AutoCloseable {
+
+    private static final int MAX_READERS = 4;
+    private static final Duration POLL = Duration.ofMillis(100);
+
+    private final Cluster cluster;
+    private final Semaphore room = new Semaphore(MAX_READERS, true);
+    private final Deque<KafkaConsumer<byte[], byte[]>> idle = new ConcurrentLinkedDeque<>();
+    private volatile boolean closed;
+
+    Readers(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** Reads about a megabyte from an offset that is below the partition's end. It blocks. */
+    Page read(TopicEntry topic, int partition, long from) {
+        room.acquireUninterruptibly();
+        KafkaConsumer<byte[], byte[]> consumer = idle.poll();
+        try {
+            if (consumer == null) {
+                // A fetch that waited at the end of one partition would hold up the next read.
+                consumer = cluster.clients.consumer("reader", Map.of("fetch.max.wait.ms", 1));
+            }
+            return read(consumer, topic, topic.partition(partition), from);
+        } catch (KafkaException e) {
+            throw Failures.of(e);
+        } finally {
+            if (consumer != null) {
+                idle.push(consumer);
+            }
+            room.release();
+            if (closed) {
+                close();
+            }
+        }
+    }
+
+    /** Reads one record; empty if Kafka no longer has it. */
+    Optional<LogRecord> find(TopicEntry topic, int partition, long offset) {
+        return read(topic, partition, offset).records().stream()
+                .findFirst()
+                .filter(record -> record.offset() == offset);
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        for (var consumer = idle.poll(); consumer != null; consumer = idle.poll()) {
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+        }
+    }
+
+    private Page read(KafkaConsumer<byte[], byte[]> consumer, TopicEntry topic, TopicPartition partition, long from) {
+        if (!consumer.assignment().contains(partition)) {
+            consumer.assign(List.of(partition));
+        }
+        consumer.seek(partition, from);
+        long deadline = System.nanoTime() + cluster.address.timeout().toNanos();
+        while (!closed && System.nanoTime() - deadline < 0) {
+            List<ConsumerRecord<byte[], byte[]>> fetched = consumer.poll(POLL).records(partition);
+            long to = fetched.isEmpty()
+                    ? consumer.position(partition)
+                    : fetched.get(fetched.size() - 1).offset() + 1;
+            if (to > from) {
+                return Page.of(topic, from, to, fetched);
+            }
+        }
+        throw closed
+                ? Failures.closed()
+                : new BrokerException(
+                        Code.UNAVAILABLE, partition + " could not be read at offset " + from + " in time.");
+    }
+}

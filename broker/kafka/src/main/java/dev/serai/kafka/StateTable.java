@@ -1,0 +1,80 @@
+package dev.serai.kafka;
+
+import com.google.protobuf.ByteString;
+import dev.serai.broker.StateStore;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.kafka.common.IsolationLevel;
+import org.jspecify.annotations.Nullable;
+
+/** The whole of the state topic, in memory. A node reads it only once something asks. */
+final class StateTable implements AutoCloseable {
+
+    private static final int PAGE_BYTES = 4 << 20;
+    private static final Comparator<ByteString> ORDER = ByteString.unsignedLexicographicalComparator();
+
+    private final Cluster cluster;
+    private final NavigableMap<ByteString, ByteString> entries = new TreeMap<>(ORDER);
+    private @Nullable Tail tail;
+    private boolean closed;
+
+    StateTable(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** Waits for every write so far, even one that is behind another node's open transaction. */
+    void catchUp() {
+        tail().catchUp(IsolationLevel.READ_UNCOMMITTED);
+    }
+
+    synchronized Optional<ByteString> get(String key) {
+        return Optional.ofNullable(entries.get(ByteString.copyFromUtf8(key)));
+    }
+
+    synchronized List<StateStore.Entry> list(String prefix, String after, int max) {
+        ByteString first = ByteString.copyFromUtf8(prefix);
+        ByteString last = ByteString.copyFromUtf8(after);
+        boolean resumes = !after.isEmpty() && ORDER.compare(last, first) >= 0;
+        List<StateStore.Entry> page = new ArrayList<>();
+        long bytes = 0;
+        for (Map.Entry<ByteString, ByteString> entry :
+                entries.tailMap(resumes ? last : first, !resumes).entrySet()) {
+            if (!entry.getKey().startsWith(first) || page.size() == max || bytes >= PAGE_BYTES) {
+                break;
+            }
+            page.add(new StateStore.Entry(entry.getKey().toStringUtf8(), entry.getValue()));
+            bytes += entry.getValue().size();
+        }
+        return page;
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (tail != null) {
+            tail.close();
+        }
+    }
+
+    private synchronized Tail tail() {
+        if (closed) {
+            throw Failures.closed();
+        }
+        Tail current = tail;
+        if (current == null) {
+            current = new Tail(cluster, cluster.stateTopic, true, this::apply);
+            current.start();
+            tail = current;
+        }
+        return current;
+    }
+
+    private synchronized void apply(List<Tail.Row> rows) {
+        rows.forEach(row -> entries.compute(ByteString.copyFromUtf8(row.key()), (key, old) -> row.value()));
+    }
+}

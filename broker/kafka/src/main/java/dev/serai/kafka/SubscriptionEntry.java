@@ -1,0 +1,118 @@
+package dev.serai.kafka;
+
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.util.Durations;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.filter.Filter;
+import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.rules.ResourceRules;
+import dev.serai.broker.rules.ServingRules;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A subscription in the {@link Catalog}.
+ *
+ * @param id never given again
+ * @param generation goes up with each seek, which makes all earlier progress and leases void
+ * @param firstOffsets the end of each partition when it was created
+ * @param starts each partition's {@link Progress} at the start of this generation
+ */
+record SubscriptionEntry(
+        long id,
+        long topicId,
+        Subscription settings,
+        Filter filter,
+        long generation,
+        ImmutableLongArray firstOffsets,
+        List<ByteString> starts) {
+
+    static SubscriptionEntry decode(ByteString record) {
+        Wire.In in = new Wire.In(record);
+        Subscription settings = in.message(Subscription.parser());
+        return new SubscriptionEntry(
+                in.number(),
+                in.number(),
+                settings,
+                Filter.parse(settings.getFilter()),
+                in.number(),
+                in.numbers(),
+                in.list(Wire.In::bytes));
+    }
+
+    ByteString encode() {
+        return new Wire.Out()
+                .bytes(settings.toByteString())
+                .number(id)
+                .number(topicId)
+                .number(generation)
+                .numbers(firstOffsets)
+                .list(starts, (start, out) -> out.bytes(start))
+                .done();
+    }
+
+    SubscriptionEntry with(Subscription changed) {
+        return new SubscriptionEntry(id, topicId, changed, filter, generation, firstOffsets, starts);
+    }
+
+    SubscriptionEntry restartedAt(List<Progress> progress) {
+        return new SubscriptionEntry(
+                id,
+                topicId,
+                settings,
+                filter,
+                generation + 1,
+                firstOffsets,
+                progress.stream().map(Progress::encode).toList());
+    }
+
+    String name() {
+        return settings.getName();
+    }
+
+    /** A detached subscription has none. */
+    int partitions() {
+        return starts.size();
+    }
+
+    Slot slot(int partition) {
+        return new Slot(id, generation, partition);
+    }
+
+    long retentionMillis() {
+        return Durations.toMillis(ResourceRules.retentionOf(settings));
+    }
+
+    /** How long an unacked message is kept; empty for ever, where it could be a dead letter. */
+    Optional<Duration> expiry(TopicEntry topic) {
+        return topic.holdsDeadLetters() && !settings.hasMessageRetentionDuration()
+                ? Optional.empty()
+                : Optional.of(Duration.ofMillis(Math.max(retentionMillis(), topic.retentionMillis())));
+    }
+
+    boolean receives(LogRecord record) {
+        if (record.target() != LogRecord.EVERYONE) {
+            return record.target() == id;
+        }
+        return filter.passesEverything()
+                || filter.matches(record.message().decode().getAttributesMap());
+    }
+
+    void checkAttached() {
+        serving(PushRules.pushes(settings));
+    }
+
+    /** Itself, if it can serve a consumer that pushes, or one that pulls. */
+    @CanIgnoreReturnValue
+    SubscriptionEntry serving(boolean push) {
+        BrokerException refusal = ServingRules.refusal(settings, push);
+        if (refusal != null) {
+            throw refusal;
+        }
+        return this;
+    }
+}

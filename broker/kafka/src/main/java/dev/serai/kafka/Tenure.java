@@ -1,0 +1,294 @@
+package dev.serai.kafka;
+
+import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.delivery.Outcome;
+import dev.serai.broker.delivery.Started;
+import dev.serai.broker.text.LogThrottle;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** This node's ownership of one {@link Slot}: it joins the {@link Partition} to Kafka. For the {@link Loop}'s thread. */
+final class Tenure {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
+
+    /** Past this size of its progress, a partition reads no further until some of what it has read is acked. */
+    private static final int MAX_PROGRESS_BYTES = 2 << 20;
+
+    /** A large progress is stored less often. */
+    private static final int STORED_BYTES_PER_TICK = 100 << 10;
+
+    /** For so long after a crash, a lease is stored before it starts, so that the next crash finds its culprit. */
+    private static final long CAREFUL_MILLIS = 10_000;
+
+    /** A dead letter's publish has a shorter limit of its own. */
+    private static final long MOVE_MILLIS = Duration.ofDays(1).toMillis();
+
+    final Partition partition;
+    final long epoch;
+
+    private final Consumption consumption;
+    private final Node node;
+    private final Feed feed;
+    private final Window window;
+    private final long carefulUntil;
+    private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
+    private CompletableFuture<?> stored = CompletableFuture.completedFuture(true);
+    private int ticksToWait;
+    private boolean reading;
+    private boolean open = true;
+
+    Tenure(Consumption consumption, Slot slot, Ledger.View view, Membership membership) {
+        this.consumption = consumption;
+        node = consumption.node;
+        epoch = view.epoch();
+        Moment at = Moment.of(node.clock);
+        partition =
+                new Partition(slot, consumption.entry().settings(), Progress.decode(view.progress()), at, this::ended);
+        feed = new Feed(
+                consumption.topic, slot.partition(), partition.end(), membership, page -> submit(() -> arrive(page)));
+        window = new Window(feed);
+        carefulUntil = partition.wasClean() ? Long.MIN_VALUE : at.now() + CAREFUL_MILLIS;
+        partition.recover(at.now());
+        partition.fold(view.orders(), at.now());
+        membership.open(feed);
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean mustStoreFirst(Held held, long now) {
+        return now < carefulUntil || held.lease.isolated();
+    }
+
+    /** Whether it has seen all below this offset, or as much as it has room for. */
+    boolean hasCaughtUp(long end) {
+        return !reading && (partition.end() >= end || !feed.hasRoom());
+    }
+
+    /** The message to {@link #take} next; null if there is none, or it has to be read first. */
+    @Nullable
+    LogRecord next(long now) {
+        long offset = partition.next(now);
+        LogRecord record = offset == NONE ? null : window.find(offset);
+        if (record == null && offset != NONE) {
+            read(offset);
+        }
+        return record;
+    }
+
+    @Nullable
+    Held take(LogRecord record, long now) {
+        window.remove(record);
+        Held held = partition.take(record, epoch, now);
+        if (held == null) {
+            window.keep(record);
+        } else {
+            held.record = record;
+        }
+        return held;
+    }
+
+    /** Gives a lease to a client in another process. Its message stays in memory only if there is room. */
+    void lend(Held held, long deadline) {
+        window.keep(requireNonNull(held.record));
+        held.record = null;
+        partition.sendAway(held, deadline);
+    }
+
+    /** Ends or renews the leases that are due, and sends the dead letters that wait. */
+    void wake(long now) {
+        moveDying(now);
+        for (Held held = partition.overdue(now); held != null; held = partition.overdue(now)) {
+            if (held.giveUp != null) {
+                move(held, now);
+            } else if (!consumption.local.renew(held, now)) {
+                partition.settle(held, Outcome.leaseEnded(now));
+                moveDying(now);
+            }
+        }
+        window.skipUnowed(partition::owes);
+    }
+
+    /** Stores the progress now and then, and never waits for it. */
+    void tick() {
+        if (--ticksToWait <= 0 && partition.isChanged() && stored.isDone()) {
+            var unused = store(false);
+        }
+        node.ledger.tidy(partition.slot);
+    }
+
+    /** Completes when the attempt is over. After a failure, the next tick tries again. */
+    CompletableFuture<?> store(boolean clean) {
+        ByteString progress = progress(clean).encode();
+        partition.markStored();
+        ticksToWait = progress.size() / STORED_BYTES_PER_TICK;
+        feed.hold(progress.size() > MAX_PROGRESS_BYTES);
+        stored = node.ledger.store(partition.slot, epoch, progress).exceptionally(failure -> {
+            submit(() -> {
+                warn("its progress cannot be stored. " + Failures.of(failure).getMessage());
+                partition.markChanged();
+            });
+            return NONE;
+        });
+        return stored;
+    }
+
+    Progress progress(boolean clean) {
+        Moment at = Moment.of(node.clock);
+        Stream<Started> lent = partition.leases().stream()
+                .filter(held -> held.away && held.giveUp == null)
+                .map(held -> new Started(held.ticket.offset(), held.startedAt));
+        Started first = Stream.concat(lent, consumption.local.started(partition).stream())
+                .min(comparingLong(Started::atMillis).thenComparingLong(Started::offset))
+                .orElse(new Started(NONE, at.now()));
+        return partition.progress(
+                at,
+                clean,
+                new Progress.Hints(
+                        partition.troubles(at.now()).blockedKeys(), first.offset(), at.toWall(first.atMillis())));
+    }
+
+    void close() {
+        open = false;
+        feed.close();
+        for (Held held : partition.leases()) {
+            if (held.stream != null) {
+                held.stream.forget(held);
+            }
+        }
+    }
+
+    private void ended(Held held, Outcome outcome) {
+        consumption.ended(held, outcome);
+        if (outcome.kind() == Outcome.Kind.ACK || outcome.kind() == Outcome.Kind.DUPLICATE) {
+            window.forget(held.ticket.offset());
+        } else if (held.record != null) {
+            window.keep(held.record);
+        }
+    }
+
+    private void moveDying(long now) {
+        for (Held held = partition.dying.poll(); held != null; held = partition.dying.poll()) {
+            if (held.equals(partition.leaseOn(held.ticket.offset()))) {
+                move(held, now);
+            }
+        }
+    }
+
+    /** The lease lasts until the letter is durable. Its outcome is an order, since the slot may have moved by then. */
+    private void move(Held held, long now) {
+        held.moving = true;
+        partition.sendAway(held, now + MOVE_MILLIS);
+        LogRecord known = held.record;
+        Slot slot = partition.slot;
+        String reason = requireNonNull(held.giveUp);
+        window.forget(held.ticket.offset());
+        Supplier<LogRecord> original = () -> known != null
+                ? known
+                : node.readers
+                        .find(consumption.topic, slot.partition(), held.ticket.offset())
+                        .orElseThrow(() -> new BrokerException(Code.NOT_FOUND, "Kafka no longer has the message."));
+        consumption.awaitMove(
+                held.size,
+                node.deadLetters
+                        .publish(consumption.entry().settings(), original, held.lease.attempt(), reason)
+                        .handle((ids, failure) -> {
+                            if (failure == null) {
+                                return Order.of(slot, Order.Kind.MOVED, held.ticket);
+                            }
+                            submit(() -> warn("a message stays, because it cannot be dead-lettered. "
+                                    + Failures.of(failure).getMessage()));
+                            return new Order(slot, Order.Kind.UNMOVED, List.of(held.ticket), 0, reason);
+                        }));
+    }
+
+    private void arrive(Page page) {
+        partition.extendTo(page.to());
+        sift(page, window::add, feed::consumed);
+    }
+
+    private void read(long offset) {
+        if (!reading) {
+            reading = true;
+            var unused = CompletableFuture.supplyAsync(
+                            () -> node.readers.read(consumption.topic, partition.slot.partition(), offset),
+                            node.calls.threads)
+                    .whenComplete((page, failure) -> {
+                        if (failure == null) {
+                            submit(() -> readAgain(page));
+                        } else {
+                            CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, this::submit)
+                                    .execute(() -> {
+                                        warn("a message cannot be read. "
+                                                + Failures.of(failure).getMessage());
+                                        reading = false;
+                                    });
+                        }
+                    });
+        }
+    }
+
+    private void readAgain(Page page) {
+        reading = false;
+        List<LogRecord> wanted = new ArrayList<>();
+        sift(page, wanted::add, unwanted -> {});
+        window.keepAll(wanted);
+    }
+
+    /** Drops what a page shows to be missing or not ours, and sorts its records by whether they are still wanted. */
+    private void sift(Page page, Consumer<LogRecord> wanted, Consumer<LogRecord> unwanted) {
+        long expected = page.from();
+        for (LogRecord record : page.records()) {
+            missing(expected, record.offset());
+            expected = record.offset() + 1;
+            if (!partition.owes(record.offset())) {
+                unwanted.accept(record);
+            } else if (consumption.entry().receives(record)) {
+                wanted.accept(record);
+            } else {
+                partition.skip(record.offset());
+                unwanted.accept(record);
+            }
+        }
+        missing(expected, page.to());
+    }
+
+    private void missing(long from, long to) {
+        long gone = from < to ? partition.expire(from, to) : 0;
+        if (gone > 0) {
+            warn("Kafka has no record at " + gone + " unacked offset(s) from " + from
+                    + " on, which count as expired. Let only Serai write or delete there.");
+        }
+    }
+
+    private void warn(String what) {
+        if (warnings.allows(node.clock.elapsedMillis())) {
+            LOG.warn("In {}, at {}, {}", consumption.entry().name(), feed.partition, what);
+        }
+    }
+
+    private void submit(Runnable action) {
+        consumption.submit(() -> {
+            if (open) {
+                action.run();
+            }
+        });
+    }
+}

@@ -1,0 +1,177 @@
+package dev.serai.kafka;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.IsolationLevel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@link Catalog} that all nodes share. Every node writes it under one transactional id: a writer fences the last,
+ * reads to the end, and commits only if nobody has fenced it in turn. So only winners are ever committed, and compaction
+ * may keep just the last row of each key.
+ */
+final class Topology implements AutoCloseable {
+
+    /** How old a catalog may be that a publish goes by. */
+    private static final Duration RECENT = Duration.ofSeconds(1);
+
+    private static final int LONGEST_RETRY_MILLIS = 500;
+
+    private static final class Edit<T extends @Nullable Object> {
+        final CompletableFuture<T> answer = new CompletableFuture<>();
+        final Function<Draft, T> action;
+
+        Edit(Function<Draft, T> action) {
+            this.action = action;
+        }
+
+        /** Returns how to answer if the draft is committed. */
+        Runnable applyTo(Draft draft) {
+            try {
+                T result = action.apply(draft);
+                return () -> answer.complete(result);
+            } catch (BrokerException refusal) {
+                return () -> answer.completeExceptionally(refusal);
+            }
+        }
+    }
+
+    private final Cluster cluster;
+    private final BrokerClock clock;
+    private final Tail tail;
+    private final Transactor transactor;
+    private final Batcher<Edit<?>> edits;
+    private final List<BiConsumer<Catalog, Catalog>> listeners = new CopyOnWriteArrayList<>();
+    private volatile Catalog latest;
+    private volatile long currentAtNanos = System.nanoTime() - RECENT.toNanos();
+    private volatile boolean closed;
+
+    Topology(Cluster cluster, BrokerClock clock, Executor threads) {
+        this.cluster = cluster;
+        this.clock = clock;
+        latest = new Catalog(Map.of(), clock);
+        tail = new Tail(cluster, cluster.topologyTopic, true, this::apply);
+        transactor = new Transactor(cluster, cluster.topologyTopic, cluster.topologyTopic);
+        edits = new Batcher<>(threads, this::write);
+    }
+
+    void start() {
+        tail.start();
+    }
+
+    /** Tells a listener the catalog before and after each change, ahead of anyone who waits for that change. */
+    Broker.Watch listen(BiConsumer<Catalog, Catalog> listener) {
+        listeners.add(listener);
+        return () -> listeners.remove(listener);
+    }
+
+    /** What this node has read so far. It alone never blocks. */
+    Catalog latest() {
+        return latest;
+    }
+
+    /** Has every change that any node had answered when this was called. */
+    @CanIgnoreReturnValue
+    Catalog current() {
+        long began = System.nanoTime();
+        tail.catchUp(IsolationLevel.READ_COMMITTED);
+        currentAtNanos = began;
+        return latest;
+    }
+
+    /** Has every change that was answered a second ago, so it costs a round trip only that often. */
+    Catalog recent() {
+        return System.nanoTime() - currentAtNanos < RECENT.toNanos() ? latest : current();
+    }
+
+    /** Goes by a recent catalog, but lets only the current one refuse. */
+    @CanIgnoreReturnValue
+    <T> T consult(Function<Catalog, T> question) {
+        Catalog recent = recent();
+        try {
+            return question.apply(recent);
+        } catch (BrokerException perhapsOutdated) {
+            return question.apply(current());
+        }
+    }
+
+    /** The action may run more than once, each time on a new draft. The answer comes on the writing thread. */
+    <T extends @Nullable Object> CompletableFuture<T> change(Function<Draft, T> action) {
+        Edit<T> edit = new Edit<>(action);
+        edits.add(edit);
+        return edit.answer;
+    }
+
+    CompletableFuture<Void> edit(Consumer<Draft> action) {
+        return this.<@Nullable Void>change(draft -> {
+            action.accept(draft);
+            return null;
+        });
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        transactor.close();
+        tail.close();
+    }
+
+    private void apply(List<Tail.Row> changed) {
+        Catalog before = latest;
+        Map<String, ByteString> rows = new HashMap<>(before.rows);
+        changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
+        Catalog after = new Catalog(rows, clock);
+        latest = after;
+        listeners.forEach(listener -> listener.accept(before, after));
+    }
+
+    private void write(List<Edit<?>> batch) {
+        long deadline = System.nanoTime() + cluster.address.timeout().toNanos();
+        for (int wait = 20; ; wait = Math.min(2 * wait, LONGEST_RETRY_MILLIS)) {
+            try {
+                attempt(batch).forEach(Runnable::run);
+                return;
+            } catch (RuntimeException e) {
+                BrokerException failure = Failures.of(e);
+                boolean perhapsFenced = failure.code() == Code.UNAVAILABLE && !closed;
+                if (!perhapsFenced || System.nanoTime() - deadline > 0) {
+                    batch.forEach(edit -> edit.answer.completeExceptionally(failure));
+                    return;
+                }
+            }
+            Uninterruptibles.sleepUninterruptibly(
+                    Duration.ofMillis(ThreadLocalRandom.current().nextInt(wait)));
+        }
+    }
+
+    private List<Runnable> attempt(List<Edit<?>> batch) {
+        transactor.begin();
+        Draft draft = new Draft(new Catalog(current().rows, clock), cluster);
+        List<Runnable> answers = batch.stream().map(edit -> edit.applyTo(draft)).toList();
+        if (!draft.catalog.edits.isEmpty()) {
+            cluster.createLogs(draft.newLogs);
+            if (draft.reusesName()) {
+                // After this, no node can take a publish to the new topic for one to the old.
+                Uninterruptibles.sleepUninterruptibly(RECENT);
+            }
+            tail.awaitPosition(transactor.commit(draft.catalog.edits));
+        }
+        return answers;
+    }
+}

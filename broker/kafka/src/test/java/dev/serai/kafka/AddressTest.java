@@ -1,0 +1,60 @@
+package dev.serai.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.serai.broker.text.Secrets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AddressTest {
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void hasDefaultsForAllButTheServers() {
+        assertThat(Address.parse("//a:9092,[::1]:9093"))
+                .isEqualTo(new Address("a:9092,[::1]:9093", "serai", 8, 0, Duration.ofSeconds(60), Map.of()));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "a:9092, kafka://HOST:PORT",
+        "//app:hunter22@a:9092, Credentials go in the file",
+        "//a:9092?partitons=4, Did you mean 'partitions'?",
+        "//a:9092?partitions=0, from 1 to 1000",
+        "//a:9092?namespace=a.b, hyphens",
+        "//a:9092?timeout=hunter22, whole seconds"
+    })
+    void aMistakeIsNamedAndNoValueIsQuoted(String location, String advice) {
+        assertThatThrownBy(() -> Address.parse(location))
+                .hasMessageContaining(advice)
+                .hasMessageNotContaining("hunter22");
+    }
+
+    @Test
+    void clientSettingsPassThroughAsWindowsSavesThemAndTheirSecretsAreMasked() throws Exception {
+        Path file = Files.writeString(
+                folder.resolve("client.properties"),
+                "\uFEFFsecurity.protocol=SASL_SSL \r\n\r\nsasl.jaas.config=Plain required \\\r\n  password=\"battery-staple\";\r\n");
+
+        assertThat(Address.parse("//a:9092?config=" + file).settings())
+                .containsEntry("security.protocol", "SASL_SSL")
+                .hasSize(2);
+        assertThat(Secrets.mask("near battery-staple")).isEqualTo("near ***");
+    }
+
+    @Test
+    void aSettingThatWouldBreakAPromiseIsRefused() throws Exception {
+        Path file = Files.writeString(folder.resolve("client.properties"), "acks=1");
+
+        assertThatThrownBy(() -> Address.parse("//a:9092?config=" + file)).hasMessageContaining("sets acks");
+    }
+}
