@@ -37,11 +37,21 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
 
+    <assertj.version>3.27.7</assertj.version>
     <camel.version>4.17.0</camel.version>
+    <camel-quarkus.version>3.31.0</camel-quarkus.version>
     <google-libraries.version>26.76.0</google-libraries.version>
     <junit.version>6.0.3</junit.version>
     <kafka.version>4.1.2</kafka.version>
+    <quarkus.version>3.33.2</quarkus.version>
     <slf4j.version>2.0.17</slf4j.version>
+    <spring-boot.version>3.5.16</spring-boot.version>
+
+    <!-- True in the modules that are not libraries. -->
+    <unpublished>false</unpublished>
+    <maven.deploy.skip>${unpublished}</maven.deploy.skip>
+    <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
+    <maven.source.skip>${unpublished}</maven.source.skip>
 
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/(generated|generated-sources)/.*</errorprone.flags>
     <!-- Test JVMs are short-lived, so the quick compiler alone serves them best. -->
@@ -95,6 +105,11 @@
       <dependency>
         <groupId>dev.serai</groupId>
         <artifactId>camel-pubsub</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.serai</groupId>
+        <artifactId>camel-pubsub-test</artifactId>
         <version>${project.version}</version>
       </dependency>
 
@@ -152,7 +167,7 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
+      <version>${assertj.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -186,6 +201,14 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
         </plugin>
       </plugins>
     </pluginManagement>
@@ -291,6 +314,48 @@
                 <configuration>
                   <outputFile>${project.build.directory}/fuzz-classpath.txt</outputFile>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Also off with -Dquick. -->
+      <id>sources-and-javadoc</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- Error Prone checks the comments. -->
+              <doclint>none</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

@@ -13,6 +13,10 @@
   <name>Serai :: Benchmarks</name>
   <description>Measurements, started by benchmarks/run</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>

@@ -50,6 +50,12 @@
       <version>1.16.3</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>dev.serai</groupId>

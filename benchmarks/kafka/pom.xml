@@ -14,6 +14,10 @@
   <name>Serai :: Benchmarks :: Kafka</name>
   <description>Measurements of the Kafka bridge and of migration, started by the scripts beside this file</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>

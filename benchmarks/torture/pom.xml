@@ -15,6 +15,7 @@
   <description>Faults under load, and a checker of what the clients saw, started by benchmarks/run torture</description>
 
   <properties>
+    <unpublished>true</unpublished>
     <excludedGroups>interop</excludedGroups>
   </properties>
 

@@ -15,6 +15,7 @@
   <description>The tests that every backend must pass. Nothing depends on this module, and it has no main code.</description>
 
   <properties>
+    <unpublished>true</unpublished>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <jar.skipIfEmpty>true</jar.skipIfEmpty>
