@@ -25,6 +25,7 @@
     <module>broker/kafka</module>
     <module>broker/contract</module>
     <module>component</module>
+    <module>testkit</module>
     <module>quarkus-app</module>
     <module>examples/plain-camel</module>
     <module>routes</module>

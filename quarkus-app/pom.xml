@@ -14,8 +14,7 @@
   <description>The serai command, on Camel Quarkus</description>
 
   <properties>
-    <quarkus.version>3.33.2</quarkus.version>
-    <camel-quarkus.version>3.31.0</camel-quarkus.version>
+    <unpublished>true</unpublished>
     <excludedGroups>interop</excludedGroups>
   </properties>
 
@@ -175,6 +174,12 @@
       <artifactId>camel-quarkus-timer</artifactId>
     </dependency>
 
+    <dependency>
+      <!-- For ArchitectureTest to see. -->
+      <groupId>dev.serai</groupId>
+      <artifactId>camel-pubsub-test</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>

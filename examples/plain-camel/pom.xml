@@ -13,6 +13,10 @@
   <artifactId>plain-camel</artifactId>
   <name>Serai :: Examples :: Plain Camel</name>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <!-- All that Serai adds to a Camel application. -->
     <dependency>
@@ -34,6 +38,11 @@
       <scope>runtime</scope>
     </dependency>
 
+    <dependency>
+      <groupId>dev.serai</groupId>
+      <artifactId>camel-pubsub-test</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>

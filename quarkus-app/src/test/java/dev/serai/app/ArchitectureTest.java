@@ -13,6 +13,7 @@ class ArchitectureTest {
 
     private static final String APP = "dev.serai.app..";
     private static final String COMPONENT = "dev.serai.camel..";
+    private static final String TEST_KIT = "dev.serai.testkit..";
     private static final String SERVER = "dev.serai.server..";
     private static final String KAFKA = "dev.serai.kafka..";
     private static final String BROKER = "dev.serai.broker..";
@@ -32,6 +33,8 @@ class ArchitectureTest {
                 .definedBy("dev.serai.routes..")
                 .layer("component")
                 .definedBy(COMPONENT)
+                .layer("test kit")
+                .definedBy(TEST_KIT)
                 .layer("server")
                 .definedBy(SERVER)
                 .layer("remote")
@@ -46,8 +49,10 @@ class ArchitectureTest {
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("kafka")
                 .mayNotBeAccessedByAnyLayer()
+                .whereLayer("test kit")
+                .mayNotBeAccessedByAnyLayer()
                 .whereLayer("component")
-                .mayOnlyBeAccessedByLayers("app", "routes")
+                .mayOnlyBeAccessedByLayers("app", "routes", "test kit")
                 .whereLayer("server")
                 .mayOnlyBeAccessedByLayers("app")
                 .whereLayer("routes")
@@ -74,6 +79,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("..quarkus..", "jakarta.enterprise..", "org.eclipse.microprofile..")
+                .check(SERAI);
+    }
+
+    @Test
+    void springIsOptionalBecauseOnlySpringLoadsWhatNeedsIt() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.serai.camel.spring")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springframework..", "dev.serai.camel.spring")
                 .check(SERAI);
     }
 

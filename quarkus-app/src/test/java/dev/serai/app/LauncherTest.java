@@ -74,6 +74,23 @@ class LauncherTest {
     }
 
     @Test
+    void inAnArchiveItRunsTheAppBesideItAndNeedsNoMaven() throws Exception {
+        Path home = dir.toRealPath().resolve("my archive");
+        Files.move(
+                project.resolve("serai"),
+                Files.createDirectories(home.resolve("bin")).resolve("serai"));
+        Files.delete(bin.resolve("mvn"));
+        Files.delete(bin.resolve("serai"));
+        Files.createSymbolicLink(bin.resolve("serai"), home.resolve("bin/serai"));
+        assertThat(launch().output()).contains("Cannot find", "link to it").hasLineCount(1);
+
+        Path jar =
+                Files.createFile(Files.createDirectory(home.resolve("libexec")).resolve("quarkus-run.jar"));
+
+        assertThat(launch().output()).endsWith("[-jar][" + jar + "][run][my file.yaml]");
+    }
+
+    @Test
     void showsWhyABuildFailed() throws Exception {
         standIn("mvn", "echo cannot find symbol; exit 1");
         Run run = launch();

@@ -12,6 +12,7 @@ public final class Greetings extends RouteBuilder {
     @Override
     public void configure() {
         from("timer:greet?delay=0")
+                .routeId("greeter")
                 .setBody(simple("Hello at ${date:now:HH:mm:ss}"))
                 .to("pubsub:greetings");
 

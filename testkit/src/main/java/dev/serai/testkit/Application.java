@@ -1,0 +1,158 @@
+package dev.serai.testkit;
+
+import dev.serai.broker.rules.Names;
+import dev.serai.broker.topology.Topology;
+import dev.serai.camel.AckMode;
+import dev.serai.camel.PubsubComponent;
+import dev.serai.camel.PubsubEndpoint;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Component;
+import org.apache.camel.Route;
+import org.apache.camel.RuntimeCamelException;
+import org.apache.camel.spi.RouteController;
+import org.apache.camel.support.LifecycleStrategySupport;
+import org.jspecify.annotations.Nullable;
+
+/** A Camel context, whose {@code pubsub:} components are put on the broker of the test that starts or adopts it. */
+final class Application extends LifecycleStrategySupport {
+
+    private static final Set<Application> RUNNING = new CopyOnWriteArraySet<>();
+
+    private final CamelContext context;
+    private final Map<PubsubComponent, Optional<String>> configuredTopologies = new ConcurrentHashMap<>();
+    private volatile @Nullable Bench bench;
+
+    Application(CamelContext context) {
+        this.context = context;
+    }
+
+    static Stream<Application> running() {
+        return RUNNING.stream();
+    }
+
+    boolean is(@Nullable CamelContext other) {
+        return context.equals(other);
+    }
+
+    boolean isOn(Bench other) {
+        return other.equals(bench);
+    }
+
+    /** Whether it is up, uses {@code pubsub:}, and belongs to no test that is under way. */
+    boolean isFree() {
+        Bench current = bench;
+        return context.isStarted() && !components().isEmpty() && (current == null || !current.isReserved());
+    }
+
+    @Override
+    public void onContextStarting(CamelContext starting) {
+        RUNNING.add(this);
+        Scope.currentBench().ifPresent(this::moveTo);
+    }
+
+    @Override
+    public void onComponentAdd(String name, Component component) {
+        Bench current = bench;
+        if (current != null && component instanceof PubsubComponent pubsub) {
+            connect(pubsub, current);
+        }
+    }
+
+    @Override
+    public void onContextStopped(CamelContext stopped) {
+        RUNNING.remove(this);
+        leave(null);
+    }
+
+    /** Puts it on another broker. Its consumers stop meanwhile, and declare their subscriptions there anew. */
+    void moveTo(Bench next) {
+        RouteController controller = context.getRouteController();
+        List<String> consumers = context.getRoutes().stream()
+                .filter(route -> route.getEndpoint() instanceof PubsubEndpoint)
+                .map(Route::getRouteId)
+                .filter(id -> controller.getRouteStatus(id).isStoppable())
+                .toList();
+        try {
+            for (String id : consumers) {
+                controller.stopRoute(id);
+            }
+            components().forEach(component -> connect(component, next));
+            leave(next);
+            for (String id : consumers) {
+                controller.startRoute(id);
+            }
+        } catch (Exception e) {
+            throw RuntimeCamelException.wrapRuntimeException(e);
+        }
+    }
+
+    /** The project of its short names, if it has started a component. */
+    Stream<String> projects() {
+        return components().stream().filter(PubsubComponent::isStarted).map(PubsubComponent::activeProject);
+    }
+
+    Stream<String> exchanges() {
+        return context.getInflightRepository().size() == 0
+                ? Stream.empty()
+                : Stream.of("an exchange is in flight in Camel context " + context.getName());
+    }
+
+    boolean acksByHand(String subscription) {
+        return context.getEndpoints().stream()
+                .anyMatch(endpoint -> endpoint instanceof PubsubEndpoint pubsub
+                        && pubsub.getConfiguration().getAckMode() == AckMode.NONE
+                        && Names.id(pubsub.getDestinationName()).equals(Names.id(subscription)));
+    }
+
+    private void leave(@Nullable Bench next) {
+        Bench previous = bench;
+        bench = next;
+        if (previous != null) {
+            previous.closeIfUnused();
+        }
+    }
+
+    private void connect(PubsubComponent component, Bench target) {
+        boolean started = component.isStarted();
+        if (started) {
+            component.stop();
+        }
+        Optional<String> configured =
+                configuredTopologies.computeIfAbsent(component, unused -> Optional.ofNullable(component.getTopology()));
+        PubsubTest settings = target.settings();
+        component.setTopology(settings.topology().isEmpty() ? configured.orElse(null) : settings.topology());
+        component.setBrokerInstance(target.broker());
+
+        Topology topics = Topology.empty();
+        for (String topic : settings.topics()) {
+            topics = topics.withTopic(Names.topic(project(component), topic));
+        }
+        topics.applyTo(target.broker());
+        if (started) {
+            component.start();
+        }
+    }
+
+    private static String project(PubsubComponent component) {
+        String project = component.getProject();
+        String file = component.getTopology();
+        return project != null ? project : (file == null ? Topology.empty() : Topology.read(Path.of(file))).project();
+    }
+
+    private List<PubsubComponent> components() {
+        return context.getComponentNames().stream()
+                .sorted()
+                .map(context::hasComponent)
+                .filter(PubsubComponent.class::isInstance)
+                .map(PubsubComponent.class::cast)
+                .toList();
+    }
+}

@@ -1,0 +1,119 @@
+package dev.serai.testkit;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.util.stream.Collectors.joining;
+
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.Broker;
+import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.rules.Names;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Finds out what has become of one subscription's messages, and why. */
+final class Inspection {
+
+    private final Bench bench;
+    private final Broker broker;
+    private final Subscription settings;
+
+    Inspection(Bench bench, String subscription) {
+        this.bench = bench;
+        broker = bench.broker();
+        settings = await(broker.getSubscription(subscription));
+    }
+
+    /** A paragraph on each subscription that has messages pending. */
+    static String explainBacklogs(Bench bench) {
+        return await(bench.broker().admin().overview(Broker.ALL_PROJECTS)).subscriptions().stream()
+                .filter(report -> report.status().backlogMessages() > 0)
+                .map(report -> "\n" + Names.id(report.settings().getName()) + ":" + findings(report))
+                .collect(joining());
+    }
+
+    String id() {
+        return Names.id(settings.getName());
+    }
+
+    List<TestMessage> acked() {
+        return bench.ledger().acked(settings.getName());
+    }
+
+    long pendingCount() {
+        return backlog(settings.getName());
+    }
+
+    List<TestMessage> pending() {
+        return all(settings.getName());
+    }
+
+    /** A dead letter has been delivered from the dead-letter topic, or waits there: the broker drops none. */
+    List<TestMessage> deadLetters() {
+        List<PubsubMessage> seen = new ArrayList<>(bench.ledger().deliveredDeadLetters());
+        for (Subscription other : await(broker.listSubscriptions(Broker.ALL_PROJECTS))) {
+            if (other.getTopic().equals(settings.getDeadLetterPolicy().getDeadLetterTopic())) {
+                all(other.getName()).forEach(letter -> seen.add(letter.message()));
+            }
+        }
+        Map<String, TestMessage> byId = new LinkedHashMap<>();
+        for (PubsubMessage letter : seen) {
+            if (isOurs(letter)) {
+                byId.putIfAbsent(
+                        letter.getMessageId(),
+                        new TestMessage(
+                                letter,
+                                Integer.parseInt(letter.getAttributesOrThrow(DeadLetterAttributes.DELIVERY_COUNT)),
+                                letter.getAttributesMap().get(DeadLetterAttributes.ERROR_MESSAGE)));
+            }
+        }
+        return List.copyOf(byId.values());
+    }
+
+    /** The lines that follow a failed assertion. */
+    String explain() {
+        SubscriptionReport report = await(broker.admin().why(settings.getName()));
+        return findings(report)
+                + "\n  Acked:   " + Bodies.show(acked())
+                + "\n  Pending: " + Bodies.show(oldest(settings.getName()))
+                + (report.status().deadLettered() > Admin.MAX_PEEK ? "" : "\n  Dead:    " + Bodies.show(deadLetters()));
+    }
+
+    private static String findings(SubscriptionReport report) {
+        return report.findings().stream()
+                .filter(finding -> finding.cause() != Finding.Cause.PINS_DISK)
+                .map(finding -> "\n  Why:     " + (finding.summary() + " " + finding.nextStep()).strip())
+                .collect(joining());
+    }
+
+    private boolean isOurs(PubsubMessage letter) {
+        Map<String, String> attributes = letter.getAttributesMap();
+        return id().equals(attributes.get(DeadLetterAttributes.SUBSCRIPTION))
+                && Names.project(settings.getName()).equals(attributes.get(DeadLetterAttributes.SUBSCRIPTION_PROJECT));
+    }
+
+    private List<TestMessage> all(String subscription) {
+        List<TestMessage> messages = oldest(subscription);
+        long backlog = backlog(subscription);
+        if (messages.size() < backlog) {
+            throw new IllegalStateException(Names.id(subscription) + " has " + backlog + " messages pending, and only "
+                    + messages.size() + " can be listed: use fewer or smaller ones, or assert on their count.");
+        }
+        return messages;
+    }
+
+    private List<TestMessage> oldest(String subscription) {
+        return await(broker.admin().peek(subscription, Admin.MAX_PEEK)).stream()
+                .map(peeked -> new TestMessage(peeked.message(), peeked.failedAttempts(), peeked.lastError()))
+                .toList();
+    }
+
+    private long backlog(String subscription) {
+        return await(broker.subscriptionStatus(subscription)).backlogMessages();
+    }
+}

@@ -1,0 +1,141 @@
+package dev.serai.testkit;
+
+import java.lang.annotation.Annotation;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.camel.test.junit5.CamelTestSupport;
+import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolutionException;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
+import org.junit.jupiter.api.extension.TestInstanceFactoryContext;
+import org.junit.jupiter.api.extension.TestInstancePreConstructCallback;
+import org.junit.platform.commons.support.AnnotationSupport;
+import org.opentest4j.TestAbortedException;
+
+/** What {@link PubsubTest} does, in JUnit's terms. */
+final class PubsubExtension
+        implements ExecutionCondition,
+                TestInstancePreConstructCallback,
+                BeforeEachCallback,
+                ParameterResolver,
+                TestExecutionExceptionHandler,
+                LifecycleMethodExecutionExceptionHandler,
+                AfterTestExecutionCallback {
+
+    private static final ExtensionContext.Namespace NAMESPACE = ExtensionContext.Namespace.create(PubsubTest.class);
+    private static final String CLASS_SCOPE = "class";
+    private static final String TEST_SCOPE = "test";
+    private static final String SEED_PROPERTY = "serai.seed";
+
+    /** No other callback is sure to come before the one in which Quarkus starts, whatever the annotations' order. */
+    @Override
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+        enterClass(context);
+        return ConditionEvaluationResult.enabled("@PubsubTest disables nothing");
+    }
+
+    /** With one instance for the whole class, JUnit makes it, and Spring starts, even before that. */
+    @Override
+    public void preConstructTestInstance(TestInstanceFactoryContext factory, ExtensionContext context) {
+        enterClass(context);
+    }
+
+    private static void enterClass(ExtensionContext context) {
+        ExtensionContext.Store store = context.getStore(NAMESPACE);
+        if (context.getTestMethod().isEmpty() && store.get(CLASS_SCOPE) == null) {
+            store.put(CLASS_SCOPE, Scope.enter(settings(context), null));
+        }
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        ExtensionContext.Store store = context.getStore(NAMESPACE);
+        Optional.ofNullable(store.get(CLASS_SCOPE, Scope.class)).ifPresent(Scope::releaseBench);
+        Scope scope = Scope.enter(
+                settings(context),
+                nearest(context, Chaos.class).map(PubsubExtension::seed).orElse(null));
+        store.put(TEST_SCOPE, scope);
+
+        Object test = context.getRequiredTestInstance();
+        Application.running()
+                .filter(Application::isFree)
+                .filter(application -> !(test instanceof CamelTestSupport camel) || application.is(camel.context()))
+                .forEach(application -> application.moveTo(scope.bench()));
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+        return parameter.getParameter().getType() == TestPubsub.class;
+    }
+
+    @Override
+    public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        return new TestPubsub(testScope(context)
+                .orElseThrow(() -> new ParameterResolutionException("Each test has its own TestPubsub: take it as a"
+                        + " parameter of the test, or of a @BeforeEach or @AfterEach method."))
+                .bench());
+    }
+
+    @Override
+    public void handleTestExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
+        Long seed = testScope(context).map(Scope::seed).orElse(null);
+        if (seed == null || failure instanceof TestAbortedException) {
+            throw failure;
+        }
+        throw new AssertionError(
+                "Under chaos; repeat this run with @Chaos(seed = %d) or -D%s=%d%n%s"
+                        .formatted(
+                                seed,
+                                SEED_PROPERTY,
+                                seed,
+                                failure instanceof AssertionError ? failure.getMessage() : failure),
+                failure);
+    }
+
+    @Override
+    public void handleBeforeEachMethodExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
+        handleTestExecutionException(context, failure);
+    }
+
+    @Override
+    public void handleAfterEachMethodExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
+        handleTestExecutionException(context, failure);
+    }
+
+    @Override
+    public void afterTestExecution(ExtensionContext context) {
+        testScope(context).ifPresent(scope -> scope.bench().traffic().finish());
+    }
+
+    private static Optional<Scope> testScope(ExtensionContext context) {
+        return Optional.ofNullable(context.getStore(NAMESPACE).get(TEST_SCOPE, Scope.class));
+    }
+
+    private static PubsubTest settings(ExtensionContext context) {
+        return nearest(context, PubsubTest.class).orElseThrow();
+    }
+
+    private static long seed(Chaos chaos) {
+        if (chaos.seed() != 0) {
+            return chaos.seed();
+        }
+        String given = System.getProperty(SEED_PROPERTY);
+        // Within an int, so that it can be pasted into the annotation as it is printed.
+        return given != null
+                ? Long.parseLong(given)
+                : ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE);
+    }
+
+    /** Looks at the method, its class, and the classes around that. */
+    private static <A extends Annotation> Optional<A> nearest(ExtensionContext context, Class<A> type) {
+        return AnnotationSupport.findAnnotation(context.getElement(), type)
+                .or(() -> context.getParent().flatMap(parent -> nearest(parent, type)));
+    }
+}

@@ -1,0 +1,128 @@
+package dev.serai.testkit;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static dev.serai.broker.BrokerException.await;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Broker;
+import dev.serai.broker.rules.Names;
+import dev.serai.broker.topology.Topology;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+
+/**
+ * The broker of one {@link PubsubTest}. Its clock stands still until the test advances it. A name is an id in the
+ * component's project, or a full name such as {@code projects/shop/topics/orders}.
+ */
+public final class TestPubsub {
+
+    private interface Wait {
+        void run() throws InterruptedException, TimeoutException;
+    }
+
+    private final Bench bench;
+
+    TestPubsub(Bench bench) {
+        this.bench = bench;
+    }
+
+    /** Publishes a message for each of these bodies. */
+    @CanIgnoreReturnValue
+    public TestPubsub publish(String topic, String... bodies) {
+        return publish(topic, Stream.of(bodies).map(body -> text(body).build()).toList());
+    }
+
+    /** Publishes a message with attributes. */
+    @CanIgnoreReturnValue
+    public TestPubsub publish(String topic, String body, Map<String, String> attributes) {
+        return publish(topic, List.of(text(body).putAllAttributes(attributes).build()));
+    }
+
+    /** Publishes any messages. */
+    @CanIgnoreReturnValue
+    public TestPubsub publish(String topic, List<PubsubMessage> messages) {
+        await(broker().publish(Names.topic(project(), topic), messages));
+        return this;
+    }
+
+    /** Publishes a message for each of these bodies, all with one ordering key. */
+    @CanIgnoreReturnValue
+    public TestPubsub publishInOrder(String topic, String orderingKey, List<String> bodies) {
+        return publish(
+                topic,
+                bodies.stream()
+                        .map(body -> text(body).setOrderingKey(orderingKey).build())
+                        .toList());
+    }
+
+    /**
+     * Waits until the routes have done all that they can without time passing, through any chain of topics. What is then
+     * still pending is in backoff, has no consumer, or waits to be acked by hand.
+     *
+     * @throws AssertionError if that takes longer than {@link PubsubTest#timeoutSeconds}
+     */
+    @CanIgnoreReturnValue
+    public TestPubsub awaitIdle() {
+        return waitFor(bench.traffic()::awaitIdle);
+    }
+
+    /** Lets time pass for the broker. Each retry that falls due on the way is made at its time, and awaited. */
+    @CanIgnoreReturnValue
+    public TestPubsub advance(Duration duration) {
+        checkArgument(!duration.isNegative(), "Time cannot pass backwards, so it cannot advance by %s.", duration);
+        return waitFor(() -> bench.traffic().advance(duration));
+    }
+
+    /** The broker's time, which starts at 2030-01-01T00:00:00Z. */
+    public Instant now() {
+        return Instant.ofEpochMilli(bench.clock().wallMillis());
+    }
+
+    /** Waits until the routes are idle, and starts assertions on a subscription. */
+    public SubscriptionAssert assertThatSubscription(String subscription) {
+        awaitIdle();
+        return new SubscriptionAssert(new Inspection(bench, Names.subscription(project(), subscription)));
+    }
+
+    /** Waits until the routes are idle, and starts assertions on a topic. */
+    public TopicAssert assertThatTopic(String topic) {
+        awaitIdle();
+        // A misspelt name must not pass for a topic that has received nothing.
+        String name = await(broker().getTopic(Names.topic(project(), topic))).getName();
+        return new TopicAssert(bench, name);
+    }
+
+    /** The broker itself, for all else: seeking, redriving, creating resources. Do not close it. */
+    public Broker broker() {
+        return bench.broker();
+    }
+
+    private TestPubsub waitFor(Wait wait) {
+        try {
+            wait.run();
+            return this;
+        } catch (TimeoutException e) {
+            throw new AssertionError(e.getMessage() + Inspection.explainBacklogs(bench), e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new AssertionError("Interrupted while waiting for the routes.", e);
+        }
+    }
+
+    private String project() {
+        return bench.applications()
+                .flatMap(Application::projects)
+                .findFirst()
+                .orElse(Topology.empty().project());
+    }
+
+    private static PubsubMessage.Builder text(String body) {
+        return PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8(body));
+    }
+}

@@ -1,0 +1,42 @@
+package dev.serai.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.broker.rules.Names;
+import org.assertj.core.api.ListAssert;
+
+/** Assertions on what was published to a topic. A failure explains each subscription that has messages pending. */
+public final class TopicAssert {
+
+    private final Bench bench;
+    private final String topic;
+
+    TopicAssert(Bench bench, String topic) {
+        this.bench = bench;
+        this.topic = topic;
+    }
+
+    /** Exactly these were published, in any order. One that was published twice counts twice. */
+    @CanIgnoreReturnValue
+    public TopicAssert hasReceived(String... bodies) {
+        Bodies.inAnyOrder(bodies)
+                .check(
+                        bench.ledger().published(topic),
+                        Names.id(topic) + " to have received",
+                        () -> Inspection.explainBacklogs(bench));
+        return this;
+    }
+
+    /** Nothing was published. */
+    @CanIgnoreReturnValue
+    public TopicAssert hasReceivedNothing() {
+        return hasReceived();
+    }
+
+    /** Goes on with AssertJ, on the published messages. */
+    public ListAssert<TestMessage> messages() {
+        return assertThat(bench.ledger().published(topic))
+                .as("messages of %s%s", Names.id(topic), Inspection.explainBacklogs(bench));
+    }
+}

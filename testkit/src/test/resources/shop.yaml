@@ -1,0 +1,7 @@
+project: shop
+topics:
+  orders:
+    subscriptions:
+      billing: {}
+      exact: {enableExactlyOnceDelivery: true}
+      unread: {}
