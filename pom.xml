@@ -28,6 +28,8 @@
     <module>testkit</module>
     <module>quarkus-app</module>
     <module>examples/plain-camel</module>
+    <module>examples/quarkus</module>
+    <module>examples/spring-boot</module>
     <module>routes</module>
     <module>benchmarks</module>
     <module>benchmarks/kafka</module>
