@@ -34,6 +34,7 @@
     <module>benchmarks</module>
     <module>benchmarks/kafka</module>
     <module>benchmarks/torture</module>
+    <module>distribution</module>
   </modules>
 
   <properties>

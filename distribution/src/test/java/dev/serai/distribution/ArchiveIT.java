@@ -1,0 +1,36 @@
+package dev.serai.distribution;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("interop")
+class ArchiveIT {
+
+    @Test
+    void runsTheOrdersExampleThroughLinksFromOutsideTheCheckout(@TempDir Path dir) throws Exception {
+        Path home = Program.unpackArchive(dir.resolve("my programs"));
+        Files.createSymbolicLink(dir.resolve("current"), home);
+        Path link = Files.createSymbolicLink(
+                Files.createDirectory(dir.resolve("my bin")).resolve("serai"), Path.of("../current/bin/serai"));
+        Path orders = home.resolve("examples/orders");
+
+        try (Program serai = new Program(
+                Files.createDirectory(dir.resolve("elsewhere")),
+                Map.of("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + dir),
+                List.of(link.toString(), "run", orders.resolve("serai.yaml").toString(), "--port", "0"))) {
+            serai.awaitOutput("A-1002 charged", "A-1004 archived", "A-1003 goes to dead-letters/ after 5 attempts");
+            serai.stop();
+
+            assertThat(serai.output()).contains("Stopped").doesNotContain("Building", "ERROR");
+        }
+        assertThat(orders.resolve("archive/orders.jsonl"))
+                .hasSameTextualContentAs(orders.resolve("inbox/sample.jsonl"));
+    }
+}

@@ -1,0 +1,208 @@
+package dev.serai.distribution;
+
+import static dev.serai.distribution.Program.request;
+import static dev.serai.distribution.Program.send;
+import static java.net.http.HttpRequest.BodyPublishers.ofString;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Deploys the libraries to a temporary repository, and uses them from projects outside the checkout. Every Maven here has
+ * a temporary local repository too, and only reads the user's.
+ */
+@Tag("interop")
+class PublishedArtifactsIT {
+
+    private static final Path CHECKOUT = Path.of("..").toAbsolutePath().normalize();
+    private static final String VERSION = System.getProperty("serai.version");
+    private static final Set<String> NOT_SOURCES = Set.of("target", ".git", "node_modules");
+
+    /** Serai's own artifacts are looked for in the first repository, whatever the user may have installed. */
+    private static final String SETTINGS = """
+            <settings>
+              <profiles>
+                <profile>
+                  <id>temporary</id>
+                  <repositories>
+                    <repository><id>published</id><url>%1$s</url></repository>
+                    <repository><id>downloaded</id><url>%2$s</url>%3$s</repository>
+                  </repositories>
+                  <pluginRepositories>
+                    <pluginRepository><id>downloaded</id><url>%2$s</url>%3$s</pluginRepository>
+                  </pluginRepositories>
+                </profile>
+              </profiles>
+              <activeProfiles><activeProfile>temporary</activeProfile></activeProfiles>
+            </settings>
+            """;
+
+    @TempDir
+    static Path dir;
+
+    private static Path published;
+
+    @BeforeAll
+    static void deploy() throws Exception {
+        published = Files.createDirectory(dir.resolve("published"));
+        Files.writeString(
+                dir.resolve("settings.xml"),
+                SETTINGS.formatted(
+                        published.toUri(),
+                        Path.of(System.getProperty("maven.downloads")).toUri(),
+                        "<releases><checksumPolicy>ignore</checksumPolicy></releases>"));
+        try (Program maven = maven(
+                copy(CHECKOUT, dir.resolve("checkout")),
+                "deploy",
+                "--projects=testkit",
+                "--also-make",
+                "--activate-profiles=sources-and-javadoc",
+                "-Dmaven.test.skip",
+                "-Dmaven.install.skip",
+                "-DaltDeploymentRepository=published::" + published.toUri())) {
+            maven.awaitSuccess();
+        }
+    }
+
+    @Test
+    void jarsComeWithSourcesAndJavadoc() throws IOException {
+        Map<String, String> aClassOfEach = Map.of(
+                "serai-broker", "dev/serai/broker/Broker",
+                "serai-server", "dev/serai/server/Access",
+                "serai-remote", "dev/serai/remote/RemoteBrokerProvider",
+                "camel-pubsub", "dev/serai/camel/PubsubComponent",
+                "camel-pubsub-test", "dev/serai/testkit/TestPubsub");
+        Map<String, String> contentsOfJars = Map.of("", ".class", "-sources", ".java", "-javadoc", ".html");
+        for (var library : aClassOfEach.entrySet()) {
+            for (var kind : contentsOfJars.entrySet()) {
+                Path jar = published.resolve(
+                        "dev/serai/%1$s/%2$s/%1$s-%2$s%3$s.jar".formatted(library.getKey(), VERSION, kind.getKey()));
+                try (FileSystem contents = FileSystems.newFileSystem(jar)) {
+                    assertThat(contents.getPath(library.getValue() + kind.getValue()))
+                            .isRegularFile();
+                }
+            }
+        }
+    }
+
+    @Test
+    void aProjectWithOnlyTheCoordinatesBuildsTestsAndRuns() throws Exception {
+        Path project = copy(Path.of("src/test/standalone"), dir.resolve("greetings"));
+        copy(CHECKOUT.resolve("examples/plain-camel/src"), project.resolve("src"));
+        // It tests the example's own jar.
+        Files.delete(project.resolve("src/test/java/dev/serai/examples/plain/GreetingsIT.java"));
+
+        try (Program maven = maven(project, "test", "dependency:copy-dependencies", "-DincludeScope=runtime")) {
+            maven.awaitSuccess();
+            assertThat(maven.output()).contains("Tests run: 1, Failures: 0, Errors: 0, Skipped: 0");
+        }
+        try (Program greetings = new Program(
+                project,
+                Map.of(),
+                List.of(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Djava.io.tmpdir=" + dir,
+                        "-cp",
+                        "target/classes" + File.pathSeparator + "target/dependency/*",
+                        "dev.serai.examples.plain.Greetings"))) {
+            greetings.awaitOutput("Received message");
+        }
+        assertThat(project.resolve("serai-data")).isNotEmptyDirectory();
+    }
+
+    @Test
+    void anOrderSurvivesLiveReloadsOfTheQuarkusExample() throws Exception {
+        Path project = copy(CHECKOUT.resolve("examples/quarkus"), dir.resolve("billing"));
+        try (Program dev = maven(
+                project,
+                "quarkus:dev",
+                "-Ddebug=false",
+                "-Djvm.args=-Djava.io.tmpdir=" + dir,
+                "-Dquarkus.http.port=0",
+                "-Dquarkus.console.enabled=false")) {
+            int port = dev.awaitPort("Listening on: http://[^:]+:(\\d+)");
+            assertThat(send(request(port, "/orders").POST(ofString("A-1 expired")))
+                            .statusCode())
+                    .isEqualTo(202);
+            dev.awaitOutput("The card has expired");
+
+            edit(project.resolve("src/main/resources/application.properties"), "=shop", "=shop\nunused=1");
+            awaitReloads(dev, port, 1);
+            assertThat(dev.output()).doesNotContain("Charged");
+
+            edit(project.resolve("src/main/java/dev/serai/examples/quarkus/Bank.java"), "\"expired\"", "\"stolen\"");
+            awaitReloads(dev, port, 2);
+            dev.awaitOutput("Charged A-1 expired");
+
+            send(request(port, "/orders").POST(ofString("A-2")));
+            dev.eventually(() ->
+                    assertThat(send(request(port, "/orders/charged")).body()).isEqualTo("A-1 expired\nA-2"));
+        }
+    }
+
+    /** It is a request that makes Quarkus look for changes. */
+    private static void awaitReloads(Program dev, int port, int count) {
+        dev.eventually(() -> {
+            send(request(port, "/orders/charged"));
+            assertThat(dev.output().lines().filter(line -> line.contains("Live reload total time")))
+                    .hasSize(count);
+        });
+    }
+
+    private static void edit(Path file, String from, String to) throws IOException {
+        Path edited =
+                Files.writeString(dir.resolve("edited"), Files.readString(file).replace(from, to));
+        Files.move(edited, file, ATOMIC_MOVE);
+    }
+
+    private static Program maven(Path project, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("maven.unpacked"), "bin", "mvn").toString(),
+                "--batch-mode",
+                "--no-transfer-progress",
+                // The user's own settings, with any mirror or proxy, still apply.
+                "--global-settings=" + dir.resolve("settings.xml"),
+                "-Dmaven.repo.local=" + dir.resolve("local"),
+                "-Dquick"));
+        command.addAll(List.of(arguments));
+        return new Program(project, Map.of("MAVEN_OPTS", "-XX:TieredStopAtLevel=1"), command);
+    }
+
+    private static Path copy(Path from, Path to) throws IOException {
+        Files.walkFileTree(from, new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) throws IOException {
+                String name = folder.getFileName().toString();
+                if (NOT_SOURCES.contains(name) || name.endsWith("-data")) {
+                    return FileVisitResult.SKIP_SUBTREE;
+                }
+                Files.createDirectories(to.resolve(from.relativize(folder)));
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
+                Files.copy(file, to.resolve(from.relativize(file)));
+                return FileVisitResult.CONTINUE;
+            }
+        });
+        return to;
+    }
+}
