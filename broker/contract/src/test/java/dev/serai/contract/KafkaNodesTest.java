@@ -103,6 +103,19 @@ class KafkaNodesTest extends ContractFixture {
     }
 
     @Test
+    void nodesThatRecreateOneTopicDoNotFenceEachOtherForEver() {
+        List<Broker> rivals = List.of(broker, node());
+        await(rivals.get(1).deleteTopic(topic("orders")));
+
+        List<CompletableFuture<Boolean>> attempts = rivals.stream()
+                .map(rival -> rival.createTopic(topicNamed("orders").build()).handle((made, lost) -> lost == null))
+                .toList();
+
+        attempts.forEach(attempt -> assertThat(attempt).succeedsWithin(PATIENCE));
+        assertThat(attempts).extracting(CompletableFuture::join).containsExactlyInAnyOrder(true, false);
+    }
+
+    @Test
     void aPublishReachesWhatAnotherNodeHasJustRecreated() {
         Broker other = node();
         publish("old");

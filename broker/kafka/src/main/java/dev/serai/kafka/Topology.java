@@ -32,6 +32,7 @@ final class Topology implements AutoCloseable {
     private static final Duration RECENT = Duration.ofSeconds(1);
 
     private static final int LONGEST_RETRY_MILLIS = 500;
+    private static final int LONGEST_ROOM_MILLIS = 8_000;
 
     private static final class Edit<T extends @Nullable Object> {
         final CompletableFuture<T> answer = new CompletableFuture<>();
@@ -144,6 +145,7 @@ final class Topology implements AutoCloseable {
     private void write(List<Edit<?>> batch) {
         long deadline = System.nanoTime() + cluster.address.timeout().toNanos();
         for (int wait = 20; ; wait = Math.min(2 * wait, LONGEST_RETRY_MILLIS)) {
+            long began = System.nanoTime();
             try {
                 attempt(batch).forEach(Runnable::run);
                 return;
@@ -155,8 +157,11 @@ final class Topology implements AutoCloseable {
                     return;
                 }
             }
+            // A rival's attempt takes as long as ours. With shorter pauses, the two would fence each other for ever.
+            long took = Duration.ofNanos(System.nanoTime() - began).toMillis();
+            long room = Math.min(4 * took, LONGEST_ROOM_MILLIS);
             Uninterruptibles.sleepUninterruptibly(
-                    Duration.ofMillis(ThreadLocalRandom.current().nextInt(wait)));
+                    Duration.ofMillis(ThreadLocalRandom.current().nextLong(wait + room)));
         }
     }
 
