@@ -20,6 +20,11 @@ public interface StateStore {
     /** A new value for a key, or with null, its deletion. */
     record Change(String key, @Nullable ByteString value) {}
 
+    /** Whether other processes write to it too, and so must take turns with {@link Broker#lead}. */
+    default boolean isShared() {
+        return false;
+    }
+
     /** Reads one value. */
     CompletableFuture<Optional<ByteString>> get(String key);
 

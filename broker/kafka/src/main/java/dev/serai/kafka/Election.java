@@ -30,7 +30,7 @@ final class Election implements Leadership, Membership.Listener {
         String name = node.cluster.address.name("lead." + role);
         transactor = new Transactor(node.cluster, name, node.cluster.stateTopic);
         membership = new Membership(node.cluster, name, node.cluster.stateTopic, this);
-        state = new KafkaState(node, this::commit);
+        state = new KafkaState(node, this::checkNotOver, this::commit);
     }
 
     void stand() {
@@ -41,6 +41,10 @@ final class Election implements Leadership, Membership.Listener {
             }
         });
         membership.start();
+        // A node that began to close meanwhile may have missed this one.
+        if (node.calls.isClosed()) {
+            close();
+        }
     }
 
     @Override
@@ -100,8 +104,15 @@ final class Election implements Leadership, Membership.Listener {
         try {
             transactor.commit(changes);
         } catch (BrokerException perhapsFenced) {
+            checkNotOver();
             close();
             throw perhapsFenced;
+        }
+    }
+
+    private void checkNotOver() {
+        if (over.get()) {
+            throw new BrokerException(Code.ABORTED, "This process no longer has the role.");
         }
     }
 }

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** State that all nodes share. Changes that go with a publish are committed once its messages are stored. */
 final class KafkaState implements StateStore {
@@ -24,16 +25,30 @@ final class KafkaState implements StateStore {
             CompletableFuture<List<String>> published, List<Change> changes, CompletableFuture<List<String>> done) {}
 
     private final Node node;
+    private final Runnable gate;
     private final Consumer<List<Change>> committer;
     private final Batcher<Write> writes;
+    private final Batcher<CompletableFuture<@Nullable Void>> reads;
     private final Backpressure backpressure = new Backpressure();
-    private CompletableFuture<?> lastWrite = CompletableFuture.completedFuture(true);
+    private volatile CompletableFuture<?> lastWrite = CompletableFuture.completedFuture(true);
 
     /** The committer blocks, and applies all of its changes or none. */
     KafkaState(Node node, Consumer<List<Change>> committer) {
+        this(node, () -> {}, committer);
+    }
+
+    /** The gate may throw, to refuse a write before its messages are published. */
+    KafkaState(Node node, Runnable gate, Consumer<List<Change>> committer) {
         this.node = node;
+        this.gate = gate;
         this.committer = committer;
         writes = new Batcher<>(node.calls.threads, this::commit);
+        reads = new Batcher<>(node.calls.threads, this::catchUp);
+    }
+
+    @Override
+    public boolean isShared() {
+        return true;
     }
 
     @Override
@@ -61,17 +76,28 @@ final class KafkaState implements StateStore {
         return node.calls.start(() -> enqueue(changes, () -> node.publisher.publish(topic, messages, true)));
     }
 
-    private synchronized <T> CompletableFuture<T> read(Supplier<T> reader) {
-        CompletableFuture<?> earlier = lastWrite;
-        return node.calls.supply(() -> {
-            earlier.join();
-            node.stateTable.catchUp();
-            return reader.get();
+    private <T> CompletableFuture<T> read(Supplier<T> reader) {
+        return node.calls.start(() -> {
+            CompletableFuture<@Nullable Void> current = new CompletableFuture<>();
+            reads.add(current);
+            return current.thenApply(caughtUp -> reader.get());
         });
+    }
+
+    /** A bridge may look up every record of a batch at once, so the reads that are waiting share one call to Kafka. */
+    private void catchUp(List<CompletableFuture<@Nullable Void>> waiting) {
+        try {
+            lastWrite.join();
+            node.stateTable.catchUp();
+            waiting.forEach(read -> read.complete(null));
+        } catch (RuntimeException e) {
+            waiting.forEach(read -> read.completeExceptionally(e));
+        }
     }
 
     private CompletableFuture<List<String>> enqueue(
             List<Change> changes, Supplier<CompletableFuture<List<String>>> publish) {
+        gate.run();
         long bytes = changes.stream().mapToLong(KafkaState::checkedSize).sum();
         Write write = new Write(publish.get(), List.copyOf(changes), new CompletableFuture<>());
         Backpressure.Room room = backpressure.admit(bytes);
