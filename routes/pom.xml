@@ -85,6 +85,11 @@
 
     <dependency>
       <groupId>dev.serai</groupId>
+      <artifactId>serai-kafka</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
       <artifactId>serai-remote</artifactId>
       <scope>test</scope>
     </dependency>

@@ -12,7 +12,9 @@ import org.apache.camel.CamelContext;
 /** The bridges' status as samples for the component's meters. It needs no overview, so a remote broker has them too. */
 final class BridgeSamples {
 
-    private static final Metric UP = gauge("serai.bridge.up", "1 while it is reading");
+    private static final Metric UP = gauge("serai.bridge.up", "1 while it is reading or standing by");
+    private static final Metric STANDBY =
+            gauge("serai.bridge.standby", "1 while it leaves the reading to another node");
     private static final Metric LAG_RECORDS = gauge("serai.bridge.lag.records", "Records yet to be read");
     private static final Metric LAG_TIME = gauge("serai.bridge.lag.seconds", "How far behind its slowest part is");
     private static final Metric PUBLISHED = counter("serai.bridge.published", "Messages published");
@@ -33,8 +35,10 @@ final class BridgeSamples {
         List<String> labels = List.of("bridge", bridge.name(), "source", bridge.source());
         Lag lag = bridge.lag();
         Long records = lag.records();
+        boolean standby = bridge.state() == BridgeStatus.State.STANDBY;
         return Stream.of(
-                UP.of(labels, bridge.state() == BridgeStatus.State.RUNNING ? 1 : 0),
+                UP.of(labels, standby || bridge.state() == BridgeStatus.State.RUNNING ? 1 : 0),
+                STANDBY.of(labels, standby ? 1 : 0),
                 LAG_RECORDS.of(labels, records == null ? Double.NaN : records.doubleValue()),
                 LAG_TIME.of(labels, Metric.seconds(lag.time())),
                 PUBLISHED.of(labels, (double) bridge.published()),

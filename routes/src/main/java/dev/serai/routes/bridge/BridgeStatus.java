@@ -32,9 +32,11 @@ public record BridgeStatus(
         CONNECTING,
         /** It is reading. */
         RUNNING,
+        /** It runs on one node of the cluster at a time, and this one is ready to take over. */
+        STANDBY,
         /** Its topic has no subscription, and would drop what was read. */
         WAITING,
-        /** The source or the broker has failed, and it is retrying. */
+        /** The source or the broker has failed, here or on the node that leads it, and it is retrying. */
         DOWN,
         /** Its route is stopped. */
         STOPPED

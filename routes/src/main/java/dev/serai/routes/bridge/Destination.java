@@ -13,17 +13,35 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The topic and the slice of the broker's state that one bridge writes to. */
-record Destination(Broker broker, String topic, String bridge, String source, BrokerClock clock, Monitor monitor) {
+record Destination(
+        Broker broker,
+        StateStore state,
+        String topic,
+        String bridge,
+        String source,
+        BrokerClock clock,
+        Monitor monitor) {
 
     /** The topic of a bridge out, which writes only to its quarantine. */
     static final String NO_TOPIC = "";
+
+    /** The same, by way of the state of one turn, which refuses writes once another node has taken over. */
+    Destination through(StateStore turn) {
+        return new Destination(broker, turn, topic, bridge, source, clock, monitor);
+    }
+
+    Thread newThread(String role, Runnable work) {
+        Thread created = new Thread(work, "serai-bridge-" + bridge + role);
+        created.setDaemon(true);
+        return created;
+    }
 
     boolean keepsMessages() {
         return BrokerException.await(broker.keepsMessages(topic));
     }
 
     Optional<ByteString> get(String key) {
-        return BrokerException.await(broker.state().get(keyOf(key)));
+        return BrokerException.await(state.get(keyOf(key)));
     }
 
     /** Where a checkpoint is in the broker's state. */
@@ -33,8 +51,7 @@ record Destination(Broker broker, String topic, String bridge, String source, Br
 
     List<StateStore.Entry> list(String prefix, String after, int max) {
         String slice = checkpoints();
-        return BrokerException.await(broker.state().list(slice + prefix, after.isEmpty() ? "" : slice + after, max))
-                .stream()
+        return BrokerException.await(state.list(slice + prefix, after.isEmpty() ? "" : slice + after, max)).stream()
                 .map(entry -> new StateStore.Entry(entry.key().substring(slice.length()), entry.value()))
                 .toList();
     }
@@ -58,9 +75,8 @@ record Destination(Broker broker, String topic, String bridge, String source, Br
         batch.changes.forEach(change -> changes.add(new Change(slice + change.key(), change.value())));
         batch.refused.forEach(refused -> changes.add(Quarantine.change(bridge, now, refused)));
         batch.gaps.forEach(gap -> changes.add(Gaps.change(bridge, now, gap)));
-        CompletableFuture<?> written = batch.messages.isEmpty()
-                ? broker.state().write(changes)
-                : broker.state().publish(topic, batch.messages, changes);
+        CompletableFuture<?> written =
+                batch.messages.isEmpty() ? state.write(changes) : state.publish(topic, batch.messages, changes);
         return written.thenRun(() -> monitor.stored(batch));
     }
 

@@ -18,7 +18,13 @@ sealed interface Direction {
         Destination destination(Bridge bridge, String topic) {
             BridgeDefinition definition = bridge.definition();
             return new Destination(
-                    broker, topic, definition.name(), definition.source(), bridge.clock(), bridge.monitor());
+                    broker,
+                    broker.state(),
+                    topic,
+                    definition.name(),
+                    definition.source(),
+                    bridge.clock(),
+                    bridge.monitor());
         }
     }
 
@@ -38,7 +44,10 @@ sealed interface Direction {
         @Override
         public Supervisor prepare(Bridge bridge, Host host, Consumer<Commit> route, Runnable afterStop) {
             Echoes own = echoes(bridge, host);
-            return new Supervisor(source, own.destination(), own, route, afterStop);
+            Destination destination = own.destination();
+            Turns turns =
+                    destination.state().isShared() ? new Candidacy(destination) : new Turns.Always(destination.state());
+            return new Supervisor(source, destination, turns, own, route, afterStop);
         }
 
         /** A bridge out may need these before this one has started, and while it is stopped. */
@@ -60,7 +69,9 @@ sealed interface Direction {
             Destination destination = host.destination(bridge, Destination.NO_TOPIC);
             Outflow outflow = new Outflow(
                     subscription, target, destination, () -> readersInto(subscription.getTopic(), bridge, host));
-            return new Supervisor(outflow, destination, new Echoes(destination), route, () -> {
+            // The subscription shares its messages out among the nodes, so none of them need lead.
+            Turns turns = new Turns.Always(destination.state());
+            return new Supervisor(outflow, destination, turns, new Echoes(destination), route, () -> {
                 try {
                     outflow.close();
                 } finally {

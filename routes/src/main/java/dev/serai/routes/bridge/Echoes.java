@@ -96,7 +96,8 @@ final class Echoes {
     private boolean awaitNotes() throws InterruptedException {
         turn.acquire();
         try {
-            if (hasNotes == null) {
+            // On a cluster, a bridge out may have made the first note on another node.
+            if (hasNotes == null || (!hasNotes && destination.state().isShared())) {
                 hasNotes = !destination.list(NOTES, "", 1).isEmpty();
             }
             return hasNotes;

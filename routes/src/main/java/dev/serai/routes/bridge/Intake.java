@@ -37,7 +37,10 @@ public interface Intake {
     /** Forgets the lag of a part that is finished or gone. */
     void forgetLag(String part);
 
-    /** Whether the session must end, because the route is stopping, a batch has failed or {@link #fail} was called. */
+    /**
+     * Whether the session must end, because the route is stopping, another node is taking over, a batch has failed or
+     * {@link #fail} was called.
+     */
     boolean isStopping();
 
     /**

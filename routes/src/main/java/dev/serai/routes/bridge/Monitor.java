@@ -28,6 +28,7 @@ final class Monitor {
     private final Map<String, Long> quietUntil = new HashMap<>();
 
     private State state = State.STOPPED;
+    private boolean standingBy;
     private boolean logsNextConnection;
     private @Nullable String lastError;
     private Map<String, Lag> lags = Map.of();
@@ -92,6 +93,34 @@ final class Monitor {
             logsNextConnection = true;
             LOG.warn("The bridge '{}' is down, and keeps trying. {}", bridge, lastError);
         }
+    }
+
+    /** A failure of this node's own still shows, until it has {@link #heard} better. */
+    synchronized void beginStandby() {
+        standingBy = true;
+        lags = Map.of();
+        if (state != State.DOWN) {
+            state = State.STANDBY;
+        }
+        if (mayLog("standby")) {
+            LOG.info("The bridge '{}' stands by, since it runs on one node at a time", bridge);
+        }
+    }
+
+    /** Shows the problem that the bridge has elsewhere, or that it has none, unless this node's standby is over. */
+    synchronized void heard(@Nullable String problem) {
+        if (standingBy) {
+            state = problem == null ? State.STANDBY : State.DOWN;
+            lastError = problem == null ? lastError : oneLine(problem);
+        }
+    }
+
+    synchronized void endStandby() {
+        standingBy = false;
+    }
+
+    synchronized boolean isStandingBy() {
+        return standingBy;
     }
 
     synchronized void stopped() {

@@ -5,6 +5,7 @@ import static dev.serai.broker.BrokerException.await;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
+import dev.serai.broker.Leadership;
 import dev.serai.broker.StateStore;
 import java.util.List;
 import java.util.UUID;
@@ -25,11 +26,7 @@ public record Origin(String broker, String topic) {
 
     /** The origin of a topic, given by its full name. The first call gives the broker its id. */
     public static synchronized Origin of(Broker broker, String topic) {
-        ByteString id = await(broker.state().get(BROKER_ID)).orElseGet(() -> {
-            ByteString created = ByteString.copyFromUtf8(UUID.randomUUID().toString());
-            await(broker.state().write(List.of(new StateStore.Change(BROKER_ID, created))));
-            return created;
-        });
+        ByteString id = await(broker.state().get(BROKER_ID)).orElseGet(() -> agreeOnId(broker));
         return new Origin(id.toStringUtf8(), topic);
     }
 
@@ -46,6 +43,17 @@ public record Origin(String broker, String topic) {
     /** Whether this is the mark of one of this topic's messages, or a list of marks that holds one. */
     public boolean made(@Nullable String mark) {
         return mark != null && mark.contains(prefix());
+    }
+
+    /** Nodes that start together must not each make their own. */
+    private static ByteString agreeOnId(Broker broker) {
+        try (Leadership turn = await(broker.lead(BROKER_ID))) {
+            return await(turn.state().get(BROKER_ID)).orElseGet(() -> {
+                ByteString created = ByteString.copyFromUtf8(UUID.randomUUID().toString());
+                await(turn.state().write(List.of(new StateStore.Change(BROKER_ID, created))));
+                return created;
+            });
+        }
     }
 
     private String prefix() {

@@ -10,6 +10,7 @@ import dev.serai.broker.Capability;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.rules.Names;
 import dev.serai.routes.bridge.Parcel.Fate;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * source like any other, but its leases outlive a session: what an outage left unconfirmed goes first in the next.
  */
 final class Outflow implements Source {
+
+    private static final Duration READER_POLL = Duration.ofMillis(250);
 
     private final Subscription subscription;
     private final Target target;
@@ -48,13 +51,16 @@ final class Outflow implements Source {
     public void read(Intake session) throws Exception {
         inSession.lockInterruptibly();
         try {
+            if (!awaitReader(session)) {
+                return;
+            }
             if (feed != null && !feed.held().isEmpty()) {
                 refresh();
             }
             reportLag(session);
             Origin origin = Origin.of(broker, subscription.getTopic());
             try (Target.Sender sender = target.open(session, origin)) {
-                while (!session.isStopping()) {
+                while (awaitReader(session)) {
                     forward(refresh(), sender, session);
                     session.connected();
                     reportLag(session);
@@ -78,6 +84,34 @@ final class Outflow implements Source {
                 inSession.unlock();
             }
         }
+    }
+
+    /**
+     * Stands by while the bridge that reads the target back does: only in one process can a send hold that bridge back
+     * until the {@link Echoes} are noted. Tells whether to carry on.
+     */
+    private boolean awaitReader(Intake session) throws InterruptedException {
+        if (readerStandsBy()) {
+            closeFeed();
+            Monitor monitor = destination.monitor();
+            monitor.beginStandby();
+            try {
+                do {
+                    monitor.heard(null);
+                } while (session.pause(READER_POLL) && readerStandsBy());
+            } finally {
+                monitor.endStandby();
+            }
+        }
+        return !session.isStopping();
+    }
+
+    /** Of several, it follows the first, since different nodes may lead them. */
+    private boolean readerStandsBy() {
+        return destination.state().isShared()
+                && readers.get().stream()
+                        .limit(1)
+                        .anyMatch(reader -> reader.destination().monitor().isStandingBy());
     }
 
     private Feed refresh() throws InterruptedException {

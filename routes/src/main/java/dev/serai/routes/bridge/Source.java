@@ -9,8 +9,8 @@ public interface Source {
      * {@link Intake#isStopping}. It closes all that it opened, threads included, before it returns or throws.
      *
      * <p>To throw is the way to report an outage. The bridge shows the messages of the exception and its causes, with
-     * secrets masked, and calls this again after a backoff, once every batch of this session is settled. So a session
-     * trusts nothing but the stored checkpoints.
+     * secrets masked, and calls this again after a backoff, once every batch of this session is settled. On a cluster
+     * the last session may have run on another node. So a session trusts nothing but the stored checkpoints.
      *
      * <p>A session that is still running a second after it was told to stop is interrupted. Two seconds later it is
      * abandoned, and its lanes refuse what it submits.

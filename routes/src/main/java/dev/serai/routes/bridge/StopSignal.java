@@ -35,6 +35,11 @@ final class StopSignal {
         raised.join();
     }
 
+    /** Waits for the signal, or for this to end in any way. */
+    void joinOr(CompletableFuture<?> other) {
+        CompletableFuture.anyOf(raised, other).handle((first, failure) -> true).join();
+    }
+
     /** Whether the whole time passed. */
     boolean pause(Duration duration) throws InterruptedException {
         long end = clock.elapsedMillis() + duration.toMillis();

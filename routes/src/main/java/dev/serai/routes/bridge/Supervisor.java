@@ -1,11 +1,16 @@
 package dev.serai.routes.bridge;
 
+import com.google.common.base.Throwables;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.StateStore;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one session of a source after another, with a backoff between them, until it is stopped. */
+/** Runs one session of a source after another, while it has the turn, with a backoff after a failure. */
 final class Supervisor {
 
     private static final Duration FIRST_BACKOFF = Duration.ofMillis(200);
@@ -17,25 +22,34 @@ final class Supervisor {
     private final Source source;
     private final Echoes echoes;
     private final Destination destination;
+    private final Turns turns;
     private final Monitor monitor;
     private final Consumer<Commit> route;
     private final StopSignal stop;
     private final Thread thread;
     private volatile @Nullable Session current;
 
-    Supervisor(Source source, Destination destination, Echoes echoes, Consumer<Commit> route, Runnable afterStop) {
+    Supervisor(
+            Source source,
+            Destination destination,
+            Turns turns,
+            Echoes echoes,
+            Consumer<Commit> route,
+            Runnable afterStop) {
         this.source = source;
         this.echoes = echoes;
         this.destination = destination;
+        this.turns = turns;
         this.monitor = destination.monitor();
         this.route = route;
         this.stop = new StopSignal(destination.clock());
-        this.thread = newThread("", () -> {
+        this.thread = destination.newThread("", () -> {
             try {
                 supervise();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             } finally {
+                turns.giveUp();
                 monitor.stopped();
                 afterStop.run();
             }
@@ -49,11 +63,15 @@ final class Supervisor {
 
     void stop() throws InterruptedException {
         stop.raise();
+        stopSession();
+        thread.join();
+    }
+
+    private void stopSession() {
         Session session = current;
         if (session != null) {
             session.stop();
         }
-        thread.join();
     }
 
     private void supervise() throws InterruptedException {
@@ -64,6 +82,9 @@ final class Supervisor {
             Throwable failure = attempt();
             if (stop.isRaised()) {
                 return;
+            }
+            if (failure == null && !turns.isHeld()) {
+                continue;
             }
             monitor.down(failure != null ? failure : new IllegalStateException("The source stopped reading."));
             boolean worked = monitor.status().published() > published
@@ -79,18 +100,23 @@ final class Supervisor {
     }
 
     private @Nullable Throwable attempt() throws InterruptedException {
+        Optional<StateStore> turn;
         try {
+            turn = turns.await(stop, this::stopSession);
+            if (turn.isEmpty()) {
+                return null;
+            }
             awaitSubscription();
         } catch (RuntimeException e) {
             return e;
         }
-        Session session = new Session(destination, echoes, route);
+        Session session = new Session(destination.through(turn.get()), echoes, route);
         current = session;
-        if (stop.isRaised()) {
+        if (stop.isRaised() || !turns.isHeld()) {
             return null;
         }
         // On a thread of its own, a client that ignores interrupts cannot hold up a stop.
-        Thread reader = newThread("-reader", () -> {
+        Thread reader = destination.newThread("-reader", () -> {
             try {
                 source.read(session);
                 session.stop();
@@ -104,7 +130,15 @@ final class Supervisor {
         reader.interrupt();
         reader.join(UNTIL_ABANDONED.toMillis());
         session.close();
-        return session.failure();
+        Throwable failure = session.failure();
+        return turns.isHeld() || isBrokerFault(failure) ? failure : null;
+    }
+
+    /** A source may throw as it is stopped, and a turn that is over aborts its writes. Neither is an outage. */
+    private static boolean isBrokerFault(@Nullable Throwable failure) {
+        return failure != null
+                && Throwables.getCausalChain(failure).stream()
+                        .anyMatch(cause -> cause instanceof BrokerException fault && fault.code() != Code.ABORTED);
     }
 
     private void awaitSubscription() throws InterruptedException {
@@ -113,13 +147,7 @@ final class Supervisor {
         }
         do {
             monitor.waiting(destination.topic());
-        } while (stop.pause(SUBSCRIPTION_POLL) && !destination.keepsMessages());
+        } while (stop.pause(SUBSCRIPTION_POLL) && turns.isHeld() && !destination.keepsMessages());
         monitor.connecting();
-    }
-
-    private Thread newThread(String role, Runnable work) {
-        Thread created = new Thread(work, "serai-bridge-" + destination.bridge() + role);
-        created.setDaemon(true);
-        return created;
     }
 }

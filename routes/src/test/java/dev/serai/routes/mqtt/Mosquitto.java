@@ -15,20 +15,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A real Mosquitto on loopback, with a client that publishes to it. */
-final class Mosquitto implements AutoCloseable {
+public final class Mosquitto implements AutoCloseable {
 
-    final int port = Ports.free();
+    public final int port = Ports.free();
 
     private final Path directory;
     private Process process;
     private Mqtt5BlockingClient publisher;
 
-    Mosquitto(Path directory) {
+    public Mosquitto(Path directory) {
         this.directory = directory;
     }
 
     /** Starts it, with an open listener on {@link #port} and then these lines of configuration. */
-    void start(String... lines) throws IOException {
+    public void start(String... lines) throws IOException {
         Path configuration = Files.writeString(directory.resolve("mosquitto.conf"), """
                 per_listener_settings true
                 user %s
@@ -59,7 +59,7 @@ final class Mosquitto implements AutoCloseable {
         return Mqtt5Publish.builder().topic(topic).qos(MqttQos.AT_LEAST_ONCE).payload(payload.getBytes(UTF_8));
     }
 
-    void publish(String topic, String payload) {
+    public void publish(String topic, String payload) {
         publish(message(topic, payload));
     }
 

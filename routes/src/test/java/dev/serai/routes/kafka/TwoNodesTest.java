@@ -1,0 +1,246 @@
+package dev.serai.routes.kafka;
+
+import static dev.serai.broker.BrokerException.await;
+import static dev.serai.routes.testing.BridgeFixture.BRIDGE;
+import static dev.serai.routes.testing.BridgeFixture.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Brokers;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.QuarantinedRecord;
+import dev.serai.routes.bridge.Batch;
+import dev.serai.routes.bridge.BridgeStatus;
+import dev.serai.routes.bridge.BridgeStatus.State;
+import dev.serai.routes.bridge.Intake;
+import dev.serai.routes.bridge.Original;
+import dev.serai.routes.bridge.Source;
+import dev.serai.routes.mqtt.Mosquitto;
+import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.Mirror;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.apache.camel.health.HealthCheck;
+import org.apache.camel.health.HealthCheckHelper;
+import org.apache.camel.health.HealthCheckRegistry;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.common.GroupState;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Two Camel contexts with the same bridges, each a node of one {@code kafka:} cluster. */
+@Tag("interop")
+@ExtendWith(KafkaPeer.Shared.class)
+class TwoNodesTest {
+
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    @TempDir
+    Path directory;
+
+    private final BlockingQueue<Intake> sessions = new LinkedBlockingQueue<>();
+    private KafkaPeer kafka;
+    private String name;
+    private BridgeFixture first;
+    private BridgeFixture second;
+
+    @BeforeEach
+    void open(KafkaPeer shared, TestInfo test) throws IOException {
+        kafka = shared;
+        name = "two" + Integer.toHexString(test.getDisplayName().hashCode());
+        first = node("first");
+        second = node("second");
+    }
+
+    @AfterEach
+    void close() {
+        first.close();
+        second.close();
+    }
+
+    @Test
+    void oneReadsAndTheOtherCarriesOnFromItsCheckpoint() throws Exception {
+        kafka.create(name, 1);
+        startBoth(kafka.source("topic: " + name));
+        kafka.send(name, 0, "a", "b");
+        assertThat(second.takeText(2)).containsExactly("a", "b");
+
+        assertThat(second.status())
+                .returns(State.STANDBY, BridgeStatus::state)
+                .returns(0L, BridgeStatus::published)
+                .returns(null, BridgeStatus::lastError);
+        assertThat(await(second.broker().admin().overview(Broker.ALL_PROJECTS)).bridges())
+                .singleElement()
+                .returns("standby", BridgeReport::state)
+                .returns(null, BridgeReport::problem);
+        HealthCheckRegistry checks = HealthCheckRegistry.get(second.camel());
+        checks.register(checks.resolveById("consumers"));
+        assertThat(HealthCheckHelper.invoke(second.camel(), "full"))
+                .extracting(HealthCheck.Result::getState)
+                .containsOnly(HealthCheck.State.UP);
+
+        first.stop();
+        kafka.send(name, 0, "c", "d");
+
+        assertThat(second.takeText(2)).containsExactly("c", "d");
+        eventually().until(() -> second.status().published() == 2);
+    }
+
+    @Test
+    void theSuccessorTakesOverTheMqttSession() throws Exception {
+        try (Mosquitto mosquitto = new Mosquitto(directory)) {
+            mosquitto.start();
+            startBoth("mqtt: {url: 'tcp://127.0.0.1:" + mosquitto.port + "', topic: sensors}");
+
+            first.stop();
+            mosquitto.publish("sensors", "between the two");
+
+            assertThat(second.takeText(1)).containsExactly("between the two");
+            assertThat(second.gaps()).isEmpty();
+        }
+    }
+
+    @Test
+    void aNodeThatStandsByKnowsTheLeadersOutageAndQuarantine() throws Exception {
+        Intake leading = startScripted();
+        Batch batch = new Batch();
+        batch.quarantine("0:7", "It is odd.", new Original(ByteString.EMPTY, List.of()));
+        leading.newLane().submit(batch).join();
+        leading.disconnected("Nobody is at tcp://ann:hunter2@sensors");
+
+        second.awaitState(State.DOWN);
+        Finding verdict =
+                await(second.broker().admin().why(BridgeFixture.SUBSCRIPTION)).verdict();
+        assertThat(verdict.cause()).isEqualTo(Finding.Cause.BRIDGE_IN_DOWN);
+        assertThat(verdict.summary()).contains("Nobody is at").doesNotContain("hunter2");
+        assertThat(await(second.broker().admin().quarantine(BRIDGE, "", 10)))
+                .extracting(QuarantinedRecord::sourceId)
+                .containsExactly("0:7");
+
+        leading.connected();
+        second.awaitState(State.STANDBY);
+    }
+
+    @Test
+    void aLeaderThatLosesItsRoleStopsAndCallsThatNoFault() throws Exception {
+        Intake leading = startScripted();
+
+        kafka.admin()
+                .removeMembersFromConsumerGroup(role(), new RemoveMembersFromConsumerGroupOptions())
+                .all()
+                .get();
+
+        eventually().until(leading::isStopping);
+        assertThat(nextSession().isStopping()).isFalse();
+        eventually().untilAsserted(() -> assertThat(
+                        List.of(first.status().state(), second.status().state()))
+                .containsExactlyInAnyOrder(State.RUNNING, State.STANDBY));
+        assertThat(first.status().lastError()).isNull();
+    }
+
+    @Test
+    void aLeaderThatWasReplacedUnawaresCannotMoveTheCheckpoint() throws Exception {
+        Intake replaced = startScripted();
+        checkpoint(replaced, "1").join();
+        try (var successor = kafka.producer(Map.of("transactional.id", role()))) {
+            successor.initTransactions();
+        }
+
+        // Composing also catches the refusal of a session that has already found out.
+        assertThat(CompletableFuture.completedFuture("2").thenCompose(position -> checkpoint(replaced, position)))
+                .failsWithin(PATIENCE);
+
+        assertThat(nextSession().get("position")).contains(ByteString.copyFromUtf8("1"));
+    }
+
+    @Test
+    void aBridgeOutFollowsTheBridgeThatReadsItsTargetBack() throws Exception {
+        String copy = name + "-copy";
+        kafka.create(name, 1);
+        kafka.create(copy, 1);
+        String target = "kafka: {brokers: '" + kafka.address() + "', topic: " + copy + "}";
+        String source = kafka.source("topic: [" + name + ", " + copy + "]");
+        Mirror leader = new Mirror(first, directory);
+        Mirror successor = new Mirror(second, directory);
+        leader.start(target, source);
+        eventually().until(() -> leader.status("in").state() == State.RUNNING);
+        successor.start(target, source);
+        eventually().until(() -> successor.status(BRIDGE).state() == State.STANDBY);
+
+        kafka.send(name, 0, "before");
+        leader.awaitEchoes(1, 0);
+        first.stop();
+        kafka.send(name, 0, "after");
+        successor.awaitEchoes(1, 0);
+
+        assertThat(second.takeText(2)).containsExactly("before", "after");
+        assertThat(kafka.read(copy)).hasSize(2);
+    }
+
+    private BridgeFixture node(String node) throws IOException {
+        Broker broker = Brokers.open("kafka://" + kafka.address() + "?partitions=1&replication=1&namespace=" + name);
+        return new BridgeFixture(Files.createDirectory(directory.resolve(node)), broker);
+    }
+
+    /** Returns once the first leads, and the second is a candidate. */
+    private void startBoth(String from) throws Exception {
+        first.start(from);
+        first.awaitState(State.RUNNING);
+        second.start(from);
+        eventually().until(() -> {
+            ConsumerGroupDescription group = kafka.admin()
+                    .describeConsumerGroups(List.of(role()))
+                    .all()
+                    .get()
+                    .get(role());
+            return group.groupState() == GroupState.STABLE && group.members().size() == 2;
+        });
+    }
+
+    /** Starts a source that hands its sessions to the test, and returns the first node's. */
+    private Intake startScripted() throws Exception {
+        Source idle = intake -> {
+            intake.connected();
+            sessions.add(intake);
+            intake.pause(Duration.ofDays(1));
+        };
+        first.beforeStart(camel -> camel.getRegistry().bind("source", idle));
+        second.beforeStart(camel -> camel.getRegistry().bind("source", idle));
+        startBoth("scripted: {total: 0}");
+        return nextSession();
+    }
+
+    private Intake nextSession() {
+        eventually().until(() -> !sessions.isEmpty());
+        return sessions.remove();
+    }
+
+    private String role() {
+        return name + ".lead.bridge/" + BRIDGE;
+    }
+
+    private static CompletableFuture<Void> checkpoint(Intake session, String position) {
+        Batch batch = new Batch();
+        batch.put("position", ByteString.copyFromUtf8(position));
+        try {
+            return session.newLane().submit(batch);
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+}
