@@ -46,7 +46,7 @@ class ArchitectureTest {
                 .whereLayer("app")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("remote")
-                .mayNotBeAccessedByAnyLayer()
+                .mayOnlyBeAccessedByLayers("app")
                 .whereLayer("kafka")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("test kit")

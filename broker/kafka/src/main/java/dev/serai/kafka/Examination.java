@@ -242,10 +242,8 @@ final class Examination {
         TopicEntry topic = away <= 0
                 ? null
                 : catalog.topics.find(DeadLetterRules.topicOf(standing.entry().settings()));
-        return Stream.ofNullable(topic)
-                .flatMap(catalog::attachedTo)
-                .map(holder -> new Symptoms.DeadLetters(
-                        Math.min(away, sample(holder).census().messages()), holder.name()))
+        List<SubscriptionEntry> holders = Stream.ofNullable(topic).flatMap(catalog::attachedTo).toList();
+return holders.stream().map(holder -> Symptoms.DeadLetters.of(away, holder.name(), sample(holder).census().messages(), holders.size()))
                 .filter(letters -> letters.messages() > 0)
                 .max(comparingLong(Symptoms.DeadLetters::messages))
                 .orElse(null);

@@ -43,7 +43,7 @@ final class Failures {
                     case UNAVAILABLE, DEADLINE_EXCEEDED -> "The broker at " + address + " is not available: " + said;
                     case UNAUTHENTICATED ->
                         "The broker at " + address + " wants "
-                                + (address.isGoogle() ? "other credentials" : "its token") + ": " + said;
+                                + (address.isGoogle() ? "other credentials" : "its token") + ". " + said;
                     default -> said;
                 };
         // Whoever shows the root cause of a failure should find this sentence there.

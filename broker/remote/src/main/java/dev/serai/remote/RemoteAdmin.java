@@ -36,21 +36,6 @@ import java.util.stream.Stream;
  */
 final class RemoteAdmin implements Admin {
 
-    private static final MethodDescriptor.Marshaller<String> JSON = new MethodDescriptor.Marshaller<>() {
-        @Override
-        public InputStream stream(String json) {
-            return new ByteArrayInputStream(json.getBytes(UTF_8));
-        }
-
-        @Override
-        public String parse(InputStream stream) {
-            try {
-                return new String(stream.readAllBytes(), UTF_8);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    };
 
     private final Connection connection;
     private final Function<String, CompletableFuture<?>> caughtUp;
@@ -144,7 +129,7 @@ final class RemoteAdmin implements Admin {
         CallOptions options = CallOptions.DEFAULT.withMaxInboundMessageSize(Integer.MAX_VALUE);
         return connection
                 .callOnce(
-                        MethodDescriptor.newBuilder(JSON, JSON)
+                        MethodDescriptor.newBuilder(JsonMarshaller.INSTANCE, JsonMarshaller.INSTANCE)
                                 .setType(MethodDescriptor.MethodType.UNARY)
                                 .setFullMethodName(method.fullName())
                                 .build(),

@@ -1,5 +1,6 @@
 package dev.serai.app.client;
 
+import dev.serai.remote.JsonMarshaller;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
@@ -49,21 +50,6 @@ final class Client implements AutoCloseable {
     private static final Duration LONGEST_START = Duration.ofMinutes(1);
     private static final Duration START_POLL = Duration.ofMillis(100);
 
-    private static final MethodDescriptor.Marshaller<String> JSON = new MethodDescriptor.Marshaller<>() {
-        @Override
-        public InputStream stream(String json) {
-            return new ByteArrayInputStream(json.getBytes(UTF_8));
-        }
-
-        @Override
-        public String parse(InputStream stream) {
-            try {
-                return new String(stream.readAllBytes(), UTF_8);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    };
 
     private final ServerAddress address;
     private final ManagedChannel channel;
@@ -104,7 +90,7 @@ final class Client implements AutoCloseable {
     <Q extends Record, R extends Record> R call(AdminMethod<Q, R> method, Q request) {
         String answer = ClientCalls.blockingUnaryCall(
                 channel,
-                MethodDescriptor.newBuilder(JSON, JSON)
+                MethodDescriptor.newBuilder(JsonMarshaller.INSTANCE, JsonMarshaller.INSTANCE)
                         .setType(MethodDescriptor.MethodType.UNARY)
                         .setFullMethodName(method.fullName())
                         .build(),

@@ -64,8 +64,20 @@ public record Symptoms(
      */
     public record BlockedKey(String key, Failing head, long waiting, int otherKeys) {}
 
-    /** At most this many of its dead letters wait in this subscription. */
-    public record DeadLetters(long messages, String subscription) {}
+    /**
+     * The dead letters that wait in a subscription of its dead-letter topic.
+     *
+     * @param messages at most this many are its own
+     * @param uncertain whether the counts disagree, because some were acked there or the topic is shared
+     * @param rivals whether the topic has more subscriptions
+     */
+    public record DeadLetters(long messages, String subscription, boolean uncertain, boolean rivals) {
+
+        /** From how many of its letters are {@code away}, and the backlog of the subscription that may hold them. */
+        public static DeadLetters of(long away, String subscription, long backlog, long subscriptionsOfTopic) {
+            return new DeadLetters(Math.min(away, backlog), subscription, away != backlog, subscriptionsOfTopic > 1);
+        }
+    }
 
     /**
      * What keeps a topic's messages stored.

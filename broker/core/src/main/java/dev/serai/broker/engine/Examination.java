@@ -121,9 +121,7 @@ final class Examination {
         LiveTopic topic = away <= 0 ? null : catalog.findTopic(DeadLetterRules.topicOf(subscription.settings()));
         return Optional.ofNullable(topic)
                 .flatMap(this::furthestBehind)
-                .map(holder -> new Symptoms.DeadLetters(
-                        Math.min(away, holder.backlog().size()),
-                        holder.settings().getName()))
+                .map(holder -> Symptoms.DeadLetters.of(away, holder.settings().getName(), holder.backlog().size(), holder.topic().subscriptionCount()))
                 .orElse(null);
     }
 
