@@ -4,7 +4,6 @@ import static dev.serai.broker.BrokerException.await;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.StateStore.Change;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -79,14 +78,7 @@ final class Echoes {
 
     /** Stores the places of those that were confirmed. */
     void note(List<Parcel> parcels) {
-        List<Change> notes = parcels.stream()
-                .filter(parcel -> parcel.place() != null)
-                .map(parcel ->
-                        new Change(destination.keyOf(NOTES + parcel.place()), EchoNotes.noteOf(parcel.message())))
-                .toList();
-        if (!notes.isEmpty()) {
-            await(destination.broker().state().write(notes));
-        }
+        stored.add(parcels, destination.clock().wallMillis());
     }
 
     void endSend() {

@@ -90,6 +90,11 @@ final class KinesisLog implements RecordLog {
     }
 
     @Override
+    public Optional<Duration> retention() {
+        return Optional.of(description.retention());
+    }
+
+    @Override
     public List<Span> extent() throws InterruptedException {
         return extend(List.of());
     }

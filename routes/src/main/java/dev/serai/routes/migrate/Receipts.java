@@ -30,7 +30,7 @@ final class Receipts {
     /** Has a bridge in keep them, if its source needs them. */
     static void keep(Leg leg, Site site) {
         if (!leg.bridge().isOut() && !leg.log().hasOffsets()) {
-            leg.bridge().echoNotes(site.broker()).keep();
+            leg.bridge().echoNotes(site.broker()).keep(leg.log().retention().orElseThrow());
         }
     }
 

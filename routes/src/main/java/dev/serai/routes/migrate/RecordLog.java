@@ -5,6 +5,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Settings;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,6 +49,11 @@ public interface RecordLog extends AutoCloseable {
     /** Whether records may vanish from the middle of a span. */
     default boolean compacts() {
         return false;
+    }
+
+    /** How long a record stays, in a log whose positions do not show that some have expired. */
+    default Optional<Duration> retention() {
+        return Optional.empty();
     }
 
     /** All that each part holds now. */
