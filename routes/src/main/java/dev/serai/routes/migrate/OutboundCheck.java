@@ -179,7 +179,7 @@ final class OutboundCheck {
             findings.checked();
             if (++owedCount > recordCount) {
                 anyLacking = true;
-                scratch.put(TableKeys.LACKING.of(message.messageId()), ByteString.EMPTY);
+                scratch.put(TableKeys.LACKING.of(message.messageId()), TableKeys.number(message.publishMillis()));
             } else if (messages.size() < MAX_PAIRED) {
                 messages.add(message);
             }
@@ -264,16 +264,21 @@ final class OutboundCheck {
                             "The record " + record.toStringUtf8() + " differs from it."));
         }
         for (Cursor<SortedTable.Entry> lacking = entries(TableKeys.LACKING); lacking.hasNext(); ) {
-            String id = lacking.next().key().substring(1).toStringUtf8();
+            SortedTable.Entry message = lacking.next();
+            String id = message.key().substring(1).toStringUtf8();
             if (scratch.get(TableKeys.DIFFERING.of(id)).isEmpty()) {
-                reportAbsent(id);
+                reportAbsent(id, TableKeys.numberIn(message.value()));
             }
         }
     }
 
-    private void reportAbsent(String id) {
+    private void reportAbsent(String id, long publishMillis) {
+        long ageMillis = System.currentTimeMillis() - publishMillis;
         if (receipts != null && !receipts.areReadable()) {
             findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + Receipts.UNREADABLE);
+        } else if (leg.log().retention().filter(kept -> kept.toMillis() < ageMillis).isPresent()) {
+            findings.add(
+                    Finding.Kind.UNVERIFIABLE, nameOf(id), "The target lacks it, but keeps no record for that long.");
         } else if (targetExpired) {
             findings.add(
                     Finding.Kind.UNVERIFIABLE,

@@ -14,6 +14,11 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
+import dev.serai.broker.ManualClock;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import dev.serai.routes.migrate.CopyOptions;
+import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.Proposal;
 import dev.serai.routes.migrate.Reports;
 import dev.serai.routes.migrate.Site;
@@ -23,6 +28,8 @@ import dev.serai.routes.testing.Withholding;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -271,6 +278,30 @@ class KinesisMigrationTest {
                             "reordered " + ids.get("m8"),
                             "altered RECORD",
                             "altered " + ids.get("m11"));
+        }
+    }
+
+    @Test
+    void aMessageOlderThanTheTargetsRetentionIsNotCalledMissing() throws Exception {
+        ManualClock clock = new ManualClock(Instant.now().minus(Duration.ofDays(2)));
+        try (Kinesalite target = new Kinesalite();
+                MigrationFixture migration = new MigrationFixture(directory);
+                Broker broker = Brokers.open("memory:", clock)) {
+            target.create(1);
+            migration.declare(List.of("mirror"), out("mirror", target));
+            Site site = new Site(broker, migration.data(), Duration.ofMinutes(1));
+            try (Migration steps = migration.open()) {
+                steps.run(site, CopyOptions.DEFAULTS, progress -> {});
+                String id = broker.publish(MigrationFixture.TOPIC, List.of(message("k", "expired")))
+                        .join()
+                        .get(0);
+                try (Subscriber sent = broker.subscribe("projects/local/subscriptions/mirror", SubscriberOptions.DEFAULTS)
+                        .join()) {
+                    sent.receive(1, Duration.ofMinutes(1)).get(0).ack();
+                }
+
+                assertThat(findings(steps.verify(site).get(0))).containsExactly("unverifiable message " + id);
+            }
         }
     }
 
