@@ -29,6 +29,23 @@ tests:
             exp_annotations:
               summary: Unacked messages of week expire in 1d 17h 0m 0s. Drain it, or raise its messageRetentionDuration.
 
+  - name: a gap that is found on starting is announced, though no scrape saw the count at zero
+    interval: 1m
+    input_series:
+      # An hour's outage, which outlasted the retention of one bridge's source.
+      - {series: 'serai_bridge_gaps_total{bridge="late"}', values: 0x5 _x60 1x30}
+      - {series: 'serai_bridge_quarantined_total{bridge="late"}', values: 0x5 _x60 0x30}
+      - {series: 'serai_bridge_gaps_total{bridge="whole"}', values: 0x5 _x60 0x30}
+      - {series: 'serai_bridge_quarantined_total{bridge="whole"}', values: 0x5 _x60 0x30}
+    alert_rule_test:
+      - eval_time: 70m
+        alertname: SeraiBridgeMissedRecords
+        exp_alerts:
+          - exp_labels: {severity: warning, bridge: late}
+            exp_annotations:
+              summary: The bridge late has quarantined records, or found some gone before it read them.
+      - {eval_time: 90m, alertname: SeraiBridgeMissedRecords, exp_alerts: []}
+
   - name: every other rule fires for what is failing, and not for its healthy twin
     interval: 1m
     input_series:

@@ -79,8 +79,11 @@ groups:
         annotations:
           summary: The bridge {{ $labels.bridge }} is {{ $value | humanizeDuration }} behind its source.
 
+      # After an outage, a gap is found before the first scrape. Such a series begins above zero, and shows no increase.
       - alert: SeraiBridgeMissedRecords
-        expr: increase(serai_bridge_gaps_total[15m]) > 0 or increase(serai_bridge_quarantined_total[15m]) > 0
+        expr: >-
+          increase(serai_bridge_gaps_total[15m]) > 0 or increase(serai_bridge_quarantined_total[15m]) > 0
+          or (serai_bridge_gaps_total + serai_bridge_quarantined_total > 0 unless serai_bridge_gaps_total offset 15m)
         labels: {severity: warning}
         annotations:
           summary: The bridge {{ $labels.bridge }} has quarantined records, or found some gone before it read them.
