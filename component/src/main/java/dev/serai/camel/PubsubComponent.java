@@ -1,5 +1,6 @@
 package dev.serai.camel;
 
+import dev.serai.camel.metrics.PushSamples;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.net.HostAndPort;
@@ -183,7 +184,9 @@ public class PubsubComponent extends HealthCheckComponent {
     /** A context keeps its listeners, so after a restart this is called more than once. */
     private void serve(BrokerServer.Settings settings) {
         if (running != null && server == null) {
-            server = BrokerServer.start(activeBroker(), settings);
+            BrokerServer started = BrokerServer.start(activeBroker(), settings);
+server = started;
+meters.add("push", () -> PushSamples.of(started.pushRequestCounts()));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.serai.server;
 
+import java.util.Map;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerServer;
 import dev.serai.server.api.Waits;
@@ -19,7 +20,10 @@ public final class ServerProvider implements BrokerServer.Provider {
         @Override
         public String jwks() {
             return push.jwks();
-        }
+}
+
+@Override
+public Map<String, Map<String, Long>> pushRequestCounts() { return push.requestCounts(); }
 
         @Override
         public void close() {

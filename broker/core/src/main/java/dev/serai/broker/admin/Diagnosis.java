@@ -206,8 +206,8 @@ add(Cause.DEAD_LETTERS, "It keeps dead letters, and no consumer is attached. " +
 
     private void examineLeftovers() {
         Duration left = symptoms.untilExpiry();
-        // Four fifths of its time are up.
-        if (left != null && left.multipliedBy(4).compareTo(status.oldestUnackedAge()) < 0) {
+        // Three quarters of its time are up, as in the alert rule.
+        if (left != null && left.multipliedBy(3).compareTo(status.oldestUnackedAge()) < 0) {
             add(
                     Cause.EXPIRING,
                     "Its oldest message expires " + (left.isZero() ? "at any moment" : "in " + Amounts.duration(left))
