@@ -95,10 +95,12 @@ final class Gate implements Subscriber {
                 if (left <= 0) {
                     break;
                 }
-                if (mayTake) {
-                    var unused = subscriber.whenReady().thenRun(traffic::wake);
+                // If the broker is ready by now, the wake-up runs on this thread, and a wait would miss it.
+                boolean woken =
+                        mayTake && subscriber.whenReady().thenRun(traffic::wake).isDone();
+                if (!woken) {
+                    TimeUnit.NANOSECONDS.timedWait(traffic, left);
                 }
-                TimeUnit.NANOSECONDS.timedWait(traffic, left);
             }
             return List.of();
         }
