@@ -10,6 +10,7 @@ import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.rules.DeadLetterRules;
 import dev.serai.broker.rules.Names;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -37,6 +38,17 @@ final class Inspection {
                 .collect(joining());
     }
 
+    /** What was published to a topic, and then the dead letters that the broker itself put there. */
+    static List<TestMessage> received(Bench bench, String topic) {
+        List<TestMessage> received = new ArrayList<>(bench.ledger().published(topic));
+        for (Subscription source : await(bench.broker().listSubscriptions(Broker.ALL_PROJECTS))) {
+            if (DeadLetterRules.topicOf(source).equals(topic)) {
+                received.addAll(new Inspection(bench, source.getName()).deadLetters());
+            }
+        }
+        return received;
+    }
+
     String id() {
         return Names.id(settings.getName());
     }
@@ -57,13 +69,13 @@ final class Inspection {
     List<TestMessage> deadLetters() {
         List<PubsubMessage> seen = new ArrayList<>(bench.ledger().deliveredDeadLetters());
         for (Subscription other : await(broker.listSubscriptions(Broker.ALL_PROJECTS))) {
-            if (other.getTopic().equals(settings.getDeadLetterPolicy().getDeadLetterTopic())) {
+            if (other.getTopic().equals(DeadLetterRules.topicOf(settings))) {
                 all(other.getName()).forEach(letter -> seen.add(letter.message()));
             }
         }
         Map<String, TestMessage> byId = new LinkedHashMap<>();
         for (PubsubMessage letter : seen) {
-            if (isOurs(letter)) {
+            if (DeadLetterRules.isLetterOf(settings, letter)) {
                 byId.putIfAbsent(
                         letter.getMessageId(),
                         new TestMessage(
@@ -89,12 +101,6 @@ final class Inspection {
                 .filter(finding -> finding.cause() != Finding.Cause.PINS_DISK)
                 .map(finding -> "\n  Why:     " + (finding.summary() + " " + finding.nextStep()).strip())
                 .collect(joining());
-    }
-
-    private boolean isOurs(PubsubMessage letter) {
-        Map<String, String> attributes = letter.getAttributesMap();
-        return id().equals(attributes.get(DeadLetterAttributes.SUBSCRIPTION))
-                && Names.project(settings.getName()).equals(attributes.get(DeadLetterAttributes.SUBSCRIPTION_PROJECT));
     }
 
     private List<TestMessage> all(String subscription) {

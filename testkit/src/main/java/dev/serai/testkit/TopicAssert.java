@@ -17,12 +17,12 @@ public final class TopicAssert {
         this.topic = topic;
     }
 
-    /** Exactly these were published, in any order. One that was published twice counts twice. */
+    /** Exactly these were published or dead-lettered to it, in any order. One that came twice counts twice. */
     @CanIgnoreReturnValue
     public TopicAssert hasReceived(String... bodies) {
         Bodies.inAnyOrder(bodies)
                 .check(
-                        bench.ledger().published(topic),
+                        Inspection.received(bench, topic),
                         Names.id(topic) + " to have received",
                         () -> Inspection.explainBacklogs(bench));
         return this;
@@ -36,7 +36,7 @@ public final class TopicAssert {
 
     /** Goes on with AssertJ, on the published messages. */
     public ListAssert<TestMessage> messages() {
-        return assertThat(bench.ledger().published(topic))
+        return assertThat(Inspection.received(bench, topic))
                 .as("messages of %s%s", Names.id(topic), Inspection.explainBacklogs(bench));
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.admin.Admin;
 import dev.serai.camel.PubsubAcknowledge;
 import dev.serai.camel.PubsubConstants;
 import java.time.Duration;
@@ -129,6 +130,26 @@ class TestPubsubTest extends CamelTestSupport {
                 .deadLetters()
                 .allSatisfy(letter -> assertThat(letter.attributes()).containsEntry("customer", "7"));
         assertThat(getMockEndpoint("mock:dead").getReceivedCounter()).isOne();
+    }
+
+    @Test
+    void aDeadLetterTopicHasReceivedItsLetters() {
+        pubsub.publish("claims", "bad claim").publish("orders", "bad order").advance(Duration.ofMinutes(20));
+
+        pubsub.assertThatTopic("strict-dead").hasReceived("bad claim");
+        pubsub.assertThatTopic("billing-dead").hasReceived("bad order");
+    }
+
+    @Test
+    void seesWhatAnOperatorSetAsideWithNoDeadLetterPolicy() {
+        pubsub.publish("chores", "dull").awaitIdle();
+        String chores = "projects/local/subscriptions/by-hand";
+        Admin admin = pubsub.broker().admin();
+        String id = BrokerException.await(admin.peek(chores, 1)).get(0).message().getMessageId();
+
+        BrokerException.await(admin.deadLetter(chores, id));
+
+        pubsub.assertThatSubscription("by-hand").hasDeadLettered("dull");
     }
 
     @Test
