@@ -33,6 +33,7 @@
         <include>README.md</include>
         <include>CHANGELOG.md</include>
         <include>docs/**</include>
+        <include>monitoring/alerts.yaml</include>
         <include>examples/orders/README.md</include>
         <include>examples/orders/*.yaml</include>
         <include>examples/orders/inbox/sample.jsonl</include>
