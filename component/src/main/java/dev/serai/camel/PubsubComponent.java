@@ -1,6 +1,5 @@
 package dev.serai.camel;
 
-import dev.serai.camel.metrics.PushSamples;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.net.HostAndPort;
@@ -13,6 +12,7 @@ import dev.serai.broker.rules.Names;
 import dev.serai.broker.text.Secrets;
 import dev.serai.broker.topology.Topology;
 import dev.serai.camel.metrics.Meters;
+import dev.serai.camel.metrics.PushSamples;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -185,8 +185,8 @@ public class PubsubComponent extends HealthCheckComponent {
     private void serve(BrokerServer.Settings settings) {
         if (running != null && server == null) {
             BrokerServer started = BrokerServer.start(activeBroker(), settings);
-server = started;
-meters.add("push", () -> PushSamples.of(started.pushRequestCounts()));
+            server = started;
+            meters.add("push", () -> PushSamples.of(started.pushRequestCounts()));
         }
     }
 

@@ -32,6 +32,7 @@ class ArchiveIT {
         }
         assertThat(orders.resolve("archive/orders.jsonl"))
                 .hasSameTextualContentAs(orders.resolve("inbox/sample.jsonl"));
-        assertThat(home.resolve("monitoring/alerts.yaml")).hasSameTextualContentAs(Path.of("../monitoring/alerts.yaml"));
+        assertThat(home.resolve("monitoring/alerts.yaml"))
+                .hasSameTextualContentAs(Path.of("../monitoring/alerts.yaml"));
     }
 }

@@ -27,7 +27,8 @@ class GateTest {
                 .setName("projects/shop/subscriptions/billing")
                 .setTopic(topic)
                 .build()));
-        try (Subscriber real = await(broker.subscribe(settings.getName(), new SubscriberOptions(1, 1_000, Duration.ZERO)))) {
+        try (Subscriber real =
+                await(broker.subscribe(settings.getName(), new SubscriberOptions(1, 1_000, Duration.ZERO)))) {
             Subscriber late = Reflection.newProxy(Subscriber.class, (proxy, method, arguments) -> {
                 if (method.getName().equals("whenReady")) {
                     pubsub.publish(topic, "A-1");

@@ -145,7 +145,8 @@ class TestPubsubTest extends CamelTestSupport {
         pubsub.publish("chores", "dull").awaitIdle();
         String chores = "projects/local/subscriptions/by-hand";
         Admin admin = pubsub.broker().admin();
-        String id = BrokerException.await(admin.peek(chores, 1)).get(0).message().getMessageId();
+        String id =
+                BrokerException.await(admin.peek(chores, 1)).get(0).message().getMessageId();
 
         BrokerException.await(admin.deadLetter(chores, id));
 

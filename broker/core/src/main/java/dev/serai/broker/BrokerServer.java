@@ -1,8 +1,8 @@
 package dev.serai.broker;
 
-import java.util.Map;
 import com.google.rpc.Code;
 import dev.serai.broker.topology.Topology;
+import java.util.Map;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
@@ -64,8 +64,8 @@ public interface BrokerServer extends AutoCloseable {
     /** The JSON Web Key Set that verifies the tokens of its push requests. The first call may block. */
     String jwks();
 
-/** For each push subscription, by its full name, how many requests have ended in each class of response. */
-Map<String, Map<String, Long>> pushRequestCounts();
+    /** For each push subscription, by its full name, how many requests have ended in each class of response. */
+    Map<String, Map<String, Long>> pushRequestCounts();
 
     /** Ends streams with {@code UNAVAILABLE}, stops pushing, and frees the port. */
     @Override

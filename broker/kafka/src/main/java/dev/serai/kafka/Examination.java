@@ -242,8 +242,11 @@ final class Examination {
         TopicEntry topic = away <= 0
                 ? null
                 : catalog.topics.find(DeadLetterRules.topicOf(standing.entry().settings()));
-        List<SubscriptionEntry> holders = Stream.ofNullable(topic).flatMap(catalog::attachedTo).toList();
-return holders.stream().map(holder -> Symptoms.DeadLetters.of(away, holder.name(), sample(holder).census().messages(), holders.size()))
+        List<SubscriptionEntry> holders =
+                Stream.ofNullable(topic).flatMap(catalog::attachedTo).toList();
+        return holders.stream()
+                .map(holder -> Symptoms.DeadLetters.of(
+                        away, holder.name(), sample(holder).census().messages(), holders.size()))
                 .filter(letters -> letters.messages() > 0)
                 .max(comparingLong(Symptoms.DeadLetters::messages))
                 .orElse(null);

@@ -1,6 +1,5 @@
 package dev.serai.remote;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.rpc.Code;
@@ -18,10 +17,6 @@ import dev.serai.broker.admin.wire.AdminJson;
 import dev.serai.broker.admin.wire.AdminMethod;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +30,6 @@ import java.util.stream.Stream;
  * bridges of this process are unknown to that server, so they are added here.
  */
 final class RemoteAdmin implements Admin {
-
 
     private final Connection connection;
     private final Function<String, CompletableFuture<?>> caughtUp;

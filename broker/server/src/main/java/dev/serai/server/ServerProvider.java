@@ -1,12 +1,12 @@
 package dev.serai.server;
 
-import java.util.Map;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerServer;
 import dev.serai.server.api.Waits;
 import dev.serai.server.push.PushDelivery;
 import dev.serai.server.push.PushOptions;
 import java.util.List;
+import java.util.Map;
 
 /** Starts a {@link GrpcServer} together with push delivery, for code that does not depend on this module. */
 public final class ServerProvider implements BrokerServer.Provider {
@@ -20,10 +20,12 @@ public final class ServerProvider implements BrokerServer.Provider {
         @Override
         public String jwks() {
             return push.jwks();
-}
+        }
 
-@Override
-public Map<String, Map<String, Long>> pushRequestCounts() { return push.requestCounts(); }
+        @Override
+        public Map<String, Map<String, Long>> pushRequestCounts() {
+            return push.requestCounts();
+        }
 
         @Override
         public void close() {

@@ -1,8 +1,5 @@
 package dev.serai.app.client;
 
-import dev.serai.remote.JsonMarshaller;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Stopwatch;
 import com.google.common.base.Throwables;
@@ -14,6 +11,7 @@ import dev.serai.app.CommandFailure;
 import dev.serai.broker.admin.wire.AdminJson;
 import dev.serai.broker.admin.wire.AdminMethod;
 import dev.serai.broker.rules.Names;
+import dev.serai.remote.JsonMarshaller;
 import dev.serai.server.Access;
 import io.grpc.CallOptions;
 import io.grpc.ChannelCredentials;
@@ -27,10 +25,7 @@ import io.grpc.TlsChannelCredentials;
 import io.grpc.okhttp.OkHttpChannelBuilder;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.MetadataUtils;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
@@ -49,7 +44,6 @@ final class Client implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final Duration LONGEST_START = Duration.ofMinutes(1);
     private static final Duration START_POLL = Duration.ofMillis(100);
-
 
     private final ServerAddress address;
     private final ManagedChannel channel;

@@ -276,7 +276,10 @@ final class OutboundCheck {
         long ageMillis = System.currentTimeMillis() - publishMillis;
         if (receipts != null && !receipts.areReadable()) {
             findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + Receipts.UNREADABLE);
-        } else if (leg.log().retention().filter(kept -> kept.toMillis() < ageMillis).isPresent()) {
+        } else if (leg.log()
+                .retention()
+                .filter(kept -> kept.toMillis() < ageMillis)
+                .isPresent()) {
             findings.add(
                     Finding.Kind.UNVERIFIABLE, nameOf(id), "The target lacks it, but keeps no record for that long.");
         } else if (targetExpired) {

@@ -295,7 +295,8 @@ class KinesisMigrationTest {
                 String id = broker.publish(MigrationFixture.TOPIC, List.of(message("k", "expired")))
                         .join()
                         .get(0);
-                try (Subscriber sent = broker.subscribe("projects/local/subscriptions/mirror", SubscriberOptions.DEFAULTS)
+                try (Subscriber sent = broker.subscribe(
+                                "projects/local/subscriptions/mirror", SubscriberOptions.DEFAULTS)
                         .join()) {
                     sent.receive(1, Duration.ofMinutes(1)).get(0).ack();
                 }

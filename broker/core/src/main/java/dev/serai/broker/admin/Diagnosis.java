@@ -103,10 +103,12 @@ public final class Diagnosis {
         String backlog = "The backlog is " + count(status.backlogMessages(), "message") + ", the oldest "
                 + Amounts.duration(status.oldestUnackedAge()) + " old.";
         if (waiting > 0 && status.subscribers() == 0 && symptoms.untilExpiry() == null && !pushes()) {
-// Only dead letters never expire, and a subscription that merely keeps them needs no consumer.
-add(Cause.DEAD_LETTERS, "It keeps dead letters, and no consumer is attached. " + backlog,
- "See where they came from, and why, with: serai peek " + id + ". serai redrive returns them.");
-} else if (waiting > 0 && status.subscribers() == 0) {
+            // Only dead letters never expire, and a subscription that merely keeps them needs no consumer.
+            add(
+                    Cause.DEAD_LETTERS,
+                    "It keeps dead letters, and no consumer is attached. " + backlog,
+                    "See where they came from, and why, with: serai peek " + id + ". serai redrive returns them.");
+        } else if (waiting > 0 && status.subscribers() == 0) {
             add(
                     Cause.NO_CONSUMER,
                     (pushes() ? "No server is running to push its messages. " : "No consumer is attached. ") + backlog,
@@ -215,14 +217,20 @@ add(Cause.DEAD_LETTERS, "It keeps dead letters, and no consumer is attached. " +
                     "Drain it before then, or raise its messageRetentionDuration.");
         }
         Symptoms.DeadLetters dead = symptoms.deadLetters();
-if (dead != null) {
-String holder = Names.id(dead.subscription());
-String letters = count(dead.messages(), "message");
-add(Cause.DEAD_LETTERS,
- dead.uncertain() ? "Up to " + letters + " that it gave up on may be among the dead letters in " + holder + "."
-  : "It gave up on " + letters + ", which " + holder + " holds as dead letters.",
- "See their errors with: serai peek " + holder + ". Once the cause is fixed, return them with: serai redrive " + id + (dead.rivals() ? " --from " + holder : ""));
-}}
+        if (dead != null) {
+            String holder = Names.id(dead.subscription());
+            String letters = count(dead.messages(), "message");
+            add(
+                    Cause.DEAD_LETTERS,
+                    dead.uncertain()
+                            ? "Up to " + letters + " that it gave up on may be among the dead letters in " + holder
+                                    + "."
+                            : "It gave up on " + letters + ", which " + holder + " holds as dead letters.",
+                    "See their errors with: serai peek " + holder
+                            + ". Once the cause is fixed, return them with: serai redrive " + id
+                            + (dead.rivals() ? " --from " + holder : ""));
+        }
+    }
 
     private void examineDisk(BrokerHealth health) {
         Symptoms.Pin pin = symptoms.pin();

@@ -121,7 +121,11 @@ final class Examination {
         LiveTopic topic = away <= 0 ? null : catalog.findTopic(DeadLetterRules.topicOf(subscription.settings()));
         return Optional.ofNullable(topic)
                 .flatMap(this::furthestBehind)
-                .map(holder -> Symptoms.DeadLetters.of(away, holder.settings().getName(), holder.backlog().size(), holder.topic().subscriptionCount()))
+                .map(holder -> Symptoms.DeadLetters.of(
+                        away,
+                        holder.settings().getName(),
+                        holder.backlog().size(),
+                        holder.topic().subscriptionCount()))
                 .orElse(null);
     }
 

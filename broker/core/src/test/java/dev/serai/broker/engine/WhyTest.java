@@ -251,7 +251,9 @@ class WhyTest extends PullFixture {
         Subscriber subscriber = subscribe("billing");
         pullOnly(subscriber, "a").deadLetter("Boom");
         assertThat(verdict(Cause.DEAD_LETTERS).nextStep()).endsWith("serai redrive billing");
-        assertThat(await(broker.admin().why(subscription("triage")))).returns(null, SubscriptionReport::untilExpiry).returns(Cause.DEAD_LETTERS, report -> report.verdict().cause());
+        assertThat(await(broker.admin().why(subscription("triage"))))
+                .returns(null, SubscriptionReport::untilExpiry)
+                .returns(Cause.DEAD_LETTERS, report -> report.verdict().cause());
 
         await(broker.admin().redrive(Redrive.all(subscription("billing"))));
         pullOnly(subscriber, "a").ack();
@@ -261,22 +263,22 @@ class WhyTest extends PullFixture {
 
     @Test
     void doesNotClaimTheLettersOfASharedTopicAndSaysWhichSubscriptionHasThem() {
-create(named("billing").setDeadLetterPolicy(deadLettersToTriage()));
-create(named("shipping").setDeadLetterPolicy(deadLettersTo("dead")));
-create(named("archive").setTopic(topic("dead")));
-publish("a");
-pullOnly(subscribe("billing"), "a").deadLetter("Boom");
-pullOnly(subscribe("shipping"), "a").deadLetter("Boom");
-pull(subscribe("archive")).forEach(Delivery::ack);
+        create(named("billing").setDeadLetterPolicy(deadLettersToTriage()));
+        create(named("shipping").setDeadLetterPolicy(deadLettersTo("dead")));
+        create(named("archive").setTopic(topic("dead")));
+        publish("a");
+        pullOnly(subscribe("billing"), "a").deadLetter("Boom");
+        pullOnly(subscribe("shipping"), "a").deadLetter("Boom");
+        pull(subscribe("archive")).forEach(Delivery::ack);
 
-Finding verdict = verdict(Cause.DEAD_LETTERS);
+        Finding verdict = verdict(Cause.DEAD_LETTERS);
 
-assertThat(verdict.summary()).startsWith("Up to 1 message that it gave up on may be among");
-assertThat(verdict.nextStep()).endsWith("serai redrive billing --from triage");
-}
+        assertThat(verdict.summary()).startsWith("Up to 1 message that it gave up on may be among");
+        assertThat(verdict.nextStep()).endsWith("serai redrive billing --from triage");
+    }
 
-@Test
-void namesACrashSuspect() {
+    @Test
+    void namesACrashSuspect() {
         create(named("billing"));
         String id = publish("a").get(0);
         for (int crash = 0; crash < 2; crash++) {
