@@ -64,7 +64,8 @@ public final class EchoNotes {
     /** The id of the message that a record was made from, if it is noted. The record is given as the bridge reads it. */
     public Optional<String> messageIdOf(PubsubMessage read) {
         String place = requireNonNull(type).placeOf(read);
-        return await(broker.state().get(keyOf(place)))
+        return Optional.ofNullable(place)
+                .flatMap(found -> await(broker.state().get(keyOf(found))))
                 .map(note -> note.substring(DIGEST_BYTES).toStringUtf8());
     }
 
