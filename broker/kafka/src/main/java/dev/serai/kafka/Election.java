@@ -106,7 +106,9 @@ final class Election implements Leadership, Membership.Listener {
         } catch (BrokerException perhapsFenced) {
             checkNotOver();
             close();
-            throw perhapsFenced;
+            throw new BrokerException(
+                    perhapsFenced.code(),
+                    "This node has lost the role, perhaps to another. " + perhapsFenced.getMessage());
         }
     }
 
