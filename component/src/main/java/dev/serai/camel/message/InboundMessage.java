@@ -34,9 +34,8 @@ public final class InboundMessage extends DefaultMessage {
         this.source = source;
         this.delivery = delivery;
         this.acknowledge = acknowledge;
-        PubsubMessage message = delivery.message();
-        setMessageId(message.getMessageId());
-        setBody(message.getData().toByteArray());
+        setMessageId(delivery.messageId());
+setBody(delivery.data());
     }
 
     @Override

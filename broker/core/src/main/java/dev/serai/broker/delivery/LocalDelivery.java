@@ -51,7 +51,13 @@ public final class LocalDelivery implements Delivery {
     }
 
     @Override
-    public int attempt() {
+    public String messageId() { return stored.id(); }
+
+@Override
+public byte[] data() { return stored.data(); }
+
+@Override
+public int attempt() {
         return lease.attempt();
     }
 
