@@ -1,5 +1,9 @@
 package dev.serai.camel;
 
+import com.sun.net.httpserver.HttpServer;
+import java.net.InetSocketAddress;
+import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.PushConfig;
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -78,7 +82,26 @@ class MetersTest extends RouteTestSupport {
     }
 
     @Test
-    void metersComeAndGoWithSubscriptionsAndEndWithTheComponent() {
+    void pushResultsAreCountedWhenTheComponentListens() throws IOException {
+HttpServer endpoint = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+endpoint.createContext("/", request -> { try (request) { request.sendResponseHeaders(204, -1); } });
+endpoint.start();
+try {
+subscribe("billing", "orders");
+await(broker.createSubscription(Subscription.newBuilder().setName(subscription("hook")).setTopic(topic("orders"))
+ .setPushConfig(PushConfig.newBuilder().setPushEndpoint("http://127.0.0.1:" + endpoint.getAddress().getPort() + "/")).build()));
+component().setListen("127.0.0.1:0");
+camel.start();
+publish("a");
+awaitEmpty("hook");
+
+eventually(() -> { scrape("serai.broker.up"); return registry.find("serai.subscription.push_request_count").meter() != null; });
+eventually(() -> scrape("serai.subscription.push_request_count", "response_class", "ack") == 1);
+} finally { endpoint.stop(0); }
+}
+
+@Test
+void metersComeAndGoWithSubscriptionsAndEndWithTheComponent() {
         camel.getRegistry().bind("composite", new CompositeMeterRegistry(scrapeClock, List.of(registry)));
         camel.start();
         String backlog = "serai.subscription.num_undelivered_messages";
