@@ -64,4 +64,20 @@ class DeliveryTest extends BrokerFixture {
         pull(subscribe("billing"), 1).get(0).ack();
         assertThat(status("billing").oldestUnackedAge()).isEqualTo(ofSeconds(5));
     }
+
+@Test
+void changingTheDataOfOneDeliveryReachesNoOther() {
+create(named("first"));
+create(named("second"));
+String id = publish(message("abc").putAttributes("k", "v")).get(0);
+Subscriber first = subscribe("first");
+Delivery delivery = pullOnly(first, "abc");
+assertThat(delivery.messageId()).isEqualTo(id);
+
+delivery.data()[0] = 'X';
+delivery.nack("no");
+
+assertThat(pullOnly(first, "abc").message().getAttributesMap()).containsEntry("k", "v");
+assertThat(pullOnly(subscribe("second"), "abc").data()).asString().isEqualTo("abc");
+}
 }
