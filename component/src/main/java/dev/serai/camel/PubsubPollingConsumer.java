@@ -1,5 +1,6 @@
 package dev.serai.camel;
 
+import org.apache.camel.DynamicPollingConsumer;
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.serai.broker.BrokerException.await;
 
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Serves {@code pollEnrich} and {@code ConsumerTemplate}. A message is settled when the unit of work that took it ends.
  * Camel's stock polling consumer would go on taking messages into its queue after the poll.
  */
-final class PubsubPollingConsumer extends PollingConsumerSupport implements IsSingleton {
+final class PubsubPollingConsumer extends PollingConsumerSupport implements DynamicPollingConsumer, IsSingleton {
 
     /** Even a message that is waiting takes a moment to reach a new subscriber. */
     private static final long SHORTEST_WAIT_MILLIS = 100;
@@ -64,7 +65,16 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements IsSi
     }
 
     @Override
-    public @Nullable Exchange receive(long timeoutMillis) {
+    public @Nullable Exchange receive(long timeoutMillis) { return receive(null, timeoutMillis); }
+
+@Override
+public @Nullable Exchange receive(Exchange poller) { return receive(poller, Long.MAX_VALUE); }
+
+@Override
+public @Nullable Exchange receiveNoWait(Exchange poller) { return receive(poller, 0); }
+
+@Override
+public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
         holders.removeIf(PubsubPollingConsumer::closeIfIdle);
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()
@@ -72,7 +82,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements IsSi
                         endpoint.subscriptionName(),
                         new SubscriberOptions(1, limits.maxOutstandingBytes(), limits.maxAckExtensionPeriod())));
         try {
-            return poll(subscriber, Math.max(timeoutMillis, SHORTEST_WAIT_MILLIS));
+            return poll(poller, subscriber, Math.max(timeoutMillis, SHORTEST_WAIT_MILLIS));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return null;
@@ -84,7 +94,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements IsSi
         }
     }
 
-    private @Nullable Exchange poll(Subscriber subscriber, long timeoutMillis) throws InterruptedException {
+    private @Nullable Exchange poll(@Nullable Exchange poller, Subscriber subscriber, long timeoutMillis) throws InterruptedException {
         long start = System.nanoTime();
         long left = timeoutMillis;
         while (left > 0 && isRunAllowed()) {
@@ -92,8 +102,8 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements IsSi
             List<Delivery> deliveries = deduplicator.admit(received, policy);
             if (!deliveries.isEmpty()) {
                 Exchange exchange = settings.fill(endpoint.createExchange(), deliveries.get(0));
-                Settlement.attachPolled(exchange, policy, deliveries.get(0));
-                return exchange;
+                Settlement.attachPolled(exchange, policy, deliveries.get(0), poller);
+return exchange;
             }
             left = timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         }

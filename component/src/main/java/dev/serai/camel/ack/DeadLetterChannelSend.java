@@ -67,7 +67,7 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
             // The exchange may be one part of a split, whose outcome nothing else would pass on.
             Settlement settlement = Settlement.waitingOn(exchange);
             if (settlement != null) {
-                settlement.report(send.swallowed);
+                settlement.reportToAll(send.swallowed);
             }
         }
     }

@@ -129,7 +129,7 @@ final class HandOff implements SynchronizationVetoable {
 
     private void report(@Nullable Failure failure) {
         if (reported.compareAndSet(false, true)) {
-            settlement.report(failure);
+            settlement.reportToAll(failure);
         }
     }
 
