@@ -1,6 +1,5 @@
 package dev.serai.camel;
 
-import org.apache.camel.DynamicPollingConsumer;
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.serai.broker.BrokerException.await;
 
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import org.apache.camel.DynamicPollingConsumer;
 import org.apache.camel.Exchange;
 import org.apache.camel.IsSingleton;
 import org.apache.camel.support.PollingConsumerSupport;
@@ -65,16 +65,22 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
     }
 
     @Override
-    public @Nullable Exchange receive(long timeoutMillis) { return receive(null, timeoutMillis); }
+    public @Nullable Exchange receive(long timeoutMillis) {
+        return receive(null, timeoutMillis);
+    }
 
-@Override
-public @Nullable Exchange receive(Exchange poller) { return receive(poller, Long.MAX_VALUE); }
+    @Override
+    public @Nullable Exchange receive(Exchange poller) {
+        return receive(poller, Long.MAX_VALUE);
+    }
 
-@Override
-public @Nullable Exchange receiveNoWait(Exchange poller) { return receive(poller, 0); }
+    @Override
+    public @Nullable Exchange receiveNoWait(Exchange poller) {
+        return receive(poller, 0);
+    }
 
-@Override
-public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
+    @Override
+    public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
         holders.removeIf(PubsubPollingConsumer::closeIfIdle);
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()
@@ -94,7 +100,8 @@ public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis)
         }
     }
 
-    private @Nullable Exchange poll(@Nullable Exchange poller, Subscriber subscriber, long timeoutMillis) throws InterruptedException {
+    private @Nullable Exchange poll(@Nullable Exchange poller, Subscriber subscriber, long timeoutMillis)
+            throws InterruptedException {
         long start = System.nanoTime();
         long left = timeoutMillis;
         while (left > 0 && isRunAllowed()) {
@@ -103,7 +110,7 @@ public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis)
             if (!deliveries.isEmpty()) {
                 Exchange exchange = settings.fill(endpoint.createExchange(), deliveries.get(0));
                 Settlement.attachPolled(exchange, policy, deliveries.get(0), poller);
-return exchange;
+                return exchange;
             }
             left = timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         }

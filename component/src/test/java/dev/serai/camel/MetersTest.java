@@ -1,13 +1,12 @@
 package dev.serai.camel;
 
-import com.sun.net.httpserver.HttpServer;
-import java.net.InetSocketAddress;
-import com.google.pubsub.v1.Subscription;
-import com.google.pubsub.v1.PushConfig;
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.reflect.Reflection;
+import com.google.pubsub.v1.PushConfig;
+import com.google.pubsub.v1.Subscription;
+import com.sun.net.httpserver.HttpServer;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
@@ -20,6 +19,8 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleConfig;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -83,25 +84,39 @@ class MetersTest extends RouteTestSupport {
 
     @Test
     void pushResultsAreCountedWhenTheComponentListens() throws IOException {
-HttpServer endpoint = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
-endpoint.createContext("/", request -> { try (request) { request.sendResponseHeaders(204, -1); } });
-endpoint.start();
-try {
-subscribe("billing", "orders");
-await(broker.createSubscription(Subscription.newBuilder().setName(subscription("hook")).setTopic(topic("orders"))
- .setPushConfig(PushConfig.newBuilder().setPushEndpoint("http://127.0.0.1:" + endpoint.getAddress().getPort() + "/")).build()));
-component().setListen("127.0.0.1:0");
-camel.start();
-publish("a");
-awaitEmpty("hook");
+        HttpServer endpoint = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        endpoint.createContext("/", request -> {
+            try (request) {
+                request.sendResponseHeaders(204, -1);
+            }
+        });
+        endpoint.start();
+        try {
+            subscribe("billing", "orders");
+            await(broker.createSubscription(Subscription.newBuilder()
+                    .setName(subscription("hook"))
+                    .setTopic(topic("orders"))
+                    .setPushConfig(PushConfig.newBuilder()
+                            .setPushEndpoint(
+                                    "http://127.0.0.1:" + endpoint.getAddress().getPort() + "/"))
+                    .build()));
+            component().setListen("127.0.0.1:0");
+            camel.start();
+            publish("a");
+            awaitEmpty("hook");
 
-eventually(() -> { scrape("serai.broker.up"); return registry.find("serai.subscription.push_request_count").meter() != null; });
-eventually(() -> scrape("serai.subscription.push_request_count", "response_class", "ack") == 1);
-} finally { endpoint.stop(0); }
-}
+            eventually(() -> {
+                scrape("serai.broker.up");
+                return registry.find("serai.subscription.push_request_count").meter() != null;
+            });
+            eventually(() -> scrape("serai.subscription.push_request_count", "response_class", "ack") == 1);
+        } finally {
+            endpoint.stop(0);
+        }
+    }
 
-@Test
-void metersComeAndGoWithSubscriptionsAndEndWithTheComponent() {
+    @Test
+    void metersComeAndGoWithSubscriptionsAndEndWithTheComponent() {
         camel.getRegistry().bind("composite", new CompositeMeterRegistry(scrapeClock, List.of(registry)));
         camel.start();
         String backlog = "serai.subscription.num_undelivered_messages";

@@ -1,9 +1,9 @@
 package dev.serai.camel;
 
-import java.io.IOException;
-import java.util.concurrent.atomic.AtomicInteger;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
 import org.junit.jupiter.api.Test;
@@ -51,52 +51,64 @@ public class PollingTest extends RouteTestSupport {
         assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
     }
 
-@Test
-void aPolledMessageWaitsForEveryQueueThatItIsSentTo() throws Exception {
-start(r -> {
-r.from("direct:tick").pollEnrich(BILLING).to("seda:first").to("seda:second");
-r.from("seda:first").log("first");
-r.from("seda:second").throwException(new IOException("second"));
-});
-publish("order");
-template().sendBody("direct:tick", null);
-assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
-}
+    @Test
+    void aPolledMessageWaitsForEveryQueueThatItIsSentTo() throws Exception {
+        start(r -> {
+            r.from("direct:tick").pollEnrich(BILLING).to("seda:first").to("seda:second");
+            r.from("seda:first").log("first");
+            r.from("seda:second").throwException(new IOException("second"));
+        });
+        publish("order");
+        template().sendBody("direct:tick", null);
+        assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
+    }
 
-@Test
-void aPolledMessageIsKeptWhenTheRouteFailsAfterAQueueTookIt() throws Exception {
-start(r -> {
-r.from("direct:tick").pollEnrich(BILLING).to("seda:first").throwException(new IOException("later"));
-r.from("seda:first").log("first");
-});
-publish("order");
-assertThat(template().send("direct:tick", exchange -> {}).isFailed()).isTrue();
-assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
-}
+    @Test
+    void aPolledMessageIsKeptWhenTheRouteFailsAfterAQueueTookIt() throws Exception {
+        start(r -> {
+            r.from("direct:tick").pollEnrich(BILLING).to("seda:first").throwException(new IOException("later"));
+            r.from("seda:first").log("first");
+        });
+        publish("order");
+        assertThat(template().send("direct:tick", exchange -> {}).isFailed()).isTrue();
+        assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
+    }
 
-@Test
-void aQueueSettlesBothTheConsumedMessageAndTheOneThatItsRoutePolled() throws Exception {
-start(r -> {
-r.from("pubsub:ticks?topic=orders").pollEnrich(BILLING).to("seda:first").to("seda:second");
-r.from("seda:first").log("first");
-r.from("seda:second").process(record).process(RouteTestSupport::failFirstAttempt);
-});
-publish("order");
-awaitEmpty("ticks");
-awaitEmpty("billing");
-assertThat(attemptsSeen()).containsExactly(1, 2);
-}
+    @Test
+    void aQueueSettlesBothTheConsumedMessageAndTheOneThatItsRoutePolled() throws Exception {
+        start(r -> {
+            r.from("pubsub:ticks?topic=orders")
+                    .pollEnrich(BILLING)
+                    .to("seda:first")
+                    .to("seda:second");
+            r.from("seda:first").log("first");
+            r.from("seda:second").process(record).process(RouteTestSupport::failFirstAttempt);
+        });
+        publish("order");
+        awaitEmpty("ticks");
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).containsExactly(1, 2);
+    }
 
-@Test
-void aPollInsideASplitLeavesTheParentWaitingForItsOwnQueues() throws Exception {
-AtomicInteger runs = new AtomicInteger();
-start(r -> {
-r.from("pubsub:ticks?topic=orders").split(r.constant("one"), (first, next) -> next).pollEnrich(BILLING, 1_000).end().to("seda:first").to("seda:second");
-r.from("seda:first").log("first");
-r.from("seda:second").process(exchange -> { if (runs.incrementAndGet() == 1) { throw new IOException("second"); } });
-});
-publish("order");
-awaitEmpty("ticks");
-assertThat(runs).hasValue(2);
-}
+    @Test
+    void aPollInsideASplitLeavesTheParentWaitingForItsOwnQueues() throws Exception {
+        AtomicInteger runs = new AtomicInteger();
+        start(r -> {
+            r.from("pubsub:ticks?topic=orders")
+                    .split(r.constant("one"), (first, next) -> next)
+                    .pollEnrich(BILLING, 1_000)
+                    .end()
+                    .to("seda:first")
+                    .to("seda:second");
+            r.from("seda:first").log("first");
+            r.from("seda:second").process(exchange -> {
+                if (runs.incrementAndGet() == 1) {
+                    throw new IOException("second");
+                }
+            });
+        });
+        publish("order");
+        awaitEmpty("ticks");
+        assertThat(runs).hasValue(2);
+    }
 }

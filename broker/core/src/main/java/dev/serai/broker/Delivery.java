@@ -14,14 +14,18 @@ public interface Delivery {
     /** The message, with its id and publish time. */
     PubsubMessage message();
 
-/** The message's id, which may be cheaper to get than the whole message. */
-default String messageId() { return message().getMessageId(); }
+    /** The message's id, which may be cheaper to get than the whole message. */
+    default String messageId() {
+        return message().getMessageId();
+    }
 
-/**
- * The message's data, as an array that the caller may keep and change. A change reaches no other delivery, but this
- * one may show it from then on, since that can spare a copy.
- */
-default byte[] data() { return message().getData().toByteArray(); }
+    /**
+     * The message's data, as an array that the caller may keep and change. A change reaches no other delivery, but this
+     * one may show it from then on, since that can spare a copy.
+     */
+    default byte[] data() {
+        return message().getData().toByteArray();
+    }
 
     /** One more than the number of attempts that have failed. */
     int attempt();

@@ -45,8 +45,8 @@ public final class Settlement implements SynchronizationVetoable, SafeCopyProper
     private final List<Delivery> deliveries;
     private final @Nullable List<Exchange> items;
 
-/** For a message that a route polled: what that route's exchange was already working for. */
-private @Nullable Settlement outer;
+    /** For a message that a route polled: what that route's exchange was already working for. */
+    private @Nullable Settlement outer;
     /** The parts that have yet to report; zero once settled. */
     private final AtomicInteger parts = new AtomicInteger(2);
 
@@ -74,17 +74,17 @@ private @Nullable Settlement outer;
     }
 
     /**
- * Ties a delivery to an exchange whose unit of work a polling caller will end, or make part of its own.
- *
- * @param poller the exchange that is being enriched, whose hand-offs the delivery then waits for
- */
-public static void attachPolled(Exchange exchange, AckPolicy policy, Delivery delivery, @Nullable Exchange poller) {
-Settlement settlement = new Settlement(poller != null ? poller : exchange, policy, List.of(delivery), null);
-exchange.getExchangeExtension().addOnCompletion(settlement);
-if (poller != null) {
-settlement.outer = waitingOn(poller);
-poller.getExchangeExtension().setSafeCopyProperty(PROPERTY, settlement);
-}
+     * Ties a delivery to an exchange whose unit of work a polling caller will end, or make part of its own.
+     *
+     * @param poller the exchange that is being enriched, whose hand-offs the delivery then waits for
+     */
+    public static void attachPolled(Exchange exchange, AckPolicy policy, Delivery delivery, @Nullable Exchange poller) {
+        Settlement settlement = new Settlement(poller != null ? poller : exchange, policy, List.of(delivery), null);
+        exchange.getExchangeExtension().addOnCompletion(settlement);
+        if (poller != null) {
+            settlement.outer = waitingOn(poller);
+            poller.getExchangeExtension().setSafeCopyProperty(PROPERTY, settlement);
+        }
         // There is no callback to wait for.
         settlement.report(null);
     }
@@ -137,12 +137,14 @@ poller.getExchangeExtension().setSafeCopyProperty(PROPERTY, settlement);
             return member.settlement();
         }
         Settlement found = mark instanceof Settlement marked ? marked : null;
-// Camel correlates every copy that is part of the work, and not that of a wire tap.
-if (found != null && !exchange.equals(found.root) && exchange.getProperty(Exchange.CORRELATION_ID) == null) {
-// A part of a split that polled may have left its mark on the parent.
-do { found = found.outer; } while (found != null && !exchange.equals(found.root));
-}
-return found;
+        // Camel correlates every copy that is part of the work, and not that of a wire tap.
+        if (found != null && !exchange.equals(found.root) && exchange.getProperty(Exchange.CORRELATION_ID) == null) {
+            // A part of a split that polled may have left its mark on the parent.
+            do {
+                found = found.outer;
+            } while (found != null && !exchange.equals(found.root));
+        }
+        return found;
     }
 
     /** Notes a copy's correlation as its work begins, since {@code removeProperties("*")} would erase it. */
@@ -173,24 +175,27 @@ return found;
         Settlement settlement = dropped ? waitingOn(exchange) : null;
         if (settlement != null) {
             settlement.reportToAll(Failure.of(exchange));
-}}
+        }
+    }
 
-/** Adds a part, here and to the outer settlements, and tells whether it was in time to matter. */
-boolean addHandOff() {
-boolean matters = false;
-for (Settlement each = this; each != null; each = each.outer) {
-each.handOffsTracked = true;
-matters |= each.parts.updateAndGet(open -> open == 0 ? 0 : open + 1) > 0;
-}
-return matters;
-}
+    /** Adds a part, here and to the outer settlements, and tells whether it was in time to matter. */
+    boolean addHandOff() {
+        boolean matters = false;
+        for (Settlement each = this; each != null; each = each.outer) {
+            each.handOffsTracked = true;
+            matters |= each.parts.updateAndGet(open -> open == 0 ? 0 : open + 1) > 0;
+        }
+        return matters;
+    }
 
-/** Reports a hand-off's end, or a failure that Camel would drop, here and to the outer settlements. */
-void reportToAll(@Nullable Failure failure) {
-for (Settlement each = this; each != null; each = each.outer) { each.report(failure); }
-}
+    /** Reports a hand-off's end, or a failure that Camel would drop, here and to the outer settlements. */
+    void reportToAll(@Nullable Failure failure) {
+        for (Settlement each = this; each != null; each = each.outer) {
+            each.report(failure);
+        }
+    }
 
-private void report(@Nullable Failure failure) {
+    private void report(@Nullable Failure failure) {
         boolean decides =
                 failure != null ? parts.getAndSet(0) > 0 : parts.getAndUpdate(open -> Math.max(0, open - 1)) == 1;
         if (!decides) {

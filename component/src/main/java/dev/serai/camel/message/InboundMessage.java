@@ -35,7 +35,7 @@ public final class InboundMessage extends DefaultMessage {
         this.delivery = delivery;
         this.acknowledge = acknowledge;
         setMessageId(delivery.messageId());
-setBody(delivery.data());
+        setBody(delivery.data());
     }
 
     @Override

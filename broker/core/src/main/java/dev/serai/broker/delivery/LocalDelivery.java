@@ -51,13 +51,17 @@ public final class LocalDelivery implements Delivery {
     }
 
     @Override
-    public String messageId() { return stored.id(); }
+    public String messageId() {
+        return stored.id();
+    }
 
-@Override
-public byte[] data() { return stored.data(); }
+    @Override
+    public byte[] data() {
+        return stored.data();
+    }
 
-@Override
-public int attempt() {
+    @Override
+    public int attempt() {
         return lease.attempt();
     }
 

@@ -17,7 +17,7 @@ public final class Chunk {
     static final byte VERSION = 1;
 
     private static final int DATA_TAG = (PubsubMessage.DATA_FIELD_NUMBER << 3) | WireFormat.WIRETYPE_LENGTH_DELIMITED;
-private static final int ORDERING_KEY_TAG =
+    private static final int ORDERING_KEY_TAG =
             PubsubMessage.ORDERING_KEY_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
 
     private final long topicId;
@@ -76,15 +76,17 @@ private static final int ORDERING_KEY_TAG =
     public StoredMessage copyOf(long offset) {
         int index = indexOf(offset);
         int start = starts[index];
-int size = sizes[index];
-CodedInputStream in = CodedInputStream.newInstance(bytes, start, size);
-try {
-// Protobuf writes fields in order, and the data is the first.
-byte[] data = in.readTag() == DATA_TAG ? in.readByteArray() : null;
-int restStart = data == null ? start : start + in.getTotalBytesRead();
-byte[] rest = Arrays.copyOfRange(bytes, restStart, start + size);
-return new StoredMessage(topicId, offset, header.publishMillis(), size, rest, data);
-} catch (IOException e) { throw damaged(e); }
+        int size = sizes[index];
+        CodedInputStream in = CodedInputStream.newInstance(bytes, start, size);
+        try {
+            // Protobuf writes fields in order, and the data is the first.
+            byte[] data = in.readTag() == DATA_TAG ? in.readByteArray() : null;
+            int restStart = data == null ? start : start + in.getTotalBytesRead();
+            byte[] rest = Arrays.copyOfRange(bytes, restStart, start + size);
+            return new StoredMessage(topicId, offset, header.publishMillis(), size, rest, data);
+        } catch (IOException e) {
+            throw damaged(e);
+        }
     }
 
     /** A fingerprint of a message's ordering key, which is zero just when it has none. */

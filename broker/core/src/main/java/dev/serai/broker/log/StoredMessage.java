@@ -1,12 +1,12 @@
 package dev.serai.broker.log;
 
-import org.jspecify.annotations.Nullable;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.store.StoreException;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** One message, still encoded, so that its consumer's thread bears the cost of decoding it, if any need does. */
 public final class StoredMessage {
@@ -16,20 +16,20 @@ public final class StoredMessage {
     private final long publishMillis;
     private final int size;
 
-/** Its encoded fields, but for {@link #data} if that is apart. */
-private final byte[] bytes;
+    /** Its encoded fields, but for {@link #data} if that is apart. */
+    private final byte[] bytes;
 
-private final byte @Nullable [] data;
+    private final byte @Nullable [] data;
 
     public StoredMessage(long topicId, long offset, long publishMillis, byte[] bytes) {
-this(topicId, offset, publishMillis, bytes.length, bytes, null);
-}
+        this(topicId, offset, publishMillis, bytes.length, bytes, null);
+    }
 
-/** A copy that was made for one delivery, which can therefore have its data as it is. */
-StoredMessage(long topicId, long offset, long publishMillis, int size, byte[] bytes, byte @Nullable [] data) {
-this.size = size;
-this.data = data;
-this.topicId = topicId;
+    /** A copy that was made for one delivery, which can therefore have its data as it is. */
+    StoredMessage(long topicId, long offset, long publishMillis, int size, byte[] bytes, byte @Nullable [] data) {
+        this.size = size;
+        this.data = data;
+        this.topicId = topicId;
         this.offset = offset;
         this.publishMillis = publishMillis;
         this.bytes = bytes;
@@ -44,16 +44,20 @@ this.topicId = topicId;
     }
 
     /** See {@link dev.serai.broker.Delivery#data}. */
-public byte[] data() { return data != null ? data : decode().getData().toByteArray(); }
+    public byte[] data() {
+        return data != null ? data : decode().getData().toByteArray();
+    }
 
-/** The message, with its id and publish time. */
+    /** The message, with its id and publish time. */
     public PubsubMessage decode() {
         CodedInputStream in = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
         in.enableAliasing(true);
         try {
             PubsubMessage.Builder message = PubsubMessage.newBuilder();
-if (data != null) { message.setData(UnsafeByteOperations.unsafeWrap(data)); }
-return message.mergeFrom(in)
+            if (data != null) {
+                message.setData(UnsafeByteOperations.unsafeWrap(data));
+            }
+            return message.mergeFrom(in)
                     .setMessageId(id())
                     .setPublishTime(Timestamps.fromMillis(publishMillis))
                     .build();

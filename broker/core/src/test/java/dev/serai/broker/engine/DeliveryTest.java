@@ -65,19 +65,19 @@ class DeliveryTest extends BrokerFixture {
         assertThat(status("billing").oldestUnackedAge()).isEqualTo(ofSeconds(5));
     }
 
-@Test
-void changingTheDataOfOneDeliveryReachesNoOther() {
-create(named("first"));
-create(named("second"));
-String id = publish(message("abc").putAttributes("k", "v")).get(0);
-Subscriber first = subscribe("first");
-Delivery delivery = pullOnly(first, "abc");
-assertThat(delivery.messageId()).isEqualTo(id);
+    @Test
+    void changingTheDataOfOneDeliveryReachesNoOther() {
+        create(named("first"));
+        create(named("second"));
+        String id = publish(message("abc").putAttributes("k", "v")).get(0);
+        Subscriber first = subscribe("first");
+        Delivery delivery = pullOnly(first, "abc");
+        assertThat(delivery.messageId()).isEqualTo(id);
 
-delivery.data()[0] = 'X';
-delivery.nack("no");
+        delivery.data()[0] = 'X';
+        delivery.nack("no");
 
-assertThat(pullOnly(first, "abc").message().getAttributesMap()).containsEntry("k", "v");
-assertThat(pullOnly(subscribe("second"), "abc").data()).asString().isEqualTo("abc");
-}
+        assertThat(pullOnly(first, "abc").message().getAttributesMap()).containsEntry("k", "v");
+        assertThat(pullOnly(subscribe("second"), "abc").data()).asString().isEqualTo("abc");
+    }
 }
