@@ -2,6 +2,7 @@ package dev.serai.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.ImmutableLongArray;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -21,6 +23,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.AdminClient;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -28,6 +31,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +44,7 @@ final class Cluster implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
 
     private static final int SAFE_REPLICATION = 3;
+    private static final Duration FIRST_ATTEMPT = Duration.ofSeconds(1);
 
     /** Kafka's controller refuses a request that takes over 10,000 records: one for each topic, setting and partition. */
     private static final int RECORDS_PER_REQUEST = 4_000;
@@ -240,12 +245,36 @@ final class Cluster implements AutoCloseable {
 
     @CanIgnoreReturnValue
     private Map<TopicPartition, Long> list(Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
-        return untilKnown(() ->
-                        admin.listOffsets(asked, new ListOffsetsOptions(level)).all())
-                .entrySet()
-                .stream()
+        return untilKnown(() -> askLeaders(asked, level)).entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, found -> found.getValue().offset()));
+    }
+
+    /**
+     * Kafka's client remembers each leader, and waits out its whole timeout for one that has died (KAFKA-20673). Only a
+     * failure makes it look again, so the first attempts are short.
+     */
+    private Future<Map<TopicPartition, ListOffsetsResultInfo>> askLeaders(
+            Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
+        Duration left = address.timeout();
+        for (Duration patience = FIRST_ATTEMPT; ; patience = patience.plus(FIRST_ATTEMPT)) {
+            int millis = (int) Comparators.min(patience, left).toMillis();
+            var answer = admin.listOffsets(asked, new ListOffsetsOptions(level).timeoutMs(millis))
+                    .all();
+            left = left.minusMillis(millis);
+            if (left.isZero() || !timesOut(answer)) {
+                return answer;
+            }
+        }
+    }
+
+    private static boolean timesOut(Future<?> answer) {
+        try {
+            Uninterruptibles.getUninterruptibly(answer);
+            return false;
+        } catch (ExecutionException e) {
+            return e.getCause() instanceof TimeoutException;
+        }
     }
 
     /** Each broker hears of a new topic a moment after its creator does. */
