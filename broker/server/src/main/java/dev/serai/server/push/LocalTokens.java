@@ -17,7 +17,9 @@ import com.nimbusds.jose.jwk.RSAKey;
 import com.nimbusds.jose.jwk.gen.RSAKeyGenerator;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
+import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.Leadership;
 import dev.serai.broker.StateStore;
 import java.io.IOException;
 import java.text.ParseException;
@@ -39,9 +41,9 @@ final class LocalTokens implements TokenIssuer {
     private final BrokerClock clock;
     private final Supplier<RSAKey> key;
 
-    LocalTokens(StateStore state, BrokerClock clock) {
+    LocalTokens(Broker broker, BrokerClock clock) {
         this.clock = clock;
-        key = Suppliers.memoize(() -> loadOrCreate(state));
+        key = Suppliers.memoize(() -> agreeOnKey(broker));
     }
 
     String jwks() {
@@ -92,8 +94,17 @@ final class LocalTokens implements TokenIssuer {
         return token.serialize();
     }
 
-    /** Servers that share a broker in this JVM must not each make a key. */
-    private static synchronized RSAKey loadOrCreate(StateStore state) {
+    /** Servers that share a broker, in this JVM or in a cluster, must not each make a key. */
+    private static synchronized RSAKey agreeOnKey(Broker broker) {
+        if (await(broker.state().get(STATE_KEY)).isPresent()) {
+            return loadOrCreate(broker.state());
+        }
+        try (Leadership turn = await(broker.lead("push-signing-key"))) {
+            return loadOrCreate(turn.state());
+        }
+    }
+
+    private static RSAKey loadOrCreate(StateStore state) {
         try {
             Optional<ByteString> stored = await(state.get(STATE_KEY));
             if (stored.isPresent()) {

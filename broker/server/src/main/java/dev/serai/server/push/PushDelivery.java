@@ -25,7 +25,7 @@ public final class PushDelivery implements AutoCloseable {
 
     private PushDelivery(Broker broker, PushOptions options, DnsResolver names) {
         scheduler = new Scheduler(options.clock());
-        tokens = new LocalTokens(broker.state(), options.clock());
+        tokens = new LocalTokens(broker, options.clock());
         pushers = new Pushers(
                 broker,
                 scheduler,
