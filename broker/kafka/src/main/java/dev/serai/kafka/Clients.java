@@ -21,6 +21,11 @@ final class Clients {
     /** Room for the largest message with its attributes, or for a record that a bridge found too large. */
     static final int MAX_RECORD_BYTES = 16 << 20;
 
+    private static final int BUFFER_BYTES = 64 << 20;
+
+    /** Under half of G1's smallest region, from which size an array gets regions of its own. */
+    private static final int MAX_BATCH_BYTES = 400_000;
+
     private final Address address;
     private final String node;
     private final AtomicInteger made = new AtomicInteger();
@@ -50,14 +55,19 @@ final class Clients {
     KafkaProducer<byte[], byte[]> producer(String role, Map<String, Object> own) {
         Map<String, Object> settings = settings(
                 role,
-                // With no linger a lone publish leaves at once, and those that come meanwhile still share a request.
+                // With no linger a lone publish leaves at once. With one request in flight, all that come meanwhile
+                // share the next, which spares the brokers many small rounds of replication.
                 Map.of(
                         "linger.ms",
                         0,
                         "batch.size",
-                        128 << 10,
+                        batchBytes(),
+                        "max.in.flight.requests.per.connection",
+                        1,
+                        "send.buffer.bytes",
+                        -1,
                         "buffer.memory",
-                        64 << 20,
+                        BUFFER_BYTES,
                         "delivery.timeout.ms",
                         timeoutMillis(),
                         "max.block.ms",
@@ -92,6 +102,11 @@ final class Clients {
                         "earliest"));
         settings.putAll(own);
         return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    /** A batch takes its whole size from the buffer, where each partition should have room for a few. */
+    private int batchBytes() {
+        return Math.min(MAX_BATCH_BYTES, BUFFER_BYTES / 4 / address.partitions());
     }
 
     private int timeoutMillis() {

@@ -82,7 +82,8 @@ final class Ledger implements AutoCloseable {
     Ledger(Cluster cluster, Executor threads) {
         this.cluster = cluster;
         tail = new Tail(cluster, cluster.ledgerTopic, false, this::apply);
-        producer = cluster.clients.producer("ledger", Map.of("batch.size", 16 << 10));
+        producer = cluster.clients.producer(
+                "ledger", Map.of("batch.size", 16 << 10, "max.in.flight.requests.per.connection", 5));
         sends = new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run));
     }
 

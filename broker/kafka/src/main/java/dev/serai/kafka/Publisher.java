@@ -26,8 +26,8 @@ final class Publisher implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
 
-    /** Messages with no key share a partition for about 2 ms, and so a batch. */
-    private static final int STICKY_NANOS_SHIFT = 21;
+    /** Messages with no key share a partition for about 8 ms, and so a batch. */
+    private static final int STICKY_NANOS_SHIFT = 23;
 
     private record Checked(Catalog catalog, TopicEntry topic, List<PubsubMessage> messages) {}
 
