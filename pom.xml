@@ -34,6 +34,7 @@
     <module>benchmarks</module>
     <module>benchmarks/kafka</module>
     <module>benchmarks/torture</module>
+    <module>benchmarks/cluster</module>
     <module>distribution</module>
   </modules>
 

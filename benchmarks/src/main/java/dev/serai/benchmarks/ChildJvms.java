@@ -54,6 +54,13 @@ public final class ChildJvms implements Closeable {
 
     /** Starts a JVM with this one's class path, a fixed heap, and the options in {@code JAVA_OPTS}. */
     public Child start(String heap, Map<String, String> environment, Class<?> main, String... args) throws IOException {
+        return start(heap, List.of(), environment, main, args);
+    }
+
+    /** The same, with more options for the JVM. */
+    public Child start(
+            String heap, List<String> options, Map<String, String> environment, Class<?> main, String... args)
+            throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xms" + heap,
@@ -61,6 +68,7 @@ public final class ChildJvms implements Closeable {
                 "-XX:+ExitOnOutOfMemoryError",
                 "--enable-native-access=ALL-UNNAMED",
                 "-Djava.io.tmpdir=" + directory()));
+        command.addAll(options);
         command.addAll(Splitter.on(CharMatcher.whitespace())
                 .omitEmptyStrings()
                 .splitToList(System.getenv().getOrDefault("JAVA_OPTS", "")));

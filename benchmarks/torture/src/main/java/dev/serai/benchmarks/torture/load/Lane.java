@@ -5,6 +5,7 @@ import static dev.serai.benchmarks.torture.history.Promise.ORDER;
 import static dev.serai.benchmarks.torture.history.Promise.ORDERED_REPLAY;
 import static dev.serai.broker.BrokerException.await;
 
+import com.google.common.collect.Sets;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.DeadLetterPolicy;
 import com.google.pubsub.v1.PubsubMessage;
@@ -45,12 +46,23 @@ public enum Lane {
 
     /** Creates the topics and subscriptions. The history holds them to their promises, whatever {@code change} does. */
     public static void createAll(Broker broker, History history, UnaryOperator<Subscription.Builder> change) {
+        createAll(broker, history, change, Set.of(Promise.values()));
+    }
+
+    /** The same for lanes with several consumers each, which can witness only order. None is exactly-once. */
+    public static void createShared(Broker broker, History history) {
+        createAll(broker, history, Subscription.Builder::clearEnableExactlyOnceDelivery, Set.of(ORDER));
+    }
+
+    private static void createAll(
+            Broker broker, History history, UnaryOperator<Subscription.Builder> change, Set<Promise> witnessed) {
         for (String topic : List.of(TOPIC, DEAD_TOPIC)) {
             await(broker.createTopic(Topic.newBuilder().setName(topic).build()));
         }
         for (Lane lane : values()) {
             await(broker.createSubscription(change.apply(lane.settings()).build()));
-            history.add(new Event.Subscribed(lane.id(), lane.promises(), lane == FUSSY ? TRIAGE.id() : ""));
+            history.add(new Event.Subscribed(
+                    lane.id(), Sets.intersection(lane.promises(), witnessed), lane == FUSSY ? TRIAGE.id() : ""));
         }
     }
 

@@ -1,0 +1,167 @@
+package dev.serai.benchmarks.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.Gson;
+import dev.serai.benchmarks.Arrivals;
+import dev.serai.benchmarks.ChildJvms;
+import dev.serai.benchmarks.Pipeline;
+import dev.serai.camel.PubsubComponent;
+import dev.serai.camel.PubsubConstants;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.camel.Processor;
+import org.apache.camel.component.kafka.KafkaComponent;
+import org.apache.camel.component.kafka.KafkaConstants;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/**
+ * One run of one contender, on a new topic.
+ *
+ * @param slow whether the handler takes {@link #HANDLER_MILLIS}, and each key's messages must come in order
+ */
+public record Trial(Contender contender, boolean slow, double seconds, String servers, int replicas) {
+
+    static final int PARTITIONS = 4;
+    static final int HANDLER_MILLIS = 10;
+    static final int SERAI_CONSUMERS = 64;
+
+    /** A multiple of the partitions, so that a key keeps to one when they are dealt in turn. */
+    private static final int KEYS = 1_000;
+
+    /** Which linger suits a cluster depends on its round trip, so each is tried with and without one. */
+    enum Contender {
+        SERAI("Serai"),
+        SERAI_LINGERING("Serai, 5 ms linger"),
+        KAFKA("camel-kafka, 5 ms linger"),
+        KAFKA_EAGER("camel-kafka, no linger");
+
+        final String title;
+
+        Contender(String title) {
+            this.title = title;
+        }
+
+        boolean isSerai() {
+            return this == SERAI || this == SERAI_LINGERING;
+        }
+    }
+
+    /** Answers each trial on its input with its messages a second, until that ends or a trial fails. */
+    public static void main(String[] arguments) {
+        try (BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8))) {
+            for (String line = input.readLine(); line != null; line = input.readLine()) {
+                System.gc();
+                ChildJvms.answer(new Gson().fromJson(line, Trial.class).run());
+            }
+        } catch (Throwable e) {
+            ChildJvms.die(e);
+        }
+        Runtime.getRuntime().halt(0);
+    }
+
+    private double run() throws Exception {
+        String name = "run-" + UUID.randomUUID();
+        Arrivals arrivals = new Arrivals();
+        Processor handler = !slow
+                ? arrivals
+                : exchange -> {
+                    Thread.sleep(HANDLER_MILLIS);
+                    arrivals.process(exchange);
+                };
+        double rate;
+        int sent;
+        try (Pipeline pipeline = contender.isSerai() ? serai(name, handler) : camelKafka(name, handler)) {
+            if (slow) {
+                arrivals.requireOrder(number -> number - KEYS);
+            }
+            rate = measure(pipeline, arrivals);
+            sent = pipeline.sent();
+        }
+        // Once more, for a duplicate that came after the last message.
+        arrivals.await(sent);
+        try (Admin admin = admin()) {
+            List<String> topics = admin.listTopics().names().get().stream()
+                    .filter(topic -> topic.startsWith(name))
+                    .toList();
+            admin.deleteTopics(topics).all().get();
+        }
+        return rate;
+    }
+
+    /** From the first send until all have arrived. Some go ahead, so that connecting and joining are not timed. */
+    private double measure(Pipeline pipeline, Arrivals arrivals) throws Exception {
+        int first = 25 * PARTITIONS;
+        pipeline.consume();
+        pipeline.sendUpTo(first);
+        arrivals.await(first);
+
+        long start = System.nanoTime();
+        if (slow) {
+            int handlers = contender.isSerai() ? SERAI_CONSUMERS : PARTITIONS;
+            pipeline.sendUpTo(first + (int) (handlers * seconds * 1_000 / HANDLER_MILLIS));
+        } else {
+            pipeline.sendWhile(number -> System.nanoTime() - start < seconds * 1e9, Pipeline.BULK_IN_FLIGHT);
+        }
+        arrivals.await(pipeline.sent());
+        return (pipeline.sent() - first) * 1e9 / (System.nanoTime() - start);
+    }
+
+    private Pipeline serai(String namespace, Processor handler) throws Exception {
+        PubsubComponent pubsub = new PubsubComponent();
+        Path config = Files.writeString(
+                Path.of("client.properties"), contender == Contender.SERAI_LINGERING ? "linger.ms=5" : "");
+        pubsub.setBroker("kafka://%s?namespace=%s&partitions=%d&replication=%d&config=%s"
+                .formatted(servers, namespace, PARTITIONS, replicas, config));
+        String options = slow ? "&messageOrderingEnabled=true&concurrentConsumers=" + SERAI_CONSUMERS : "";
+        Pipeline pipeline =
+                new Pipeline(pubsub, "pubsub:orders", Map.of("pubsub:billing?topic=orders" + options, handler));
+        if (slow) {
+            pipeline.stamp((message, number) -> message.setHeader(PubsubConstants.ORDERING_KEY, key(number)));
+        }
+        return pipeline;
+    }
+
+    /** It is tuned as for bulk beside the embedded broker, and confirms a send as Serai does: with acks=all. */
+    private Pipeline camelKafka(String topic, Processor handler) throws Exception {
+        try (Admin admin = admin()) {
+            admin.createTopics(List.of(new NewTopic(topic, PARTITIONS, (short) replicas)
+                            .configs(Map.of("min.insync.replicas", Integer.toString(replicas / 2 + 1)))))
+                    .all()
+                    .get();
+        }
+        String endpoint = "kafka:" + topic + "?brokers=" + servers;
+        String to = endpoint + "&valueSerializer=" + ByteArraySerializer.class.getName()
+                + "&requestRequiredAcks=all&recordMetadata=false&producerBatchSize=400000&workerPoolCoreSize=1"
+                + "&sendBufferBytes=1048576&lingerMs=" + (contender == Contender.KAFKA ? 5 : 0);
+        String from = endpoint + "&valueDeserializer=" + ByteArrayDeserializer.class.getName()
+                + "&groupId=" + topic + "&autoOffsetReset=earliest&pollTimeoutMs=100&maxPollRecords=2000"
+                + "&receiveBufferBytes=1048576&fetchWaitMaxMs=20"
+                + (slow ? "&consumersCount=" + PARTITIONS : "&fetchMinBytes=500000");
+        Pipeline pipeline = new Pipeline(new KafkaComponent(), to, Map.of(from, handler));
+        if (slow) {
+            // An even spread is its best case.
+            pipeline.stamp((message, number) -> {
+                message.setHeader(KafkaConstants.KEY, key(number));
+                message.setHeader(KafkaConstants.PARTITION_KEY, number % PARTITIONS);
+            });
+        }
+        return pipeline;
+    }
+
+    private Admin admin() {
+        return Admin.create(Map.of("bootstrap.servers", servers));
+    }
+
+    private static String key(int number) {
+        return "customer-" + number % KEYS;
+    }
+}
