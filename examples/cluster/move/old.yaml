@@ -1,0 +1,7 @@
+# The embedded broker, with its consumers stopped.
+project: shop
+topics:
+  orders:
+    subscriptions:
+      billing: {enableMessageOrdering: true}
+      audit: {}

@@ -1,0 +1,219 @@
+package dev.serai.app;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.pubsub.v1.AcknowledgeRequest;
+import com.google.pubsub.v1.PullRequest;
+import com.google.pubsub.v1.ReceivedMessage;
+import com.google.pubsub.v1.SubscriberGrpc;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.test.KafkaClusterTestKit;
+import org.apache.kafka.common.test.TestKitNodes;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs copies of examples/cluster, on a Kafka in this JVM. */
+@Tag("interop")
+class ClusterExampleIT {
+
+    private static final Path EXAMPLE = Path.of("../examples/cluster");
+    private static final String AUDIT = "projects/shop/subscriptions/audit";
+
+    private static KafkaClusterTestKit kafka;
+
+    @TempDir
+    Path dir;
+
+    @BeforeAll
+    static void startKafka() throws Exception {
+        KafkaClusterTestKit.Builder builder = new KafkaClusterTestKit.Builder(new TestKitNodes.Builder()
+                .setCombined(true)
+                .setNumControllerNodes(1)
+                .setNumBrokerNodes(1)
+                .build());
+        for (String topic : List.of("offsets.topic", "transaction.state.log")) {
+            builder.setConfigProp(topic + ".num.partitions", "1").setConfigProp(topic + ".replication.factor", "1");
+        }
+        kafka = builder.setConfigProp("transaction.state.log.min.isr", "1")
+                .setConfigProp("group.initial.rebalance.delay.ms", "0")
+                .build();
+        kafka.format();
+        kafka.startup();
+        kafka.waitForReadyBrokers();
+    }
+
+    @AfterAll
+    static void stopKafka() throws Exception {
+        kafka.close();
+    }
+
+    @Test
+    void twoNodesActAsOneBroker() throws Exception {
+        String pushPort;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            pushPort = Integer.toString(free.getLocalPort());
+        }
+        copy("billing.camel.yaml", Map.of());
+        String file = copy("serai.yaml", Map.of("9000", pushPort));
+        Path shipped = dir.resolve("shipped.txt");
+        Process endpoint = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        EXAMPLE.resolve("Shipping.java").toString(),
+                        pushPort)
+                .redirectErrorStream(true)
+                .redirectOutput(shipped.toFile())
+                .start();
+        try (SeraiProcess first = node(file, "example");
+                SeraiProcess second = node(file, "example");
+                Clients toFirst = new Clients(first.awaitPort());
+                Clients toSecond = new Clients(second.awaitPort())) {
+            serai(first, "publish", "orders", "order 7", "--ordering-key=alice");
+            first.eventually(() -> assertThat(first.stdout() + second.stdout()).contains("billed order 7"));
+            first.eventually(() -> assertThat(shipped).content().contains("shipped order 7"));
+            for (SeraiProcess node : List.of(first, second)) {
+                assertThat(backlog(node, "audit")).isOne();
+                assertThat(serai(node, "status")).contains("billing", "audit", "shipping");
+                assertThat(serai(node, "why", "audit")).contains("No consumer is attached.");
+            }
+
+            // The first node has never consumed audit, so it owns no part of it.
+            List<ReceivedMessage> pulled = new ArrayList<>();
+            second.eventually(() -> {
+                pulled.addAll(SubscriberGrpc.newBlockingStub(toSecond.newChannel())
+                        .pull(PullRequest.newBuilder()
+                                .setSubscription(AUDIT)
+                                .setMaxMessages(1)
+                                .build())
+                        .getReceivedMessagesList());
+                assertThat(pulled).isNotEmpty();
+            });
+            assertThat(pulled.get(0).getMessage().getData().toStringUtf8()).isEqualTo("order 7");
+            var unused = SubscriberGrpc.newBlockingStub(toFirst.newChannel())
+                    .acknowledge(AcknowledgeRequest.newBuilder()
+                            .setSubscription(AUDIT)
+                            .addAckIds(pulled.get(0).getAckId())
+                            .build());
+            awaitEmpty(first, "audit");
+            awaitEmpty(second, "audit");
+
+            // Both need the key of push tokens at once, and neither has it yet.
+            CompletableFuture<String> keysOfFirst = CompletableFuture.supplyAsync(() -> keys(toFirst));
+            assertThat(keys(toSecond)).contains("\"kid\"").isEqualTo(keysOfFirst.get());
+
+            // Whichever partitions the first node had, the second now has them all.
+            first.stop();
+            for (String order : orders(10, 30)) {
+                serai(second, "publish", "orders", order, "--ordering-key=" + order);
+            }
+            second.awaitOutput(orders(10, 30).stream().map("billed "::concat).toArray(String[]::new));
+            second.eventually(() -> assertThat(shipped).content().contains(orders(10, 30)));
+            assertThat(pull(second, "audit", 20)).containsExactlyInAnyOrderElementsOf(orders(10, 30));
+        } finally {
+            endpoint.destroyForcibly().onExit().join();
+        }
+    }
+
+    /** The steps of docs/scaling.md. */
+    @Test
+    void eachSubscriptionGetsItsOwnBacklogFromAnEmbeddedBroker() throws Exception {
+        try (SeraiProcess old = new SeraiProcess(dir, "run", copy("move/old.yaml", Map.of()), "--port=0")) {
+            publish(old, orders(0, 100));
+            assertThat(serai(old, "pull", "audit", "--max=1000", "--ack").lines())
+                    .filteredOn(line -> line.contains("order "))
+                    .hasSize(100);
+            publish(old, orders(100, 200));
+
+            String file = copy("move/new.yaml", Map.of("localhost:8085", "127.0.0.1:" + old.awaitPort()));
+            try (SeraiProcess node = node(file, "move")) {
+                node.awaitOutput("Ready");
+                publish(old, orders(200, 300));
+                awaitEmpty(old, "billing");
+                awaitEmpty(old, "audit");
+                publish(node, orders(300, 400));
+
+                assertThat(pull(node, "audit", 300)).containsExactlyInAnyOrderElementsOf(orders(100, 400));
+                assertThat(pull(node, "billing", 400)).isEqualTo(orders(0, 400));
+                awaitEmpty(node, "billing");
+                awaitEmpty(node, "audit");
+            }
+        }
+    }
+
+    private SeraiProcess node(String file, String namespace) throws IOException {
+        String broker = "kafka://" + kafka.bootstrapServers() + "?namespace=" + namespace;
+        return new SeraiProcess(dir, "run", file, "--broker=" + broker, "--port=0");
+    }
+
+    private String copy(String name, Map<String, String> changes) throws IOException {
+        String text = Files.readString(EXAMPLE.resolve(name));
+        for (Map.Entry<String, String> change : changes.entrySet()) {
+            text = text.replace(change.getKey(), change.getValue());
+        }
+        return Files.writeString(dir.resolve(Path.of(name).getFileName()), text).toString();
+    }
+
+    private static List<String> orders(int from, int to) {
+        return IntStream.range(from, to).mapToObj(number -> "order " + number).toList();
+    }
+
+    private void publish(SeraiProcess to, List<String> orders) throws IOException {
+        serai(to, "publish", "orders", "--lines=" + Files.write(dir.resolve("lines"), orders), "--ordering-key=alice");
+    }
+
+    /** Takes and acks at least this many. */
+    private static List<String> pull(SeraiProcess from, String subscription, int count) {
+        List<String> orders = new ArrayList<>();
+        from.eventually(() -> {
+            serai(from, "pull", subscription, "--max=1000", "--ack")
+                    .lines()
+                    .filter(line -> line.matches(".*\\sorder \\d+") && !line.startsWith(" "))
+                    .forEach(line -> orders.add(line.substring(line.indexOf("order "))));
+            assertThat(orders).hasSizeGreaterThanOrEqualTo(count);
+        });
+        return orders;
+    }
+
+    private static void awaitEmpty(SeraiProcess node, String subscription) {
+        node.eventually(() -> assertThat(backlog(node, subscription)).isZero());
+    }
+
+    private static long backlog(SeraiProcess node, String subscription) throws IOException {
+        return serai(node, "peek", subscription, "--json").lines().count();
+    }
+
+    private static String keys(Clients clients) {
+        try {
+            return clients.send("GET", "/.well-known/jwks.json", "").body();
+        } catch (IOException | InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Runs a client command in this JVM, and returns its output. */
+    private static String serai(SeraiProcess server, String... arguments) throws IOException {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Serai.execute(
+                new PrintWriter(out),
+                new PrintWriter(err),
+                Stream.concat(Stream.of(arguments), Stream.of("--server=127.0.0.1:" + server.awaitPort()))
+                        .toArray(String[]::new));
+        assertThat(status).as(err.toString()).isZero();
+        return out.toString();
+    }
+}
