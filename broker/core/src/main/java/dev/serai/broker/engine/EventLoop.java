@@ -1,5 +1,6 @@
 package dev.serai.broker.engine;
 
+import java.util.ArrayList;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
@@ -25,7 +26,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The one thread that owns the {@link Engine}. Each round takes every waiting command and ends in one write, which is
- * group commit with no timer: a lone publish is written at once, and those that arrive meanwhile share the next fsync.
+ * group commit with no fixed linger: a lone publish is written at once, and those that arrive meanwhile share the next fsync.
+ * {@link Regrouping} keeps them together.
  *
  * <p>If a round fails, memory and disk may disagree, and a failed fsync cannot be retried. So the engine is thrown
  * away, and a new one recovers from the store as after a crash. Subscribers stay attached.
@@ -35,13 +37,15 @@ final class EventLoop {
     private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
 
     private static final long REOPEN_PAUSE_MILLIS = 1_000;
+private static final long REGROUPING_STEP_NANOS = 50_000;
     static final String CLOSED = "The broker is closed.";
 
     private final Supplier<Store> stores;
     private final BrokerClock clock;
     private final Thread thread = new Thread(null, this::run, "serai-engine", 0, false);
     private final Callbacks callbacks = new Callbacks();
-    private final PublishBudget publishBudget = new PublishBudget(callbacks);
+    private final Regrouping regrouping = new Regrouping();
+private final PublishBudget publishBudget = new PublishBudget(callbacks, regrouping);
     private final Prefetches prefetches = new Prefetches(this);
     private final AttachedBridges bridges = new AttachedBridges();
     private final List<Consumer<String>> watchers = new CopyOnWriteArrayList<>();
@@ -49,7 +53,11 @@ final class EventLoop {
     /** Bounded by the publish budget and by flow control. */
     private final Queue<Command> submitted = new ConcurrentLinkedQueue<>();
 
-    private final Queue<Command> round = new ArrayDeque<>();
+    private final List<Command> round = new ArrayList<>();
+
+/** How many of the round's commands have been told of its commit. */
+private int told;
+
 
     private volatile @Nullable Engine engine;
     private volatile String outage = CLOSED;
@@ -181,30 +189,40 @@ final class EventLoop {
         } catch (RuntimeException | Error failure) {
             discardEngine("The store failed and is being reopened: " + failure.getMessage() + ".");
             prefetches.resetAll();
-            abort(round, new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure));
+            BrokerException why = new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
+round.subList(told, round.size()).forEach(command -> command.aborted(why));
+endRound();
             LOG.error(outage, failure);
         }
     }
 
     private void runRound(Engine current, boolean last) {
-        for (Command command = submitted.poll(); command != null; command = submitted.poll()) {
-            round.add(command);
-        }
-        current.begin();
-        for (Command command : round) {
-            command.apply(current);
-        }
+        applySubmitted(current);
+while (regrouping.waits(System.nanoTime())) {
+LockSupport.parkNanos(REGROUPING_STEP_NANOS);
+applySubmitted(current);
+}
         if (last) {
             current.stop();
         }
-        current.commit();
-        while (!round.isEmpty()) {
-            round.element().committed(current);
-            round.remove();
-        }
+        long started = System.nanoTime();
+current.commit();
+regrouping.written(started, System.nanoTime());
+        for (; told < round.size(); told++) { round.get(told).committed(current); }
+endRound();
     }
 
-    private void reopen() {
+    /** The clock is read after the commands are taken, so that none finds it behind its own time. */
+private void applySubmitted(Engine current) {
+int first = round.size();
+for (Command command = submitted.poll(); command != null; command = submitted.poll()) { round.add(command); }
+if (first == 0 || round.size() > first) { current.begin(); }
+for (int i = first; i < round.size(); i++) { round.get(i).apply(current); }
+}
+
+private void endRound() { round.clear(); told = 0; }
+
+private void reopen() {
         reopenAtMillis = clock.elapsedMillis() + REOPEN_PAUSE_MILLIS;
         engine = Engine.open(stores.get(), this, false);
         LOG.info("The store has been reopened. What was in flight will be delivered again.");

@@ -12,14 +12,20 @@ final class PublishBudget {
     private final Backpressure backpressure = new Backpressure();
     private final Callbacks callbacks;
 
-    PublishBudget(Callbacks callbacks) {
+    private final Regrouping regrouping;
+
+PublishBudget(Callbacks callbacks, Regrouping regrouping) {
+this.regrouping = regrouping;
         this.callbacks = callbacks;
     }
 
     /** Waits for room, and returns a call that gives the room back as it ends. */
     <T extends @Nullable Object> Call<T> admit(long size, Function<Engine, T> publish) {
         Backpressure.Room room = backpressure.admit(size);
-        return new Call<>(callbacks, publish) {
+        regrouping.arrived();
+return new Call<>(callbacks, publish) {
+@Override public void apply(Engine engine) { regrouping.applied(); super.apply(engine); }
+
             @Override
             public void committed(Engine engine) {
                 super.committed(engine);
