@@ -1,6 +1,5 @@
 package dev.serai.broker.engine;
 
-import java.util.ArrayList;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
@@ -10,7 +9,7 @@ import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.admin.AttachedBridges;
 import dev.serai.broker.concurrent.Callbacks;
 import dev.serai.broker.store.Store;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +36,7 @@ final class EventLoop {
     private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
 
     private static final long REOPEN_PAUSE_MILLIS = 1_000;
-private static final long REGROUPING_STEP_NANOS = 50_000;
+    private static final long REGROUPING_STEP_NANOS = 50_000;
     static final String CLOSED = "The broker is closed.";
 
     private final Supplier<Store> stores;
@@ -45,7 +44,7 @@ private static final long REGROUPING_STEP_NANOS = 50_000;
     private final Thread thread = new Thread(null, this::run, "serai-engine", 0, false);
     private final Callbacks callbacks = new Callbacks();
     private final Regrouping regrouping = new Regrouping();
-private final PublishBudget publishBudget = new PublishBudget(callbacks, regrouping);
+    private final PublishBudget publishBudget = new PublishBudget(callbacks, regrouping);
     private final Prefetches prefetches = new Prefetches(this);
     private final AttachedBridges bridges = new AttachedBridges();
     private final List<Consumer<String>> watchers = new CopyOnWriteArrayList<>();
@@ -55,9 +54,8 @@ private final PublishBudget publishBudget = new PublishBudget(callbacks, regroup
 
     private final List<Command> round = new ArrayList<>();
 
-/** How many of the round's commands have been told of its commit. */
-private int told;
-
+    /** How many of the round's commands have been told of its commit. */
+    private int told;
 
     private volatile @Nullable Engine engine;
     private volatile String outage = CLOSED;
@@ -189,40 +187,52 @@ private int told;
         } catch (RuntimeException | Error failure) {
             discardEngine("The store failed and is being reopened: " + failure.getMessage() + ".");
             prefetches.resetAll();
-            BrokerException why = new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
-round.subList(told, round.size()).forEach(command -> command.aborted(why));
-endRound();
+            BrokerException why =
+                    new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
+            round.subList(told, round.size()).forEach(command -> command.aborted(why));
+            endRound();
             LOG.error(outage, failure);
         }
     }
 
     private void runRound(Engine current, boolean last) {
         applySubmitted(current);
-while (regrouping.waits(System.nanoTime())) {
-LockSupport.parkNanos(REGROUPING_STEP_NANOS);
-applySubmitted(current);
-}
+        while (regrouping.waits(System.nanoTime())) {
+            LockSupport.parkNanos(REGROUPING_STEP_NANOS);
+            applySubmitted(current);
+        }
         if (last) {
             current.stop();
         }
         long started = System.nanoTime();
-current.commit();
-regrouping.written(started, System.nanoTime());
-        for (; told < round.size(); told++) { round.get(told).committed(current); }
-endRound();
+        current.commit();
+        regrouping.written(started, System.nanoTime());
+        for (; told < round.size(); told++) {
+            round.get(told).committed(current);
+        }
+        endRound();
     }
 
     /** The clock is read after the commands are taken, so that none finds it behind its own time. */
-private void applySubmitted(Engine current) {
-int first = round.size();
-for (Command command = submitted.poll(); command != null; command = submitted.poll()) { round.add(command); }
-if (first == 0 || round.size() > first) { current.begin(); }
-for (int i = first; i < round.size(); i++) { round.get(i).apply(current); }
-}
+    private void applySubmitted(Engine current) {
+        int first = round.size();
+        for (Command command = submitted.poll(); command != null; command = submitted.poll()) {
+            round.add(command);
+        }
+        if (first == 0 || round.size() > first) {
+            current.begin();
+        }
+        for (int i = first; i < round.size(); i++) {
+            round.get(i).apply(current);
+        }
+    }
 
-private void endRound() { round.clear(); told = 0; }
+    private void endRound() {
+        round.clear();
+        told = 0;
+    }
 
-private void reopen() {
+    private void reopen() {
         reopenAtMillis = clock.elapsedMillis() + REOPEN_PAUSE_MILLIS;
         engine = Engine.open(stores.get(), this, false);
         LOG.info("The store has been reopened. What was in flight will be delivered again.");

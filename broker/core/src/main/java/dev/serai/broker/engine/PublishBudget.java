@@ -14,8 +14,8 @@ final class PublishBudget {
 
     private final Regrouping regrouping;
 
-PublishBudget(Callbacks callbacks, Regrouping regrouping) {
-this.regrouping = regrouping;
+    PublishBudget(Callbacks callbacks, Regrouping regrouping) {
+        this.regrouping = regrouping;
         this.callbacks = callbacks;
     }
 
@@ -23,8 +23,12 @@ this.regrouping = regrouping;
     <T extends @Nullable Object> Call<T> admit(long size, Function<Engine, T> publish) {
         Backpressure.Room room = backpressure.admit(size);
         regrouping.arrived();
-return new Call<>(callbacks, publish) {
-@Override public void apply(Engine engine) { regrouping.applied(); super.apply(engine); }
+        return new Call<>(callbacks, publish) {
+            @Override
+            public void apply(Engine engine) {
+                regrouping.applied();
+                super.apply(engine);
+            }
 
             @Override
             public void committed(Engine engine) {
