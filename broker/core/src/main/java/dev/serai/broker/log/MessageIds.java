@@ -1,5 +1,6 @@
 package dev.serai.broker.log;
 
+import com.google.common.math.LongMath;
 import com.google.common.base.Strings;
 import com.google.common.primitives.Longs;
 import java.util.AbstractList;
@@ -13,6 +14,7 @@ import java.util.RandomAccess;
 public final class MessageIds extends AbstractList<String> implements RandomAccess {
 
     private static final int OFFSET_DIGITS = 15;
+private static final long OFFSETS = LongMath.pow(10, OFFSET_DIGITS);
 
     private final long topicId;
     private final long first;
@@ -31,7 +33,8 @@ public final class MessageIds extends AbstractList<String> implements RandomAcce
     }
 
     public static String of(long topicId, long offset) {
-        return topicId + Strings.padStart(Long.toString(offset), OFFSET_DIGITS, '0');
+        // Each message needs its id twice, and one number is much quicker to print than two.
+return topicId < Long.MAX_VALUE / OFFSETS ? Long.toString(topicId * OFFSETS + offset) : topicId + Strings.padStart(Long.toString(offset), OFFSET_DIGITS, '0');
     }
 
     @Override

@@ -19,13 +19,19 @@ import org.rocksdb.WriteBatch;
 /** The durable store. Chunks have a column family of their own, so that compacting state never rewrites them. */
 final class RocksStore implements Store, Store.OnDisk {
 
-    private final Path directory;
+    private static final long KEPT_BATCH_BYTES = 4 << 20;
+
+private final Path directory;
     private final RocksSettings settings;
     private final RocksDB db;
     private final ColumnFamilyHandle state;
     private final ColumnFamilyHandle chunks;
     private final RocksReclaimer reclaimer;
-    private boolean closed;
+    
+/** Used again and again, so that its buffer need not grow anew for each write. */
+private WriteBatch batch;
+
+private boolean closed;
 
     RocksStore(Path directory, boolean create) {
         RocksLibrary.load();
@@ -44,6 +50,7 @@ final class RocksStore implements Store, Store.OnDisk {
         state = families.get(0);
         chunks = families.get(1);
         reclaimer = new RocksReclaimer(db, state, chunks);
+batch = new WriteBatch();
     }
 
     @Override
@@ -73,7 +80,7 @@ final class RocksStore implements Store, Store.OnDisk {
 
     @Override
     public void write(Changes changes, boolean sync) {
-        try (WriteBatch batch = new WriteBatch()) {
+        try {
             changes.applyTo(new Changes.Target() {
                 @Override
                 public void put(byte[] key, byte[] value) {
@@ -91,7 +98,9 @@ final class RocksStore implements Store, Store.OnDisk {
                 }
             });
             run(() -> db.write(sync ? settings.synced : settings.unsynced, batch));
-        }
+} finally {
+if (batch.getDataSize() > KEPT_BATCH_BYTES) { batch.close(); batch = new WriteBatch(); } else { batch.clear(); }
+}
     }
 
     @Override
@@ -129,10 +138,11 @@ final class RocksStore implements Store, Store.OnDisk {
         state.close();
         chunks.close();
         db.close();
-        settings.close();
-    }
+        batch.close();
+settings.close();
+}
 
-    private ColumnFamilyHandle familyOf(byte[] key) {
+private ColumnFamilyHandle familyOf(byte[] key) {
         return Keys.CHUNK.holds(key) ? chunks : state;
     }
 

@@ -1,5 +1,6 @@
 package dev.serai.broker.subscription;
 
+import org.jspecify.annotations.Nullable;
 /** One delivery of one message, from the moment it is taken until it is settled. Compared by identity. */
 public final class Lease {
 
@@ -8,7 +9,12 @@ public final class Lease {
     final Attempts attempts;
     long deadlineMillis;
 
-    Lease(long offset, long orderingKey, Attempts attempts, long deadlineMillis) {
+/** Its neighbours in {@link Deadlines}. */
+@Nullable Lease earlier;
+
+@Nullable Lease later;
+
+Lease(long offset, long orderingKey, Attempts attempts, long deadlineMillis) {
         this.offset = offset;
         this.orderingKey = orderingKey;
         this.attempts = attempts;
@@ -33,4 +39,9 @@ public final class Lease {
     public boolean isolated() {
         return attempts.isolated();
     }
+
+@Override public boolean equals(@Nullable Object other) { return this == other; }
+
+/** Neighbouring offsets land in neighbouring buckets, and an identity hash is slow to make. */
+@Override public int hashCode() { return Long.hashCode(offset); }
 }

@@ -1,5 +1,6 @@
 package dev.serai.broker.subscription;
 
+import org.jspecify.annotations.Nullable;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -21,6 +22,11 @@ public final class OffsetSet {
     private final NavigableMap<Long, BitSet> pages = new TreeMap<>();
     private long size;
 
+/** The page last looked for, which is nearly always the next one too; null if it does not exist. */
+private @Nullable BitSet recent;
+
+private long recentPage = NONE;
+
     static long pageOf(long offset) {
         return offset / PAGE_SIZE;
     }
@@ -29,8 +35,14 @@ public final class OffsetSet {
         return (int) (offset % PAGE_SIZE);
     }
 
-    public void add(long offset) {
-        BitSet page = pages.computeIfAbsent(pageOf(offset), unused -> new BitSet());
+    private @Nullable BitSet pageAt(long offset) {
+if (pageOf(offset) != recentPage) { recentPage = pageOf(offset); recent = pages.get(recentPage); }
+return recent;
+}
+
+public void add(long offset) {
+        BitSet page = pageAt(offset);
+if (page == null) { page = new BitSet(); pages.put(pageOf(offset), page); recent = page; }
         if (!page.get(bitOf(offset))) {
             page.set(bitOf(offset));
             size++;
@@ -39,7 +51,7 @@ public final class OffsetSet {
 
     /** Removes an offset, and tells whether it was there. */
     public boolean remove(long offset) {
-        BitSet page = pages.get(pageOf(offset));
+        BitSet page = pageAt(offset);
         if (page == null || !page.get(bitOf(offset))) {
             return false;
         }
@@ -47,6 +59,7 @@ public final class OffsetSet {
         size--;
         if (page.isEmpty()) {
             pages.remove(pageOf(offset));
+recent = null;
         }
         return true;
     }
@@ -64,11 +77,12 @@ public final class OffsetSet {
                 return;
             }
             pages.pollFirstEntry();
+recentPage = NONE;
         }
     }
 
     public boolean contains(long offset) {
-        BitSet page = pages.get(pageOf(offset));
+        BitSet page = pageAt(offset);
         return page != null && page.get(bitOf(offset));
     }
 

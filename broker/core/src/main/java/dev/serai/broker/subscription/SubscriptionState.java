@@ -40,9 +40,7 @@ public final class SubscriptionState {
     /** The leases that a crash casts no suspicion on, which are not emitted. They are not in {@link #leased}. */
     private final OffsetSet leasedAway = new OffsetSet();
 
-    private final NavigableSet<Lease> byDeadline = new TreeSet<>((a, b) -> a.deadlineMillis == b.deadlineMillis
-            ? Long.compare(a.offset, b.offset)
-            : Long.compare(a.deadlineMillis, b.deadlineMillis));
+    private final Deadlines byDeadline = new Deadlines();
 
     /** The offsets whose {@link Attempts} are stored. */
     private final OffsetSet withHistory = new OffsetSet();
@@ -232,13 +230,14 @@ public final class SubscriptionState {
     }
 
     public void renew(Lease lease, long deadlineMillis) {
-        checkState(byDeadline.remove(lease), "The lease of offset %s has ended", lease.offset);
+        byDeadline.remove(lease);
         lease.deadlineMillis = deadlineMillis;
         byDeadline.add(lease);
     }
 
     public long nextDeadlineMillis() {
-        return byDeadline.isEmpty() ? Long.MAX_VALUE : byDeadline.first().deadlineMillis;
+        Lease first = byDeadline.first();
+return first == null ? Long.MAX_VALUE : first.deadlineMillis;
     }
 
     public long nextRetryMillis() {
@@ -284,7 +283,7 @@ public final class SubscriptionState {
     }
 
     private void end(Lease lease) {
-        checkState(byDeadline.remove(lease), "The lease of offset %s has ended", lease.offset);
+        byDeadline.remove(lease);
         leasedAway.remove(lease.offset);
         leasesChanged |= leased.remove(lease.offset);
         isolating &= !lease.isolated();
