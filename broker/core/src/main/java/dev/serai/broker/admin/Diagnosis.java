@@ -49,7 +49,7 @@ public final class Diagnosis {
         diagnosis.examineDisk(health);
         diagnosis.findings.sort(comparing(Finding::cause));
         return new SubscriptionReport(
-                symptoms.settings(),
+                PushRules.withoutSecrets(symptoms.settings()),
                 symptoms.status(),
                 symptoms.activity(),
                 symptoms.untilExpiry(),

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A subscription at one moment.
  *
+ * @param settings with only the origin of a push endpoint, and no token audience, since those may hold secrets
  * @param untilExpiry how long its oldest unacked message has left; null if there is none, or it never expires
  * @param findings never empty; the first is the verdict
  */

@@ -37,6 +37,23 @@ public final class PushRules {
         return !subscription.getPushConfig().getPushEndpoint().isEmpty();
     }
 
+    /** The settings as a report may show them: with only the origin of the endpoint, whose rest may hold secrets. */
+    public static Subscription withoutSecrets(Subscription subscription) {
+        if (!pushes(subscription)) {
+            return subscription;
+        }
+        PushConfig.Builder config = subscription.getPushConfig().toBuilder();
+        URL url = endpoint(config.getPushEndpoint());
+        String origin = url.getProtocol() + "://" + url.getHost() + (url.getPort() < 0 ? "" : ":" + url.getPort());
+        if (config.hasOidcToken()) {
+            // It is often the endpoint again.
+            config.getOidcTokenBuilder().clearAudience();
+        }
+        return subscription.toBuilder()
+                .setPushConfig(config.setPushEndpoint(origin))
+                .build();
+    }
+
     /** Whether push must never connect to this address, because a cloud may hand out its credentials there. */
     public static boolean isForbidden(InetAddress address) {
         if (address instanceof Inet6Address v6

@@ -161,6 +161,25 @@ class WhyTest extends PullFixture {
     }
 
     @Test
+    void reportsShowOnlyTheOriginOfAPushEndpoint() {
+        create(named("billing")
+                .setPushConfig(PushConfig.newBuilder().setPushEndpoint("http://ann:s3cret@localhost:9/s3cret")));
+        String withKey = "https://localhost/orders?code=s3cret";
+        create(named("signed")
+                .setPushConfig(PushConfig.newBuilder()
+                        .setPushEndpoint(withKey)
+                        .setOidcToken(PushConfig.OidcToken.newBuilder()
+                                .setServiceAccountEmail("pusher@example.com")
+                                .setAudience(withKey))));
+
+        Overview overview = await(broker.admin().overview("shop"));
+        assertThat(overview.subscriptions())
+                .extracting(report -> report.settings().getPushConfig().getPushEndpoint())
+                .containsExactly("http://localhost:9", "https://localhost");
+        assertThat(overview.toString() + why()).doesNotContain("s3cret");
+    }
+
+    @Test
     void namesAFilterUntilItMatches() {
         create(named("billing").setFilter("attributes.country = \"JP\""));
         assertThat(causes()).containsExactly(Cause.EMPTY);
