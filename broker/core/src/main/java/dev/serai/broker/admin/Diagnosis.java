@@ -117,6 +117,15 @@ public final class Diagnosis {
                             : "Start the route or client that reads it, or delete it if nothing should.");
         } else if (waiting > 0 && consumers.suspended() && !pushes()) {
             add(Cause.NO_CONSUMER, "Its consumers are all suspended. " + backlog, "Resume their routes.");
+        } else if (waiting > 0 && consumers.suspended()) {
+            // A request that was never sent uses no attempt, so the pause is all that shows of it.
+            if (symptoms.backoff() == null) {
+                add(
+                        Cause.PUSH_FAILING,
+                        "Pushes are paused, because the endpoint could not be reached or its last request failed. "
+                                + backlog,
+                        "The server's log has the cause. Fix the endpoint. The pushes carry on by themselves.");
+            }
         } else if (waiting > 0 && consumers.full() && !isBurst()) {
             add(
                     Cause.FLOW_CONTROL,

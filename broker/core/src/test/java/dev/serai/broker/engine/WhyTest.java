@@ -161,6 +161,21 @@ class WhyTest extends PullFixture {
     }
 
     @Test
+    void namesAPushEndpointThatCannotBeReached() {
+        create(named("billing").setPushConfig(PushConfig.newBuilder().setPushEndpoint("http://localhost:9/")));
+        publish("a");
+        Subscriber pusher = subscribe("billing", new SubscriberOptions(1, 1 << 20, ofMinutes(1), true));
+        Delivery unsent = pullOnly(pusher, "a");
+        pusher.pause();
+        unsent.release();
+        assertThat(causes()).containsExactly(Cause.PUSH_FAILING);
+
+        pusher.resume();
+        pullOnly(pusher, "a").ack();
+        assertThat(causes()).containsExactly(Cause.EMPTY);
+    }
+
+    @Test
     void reportsShowOnlyTheOriginOfAPushEndpoint() {
         create(named("billing")
                 .setPushConfig(PushConfig.newBuilder().setPushEndpoint("http://ann:s3cret@localhost:9/s3cret")));
