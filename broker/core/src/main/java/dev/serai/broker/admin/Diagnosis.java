@@ -102,13 +102,14 @@ public final class Diagnosis {
         long waiting = status.backlogMessages() - status.inFlight();
         String backlog = "The backlog is " + count(status.backlogMessages(), "message") + ", the oldest "
                 + Amounts.duration(status.oldestUnackedAge()) + " old.";
-        if (waiting > 0 && status.subscribers() == 0 && symptoms.untilExpiry() == null && !pushes()) {
+        boolean unread = waiting > 0 && status.subscribers() == 0 && !isPolled();
+        if (unread && symptoms.untilExpiry() == null && !pushes()) {
             // Only dead letters never expire, and a subscription that merely keeps them needs no consumer.
             add(
                     Cause.DEAD_LETTERS,
                     "It keeps dead letters, and no consumer is attached. " + backlog,
                     "See where they came from, and why, with: serai peek " + id + ". serai redrive returns them.");
-        } else if (waiting > 0 && status.subscribers() == 0) {
+        } else if (unread) {
             add(
                     Cause.NO_CONSUMER,
                     (pushes() ? "No server is running to push its messages. " : "No consumer is attached. ") + backlog,
@@ -145,6 +146,11 @@ public final class Diagnosis {
                             + Amounts.duration(longest.time()) + ".",
                     "If it hangs, take a thread dump of the consumer. " + toSetAside(longest.messageId()));
         }
+    }
+
+    /** A client that polls is attached only during each pull, and shows by its leases and its acks. */
+    private boolean isPolled() {
+        return status.inFlight() > 0 && isWithin(symptoms.consumers().sinceLastAck(), A_WHILE);
     }
 
     /** Consumers that keep up are full too, for a moment. */

@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.PushConfig;
+import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.Pulls;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Activity;
@@ -74,6 +76,21 @@ class WhyTest extends PullFixture {
         subscribe("billing").pause();
 
         assertThat(verdict(Cause.NO_CONSUMER).summary()).startsWith("Its consumers are all suspended.");
+    }
+
+    @Test
+    void aClientThatPollsIsAConsumerWhileItHoldsMessagesAndAcks() {
+        create(named("billing"));
+        publish("a", "b", "c");
+        Pulls.Stream poll = stream(2);
+        List<ReceivedMessage> batch = next(poll, "a", "b");
+        poll.close();
+        ack(batch.get(0));
+        assertThat(status("billing").subscribers()).isZero();
+        assertThat(causes()).containsExactly(Cause.DRAINING);
+
+        advance(DEADLINE);
+        verdict(Cause.NO_CONSUMER);
     }
 
     @Test
