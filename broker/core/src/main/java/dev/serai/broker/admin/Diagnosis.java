@@ -161,7 +161,9 @@ public final class Diagnosis {
 
     private String lastAck() {
         Duration since = symptoms.consumers().sinceLastAck();
-        return since == null ? "None has been acked yet." : "The last ack was " + Amounts.duration(since) + " ago.";
+        return since == null
+                ? "None has been acked since the broker started."
+                : "The last ack was " + Amounts.duration(since) + " ago.";
     }
 
     private void examineFailures() {

@@ -106,6 +106,18 @@ class WhyTest extends PullFixture {
     }
 
     @Test
+    void claimsToKnowOfAcksOnlySinceTheStart() {
+        create(named("billing"));
+        publish("a");
+        pullOnly(subscribe("billing"), "a").ack();
+        restart();
+        subscribe("billing");
+        publish("b");
+
+        assertThat(verdict(Cause.DRAINING).summary()).endsWith("None has been acked since the broker started.");
+    }
+
+    @Test
     void namesTheFlowControlOfAClientElsewhere() {
         create(named("billing"));
         publish("a", "b");
