@@ -9,7 +9,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "backup",
         description = "Has a running broker write a consistent copy of itself.",
-        footer = {"  serai backup /backups/monday", "  serai run --data /backups/monday     restores it"})
+        footer = {"  serai backup /backups/monday", "  cp -r /backups/monday restored && serai run --data restored"})
 public final class BackupCommand extends ClientCommand {
 
     @Parameters(paramLabel = "DIR", description = "A new or empty directory on the server's machine.")
@@ -24,6 +24,6 @@ public final class BackupCommand extends ClientCommand {
         }
         Path target = directory.toAbsolutePath().normalize();
         client.call(AdminMethod.BACKUP, new AdminMethod.Backup(target.toString()));
-        output.line("The server wrote " + target + ". To restore it, give it to 'serai run --data'.");
+        output.line("The server wrote " + target + ". To restore it, give a copy to 'serai run --data'.");
     }
 }
