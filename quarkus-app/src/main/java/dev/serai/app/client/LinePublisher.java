@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PublishRequest;
 import com.google.pubsub.v1.PubsubMessage;
@@ -83,6 +85,6 @@ final class LinePublisher {
     private String soFar(long line) {
         return published == 0
                 ? ""
-                : " All before line " + Text.number(line) + " is published (" + Text.count(published, "message") + ").";
+                : " All before line " + Text.number(line) + " is published (" + count(published, "message") + ").";
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import com.google.protobuf.ByteString;
 import dev.serai.broker.rules.MessageRules;
 import java.io.IOException;
@@ -93,7 +95,7 @@ final class Lines {
     private void checkSize(int bytes) throws IOException {
         if (bytes > MessageRules.MAX_DATA_BYTES) {
             throw new IOException("Line " + Text.number(number) + " is longer than a message's limit of "
-                    + Text.count(MessageRules.MAX_DATA_BYTES, "byte") + ".");
+                    + count(MessageRules.MAX_DATA_BYTES, "byte") + ".");
         }
     }
 }

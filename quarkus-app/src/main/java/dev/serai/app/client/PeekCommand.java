@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import com.google.protobuf.util.Timestamps;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.PeekedMessage;
@@ -47,7 +49,7 @@ public final class PeekCommand extends SubscriptionCommand {
     private static String history(PeekedMessage peeked) {
         return "published " + Timestamps.toString(peeked.message().getPublishTime())
                 + (peeked.inFlight() ? ", in flight" : "")
-                + (peeked.failedAttempts() > 0 ? ", " + Text.count(peeked.failedAttempts(), "failed attempt") : "")
+                + (peeked.failedAttempts() > 0 ? ", " + count(peeked.failedAttempts(), "failed attempt") : "")
                 + (peeked.lastError() == null ? "" : ": " + peeked.lastError());
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import com.google.common.base.Stopwatch;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -32,7 +34,7 @@ final class Progress implements AutoCloseable {
         }
         shown = now;
         String line = (totalBytes > 0 ? Math.min(100, 100 * bytes / totalBytes) + "%, " : "")
-                + Text.count(messages, "message") + ", " + Text.number(messages * 1_000 / now.toMillis()) + "/s";
+                + count(messages, "message") + ", " + Text.number(messages * 1_000 / now.toMillis()) + "/s";
         err.print(terminal ? ERASE_LINE + line : line + "\n");
         err.flush();
     }

@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import com.google.common.base.Stopwatch;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.GetTopicRequest;
@@ -89,7 +91,7 @@ public final class PublishCommand extends ClientCommand {
         } catch (IOException e) {
             throw new CommandFailure("Cannot read " + e.getMessage() + ".", e);
         }
-        output.line("Published " + Text.count(published, "message") + " to " + topic + ".");
+        output.line("Published " + count(published, "message") + " to " + topic + ".");
     }
 
     private static boolean keepsMessages(Client client, String topic) {

@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import com.google.pubsub.v1.AcknowledgeRequest;
 import com.google.pubsub.v1.ModifyAckDeadlineRequest;
 import com.google.pubsub.v1.PullRequest;
@@ -70,7 +72,7 @@ public final class PullCommand extends SubscriptionCommand {
                             .setSubscription(name)
                             .addAllAckIds(held)
                             .build());
-            output.remark("Handed back " + Text.count(pulled, "message")
+            output.remark("Handed back " + count(pulled, "message")
                     + ", which used an attempt: --ack takes them, and 'serai peek' looks for free.");
         }
     }

@@ -1,5 +1,7 @@
 package dev.serai.app.client;
 
+import static dev.serai.broker.text.Amounts.count;
+
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.wire.AdminMethod;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +43,7 @@ public final class RedriveCommand extends SubscriptionCommand {
                         filter,
                         dryRun));
         String holder = client.shortName(result.from());
-        output.line((dryRun ? "Would return " : "Returned ") + Text.count(result.returned(), "dead letter") + " from "
+        output.line((dryRun ? "Would return " : "Returned ") + count(result.returned(), "dead letter") + " from "
                 + holder + " to " + subscription + ".");
         if (result.inFlight() > 0) {
             output.line("A consumer of " + holder + " holds " + Text.number(result.inFlight())

@@ -20,11 +20,6 @@ final class Text {
         return String.format(Locale.US, "%,d", value);
     }
 
-    /** Such as "1 message" or "2,000 messages". */
-    static String count(long value, String noun) {
-        return number(value) + " " + noun + (value == 1 ? "" : "s");
-    }
-
     /** The two largest units, such as "3h 20m". */
     static String age(Duration age) {
         if (age.toDays() > 0) {
