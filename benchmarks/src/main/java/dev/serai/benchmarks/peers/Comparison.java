@@ -1,5 +1,6 @@
 package dev.serai.benchmarks.peers;
 
+import java.util.Random;
 import dev.serai.benchmarks.ChildJvms;
 import dev.serai.benchmarks.ChildJvms.Child;
 import dev.serai.benchmarks.Machine;
@@ -106,10 +107,10 @@ public final class Comparison implements Callable<Integer> {
         return 0;
     }
 
-    /** Each round starts with another contender, so that none always follows the same one. */
+    /** Each round has an order of its own, so that none always follows the same one. */
     private List<Trial> turns(int round, double length) {
         List<Contender> order = new ArrayList<>(contenders);
-        Collections.rotate(order, -round);
+        Collections.shuffle(order, new Random(round));
         return workloads.stream()
                 .flatMap(workload -> order.stream()
                         .filter(workload::appliesTo)

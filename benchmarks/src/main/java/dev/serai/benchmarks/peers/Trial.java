@@ -28,9 +28,9 @@ record Trial(Contender contender, Workload workload, double seconds) {
     /** The figures, and the settings that gave them. */
     record Outcome(Map<Metric, Double> figures, String settings) {}
 
-    /** Kafka has far more code for the JIT compiler than the rest; seda has little, and a fan-out is not timed. */
+    /** Kafka has far more code for the JIT compiler than the rest, and a fan-out is not timed. */
     Trial asWarmUp() {
-        boolean brief = contender == Contender.SEDA || workload == Workload.FANOUT1 || workload == Workload.FANOUT10;
+        boolean brief = workload == Workload.FANOUT1 || workload == Workload.FANOUT10;
         boolean kafka = contender == Contender.KAFKA || contender == Contender.KAFKA_FSYNC;
         return new Trial(contender, workload, kafka ? seconds * 2 : brief ? seconds / 3 : seconds);
     }

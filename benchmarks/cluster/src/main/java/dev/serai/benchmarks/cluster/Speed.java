@@ -87,7 +87,7 @@ public final class Speed implements Callable<Integer> {
 
     private record Seats(String servers, Child serai, Child camelKafka) {}
 
-    /** Each round starts with another contender, so that none always follows the same one. */
+    /** Each round starts with another contender, so that none is always the first or the last. */
     private Map<Contender, Spread> compare(Seats seats, List<Contender> contenders, boolean slow)
             throws IOException, InterruptedException {
         Map<Contender, List<Double>> rates = new EnumMap<>(Contender.class);

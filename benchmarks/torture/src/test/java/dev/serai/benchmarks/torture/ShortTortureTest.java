@@ -7,13 +7,13 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The cases that wait for no lease or timer, in few rounds. */
+/** The cases that need no mount, in few rounds. */
 @Tag("interop")
 @Timeout(300)
 class ShortTortureTest {
 
     @ParameterizedTest
-    @ValueSource(strings = {"kill", "power", "tear", "corrupt", "clock", "unguarded"})
+    @ValueSource(strings = {"kill", "power", "tear", "corrupt", "clock", "clients", "unguarded"})
     void passes(String name) {
         assertThat(Torture.execute("--seed=1", "--kills=4", "--places=14", name))
                 .as("The exit status; target/surefire-reports has the output")

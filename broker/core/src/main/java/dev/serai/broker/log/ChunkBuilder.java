@@ -29,8 +29,8 @@ final class ChunkBuilder {
         this.audience = audience;
     }
 
-    boolean accepts(long offset, PubsubMessage message, Audience wanted) {
-        return wanted.equals(audience)
+    boolean accepts(long offset, PubsubMessage message, Audience wanted, long wallMillis) {
+return wanted.equals(audience) && wallMillis == publishMillis
                 && messages < MAX_MESSAGES
                 && offset - first < MAX_OFFSETS
                 && bytes + message.getSerializedSize() <= MAX_BYTES;

@@ -77,7 +77,7 @@ public final class TopicLog {
     }
 
     public void append(PubsubMessage message, Audience audience, long wallMillis) {
-        if (open == null || !open.accepts(end, message, audience)) {
+        if (open == null || !open.accepts(end, message, audience, wallMillis)) {
             seal();
             open = new ChunkBuilder(end, wallMillis, audience);
         }

@@ -1,5 +1,6 @@
 package dev.serai.broker.store;
 
+import java.util.Properties;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayDeque;
@@ -35,7 +36,10 @@ final class RocksSettings implements AutoCloseable {
             new ColumnFamilyDescriptor("chunks".getBytes(UTF_8), chunks()));
 
     RocksSettings(boolean create) {
-        database = own(new DBOptions())
+        // Has no setter. Without it, nothing would notice that one of several logs is missing or cut short.
+Properties trackLogs = new Properties();
+trackLogs.setProperty("track_and_verify_wals_in_manifest", "true");
+database = own(DBOptions.getDBOptionsFromProps(trackLogs))
                 .setCreateIfMissing(create)
                 .setCreateMissingColumnFamilies(create)
                 // The default would silently drop all that follows a damaged record.
