@@ -35,6 +35,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -358,10 +360,7 @@ class KafkaNodesTest extends ContractFixture {
         String log = namespace + ".shop.orders.1";
 
         clock.advance(ofDays(8));
-        eventually(() -> {
-            clock.advance(ofHours(1));
-            return firstOffsets(log) == 2;
-        });
+        awaitTrimmed(log, 2);
 
         assertThat(status("billing").expired()).isOne();
         only(subscribe("dead-kept"), "dead");
@@ -379,6 +378,24 @@ class KafkaNodesTest extends ContractFixture {
             clock.advance(ofMinutes(1));
             return !kafka.listTopics().names().get().contains(log);
         });
+    }
+
+    @Test
+    void aNodeWhoseClockIsAheadOfKafkasExpiresNothingEarly() {
+        create(named("billing"));
+        createTopic("unread");
+        clock.jump(Duration.between(START, Instant.now()));
+        publish("fresh");
+
+        clock.jump(ofDays(30));
+        // Each trim proves that the janitor has made further passes, an hour or more apart.
+        for (int trims = 1; trims <= 3; trims++) {
+            await(broker.publish(topic("unread"), messages("needless")));
+            awaitTrimmed(namespace + ".shop.unread.3", trims);
+        }
+
+        assertThat(status("billing").expired()).isZero();
+        only(subscribe("billing"), "fresh");
     }
 
     @Test
@@ -424,6 +441,13 @@ class KafkaNodesTest extends ContractFixture {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private void awaitTrimmed(String log, long records) {
+        eventually(() -> {
+            clock.advance(ofHours(1));
+            return firstOffsets(log) == records;
+        });
     }
 
     private long firstOffsets(String log) throws Exception {

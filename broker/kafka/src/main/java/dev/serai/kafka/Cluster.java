@@ -197,12 +197,17 @@ final class Cluster implements AutoCloseable {
         return Math.min(brokers, SAFE_REPLICATION);
     }
 
-    /** Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. */
+    /**
+     * Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. Rows bear
+     * Kafka's time, which no node can get wrong.
+     */
     private Map<String, String> table(String topic) {
         Duration deletions = topic.equals(ledgerTopic) ? Duration.ofMinutes(10) : Duration.ofDays(7);
         return Map.of(
                 "cleanup.policy",
                 "compact",
+                "message.timestamp.type",
+                "LogAppendTime",
                 "segment.bytes",
                 Integer.toString(2 * Clients.MAX_RECORD_BYTES),
                 "segment.ms",

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
  * what is left of deleted resources. Every node has one, and all that it does may be done twice.
  *
  * <p>It trims only what two passes in a row found needless, which leaves time for a seek or a new subscription that was
- * being worked out to be committed.
+ * being worked out to be committed. And nothing is old until both this node's clock and Kafka's say so.
  */
 final class Janitor {
 
@@ -86,6 +86,7 @@ final class Janitor {
         Catalog catalog = node.topology.current();
         node.ledger.catchUp();
         node.ledger.sweep(catalog);
+        long agreedWall = at.now() >= trustedFrom ? Math.min(at.wall(), node.ledger.kafkaMillis()) : 0;
         Map<Long, ImmutableLongArray> ends = node.cluster.offsets(
                 catalog.storedTopics().stream()
                         .filter(topic -> isUsed(catalog, topic))
@@ -94,7 +95,7 @@ final class Janitor {
         for (TopicEntry topic : catalog.storedTopics()) {
             ImmutableLongArray end = ends.get(topic.id());
             if (end != null) {
-                tend(catalog, topic, end, at, notes);
+                tend(catalog, topic, end, at, agreedWall, notes);
             } else if (notes.unused.add(topic.id()) && last.unused.contains(topic.id())) {
                 node.cluster.delete(topic.log());
                 Failures.await(node.topology.edit(draft -> draft.catalog.forget(topic)));
@@ -102,7 +103,7 @@ final class Janitor {
         }
         trim(notes);
         if (at.now() >= trustedFrom) {
-            expireSnapshots(catalog, at);
+            expireSnapshots(catalog, agreedWall);
         }
     }
 
@@ -112,11 +113,12 @@ final class Janitor {
                 || catalog.snapshotsOf(topic).findAny().isPresent();
     }
 
-    private void tend(Catalog catalog, TopicEntry topic, ImmutableLongArray ends, Moment at, Notes notes) {
+    private void tend(
+            Catalog catalog, TopicEntry topic, ImmutableLongArray ends, Moment at, long agreedWall, Notes notes) {
         boolean trusted = at.now() >= trustedFrom;
         List<SubscriptionEntry> subscriptions = catalog.attachedTo(topic).toList();
         long[] floors = trusted || !Retention.keepsAcked(topic, subscriptions)
-                ? Retention.floors(node.cluster, topic, subscriptions, ends, at.wall())
+                ? Retention.floors(node.cluster, topic, subscriptions, ends, agreedWall)
                         .toArray()
                 : new long[topic.partitions()];
         for (SubscriptionEntry entry : subscriptions) {
@@ -127,7 +129,7 @@ final class Janitor {
             if (trusted && IntStream.range(0, owedFrom.length).anyMatch(p -> owedFrom[p] < ends.get(p))) {
                 entry.expiry(topic)
                         .ifPresent(period -> expire(
-                                entry, node.cluster.since(topic, at.wall() - period.toMillis(), ends), period, at));
+                                entry, node.cluster.since(topic, agreedWall - period.toMillis(), ends), period, at));
             }
         }
         catalog.snapshotsOf(topic)
@@ -201,10 +203,10 @@ final class Janitor {
         trimmed.putAll(floors);
     }
 
-    private void expireSnapshots(Catalog catalog, Moment at) {
+    private void expireSnapshots(Catalog catalog, long agreedWall) {
         for (SnapshotEntry snapshot : catalog.snapshots.all()) {
             String name = snapshot.settings().getName();
-            if (Timestamps.toMillis(snapshot.settings().getExpireTime()) <= at.wall()) {
+            if (Timestamps.toMillis(snapshot.settings().getExpireTime()) <= agreedWall) {
                 LOG.info("The snapshot {} has expired.", name);
                 Failures.await(node.topology.edit(draft -> {
                     if (snapshot.equals(draft.catalog.snapshots.find(name))) {

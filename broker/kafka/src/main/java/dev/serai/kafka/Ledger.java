@@ -19,6 +19,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
@@ -118,6 +119,11 @@ final class Ledger implements AutoCloseable {
         return send(NODE + cluster.node, presences.isEmpty() ? null : Presence.encode(presences));
     }
 
+    /** The time by Kafka's own clock, which it stamps on the deletion of a row that never exists. It blocks. */
+    long kafkaMillis() {
+        return Failures.await(append(NODE + "clock", null)).timestamp();
+    }
+
     synchronized View view(SubscriptionEntry subscription, int partition) {
         Account account = accountOf(subscription.slot(partition));
         Map.Entry<Long, ByteString> newest = account.progress.lastEntry();
@@ -198,21 +204,25 @@ final class Ledger implements AutoCloseable {
     }
 
     private CompletableFuture<Long> send(String key, @Nullable ByteString value) {
-        CompletableFuture<Long> offset = new CompletableFuture<>();
+        return append(key, value).thenApply(RecordMetadata::offset);
+    }
+
+    private CompletableFuture<RecordMetadata> append(String key, @Nullable ByteString value) {
+        CompletableFuture<RecordMetadata> stored = new CompletableFuture<>();
         sends.add(() -> {
             try {
                 var unused = producer.send(Clients.record(cluster.ledgerTopic, key, value), (place, failure) -> {
                     if (failure == null) {
-                        offset.complete(place.offset());
+                        stored.complete(place);
                     } else {
-                        offset.completeExceptionally(failure);
+                        stored.completeExceptionally(failure);
                     }
                 });
             } catch (RuntimeException e) {
-                offset.completeExceptionally(e);
+                stored.completeExceptionally(e);
             }
         });
-        return offset;
+        return stored;
     }
 
     private synchronized void apply(List<Tail.Row> rows) {
