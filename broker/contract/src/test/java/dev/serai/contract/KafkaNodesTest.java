@@ -399,6 +399,17 @@ class KafkaNodesTest extends ContractFixture {
     }
 
     @Test
+    void aTopicThatKafkaCannotServeDoesNotStopTheTrimmingOfOthers() throws Exception {
+        createTopic("unread");
+        await(broker.publish(topic("unread"), messages("needless")));
+        kafka.deleteTopics(List.of(namespace + ".shop.orders.1")).all().get();
+
+        node("&timeout=4s", "");
+
+        awaitTrimmed(namespace + ".shop.unread.2", 1);
+    }
+
+    @Test
     void oneNodeLeadsAtATimeAndItsSuccessorHasItsState() {
         Leadership first = await(broker.lead("bridge/clicks"));
         CompletableFuture<Leadership> waiting = node().lead("bridge/clicks");
@@ -431,11 +442,16 @@ class KafkaNodesTest extends ContractFixture {
     }
 
     private Broker node() {
+        return node("", "");
+    }
+
+    private Broker node(String moreOptions, String moreSettings) {
         try {
             Path settings = Files.writeString(
                     options.dataDirectory().resolve("kafka.properties"),
-                    "session.timeout.ms=6000\r\nheartbeat.interval.ms=100\r\n");
-            Broker node = Brokers.open(KafkaCluster.uri(namespace, PARTITIONS) + "&config=" + settings, options);
+                    "session.timeout.ms=6000\r\nheartbeat.interval.ms=100\r\n" + moreSettings);
+            String uri = KafkaCluster.uri(namespace, PARTITIONS) + moreOptions + "&config=" + settings;
+            Broker node = Brokers.open(uri, options);
             nodes.add(node);
             return node;
         } catch (IOException e) {

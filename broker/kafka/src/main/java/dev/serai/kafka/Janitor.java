@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,7 +61,6 @@ final class Janitor {
         if (at.now() < dueAt) {
             return;
         }
-        dueAt = at.now() + PASS_MILLIS;
         long jump = at.wall() - at.now() - wallMinusElapsed;
         wallMinusElapsed += jump;
         if (Math.abs(jump) > CLOCK_JUMP_MILLIS) {
@@ -70,16 +68,10 @@ final class Janitor {
             trustedFrom = at.now() + GRACE_MILLIS;
         }
         Notes notes = new Notes();
-        try {
-            pass(at, notes);
-        } catch (RuntimeException e) {
-            if (!node.loop.isClosed()) {
-                LOG.warn(
-                        "Old messages could not be removed, which will be tried again. {}",
-                        Failures.of(e).getMessage());
-            }
-        }
+        attempt("Kafka", () -> pass(at, notes));
         last = notes;
+        // From its end, so that a slow pass does not shorten the time between two.
+        dueAt = node.clock.elapsedMillis() + PASS_MILLIS;
     }
 
     private void pass(Moment at, Notes notes) {
@@ -87,23 +79,33 @@ final class Janitor {
         node.ledger.catchUp();
         node.ledger.sweep(catalog);
         long agreedWall = at.now() >= trustedFrom ? Math.min(at.wall(), node.ledger.kafkaMillis()) : 0;
-        Map<Long, ImmutableLongArray> ends = node.cluster.offsets(
-                catalog.storedTopics().stream()
-                        .filter(topic -> isUsed(catalog, topic))
-                        .toList(),
-                OffsetSpec.latest());
         for (TopicEntry topic : catalog.storedTopics()) {
-            ImmutableLongArray end = ends.get(topic.id());
-            if (end != null) {
-                tend(catalog, topic, end, at, agreedWall, notes);
-            } else if (notes.unused.add(topic.id()) && last.unused.contains(topic.id())) {
-                node.cluster.delete(topic.log());
-                Failures.await(node.topology.edit(draft -> draft.catalog.forget(topic)));
-            }
+            attempt(topic.log(), () -> {
+                if (isUsed(catalog, topic)) {
+                    tend(catalog, topic, node.cluster.ends(topic), at, agreedWall, notes);
+                } else if (notes.unused.add(topic.id()) && last.unused.contains(topic.id())) {
+                    node.cluster.delete(topic.log());
+                    Failures.await(node.topology.edit(draft -> draft.catalog.forget(topic)));
+                }
+            });
         }
-        trim(notes);
+        attempt("some partitions", () -> trim(notes));
         if (at.now() >= trustedFrom) {
             expireSnapshots(catalog, agreedWall);
+        }
+    }
+
+    /** A step that fails must not keep the others from their turn. */
+    private void attempt(String where, Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            if (!node.loop.isClosed()) {
+                LOG.warn(
+                        "Old messages could not be removed from {}, which will be tried again. {}",
+                        where,
+                        Failures.of(e).getMessage());
+            }
         }
     }
 
