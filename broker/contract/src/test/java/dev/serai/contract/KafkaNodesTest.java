@@ -118,6 +118,18 @@ class KafkaNodesTest extends ContractFixture {
     }
 
     @Test
+    void aChangeWhoseCommitOnlySeemedToFailIsNotMadeAgain() {
+        Broker unsure = node("", "metric.reporters=" + DoubtfulCommits.class.getName());
+
+        Topic made = await(unsure.createTopic(topicNamed("once").build()));
+        await(unsure.deleteTopic(topic("orders")));
+
+        assertThat(DoubtfulCommits.hasFailedOne()).isTrue();
+        assertThat(await(broker.getTopic(topic("once")))).isEqualTo(made);
+        refusal(Code.NOT_FOUND, broker.getTopic(topic("orders")));
+    }
+
+    @Test
     void aPublishReachesWhatAnotherNodeHasJustRecreated() {
         Broker other = node();
         publish("old");

@@ -7,10 +7,12 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.StateStore;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -30,6 +32,9 @@ final class Topology implements AutoCloseable {
 
     /** How old a catalog may be that a publish goes by. */
     private static final Duration RECENT = Duration.ofSeconds(1);
+
+    /** Each commit names itself in this row, by which its writer can tell that it succeeded although it seemed to fail. */
+    private static final String RECEIPT = "receipt";
 
     private static final int LONGEST_RETRY_MILLIS = 500;
     private static final int LONGEST_ROOM_MILLIS = 8_000;
@@ -59,6 +64,8 @@ final class Topology implements AutoCloseable {
     private final Transactor transactor;
     private final Batcher<Edit<?>> edits;
     private final List<BiConsumer<Catalog, Catalog>> listeners = new CopyOnWriteArrayList<>();
+    private final ByteString receiptPrefix;
+    private volatile ByteString lastOwnReceipt = ByteString.EMPTY;
     private volatile Catalog latest;
     private volatile long currentAtNanos = System.nanoTime() - RECENT.toNanos();
     private volatile boolean closed;
@@ -66,6 +73,7 @@ final class Topology implements AutoCloseable {
     Topology(Cluster cluster, BrokerClock clock, Executor threads) {
         this.cluster = cluster;
         this.clock = clock;
+        receiptPrefix = ByteString.copyFromUtf8(cluster.node);
         latest = new Catalog(Map.of(), clock);
         tail = new Tail(cluster, cluster.topologyTopic, true, this::apply);
         transactor = new Transactor(cluster, cluster.topologyTopic, cluster.topologyTopic);
@@ -137,6 +145,12 @@ final class Topology implements AutoCloseable {
         Catalog before = latest;
         Map<String, ByteString> rows = new HashMap<>(before.rows);
         changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
+        for (Tail.Row row : changed) {
+            ByteString value = row.value();
+            if (row.key().equals(RECEIPT) && value != null && value.startsWith(receiptPrefix)) {
+                lastOwnReceipt = value;
+            }
+        }
         Catalog after = new Catalog(rows, clock);
         latest = after;
         listeners.forEach(listener -> listener.accept(before, after));
@@ -144,10 +158,11 @@ final class Topology implements AutoCloseable {
 
     private void write(List<Edit<?>> batch) {
         long deadline = System.nanoTime() + cluster.address.timeout().toNanos();
+        Map<ByteString, List<Runnable>> tried = new HashMap<>();
         for (int wait = 20; ; wait = Math.min(2 * wait, LONGEST_RETRY_MILLIS)) {
             long began = System.nanoTime();
             try {
-                attempt(batch).forEach(Runnable::run);
+                attempt(batch, tried).forEach(Runnable::run);
                 return;
             } catch (RuntimeException e) {
                 BrokerException failure = Failures.of(e);
@@ -165,9 +180,15 @@ final class Topology implements AutoCloseable {
         }
     }
 
-    private List<Runnable> attempt(List<Edit<?>> batch) {
+    /** {@code tried} has the answers of this batch's earlier commits, by their receipts. */
+    private List<Runnable> attempt(List<Edit<?>> batch, Map<ByteString, List<Runnable>> tried) {
         transactor.begin();
-        Draft draft = new Draft(new Catalog(current().rows, clock), cluster);
+        Catalog catalog = current();
+        List<Runnable> committed = tried.get(lastOwnReceipt);
+        if (committed != null) {
+            return committed;
+        }
+        Draft draft = new Draft(new Catalog(catalog.rows, clock), cluster);
         List<Runnable> answers = batch.stream().map(edit -> edit.applyTo(draft)).toList();
         if (!draft.catalog.edits.isEmpty()) {
             cluster.createLogs(draft.newLogs);
@@ -175,6 +196,9 @@ final class Topology implements AutoCloseable {
                 // After this, no node can take a publish to the new topic for one to the old.
                 Uninterruptibles.sleepUninterruptibly(RECENT);
             }
+            ByteString receipt = receiptPrefix.concat(ByteString.copyFromUtf8("/" + UUID.randomUUID()));
+            tried.put(receipt, answers);
+            draft.catalog.edits.add(new StateStore.Change(RECEIPT, receipt));
             tail.awaitPosition(transactor.commit(draft.catalog.edits));
         }
         return answers;
