@@ -39,7 +39,8 @@ final class KafkaCluster implements BeforeAllCallback {
     }
 
     static String uri(String namespace, int partitions) {
-        return "kafka://" + servers + "?namespace=" + namespace + "&partitions=" + partitions;
+        // The tests' clock stands still in the past.
+return "kafka://" + servers + "?clockLag=36500d&namespace=" + namespace + "&partitions=" + partitions;
     }
 
     private static KafkaClusterTestKit start() {

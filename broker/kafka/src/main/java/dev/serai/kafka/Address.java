@@ -1,5 +1,6 @@
 package dev.serai.kafka;
 
+import dev.serai.broker.topology.DurationText;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
@@ -26,6 +27,7 @@ import java.util.regex.Pattern;
  * @param partitions how many a new topic gets
  * @param replication the replicas of a new topic; zero leaves that to the cluster's size
  * @param timeout how long a call is retried
+ * @param clockLag how far a node's clock may be behind Kafka's before a new topic refuses its messages
  * @param settings what the user gives to every Kafka client
  */
 record Address(
@@ -34,11 +36,12 @@ record Address(
         int partitions,
         int replication,
         Duration timeout,
-        Map<String, String> settings) {
+Duration clockLag,
+Map<String, String> settings) {
 
     static final int MAX_PARTITIONS = 1_000;
 
-    private static final List<String> OPTIONS = List.of("config", "namespace", "partitions", "replication", "timeout");
+    private static final List<String> OPTIONS = List.of("clockLag", "config", "namespace", "partitions", "replication", "timeout");
     private static final Pattern SERVER = Pattern.compile("(?:[\\w.-]+|\\[[\\p{XDigit}:.]+]):\\d{1,5}");
 
     /** No dot, so that one namespace's names cannot be another's. */
@@ -85,6 +88,7 @@ record Address(
                 number(options, "partitions", 8, MAX_PARTITIONS),
                 number(options, "replication", 0, Short.MAX_VALUE),
                 timeout(options.getOrDefault("timeout", "60s")),
+clockLag(options.getOrDefault("clockLag", "5m")),
                 config == null ? Map.of() : settings(Path.of(config)));
     }
 
@@ -136,7 +140,12 @@ record Address(
         return Duration.parse("PT" + text);
     }
 
-    private static Map<String, String> settings(Path file) {
+    private static Duration clockLag(String text) {
+return DurationText.toSeconds(text).filter(seconds -> seconds.length() < 24).map(seconds -> Duration.parse("PT" + seconds))
+ .orElseThrow(() -> invalid("The broker's clockLag must be a duration, as in clockLag=5m."));
+}
+
+private static Map<String, String> settings(Path file) {
         Properties properties = new Properties();
         try {
             properties.load(new StringReader(TextFiles.read(file)));

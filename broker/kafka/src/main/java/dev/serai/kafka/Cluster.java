@@ -63,8 +63,7 @@ final class Cluster implements AutoCloseable {
             Integer.toString(256 << 20),
             "message.timestamp.type",
             "CreateTime",
-            "message.timestamp.before.max.ms",
-            Long.toString(Long.MAX_VALUE),
+            
             "message.timestamp.after.max.ms",
             Long.toString(Long.MAX_VALUE));
 
@@ -99,7 +98,7 @@ final class Cluster implements AutoCloseable {
     void createLogs(List<String> names) {
         int replicas = prepare();
         List<NewTopic> topics = names.stream()
-                .map(name -> newTopic(name, address.partitions(), replicas, MESSAGES))
+                .map(name -> newTopic(name, address.partitions(), replicas, messageSettings()))
                 .toList();
         Lists.partition(topics, RECORDS_PER_REQUEST / (address.partitions() + RECORDS_PER_TOPIC))
                 .forEach(this::create);
@@ -216,7 +215,14 @@ final class Cluster implements AutoCloseable {
                 Long.toString(deletions.toMillis()));
     }
 
-    private static NewTopic newTopic(String name, int partitions, int replicas, Map<String, String> kind) {
+    /** A message's age runs from its timestamp, so one from a node whose clock is far behind would expire early. */
+private Map<String, String> messageSettings() {
+Map<String, String> settings = new HashMap<>(MESSAGES);
+settings.put("message.timestamp.before.max.ms", Long.toString(address.clockLag().plus(address.timeout()).toMillis()));
+return settings;
+}
+
+private static NewTopic newTopic(String name, int partitions, int replicas, Map<String, String> kind) {
         Map<String, String> settings = new HashMap<>(kind);
         settings.put("min.insync.replicas", Integer.toString(replicas / 2 + 1));
         settings.put("unclean.leader.election.enable", "false");

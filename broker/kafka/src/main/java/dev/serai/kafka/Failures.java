@@ -1,5 +1,6 @@
 package dev.serai.kafka;
 
+import org.apache.kafka.common.errors.InvalidTimestampException;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -39,7 +40,10 @@ final class Failures {
             if (cause instanceof BrokerException ours) {
                 return ours;
             }
-            if (cause instanceof KafkaException && (code == Code.INTERNAL || code == Code.UNAVAILABLE)) {
+            if (cause instanceof InvalidTimestampException) {
+return new BrokerException(Code.FAILED_PRECONDITION, "This node's clock is behind Kafka's, so its messages would expire early: set it right.");
+}
+if (cause instanceof KafkaException && (code == Code.INTERNAL || code == Code.UNAVAILABLE)) {
                 code = codeOf(cause);
             }
         }
