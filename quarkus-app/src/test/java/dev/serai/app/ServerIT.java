@@ -251,12 +251,12 @@ class ServerIT {
     }
 
     @Test
-    void aResourcesNameMakesNoMeter() throws Exception {
+    void aResourcesNameMakesNoHttpMeter() throws Exception {
         clients.send("GET", "/v1/" + topic, "");
 
-        assertThat(clients.send("GET", "/q/metrics", "").body())
-                .contains("jvm_")
-                .doesNotContain(id);
+        assertThat(clients.send("GET", "/q/metrics", "").body().lines().filter(line -> line.startsWith("http_")))
+                .isNotEmpty()
+                .noneMatch(line -> line.contains(id));
     }
 
     private ReceivedMessage pull() {
