@@ -52,7 +52,9 @@ class OnKafkaTest extends EveryBackend {
     @Override
     Broker open(RouteTestSupport test, BrokerOptions options) {
         test.keeper = Brokers.open(
-                "kafka://" + cluster.bootstrapServers() + "?clockLag=36500d&partitions=1&namespace=" + UUID.randomUUID(), options);
+                "kafka://" + cluster.bootstrapServers() + "?clockLag=36500d&partitions=1&namespace="
+                        + UUID.randomUUID(),
+                options);
         return test.keeper;
     }
 }

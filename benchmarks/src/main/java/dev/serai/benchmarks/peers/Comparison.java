@@ -1,6 +1,5 @@
 package dev.serai.benchmarks.peers;
 
-import java.util.Random;
 import dev.serai.benchmarks.ChildJvms;
 import dev.serai.benchmarks.ChildJvms.Child;
 import dev.serai.benchmarks.Machine;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

@@ -40,7 +40,7 @@ final class KafkaCluster implements BeforeAllCallback {
 
     static String uri(String namespace, int partitions) {
         // The tests' clock stands still in the past.
-return "kafka://" + servers + "?clockLag=36500d&namespace=" + namespace + "&partitions=" + partitions;
+        return "kafka://" + servers + "?clockLag=36500d&namespace=" + namespace + "&partitions=" + partitions;
     }
 
     private static KafkaClusterTestKit start() {

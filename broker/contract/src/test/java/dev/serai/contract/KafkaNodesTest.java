@@ -412,17 +412,19 @@ class KafkaNodesTest extends ContractFixture {
 
     @Test
     void aNodeWhoseClockIsFarBehindKafkasCannotPublish() {
-String defaults = KafkaCluster.uri(namespace, PARTITIONS).replaceFirst("clockLag=\\w+&", "");
-try (Broker slow = Brokers.open(defaults, options)) {
-await(slow.createTopic(topicNamed("strict").build()));
+        String defaults = KafkaCluster.uri(namespace, PARTITIONS).replaceFirst("clockLag=\\w+&", "");
+        try (Broker slow = Brokers.open(defaults, options)) {
+            await(slow.createTopic(topicNamed("strict").build()));
 
-assertThat(refusal(Code.FAILED_PRECONDITION, slow.publish(topic("strict"), messages("early")))).contains("clock is behind");
-clock.jump(Duration.between(START, Instant.now()));
-assertThat(await(slow.publish(topic("strict"), messages("timely")))).hasSize(1);
-}}
+            assertThat(refusal(Code.FAILED_PRECONDITION, slow.publish(topic("strict"), messages("early"))))
+                    .contains("clock is behind");
+            clock.jump(Duration.between(START, Instant.now()));
+            assertThat(await(slow.publish(topic("strict"), messages("timely")))).hasSize(1);
+        }
+    }
 
-@Test
-void aTopicThatKafkaCannotServeDoesNotStopTheTrimmingOfOthers() throws Exception {
+    @Test
+    void aTopicThatKafkaCannotServeDoesNotStopTheTrimmingOfOthers() throws Exception {
         createTopic("unread");
         await(broker.publish(topic("unread"), messages("needless")));
         kafka.deleteTopics(List.of(namespace + ".shop.orders.1")).all().get();

@@ -1,6 +1,5 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.topology.DurationText;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
@@ -8,6 +7,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.Secrets;
 import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.topology.DurationText;
 import dev.serai.broker.yaml.TextFiles;
 import java.io.IOException;
 import java.io.StringReader;
@@ -36,12 +36,13 @@ record Address(
         int partitions,
         int replication,
         Duration timeout,
-Duration clockLag,
-Map<String, String> settings) {
+        Duration clockLag,
+        Map<String, String> settings) {
 
     static final int MAX_PARTITIONS = 1_000;
 
-    private static final List<String> OPTIONS = List.of("clockLag", "config", "namespace", "partitions", "replication", "timeout");
+    private static final List<String> OPTIONS =
+            List.of("clockLag", "config", "namespace", "partitions", "replication", "timeout");
     private static final Pattern SERVER = Pattern.compile("(?:[\\w.-]+|\\[[\\p{XDigit}:.]+]):\\d{1,5}");
 
     /** No dot, so that one namespace's names cannot be another's. */
@@ -88,7 +89,7 @@ Map<String, String> settings) {
                 number(options, "partitions", 8, MAX_PARTITIONS),
                 number(options, "replication", 0, Short.MAX_VALUE),
                 timeout(options.getOrDefault("timeout", "60s")),
-clockLag(options.getOrDefault("clockLag", "5m")),
+                clockLag(options.getOrDefault("clockLag", "5m")),
                 config == null ? Map.of() : settings(Path.of(config)));
     }
 
@@ -141,11 +142,13 @@ clockLag(options.getOrDefault("clockLag", "5m")),
     }
 
     private static Duration clockLag(String text) {
-return DurationText.toSeconds(text).filter(seconds -> seconds.length() < 24).map(seconds -> Duration.parse("PT" + seconds))
- .orElseThrow(() -> invalid("The broker's clockLag must be a duration, as in clockLag=5m."));
-}
+        return DurationText.toSeconds(text)
+                .filter(seconds -> seconds.length() < 24)
+                .map(seconds -> Duration.parse("PT" + seconds))
+                .orElseThrow(() -> invalid("The broker's clockLag must be a duration, as in clockLag=5m."));
+    }
 
-private static Map<String, String> settings(Path file) {
+    private static Map<String, String> settings(Path file) {
         Properties properties = new Properties();
         try {
             properties.load(new StringReader(TextFiles.read(file)));

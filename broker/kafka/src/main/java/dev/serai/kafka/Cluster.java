@@ -63,7 +63,6 @@ final class Cluster implements AutoCloseable {
             Integer.toString(256 << 20),
             "message.timestamp.type",
             "CreateTime",
-            
             "message.timestamp.after.max.ms",
             Long.toString(Long.MAX_VALUE));
 
@@ -216,13 +215,15 @@ final class Cluster implements AutoCloseable {
     }
 
     /** A message's age runs from its timestamp, so one from a node whose clock is far behind would expire early. */
-private Map<String, String> messageSettings() {
-Map<String, String> settings = new HashMap<>(MESSAGES);
-settings.put("message.timestamp.before.max.ms", Long.toString(address.clockLag().plus(address.timeout()).toMillis()));
-return settings;
-}
+    private Map<String, String> messageSettings() {
+        Map<String, String> settings = new HashMap<>(MESSAGES);
+        settings.put(
+                "message.timestamp.before.max.ms",
+                Long.toString(address.clockLag().plus(address.timeout()).toMillis()));
+        return settings;
+    }
 
-private static NewTopic newTopic(String name, int partitions, int replicas, Map<String, String> kind) {
+    private static NewTopic newTopic(String name, int partitions, int replicas, Map<String, String> kind) {
         Map<String, String> settings = new HashMap<>(kind);
         settings.put("min.insync.replicas", Integer.toString(replicas / 2 + 1));
         settings.put("unclean.leader.election.enable", "false");

@@ -1,6 +1,5 @@
 package dev.serai.kafka;
 
-import org.apache.kafka.common.errors.InvalidTimestampException;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -14,6 +13,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
@@ -41,9 +41,11 @@ final class Failures {
                 return ours;
             }
             if (cause instanceof InvalidTimestampException) {
-return new BrokerException(Code.FAILED_PRECONDITION, "This node's clock is behind Kafka's, so its messages would expire early: set it right.");
-}
-if (cause instanceof KafkaException && (code == Code.INTERNAL || code == Code.UNAVAILABLE)) {
+                return new BrokerException(
+                        Code.FAILED_PRECONDITION,
+                        "This node's clock is behind Kafka's, so its messages would expire early: set it right.");
+            }
+            if (cause instanceof KafkaException && (code == Code.INTERNAL || code == Code.UNAVAILABLE)) {
                 code = codeOf(cause);
             }
         }

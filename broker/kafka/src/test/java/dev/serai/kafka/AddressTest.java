@@ -21,7 +21,8 @@ class AddressTest {
     @Test
     void hasDefaultsForAllButTheServers() {
         assertThat(Address.parse("//a:9092,[::1]:9093"))
-                .isEqualTo(new Address("a:9092,[::1]:9093", "serai", 8, 0, Duration.ofSeconds(60), Duration.ofMinutes(5), Map.of()));
+                .isEqualTo(new Address(
+                        "a:9092,[::1]:9093", "serai", 8, 0, Duration.ofSeconds(60), Duration.ofMinutes(5), Map.of()));
     }
 
     @ParameterizedTest

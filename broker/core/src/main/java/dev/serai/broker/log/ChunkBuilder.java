@@ -30,7 +30,8 @@ final class ChunkBuilder {
     }
 
     boolean accepts(long offset, PubsubMessage message, Audience wanted, long wallMillis) {
-return wanted.equals(audience) && wallMillis == publishMillis
+        return wanted.equals(audience)
+                && wallMillis == publishMillis
                 && messages < MAX_MESSAGES
                 && offset - first < MAX_OFFSETS
                 && bytes + message.getSerializedSize() <= MAX_BYTES;

@@ -1,7 +1,7 @@
 package dev.serai.broker.log;
 
-import com.google.common.math.LongMath;
 import com.google.common.base.Strings;
+import com.google.common.math.LongMath;
 import com.google.common.primitives.Longs;
 import java.util.AbstractList;
 import java.util.Objects;
@@ -14,7 +14,7 @@ import java.util.RandomAccess;
 public final class MessageIds extends AbstractList<String> implements RandomAccess {
 
     private static final int OFFSET_DIGITS = 15;
-private static final long OFFSETS = LongMath.pow(10, OFFSET_DIGITS);
+    private static final long OFFSETS = LongMath.pow(10, OFFSET_DIGITS);
 
     private final long topicId;
     private final long first;
@@ -34,7 +34,9 @@ private static final long OFFSETS = LongMath.pow(10, OFFSET_DIGITS);
 
     public static String of(long topicId, long offset) {
         // Each message needs its id twice, and one number is much quicker to print than two.
-return topicId < Long.MAX_VALUE / OFFSETS ? Long.toString(topicId * OFFSETS + offset) : topicId + Strings.padStart(Long.toString(offset), OFFSET_DIGITS, '0');
+        return topicId < Long.MAX_VALUE / OFFSETS
+                ? Long.toString(topicId * OFFSETS + offset)
+                : topicId + Strings.padStart(Long.toString(offset), OFFSET_DIGITS, '0');
     }
 
     @Override

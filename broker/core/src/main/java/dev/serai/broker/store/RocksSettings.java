@@ -1,11 +1,11 @@
 package dev.serai.broker.store;
 
-import java.util.Properties;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Properties;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -37,9 +37,9 @@ final class RocksSettings implements AutoCloseable {
 
     RocksSettings(boolean create) {
         // Has no setter. Without it, nothing would notice that one of several logs is missing or cut short.
-Properties trackLogs = new Properties();
-trackLogs.setProperty("track_and_verify_wals_in_manifest", "true");
-database = own(DBOptions.getDBOptionsFromProps(trackLogs))
+        Properties trackLogs = new Properties();
+        trackLogs.setProperty("track_and_verify_wals_in_manifest", "true");
+        database = own(DBOptions.getDBOptionsFromProps(trackLogs))
                 .setCreateIfMissing(create)
                 .setCreateMissingColumnFamilies(create)
                 // The default would silently drop all that follows a damaged record.

@@ -21,17 +21,17 @@ final class RocksStore implements Store, Store.OnDisk {
 
     private static final long KEPT_BATCH_BYTES = 4 << 20;
 
-private final Path directory;
+    private final Path directory;
     private final RocksSettings settings;
     private final RocksDB db;
     private final ColumnFamilyHandle state;
     private final ColumnFamilyHandle chunks;
     private final RocksReclaimer reclaimer;
-    
-/** Used again and again, so that its buffer need not grow anew for each write. */
-private WriteBatch batch;
 
-private boolean closed;
+    /** Used again and again, so that its buffer need not grow anew for each write. */
+    private WriteBatch batch;
+
+    private boolean closed;
 
     RocksStore(Path directory, boolean create) {
         RocksLibrary.load();
@@ -50,7 +50,7 @@ private boolean closed;
         state = families.get(0);
         chunks = families.get(1);
         reclaimer = new RocksReclaimer(db, state, chunks);
-batch = new WriteBatch();
+        batch = new WriteBatch();
     }
 
     @Override
@@ -98,9 +98,14 @@ batch = new WriteBatch();
                 }
             });
             run(() -> db.write(sync ? settings.synced : settings.unsynced, batch));
-} finally {
-if (batch.getDataSize() > KEPT_BATCH_BYTES) { batch.close(); batch = new WriteBatch(); } else { batch.clear(); }
-}
+        } finally {
+            if (batch.getDataSize() > KEPT_BATCH_BYTES) {
+                batch.close();
+                batch = new WriteBatch();
+            } else {
+                batch.clear();
+            }
+        }
     }
 
     @Override
@@ -139,10 +144,10 @@ if (batch.getDataSize() > KEPT_BATCH_BYTES) { batch.close(); batch = new WriteBa
         chunks.close();
         db.close();
         batch.close();
-settings.close();
-}
+        settings.close();
+    }
 
-private ColumnFamilyHandle familyOf(byte[] key) {
+    private ColumnFamilyHandle familyOf(byte[] key) {
         return Keys.CHUNK.holds(key) ? chunks : state;
     }
 

@@ -1,6 +1,7 @@
 package dev.serai.broker.subscription;
 
 import org.jspecify.annotations.Nullable;
+
 /** One delivery of one message, from the moment it is taken until it is settled. Compared by identity. */
 public final class Lease {
 
@@ -9,12 +10,14 @@ public final class Lease {
     final Attempts attempts;
     long deadlineMillis;
 
-/** Its neighbours in {@link Deadlines}. */
-@Nullable Lease earlier;
+    /** Its neighbours in {@link Deadlines}. */
+    @Nullable
+    Lease earlier;
 
-@Nullable Lease later;
+    @Nullable
+    Lease later;
 
-Lease(long offset, long orderingKey, Attempts attempts, long deadlineMillis) {
+    Lease(long offset, long orderingKey, Attempts attempts, long deadlineMillis) {
         this.offset = offset;
         this.orderingKey = orderingKey;
         this.attempts = attempts;
@@ -40,8 +43,14 @@ Lease(long offset, long orderingKey, Attempts attempts, long deadlineMillis) {
         return attempts.isolated();
     }
 
-@Override public boolean equals(@Nullable Object other) { return this == other; }
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other;
+    }
 
-/** Neighbouring offsets land in neighbouring buckets, and an identity hash is slow to make. */
-@Override public int hashCode() { return Long.hashCode(offset); }
+    /** Neighbouring offsets land in neighbouring buckets, and an identity hash is slow to make. */
+    @Override
+    public int hashCode() {
+        return Long.hashCode(offset);
+    }
 }

@@ -1,12 +1,12 @@
 package dev.serai.broker.subscription;
 
-import org.jspecify.annotations.Nullable;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A set of offsets, as one bitmap for each page that has any. Its exported form is ranges: pairs of a gap since the
@@ -22,10 +22,10 @@ public final class OffsetSet {
     private final NavigableMap<Long, BitSet> pages = new TreeMap<>();
     private long size;
 
-/** The page last looked for, which is nearly always the next one too; null if it does not exist. */
-private @Nullable BitSet recent;
+    /** The page last looked for, which is nearly always the next one too; null if it does not exist. */
+    private @Nullable BitSet recent;
 
-private long recentPage = NONE;
+    private long recentPage = NONE;
 
     static long pageOf(long offset) {
         return offset / PAGE_SIZE;
@@ -36,13 +36,20 @@ private long recentPage = NONE;
     }
 
     private @Nullable BitSet pageAt(long offset) {
-if (pageOf(offset) != recentPage) { recentPage = pageOf(offset); recent = pages.get(recentPage); }
-return recent;
-}
+        if (pageOf(offset) != recentPage) {
+            recentPage = pageOf(offset);
+            recent = pages.get(recentPage);
+        }
+        return recent;
+    }
 
-public void add(long offset) {
+    public void add(long offset) {
         BitSet page = pageAt(offset);
-if (page == null) { page = new BitSet(); pages.put(pageOf(offset), page); recent = page; }
+        if (page == null) {
+            page = new BitSet();
+            pages.put(pageOf(offset), page);
+            recent = page;
+        }
         if (!page.get(bitOf(offset))) {
             page.set(bitOf(offset));
             size++;
@@ -59,7 +66,7 @@ if (page == null) { page = new BitSet(); pages.put(pageOf(offset), page); recent
         size--;
         if (page.isEmpty()) {
             pages.remove(pageOf(offset));
-recent = null;
+            recent = null;
         }
         return true;
     }
@@ -77,7 +84,7 @@ recent = null;
                 return;
             }
             pages.pollFirstEntry();
-recentPage = NONE;
+            recentPage = NONE;
         }
     }
 

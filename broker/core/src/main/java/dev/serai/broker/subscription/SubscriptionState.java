@@ -5,8 +5,6 @@ import static dev.serai.broker.subscription.OffsetSet.NONE;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableSet;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -237,7 +235,7 @@ public final class SubscriptionState {
 
     public long nextDeadlineMillis() {
         Lease first = byDeadline.first();
-return first == null ? Long.MAX_VALUE : first.deadlineMillis;
+        return first == null ? Long.MAX_VALUE : first.deadlineMillis;
     }
 
     public long nextRetryMillis() {

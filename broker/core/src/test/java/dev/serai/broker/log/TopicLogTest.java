@@ -13,7 +13,8 @@ class TopicLogTest {
     @Test
     void eachMessageOfARoundKeepsItsOwnTime() {
         TopicLog log = TopicLog.create(1, new MemoryStore(), new ChunkCache());
-        PubsubMessage message = PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
+        PubsubMessage message =
+                PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
 
         log.append(message, Audience.ALL, 1_000);
         log.append(message, Audience.ALL, 1_001);

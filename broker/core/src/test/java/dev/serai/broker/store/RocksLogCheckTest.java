@@ -121,23 +121,31 @@ class RocksLogCheckTest {
     }
 
     @ParameterizedTest
-@ValueSource(booleans = {true, false})
-void refusesWhenAnOlderLogIsMissingOrCutShort(boolean missing) throws IOException {
-try (RocksStore store = new RocksStore(directory, false)) {
-log = file(".log");
-// The chunk fills its memtable, which starts a new log. The state is not flushed, which keeps the old one.
-for (byte[] key : List.of(Keys.STATE.of("kept"), Keys.CHUNK.of(2, 0), Keys.STATE.of("later"), Keys.STATE.of("last"))) {
-Changes changes = new Changes();
-changes.put(key, new byte[Keys.CHUNK.holds(key) ? 40 << 20 : 1]);
-store.write(changes, true);
-}}
-assertThat(file(".log")).isNotEqualTo(log);
-if (missing) { Files.delete(log); } else { Files.write(log, Arrays.copyOf(Files.readAllBytes(log), 10)); }
+    @ValueSource(booleans = {true, false})
+    void refusesWhenAnOlderLogIsMissingOrCutShort(boolean missing) throws IOException {
+        try (RocksStore store = new RocksStore(directory, false)) {
+            log = file(".log");
+            // The chunk fills its memtable, which starts a new log. The state is not flushed, which keeps the old one.
+            for (byte[] key : List.of(
+                    Keys.STATE.of("kept"), Keys.CHUNK.of(2, 0), Keys.STATE.of("later"), Keys.STATE.of("last"))) {
+                Changes changes = new Changes();
+                changes.put(key, new byte[Keys.CHUNK.holds(key) ? 40 << 20 : 1]);
+                store.write(changes, true);
+            }
+        }
+        assertThat(file(".log")).isNotEqualTo(log);
+        if (missing) {
+            Files.delete(log);
+        } else {
+            Files.write(log, Arrays.copyOf(Files.readAllBytes(log), 10));
+        }
 
-assertThatThrownBy(this::recoveredWrites).isInstanceOf(StoreException.class).hasMessageContaining("WAL");
-}
+        assertThatThrownBy(this::recoveredWrites)
+                .isInstanceOf(StoreException.class)
+                .hasMessageContaining("WAL");
+    }
 
-private void assertRefused(Path file, byte[] damaged, int record) throws IOException {
+    private void assertRefused(Path file, byte[] damaged, int record) throws IOException {
         Files.write(file, damaged);
 
         assertThatThrownBy(this::recoveredWrites)
