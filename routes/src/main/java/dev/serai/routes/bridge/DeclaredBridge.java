@@ -1,11 +1,14 @@
 package dev.serai.routes.bridge;
 
+import com.google.common.base.Suppliers;
 import dev.serai.broker.Broker;
 import dev.serai.broker.yaml.YamlNode;
+import dev.serai.camel.PubsubComponent;
 import dev.serai.routes.bridge.SourceType.Library;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.camel.CamelContext;
 import org.apache.camel.RuntimeCamelException;
@@ -16,20 +19,38 @@ public final class DeclaredBridge {
     /** A bridge that has been started. Closing it removes its route. */
     public final class Running implements AutoCloseable {
         private final CompletableFuture<Intake> firstSession = new CompletableFuture<>();
+        private final Supplier<Intake> checkpoints = Suppliers.memoize(this::closedSession);
 
         private Running() {}
 
         /** Its status. */
         public BridgeStatus status() {
-            return Bridge.of(camel.getRoute(Bridges.routeId(name())))
-                    .orElseThrow()
-                    .monitor()
-                    .status();
+            return bridge().monitor().status();
         }
 
-        /** What a bridge in reads its checkpoints with, once its topic has let it begin. */
+        /** The first session of a bridge in. It begins once its topic lets it, and no other node leads the bridge. */
         public CompletableFuture<Intake> intake() {
             return firstSession.copy();
+        }
+
+        /** What the checkpoints of a bridge in can be read with, whichever node leads it. It stores nothing. */
+        public Intake checkpoints() {
+            return checkpoints.get();
+        }
+
+        private Intake closedSession() {
+            Bridge bridge = bridge();
+            PubsubComponent pubsub = camel.getComponent("pubsub", PubsubComponent.class);
+            Destination destination = new Direction.Host(camel, pubsub.activeBroker(), pubsub.activeProject())
+                    .destination(bridge, Destination.NO_TOPIC);
+            Session closed = new Session(destination, new Echoes(destination), commit -> {});
+            closed.stop();
+            closed.close();
+            return closed;
+        }
+
+        private Bridge bridge() {
+            return Bridge.of(camel.getRoute(Bridges.routeId(name()))).orElseThrow();
         }
 
         @Override

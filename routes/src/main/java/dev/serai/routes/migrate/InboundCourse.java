@@ -4,14 +4,11 @@ import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.collect.Comparators;
 import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.BrokerException;
 import dev.serai.routes.bridge.DeclaredBridge;
 import dev.serai.routes.bridge.Intake;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 /** A bridge in has reached its fence when its checkpoints have passed the end of every span. */
 record InboundCourse(Leg leg, Site site) implements Course {
@@ -24,13 +21,17 @@ record InboundCourse(Leg leg, Site site) implements Course {
         Evidence.subscribe(site, evidence);
         Claim claim = new Claim(leg, site);
         try (DeclaredBridge.Running idle = leg.bridge().startIdle()) {
-            Intake intake = idle.intake().get(1, TimeUnit.MINUTES);
-            if (!claim.isUnused() && hasCheckpoints(intake)) {
+            Intake intake;
+            try {
+                // On a cluster, the first check spares the wait for a node that runs the bridge.
+                requireNeverRun(claim, idle);
+                intake = leg.awaitTurn(idle, site);
+                requireNeverRun(claim, idle);
+            } catch (BrokerException refusal) {
                 if (!existed) {
                     await(site.broker().deleteSubscription(evidence.getName()));
                 }
-                throw Refusal.of("The bridge '" + leg.name() + "' has already run, but has no fence here, so what it"
-                        + " copied cannot be verified: give it a new name and a new topic.");
+                throw refusal;
             }
             claim.stake();
             try {
@@ -40,8 +41,6 @@ record InboundCourse(Leg leg, Site site) implements Course {
                 claim.withdraw();
                 throw e;
             }
-        } catch (ExecutionException | TimeoutException e) {
-            throw new IllegalStateException("It did not start", e);
         }
     }
 
@@ -67,8 +66,7 @@ record InboundCourse(Leg leg, Site site) implements Course {
     }
 
     private List<Span> remaining(Fence fence, DeclaredBridge.Running running) {
-        CompletableFuture<Intake> intake = running.intake();
-        Map<String, Position> copied = intake.isDone() ? leg.log().copied(intake.join()) : Map.of();
+        Map<String, Position> copied = leg.log().copied(running.checkpoints());
         return fence.spans().stream()
                 .filter(span -> !span.note().equals(Span.GONE))
                 .map(span -> span.between(
@@ -76,8 +74,11 @@ record InboundCourse(Leg leg, Site site) implements Course {
                 .toList();
     }
 
-    private static boolean hasCheckpoints(Intake intake) {
-        return !intake.list("", "", 1).isEmpty();
+    private void requireNeverRun(Claim claim, DeclaredBridge.Running idle) {
+        if (!claim.isUnused() && !idle.checkpoints().list("", "", 1).isEmpty()) {
+            throw Refusal.of("The bridge '" + leg.name() + "' has already run, but has no fence here, so what it"
+                    + " copied cannot be verified: give it a new name and a new topic.");
+        }
     }
 
     private static double width(List<Span> spans) {

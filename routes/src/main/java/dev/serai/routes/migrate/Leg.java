@@ -3,12 +3,18 @@ package dev.serai.routes.migrate;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.hash.HashCode;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.rules.Names;
 import dev.serai.routes.bridge.DeclaredBridge;
+import dev.serai.routes.bridge.Intake;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +70,22 @@ final class Leg implements AutoCloseable {
         return bridge.isOut()
                 ? await(site.broker().getSubscription(resource())).getTopic()
                 : await(site.broker().getTopic(resource())).getName();
+    }
+
+    /** Waits for the first session of its bridge in. On a cluster, a killed step holds the role for a while. */
+    @CanIgnoreReturnValue
+    Intake awaitTurn(DeclaredBridge.Running running, Site site) throws InterruptedException {
+        boolean shared = site.broker().state().isShared();
+        Duration limit = shared ? site.patience().multipliedBy(2) : Duration.ofMinutes(1);
+        try {
+            return running.intake().get(limit.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            if (shared) {
+                throw Refusal.of("A node of the cluster is running the bridge '" + name() + "', which this step needs"
+                        + " for itself: stop it on every node, and run the step again.");
+            }
+            throw new IllegalStateException("It did not start", e);
+        }
     }
 
     /** Where in a source of this kind a message came from, if it did. */

@@ -235,6 +235,7 @@ public final class Migration implements AutoCloseable {
         handovers.forEach(handover -> site.requireIdle(handover.subscription()));
         DeclaredBridge.Running toldOfEchoes = leg.bridge().startIdle();
         try (toldOfEchoes) {
+            leg.awaitTurn(toldOfEchoes, site);
             copy(waysBack, site, options, display);
         }
         // After this, each record up to the fence is either in the topic or a copy of what is.
