@@ -31,6 +31,9 @@ final class Monitor {
     private boolean standingBy;
     private boolean logsNextConnection;
     private @Nullable String lastError;
+    private boolean errorWasHeard;
+    private @Nullable String lastFailure;
+    private long failures;
     private Map<String, Lag> lags = Map.of();
     private long published;
     private long quarantined;
@@ -52,6 +55,12 @@ final class Monitor {
         logsNextConnection = true;
     }
 
+    /** An outage that the last leader had goes on showing, until the source answers. */
+    synchronized void elected() {
+        state = state == State.DOWN ? State.DOWN : State.CONNECTING;
+        logsNextConnection = true;
+    }
+
     synchronized void connected() {
         state = State.RUNNING;
         if (logsNextConnection) {
@@ -62,6 +71,7 @@ final class Monitor {
 
     synchronized void waiting(String topic) {
         state = State.WAITING;
+        errorWasHeard = false;
         lastError = "The topic '" + Names.id(topic) + "' has no subscription, so it would drop every message: add one.";
         if (mayLog("waiting")) {
             LOG.warn("The bridge '{}' is waiting. {}", bridge, lastError);
@@ -89,9 +99,32 @@ final class Monitor {
     synchronized void down(String reason) {
         state = State.DOWN;
         lastError = oneLine(reason);
+        lastFailure = lastError;
+        errorWasHeard = false;
+        failures++;
         if (mayLog("down")) {
             logsNextConnection = true;
             LOG.warn("The bridge '{}' is down, and keeps trying. {}", bridge, lastError);
+        }
+    }
+
+    /** How often it has been reported {@link #down}. */
+    synchronized long failures() {
+        return failures;
+    }
+
+    synchronized boolean hasFailedWith(String reason) {
+        return reason.equals(lastFailure);
+    }
+
+    /** The problem that it shows, unless it has only {@link #heard} of that. */
+    synchronized @Nullable String ownProblem() {
+        return errorWasHeard ? null : status().problem();
+    }
+
+    synchronized void handingOn() {
+        if (mayLog("handing on")) {
+            LOG.info("The bridge '{}' keeps failing on this node, which lets any other try", bridge);
         }
     }
 
@@ -112,6 +145,7 @@ final class Monitor {
         if (standingBy) {
             state = problem == null ? State.STANDBY : State.DOWN;
             lastError = problem == null ? lastError : oneLine(problem);
+            errorWasHeard = true;
         }
     }
 

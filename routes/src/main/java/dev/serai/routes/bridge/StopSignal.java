@@ -6,6 +6,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /** A request to stop, which ends every pause. */
 final class StopSignal {
@@ -20,6 +21,11 @@ final class StopSignal {
 
     void raise() {
         raised.complete(null);
+        wake();
+    }
+
+    /** Has every pause look at its condition again. */
+    void wake() {
         paused.forEach(LockSupport::unpark);
     }
 
@@ -42,10 +48,16 @@ final class StopSignal {
 
     /** Whether the whole time passed. */
     boolean pause(Duration duration) throws InterruptedException {
+        pauseUnless(() -> false, duration);
+        return !isRaised();
+    }
+
+    /** Also ends once the condition holds. Whoever makes it hold must {@link #wake} this. */
+    void pauseUnless(BooleanSupplier condition, Duration duration) throws InterruptedException {
         long end = clock.elapsedMillis() + duration.toMillis();
         paused.add(Thread.currentThread());
         try {
-            while (!isRaised() && clock.elapsedMillis() < end) {
+            while (!isRaised() && !condition.getAsBoolean() && clock.elapsedMillis() < end) {
                 clock.parkUntil(end);
                 if (Thread.interrupted()) {
                     throw new InterruptedException();
@@ -54,6 +66,5 @@ final class StopSignal {
         } finally {
             paused.remove(Thread.currentThread());
         }
-        return !isRaised();
     }
 }

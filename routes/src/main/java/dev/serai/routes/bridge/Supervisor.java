@@ -95,7 +95,7 @@ final class Supervisor {
             // Many bridges lose one source at the same moment, and should not all come back at the same moment.
             long millis = backoff.toMillis();
             backoff = Duration.ofMillis(Math.min(2 * millis, LONGEST_BACKOFF.toMillis()));
-            stop.pause(Duration.ofMillis(ThreadLocalRandom.current().nextLong(millis / 2, millis + 1)));
+            turns.backOff(stop, Duration.ofMillis(ThreadLocalRandom.current().nextLong(millis / 2, millis + 1)));
         } while (!stop.isRaised());
     }
 

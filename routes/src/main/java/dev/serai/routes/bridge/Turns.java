@@ -1,6 +1,7 @@
 package dev.serai.routes.bridge;
 
 import dev.serai.broker.StateStore;
+import java.time.Duration;
 import java.util.Optional;
 
 /** Says when this process may run a bridge's sessions. */
@@ -19,6 +20,11 @@ interface Turns {
         }
 
         @Override
+        public void backOff(StopSignal stop, Duration duration) throws InterruptedException {
+            stop.pause(duration);
+        }
+
+        @Override
         public void giveUp() {}
     }
 
@@ -31,6 +37,9 @@ interface Turns {
 
     /** Whether the last turn goes on. */
     boolean isHeld();
+
+    /** Waits after a failure, but not past the end of a turn that goes to another process. */
+    void backOff(StopSignal stop, Duration duration) throws InterruptedException;
 
     /** Lets another process take over, and waits for no further turn. */
     void giveUp();
