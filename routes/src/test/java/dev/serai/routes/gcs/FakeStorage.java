@@ -31,7 +31,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** The reading half of Cloud Storage's JSON API on loopback. The bucket {@code uploads} has objects; others are empty. */
-final class FakeStorage implements AutoCloseable {
+public final class FakeStorage implements AutoCloseable {
 
     /** Each change moves the bucket's clock on by a minute from here. */
     private static final Instant START = Instant.parse("2020-03-01T00:00:00Z");
@@ -55,7 +55,7 @@ final class FakeStorage implements AutoCloseable {
     private Instant now = START;
     private long generation;
 
-    FakeStorage(Path directory) throws Exception {
+    public FakeStorage(Path directory) throws Exception {
         KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
         generator.initialize(1_024);
         String privateKey = Base64.getEncoder()
@@ -80,13 +80,13 @@ final class FakeStorage implements AutoCloseable {
     }
 
     /** The source of a bridge that watches this server, with more settings. */
-    String source(String more) {
-        return "gcs: {bucket: uploads, endpoint: '" + url() + "', pollInterval: 10ms, options: {serviceAccountKey: "
-                + key.getFileName() + "}, " + more + "}";
+    public String source(String more) {
+        return "gcs: {bucket: uploads, endpoint: '" + url() + "', pollInterval: 10ms, options: {serviceAccountKey: '"
+                + key + "'}, " + more + "}";
     }
 
     /** Generations count from 1. */
-    synchronized void upload(String name, String content) {
+    public synchronized void upload(String name, String content) {
         delete(name);
         generation++;
         contents.put(Long.toString(generation), content);

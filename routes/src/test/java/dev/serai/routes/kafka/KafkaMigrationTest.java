@@ -680,9 +680,6 @@ class KafkaMigrationTest {
         Map<TopicPartition, OffsetAndMetadata> offsets = Map.of(
                 new TopicPartition(topic, 0), new OffsetAndMetadata(first),
                 new TopicPartition(topic, 1), new OffsetAndMetadata(second));
-        eventually().ignoreExceptions().untilAsserted(() -> kafka.admin()
-                .alterConsumerGroupOffsets(group, offsets)
-                .all()
-                .get());
+        kafka.commit(group, offsets);
     }
 }

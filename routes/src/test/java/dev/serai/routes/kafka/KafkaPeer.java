@@ -20,6 +20,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -102,6 +103,7 @@ final class KafkaPeer implements AutoCloseable {
         settings.put("auto.create.topics.enable", "true");
         settings.put("message.max.bytes", Integer.toString(MAX_RECORD_BYTES));
         settings.put("log.retention.ms", "-1");
+        settings.put("group.initial.rebalance.delay.ms", "0");
         settings.put("log.cleaner.backoff.ms", "100");
         settings.put("replica.fetch.backoff.ms", "50");
         Stream.of(
@@ -175,6 +177,13 @@ final class KafkaPeer implements AutoCloseable {
                 .partitionResult(partition)
                 .get()
                 .offset();
+    }
+
+    /** Sets a stopped group's offsets, once its coordinator is ready. */
+    void commit(String group, Map<TopicPartition, OffsetAndMetadata> offsets) {
+        eventually().ignoreExceptions().untilAsserted(() -> admin.alterConsumerGroupOffsets(group, offsets)
+                .all()
+                .get());
     }
 
     /** What a group has committed for a partition, or -1. */

@@ -153,10 +153,7 @@ class RemoteMigrationTest {
     @Test
     void cutoverAndRollbackRefuseWhileAMessageIsWithheld() throws Exception {
         kafka.send(topic, 0, "consumed", "next", "last");
-        eventually().ignoreExceptions().untilAsserted(() -> kafka.admin()
-                .alterConsumerGroupOffsets("remote", Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(1)))
-                .all()
-                .get());
+        kafka.commit("remote", Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(1)));
         migration.declare(
                 List.of("remote", "back"),
                 "orders: {to: {topic: events}, from: {" + kafka.source("topic: " + topic) + "}}",

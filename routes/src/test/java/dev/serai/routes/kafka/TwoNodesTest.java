@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.serai.broker.Broker;
-import dev.serai.broker.Brokers;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.QuarantinedRecord;
@@ -17,12 +16,8 @@ import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.Source;
-import dev.serai.routes.mqtt.Mosquitto;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Mirror;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,51 +27,20 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheckHelper;
 import org.apache.camel.health.HealthCheckRegistry;
-import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
-import org.apache.kafka.common.GroupState;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInfo;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
-/** Two Camel contexts with the same bridges, each a node of one {@code kafka:} cluster. */
-@Tag("interop")
-@ExtendWith(KafkaPeer.Shared.class)
-class TwoNodesTest {
+/** What a leader and a node that stands by do, and show. */
+class TwoNodesTest extends ClusterCase {
 
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    @TempDir
-    Path directory;
-
     private final BlockingQueue<Intake> sessions = new LinkedBlockingQueue<>();
-    private KafkaPeer kafka;
-    private String name;
-    private BridgeFixture first;
-    private BridgeFixture second;
-
-    @BeforeEach
-    void open(KafkaPeer shared, TestInfo test) throws IOException {
-        kafka = shared;
-        name = "two" + Integer.toHexString(test.getDisplayName().hashCode());
-        first = node("first");
-        second = node("second");
-    }
-
-    @AfterEach
-    void close() {
-        first.close();
-        second.close();
-    }
 
     @Test
     void oneReadsAndTheOtherCarriesOnFromItsCheckpoint() throws Exception {
         kafka.create(name, 1);
-        startBoth(kafka.source("topic: " + name));
+        startAll(kafka.source("topic: " + name));
         kafka.send(name, 0, "a", "b");
         assertThat(second.takeText(2)).containsExactly("a", "b");
 
@@ -99,20 +63,6 @@ class TwoNodesTest {
 
         assertThat(second.takeText(2)).containsExactly("c", "d");
         eventually().until(() -> second.status().published() == 2);
-    }
-
-    @Test
-    void theSuccessorTakesOverTheMqttSession() throws Exception {
-        try (Mosquitto mosquitto = new Mosquitto(directory)) {
-            mosquitto.start();
-            startBoth("mqtt: {url: 'tcp://127.0.0.1:" + mosquitto.port + "', topic: sensors}");
-
-            first.stop();
-            mosquitto.publish("sensors", "between the two");
-
-            assertThat(second.takeText(1)).containsExactly("between the two");
-            assertThat(second.gaps()).isEmpty();
-        }
     }
 
     @Test
@@ -192,26 +142,6 @@ class TwoNodesTest {
         assertThat(kafka.read(copy)).hasSize(2);
     }
 
-    private BridgeFixture node(String node) throws IOException {
-        Broker broker = Brokers.open("kafka://" + kafka.address() + "?partitions=1&replication=1&namespace=" + name);
-        return new BridgeFixture(Files.createDirectory(directory.resolve(node)), broker);
-    }
-
-    /** Returns once the first leads, and the second is a candidate. */
-    private void startBoth(String from) throws Exception {
-        first.start(from);
-        first.awaitState(State.RUNNING);
-        second.start(from);
-        eventually().until(() -> {
-            ConsumerGroupDescription group = kafka.admin()
-                    .describeConsumerGroups(List.of(role()))
-                    .all()
-                    .get()
-                    .get(role());
-            return group.groupState() == GroupState.STABLE && group.members().size() == 2;
-        });
-    }
-
     /** Starts a source that hands its sessions to the test, and returns the first node's. */
     private Intake startScripted() throws Exception {
         Source idle = intake -> {
@@ -221,17 +151,13 @@ class TwoNodesTest {
         };
         first.beforeStart(camel -> camel.getRegistry().bind("source", idle));
         second.beforeStart(camel -> camel.getRegistry().bind("source", idle));
-        startBoth("scripted: {total: 0}");
+        startAll("scripted: {total: 0}");
         return nextSession();
     }
 
     private Intake nextSession() {
         eventually().until(() -> !sessions.isEmpty());
         return sessions.remove();
-    }
-
-    private String role() {
-        return name + ".lead.bridge/" + BRIDGE;
     }
 
     private static CompletableFuture<Void> checkpoint(Intake session, String position) {

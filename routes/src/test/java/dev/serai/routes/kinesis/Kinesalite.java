@@ -11,6 +11,7 @@ import dev.serai.routes.kinesis.KinesisEndpoint.Reply;
 import dev.serai.routes.testing.BridgeFixture;
 import java.io.File;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -21,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 
 /** kinesalite in a Node process of its own, and the producer of its stream {@code events}. */
-final class Kinesalite implements AutoCloseable {
+public final class Kinesalite implements AutoCloseable {
 
     private static final String SCRIPT = """
             const server = require('kinesalite')({createStreamMs: 0, updateStreamMs: 0, deleteStreamMs: 0});
@@ -34,7 +35,7 @@ final class Kinesalite implements AutoCloseable {
     private final Process node;
     private final String url;
 
-    Kinesalite() throws IOException {
+    public Kinesalite() throws IOException {
         node = new ProcessBuilder("node", "-e", SCRIPT)
                 .directory(new File(System.getProperty("serai.interop.dir")))
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
@@ -50,8 +51,19 @@ final class Kinesalite implements AutoCloseable {
         return url;
     }
 
-    void create(int shards) {
+    public void create(int shards) {
         change("CreateStream", Map.of("ShardCount", shards));
+    }
+
+    /** The source of a bridge that reads its stream. */
+    public String source() {
+        return KinesisEndpoint.source(url, "");
+    }
+
+    /** Halves the stream's first shard. */
+    public void split() {
+        String middle = BigInteger.ONE.shiftLeft(127).toString();
+        change("SplitShard", Map.of("ShardToSplit", "shardId-000000000000", "NewStartingHashKey", middle));
     }
 
     /** Makes a change to the stream, and waits until it has taken effect. */
@@ -62,14 +74,14 @@ final class Kinesalite implements AutoCloseable {
     }
 
     /** Puts up to 500 records that {@link #record} has made. */
-    void put(List<Map<String, String>> records) {
+    public void put(List<Map<String, String>> records) {
         assertThat(call("PutRecords", Map.of("Records", records))
                         .get("FailedRecordCount")
                         .getAsInt())
                 .isZero();
     }
 
-    static Map<String, String> record(String key, ByteString data) {
+    public static Map<String, String> record(String key, ByteString data) {
         return Map.of("PartitionKey", key, "Data", Base64.getEncoder().encodeToString(data.toByteArray()));
     }
 

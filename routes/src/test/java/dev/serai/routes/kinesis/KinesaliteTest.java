@@ -11,7 +11,6 @@ import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.CrashHarness;
 import dev.serai.routes.testing.Tally;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,10 +50,10 @@ class KinesaliteTest {
     void followsASplitAndAMergeWithNoRestart() throws Exception {
         try (BridgeFixture bridge = new BridgeFixture(directory)) {
             send(200);
-            bridge.start(KinesisEndpoint.source(kinesalite.url(), ""));
+            bridge.start(kinesalite.source());
             var messages = new ArrayList<>(bridge.take(200));
             send(200);
-            split();
+            kinesalite.split();
             send(200);
             merge();
             send(200);
@@ -76,12 +75,12 @@ class KinesaliteTest {
 
     @Test
     void losesRepeatsAndReordersNothingAcrossKillsAndResharding() throws Exception {
-        CrashHarness harness = new CrashHarness(directory, KinesisEndpoint.source(kinesalite.url(), ""));
+        CrashHarness harness = new CrashHarness(directory, kinesalite.source());
         // Each aggregate takes several batches, so a kill can land inside one.
         sendAggregate(20_000);
         send(500);
         harness.killAfter(1);
-        split();
+        kinesalite.split();
         send(500);
         sendAggregate(20_000);
         harness.killAfter(20_000);
@@ -177,16 +176,6 @@ class KinesaliteTest {
                 .toArray(String[]::new);
         kinesalite.put(List.of(Kinesalite.record("key0", Aggregates.pack(records))));
         sent += count;
-    }
-
-    private void split() {
-        kinesalite.change(
-                "SplitShard",
-                Map.of(
-                        "ShardToSplit",
-                        "shardId-000000000000",
-                        "NewStartingHashKey",
-                        BigInteger.ONE.shiftLeft(127).toString()));
     }
 
     private void merge() {

@@ -46,6 +46,12 @@ public final class MigrationFixture implements AutoCloseable {
         this.directory = directory;
     }
 
+    /** Runs on this broker instead, and closes it. */
+    public MigrationFixture(Path directory, Broker broker) {
+        this.directory = directory;
+        this.broker = broker;
+    }
+
     /** The child of {@link #killAfter}: copies slowly, and prints each bridge's count. */
     public static void main(String[] args) throws Exception {
         CopyOptions options = new CopyOptions(false, Double.parseDouble(args[1]));

@@ -1,0 +1,75 @@
+package dev.serai.routes.kafka;
+
+import static dev.serai.routes.kafka.KafkaPeer.bytes;
+import static dev.serai.routes.testing.BridgeFixture.eventually;
+import static dev.serai.routes.testing.MigrationFixture.message;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.serai.routes.bridge.BridgeStatus.State;
+import dev.serai.routes.bridge.Bridges;
+import dev.serai.routes.migrate.Position;
+import dev.serai.routes.migrate.Proposal;
+import dev.serai.routes.migrate.Site;
+import dev.serai.routes.migrate.Verification;
+import dev.serai.routes.migrate.Verification.Verdict;
+import dev.serai.routes.testing.MigrationFixture;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+
+/** A migration whose Pub/Sub side is a {@code kafka:} cluster, with more messages than that counts exactly. */
+class ClusterMigrationTest extends ClusterCase {
+
+    @Test
+    void itGoesThereAndBackBesideANodeThatRunsItsBridges() throws Exception {
+        kafka.create(name, 1);
+        send(0, 3_000);
+        try (MigrationFixture migration = new MigrationFixture(directory, openBroker())) {
+            migration.declare(
+                    List.of(name, "back"),
+                    "orders: {to: {topic: events}, from: {" + kafka.source("topic: " + name) + "}}",
+                    "back: {from: {subscription: back}, to: {kafka: {brokers: '" + kafka.address() + "', topic: " + name
+                            + "}}}");
+            migration.run();
+
+            first.startFile(directory.resolve("serai.yaml"));
+            eventually().until(() -> Bridges.status(first.camel()).stream()
+                    .allMatch(bridge -> bridge.state() == State.RUNNING));
+            send(3_000, 3_010);
+            migration.run();
+            assertThat(migration.verify())
+                    .extracting(Verification::verdict, Verification::checked)
+                    .containsExactly(tuple(Verdict.INTACT, 3_010L));
+
+            kafka.commit(name, Map.of(new TopicPartition(name, 0), new OffsetAndMetadata(1_000)));
+            assertThat(migration.cutover(name, null)).contains("Acked 1,000 messages, and left 2,010.");
+            assertThat(migration.backlog(name)).isEqualTo(2_010);
+
+            Site hasty = new Site(migration.broker(), migration.data(), Duration.ofMillis(200));
+            assertThatThrownBy(() -> migration.step((steps, site) -> steps.rollback(hasty, 1_000, progress -> {})))
+                    .hasMessageContaining("A node of the cluster is running the bridge 'orders'");
+            first.stop();
+            migration.publish(List.of(message("key", "born in the topic")));
+            assertThat(migration.rollback())
+                    .flatExtracting(Proposal::restarts)
+                    .extracting(Proposal.Restart::next, Proposal.Restart::twice)
+                    .containsExactly(tuple(Position.of(1_000), 0L));
+            assertThat(migration.verify())
+                    .extracting(Verification::verdict, Verification::checked)
+                    .containsExactly(tuple(Verdict.INTACT, 3_011L), tuple(Verdict.INTACT, 1L));
+        }
+    }
+
+    private void send(int from, int to) throws Exception {
+        kafka.send(IntStream.range(from, to)
+                .mapToObj(n -> new ProducerRecord<>(name, 0, bytes("key" + n % 500), bytes("" + n)))
+                .toList());
+    }
+}
