@@ -82,6 +82,13 @@
       <version>1.4.2</version>
       <optional>true</optional>
     </dependency>
+    <!-- That client brings this at run time only, and LenientDecoder compiles against it. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec</artifactId>
+      <version>4.1.140.Final</version>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>dev.serai</groupId>

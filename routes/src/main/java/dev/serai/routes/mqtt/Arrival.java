@@ -2,35 +2,38 @@ package dev.serai.routes.mqtt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Multiset;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.hivemq.client.mqtt.mqtt3.message.publish.Mqtt3Publish;
-import com.hivemq.client.mqtt.mqtt5.datatypes.Mqtt5UserProperty;
-import com.hivemq.client.mqtt.mqtt5.message.publish.Mqtt5PayloadFormatIndicator;
 import com.hivemq.client.mqtt.mqtt5.message.publish.Mqtt5Publish;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Original;
 import java.nio.ByteBuffer;
-import java.util.Base64;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message from the MQTT broker, in either protocol version, that is yet to be acked.
  *
  * @param replay whether it is a retained message that came because of subscribing, not because it was just published
  * @param properties what its publisher set, as attributes
+ * @param flaw why it belongs in the quarantine, if it could not be read
  */
 record Arrival(
-        String topic, ByteString payload, int qos, boolean replay, Map<String, String> properties, Runnable ack) {
+        String topic,
+        ByteString payload,
+        int qos,
+        boolean replay,
+        Map<String, String> properties,
+        @Nullable String flaw,
+        Runnable ack) {
 
     /** Roughly what the objects of a message, or of one of its properties, take. */
     private static final int OVERHEAD_BYTES = 256;
@@ -42,39 +45,18 @@ record Arrival(
                 publish.getQos().getCode(),
                 publish.isRetain(),
                 Map.of(),
+                null,
                 publish::acknowledge);
     }
 
     static Arrival of(Mqtt5Publish publish, CredentialFilter credentials) {
-        Map<String, String> properties = new LinkedHashMap<>();
-        publish.getContentType().ifPresent(type -> properties.put("mqtt.contentType", type.toString()));
-        publish.getResponseTopic().ifPresent(topic -> properties.put("mqtt.responseTopic", topic.toString()));
-        if (publish.getCorrelationData().isPresent()) {
-            byte[] data = bytes(publish.getCorrelationData()).toByteArray();
-            properties.put("mqtt.correlationData", Base64.getEncoder().encodeToString(data));
-        }
-        if (publish.getPayloadFormatIndicator().orElse(null) == Mqtt5PayloadFormatIndicator.UTF_8) {
-            properties.put("mqtt.payloadFormat", "utf-8");
-        }
-        List<Mqtt5UserProperty> userProperties = credentials.apply(
-                List.<Mqtt5UserProperty>copyOf(publish.getUserProperties().asList()),
-                property -> property.getName().toString(),
-                properties::put);
-        // Under a prefix, no name that a device picks can pass for one of ours, Camel's or Google's.
-        Multiset<String> seen = HashMultiset.create();
-        for (Mqtt5UserProperty property : userProperties) {
-            String name = property.getName().toString();
-            int earlier = seen.add(name, 1);
-            properties.put(
-                    (earlier == 0 ? "mqtt.user." : "mqtt.user" + (earlier + 1) + ".") + name,
-                    property.getValue().toString());
-        }
         return new Arrival(
                 publish.getTopic().toString(),
                 bytes(publish.getPayload()),
                 publish.getQos().getCode(),
                 publish.isRetain(),
-                properties,
+                PublishProperties.of(publish).asAttributes(credentials),
+                null,
                 publish::acknowledge);
     }
 
@@ -106,17 +88,22 @@ record Arrival(
             attributes.put("mqtt.retained", "true");
         }
         attributes.putAll(properties);
+        Supplier<Original> original = () -> new Original(
+                payload,
+                attributes.entrySet().stream()
+                        .map(attribute -> Original.Field.of(attribute.getKey(), attribute.getValue()))
+                        .toList());
+        if (flaw != null) {
+            batch.quarantine(sourceId, flaw, original.get());
+            return;
+        }
         batch.add(
                 sourceId,
                 PubsubMessage.newBuilder()
                         .setData(payload)
                         .setOrderingKey(topic)
                         .putAllAttributes(attributes),
-                () -> new Original(
-                        payload,
-                        attributes.entrySet().stream()
-                                .map(attribute -> Original.Field.of(attribute.getKey(), attribute.getValue()))
-                                .toList()));
+                original);
     }
 
     private static ByteString bytes(Optional<ByteBuffer> buffer) {

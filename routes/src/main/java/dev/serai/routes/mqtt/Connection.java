@@ -62,6 +62,7 @@ final class Connection implements AutoCloseable {
                 .serverHost(settings.server().getHost())
                 .serverPort(settings.server().getPort())
                 .sslConfig(settings.tls() == null ? null : settings.tls().load())
+                .addConnectedListener(context -> LenientDecoder.install(context.getClientConfig()))
                 .addDisconnectedListener(context -> ended.complete(context.getCause()))
                 // A full inbox blocks the network thread, so that thread is this connection's alone.
                 .executorConfig()
@@ -148,7 +149,7 @@ final class Connection implements AutoCloseable {
     /** Must not throw: that would end the flow, and the client would ack all that follows. */
     private void take(Supplier<Arrival> arrival, Intake intake) {
         try {
-            inbox.put(arrival.get());
+            inbox.put(StandIn.unwrap(arrival.get(), settings.credentials()));
         } catch (InterruptedException | RuntimeException | Error e) {
             intake.fail(e);
         }

@@ -1,5 +1,6 @@
 package dev.serai.routes.mqtt;
 
+import static dev.serai.routes.mqtt.Packets.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +12,8 @@ import com.hivemq.client.mqtt.mqtt5.message.publish.Mqtt5PublishBuilder;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Ports;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -65,6 +68,18 @@ public final class Mosquitto implements AutoCloseable {
 
     void publish(Mqtt5PublishBuilder.Complete message) {
         assertThat(publisher.publish(message.build()).getError()).isEmpty();
+    }
+
+    /** Publishes at QoS 1 with these bytes as the properties, as a device with a careless client does. */
+    void publishRaw(String topic, String properties, String payload) throws IOException {
+        try (Socket device = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            device.getOutputStream().write(Packets.packet(0x10, text("MQTT") + "\5\2\0\0\0" + text("device")));
+            Packets.read(device.getInputStream());
+            device.getOutputStream()
+                    .write(Packets.packet(
+                            Packets.PUBLISH_QOS_1, text(topic) + "\0\1" + Packets.properties(properties) + payload));
+            assertThat(Packets.read(device.getInputStream())).as("the PUBACK").startsWith(0, 1);
+        }
     }
 
     /** Stops it cleanly, which saves its sessions if it has persistence. */

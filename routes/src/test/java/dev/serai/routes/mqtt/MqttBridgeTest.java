@@ -283,6 +283,34 @@ class MqttBridgeTest {
                 .contains(Original.Field.of("mqtt.topic", "a"), Original.Field.of("mqtt.user.note", "é".repeat(513)));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"replies/#", "replies/+/1", ""})
+    void bridgesAndAcksAMessageWhoseResponseTopicIsNoTopic(String responseTopic) throws Exception {
+        String properties = Packets.responseTopic(responseTopic)
+                + Packets.userProperty("unit", "K")
+                + Packets.userProperty("Cookie", "secret");
+        run("a", "5");
+        bridge.stop();
+        // The first comes right behind the CONNACK.
+        mosquitto.publishRaw("a", properties, "queued");
+        mosquitto.publish("a", "between");
+        run("a", "5");
+        mosquitto.publishRaw("a", properties, "live");
+
+        List<PubsubMessage> read = bridge.take(3);
+        assertThat(read).extracting(one -> one.getData().toStringUtf8()).containsExactly("queued", "between", "live");
+        assertThat(read.get(0).getOrderingKey()).isEqualTo("a");
+        assertThat(read.get(0).getAttributesMap())
+                .containsEntry("mqtt.responseTopic", responseTopic)
+                .containsEntry("mqtt.user.unit", "K")
+                .containsEntry("serai.withheld", "Cookie")
+                .doesNotContainValue("secret");
+
+        run("a", "5");
+        mosquitto.publish("a", "next");
+        assertThat(bridge.takeText(1)).containsExactly("next");
+    }
+
     @Test
     void aSlowStoreSlowsTheBrokerAndDropsNothing() throws Exception {
         run("a", "5");

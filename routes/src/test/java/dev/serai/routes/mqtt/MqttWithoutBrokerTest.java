@@ -1,21 +1,30 @@
 package dev.serai.routes.mqtt;
 
+import static dev.serai.routes.mqtt.Packets.contentType;
+import static dev.serai.routes.mqtt.Packets.packet;
+import static dev.serai.routes.mqtt.Packets.properties;
+import static dev.serai.routes.mqtt.Packets.text;
+import static dev.serai.routes.mqtt.Packets.userProperty;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.BridgeStatus.State;
+import dev.serai.routes.bridge.Original;
+import dev.serai.routes.bridge.Quarantine;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Ports;
-import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MqttWithoutBrokerTest {
 
@@ -66,10 +75,10 @@ class MqttWithoutBrokerTest {
                 BridgeFixture bridge = new BridgeFixture(directory)) {
             bridge.start("mqtt: {url: 'tcp://127.0.0.1:" + server.getLocalPort() + "', topic: a}");
             try (Socket client = server.accept()) {
-                skipShortPacket(client.getInputStream());
+                Packets.read(client.getInputStream());
                 byte[] connack = {0x20, 3, 0, 0, 0};
                 client.getOutputStream().write(connack);
-                skipShortPacket(client.getInputStream());
+                Packets.read(client.getInputStream());
             }
 
             assertThat(bridge.awaitState(State.DOWN).problem()).startsWith("Lost the connection");
@@ -79,8 +88,70 @@ class MqttWithoutBrokerTest {
                         .noneMatch(thread -> thread.getName().equals("serai-bridge-test-mqtt")));
     }
 
-    private static void skipShortPacket(InputStream in) throws IOException {
-        in.skipNBytes(1);
-        in.skipNBytes(in.read());
+    @Test
+    void whatCannotBeReadIsQuarantinedAndAckedAndTheRestFlows() throws Exception {
+        String notUtf8 = String.valueOf((char) 0xFF);
+        try (BridgeFixture bridge = new BridgeFixture(directory)) {
+            deliver(
+                    bridge,
+                    "5",
+                    text(notUtf8) + "\0\1" + properties(userProperty("Cookie", "secret")) + "one",
+                    text("a") + "\0\2" + properties(userProperty("unit", "\0")) + "two",
+                    text("a") + "\0\3" + properties(contentType("x") + contentType("y")) + "three",
+                    text("a") + "\0\4" + properties("\177" + userProperty("Cookie", "secret")) + "four",
+                    text("a") + "\0\5" + properties("\3\0\7x") + "five",
+                    text("a") + "\0\6" + properties("\1\2") + "an unknown format",
+                    text("a") + "\0\7" + properties("") + "sound");
+
+            assertThat(bridge.takeText(2)).containsExactly("an unknown format", "sound");
+            List<Quarantine.Entry> kept = bridge.quarantine();
+            assertThat(kept)
+                    .extracting(entry -> entry.original().data().toStringUtf8(), Quarantine.Entry::reason)
+                    .containsExactly(
+                            tuple("one", "Its MQTT topic is not text, and is kept in Base64."),
+                            tuple("two", "Its MQTT user property is not text, and is kept in Base64."),
+                            tuple("three", "It has the MQTT property 3 more than once, and only the last is kept."),
+                            tuple(
+                                    "four",
+                                    "It has the unexpected MQTT property 127, which is left out with those behind it."),
+                            tuple("five", "Its last MQTT property is cut short, and is left out."));
+            assertThat(kept.get(0).original().fields())
+                    .containsExactly(
+                            Original.Field.of("mqtt.topic", "base64:/w=="),
+                            Original.Field.of("mqtt.qos", "1"),
+                            Original.Field.of("serai.withheld", "Cookie"));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"5", "3.1.1"})
+    void aTopicWithAWildcardIsBridgedAsItCame(String version) throws Exception {
+        try (BridgeFixture bridge = new BridgeFixture(directory)) {
+            deliver(bridge, version, text("a/#") + "\0\1" + (version.equals("5") ? properties("") : "") + "wild");
+
+            PubsubMessage read = bridge.take(1).get(0);
+            assertThat(read.getData().toStringUtf8()).isEqualTo("wild");
+            assertThat(read.getAttributesMap()).containsEntry("mqtt.topic", "a/#");
+        }
+    }
+
+    /** Plays a broker that checks nothing, and waits for the acks of these publishes, whose ids count from 1. */
+    private static void deliver(BridgeFixture bridge, String version, String... publishes) throws Exception {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: a, options: {version: %s}}"
+                    .formatted(server.getLocalPort(), version));
+            try (Socket client = server.accept()) {
+                client.setSoTimeout(30_000);
+                Packets.read(client.getInputStream());
+                client.getOutputStream().write(packet(0x20, version.equals("5") ? "\0\0\0" : "\0\0"));
+                Packets.read(client.getInputStream());
+                for (String publish : publishes) {
+                    client.getOutputStream().write(packet(Packets.PUBLISH_QOS_1, publish));
+                }
+                for (int id = 1; id <= publishes.length; id++) {
+                    assertThat(Packets.read(client.getInputStream())).containsExactly(0, id);
+                }
+            }
+        }
     }
 }
