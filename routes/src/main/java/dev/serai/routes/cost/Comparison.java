@@ -5,6 +5,7 @@ import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import dev.serai.broker.text.Amounts;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -51,11 +52,11 @@ public record Comparison(Workload workload, List<Bill> bills, List<BreakEven> br
     /** Every bill with its arithmetic, and then how they compare. */
     public String text() {
         List<String> lines = new ArrayList<>();
-        lines.add(Figures.count(workload.days(), "day") + " at " + Figures.rate(workload.bytesPerSecond()) + ": "
+        lines.add(Amounts.count(workload.days(), "day") + " at " + Figures.rate(workload.bytesPerSecond()) + ": "
                 + Figures.number(workload.messagesPerSecond()) + " messages/s of "
                 + Figures.size(workload.messageBytes())
                 + ", " + workload.batchSize() + " to a request, "
-                + Figures.count(workload.subscriptions(), "subscription"));
+                + Amounts.count(workload.subscriptions(), "subscription"));
         for (Bill bill : bills) {
             lines.add("");
             lines.add(bill.service() + " (" + bill.prices() + ")");

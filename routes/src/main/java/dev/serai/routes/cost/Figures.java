@@ -22,10 +22,6 @@ final class Figures {
         return grouped(rounded, 0);
     }
 
-    static String count(long count, String noun) {
-        return number(BigDecimal.valueOf(count)) + " " + noun + (count == 1 ? "" : "s");
-    }
-
     static String dollars(BigDecimal amount) {
         return (amount.signum() < 0 ? "-$" : "$") + grouped(amount.abs(), 2);
     }

@@ -2,6 +2,7 @@ package dev.serai.routes.cost;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.serai.broker.text.Amounts;
 import dev.serai.routes.cost.Bill.Charge;
 import java.math.BigDecimal;
 import java.util.List;
@@ -19,7 +20,7 @@ record KafkaTariff(BigDecimal nodeHour, int nodes) implements Tariff {
         return new Bill(
                 "Self-run Kafka",
                 "the node price that you gave",
-                List.of(Figures.count(nodes, "node") + " for " + workload.hours() + " hours"),
+                List.of(Amounts.count(nodes, "node") + " for " + workload.hours() + " hours"),
                 List.of(Charge.of(workload.hours().multiply(BigDecimal.valueOf(nodes)), "node hours", nodeHour)),
                 List.of(
                         "whether these nodes can carry the load",

@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.text.Amounts;
 import dev.serai.broker.text.Suggestions;
 import dev.serai.routes.bridge.Origin;
 import java.io.IOException;
@@ -64,11 +65,11 @@ final class Cutover {
             folder.store(new Folder.Handover(groupName, subscriptionName, group.next()));
             copy.replaceOriginal();
             return leg.name() + ": The subscription '" + Names.id(subscriptionName) + "' now stands where the group '"
-                    + Text.line(groupName) + "' stopped. Acked " + Text.count(acked, "message") + ", and left "
+                    + Text.line(groupName) + "' stopped. Acked " + Amounts.count(acked, "message") + ", and left "
                     + Text.number(copy.kept()) + ".\n"
                     + (unfit == 0
                             ? ""
-                            : "  It lacks " + Text.count(unfit, "record")
+                            : "  It lacks " + Amounts.count(unfit, "record")
                                     + " that the group had not consumed and Pub/Sub cannot hold: see the quarantine.\n");
         }
     }

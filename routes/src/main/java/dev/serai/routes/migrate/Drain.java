@@ -9,6 +9,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.text.Amounts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -123,7 +124,7 @@ final class Drain {
                     : System.currentTimeMillis() - status.oldestUnackedAge().toMillis() > horizon;
             if (!onlyLaterOnes) {
                 throw Refusal.of("The subscription '" + Names.id(subscription) + "' fell silent with "
-                        + Text.count(status.backlogMessages() - kept.getAsLong(), "message")
+                        + Amounts.count(status.backlogMessages() - kept.getAsLong(), "message")
                         + " undelivered: make sure that nothing else reads it, and run the step again.");
             }
         });

@@ -4,6 +4,7 @@ import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.text.Amounts;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -154,7 +155,7 @@ final class InboundCheck {
             findings.add(
                     Finding.Kind.UNVERIFIABLE,
                     gone.describe(gone.from()) + ".." + gone.to().offset().subtract(BigInteger.ONE),
-                    "The source no longer has these positions. " + Text.count(arrived, "record")
+                    "The source no longer has these positions. " + Amounts.count(arrived, "record")
                             + " arrived from them, and there may have been more.");
         }
     }

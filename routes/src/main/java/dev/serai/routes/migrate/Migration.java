@@ -5,6 +5,7 @@ import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.text.Amounts;
 import dev.serai.broker.text.Suggestions;
 import dev.serai.broker.topology.Topology;
 import dev.serai.broker.yaml.YamlNode;
@@ -102,7 +103,7 @@ public final class Migration implements AutoCloseable {
                     List<Span> parts = leg.log().extent();
                     return leg.name() + ": from the subscription " + Names.id(leg.resource()) + " to "
                             + leg.bridge().system() + ", which is ready with "
-                            + Text.count(parts.size(), leg.log().hasOffsets() ? "partition" : "shard")
+                            + Amounts.count(parts.size(), leg.log().hasOffsets() ? "partition" : "shard")
                             + ". A subscription's rate cannot be read without consuming it, so for the cost give that to"
                             + " 'serai cost --throughput'.\n";
                 }

@@ -5,6 +5,7 @@ import com.google.common.collect.Comparators;
 import com.google.gson.JsonPrimitive;
 import dev.serai.broker.rules.MessageRules;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.text.Amounts;
 import dev.serai.routes.cost.Comparison;
 import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.cost.Workload;
@@ -74,7 +75,7 @@ final class Plan {
                             : span.from() + ".." + span.to().offset().subtract(BigInteger.ONE))
                     + (span.note().equals(Span.CLOSED) ? ", closed" : ""));
         }
-        heading("Volume, from a sample of " + Text.count(sample.records, "recent record"));
+        heading("Volume, from a sample of " + Amounts.count(sample.records, "recent record"));
         long records = 0;
         boolean estimated = false;
         for (Span span : spans) {
@@ -82,7 +83,7 @@ final class Plan {
             records += volume.records();
             estimated |= volume.estimated();
         }
-        String amount = Text.count(records, "record") + ", about " + Text.bytes(records * sample.meanBytes());
+        String amount = Amounts.count(records, "record") + ", about " + Text.bytes(records * sample.meanBytes());
         if (estimated) {
             line("  An estimated " + amount + ", if the older ones came at the recent rate");
         } else {

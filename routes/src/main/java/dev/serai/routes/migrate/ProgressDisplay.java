@@ -2,6 +2,7 @@ package dev.serai.routes.migrate;
 
 import com.google.common.collect.Lists;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.text.Amounts;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
@@ -58,8 +59,8 @@ public final class ProgressDisplay implements Consumer<List<Progress>> {
     private String describe(Progress now, Progress start, long millis) {
         int filled = (int) (now.fraction() * BAR_WIDTH);
         String bar = terminal ? "[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " : "";
-        String line =
-                now.bridge() + ": " + bar + (int) (now.fraction() * 100) + "%, " + Text.count(now.records(), "record");
+        String line = now.bridge() + ": " + bar + (int) (now.fraction() * 100) + "%, "
+                + Amounts.count(now.records(), "record");
         if (now.quarantined() > 0) {
             line += ", " + Text.number(now.quarantined()) + " quarantined";
         }

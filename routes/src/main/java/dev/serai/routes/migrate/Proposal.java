@@ -2,6 +2,7 @@ package dev.serai.routes.migrate;
 
 import com.google.common.base.Joiner;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.text.Amounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,7 @@ public record Proposal(String bridge, String group, String subscription, List<Re
                 : "at these positions";
         StringBuilder text = new StringBuilder(bridge + ": The group '" + Text.line(group)
                 + "' can take over from the subscription '" + Names.id(subscription) + "' " + where + ", and would"
-                + " process " + Text.count(twice, "record") + " a second time.\n");
+                + " process " + Amounts.count(twice, "record") + " a second time.\n");
         for (Restart restart : restarts) {
             text.append("  " + restart.part()
                     + (restart.checkpoint() == null ? "  " + restart.next() : ": " + restart.checkpoint()));

@@ -7,6 +7,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.text.Amounts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,7 +96,8 @@ final class Proposer {
     /** No position leads a group to a record that the source has expired or compacted. */
     private static void requireRecords(long gone, Span span, Subscription subscription) {
         if (gone > 0) {
-            throw Refusal.of(span.name() + " no longer has " + Text.count(gone, "record") + " that the subscription '"
+            throw Refusal.of(span.name() + " no longer has " + Amounts.count(gone, "record")
+                    + " that the subscription '"
                     + Names.id(subscription.getName()) + "' has not acked, so no positions are proposed. Let the"
                     + " subscription's consumers process its oldest messages, and run the step again.");
         }
@@ -113,7 +115,7 @@ final class Proposer {
             }
         });
         if (!named.isEmpty()) {
-            throw Refusal.of("The source lacks " + Text.count(stranded.sum(), "message") + " that the subscription '"
+            throw Refusal.of("The source lacks " + Amounts.count(stranded.sum(), "message") + " that the subscription '"
                     + Names.id(subscription.getName()) + "' has not acked, so no positions are proposed. "
                     + whyStranded(named.get(0), waysBack, site, table)
                     + " Let the subscription's consumers process what is lacking, and run the step again.");

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.html.HtmlEscapers;
 import com.google.gson.GsonBuilder;
+import dev.serai.broker.text.Amounts;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -106,7 +107,8 @@ public final class Reports {
     }
 
     private static String verdict(Verification verification) {
-        String checked = Text.count(verification.checked(), "record") + " up to the fence of " + verification.fence();
+        String checked =
+                Amounts.count(verification.checked(), "record") + " up to the fence of " + verification.fence();
         String sentence =
                 switch (verification.verdict()) {
                     case INTACT -> "Intact. Checked " + checked + ", and all arrived unchanged and in order.";

@@ -15,11 +15,6 @@ final class Text {
         return String.format(Locale.US, "%,d", value);
     }
 
-    /** Such as "1 record" or "2,000 records". */
-    static String count(long value, String noun) {
-        return number(value) + " " + noun + (value == 1 ? "" : "s");
-    }
-
     static String bytes(double value) {
         List<String> units = List.of("B", "KB", "MB", "GB", "TB");
         int unit = value < 1 ? 0 : Math.min(units.size() - 1, (int) Math.log10(value) / 3);
