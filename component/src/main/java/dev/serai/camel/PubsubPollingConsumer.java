@@ -81,6 +81,9 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
 
     @Override
     public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
+        if (poller != null) {
+            Settlement.beforePoll(poller);
+        }
         holders.removeIf(PubsubPollingConsumer::closeIfIdle);
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()

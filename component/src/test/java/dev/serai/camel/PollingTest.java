@@ -7,6 +7,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code pollEnrich} and {@code ConsumerTemplate}. */
 public class PollingTest extends RouteTestSupport {
@@ -38,6 +40,46 @@ public class PollingTest extends RouteTestSupport {
         assertThat(template().send("direct:tick", exchange -> {}).isFailed()).isFalse();
         assertThat(attemptsSeen()).containsExactly(1, 2);
         assertThat(status("billing").backlogMessages()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStrategyThatThrowsNacksThePolledMessageEvenIfTheRouteHandlesIt(boolean handled) throws Exception {
+        start(r -> {
+            r.onException(Exception.class).handled(handled);
+            r.from("direct:tick").pollEnrich(BILLING, (tick, polled) -> {
+                throw new IllegalStateException("no match");
+            });
+        });
+        publish("order");
+        assertThat(template().send("direct:tick", exchange -> {}).isFailed()).isEqualTo(!handled);
+        assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
+    }
+
+    @Test
+    void aStrategyThatReturnsNullNacksThePolledMessage() throws Exception {
+        start(r -> r.from("direct:tick").pollEnrich(BILLING, (tick, polled) -> null));
+        publish("order");
+        template().sendBody("direct:tick", null);
+        assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
+    }
+
+    @Test
+    void aPollThatCamelRetriesGetsTheMessageThatItsStrategyFailedOn() throws Exception {
+        AtomicInteger runs = new AtomicInteger();
+        start(r -> r.from("direct:tick")
+                .errorHandler(r.defaultErrorHandler().maximumRedeliveries(1).redeliveryDelay(0))
+                .pollEnrich(BILLING, 10_000, (tick, polled) -> {
+                    if (runs.incrementAndGet() == 1) {
+                        throw new IllegalStateException("no match");
+                    }
+                    return polled;
+                })
+                .process(record));
+        publish("order");
+        template().sendBody("direct:tick", null);
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).containsExactly(2);
     }
 
     @Test

@@ -41,6 +41,14 @@ record Failure(String description, @Nullable Throwable exception) {
         return new Failure(description.toString(), exception);
     }
 
+    /** The failure of a polled message that this exchange's aggregation strategy did not take. */
+    static Failure ofAggregation(Exchange poller) {
+        Throwable thrown = poller.getException() != null
+                ? poller.getException()
+                : poller.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
+        return thrown != null ? of(thrown) : new Failure("its aggregation strategy returned no exchange", null);
+    }
+
     private static String caught(Exchange exchange) {
         Throwable caught = exchange.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
         return caught == null ? "" : " after " + caught;

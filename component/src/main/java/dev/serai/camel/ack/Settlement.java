@@ -7,6 +7,7 @@ import org.apache.camel.Exchange;
 import org.apache.camel.SafeCopyProperty;
 import org.apache.camel.spi.Synchronization;
 import org.apache.camel.spi.SynchronizationVetoable;
+import org.apache.camel.support.SynchronizationAdapter;
 import org.apache.camel.support.UnitOfWorkHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,8 @@ public final class Settlement implements SynchronizationVetoable, SafeCopyProper
 
     /** For a message that a route polled: what that route's exchange was already working for. */
     private @Nullable Settlement outer;
+    /** For such a message: its own exchange, from which Camel moves this to the route's once it is aggregated. */
+    private @Nullable Exchange polled;
     /** The parts that have yet to report; zero once settled. */
     private final AtomicInteger parts = new AtomicInteger(2);
 
@@ -83,10 +86,40 @@ public final class Settlement implements SynchronizationVetoable, SafeCopyProper
         exchange.getExchangeExtension().addOnCompletion(settlement);
         if (poller != null) {
             settlement.outer = waitingOn(poller);
+            settlement.polled = exchange;
             poller.getExchangeExtension().setSafeCopyProperty(PROPERTY, settlement);
+            poller.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
+                @Override
+                public void onDone(Exchange ended) {
+                    settlement.failIfLeftBehind(ended);
+                }
+
+                @Override
+                public boolean allowHandover() {
+                    return false;
+                }
+            });
         }
         // There is no callback to wait for.
         settlement.report(null);
+    }
+
+    /** Frees the message of this exchange's last poll if that was left behind, or a retry of the poll would wait for it. */
+    public static void beforePoll(Exchange poller) {
+        Settlement last = waitingOn(poller);
+        if (last != null) {
+            last.failIfLeftBehind(poller);
+        }
+    }
+
+    /**
+     * When an aggregation strategy throws or returns null, Camel forgets the polled exchange, and never completes it.
+     * Its message was not used, so it fails even if the route goes on to succeed.
+     */
+    private void failIfLeftBehind(Exchange poller) {
+        if (polled != null && polled.getExchangeExtension().containsOnCompletion(this)) {
+            report(Failure.ofAggregation(poller));
+        }
     }
 
     /** Reports that the consumer's processor has called back. */
