@@ -2,11 +2,8 @@ package dev.serai.app.client;
 
 import static dev.serai.broker.text.Amounts.count;
 
-import com.google.pubsub.v1.AcknowledgeRequest;
-import com.google.pubsub.v1.ModifyAckDeadlineRequest;
 import com.google.pubsub.v1.PullRequest;
 import com.google.pubsub.v1.ReceivedMessage;
-import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -33,12 +30,17 @@ public final class PullCommand extends SubscriptionCommand {
 
     @Override
     void run(Client client, Output output) {
-        // Unacked messages are held until the end, or they would be pulled again, and their leases are short.
+        // Unacked messages are held until the end, or they would be pulled again.
         if (max < 1 || (!ack && max > BATCH)) {
             throw wrongUsage("--max must be at least 1, and without --ack at most " + BATCH + ".");
         }
         String name = client.subscription(subscription);
-        List<String> held = new ArrayList<>();
+        try (HeldMessages held = new HeldMessages(client, name)) {
+            print(client, name, held, output);
+        }
+    }
+
+    private void print(Client client, String name, HeldMessages held, Output output) {
         long pulled = 0;
         while (pulled < max) {
             List<ReceivedMessage> batch = pull(client, name, max - pulled);
@@ -46,8 +48,8 @@ public final class PullCommand extends SubscriptionCommand {
                 break;
             }
             pulled += batch.size();
+            held.add(batch);
             for (ReceivedMessage received : batch) {
-                held.add(received.getAckId());
                 if (json) {
                     output.json(received.toBuilder().clearAckId().build());
                 } else {
@@ -56,22 +58,13 @@ public final class PullCommand extends SubscriptionCommand {
             }
             output.flush();
             if (ack) {
-                var unused = client.subscriber()
-                        .acknowledge(AcknowledgeRequest.newBuilder()
-                                .setSubscription(name)
-                                .addAllAckIds(held)
-                                .build());
-                held.clear();
+                held.ack();
             }
         }
         if (pulled == 0) {
             output.remark("No message of " + subscription + " is ready.");
         } else if (!ack) {
-            var unused = client.subscriber()
-                    .modifyAckDeadline(ModifyAckDeadlineRequest.newBuilder()
-                            .setSubscription(name)
-                            .addAllAckIds(held)
-                            .build());
+            held.handBack();
             output.remark("Handed back " + count(pulled, "message")
                     + ", which used an attempt: --ack takes them, and 'serai peek' looks for free.");
         }
