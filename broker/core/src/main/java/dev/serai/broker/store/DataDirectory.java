@@ -83,10 +83,11 @@ public final class DataDirectory implements AutoCloseable {
             throw new BrokerException(Code.FAILED_PRECONDITION, "A memory: broker has nothing on disk to back up.");
         }
         try {
-            Path path = Path.of(directory);
+            Path path = Path.of(directory).normalize();
             if (!path.isAbsolute()) {
                 throw new BrokerException(Code.INVALID_ARGUMENT, "A backup's directory must be an absolute path.");
             }
+            checkOutsideData(path);
             createDurably(path);
             try (Stream<Path> entries = Files.list(path)) {
                 if (entries.findAny().isPresent()) {
@@ -116,6 +117,22 @@ public final class DataDirectory implements AutoCloseable {
             lock.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** A backup inside a data directory is lost with it, and grows each copy of it. Links may hide that it is. */
+    private static void checkOutsideData(Path backup) throws IOException {
+        Path existing = backup;
+        while (!Files.exists(existing) && existing.getParent() != null) {
+            existing = existing.getParent();
+        }
+        Path real = existing.toRealPath().resolve(existing.relativize(backup));
+        for (Path outer = real.getParent(); outer != null; outer = outer.getParent()) {
+            if (Files.exists(outer.resolve(FORMAT_FILE))) {
+                throw new BrokerException(
+                        Code.FAILED_PRECONDITION,
+                        backup + " is inside the data directory " + outer + "; back up into a directory outside it.");
+            }
         }
     }
 

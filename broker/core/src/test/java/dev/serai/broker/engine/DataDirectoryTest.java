@@ -95,6 +95,21 @@ class DataDirectoryTest extends BrokerFixture {
     }
 
     @Test
+    void aBackupIsRefusedInsideTheDataDirectoryHoweverThatIsSpelt() throws IOException {
+        Path link = Files.createSymbolicLink(scratch.resolve("link"), data.resolve("store"));
+        Path empty = Files.createDirectory(data.resolve("empty"));
+
+        for (Path inside :
+                List.of(data.resolve("new/deep"), link.resolve("new"), empty, data.resolve("../absent/../data/new"))) {
+            assertThat(refusal(Code.FAILED_PRECONDITION, broker.admin().backup(inside.toString())))
+                    .contains("is inside the data directory " + data.toRealPath());
+        }
+        assertThat(data.resolve("new")).doesNotExist();
+        assertThat(link.resolve("new")).doesNotExist();
+        await(broker.admin().backup(data + "-backup"));
+    }
+
+    @Test
     void anUnfinishedBackupIsNotTakenForAnEmptyBroker() throws IOException {
         Path backup = Files.createDirectory(scratch.resolve("backup"));
         Files.createFile(backup.resolve("backup.unfinished"));
