@@ -131,9 +131,11 @@ final class EmbeddedAdmin implements Admin {
 
     @Override
     public CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max) {
-        return inTwoSteps(
-                () -> AdminRules.checkPage(max),
-                engine -> () -> loop.bridges().named(bridge).quarantine(after, max));
+        return gateway.attempt(() -> {
+            AdminRules.checkPage(max);
+            return CompletableFuture.supplyAsync(
+                    () -> loop.bridges().named(bridge).quarantine(after, max), loop.callbacks());
+        });
     }
 
     @Override

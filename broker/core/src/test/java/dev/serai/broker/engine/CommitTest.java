@@ -163,6 +163,8 @@ class CommitTest extends BrokerFixture {
         assertThat(refusal(Code.UNAVAILABLE, publishAsync("two"))).contains("the disk is gone");
         assertThat(broker.health().state()).isEqualTo(BrokerHealth.State.DOWN);
         assertThat(disk.opens).hasValue(2);
+        // A quarantine is its bridge's to list, so that call does not go by way of the engine.
+        refusal(Code.NOT_FOUND, broker.admin().quarantine("nowhere", "", 1));
 
         disk.refusesToOpen = false;
         clock.advance(ofSeconds(1));
