@@ -8,6 +8,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.broker.rules.DeadLetterRules;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.topology.Topology;
 import java.util.List;
@@ -37,7 +38,7 @@ final class DrainSubscription {
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic();
         String topicId = Names.id(topic);
-        boolean named = topicId.equals(id + UriSubscription.DEAD_LETTER_SUFFIX);
+        boolean named = topicId.equals(Names.id(DeadLetterRules.defaultTopicOf(source)));
         String name = Names.subscription(project, (named ? topicId : topicId + "-" + id) + "-drain");
 
         if (!broker.capabilities().contains(Capability.DECLARING)) {
@@ -56,7 +57,7 @@ final class DrainSubscription {
             // Dead letters from before there was a deadLetterUri wait in the broker's catch-all. A subscription
             // beside it would miss those, and leave it to fill with copies of the later ones.
             for (Subscription other : existing) {
-                if (Names.id(other.getName()).equals(topicId + "-kept")
+                if (Names.id(other.getName()).equals(Names.id(DeadLetterRules.keeperOf(topic)))
                         && other.getTopic().equals(topic)
                         && !consumed.contains(other.getName())) {
                     return other;

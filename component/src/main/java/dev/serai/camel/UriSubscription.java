@@ -6,6 +6,7 @@ import com.google.protobuf.FieldMask;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.RetryPolicy;
 import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.rules.DeadLetterRules;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.topology.Topology;
 import java.time.Duration;
@@ -15,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a consumer's URI says about its subscription: the fields that it gives, and fallbacks for their companions. */
 final class UriSubscription {
-
-    static final String DEAD_LETTER_SUFFIX = "-dead";
 
     /** Long enough that a blip does not use up the attempts. */
     static final RetryPolicy BACKOFF = RetryPolicy.newBuilder()
@@ -45,7 +44,7 @@ final class UriSubscription {
                     .setDeadLetterTopic(Names.topic(
                             project,
                             Objects.requireNonNullElse(
-                                    options.getDeadLetterTopic(), Names.id(name) + DEAD_LETTER_SUFFIX)));
+                                    options.getDeadLetterTopic(), DeadLetterRules.defaultTopicOf(name))));
         }
         if (deadLettering || minimum != null || maximum != null) {
             subscription.setRetryPolicy(BACKOFF);

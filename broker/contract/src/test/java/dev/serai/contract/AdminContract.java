@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.DeadLetterPolicy;
+import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.DeadLetterAttributes;
@@ -21,6 +22,7 @@ import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What every backend's {@link Admin} must do. */
@@ -144,6 +146,47 @@ abstract class AdminContract extends ContractFixture {
         expect(subscribe("billing"), "eu");
         assertThat(status("triage").backlogMessages()).isOne();
         assertThat(status("alerts").backlogMessages()).isEqualTo(2);
+    }
+
+    @Test
+    void aLetterThatWasDeadLetteredAgainGoesBackOneStepAtATime() {
+        create(named("billing").setDeadLetterPolicy(deadLetters()));
+        create(named("triage").setTopic(topic("dead")));
+        publish(message("a").putAttributes("zone", "eu"));
+        setAsideOldest("billing");
+        Map<String, String> letter = oldest("triage").getAttributesMap();
+        setAsideOldest("triage");
+
+        assertThat(oldest("triage-dead-kept").getAttributesMap())
+                .containsEntry("CloudPubSubDeadLetterSourceSubscription", "triage")
+                .containsEntry("CloudPubSubDeadLetterSourceFirstSubscription", "billing");
+        assertThat(await(admin().redrive(Redrive.all(TRIAGE))).returned()).isOne();
+        assertThat(oldest("triage").getAttributesMap()).isEqualTo(letter);
+        assertThat(await(admin().redrive(Redrive.all(BILLING))).returned()).isOne();
+        assertThat(oldest("billing").getAttributesMap()).containsOnlyKeys("zone");
+    }
+
+    @Test
+    void aLetterThatWasDeadLetteredAgainAndAgainGoesStraightBackToItsFirstSource() {
+        create(named("billing").setDeadLetterPolicy(deadLetters()));
+        create(named("triage").setTopic(topic("dead")));
+        publish(message("a").putAttributes("zone", "eu"));
+        List.of("billing", "triage", "triage-dead-kept").forEach(this::setAsideOldest);
+        String last = "triage-dead-kept-dead-kept";
+
+        assertThat(oldest(last).getAttributesMap()).hasSize(1 + 5 + 5);
+        assertThat(await(admin().redrive(new Redrive(BILLING, subscription(last), "", false)))
+                        .returned())
+                .isOne();
+        assertThat(oldest("billing").getAttributesMap()).containsOnlyKeys("zone");
+    }
+
+    private PubsubMessage oldest(String id) {
+        return await(admin().peek(subscription(id), 1)).get(0).message();
+    }
+
+    private void setAsideOldest(String id) {
+        await(admin().deadLetter(subscription(id), oldest(id).getMessageId()));
     }
 
     @Test

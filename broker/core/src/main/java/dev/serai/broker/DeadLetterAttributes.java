@@ -21,5 +21,11 @@ public final class DeadLetterAttributes {
     /** Why the last attempt failed, with secrets masked, cut to 1,024 bytes. */
     public static final String ERROR_MESSAGE = PREFIX + "DeliveryErrorMessage";
 
+    /**
+     * Serai's own. When a dead letter is dead-lettered in turn, the attributes of its first failure are kept with this
+     * in the place of {@link #PREFIX}.
+     */
+    public static final String FIRST_PREFIX = PREFIX + "First";
+
     private DeadLetterAttributes() {}
 }

@@ -62,13 +62,13 @@ final class Redriver {
         List<Ticket> letters = new ArrayList<>();
         for (LogRecord record : page) {
             PubsubMessage letter = record.message().decode();
-            if (!DeadLetterRules.isLetterOf(target.settings(), letter) || !filter.matches(letter.getAttributesMap())) {
+            if (!DeadLetterRules.returnsTo(target.settings(), letter) || !filter.matches(letter.getAttributesMap())) {
                 continue;
             }
             if (holder.isInFlight(partition, record.offset())) {
                 inFlight++;
             } else {
-                originals.add(DeadLetterRules.original(letter));
+                originals.add(DeadLetterRules.original(target.settings(), letter));
                 letters.add(Ticket.of(record.offset()));
             }
         }

@@ -69,7 +69,7 @@ final class Redriver {
 
     private void consider(Chunk chunk, long offset) {
         PubsubMessage letter = chunk.copyOf(offset).decode();
-        if (!DeadLetterRules.isLetterOf(target.settings(), letter) || !filter.matches(letter.getAttributesMap())) {
+        if (!DeadLetterRules.returnsTo(target.settings(), letter) || !filter.matches(letter.getAttributesMap())) {
             return;
         }
         if (holder.isInFlight(offset)) {
@@ -78,7 +78,7 @@ final class Redriver {
         }
         returned++;
         if (!dryRun) {
-            target.topic().appendFor(target, DeadLetterRules.original(letter));
+            target.topic().appendFor(target, DeadLetterRules.original(target.settings(), letter));
             target.records().redriven++;
             target.touch();
             holder.drop(chunk, offset);

@@ -33,6 +33,13 @@ public final class DeadLetterRules {
 
     private static final int MAX_NAMED = 20;
 
+    private static final List<String> ATTRIBUTES = List.of(
+            DeadLetterAttributes.DELIVERY_COUNT,
+            DeadLetterAttributes.SUBSCRIPTION,
+            DeadLetterAttributes.SUBSCRIPTION_PROJECT,
+            DeadLetterAttributes.TOPIC_PUBLISH_TIME,
+            DeadLetterAttributes.ERROR_MESSAGE);
+
     private DeadLetterRules() {}
 
     /** The full name of the subscription that keeps a topic's dead letters. */
@@ -54,7 +61,12 @@ public final class DeadLetterRules {
     public static String topicOf(Subscription source) {
         return source.hasDeadLetterPolicy()
                 ? source.getDeadLetterPolicy().getDeadLetterTopic()
-                : Names.topic(Names.project(source.getName()), stem(source.getName()) + "-dead");
+                : defaultTopicOf(source.getName());
+    }
+
+    /** The full name of the topic for a subscription's dead letters, when nobody has chosen one. */
+    public static String defaultTopicOf(String subscription) {
+        return Names.topic(Names.project(subscription), stem(subscription) + "-dead");
     }
 
     /** The reason of a dead letter that an operator asked for. */
@@ -89,34 +101,49 @@ public final class DeadLetterRules {
                         : "The dead-letter topic " + topic
                                 + " has several subscriptions, so say which to take the letters from (--from): "
                                 + candidates.stream()
-                                        .map(candidate -> Names.id(candidate.getName()))
+                                        .map(Subscription::getName)
                                         .sorted()
                                         .limit(MAX_NAMED)
                                         .collect(joining(", "))
                                 + ".");
     }
 
-    /** Whether a message is a dead letter of this subscription. */
+    /** Whether this subscription was the last to give up on a message. */
     public static boolean isLetterOf(Subscription source, PubsubMessage message) {
-        return Names.id(source.getName()).equals(message.getAttributesOrDefault(DeadLetterAttributes.SUBSCRIPTION, ""))
-                && Names.project(source.getName())
-                        .equals(message.getAttributesOrDefault(DeadLetterAttributes.SUBSCRIPTION_PROJECT, ""));
+        return namesSource(
+                message, source, DeadLetterAttributes.SUBSCRIPTION, DeadLetterAttributes.SUBSCRIPTION_PROJECT);
     }
 
-    /** What was published, before it became this dead letter. */
-    public static PubsubMessage original(PubsubMessage letter) {
+    /** Whether a redrive of this subscription takes a message: it was the first to give up on it, or the last. */
+    public static boolean returnsTo(Subscription source, PubsubMessage message) {
+        return isLetterOf(source, message) || wasFirst(source, message);
+    }
+
+    /** What a subscription had before it gave up on it. For any but the first to do so, that is the first one's letter. */
+    public static PubsubMessage original(Subscription source, PubsubMessage letter) {
         PubsubMessage.Builder original = letter.toBuilder().clearMessageId().clearPublishTime();
         letter.getAttributesMap().keySet().stream()
                 .filter(name -> name.startsWith(DeadLetterAttributes.PREFIX))
                 .forEach(original::removeAttributes);
+        if (!wasFirst(source, letter)) {
+            for (String name : ATTRIBUTES) {
+                copy(letter, first(name), original, name);
+            }
+        }
         return original.build();
     }
 
     /** The dead letter of a message: a new message that says where it came from, and why. */
     public static PubsubMessage letter(Subscription source, PubsubMessage original, int attempts, String reason) {
         Instant published = Instant.ofEpochMilli(Timestamps.toMillis(original.getPublishTime()));
-        return original.toBuilder()
-                .clearMessageId()
+        PubsubMessage.Builder letter = original.toBuilder();
+        // Only the first source and the last are kept, so a letter that goes round in a circle does not grow.
+        if (!original.containsAttributes(first(DeadLetterAttributes.SUBSCRIPTION))) {
+            for (String name : ATTRIBUTES) {
+                copy(original, name, letter, first(name));
+            }
+        }
+        return letter.clearMessageId()
                 .clearPublishTime()
                 .putAttributes(DeadLetterAttributes.DELIVERY_COUNT, Integer.toString(attempts))
                 .putAttributes(DeadLetterAttributes.SUBSCRIPTION, Names.id(source.getName()))
@@ -134,6 +161,29 @@ public final class DeadLetterRules {
                 .onMalformedInput(CodingErrorAction.REPLACE)
                 .encode(CharBuffer.wrap(Secrets.mask(reason)), bytes, true);
         return UTF_8.decode(bytes.flip()).toString();
+    }
+
+    private static boolean wasFirst(Subscription source, PubsubMessage message) {
+        return namesSource(
+                message,
+                source,
+                first(DeadLetterAttributes.SUBSCRIPTION),
+                first(DeadLetterAttributes.SUBSCRIPTION_PROJECT));
+    }
+
+    private static boolean namesSource(PubsubMessage message, Subscription source, String idKey, String projectKey) {
+        return Names.id(source.getName()).equals(message.getAttributesOrDefault(idKey, ""))
+                && Names.project(source.getName()).equals(message.getAttributesOrDefault(projectKey, ""));
+    }
+
+    private static String first(String attribute) {
+        return DeadLetterAttributes.FIRST_PREFIX + attribute.substring(DeadLetterAttributes.PREFIX.length());
+    }
+
+    private static void copy(PubsubMessage from, String fromKey, PubsubMessage.Builder to, String toKey) {
+        if (from.containsAttributes(fromKey)) {
+            to.putAttributes(toKey, from.getAttributesOrThrow(fromKey));
+        }
     }
 
     private static String stem(String fullName) {

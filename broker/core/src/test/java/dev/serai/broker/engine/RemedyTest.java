@@ -186,7 +186,7 @@ class RemedyTest extends PullFixture {
         giveUpOnAll("billing");
 
         assertThat(refusal(Code.FAILED_PRECONDITION, broker.admin().redrive(Redrive.all(subscription("billing")))))
-                .endsWith("(--from): archive, triage.");
+                .endsWith("(--from): " + subscription("archive") + ", " + subscription("triage") + ".");
         await(broker.admin().redrive(new Redrive(subscription("billing"), subscription("triage"), "", false)));
         assertThat(peekTexts("billing")).containsExactly("a");
         assertThat(peekTexts("archive")).containsExactly("a");
