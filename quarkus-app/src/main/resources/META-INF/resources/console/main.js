@@ -12,7 +12,12 @@ import { subscriptionPage } from "./pages/subscription.js";
 import { badge } from "./widgets/parts.js";
 
 const POLL_MS = 2_000;
-const HEALTH = { UP: ["ok", "Live"], REFUSING_PUBLISHES: ["warning", "Disk full"], DOWN: ["stuck", "Broker down"] };
+const HEALTH = {
+  UP: ["ok", "Live"],
+  REFUSING_PUBLISHES: ["warning", "Disk full"],
+  DOWN: ["stuck", "Broker down"],
+  UNKNOWN: ["warning", "Unknown state"],
+};
 const PAGES = new Map([
   ["subscriptions", subscriptionPage],
   ["bridges", bridgePage],

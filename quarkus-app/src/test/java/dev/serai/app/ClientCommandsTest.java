@@ -151,6 +151,25 @@ class ClientCommandsTest {
         assertThat(ok("pull audit --ack")).contains("  a\n");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "shop, billing, billing",
+        "shop, billing --project shop, projects/shop/subscriptions/billing",
+        "other, billing --project other, projects/other/subscriptions/billing",
+        "other, projects/other/subscriptions/billing, projects/other/subscriptions/billing"
+    })
+    void aSuggestedCommandWorksAsItStands(String project, String asked, String suggested) {
+        ok("topics create orders --project other");
+        ok("subscriptions create billing --topic orders --project other");
+        String id = ok("publish orders a --project " + project).strip();
+
+        assertThat(ok("dead-letter " + asked + " --message " + id)).contains("'serai redrive " + suggested + "'");
+        assertThat(ok("why " + asked))
+                .contains("serai peek " + suggested + "-dead-kept. ", "serai redrive " + suggested + "\n");
+        assertThat(ok("peek " + suggested + "-dead-kept")).contains("  a\n");
+        assertThat(ok("redrive " + suggested)).startsWith("Returned 1 dead letter");
+    }
+
     @Test
     void seeksToATimeAndToASnapshot() {
         ok("publish orders a");

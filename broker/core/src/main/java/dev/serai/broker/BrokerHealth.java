@@ -15,6 +15,8 @@ public record BrokerHealth(State state, String detail) {
         /** Everything but publishing, because the disk is nearly full. */
         REFUSING_PUBLISHES,
         /** Nothing: the broker is closed, or its store failed and is being reopened. */
-        DOWN
+        DOWN,
+        /** One that a newer server's overview reported, and that this version has no name for. */
+        UNKNOWN
     }
 }

@@ -137,7 +137,7 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         samples.add(OLDEST.of(labels, Metric.seconds(status.oldestUnackedAge())));
         samples.add(UNTIL_EXPIRY.of(labels, Metric.seconds(report.untilExpiry())));
         samples.add(CONSUMERS.of(labels, status.subscribers()));
-        samples.add(STUCK.of(labels, report.verdict().cause().severity() == Finding.Severity.STUCK ? 1 : 0));
+        samples.add(STUCK.of(labels, report.verdict().severity() == Finding.Severity.STUCK ? 1 : 0));
         samples.add(DEAD_LETTERS.of(labels, (double) status.deadLettered()));
         samples.add(EXPIRED.of(labels, (double) status.expired()));
         samples.add(DUPLICATES.of(labels, (double) status.duplicates()));

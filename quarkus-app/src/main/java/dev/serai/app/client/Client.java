@@ -32,6 +32,7 @@ import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import org.jspecify.annotations.Nullable;
 
@@ -47,11 +48,13 @@ final class Client implements AutoCloseable {
 
     private final ServerAddress address;
     private final ManagedChannel channel;
+    private final boolean projectGiven;
     private @Nullable String project;
 
     Client(ServerAddress address, @Nullable Path trust, String token, @Nullable String project) {
         this.address = address;
         this.project = project;
+        projectGiven = project != null;
         if (!CharMatcher.inRange(' ', '~').matchesAllOf(token)) {
             throw new CommandFailure(Access.TOKEN_VARIABLE + " must be one line of printable ASCII.");
         }
@@ -82,7 +85,12 @@ final class Client implements AutoCloseable {
 
     @CanIgnoreReturnValue
     <Q extends Record, R extends Record> R call(AdminMethod<Q, R> method, Q request) {
-        String answer = ClientCalls.blockingUnaryCall(
+        return AdminJson.readAnswer(callForJson(method, request), method.answer());
+    }
+
+    /** The answer as the server wrote it, with all that only a newer version knows. */
+    <Q extends Record> String callForJson(AdminMethod<Q, ?> method, Q request) {
+        return ClientCalls.blockingUnaryCall(
                 channel,
                 MethodDescriptor.newBuilder(JsonMarshaller.INSTANCE, JsonMarshaller.INSTANCE)
                         .setType(MethodDescriptor.MethodType.UNARY)
@@ -90,7 +98,6 @@ final class Client implements AutoCloseable {
                         .build(),
                 method.takesLong() ? CallOptions.DEFAULT : CallOptions.DEFAULT.withDeadlineAfter(TIMEOUT),
                 AdminJson.write(request));
-        return AdminJson.readAnswer(answer, method.answer());
     }
 
     /** Returns once the server answers, and fails if it has not in a minute. */
@@ -136,6 +143,13 @@ final class Client implements AutoCloseable {
     /** The shortest name that commands take for a resource. */
     String shortName(String fullName) {
         return Names.project(fullName).equals(project()) ? Names.id(fullName) : fullName;
+    }
+
+    /** Shortens those full names in a suggested command that it would find by their ids, with no {@code --project}. */
+    String shortenNames(String command) {
+        return projectGiven
+                ? command
+                : command.replaceAll("(?<= )projects/" + Pattern.quote(project()) + "/[a-z]+/", "");
     }
 
     /** A failed call as a sentence. The server's own refusals are sentences already. */

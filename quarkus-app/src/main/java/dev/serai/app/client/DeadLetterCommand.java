@@ -18,7 +18,9 @@ public final class DeadLetterCommand extends SubscriptionCommand {
 
     @Override
     void run(Client client, Output output) {
-        client.call(AdminMethod.DEAD_LETTER, new AdminMethod.DeadLetter(client.subscription(subscription), message));
-        output.line("Message " + message + " is a dead letter; 'serai redrive " + subscription + "' brings it back.");
+        String name = client.subscription(subscription);
+        client.call(AdminMethod.DEAD_LETTER, new AdminMethod.DeadLetter(name, message));
+        output.line("Message " + message + " is a dead letter; '" + client.shortenNames("serai redrive " + name)
+                + "' brings it back.");
     }
 }

@@ -30,13 +30,12 @@ public final class StatusCommand extends ClientCommand {
 
     @Override
     void run(Client client, Output output) {
-        Overview overview = client.call(
-                AdminMethod.OVERVIEW,
-                new AdminMethod.Project(Objects.requireNonNullElse(project, Broker.ALL_PROJECTS)));
+        AdminMethod.Project request = new AdminMethod.Project(Objects.requireNonNullElse(project, Broker.ALL_PROJECTS));
         if (json) {
-            output.json(overview);
+            output.line(client.callForJson(AdminMethod.OVERVIEW, request));
             return;
         }
+        Overview overview = client.call(AdminMethod.OVERVIEW, request);
         if (overview.health().state() != BrokerHealth.State.UP) {
             output.line(overview.health().detail());
         }
@@ -57,7 +56,7 @@ public final class StatusCommand extends ClientCommand {
 
     private static List<String> row(Client client, SubscriptionReport report) {
         SubscriptionStatus status = report.status();
-        Finding.Cause cause = report.verdict().cause();
+        Finding verdict = report.verdict();
         return List.of(
                 client.shortName(report.settings().getName()),
                 client.shortName(report.settings().getTopic()),
@@ -65,7 +64,8 @@ public final class StatusCommand extends ClientCommand {
                 status.backlogMessages() == 0 ? NONE : Text.age(status.oldestUnackedAge()),
                 Text.number(status.inFlight()),
                 Text.number(status.deadLettered()),
-                (cause.severity() == Finding.Severity.STUCK ? "stuck: " : "") + Text.words(cause));
+                (verdict.severity() == Finding.Severity.STUCK ? "stuck: " : "")
+                        + (verdict.cause() == Finding.Cause.UNKNOWN ? verdict.summary() : Text.words(verdict.cause())));
     }
 
     private static List<String> row(Client client, BridgeReport bridge) {

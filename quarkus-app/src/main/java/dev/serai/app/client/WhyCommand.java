@@ -1,7 +1,6 @@
 package dev.serai.app.client;
 
 import dev.serai.broker.admin.Finding;
-import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.admin.wire.AdminMethod;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,21 +19,20 @@ public final class WhyCommand extends SubscriptionCommand {
 
     @Override
     void run(Client client, Output output) {
-        SubscriptionReport report =
-                client.call(AdminMethod.WHY, new AdminMethod.Why(client.subscription(subscription)));
+        AdminMethod.Why request = new AdminMethod.Why(client.subscription(subscription));
         if (json) {
-            output.json(report);
+            output.line(client.callForJson(AdminMethod.WHY, request));
             return;
         }
-        for (Finding finding : report.findings()) {
-            output.line(switch (finding.cause().severity()) {
+        for (Finding finding : client.call(AdminMethod.WHY, request).findings()) {
+            output.line(switch (finding.severity()) {
                         case STUCK -> "Stuck: ";
                         case WARNING -> "Warning: ";
                         case OK -> "";
                     }
                     + finding.summary());
             if (!finding.nextStep().isEmpty()) {
-                output.line(Text.INDENT + finding.nextStep());
+                output.line(Text.INDENT + client.shortenNames(finding.nextStep()));
             }
         }
     }

@@ -29,14 +29,17 @@ public final class Diagnosis {
     private final Symptoms symptoms;
     private final Subscription settings;
     private final SubscriptionStatus status;
-    private final String id;
+
+    /** A command names everything in full, since an id would be looked up in whichever project its reader is in. */
+    private final String name;
+
     private final List<Finding> findings = new ArrayList<>();
 
     private Diagnosis(Symptoms symptoms) {
         this.symptoms = symptoms;
         settings = symptoms.settings();
         status = symptoms.status();
-        id = Names.id(settings.getName());
+        name = settings.getName();
     }
 
     /** Reports on a subscription of a broker that has this health and these bridges. */
@@ -61,7 +64,7 @@ public final class Diagnosis {
             add(
                     Cause.DAMAGED,
                     symptoms.damage(),
-                    "Restore a backup, or skip them with: serai seek " + id + " --time T");
+                    "Restore a backup, or skip them with: serai seek " + name + " --time T");
         }
         if (settings.getDetached() || settings.getTopic().equals(Names.DELETED_TOPIC)) {
             add(
@@ -108,7 +111,7 @@ public final class Diagnosis {
             add(
                     Cause.DEAD_LETTERS,
                     "It keeps dead letters, and no consumer is attached. " + backlog,
-                    "See where they came from, and why, with: serai peek " + id + ". serai redrive returns them.");
+                    "See where they came from, and why, with: serai peek " + name + ". serai redrive returns them.");
         } else if (unread) {
             add(
                     Cause.NO_CONSUMER,
@@ -134,7 +137,7 @@ public final class Diagnosis {
                             + ", which is all that their flow control allows. " + backlog + " " + lastAck(),
                     "If they are busy, add consumers (concurrentConsumers). If they are idle, see that they ack, or"
                             + " raise maxOutstandingMessages.");
-        } else if (findings.stream().noneMatch(finding -> finding.cause().severity() == Finding.Severity.STUCK)
+        } else if (findings.stream().noneMatch(finding -> finding.severity() == Finding.Severity.STUCK)
                 && symptoms.backoff() == null) {
             add(Cause.DRAINING, backlog + " Consumers hold " + status.inFlight() + ". " + lastAck(), "");
         }
@@ -243,9 +246,9 @@ public final class Diagnosis {
                             ? "Up to " + letters + " that it gave up on may be among the dead letters in " + holder
                                     + "."
                             : "It gave up on " + letters + ", which " + holder + " holds as dead letters.",
-                    "See their errors with: serai peek " + holder
-                            + ". Once the cause is fixed, return them with: serai redrive " + id
-                            + (dead.rivals() ? " --from " + holder : ""));
+                    "See their errors with: serai peek " + dead.subscription()
+                            + ". Once the cause is fixed, return them with: serai redrive " + name
+                            + (dead.rivals() ? " --from " + dead.subscription() : ""));
         }
     }
 
@@ -275,7 +278,7 @@ public final class Diagnosis {
                 add(
                         Cause.PINS_DISK,
                         stores + "the snapshot " + holder + ".",
-                        "To free it: serai snapshots delete " + holder);
+                        "To free it: serai snapshots delete " + pin.holder());
         }
     }
 
@@ -284,11 +287,11 @@ public final class Diagnosis {
     }
 
     private String toSetAside(String messageId) {
-        return "To take the message out of the way: serai dead-letter " + id + " --message " + messageId;
+        return "To take the message out of the way: serai dead-letter " + name + " --message " + messageId;
     }
 
     private void add(Cause cause, String summary, String nextStep) {
-        findings.add(new Finding(cause, summary, nextStep));
+        findings.add(new Finding(cause, cause.severity(), summary, nextStep));
     }
 
     private static String describe(Symptoms.Failing message) {

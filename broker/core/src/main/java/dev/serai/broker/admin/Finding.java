@@ -3,10 +3,11 @@ package dev.serai.broker.admin;
 /**
  * One thing that explains a subscription's state. Its text may quote users' keys and errors, so show it as text.
  *
+ * @param severity that of its cause, as the broker that found it judges
  * @param summary what is the case, in sentences
- * @param nextStep what to do about it; empty if nothing
+ * @param nextStep what to do about it; empty if nothing. Its commands give resources by their full names.
  */
-public record Finding(Cause cause, String summary, String nextStep) {
+public record Finding(Cause cause, Severity severity, String summary, String nextStep) {
 
     /** How much a finding matters. */
     public enum Severity {
@@ -57,7 +58,9 @@ public record Finding(Cause cause, String summary, String nextStep) {
         /** Nothing waits. */
         EMPTY(Severity.OK),
         /** What keeps its topic's messages on disk. */
-        PINS_DISK(Severity.OK);
+        PINS_DISK(Severity.OK),
+        /** One that a newer server reported, and that this version has no name for. */
+        UNKNOWN(Severity.WARNING);
 
         private final Severity severity;
 
@@ -65,8 +68,7 @@ public record Finding(Cause cause, String summary, String nextStep) {
             this.severity = severity;
         }
 
-        /** How much it matters. */
-        public Severity severity() {
+        Severity severity() {
             return severity;
         }
     }

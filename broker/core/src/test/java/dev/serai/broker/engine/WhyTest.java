@@ -145,7 +145,7 @@ class WhyTest extends PullFixture {
                 .startsWith("The ordering key 'A' has 2 messages blocked behind message " + id
                         + ", on attempt 4, whose last error was: Failure 3 at")
                 .doesNotContain("hunter2");
-        assertThat(verdict.nextStep()).endsWith("serai dead-letter billing --message " + id);
+        assertThat(verdict.nextStep()).endsWith("serai dead-letter " + subscription("billing") + " --message " + id);
     }
 
     @Test
@@ -313,7 +313,7 @@ class WhyTest extends PullFixture {
         publish("a");
         Subscriber subscriber = subscribe("billing");
         pullOnly(subscriber, "a").deadLetter("Boom");
-        assertThat(verdict(Cause.DEAD_LETTERS).nextStep()).endsWith("serai redrive billing");
+        assertThat(verdict(Cause.DEAD_LETTERS).nextStep()).endsWith("serai redrive " + subscription("billing"));
         assertThat(await(broker.admin().why(subscription("triage"))))
                 .returns(null, SubscriptionReport::untilExpiry)
                 .returns(Cause.DEAD_LETTERS, report -> report.verdict().cause());
@@ -337,7 +337,8 @@ class WhyTest extends PullFixture {
         Finding verdict = verdict(Cause.DEAD_LETTERS);
 
         assertThat(verdict.summary()).startsWith("Up to 1 message that it gave up on may be among");
-        assertThat(verdict.nextStep()).endsWith("serai redrive billing --from triage");
+        assertThat(verdict.nextStep())
+                .endsWith("serai redrive " + subscription("billing") + " --from " + subscription("triage"));
     }
 
     @Test

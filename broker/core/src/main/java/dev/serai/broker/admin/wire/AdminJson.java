@@ -1,6 +1,7 @@
 package dev.serai.broker.admin.wire;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.Enums;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonDeserializer;
@@ -21,6 +22,7 @@ import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.admin.Finding;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
@@ -37,8 +39,6 @@ public final class AdminJson {
 
     private static final int MAX_SHOWN_CHARS = 100;
 
-    private static final Gson PLAIN = new Gson();
-
     private static final Gson GSON = new GsonBuilder()
             .setStrictness(Strictness.STRICT)
             .serializeNulls()
@@ -54,8 +54,9 @@ public final class AdminJson {
                     Message.class, (JsonSerializer<Message>) (message, type, context) -> printProto(message))
             .registerTypeHierarchyAdapter(Message.class, (JsonDeserializer<Message>)
                     (json, type, context) -> parseProto(json, ((Class<?>) type).asSubclass(Message.class)))
-            .registerTypeAdapter(
-                    Finding.class, (JsonSerializer<Finding>) (finding, type, context) -> withSeverity(finding))
+            .registerTypeAdapter(Finding.Cause.class, constantOr(Finding.Cause.UNKNOWN))
+            .registerTypeAdapter(Finding.Severity.class, constantOr(Finding.Severity.WARNING))
+            .registerTypeAdapter(BrokerHealth.State.class, constantOr(BrokerHealth.State.UNKNOWN))
             .create();
 
     private AdminJson() {}
@@ -65,7 +66,10 @@ public final class AdminJson {
         return GSON.toJson(value);
     }
 
-    /** Reads an answer. A newer server may have added fields, which are passed over. */
+    /**
+     * Reads an answer. A newer server may have added fields, which are passed over, and enum constants, which read as
+     * {@code UNKNOWN}. A new severity reads as a warning.
+     */
     public static <R extends Record> R readAnswer(String json, Class<R> type) {
         return GSON.fromJson(json, type);
     }
@@ -124,10 +128,10 @@ public final class AdminJson {
         }
     }
 
-    private static JsonElement withSeverity(Finding finding) {
-        JsonObject json = PLAIN.toJsonTree(finding).getAsJsonObject();
-        json.addProperty("severity", finding.cause().severity().name());
-        return json;
+    /** Gson would read a constant that it does not know as null. */
+    private static <E extends Enum<E>> TypeAdapter<E> constantOr(E unknown) {
+        return text(Enum::name, name -> Enums.getIfPresent(unknown.getDeclaringClass(), name)
+                .or(unknown));
     }
 
     private static JsonElement printProto(Message message) {
