@@ -28,17 +28,19 @@ import picocli.CommandLine.ParameterException;
         sortOptions = false)
 public final class Speed implements Callable<Integer> {
 
+    private static final int WARM_UP_PARTS = 6;
+
     @Option(names = "--brokers", paramLabel = "N", description = "Kafka brokers, each with a replica of everything.")
     private int brokers = 3;
 
     @Option(names = "--runs", paramLabel = "N", description = "Runs of each.")
-    private int runs = 3;
+    private int runs = 5;
 
     @Option(names = "--seconds", paramLabel = "S", description = "A run's length.")
-    private double seconds = 2.5;
+    private double seconds = 4;
 
-    @Option(names = "--warm-up", paramLabel = "S", description = "For each JVM, twice over.")
-    private double warmUp = 22;
+    @Option(names = "--warm-up", paramLabel = "S", description = "For each JVM.")
+    private double warmUp = 96;
 
     @Option(names = "--help", usageHelp = true, description = "Shows this.")
     boolean help;
@@ -63,9 +65,11 @@ public final class Speed implements Callable<Integer> {
                             .servers(),
                     jvms.start("1g", Map.of(), Trial.class),
                     jvms.start("1g", Map.of(), Trial.class));
-            // By turns, so that neither meets only cold brokers.
-            for (Contender next : List.of(Contender.KAFKA, Contender.SERAI, Contender.KAFKA_EAGER, Contender.SERAI)) {
-                run(seats, next, false, warmUp);
+            // By turns, so that neither meets only cold brokers; and in parts, since each new context undoes some
+            // compiling.
+            for (int part = 0; part < WARM_UP_PARTS; part++) {
+                run(seats, part % 2 == 0 ? Contender.KAFKA : Contender.KAFKA_EAGER, false, warmUp / WARM_UP_PARTS);
+                run(seats, Contender.SERAI, false, warmUp / WARM_UP_PARTS);
             }
             Map<Contender, Spread> instant = compare(seats, List.of(Contender.values()), false);
             Map<Contender, Spread> slow = compare(seats, List.of(Contender.SERAI, Contender.KAFKA), true);

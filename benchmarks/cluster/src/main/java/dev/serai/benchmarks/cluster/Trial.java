@@ -10,8 +10,6 @@ import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.PubsubConstants;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -37,10 +35,10 @@ public record Trial(Contender contender, boolean slow, double seconds, String se
     /** A multiple of the partitions, so that a key keeps to one when they are dealt in turn. */
     private static final int KEYS = 1_000;
 
-    /** Which linger suits a cluster depends on its round trip, so each is tried with and without one. */
+    /** Which linger suits a cluster depends on its round trip, so camel-kafka is tried with and without one. */
     enum Contender {
         SERAI("Serai"),
-        SERAI_LINGERING("Serai, 5 ms linger"),
+
         KAFKA("camel-kafka, 5 ms linger"),
         KAFKA_EAGER("camel-kafka, no linger");
 
@@ -51,7 +49,7 @@ public record Trial(Contender contender, boolean slow, double seconds, String se
         }
 
         boolean isSerai() {
-            return this == SERAI || this == SERAI_LINGERING;
+            return this == SERAI;
         }
     }
 
@@ -117,10 +115,9 @@ public record Trial(Contender contender, boolean slow, double seconds, String se
 
     private Pipeline serai(String namespace, Processor handler) throws Exception {
         PubsubComponent pubsub = new PubsubComponent();
-        Path config = Files.writeString(
-                Path.of("client.properties"), contender == Contender.SERAI_LINGERING ? "linger.ms=5" : "");
-        pubsub.setBroker("kafka://%s?namespace=%s&partitions=%d&replication=%d&config=%s"
-                .formatted(servers, namespace, PARTITIONS, replicas, config));
+
+        pubsub.setBroker("kafka://%s?namespace=%s&partitions=%d&replication=%d"
+                .formatted(servers, namespace, PARTITIONS, replicas));
         String options = slow ? "&messageOrderingEnabled=true&concurrentConsumers=" + SERAI_CONSUMERS : "";
         Pipeline pipeline =
                 new Pipeline(pubsub, "pubsub:orders", Map.of("pubsub:billing?topic=orders" + options, handler));
