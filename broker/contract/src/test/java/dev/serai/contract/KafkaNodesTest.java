@@ -143,6 +143,15 @@ class KafkaNodesTest extends ContractFixture {
     }
 
     @Test
+    void oneLargePublishIsSpreadOverThePartitions() {
+        List<String> ids =
+                publish(IntStream.range(0, 256).mapToObj(Integer::toString).toArray(String[]::new));
+
+        // An id ends in its offset.
+        assertThat(ids).filteredOn(id -> id.endsWith("0".repeat(15))).hasSize(PARTITIONS);
+    }
+
+    @Test
     void aNewOwnerKnowsTheAcksAboveAStuckMessageAndItsAttempts() {
         create(named("billing").setRetryPolicy(backoff(5, 5)));
         Broker first = node();

@@ -2,7 +2,9 @@ package dev.serai.kafka;
 
 import dev.serai.broker.concurrent.Callbacks;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 final class Calls {
 
     final Callbacks threads = new Callbacks();
-    private final Unfinished open = new Unfinished();
+    /** The node itself holds one, until it closes. */
+    private final AtomicInteger open = new AtomicInteger(1);
+
+    private final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
     private volatile boolean closed;
 
     /** Makes a call that may block, away from the caller's thread. */
@@ -40,9 +45,10 @@ final class Calls {
             return CompletableFuture.failedFuture(Failures.of(refusal));
         }
         CompletableFuture<T> answer = new CompletableFuture<>();
-        open.add(work);
+        open.incrementAndGet();
         var unused = work.whenCompleteAsync(
                 (result, failure) -> {
+                    ended();
                     if (failure == null) {
                         answer.complete(result);
                     } else {
@@ -65,7 +71,15 @@ final class Calls {
         return first;
     }
 
+    /** Waits for the calls that are open. It is called once. */
     void finish(Duration patience) {
-        Unfinished.await(open.all(), patience);
+        ended();
+        Unfinished.await(List.of(finished), patience);
+    }
+
+    private void ended() {
+        if (open.decrementAndGet() == 0) {
+            finished.complete(null);
+        }
     }
 }

@@ -105,7 +105,7 @@ final class Clients {
     }
 
     /** A batch takes its whole size from the buffer, where each partition should have room for a few. */
-    private int batchBytes() {
+    int batchBytes() {
         return Math.min(MAX_BATCH_BYTES, BUFFER_BYTES / 4 / address.partitions());
     }
 

@@ -67,14 +67,12 @@ final class Consumption {
 
     /** Safe from any thread. The action runs on the loop, and a dispatch follows. */
     void submit(Runnable action) {
-        node.loop.submit(() -> {
-            touch();
-            try {
-                action.run();
-            } catch (RuntimeException e) {
-                recover(e);
-            }
-        });
+        node.loop.submit(() -> run(action));
+    }
+
+    /** Like {@link #submit}, but it may wait for as long as a {@link Consumptions#TICK}. */
+    void defer(Runnable action) {
+        node.loop.defer(() -> run(action));
     }
 
     /** Safe from any thread. Completes once what this node owns has been read up to these ends, or patience ends. */
@@ -232,6 +230,15 @@ final class Consumption {
         leave(false);
     }
 
+    private void run(Runnable action) {
+        touch();
+        try {
+            action.run();
+        } catch (RuntimeException e) {
+            recover(e);
+        }
+    }
+
     private void end(BrokerException why) {
         evict(why);
         leave(true);
@@ -265,7 +272,7 @@ final class Consumption {
 
     private boolean dispatch(long now) {
         List<Tenure> owned = new ArrayList<>(tenures());
-        local.beginDispatch(owned.stream().anyMatch(tenure -> tenure.partition.hasSuspects(now)));
+        local.beginDispatch();
         List<Taker> takers = new ArrayList<>(streams);
         takers.add(local);
         boolean more = node.pulse.isInTouch() && movingBytes < MAX_MOVING_BYTES && dispatcher.share(owned, takers, now);

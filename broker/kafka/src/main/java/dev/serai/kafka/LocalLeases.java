@@ -59,7 +59,14 @@ final class LocalLeases implements Prefetch.Owner, Taker {
 
     @Override
     public void settled(LocalDelivery delivery, Outcome outcome) {
-        consumption.submit(() -> settle(delivery, outcome));
+        // An ack that frees no key only makes room, which can wait until the consumers run dry and say so.
+        if (outcome.kind() == Outcome.Kind.ACK
+                && !consumption.entry().settings().getEnableMessageOrdering()
+                && prefetch.hasUnstarted()) {
+            consumption.defer(() -> settle(delivery, outcome));
+        } else {
+            consumption.submit(() -> settle(delivery, outcome));
+        }
     }
 
     @Override
@@ -67,8 +74,8 @@ final class LocalLeases implements Prefetch.Owner, Taker {
         return CompletableFuture.failedFuture(Failures.unsupported("deduplication", "make the consumer idempotent"));
     }
 
-    void beginDispatch(boolean hasSuspects) {
-        room = prefetch.room(hasSuspects);
+    void beginDispatch() {
+        room = prefetch.room(true);
     }
 
     @Override

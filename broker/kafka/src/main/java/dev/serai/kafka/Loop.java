@@ -51,6 +51,13 @@ final class Loop {
         }
     }
 
+    /** Has the next round run a command, without bringing that round forward. */
+    void defer(Runnable command) {
+        if (!closed) {
+            submitted.add(command);
+        }
+    }
+
     /** Answers on the loop's thread, after the round in which the action ran. */
     <T extends @Nullable Object> CompletableFuture<T> call(Supplier<T> action) {
         CompletableFuture<T> answer = new CompletableFuture<>();

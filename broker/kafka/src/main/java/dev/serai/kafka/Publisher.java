@@ -1,23 +1,19 @@
 package dev.serai.kafka;
 
-import com.google.common.collect.Lists;
-import com.google.common.hash.Hashing;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.MessageRules;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.rules.ServingRules;
+import dev.serai.broker.schema.TopicSchema;
 import dev.serai.broker.text.LogThrottle;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.RecordMetadata;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,54 +22,36 @@ final class Publisher implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
 
-    /** Messages with no key share a partition for about 8 ms, and so a batch. */
-    private static final int STICKY_NANOS_SHIFT = 23;
+    /** So many messages of one call stay together, unless their keys part them. */
+    private static final int SLICE = 64;
 
-    private record Checked(Catalog catalog, TopicEntry topic, List<PubsubMessage> messages) {}
+    /**
+     * What a catalog says of a topic, worked out once for all publishes that go by it.
+     *
+     * @param keepsAll whether every message is received or retained, whatever its attributes
+     */
+    private record Outlet(Catalog catalog, TopicEntry topic, TopicSchema schema, boolean keepsAll) {
 
-    /** Gathers the answers to one call's records. */
-    private static final class Receipt {
-        final CompletableFuture<List<String>> ids = new CompletableFuture<>();
-        private final TopicEntry topic;
-        private final RecordMetadata[] places;
-        private int missing;
-        private volatile @Nullable BrokerException failure;
-
-        Receipt(TopicEntry topic, int records) {
-            this.topic = topic;
-            places = new RecordMetadata[records];
-            missing = records;
-        }
-
-        synchronized void stored(int index, RecordMetadata place) {
-            places[index] = place;
-            countDown();
-        }
-
-        synchronized void failed(Throwable cause) {
-            if (failure == null) {
-                BrokerException why = Failures.of(cause);
-                failure = new BrokerException(why.code(), why.getMessage() + " Some of the messages may be stored.");
-            }
-            countDown();
-        }
-
-        private void countDown() {
-            if (--missing > 0) {
-                return;
-            }
-            if (failure == null) {
-                ids.complete(Lists.transform(
-                        Arrays.asList(places), place -> topic.messageId(place.partition(), place.offset())));
-            } else {
-                ids.completeExceptionally(failure);
-            }
+        static Outlet of(Catalog catalog, String name) {
+            TopicEntry topic = catalog.topics.get(name);
+            return new Outlet(
+                    catalog,
+                    topic,
+                    catalog.schemas.bind(topic.settings()),
+                    catalog.keepsEverything(topic)
+                            || catalog.attachedTo(topic)
+                                    .anyMatch(each -> each.filter().passesEverything()));
         }
     }
+
+    private record Checked(Outlet outlet, List<PubsubMessage> messages) {}
 
     private final Topology topology;
     private final BrokerClock clock;
     private final KafkaProducer<byte[], byte[]> producer;
+    private final int batchBytes;
+    private final Map<String, Outlet> outlets = new ConcurrentHashMap<>();
+    private final Map<String, Rotation> rotations = new ConcurrentHashMap<>();
     private final Map<Long, Long> unreceived = new HashMap<>();
     private final LogThrottle unreceivedWarning = new LogThrottle(Duration.ofMinutes(10));
 
@@ -81,6 +59,11 @@ final class Publisher implements AutoCloseable {
         this.topology = topology;
         this.clock = clock;
         producer = cluster.clients.producer("publisher", Map.of());
+        batchBytes = cluster.clients.batchBytes();
+        var unused = topology.listen((before, after) -> {
+            outlets.clear();
+            rotations.clear();
+        });
     }
 
     /**
@@ -91,46 +74,38 @@ final class Publisher implements AutoCloseable {
         Names.checkTopic(name);
         MessageRules.checkNotEmpty(batch);
         Checked checked = topology.consult(catalog -> {
-            TopicEntry topic = catalog.topics.get(name);
-            List<PubsubMessage> admitted =
-                    catalog.schemas.bind(topic.settings()).admit(MessageRules.essentials(batch));
-            if (mustBeKept && !catalog.keepsMessages(topic)) {
+            Outlet outlet = outlet(catalog, name);
+            List<PubsubMessage> admitted = outlet.schema().admit(MessageRules.essentials(batch));
+            if (mustBeKept && !catalog.keepsMessages(outlet.topic())) {
                 throw ServingRules.keepsNothing(name);
             }
-            return new Checked(catalog, topic, admitted);
+            return new Checked(outlet, admitted);
         });
-        countUnreceived(checked);
-        return append(checked.topic(), checked.messages(), LogRecord.EVERYONE);
+        if (!checked.outlet().keepsAll()) {
+            countUnreceived(checked.outlet(), checked.messages());
+        }
+        return append(checked.outlet().topic(), checked.messages(), LogRecord.EVERYONE);
     }
 
     /** Sends one or more messages with no check, for everyone or for one subscription. */
     CompletableFuture<List<String>> append(TopicEntry topic, List<PubsubMessage> messages, long target) {
         Receipt receipt = new Receipt(topic, messages.size());
-        int unkeyed = Math.floorMod(
-                Hashing.murmur3_32_fixed()
-                        .hashLong(System.nanoTime() >> STICKY_NANOS_SHIFT)
-                        .asInt(),
-                topic.partitions());
+        Rotation rotation = rotations.computeIfAbsent(topic.log(), log -> new Rotation(topic.partitions(), batchBytes));
         long wall = clock.wallMillis();
-        int count = 0;
+        int unkeyed = 0;
+        int index = 0;
         for (PubsubMessage message : messages) {
-            int index = count++;
+            if (index % SLICE == 0) {
+                long bytes = (long) message.getSerializedSize() * Math.min(SLICE, messages.size() - index);
+                unkeyed = rotation.next(bytes, System.nanoTime());
+            }
             try {
-                BrokerException earlier = receipt.failure;
-                if (earlier != null) {
-                    throw earlier;
-                }
-                var unused =
-                        producer.send(LogRecord.encode(topic, unkeyed, message, wall, target), (place, failure) -> {
-                            if (failure == null) {
-                                receipt.stored(index, place);
-                            } else {
-                                receipt.failed(failure);
-                            }
-                        });
+                receipt.check();
+                var unused = producer.send(LogRecord.encode(topic, unkeyed, message, wall, target), receipt.of(index));
             } catch (RuntimeException e) {
                 receipt.failed(e);
             }
+            index++;
         }
         return receipt.ids;
     }
@@ -150,16 +125,20 @@ final class Publisher implements AutoCloseable {
         producer.close(Duration.ZERO);
     }
 
-    private void countUnreceived(Checked checked) {
-        Catalog catalog = checked.catalog();
-        TopicEntry topic = checked.topic();
-        if (catalog.attachedTo(topic)
-                        .anyMatch(subscription -> subscription.filter().passesEverything())
-                || catalog.keepsEverything(topic)) {
-            return;
+    @SuppressWarnings("ReferenceEquality") // A published catalog never changes.
+    private Outlet outlet(Catalog catalog, String name) {
+        Outlet outlet = outlets.get(name);
+        if (outlet == null || outlet.catalog() != catalog) {
+            outlet = Outlet.of(catalog, name);
+            outlets.put(name, outlet);
         }
-        long dropped = checked.messages().stream()
-                .filter(message -> !catalog.wouldReceive(topic, message))
+        return outlet;
+    }
+
+    private void countUnreceived(Outlet outlet, List<PubsubMessage> messages) {
+        TopicEntry topic = outlet.topic();
+        long dropped = messages.stream()
+                .filter(message -> !outlet.catalog().wouldReceive(topic, message))
                 .count();
         if (dropped > 0) {
             synchronized (this) {

@@ -225,6 +225,16 @@ public final class Prefetch {
         return started;
     }
 
+    /** Whether any delivery waits for a consumer. */
+    public boolean hasUnstarted() {
+        lock.lock();
+        try {
+            return !queue.isEmpty();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Whether any subscriber is open and not paused. */
     public boolean isTaking() {
         lock.lock();

@@ -16,7 +16,7 @@ public final class Chunk {
 
     static final byte VERSION = 1;
 
-    private static final int DATA_TAG = (PubsubMessage.DATA_FIELD_NUMBER << 3) | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+    static final int DATA_TAG = (PubsubMessage.DATA_FIELD_NUMBER << 3) | WireFormat.WIRETYPE_LENGTH_DELIMITED;
     private static final int ORDERING_KEY_TAG =
             PubsubMessage.ORDERING_KEY_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
 

@@ -45,7 +45,16 @@ public final class StoredMessage {
 
     /** See {@link dev.serai.broker.Delivery#data}. */
     public byte[] data() {
-        return data != null ? data : decode().getData().toByteArray();
+        if (data != null) {
+            return data;
+        }
+        CodedInputStream in = CodedInputStream.newInstance(bytes);
+        try {
+            // Protobuf writes fields in order, and the data is the first.
+            return in.readTag() == Chunk.DATA_TAG ? in.readByteArray() : new byte[0];
+        } catch (IOException e) {
+            throw damaged(e);
+        }
     }
 
     /** The message, with its id and publish time. */
@@ -62,7 +71,11 @@ public final class StoredMessage {
                     .setPublishTime(Timestamps.fromMillis(publishMillis))
                     .build();
         } catch (IOException | IllegalArgumentException e) {
-            throw new StoreException("message " + id() + " is damaged", e);
+            throw damaged(e);
         }
+    }
+
+    private StoreException damaged(Exception cause) {
+        return new StoreException("message " + id() + " is damaged", cause);
     }
 }

@@ -1,0 +1,71 @@
+package dev.serai.kafka;
+
+import com.google.common.collect.Lists;
+import dev.serai.broker.BrokerException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers Kafka's answers to the records of one publish. */
+final class Receipt {
+
+    /** Completes once every record has its answer. */
+    final CompletableFuture<List<String>> ids = new CompletableFuture<>();
+
+    private final TopicEntry topic;
+    private final RecordMetadata[] places;
+    private int missing;
+    private volatile @Nullable BrokerException failure;
+
+    Receipt(TopicEntry topic, int records) {
+        this.topic = topic;
+        places = new RecordMetadata[records];
+        missing = records;
+    }
+
+    Callback of(int index) {
+        return (place, cause) -> {
+            if (cause == null) {
+                stored(index, place);
+            } else {
+                failed(cause);
+            }
+        };
+    }
+
+    /** Throws the first failure, if there has been one. */
+    void check() {
+        BrokerException first = failure;
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    synchronized void failed(Throwable cause) {
+        if (failure == null) {
+            BrokerException why = Failures.of(cause);
+            failure = new BrokerException(why.code(), why.getMessage() + " Some of the messages may be stored.");
+        }
+        countDown();
+    }
+
+    private synchronized void stored(int index, RecordMetadata place) {
+        places[index] = place;
+        countDown();
+    }
+
+    private void countDown() {
+        if (--missing > 0) {
+            return;
+        }
+        if (failure == null) {
+            ids.complete(Lists.transform(
+                    Arrays.asList(places), place -> topic.messageId(place.partition(), place.offset())));
+        } else {
+            ids.completeExceptionally(failure);
+        }
+    }
+}
