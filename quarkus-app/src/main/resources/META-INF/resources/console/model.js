@@ -2,6 +2,9 @@
 
 export const SEVERITIES = ["stuck", "warning", "ok"];
 
+/** Other nodes report about as often as the console asks, so over a single poll their rates would jump about. */
+const POLLS_FOR_OTHER_NODES = 5;
+
 const HEADLINES = {
   DETACHED: "Cut off from its topic",
   BRIDGE_OUT_DOWN: "Its bridge is down",
@@ -26,6 +29,17 @@ export function toFinding({ cause, severity, summary, nextStep }) {
   return { headline, severity: severity.toLowerCase(), summary, nextStep };
 }
 
+/** The latest readings of the other nodes' totals. They start afresh when a node leaves, and takes its share along. */
+function withReading(readings, next) {
+  const fell = readings.some(({ acked, failed }) => next.acked < acked || next.failed < failed);
+  return fell ? [next] : [...readings.slice(-POLLS_FOR_OTHER_NODES), next];
+}
+
+function rateOver(readings, field) {
+  const [first, last] = [readings[0], readings.at(-1)];
+  return first === last ? 0 : (last[field] - first[field]) / (last.time - first.time);
+}
+
 /** Builds the state at a time in seconds. Rates are taken since the previous state, and are null without one. */
 export function toState(overview, time, previous) {
   const names = [...overview.topics, ...overview.subscriptions].map(({ settings }) => settings.name);
@@ -48,9 +62,11 @@ export function toState(overview, time, previous) {
   );
 
   const subscriptions = byName(
-    overview.subscriptions.map(({ settings, status, activity, untilExpiry, findings }) => {
+    overview.subscriptions.map(({ settings, status, activity, otherNodes, untilExpiry, findings }) => {
       const before = previous?.subscriptions.get(settings.name);
       const failed = Number(activity.nacked) + Number(activity.expiredDeadlines);
+      const elsewhere = withReading(before?.elsewhere ?? [], { ...otherNodes, time });
+      const everywhere = (own, field) => (own === null ? null : own + rateOver(elsewhere, field));
       return {
         name: settings.name,
         label: label(settings.name),
@@ -67,9 +83,10 @@ export function toState(overview, time, previous) {
         deadLettered: Number(status.deadLettered),
         deadLetterRate: rate(Number(status.deadLettered), before?.deadLettered),
         acked: Number(activity.acked),
-        ackRate: rate(Number(activity.acked), before?.acked),
+        ackRate: everywhere(rate(Number(activity.acked), before?.acked), "acked"),
         failed,
-        failureRate: rate(failed, before?.failed),
+        failureRate: everywhere(rate(failed, before?.failed), "failed"),
+        elsewhere,
         bridges: [],
       };
     }),

@@ -88,10 +88,15 @@ final class Examination {
     /** The findings go by all nodes. The activity is this node's, so that the metrics of several nodes add up. */
     SubscriptionReport report(SubscriptionEntry entry, List<BridgeReport> bridges) {
         SubscriptionReport found = Diagnosis.of(symptoms(sample(entry)), node.pulse.health(), bridges);
+        Activity all = found.activity();
+        Activity own = sample(entry).standing().activity();
         return new SubscriptionReport(
                 found.settings(),
                 found.status(),
-                sample(entry).standing().activity(),
+                own,
+                new SubscriptionReport.OtherNodes(
+                        all.acked() - own.acked(),
+                        all.nacked() + all.expiredDeadlines() - own.nacked() - own.expiredDeadlines()),
                 found.untilExpiry(),
                 found.findings());
     }

@@ -51,13 +51,17 @@ export function bridgePage(name) {
   };
 }
 
-const facts = ({ system, topic, subscription, problem, lagRecords, published, quarantined }) => [
+const facts = ({ system, topic, subscription, state, problem, lagRecords, published, quarantined }) => [
   problem && h("p.problem", {}, problem),
   pairs("facts", [
     ["From", subscription ? `the subscription ${idOf(subscription)}` : system],
     ["To", topic ? `the topic ${idOf(topic)}` : system],
-    ["Behind by", lagRecords == null ? "unknown" : format.plural(lagRecords, "record")],
-    ["Since the start", `${format.count(published)} carried, ${format.count(quarantined)} set aside`],
+    ...(state === "standby"
+      ? [["Runs on", "another node, whose console has its counts and its lag"]]
+      : [
+          ["Behind by", lagRecords == null ? "unknown" : format.plural(lagRecords, "record")],
+          ["Since the start", `${format.count(published)} carried, ${format.count(quarantined)} set aside`],
+        ]),
   ]),
 ];
 

@@ -55,6 +55,7 @@ public final class Diagnosis {
                 PushRules.withoutSecrets(symptoms.settings()),
                 symptoms.status(),
                 symptoms.activity(),
+                new SubscriptionReport.OtherNodes(0, 0),
                 symptoms.untilExpiry(),
                 List.copyOf(diagnosis.findings));
     }
