@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import {
   backlog,
+  button,
   createQueue,
   createTopic,
   deleteSubscription,
   inBrowser,
   openSubscription,
   publish,
+  region,
   SERAI_CLIENT_URL,
   SERAI_URL,
   sees,
@@ -14,8 +16,6 @@ import {
   unlock,
 } from "./fixture.mjs";
 
-const button = (scope, name) => scope.getByRole("button", { name, exact: true });
-const region = (page, name) => page.getByRole("region", { name, exact: true });
 const texts = async (id) => (await backlog(id)).map(({ data }) => data);
 const focused = (page) => page.evaluate(() => document.activeElement.textContent);
 

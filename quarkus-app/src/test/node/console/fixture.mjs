@@ -1,4 +1,4 @@
-// Chromium on the console of a running app, and that app's API. ConsoleIT starts the app and says where it is.
+// Chromium on the console of a running app, and that app's API. A Java test starts the app and says where it is.
 
 import assert from "node:assert/strict";
 import { accessSync, constants } from "node:fs";
@@ -67,9 +67,12 @@ export async function unlock(page, url = SERAI_URL, token = SERAI_TOKEN) {
   await page.keyboard.press("Enter");
 }
 
-export const openSubscription = (page, id) =>
-  unlock(page, `${SERAI_URL}/#/subscriptions/${encodeURIComponent(`projects/shop/subscriptions/${id}`)}`);
+export const pageOf = (id) => `${SERAI_URL}/#/subscriptions/${encodeURIComponent(`projects/shop/subscriptions/${id}`)}`;
 
+export const openSubscription = (page, id) => unlock(page, pageOf(id));
+
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+export const region = (page, name) => page.getByRole("region", { name, exact: true });
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 
 async function call(method, address, body) {

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs copies of examples/cluster, on a Kafka in this JVM. */
@@ -32,6 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ClusterExampleIT {
 
     private static final Path EXAMPLE = Path.of("../examples/cluster");
+    private static final Path CONSOLE_TESTS = Path.of("src/test/node/console").toAbsolutePath();
     private static final String AUDIT = "projects/shop/subscriptions/audit";
 
     private static KafkaClusterTestKit kafka;
@@ -123,8 +125,42 @@ class ClusterExampleIT {
             second.awaitOutput(orders(10, 30).stream().map("billed "::concat).toArray(String[]::new));
             second.eventually(() -> assertThat(shipped).content().contains(orders(10, 30)));
             assertThat(pull(second, "audit", 20)).containsExactlyInAnyOrderElementsOf(orders(10, 30));
+
+            // A node that is killed hands nothing over, and its share waits for the session's timeout.
+            try (SeraiProcess third = node(file, "example")) {
+                third.awaitPort();
+                second.kill();
+                for (String order : orders(30, 50)) {
+                    serai(third, "publish", "orders", order, "--ordering-key=" + order);
+                }
+                third.eventually(() -> assertThat(shipped).content().contains(orders(30, 50)));
+            }
         } finally {
             endpoint.destroyForcibly().onExit().join();
+        }
+    }
+
+    @Test
+    @Timeout(300)
+    void theConsoleWorksOnANodeThatOwnsNothing() throws Exception {
+        String file = CONSOLE_TESTS.resolve("serai.yaml").toString();
+        try (SeraiProcess owner = node(file, "console")) {
+            owner.awaitOutput("The bridge 'drops' has quarantined");
+            try (SeraiProcess other = node(file, "console")) {
+                Map<String, String> environment = Map.of(
+                        "NODE_PATH",
+                        Path.of(System.getProperty("serai.interop.dir"), "node_modules")
+                                .toString(),
+                        "SERAI_URL",
+                        "http://127.0.0.1:" + other.awaitPort(),
+                        "SERAI_OWNER_URL",
+                        "http://127.0.0.1:" + owner.awaitPort());
+                Tool.assertPasses(
+                        dir,
+                        environment,
+                        "node",
+                        CONSOLE_TESTS.resolve("cluster.test.mjs").toString());
+            }
         }
     }
 

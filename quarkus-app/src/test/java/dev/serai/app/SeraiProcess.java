@@ -92,8 +92,12 @@ final class SeraiProcess implements AutoCloseable {
     }
 
     /** Sends SIGKILL. */
+    void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
     @Override
     public void close() {
-        process.destroyForcibly().onExit().join();
+        kill();
     }
 }
