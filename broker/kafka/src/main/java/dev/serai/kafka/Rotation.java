@@ -36,7 +36,7 @@ final class Rotation {
     synchronized int next(long bytes, long nanos) {
         recentBytes *= Math.max(0, 1 - Math.abs(nanos - lastNanos) / MEMORY_NANOS);
         lastNanos = nanos;
-        if (turnBytes >= Math.min(maxTurnBytes, recentBytes / TURNS_IN_MEMORY)) {
+        if (turnBytes >= Math.min(maxTurnBytes, (long) recentBytes / TURNS_IN_MEMORY)) {
             partition = (partition + 1) % partitions;
             turnBytes = 0;
         }
