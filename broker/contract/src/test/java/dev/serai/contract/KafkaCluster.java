@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
+import org.apache.kafka.common.network.ListenerName;
 import org.apache.kafka.common.test.KafkaClusterTestKit;
 import org.apache.kafka.common.test.TestKitNodes;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -20,18 +21,30 @@ final class KafkaCluster implements BeforeAllCallback {
             .toList();
 
     private static final AtomicInteger NAMESPACES = new AtomicInteger();
-    private static volatile String servers;
+    private static volatile Shared shared;
+
+    private record Shared(KafkaClusterTestKit kafka, Relay relay) implements AutoCloseable {
+        @Override
+        public void close() throws Exception {
+            relay.close();
+            kafka.close();
+        }
+    }
 
     @Override
     public void beforeAll(ExtensionContext context) {
-        servers = context.getRoot()
+        shared = context.getRoot()
                 .getStore(ExtensionContext.Namespace.GLOBAL)
-                .computeIfAbsent(KafkaCluster.class, unused -> start(), KafkaClusterTestKit.class)
-                .bootstrapServers();
+                .computeIfAbsent(KafkaCluster.class, unused -> startShared(), Shared.class);
     }
 
     static String servers() {
-        return servers;
+        return shared.kafka().bootstrapServers();
+    }
+
+    /** A second way in, on which a client stays. */
+    static Relay relay() {
+        return shared.relay();
     }
 
     static String newNamespace() {
@@ -39,11 +52,28 @@ final class KafkaCluster implements BeforeAllCallback {
     }
 
     static String uri(String namespace, int partitions) {
+        return uri(servers(), namespace, partitions);
+    }
+
+    static String uri(String servers, String namespace, int partitions) {
         // The tests' clock stands still in the past.
         return "kafka://" + servers + "?clockLag=36500d&namespace=" + namespace + "&partitions=" + partitions;
     }
 
-    private static KafkaClusterTestKit start() {
+    /** Where a cluster's second listener is bound. */
+    static int secondPort(KafkaClusterTestKit cluster) {
+        return cluster.brokers().get(0).boundPort(new ListenerName("SECOND"));
+    }
+
+    private static Shared startShared() {
+        Relay relay = new Relay();
+        KafkaClusterTestKit kafka = start("PLAINTEXT", relay.address(), Map.of());
+        relay.forwardTo(secondPort(kafka));
+        return new Shared(kafka, relay);
+    }
+
+    /** Starts a cluster with a plain listener, and a second one that has this protocol and gives out this address. */
+    static KafkaClusterTestKit start(String protocol, String advertised, Map<String, String> settings) {
         NOISY.forEach(logger -> logger.setLevel(Level.SEVERE));
         try {
             KafkaClusterTestKit.Builder builder = new KafkaClusterTestKit.Builder(new TestKitNodes.Builder()
@@ -71,6 +101,12 @@ final class KafkaCluster implements BeforeAllCallback {
                             "log.index.size.max.bytes",
                             "65536")
                     .forEach(builder::setConfigProp);
+            builder.setConfigProp("listeners", "EXTERNAL://localhost:0,SECOND://127.0.0.1:0,CONTROLLER://localhost:0")
+                    .setConfigProp("advertised.listeners", "EXTERNAL://localhost:0,SECOND://" + advertised)
+                    .setConfigProp(
+                            "listener.security.protocol.map",
+                            "EXTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT,SECOND:" + protocol);
+            settings.forEach(builder::setConfigProp);
             KafkaClusterTestKit cluster = builder.build();
             cluster.format();
             cluster.startup();

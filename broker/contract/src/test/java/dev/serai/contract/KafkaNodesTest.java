@@ -3,7 +3,6 @@ package dev.serai.contract;
 import static dev.serai.broker.BrokerException.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofDays;
-import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -19,69 +18,32 @@ import com.google.pubsub.v1.SeekRequest;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Leadership;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.StateStore.Change;
 import dev.serai.broker.Subscriber;
-import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.Redrive;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.awaitility.Awaitility;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-/** Several nodes on one Kafka cluster, with four partitions. {@link #broker} is the first. */
-@Tag("interop")
-@ExtendWith(KafkaCluster.class)
-class KafkaNodesTest extends ContractFixture {
-
-    private static final String BILLING = subscription("billing");
-    private static final int PARTITIONS = 4;
-
-    private final String namespace = KafkaCluster.newNamespace();
-    private final List<Broker> nodes = new ArrayList<>();
-    private final Map<String, Object> client = Map.of("bootstrap.servers", KafkaCluster.servers());
-    private final Admin kafka = Admin.create(client);
-    private BrokerOptions options;
-
-    @Override
-    Backend open(BrokerOptions options) {
-        this.options = options;
-        Broker first = node();
-        return new Backend(first, first, () -> {
-            nodes.forEach(Broker::close);
-            kafka.close();
-        });
-    }
+/** What nodes do for each other, and to each other. */
+class KafkaNodesTest extends KafkaFixture {
 
     @Test
     void ofNodesThatCreateOneNameJustOneWins() {
@@ -275,30 +237,18 @@ class KafkaNodesTest extends ContractFixture {
         try (Broker former = node()) {
             take(subscribeAt(former), 1).get(0).nack("no");
         }
-        List<ProducerRecord<byte[], byte[]>> late = new ArrayList<>();
-        TopicPartition ledger = new TopicPartition(namespace + ".ledger", 0);
-        try (KafkaConsumer<byte[], byte[]> reader =
-                new KafkaConsumer<>(client, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
-            reader.assign(List.of(ledger));
-            reader.seek(ledger, 0);
-            for (long end = reader.endOffsets(List.of(ledger)).get(ledger); reader.position(ledger) < end; ) {
-                reader.poll(ofMillis(100))
-                        .forEach(row -> late.add(new ProducerRecord<>(ledger.topic(), row.key(), row.value())));
+        try (Rows ledger = rows("ledger")) {
+            var late = ledger.startingWith("progress/");
+            try (Broker successor = node()) {
+                take(subscribeAt(successor), 1).get(0).ack();
             }
-        }
-        late.removeIf(row -> !new String(row.key(), UTF_8).startsWith("progress/"));
-        try (Broker successor = node()) {
-            take(subscribeAt(successor), 1).get(0).ack();
+
+            for (var row : late) {
+                ledger.append(Rows.key(row), row.value());
+            }
+            assertThat(late).isNotEmpty();
         }
 
-        try (KafkaProducer<byte[], byte[]> former =
-                new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer())) {
-            for (ProducerRecord<byte[], byte[]> row : late) {
-                former.send(row).get();
-            }
-        }
-
-        assertThat(late).isNotEmpty();
         assertThat(statusAt(node()).backlogMessages()).isZero();
     }
 
@@ -395,10 +345,7 @@ class KafkaNodesTest extends ContractFixture {
                 .isEqualTo("-1");
         await(broker.deleteSubscription(BILLING));
         await(broker.deleteTopic(topic("orders")));
-        eventually(() -> {
-            clock.advance(ofMinutes(1));
-            return !kafka.listTopics().names().get().contains(log);
-        });
+        afterPasses(() -> !kafka.listTopics().names().get().contains(log));
     }
 
     @Test
@@ -473,65 +420,5 @@ class KafkaNodesTest extends ContractFixture {
 
         assertThat(replaced.ended()).succeedsWithin(PATIENCE);
         assertThat(await(broker.state().get("checkpoint"))).isEmpty();
-    }
-
-    private Broker node() {
-        return node("", "");
-    }
-
-    private Broker node(String moreOptions, String moreSettings) {
-        try {
-            Path settings = Files.writeString(
-                    options.dataDirectory().resolve("kafka.properties"),
-                    "session.timeout.ms=6000\r\nheartbeat.interval.ms=100\r\n" + moreSettings);
-            String uri = KafkaCluster.uri(namespace, PARTITIONS) + moreOptions + "&config=" + settings;
-            Broker node = Brokers.open(uri, options);
-            nodes.add(node);
-            return node;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private void awaitTrimmed(String log, long records) {
-        eventually(() -> {
-            clock.advance(ofHours(1));
-            return firstOffsets(log) == records;
-        });
-    }
-
-    private long firstOffsets(String log) throws Exception {
-        Map<TopicPartition, OffsetSpec> all = new HashMap<>();
-        IntStream.range(0, PARTITIONS)
-                .forEach(partition -> all.put(new TopicPartition(log, partition), OffsetSpec.earliest()));
-        return kafka.listOffsets(all).all().get().values().stream()
-                .mapToLong(found -> found.offset())
-                .sum();
-    }
-
-    private static Subscriber subscribeAt(Broker node) {
-        return await(node.subscribe(BILLING, SubscriberOptions.DEFAULTS));
-    }
-
-    private static SubscriptionStatus statusAt(Broker node) {
-        return await(node.subscriptionStatus(BILLING));
-    }
-
-    private static List<ReceivedMessage> pull(Pulls.Stream stream, boolean wait) {
-        return await(stream.next(100, 1 << 20, ofSeconds(10), wait));
-    }
-
-    private static void ackInOrder(Delivery delivery, Map<String, Integer> next) {
-        assertThat(Integer.parseInt(text(delivery)))
-                .isEqualTo(next.merge(delivery.message().getOrderingKey(), 1, Integer::sum) - 1);
-        assertThat(delivery.ack()).isTrue();
-    }
-
-    private static void eventually(Callable<Boolean> condition) {
-        Awaitility.await()
-                .atMost(PATIENCE)
-                .pollInSameThread()
-                .pollInterval(ofMillis(5))
-                .until(condition);
     }
 }

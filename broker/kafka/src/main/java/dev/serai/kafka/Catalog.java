@@ -3,6 +3,7 @@ package dev.serai.kafka;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultimap;
+import com.google.common.collect.MapMaker;
 import com.google.common.collect.SetMultimap;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
@@ -35,6 +36,10 @@ final class Catalog implements SchemaCatalog.Home {
     private static final String SNAPSHOT = "snapshot/";
     private static final String SCHEMA = "schema/";
 
+    /** By the identity of their rows, which one catalog passes on to the next, so a change decodes only what it wrote. */
+    private static final Map<ByteString, Record> DECODED =
+            new MapMaker().weakKeys().makeMap();
+
     final Registry<TopicEntry> topics = new Registry<>("topic", Registry.MAX_PER_PROJECT);
     final Registry<SubscriptionEntry> subscriptions = new Registry<>("subscription", Registry.MAX_PER_PROJECT);
     final Registry<SnapshotEntry> snapshots = new Registry<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
@@ -59,11 +64,11 @@ final class Catalog implements SchemaCatalog.Home {
         this.clock = clock;
         rows.forEach((key, value) -> {
             if (key.startsWith(TOPIC)) {
-                index(TopicEntry.decode(value));
+                index((TopicEntry) DECODED.computeIfAbsent(value, TopicEntry::decode));
             } else if (key.startsWith(SUBSCRIPTION)) {
-                index(SubscriptionEntry.decode(value));
+                index((SubscriptionEntry) DECODED.computeIfAbsent(value, SubscriptionEntry::decode));
             } else if (key.startsWith(SNAPSHOT)) {
-                index(SnapshotEntry.decode(value));
+                index((SnapshotEntry) DECODED.computeIfAbsent(value, SnapshotEntry::decode));
             } else if (key.startsWith(SCHEMA)) {
                 schemas.load(
                         Long.parseLong(key.substring(SCHEMA.length())), new Wire.In(value).message(Schema.parser()));
@@ -160,10 +165,23 @@ final class Catalog implements SchemaCatalog.Home {
         edit(SNAPSHOT + snapshots.remove(name).id(), null);
     }
 
+    long nextId() {
+        return nextId;
+    }
+
+    /** Sees to it that neither this id nor a lower one is given from now on. */
+    void skipIdsThrough(long id) {
+        if (id >= nextId) {
+            nextId = id + 1;
+            edit(NEXT_ID, new Wire.Out().number(nextId).done());
+        }
+    }
+
     @Override
     public long newId() {
-        edit(NEXT_ID, new Wire.Out().number(nextId + 1).done());
-        return nextId++;
+        long id = nextId;
+        skipIdsThrough(id);
+        return id;
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -40,6 +41,9 @@ import org.slf4j.LoggerFactory;
 
 /** The Kafka cluster's topics and offsets. Every call blocks, for the timeout at most. */
 final class Cluster implements AutoCloseable {
+
+    /** Half as long as the topology and the state keep a deletion. */
+    static final Duration LONGEST_ABSENCE = Duration.ofHours(84);
 
     private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
 
@@ -101,6 +105,24 @@ final class Cluster implements AutoCloseable {
                 .toList();
         Lists.partition(topics, RECORDS_PER_REQUEST / (address.partitions() + RECORDS_PER_TOPIC))
                 .forEach(this::create);
+    }
+
+    /** The names of all Kafka topics that this node may see. */
+    Set<String> topics() {
+        return Failures.await(admin.listTopics().names());
+    }
+
+    /** Whether a Kafka topic exists, and has never had a record. */
+    boolean isUnwritten(String topic) {
+        var described = admin.describeTopics(List.of(topic)).allTopicNames();
+        if (!Failures.awaitUnless(UnknownTopicOrPartitionException.class, described)) {
+            return false;
+        }
+        Map<TopicPartition, OffsetSpec> ends =
+                requireNonNull(Failures.await(described).get(topic)).partitions().stream()
+                        .collect(Collectors.toMap(
+                                each -> new TopicPartition(topic, each.partition()), each -> OffsetSpec.latest()));
+        return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end == 0);
     }
 
     void delete(String topic) {
@@ -200,7 +222,7 @@ final class Cluster implements AutoCloseable {
      * Kafka's time, which no node can get wrong.
      */
     private Map<String, String> table(String topic) {
-        Duration deletions = topic.equals(ledgerTopic) ? Duration.ofMinutes(10) : Duration.ofDays(7);
+        Duration deletions = topic.equals(ledgerTopic) ? Duration.ofMinutes(10) : LONGEST_ABSENCE.multipliedBy(2);
         return Map.of(
                 "cleanup.policy",
                 "compact",

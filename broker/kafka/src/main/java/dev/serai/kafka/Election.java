@@ -24,6 +24,7 @@ final class Election implements Leadership, Membership.Listener {
     private final KafkaState state;
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private final AtomicBoolean over = new AtomicBoolean();
+    private volatile long wonAtNanos;
 
     Election(Node node, String role) {
         this.node = node;
@@ -53,6 +54,7 @@ final class Election implements Leadership, Membership.Listener {
             try {
                 if (!partitions.isEmpty()) {
                     transactor.begin();
+                    wonAtNanos = System.nanoTime();
                     won.complete(this);
                 }
             } catch (RuntimeException e) {
@@ -91,6 +93,13 @@ final class Election implements Leadership, Membership.Listener {
                         new BrokerException(Code.ABORTED, "This process no longer stands for the role."));
                 ended.complete(null);
             });
+        }
+    }
+
+    /** The group cannot tell a leader that is cut off of its successor, and the two would compete for their source. */
+    void resignIfCutOff() {
+        if (won.isDone() && node.pulse.hasLapsedSince(wonAtNanos)) {
+            close();
         }
     }
 

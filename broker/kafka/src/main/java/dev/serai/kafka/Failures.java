@@ -9,13 +9,17 @@ import dev.serai.broker.text.Secrets;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
+import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what Kafka's clients throw into Pub/Sub's terms. */
@@ -33,6 +37,25 @@ final class Failures {
         return new BrokerException(Code.UNIMPLEMENTED, "A kafka: broker cannot honour " + what + ": " + instead + ".");
     }
 
+    /** Whether Kafka does not accept this node's user, or lets it do too little. Waiting will not help. */
+    static boolean deniesAccess(BrokerException failure) {
+        return failure.code() == Code.UNAUTHENTICATED || failure.code() == Code.PERMISSION_DENIED;
+    }
+
+    /** Why no client could be made from the user's settings. */
+    static BrokerException ofSettings(Address address, KafkaException failure) {
+        Throwable root = Throwables.getRootCause(failure);
+        // Kafka's parser quotes the word at which it stopped, which may be a part of the password.
+        boolean inLogin = Stream.of(root.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"));
+        return new BrokerException(
+                Code.INVALID_ARGUMENT,
+                "Cannot use " + address + ": "
+                        + (inLogin
+                                ? "write sasl.jaas.config as MODULE required NAME=\"VALUE\" ...; with the quotes and the semicolon."
+                                : Secrets.mask(String.valueOf(root.getMessage()))));
+    }
+
     /** Kafka's own exceptions are not kept as causes, since they may quote the client's settings. */
     static BrokerException of(Throwable failure) {
         Code code = Code.INTERNAL;
@@ -44,6 +67,9 @@ final class Failures {
                 return new BrokerException(
                         Code.FAILED_PRECONDITION,
                         "This node's clock is behind Kafka's, so its messages would expire early: set it right.");
+            }
+            if (cause instanceof AuthenticationException || cause instanceof AuthorizationException) {
+                return denial(cause);
             }
             if (cause instanceof KafkaException && (code == Code.INTERNAL || code == Code.UNAVAILABLE)) {
                 code = codeOf(cause);
@@ -82,13 +108,28 @@ final class Failures {
         }
     }
 
-    private static Code codeOf(Throwable cause) {
+    private static BrokerException denial(Throwable cause) {
+        String said = " ("
+                + Secrets.mask(String.valueOf(Throwables.getRootCause(cause).getMessage())) + ")";
         if (cause instanceof AuthenticationException) {
-            return Code.UNAUTHENTICATED;
+            return new BrokerException(
+                    Code.UNAUTHENTICATED,
+                    (cause instanceof SslAuthenticationException
+                                    ? "The TLS handshake with Kafka failed" + said + ". Check the ssl settings"
+                                    : "Kafka refused the login" + said + ". Check the sasl settings")
+                            + " in the file that ?config= names.");
         }
-        if (cause instanceof AuthorizationException) {
-            return Code.PERMISSION_DENIED;
-        }
+        String rights = cause instanceof GroupAuthorizationException
+                ? "Read on the groups"
+                : cause instanceof TransactionalIdAuthorizationException
+                        ? "Write on the transactional ids"
+                        : "Create, Alter, Read, Write and Delete on the topics";
+        return new BrokerException(
+                Code.PERMISSION_DENIED,
+                "Kafka denied access" + said + ". This node's user needs " + rights + " of its namespace.");
+    }
+
+    private static Code codeOf(Throwable cause) {
         if (cause instanceof RecordTooLargeException) {
             return Code.INVALID_ARGUMENT;
         }

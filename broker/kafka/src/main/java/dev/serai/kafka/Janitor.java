@@ -42,6 +42,7 @@ final class Janitor {
     }
 
     private final Node node;
+    private final Leftovers leftovers;
     private final Map<TopicPartition, Long> trimmed = new HashMap<>();
     private Notes last = new Notes();
     private long dueAt;
@@ -50,6 +51,7 @@ final class Janitor {
 
     Janitor(Node node) {
         this.node = node;
+        leftovers = new Leftovers(node.cluster, node.topology);
         Moment at = Moment.of(node.clock);
         dueAt = at.now() + PASS_MILLIS;
         trustedFrom = at.now() + GRACE_MILLIS;
@@ -90,6 +92,7 @@ final class Janitor {
             });
         }
         attempt("some partitions", () -> trim(notes));
+        attempt("unfinished topics", leftovers::remove);
         if (at.now() >= trustedFrom) {
             expireSnapshots(catalog, agreedWall);
         }
@@ -102,7 +105,7 @@ final class Janitor {
         } catch (RuntimeException e) {
             if (!node.loop.isClosed()) {
                 LOG.warn(
-                        "Old messages could not be removed from {}, which will be tried again. {}",
+                        "The clearing of {} failed, and will be tried again. {}",
                         where,
                         Failures.of(e).getMessage());
             }
@@ -157,7 +160,7 @@ final class Janitor {
             notes.stalled.put(slot, mark);
             if (mark.equals(last.stalled.get(slot))) {
                 long epoch = node.ledger.claim(slot);
-                Partition folded = fold(entry, partition, at);
+                Partition folded = fold(entry, partition, at, true);
                 Failures.await(node.ledger.store(
                         slot,
                         epoch,
@@ -168,21 +171,27 @@ final class Janitor {
         return view.settled() ? Progress.decode(view.progress()).floor() : 0;
     }
 
-    private Partition fold(SubscriptionEntry entry, int number, Moment at) {
+    /** What the owner of an {@code abandoned} slot had in flight is so no longer. */
+    private Partition fold(SubscriptionEntry entry, int number, Moment at, boolean abandoned) {
         Ledger.View view = node.ledger.view(entry, number);
         Partition partition = new Partition(
                 entry.slot(number), entry.settings(), Progress.decode(view.progress()), at, Partition.Observer.NOBODY);
+        if (abandoned) {
+            partition.recover(at.now());
+        }
         partition.fold(view.orders(), at.now());
         return partition;
     }
 
     private void expire(SubscriptionEntry entry, ImmutableLongArray horizons, Duration period, Moment at) {
+        Set<String> neighbours = node.ledger.neighbours().keySet();
         long expired = 0;
         for (int p = 0; p < entry.partitions(); p++) {
-            Partition partition = fold(entry, p, at);
-            partition.extendTo(horizons.get(p));
-            long gone = partition.expire(0, horizons.get(p));
-            if (gone > 0) {
+            String owner = node.ledger.view(entry, p).owner();
+            Partition partition = fold(entry, p, at, !node.cluster.node.equals(owner) && !neighbours.contains(owner));
+            long gone = partition.expireBelow(horizons.get(p), at.now());
+            // Only an owner knows what is in flight now, so it is also told of what this copy has spared.
+            if (gone > 0 || partition.backlog().needsAny(0, horizons.get(p) - 1)) {
                 Failures.await(node.ledger.post(Order.of(entry.slot(p), Order.Kind.EXPIRE, horizons.get(p))));
                 expired += gone;
             }

@@ -8,6 +8,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.protobuf.ByteString;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
@@ -70,7 +70,7 @@ final class Ledger implements AutoCloseable {
 
     private final Cluster cluster;
     private final Tail tail;
-    private final KafkaProducer<byte[], byte[]> producer;
+    private final LateProducer producer;
 
     /** Sending may block, which the delivering thread must not. */
     private final Batcher<Runnable> sends;
@@ -82,9 +82,10 @@ final class Ledger implements AutoCloseable {
 
     Ledger(Cluster cluster, Executor threads) {
         this.cluster = cluster;
-        tail = new Tail(cluster, cluster.ledgerTopic, false, this::apply);
-        producer = cluster.clients.producer(
-                "ledger", Map.of("batch.size", 16 << 10, "max.in.flight.requests.per.connection", 5));
+        // A row is deleted only once a later one has made it void, so a deletion that is missed changes nothing.
+        tail = new Tail(cluster, cluster.ledgerTopic, this::apply);
+        producer = new LateProducer(
+                cluster, "ledger", Map.of("batch.size", 16 << 10, "max.in.flight.requests.per.connection", 5));
         sends = new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run));
     }
 
@@ -225,7 +226,7 @@ final class Ledger implements AutoCloseable {
         return stored;
     }
 
-    private synchronized void apply(List<Tail.Row> rows) {
+    private synchronized void apply(Collection<Tail.Row> rows) {
         for (Tail.Row row : rows) {
             List<String> path = PATH.splitToList(row.key());
             if (row.key().startsWith(NODE)) {

@@ -1,7 +1,6 @@
 package dev.serai.kafka;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.LogThrottle;
@@ -129,7 +128,7 @@ final class Membership {
             if (leaving.getCount() > 0 && warnings.allows(BrokerClock.SYSTEM.elapsedMillis())) {
                 LOG.warn("This node cannot take part in the group {}. {}", group, failure.getMessage());
             }
-            if (failure.code() == Code.PERMISSION_DENIED) {
+            if (Failures.deniesAccess(failure)) {
                 listener.refused(failure);
             }
             var unused = Uninterruptibles.awaitUninterruptibly(leaving, POLL);

@@ -1,13 +1,10 @@
 package dev.serai.kafka;
 
-import com.google.common.base.Throwables;
-import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
-import dev.serai.broker.text.Secrets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -48,7 +45,7 @@ final class Node {
         publisher = new Publisher(cluster, topology, clock);
         readers = new Readers(cluster);
         deadLetters = new DeadLetters(topology, publisher, calls.threads);
-        stateTable = new StateTable(cluster);
+        stateTable = new StateTable(cluster, clock);
         stateWriter = new Transactor(cluster, cluster.stateTopic + "." + cluster.node, cluster.stateTopic);
         consumptions = new Consumptions(this);
         loop = new Loop(clock, consumptions::endRound);
@@ -61,6 +58,8 @@ final class Node {
         Cluster cluster = null;
         try {
             cluster = new Cluster(address, calls.threads);
+            // A mistake in a setting that only producers have should also be found now.
+            cluster.clients.producer("check", Map.of()).close(Duration.ZERO);
             Node node = new Node(cluster, calls, clock);
             node.start();
             return node;
@@ -68,11 +67,7 @@ final class Node {
             if (cluster != null) {
                 cluster.close();
             }
-            throw new BrokerException(
-                    Code.INVALID_ARGUMENT,
-                    "Cannot use " + address + ": "
-                            + Secrets.mask(
-                                    String.valueOf(Throwables.getRootCause(e).getMessage())));
+            throw Failures.ofSettings(address, e);
         }
     }
 
@@ -82,6 +77,7 @@ final class Node {
         topology.start();
         ledger.start(slot -> loop.submit(() -> consumptions.ledgerChanged(slot)));
         every(Consumptions.TICK, () -> loop.submit(consumptions::tick));
+        every(Consumptions.TICK, () -> elections.forEach(Election::resignIfCutOff));
         every(cluster.address.sessionTimeout().dividedBy(10), pulse::beat);
         every(Consumptions.TICK, new Janitor(this)::workIfDue);
     }

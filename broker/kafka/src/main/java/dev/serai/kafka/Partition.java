@@ -247,7 +247,25 @@ final class Partition {
         }
     }
 
-    /** Counts as expired what it still owed from one offset up to another, and returns how much that was. */
+    /** Expires what it owes below an offset, except for what is in flight, and returns how much that was. */
+    @CanIgnoreReturnValue
+    long expireBelow(long to, long now) {
+        extendTo(to);
+        List<Long> spared = held.values().stream()
+                .filter(lease -> lease.ticket.offset() < to && (!lease.away || lease.deadline > now))
+                .map(lease -> lease.ticket.offset())
+                .sorted()
+                .toList();
+        long gone = 0;
+        long from = 0;
+        for (long offset : spared) {
+            gone += expire(from, offset);
+            from = offset + 1;
+        }
+        return gone + expire(from, to);
+    }
+
+    /** Counts as expired all that it still owed from one offset up to another, and returns how much that was. */
     @CanIgnoreReturnValue
     long expire(long from, long to) {
         long before = backlog().size();
@@ -278,8 +296,7 @@ final class Partition {
     void apply(Order order, long now) {
         changed = true;
         if (order.kind() == Order.Kind.EXPIRE) {
-            extendTo(order.amount());
-            expire(0, order.amount());
+            expireBelow(order.amount(), now);
         } else if (order.kind() == Order.Kind.REDRIVEN) {
             count(new Totals(0, 0, order.amount(), 0));
         }

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,7 +47,7 @@ final class Publisher implements AutoCloseable {
 
     private final Topology topology;
     private final BrokerClock clock;
-    private final KafkaProducer<byte[], byte[]> producer;
+    private final LateProducer producer;
     private final int batchBytes;
     private final Map<String, Outlet> outlets = new ConcurrentHashMap<>();
     private final Map<String, Rotation> rotations = new ConcurrentHashMap<>();
@@ -58,7 +57,7 @@ final class Publisher implements AutoCloseable {
     Publisher(Cluster cluster, Topology topology, BrokerClock clock) {
         this.topology = topology;
         this.clock = clock;
-        producer = cluster.clients.producer("publisher", Map.of());
+        producer = new LateProducer(cluster, "publisher", Map.of());
         batchBytes = cluster.clients.batchBytes();
         var unused = topology.listen((before, after) -> {
             outlets.clear();

@@ -44,6 +44,12 @@ final class Pulse {
         return proven && !isOverdue();
     }
 
+    /** Whether a whole session has passed with no proof, counting from this time at the earliest. */
+    boolean hasLapsedSince(long nanos) {
+        long now = System.nanoTime();
+        return Math.min(now - nanos, now - provenAtNanos) > 2 * patienceNanos;
+    }
+
     BrokerHealth health() {
         String known = problem;
         return known == null && !isOverdue()

@@ -3,6 +3,7 @@ package dev.serai.kafka;
 import static dev.serai.broker.subscription.OffsetSet.NONE;
 
 import com.google.common.primitives.ImmutableLongArray;
+import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.Names;
 import java.util.ArrayList;
@@ -72,7 +73,10 @@ final class Share implements Membership.Listener {
 
     @Override
     public void refused(BrokerException why) {
-        consumption.submit(() -> consumption.evict(why));
+        // Any other failure concerns the whole node, whose health tells of it.
+        if (why.code() == Code.PERMISSION_DENIED) {
+            consumption.submit(() -> consumption.evict(why));
+        }
     }
 
     /** Whether it owns all that it was given, and has read each up to these ends. */
@@ -88,8 +92,7 @@ final class Share implements Membership.Listener {
             for (int partition : assigned) {
                 if (!tenures.containsKey(partition) && claiming.add(partition)) {
                     Slot slot = consumption.entry().slot(partition);
-                    var unused = CompletableFuture.supplyAsync(() -> node.ledger.claim(slot), node.calls.threads)
-                            .exceptionally(failure -> NONE)
+                    var unused = CompletableFuture.supplyAsync(() -> claim(slot), node.calls.threads)
                             .thenAccept(epoch -> consumption.submit(() -> claimed(slot, epoch)));
                 }
             }
@@ -142,6 +145,19 @@ final class Share implements Membership.Listener {
             }
         }
         return CompletableFuture.allOf(stored.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Returns the new epoch, if it got one. It blocks. */
+    private long claim(Slot slot) {
+        try {
+            long epoch = node.ledger.claim(slot);
+            // The rows of a retired slot are deleted, so by an older catalog it would seem that nothing was ever acked.
+            node.topology.current();
+            return epoch;
+        } catch (RuntimeException e) {
+            refused(Failures.of(e));
+            return NONE;
+        }
     }
 
     private void claimed(Slot slot, long epoch) {

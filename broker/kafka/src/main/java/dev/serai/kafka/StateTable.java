@@ -1,8 +1,10 @@
 package dev.serai.kafka;
 
 import com.google.protobuf.ByteString;
+import dev.serai.broker.BrokerClock;
 import dev.serai.broker.StateStore;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +21,14 @@ final class StateTable implements AutoCloseable {
     private static final Comparator<ByteString> ORDER = ByteString.unsignedLexicographicalComparator();
 
     private final Cluster cluster;
+    private final BrokerClock clock;
     private final NavigableMap<ByteString, ByteString> entries = new TreeMap<>(ORDER);
     private @Nullable Tail tail;
     private boolean closed;
 
-    StateTable(Cluster cluster) {
+    StateTable(Cluster cluster, BrokerClock clock) {
         this.cluster = cluster;
+        this.clock = clock;
     }
 
     /** Waits for every write so far, even one that is behind another node's open transaction. */
@@ -67,14 +71,17 @@ final class StateTable implements AutoCloseable {
         }
         Tail current = tail;
         if (current == null) {
-            current = new Tail(cluster, cluster.stateTopic, true, this::apply);
+            current = new Tail(cluster, cluster.stateTopic, clock, Cluster.LONGEST_ABSENCE, this::apply);
             current.start();
             tail = current;
         }
         return current;
     }
 
-    private synchronized void apply(List<Tail.Row> rows) {
+    private synchronized void apply(Collection<Tail.Row> rows, boolean whole) {
+        if (whole) {
+            entries.clear();
+        }
         rows.forEach(row -> entries.compute(ByteString.copyFromUtf8(row.key()), (key, old) -> row.value()));
     }
 }

@@ -1,6 +1,5 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -10,7 +9,9 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.LogThrottle;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -18,7 +19,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -26,7 +29,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows one of our compacted topics from its start, on a thread of its own, and feeds a table in memory. */
+/**
+ * Follows one of our compacted topics from its start, on a thread of its own, and feeds a table in memory.
+ *
+ * <p>The table gets rows only once the reader is at the topic's end. Short of that, it could have half of a transaction,
+ * or lack a key whose older row was compacted away for the sake of one that is still to come.
+ */
 final class Tail implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Tail.class);
@@ -37,28 +45,66 @@ final class Tail implements AutoCloseable {
             long offset,
             long timestamp,
             String key,
-            @Nullable ByteString value) {}
+            @Nullable ByteString value) {
+
+        static Row of(ConsumerRecord<byte[], byte[]> record) {
+            return new Row(
+                    record.offset(),
+                    record.timestamp(),
+                    new String(record.key(), UTF_8),
+                    record.value() == null ? null : ByteString.copyFrom(record.value()));
+        }
+    }
+
+    /** What is made of the rows. */
+    interface Table {
+        /** With {@code whole}, these are all the rows there are, and take the place of any earlier ones. */
+        void apply(Collection<Row> rows, boolean whole);
+    }
+
+    private record Stretch(Collection<Row> rows, boolean whole, long end) {}
 
     private final Cluster cluster;
     private final TopicPartition partition;
-    private final boolean transactional;
-    private final Consumer<List<Row>> table;
+    private final BrokerClock clock;
+    private final Duration longestAbsence;
+    private final Table table;
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Thread thread;
     private final CountDownLatch closed = new CountDownLatch(1);
     private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
 
+    /** The last row of each key that was read short of the end, oldest first. */
+    private Map<String, Row> held = new LinkedHashMap<>();
+
+    /** How far the consumer has read. */
+    private long next;
+
+    /** How far the table has. */
     private long position;
+
+    /** A wall time, which goes on while a machine sleeps, before which no deletion has been missed. */
+    private long currentAt;
+
+    /** Why Kafka last denied access, which it may have granted since. */
+    private @Nullable BrokerException denial;
+
     private @Nullable BrokerException ended;
 
-    /** The table of a {@code transactional} topic gets its rows only at the end of what is committed. */
-    Tail(Cluster cluster, String topic, boolean transactional, Consumer<List<Row>> table) {
+    /** Kafka forgets a deletion in time, so after the {@code longestAbsence} the topic is read from its start again. */
+    Tail(Cluster cluster, String topic, BrokerClock clock, Duration longestAbsence, Table table) {
         this.cluster = cluster;
-        this.transactional = transactional;
+        this.clock = clock;
+        this.longestAbsence = longestAbsence;
         this.table = table;
         partition = new TopicPartition(topic, 0);
         consumer = cluster.clients.consumer("tail", Map.of("isolation.level", "read_committed"));
         thread = Clients.threads(topic).newThread(this::run);
+    }
+
+    /** For a table to which a missed deletion does no harm. */
+    Tail(Cluster cluster, String topic, Consumer<Collection<Row>> table) {
+        this(cluster, topic, BrokerClock.SYSTEM, ChronoUnit.FOREVER.getDuration(), (rows, whole) -> table.accept(rows));
     }
 
     void start() {
@@ -67,17 +113,23 @@ final class Tail implements AutoCloseable {
 
     /** Waits until the table has all that the topic holds now, as seen at this level. */
     void catchUp(IsolationLevel level) {
+        long began = clock.wallMillis();
         awaitPosition(cluster.end(partition, level));
+        wasCurrentAt(began);
     }
 
     /** Waits until the table has every row below this offset. */
     synchronized void awaitPosition(long offset) {
+        BrokerException earlier = denial;
         long deadline = System.nanoTime() + cluster.address.timeout().toNanos();
         try {
             while (position < offset) {
                 long left = deadline - System.nanoTime();
                 if (ended != null) {
                     throw ended;
+                }
+                if (denial != null && !denial.equals(earlier)) {
+                    throw denial;
                 }
                 if (left <= 0) {
                     throw new BrokerException(
@@ -101,15 +153,13 @@ final class Tail implements AutoCloseable {
 
     private void run() {
         try {
-            List<Row> rows = new ArrayList<>();
             while (closed.getCount() > 0) {
-                long read = read(rows);
-                if (read != NONE) {
-                    if (!rows.isEmpty()) {
-                        table.accept(rows);
-                        rows = new ArrayList<>();
+                Stretch read = read();
+                if (read != null) {
+                    if (read.whole() || !read.rows().isEmpty()) {
+                        table.apply(read.rows(), read.whole());
                     }
-                    advance(read);
+                    moveTo(read.end());
                 }
             }
         } catch (RuntimeException unreadable) {
@@ -120,37 +170,83 @@ final class Tail implements AutoCloseable {
         }
     }
 
-    /** Adds to the rows, and returns the offset that they reach if the table may have them now. */
-    private long read(List<Row> rows) {
+    /** Null while there is nothing that the table may have. */
+    private @Nullable Stretch read() {
         try {
             if (consumer.assignment().isEmpty()) {
                 cluster.prepare();
                 consumer.assign(List.of(partition));
-                consumer.seek(partition, 0);
+                startOver();
             }
-            for (ConsumerRecord<byte[], byte[]> record : consumer.poll(PAUSE)) {
-                rows.add(new Row(
-                        record.offset(),
-                        record.timestamp(),
-                        new String(record.key(), UTF_8),
-                        record.value() == null ? null : ByteString.copyFrom(record.value())));
-            }
-            return transactional && consumer.currentLag(partition).orElse(1) > 0 ? NONE : consumer.position(partition);
+            return poll();
         } catch (KafkaException | BrokerException e) {
+            BrokerException failure = Failures.of(e);
             if (closed.getCount() > 0 && warnings.allows(BrokerClock.SYSTEM.elapsedMillis())) {
-                LOG.warn(
-                        "{} cannot be read from {}. {}",
-                        partition.topic(),
-                        cluster.address,
-                        Failures.of(e).getMessage());
+                LOG.warn("{} cannot be read from {}. {}", partition.topic(), cluster.address, failure.getMessage());
+            }
+            if (Failures.deniesAccess(failure)) {
+                deny(failure);
             }
             var unused = Uninterruptibles.awaitUninterruptibly(closed, PAUSE);
-            return NONE;
+            return null;
         }
     }
 
-    private synchronized void advance(long offset) {
+    private @Nullable Stretch poll() {
+        long from = next;
+        if (from == 0) {
+            wasCurrentAt(clock.wallMillis());
+        }
+        ConsumerRecords<byte[], byte[]> fetched = consumer.poll(PAUSE);
+        OffsetAndMetadata reached = fetched.nextOffsets().get(partition);
+        next = reached == null ? from : reached.offset();
+        if (from > 0 && next > from && mayHaveMissedDeletions()) {
+            LOG.info("{} is read afresh, since this node has not been at its end for long.", partition.topic());
+            startOver();
+            return null;
+        }
+        Collection<Row> rows = fetched.records(partition).stream().map(Row::of).toList();
+        boolean behind = consumer.currentLag(partition).orElse(1) > 0;
+        if (behind || !held.isEmpty()) {
+            for (Row row : rows) {
+                held.remove(row.key());
+                held.put(row.key(), row);
+            }
+            if (behind) {
+                return null;
+            }
+            rows = held.values();
+            held = new LinkedHashMap<>();
+        }
+        return next > position() ? new Stretch(rows, position() == 0, next) : null;
+    }
+
+    private void startOver() {
+        consumer.seek(partition, 0);
+        next = 0;
+        held.clear();
+        moveTo(0);
+    }
+
+    private synchronized boolean mayHaveMissedDeletions() {
+        return Duration.ofMillis(clock.wallMillis() - currentAt).abs().compareTo(longestAbsence) > 0;
+    }
+
+    private synchronized void wasCurrentAt(long wallMillis) {
+        currentAt = wallMillis;
+    }
+
+    private synchronized long position() {
+        return position;
+    }
+
+    private synchronized void moveTo(long offset) {
         position = offset;
+        notifyAll();
+    }
+
+    private synchronized void deny(BrokerException why) {
+        denial = why;
         notifyAll();
     }
 

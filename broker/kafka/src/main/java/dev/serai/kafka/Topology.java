@@ -9,6 +9,7 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,7 +76,7 @@ final class Topology implements AutoCloseable {
         this.clock = clock;
         receiptPrefix = ByteString.copyFromUtf8(cluster.node);
         latest = new Catalog(Map.of(), clock);
-        tail = new Tail(cluster, cluster.topologyTopic, true, this::apply);
+        tail = new Tail(cluster, cluster.topologyTopic, clock, Cluster.LONGEST_ABSENCE, this::apply);
         transactor = new Transactor(cluster, cluster.topologyTopic, cluster.topologyTopic);
         edits = new Batcher<>(threads, this::write);
     }
@@ -141,9 +142,9 @@ final class Topology implements AutoCloseable {
         tail.close();
     }
 
-    private void apply(List<Tail.Row> changed) {
+    private void apply(Collection<Tail.Row> changed, boolean whole) {
         Catalog before = latest;
-        Map<String, ByteString> rows = new HashMap<>(before.rows);
+        Map<String, ByteString> rows = new HashMap<>(whole ? Map.of() : before.rows);
         changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
         for (Tail.Row row : changed) {
             ByteString value = row.value();

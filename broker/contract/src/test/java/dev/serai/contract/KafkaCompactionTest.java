@@ -1,0 +1,191 @@
+package dev.serai.contract;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.util.Durations;
+import com.google.protobuf.util.Timestamps;
+import com.google.pubsub.v1.SeekRequest;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.StateStore.Change;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.admin.PeekedMessage;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+/** Kafka's own cleaner compacts the topology, the ledger and the state under nodes that start, lag or are away. */
+class KafkaCompactionTest extends KafkaFixture {
+
+    @Test
+    void aNewNodeHasTheSameTopologyProgressOrdersAndState() throws Exception {
+        create(named("billing").setRetryPolicy(backoff(5, 5)));
+        create(named("gone"));
+        await(broker.deleteSubscription(subscription("gone")));
+        await(broker.state().write(List.of(put("kept", "old"), put("deleted", "old"))));
+        await(broker.state().write(List.of(put("kept", "new"), new Change("deleted", null))));
+        publishKeyed("Apoison", "Aacked", "Aordered", "Backed", "Cacked");
+        try (Broker first = node()) {
+            take(subscribeAt(first), 5).forEach(delivery -> {
+                if (text(delivery).endsWith("acked")) {
+                    delivery.ack();
+                } else if (text(delivery).endsWith("poison")) {
+                    delivery.nack("no stock");
+                } else {
+                    delivery.release();
+                }
+            });
+        }
+        String id;
+        try (Broker second = node()) {
+            id = pull(await(second.pulls().open(BILLING, 1, 1 << 20)), true)
+                    .get(0)
+                    .getAckId();
+        }
+        // With no owner, this ack waits in the ledger.
+        await(broker.pulls().acknowledge(BILLING, List.of(id)));
+        List<Subscription> subscriptions = await(broker.listSubscriptions("shop"));
+
+        compactAll();
+
+        Broker fresh = node();
+        assertThat(await(fresh.listSubscriptions("shop"))).isEqualTo(subscriptions);
+        assertThat(await(fresh.state().list("", "", 10)))
+                .containsExactly(new StateStore.Entry("kept", ByteString.copyFromUtf8("new")));
+        try (Rows ledger = rows("ledger")) {
+            assertThat(ledger.startingWith("order/")).hasSize(1);
+        }
+        assertThat(await(fresh.admin().peek(BILLING, 10)))
+                .extracting(PeekedMessage::lastError)
+                .containsExactly("no stock");
+        advance(ofSeconds(20));
+        assertThat(only(subscribeAt(fresh), "Apoison").attempt()).isEqualTo(2);
+    }
+
+    @Test
+    void aNodeThatWasAwayWhileDeletionsWereForgottenBringsNothingBack() throws Exception {
+        create(named("billing").setMessageRetentionDuration(Durations.fromDays(30)));
+        create(named("gone"));
+        await(broker.state().write(List.of(put("deleted", ""))));
+        publishKeyed("A1", "A2", "A3");
+        Broker away = relayedNode("");
+        Subscriber stranded = subscribeAt(away);
+        take(stranded, 3);
+        assertThat(await(away.state().get("deleted"))).isPresent();
+
+        KafkaCluster.relay().cut();
+        try (Broker relief = node()) {
+            take(subscribeAt(relief), 3).stream()
+                    .filter(delivery -> !text(delivery).equals("A2"))
+                    .forEach(Delivery::ack);
+        }
+        await(broker.deleteSubscription(subscription("gone")));
+        await(broker.state().write(List.of(new Change("deleted", null))));
+        compactAll();
+        clock.jump(ofDays(8));
+        KafkaCluster.relay().healWithLosses();
+
+        assertThat(await(away.listSubscriptions("shop")))
+                .extracting(Subscription::getName)
+                .containsExactly(BILLING);
+        assertThat(await(away.state().get("deleted"))).isEmpty();
+        assertThat(texts(take(stranded, 1))).containsExactly("A2");
+        assertThat(statusAt(away).backlogMessages()).isOne();
+    }
+
+    @Test
+    void aNewOwnerDoesNotStartFromALedgerThatWasCompactedUnderIt() throws Exception {
+        create(named("billing"));
+        publishKeyed("Aacked");
+        CompletableFuture<Boolean> compacted = new CompletableFuture<>();
+        CompletableFuture<Boolean> grace = new CompletableFuture<>();
+        try (Rows ledger = rows("ledger")) {
+            // A reader that is held at the first row has asked for the second.
+            ledger.appendFiller();
+            ledger.appendFiller();
+            try (Broker former = node()) {
+                take(subscribeAt(former), 1).get(0).ack();
+            }
+            var progress = ledger.startingWith("progress/");
+            long mark = ledger.appendFiller();
+            Holdup.onRead(row -> {
+                if (row.topic().endsWith(".ledger")) {
+                    compacted.join();
+                    if (row.offset() > mark && Rows.key(row).startsWith("progress/")) {
+                        // A node that took its claim for the end of the ledger now has time to act on that.
+                        grace.completeOnTimeout(false, 500, TimeUnit.MILLISECONDS)
+                                .join();
+                    }
+                }
+            });
+            Subscriber subscriber = subscribeAt(node("", Holdup.SETTING + "\nmax.partition.fetch.bytes=1"));
+            eventually(() -> ledger.startingWith("claim/").stream()
+                            .filter(row -> row.offset() > mark)
+                            .count()
+                    == PARTITIONS);
+
+            // The former owner's last writes arrive again, so the ones before the claims are removed.
+            for (var row : progress) {
+                ledger.append(Rows.key(row), row.value());
+            }
+            ledger.compact();
+            compacted.complete(true);
+
+            publishKeyed("Anew");
+            only(subscriber, "Anew");
+        }
+    }
+
+    @Test
+    void aNodeThatHasNotHeardOfASeekDoesNotStartFromTheSweptLedger() throws Exception {
+        create(named("billing"));
+        create(named("keeps-it-in-kafka"));
+        publishKeyed("Aacked");
+        try (Broker former = node()) {
+            take(subscribeAt(former), 1).get(0).ack();
+        }
+        Subscriber subscriber = subscribeAt(node("", Holdup.SETTING));
+        subscriber.pause();
+        CompletableFuture<Boolean> heard = new CompletableFuture<>();
+        Holdup.onRead(row -> {
+            if (row.topic().endsWith(".topology")) {
+                heard.join();
+            }
+        });
+        await(broker.seek(SeekRequest.newBuilder()
+                .setSubscription(BILLING)
+                .setTime(Timestamps.EPOCH)
+                .build()));
+        try (Rows ledger = rows("ledger")) {
+            afterPasses(() -> {
+                Map<String, byte[]> latest = new HashMap<>();
+                ledger.startingWith("progress/").forEach(row -> latest.put(Rows.key(row), row.value()));
+                return latest.values().stream().allMatch(Objects::isNull);
+            });
+        }
+
+        subscriber.resume();
+        assertThat(receive(subscriber, 1, ofSeconds(1))).isEmpty();
+        heard.complete(true);
+        publishKeyed("Anew");
+        only(subscriber, "Anew");
+    }
+
+    private void compactAll() throws Exception {
+        for (String table : List.of("topology", "ledger", "state")) {
+            try (Rows rows = rows(table)) {
+                rows.compact();
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.serai.contract;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.util.Durations;
+import com.google.pubsub.v1.Topic;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.Test;
+
+/** What the janitor removes, and what it must leave. */
+class KafkaJanitorTest extends KafkaFixture {
+
+    @Test
+    void aTopicWhoseCreatorLostOrDiedIsRemovedUnlessItHasARecord() throws Exception {
+        String lost = namespace + ".shop.lost.1";
+        String died = namespace + ".shop.died.7";
+        List<String> spared = List.of(
+                namespace + ".shop.written.1",
+                namespace + ".notes",
+                namespace + ".a.b.20260304",
+                namespace + "x.shop.other.1");
+        kafka.createTopics(Stream.concat(Stream.of(lost, died), spared.stream())
+                        .map(name -> new NewTopic(name, 2, (short) 1))
+                        .toList())
+                .all()
+                .get();
+        try (KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer())) {
+            producer.send(new ProducerRecord<>(spared.get(0), 1, null, new byte[1]))
+                    .get();
+        }
+
+        eventually(() -> topics().contains(lost) && topics().contains(died));
+        afterPasses(() -> !topics().contains(lost) && !topics().contains(died));
+
+        assertThat(topics()).containsAll(spared).contains(namespace + ".shop.orders.1");
+    }
+
+    @Test
+    void aSlowCreatorWhoseTopicWasRemovedCommitsAnother() throws Exception {
+        CompletableFuture<Boolean> committing = new CompletableFuture<>();
+        CompletableFuture<Boolean> removed = new CompletableFuture<>();
+        Holdup.onWrite(row -> {
+            if (row.topic().endsWith(".topology")) {
+                committing.complete(true);
+                removed.join();
+            }
+        });
+        String first = namespace + ".shop.slow.2";
+        CompletableFuture<Topic> created =
+                node("", Holdup.SETTING).createTopic(topicNamed("slow").build());
+        assertThat(committing).succeedsWithin(PATIENCE);
+        assertThat(topics()).contains(first);
+
+        afterPasses(() -> !topics().contains(first));
+        removed.complete(true);
+
+        await(created);
+        Subscriber subscriber = consume(named("billing").setTopic(topic("slow")));
+        await(broker.publish(topic("slow"), messages("kept")));
+        only(subscriber, "kept");
+    }
+
+    @Test
+    void expirySparesWhatIsInFlightAndItsKeyWaitsForIt() {
+        create(named("billing").setEnableMessageOrdering(true).setMessageRetentionDuration(Durations.fromMinutes(10)));
+        clock.advance(ofHours(1));
+        Subscriber subscriber = subscribe("billing");
+        publishKeyed("A1", "A2");
+        Delivery running = only(subscriber, "A1");
+
+        advance(ofMinutes(10));
+        eventually(() -> {
+            advance(ofSeconds(4));
+            return status("billing").expired() > 0;
+        });
+        publishKeyed("A3");
+
+        assertThat(status("billing").expired()).isOne();
+        expect(subscriber);
+        assertThat(running.ack()).isTrue();
+        only(subscriber, "A3");
+    }
+
+    @Test
+    void whatADeadOwnerHadInFlightExpires() {
+        create(named("billing"));
+        publish("orphan");
+        try (Broker doomed = node()) {
+            take(subscribeAt(doomed), 1);
+        }
+
+        clock.advance(ofDays(8));
+
+        awaitTrimmed(namespace + ".shop.orders.1", 1);
+        assertThat(status("billing").expired()).isOne();
+    }
+
+    private Set<String> topics() throws Exception {
+        return kafka.listTopics().names().get();
+    }
+}

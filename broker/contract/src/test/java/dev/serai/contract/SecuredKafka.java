@@ -1,0 +1,133 @@
+package dev.serai.contract;
+
+import static dev.serai.contract.KafkaFixture.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ScramCredentialInfo;
+import org.apache.kafka.clients.admin.ScramMechanism;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AccessControlEntryFilter;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourcePatternFilter;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.security.scram.ScramCredential;
+import org.apache.kafka.common.test.KafkaClusterTestKit;
+
+/** A cluster that nodes reach by SCRAM over TLS, and that allows only what an ACL does. Its plain listener is the operator's. */
+final class SecuredKafka implements AutoCloseable {
+
+    static final String PASSWORD = "correct-horse-battery";
+    static final String STORE_PASSWORD = "staple-of-the-store";
+
+    private static final Pattern DOCUMENTED = Pattern.compile("acl((?: --operation \\w+)+) --([a-z-]+) serai\\.");
+
+    final Admin operator;
+    private final Path store;
+    private final KafkaClusterTestKit kafka;
+
+    SecuredKafka(Path folder) throws Exception {
+        store = folder.resolve("kafka.p12");
+        Process keytool = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "keytool")
+                                .toString(),
+                        "-genkeypair",
+                        "-keyalg",
+                        "EC",
+                        "-dname",
+                        "CN=kafka",
+                        "-ext",
+                        "SAN=IP:127.0.0.1",
+                        "-keystore",
+                        store.toString(),
+                        "-storepass",
+                        STORE_PASSWORD)
+                .start();
+        assertThat(keytool.waitFor()).isZero();
+        kafka = KafkaCluster.start(
+                "SASL_SSL",
+                "127.0.0.1:0",
+                Map.of(
+                        "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                        "super.users", "User:ANONYMOUS",
+                        "sasl.enabled.mechanisms", "SCRAM-SHA-512",
+                        "listener.name.second.scram-sha-512.sasl.jaas.config",
+                                "org.apache.kafka.common.security.scram.ScramLoginModule required;",
+                        "ssl.keystore.location", store.toString(),
+                        "ssl.keystore.password", STORE_PASSWORD));
+        operator = Admin.create(Map.of("bootstrap.servers", kafka.bootstrapServers()));
+    }
+
+    String servers() {
+        return "127.0.0.1:" + KafkaCluster.secondPort(kafka);
+    }
+
+    /** A client's properties file. */
+    String settings(String user) {
+        return """
+                security.protocol=SASL_SSL
+                sasl.mechanism=SCRAM-SHA-512
+                sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="%s" password="%s";
+                ssl.truststore.location=%s
+                ssl.truststore.password=%s
+                """.formatted(user, PASSWORD, store.toString().replace('\\', '/'), STORE_PASSWORD);
+    }
+
+    /** Makes a user with the rights that the manual gives for the namespace of that name, but for one, as in {@code topic Read}. */
+    void addUser(String user, String without) throws Exception {
+        List<AclBinding> rights = new ArrayList<>();
+        Matcher command = DOCUMENTED.matcher(Files.readString(Path.of("../../docs/kafka.md")));
+        while (command.find()) {
+            String kind = command.group(2);
+            ResourcePattern resources = new ResourcePattern(
+                    ResourceType.fromString(kind.replace('-', '_')), user + ".", PatternType.PREFIXED);
+            Stream.of(command.group(1).split(" --operation ", -1))
+                    .filter(operation -> !operation.isEmpty() && !without.equals(kind + " " + operation))
+                    .map(operation -> new AccessControlEntry(
+                            "User:" + user, "*", AclOperation.fromString(operation), AclPermissionType.ALLOW))
+                    .forEach(entry -> rights.add(new AclBinding(resources, entry)));
+        }
+        operator.createAcls(rights).all().get();
+        eventually(
+                () -> operator.describeAcls(AclBindingFilter.ANY).values().get().containsAll(rights));
+        ScramCredentialInfo scram = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096);
+        operator.alterUserScramCredentials(List.of(new UserScramCredentialUpsertion(user, scram, PASSWORD)))
+                .all()
+                .get();
+        eventually(() -> kafka.brokers()
+                        .get(0)
+                        .credentialProvider()
+                        .credentialCache
+                        .cache("SCRAM-SHA-512", ScramCredential.class)
+                        .get(user)
+                != null);
+    }
+
+    void revokeWriting(String user) throws Exception {
+        AclBindingFilter writing = new AclBindingFilter(
+                ResourcePatternFilter.ANY,
+                new AccessControlEntryFilter("User:" + user, null, AclOperation.WRITE, AclPermissionType.ANY));
+        operator.deleteAcls(List.of(writing)).all().get();
+        eventually(() -> operator.describeAcls(writing).values().get().isEmpty());
+    }
+
+    @Override
+    public void close() throws Exception {
+        operator.close();
+        kafka.close();
+    }
+}
