@@ -20,11 +20,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a subscription's messages to a target, from one start of the route to its stop. To the {@link Supervisor} it is a
- * source like any other, but its leases outlive a session: what an outage left unconfirmed goes first in the next.
+ * source like any other, but its leases outlive a session: what an outage left unconfirmed goes first in the next. On a
+ * cluster it hands them back instead, with its share of the subscription, since another node may reach the target.
  */
 final class Outflow implements Source {
 
     private static final Duration READER_POLL = Duration.ofMillis(250);
+
+    /** Longer than it takes to get a share of the subscription again. */
+    private static final Duration REJOINING = Duration.ofSeconds(15);
 
     private final Subscription subscription;
     private final Target target;
@@ -36,6 +40,7 @@ final class Outflow implements Source {
     private final ReentrantLock inSession = new ReentrantLock();
 
     private @Nullable Feed feed;
+    private boolean handedBack;
     private volatile boolean ended;
 
     /** The readers are the bridges from the target into the same topic, always in the same order. */
@@ -60,12 +65,14 @@ final class Outflow implements Source {
             reportLag(session);
             Origin origin = Origin.of(broker, subscription.getTopic());
             try (Target.Sender sender = target.open(session, origin)) {
-                while (awaitReader(session)) {
-                    forward(refresh(), sender, session);
-                    session.connected();
-                    reportLag(session);
-                }
+                forwardAll(sender, session);
             }
+        } catch (Exception e) {
+            if (destination.state().isShared() && feed != null) {
+                handedBack |= !feed.held().isEmpty();
+                closeFeed();
+            }
+            throw e;
         } finally {
             inSession.unlock();
             if (ended) {
@@ -83,6 +90,21 @@ final class Outflow implements Source {
             } finally {
                 inSession.unlock();
             }
+        }
+    }
+
+    private void forwardAll(Target.Sender sender, Intake session) throws Exception {
+        long rejoined = session.clock().elapsedMillis() + REJOINING.toMillis();
+        while (awaitReader(session)) {
+            Feed from = refresh();
+            boolean idle = from.held().isEmpty();
+            forward(from, sender, session);
+            // Having nothing to send is no recovery while what failed may be on its way back here.
+            handedBack &= idle && session.clock().elapsedMillis() < rejoined;
+            if (!handedBack) {
+                session.connected();
+            }
+            reportLag(session);
         }
     }
 

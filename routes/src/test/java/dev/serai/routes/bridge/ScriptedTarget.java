@@ -6,7 +6,7 @@ import org.apache.camel.CamelContext;
 /** A target for testing the core. It sends with the {@link Script} that the test has bound in Camel's registry. */
 public final class ScriptedTarget implements TargetType {
 
-    interface Script extends Target.Sender {
+    public interface Script extends Target.Sender {
         @Override
         default void close() {}
     }

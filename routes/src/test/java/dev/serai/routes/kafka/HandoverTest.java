@@ -4,12 +4,16 @@ import static dev.serai.broker.BrokerException.await;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.ManualClock;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Intake;
+import dev.serai.routes.bridge.ScriptedTarget;
 import dev.serai.routes.bridge.Source;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.Mirror;
+import dev.serai.routes.testing.Tally;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,8 +25,10 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** A leader that keeps failing lets the other nodes try. Each node has a clock of its own. */
+/** A node that keeps failing lets the other nodes try. Each node has a clock of its own. */
 class HandoverTest extends ClusterCase {
 
     private static final String REASON = "The source cannot be reached.";
@@ -70,6 +76,48 @@ class HandoverTest extends ClusterCase {
                 .equals(List.of(State.RUNNING, State.STANDBY, State.STANDBY)));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", ", deadLetterPolicy: {deadLetterTopic: dead}"})
+    void aBridgeOutThatAloneIsCutOffGivesUpItsShare(String moreSettings) throws Exception {
+        List<PubsubMessage> arrived = new CopyOnWriteArrayList<>();
+        Mirror failing = startOut(first, moreSettings, parcels -> {
+            throw new IOException(REASON);
+        });
+        failing.publish(Mirror.numbers(100, 10));
+        first.awaitState(State.DOWN);
+
+        Mirror healthy = startOut(
+                second,
+                moreSettings,
+                parcels -> parcels.forEach(parcel -> {
+                    arrived.add(parcel.message());
+                    parcel.confirm();
+                }));
+        healthy.awaitAllAcked();
+        assertThat(Mirror.tally(arrived, 100)).isEqualTo(Tally.EXACT);
+
+        // Its next session has nothing to send, which shows no recovery at first.
+        clocks.get(first).advance(SECOND);
+        eventually().until(() -> healthy.subscription().subscribers() == 2);
+        assertThat(first.status().problem()).isEqualTo(REASON);
+        passTimeUntil(() -> first.status().state() == State.RUNNING);
+    }
+
+    private Mirror startOut(BridgeFixture node, String moreSettings, ScriptedTarget.Script script) throws Exception {
+        bind(node, script);
+        Mirror mirror = new Mirror(node, directory);
+        mirror.startWith(Mirror.ORDERED + moreSettings, "script: {}");
+        return mirror;
+    }
+
+    private void bind(BridgeFixture node, Object script) {
+        clocks.put(node, new ManualClock(Instant.now()));
+        node.beforeStart(camel -> {
+            camel.getRegistry().bind("script", script);
+            camel.getRegistry().bind("clock", clocks.get(node));
+        });
+    }
+
     /** Some sources report an outage by throwing, and some retry by themselves. */
     private void start(boolean throwing) throws Exception {
         for (BridgeFixture node : nodes) {
@@ -86,11 +134,7 @@ class HandoverTest extends ClusterCase {
                     }
                 } while (intake.pause(SECOND));
             };
-            clocks.put(node, new ManualClock(Instant.now()));
-            node.beforeStart(camel -> {
-                camel.getRegistry().bind("source", source);
-                camel.getRegistry().bind("clock", clocks.get(node));
-            });
+            bind(node, source);
         }
         startAll("scripted: {total: 0}");
     }
