@@ -17,6 +17,10 @@ public final class DoubtfulCommits implements MetricsReporter {
 
     private static final Queue<KafkaMetric> LIMITED = new ConcurrentLinkedQueue<>();
 
+    static void reset() {
+        LIMITED.clear();
+    }
+
     static boolean hasFailedOne() {
         return LIMITED.stream().anyMatch(metric -> (double) metric.metricValue() > 0);
     }

@@ -2,6 +2,7 @@ package dev.serai.contract;
 
 import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +11,7 @@ import com.google.protobuf.util.Durations;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.StateStore;
@@ -179,6 +181,55 @@ class KafkaCompactionTest extends KafkaFixture {
         heard.complete(true);
         publishKeyed("Anew");
         only(subscriber, "Anew");
+    }
+
+    @Test
+    void aCommitThatOnlySeemedToFailIsRecognisedAfterARivalsWasCompactedOverIt() throws Exception {
+        CompletableFuture<Boolean> committing = new CompletableFuture<>();
+        CompletableFuture<Boolean> readerIsHeld = new CompletableFuture<>();
+        CompletableFuture<Boolean> compacted = new CompletableFuture<>();
+        Holdup.onWrite(row -> {
+            committing.complete(true);
+            readerIsHeld.join();
+        });
+        Holdup.onRead(row -> {
+            if (committing.isDone() && row.topic().endsWith(".topology")) {
+                compacted.join();
+            }
+        });
+        Broker unsure = node(
+                "",
+                Holdup.SETTING + "\nmax.partition.fetch.bytes=1\nmetric.reporters=" + DoubtfulCommits.class.getName());
+        CompletableFuture<Topic> created = unsure.createTopic(topicNamed("once").build());
+        assertThat(committing).succeedsWithin(PATIENCE);
+
+        try (Rows topology = rows("topology")) {
+            topology.appendFiller();
+            topology.appendFiller();
+            readerIsHeld.complete(true);
+            eventually(() -> await(broker.listTopics("shop")).size() == 2);
+            createTopic("rival");
+            topology.compact();
+        }
+        compacted.complete(true);
+
+        assertThat(created).succeedsWithin(PATIENCE);
+        assertThat(DoubtfulCommits.hasFailedOne()).isTrue();
+    }
+
+    @Test
+    void theReceiptsOfNodesThatAreLongGoneAreDeleted() throws Exception {
+        try (Rows topology = rows("topology")) {
+            topology.appendAged("receipt/gone", ofDays(2));
+            topology.appendAged("receipt/recent", ofHours(3));
+
+            createTopic("next");
+
+            assertThat(topology.startingWith("receipt/"))
+                    .filteredOn(row -> row.value() == null)
+                    .extracting(Rows::key)
+                    .containsExactly("receipt/gone");
+        }
     }
 
     private void compactAll() throws Exception {

@@ -58,6 +58,7 @@ abstract class KafkaFixture extends ContractFixture {
         return new Backend(first, first, () -> {
             KafkaCluster.relay().heal();
             Holdup.reset();
+            DoubtfulCommits.reset();
             nodes.forEach(Broker::close);
             kafka.close();
         });

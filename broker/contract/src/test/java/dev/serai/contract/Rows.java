@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -63,6 +64,15 @@ final class Rows implements AutoCloseable {
         return producer.send(new ProducerRecord<>(partition.topic(), key.getBytes(UTF_8), value))
                 .get()
                 .offset();
+    }
+
+    /** Appends a row that seems to have been written this long ago. */
+    void appendAged(String key, Duration age) throws Exception {
+        alter(Map.of("message.timestamp.type", "CreateTime"));
+        long then = System.currentTimeMillis() - age.toMillis();
+        var row = new ProducerRecord<>(partition.topic(), 0, then, key.getBytes(UTF_8), new byte[1]);
+        // The setting takes a moment to reach the log.
+        eventually(() -> producer.send(row).get().timestamp() == then);
     }
 
     long appendFiller() throws Exception {

@@ -74,7 +74,7 @@ final class Tail implements AutoCloseable {
     private final CountDownLatch closed = new CountDownLatch(1);
     private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
 
-    /** The last row of each key that was read short of the end, oldest first. */
+    /** The last row of each key that the table has not had yet, oldest first. */
     private Map<String, Row> held = new LinkedHashMap<>();
 
     /** How far the consumer has read. */
@@ -205,20 +205,17 @@ final class Tail implements AutoCloseable {
             startOver();
             return null;
         }
-        Collection<Row> rows = fetched.records(partition).stream().map(Row::of).toList();
-        boolean behind = consumer.currentLag(partition).orElse(1) > 0;
-        if (behind || !held.isEmpty()) {
-            for (Row row : rows) {
-                held.remove(row.key());
-                held.put(row.key(), row);
-            }
-            if (behind) {
-                return null;
-            }
-            rows = held.values();
-            held = new LinkedHashMap<>();
+        for (ConsumerRecord<byte[], byte[]> record : fetched) {
+            Row row = Row.of(record);
+            held.remove(row.key());
+            held.put(row.key(), row);
         }
-        return next > position() ? new Stretch(rows, position() == 0, next) : null;
+        if (next == position() || consumer.currentLag(partition).orElse(1) > 0) {
+            return null;
+        }
+        Stretch read = new Stretch(held.values(), position() == 0, next);
+        held = new LinkedHashMap<>();
+        return read;
     }
 
     private void startOver() {

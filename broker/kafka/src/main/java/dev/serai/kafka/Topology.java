@@ -1,5 +1,6 @@
 package dev.serai.kafka;
 
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
@@ -13,8 +14,10 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
@@ -34,8 +37,14 @@ final class Topology implements AutoCloseable {
     /** How old a catalog may be that a publish goes by. */
     private static final Duration RECENT = Duration.ofSeconds(1);
 
-    /** Each commit names itself in this row, by which its writer can tell that it succeeded although it seemed to fail. */
-    private static final String RECEIPT = "receipt";
+    /**
+     * Each commit names itself in a row, by which its writer can tell that it succeeded although it seemed to fail. Every
+     * node has its own, which a rival's commit cannot have compacted away.
+     */
+    private static final String RECEIPT = "receipt/";
+
+    /** Longer than any timeout. */
+    private static final Duration RECEIPT_LIFE = Duration.ofDays(1);
 
     private static final int LONGEST_RETRY_MILLIS = 500;
     private static final int LONGEST_ROOM_MILLIS = 8_000;
@@ -65,8 +74,10 @@ final class Topology implements AutoCloseable {
     private final Transactor transactor;
     private final Batcher<Edit<?>> edits;
     private final List<BiConsumer<Catalog, Catalog>> listeners = new CopyOnWriteArrayList<>();
-    private final ByteString receiptPrefix;
-    private volatile ByteString lastOwnReceipt = ByteString.EMPTY;
+
+    /** When each receipt was written, by Kafka's clock. */
+    private final Map<String, Long> receiptTimes = new ConcurrentHashMap<>();
+
     private volatile Catalog latest;
     private volatile long currentAtNanos = System.nanoTime() - RECENT.toNanos();
     private volatile boolean closed;
@@ -74,7 +85,7 @@ final class Topology implements AutoCloseable {
     Topology(Cluster cluster, BrokerClock clock, Executor threads) {
         this.cluster = cluster;
         this.clock = clock;
-        receiptPrefix = ByteString.copyFromUtf8(cluster.node);
+
         latest = new Catalog(Map.of(), clock);
         tail = new Tail(cluster, cluster.topologyTopic, clock, Cluster.LONGEST_ABSENCE, this::apply);
         transactor = new Transactor(cluster, cluster.topologyTopic, cluster.topologyTopic);
@@ -146,12 +157,10 @@ final class Topology implements AutoCloseable {
         Catalog before = latest;
         Map<String, ByteString> rows = new HashMap<>(whole ? Map.of() : before.rows);
         changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
-        for (Tail.Row row : changed) {
-            ByteString value = row.value();
-            if (row.key().equals(RECEIPT) && value != null && value.startsWith(receiptPrefix)) {
-                lastOwnReceipt = value;
-            }
-        }
+        changed.stream()
+                .filter(row -> row.key().startsWith(RECEIPT))
+                .forEach(row -> receiptTimes.put(row.key(), row.timestamp()));
+        receiptTimes.keySet().retainAll(rows.keySet());
         Catalog after = new Catalog(rows, clock);
         latest = after;
         listeners.forEach(listener -> listener.accept(before, after));
@@ -185,7 +194,7 @@ final class Topology implements AutoCloseable {
     private List<Runnable> attempt(List<Edit<?>> batch, Map<ByteString, List<Runnable>> tried) {
         transactor.begin();
         Catalog catalog = current();
-        List<Runnable> committed = tried.get(lastOwnReceipt);
+        List<Runnable> committed = tried.get(catalog.rows.getOrDefault(RECEIPT + cluster.node, ByteString.EMPTY));
         if (committed != null) {
             return committed;
         }
@@ -197,11 +206,19 @@ final class Topology implements AutoCloseable {
                 // After this, no node can take a publish to the new topic for one to the old.
                 Uninterruptibles.sleepUninterruptibly(RECENT);
             }
-            ByteString receipt = receiptPrefix.concat(ByteString.copyFromUtf8("/" + UUID.randomUUID()));
+            ByteString receipt = ByteString.copyFromUtf8(UUID.randomUUID().toString());
             tried.put(receipt, answers);
-            draft.catalog.edits.add(new StateStore.Change(RECEIPT, receipt));
+            oldReceipts().forEach(key -> draft.catalog.edits.add(new StateStore.Change(key, null)));
+            draft.catalog.edits.add(new StateStore.Change(RECEIPT + cluster.node, receipt));
             tail.awaitPosition(transactor.commit(draft.catalog.edits));
         }
         return answers;
+    }
+
+    private Set<String> oldReceipts() {
+        Map<String, Long> times = Map.copyOf(receiptTimes);
+        long newest = times.values().stream().max(Long::compare).orElse(0L);
+        return Maps.filterValues(times, time -> time < newest - RECEIPT_LIFE.toMillis())
+                .keySet();
     }
 }
