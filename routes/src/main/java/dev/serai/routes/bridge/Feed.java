@@ -29,7 +29,7 @@ interface Feed {
                 && !subscription.getEnableExactlyOnceDelivery();
         String name = subscription.getName();
         return runs
-                ? new PulledFeed(broker.pulls(), name, await(broker.pulls().open(name, Long.MAX_VALUE, Long.MAX_VALUE)))
+                ? new PulledFeed(broker, name)
                 : new SubscriberFeed(await(broker.subscribe(name, SubscriberFeed.OPTIONS)));
     }
 

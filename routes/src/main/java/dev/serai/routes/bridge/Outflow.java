@@ -30,6 +30,9 @@ final class Outflow implements Source {
     /** Longer than it takes to get a share of the subscription again. */
     private static final Duration REJOINING = Duration.ofSeconds(15);
 
+    /** A cluster has to read Kafka for a backlog's figures. */
+    private static final Duration SHARED_LAG_PERIOD = Duration.ofSeconds(1);
+
     private final Subscription subscription;
     private final Target target;
     private final Destination destination;
@@ -41,6 +44,8 @@ final class Outflow implements Source {
 
     private @Nullable Feed feed;
     private boolean handedBack;
+
+    private long lagDueAt = Long.MIN_VALUE;
     private volatile boolean ended;
 
     /** The readers are the bridges from the target into the same topic, always in the same order. */
@@ -225,9 +230,11 @@ final class Outflow implements Source {
     }
 
     private void reportLag(Intake session) {
-        if (!broker.capabilities().contains(Capability.STATUS)) {
+        long now = destination.clock().elapsedMillis();
+        if (!broker.capabilities().contains(Capability.STATUS) || now < lagDueAt) {
             return;
         }
+        lagDueAt = destination.state().isShared() ? now + SHARED_LAG_PERIOD.toMillis() : Long.MIN_VALUE;
         SubscriptionStatus status = await(broker.subscriptionStatus(subscription.getName()));
         session.lag(Names.id(subscription.getName()), new Lag(status.backlogMessages(), status.oldestUnackedAge()));
     }

@@ -3,7 +3,9 @@ package dev.serai.routes.bridge;
 import static dev.serai.broker.BrokerException.await;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.collect.Lists;
 import com.google.pubsub.v1.ReceivedMessage;
+import dev.serai.broker.Broker;
 import dev.serai.broker.Pulls;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -15,22 +17,33 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** A feed on the embedded broker's pull protocol, which gives a run of each ordering key. */
+/** A feed on the pull protocol, which gives a run of each ordering key. */
 final class PulledFeed implements Feed {
 
-    /** The most that Pub/Sub allows. A crash does not wait for it, since the broker then forgets these leases. */
-    private static final Duration LEASE = Duration.ofMinutes(10);
+    /** The most that Pub/Sub allows. A crash does not wait for it, since the embedded broker then forgets these leases. */
+    private static final Duration LONE_LEASE = Duration.ofMinutes(10);
+
+    /** On a cluster a lease outlives its node, and the others must wait for it. */
+    private static final Duration SHARED_LEASE = Duration.ofSeconds(12);
 
     private final Pulls pulls;
     private final String subscription;
     private final Pulls.Stream stream;
+    private final Duration lease;
     private final Map<Parcel, String> ackIds = new LinkedHashMap<>();
     private @Nullable CompletableFuture<List<ReceivedMessage>> asked;
 
-    PulledFeed(Pulls pulls, String subscription, Pulls.Stream stream) {
-        this.pulls = pulls;
+    /** Those of the latest batch, for the thread that renews them while a send takes its time. */
+    private volatile List<String> leased = List.of();
+
+    private volatile boolean closed;
+
+    PulledFeed(Broker broker, String subscription) {
         this.subscription = subscription;
-        this.stream = stream;
+        pulls = broker.pulls();
+        stream = await(pulls.open(subscription, Long.MAX_VALUE, Long.MAX_VALUE));
+        lease = broker.state().isShared() ? SHARED_LEASE : LONE_LEASE;
+        renewLater();
     }
 
     @Override
@@ -41,11 +54,15 @@ final class PulledFeed implements Feed {
     @Override
     public void refresh() throws InterruptedException {
         if (!ackIds.isEmpty()) {
-            setLeases(LEASE);
+            setLeases(lease);
             return;
         }
         if (asked == null) {
-            asked = stream.next(MAX_MESSAGES, MAX_BYTES, LEASE, true);
+            leased = List.of();
+            asked = stream.next(MAX_MESSAGES, MAX_BYTES, lease, true).thenApply(batch -> {
+                leased = Lists.transform(batch, ReceivedMessage::getAckId);
+                return batch;
+            });
         }
         try {
             asked.get(IDLE_WAIT.toMillis(), MILLISECONDS);
@@ -66,6 +83,7 @@ final class PulledFeed implements Feed {
 
     @Override
     public void close() {
+        closed = true;
         stream.close();
         takeAnswer();
         if (!ackIds.isEmpty()) {
@@ -80,6 +98,19 @@ final class PulledFeed implements Feed {
         if (answer != null) {
             await(answer).forEach(received -> ackIds.put(new Parcel(received.getMessage()), received.getAckId()));
         }
+    }
+
+    /** After a failure the next renewal is still in time. */
+    private void renewLater() {
+        CompletableFuture.delayedExecutor(lease.toMillis() / 3, MILLISECONDS).execute(() -> {
+            if (!closed) {
+                renewLater();
+                List<String> ids = leased;
+                if (!ids.isEmpty()) {
+                    var unused = pulls.modifyAckDeadline(subscription, ids, lease);
+                }
+            }
+        });
     }
 
     private void setLeases(Duration duration) {

@@ -6,6 +6,7 @@ import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.Finding;
@@ -15,14 +16,18 @@ import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Original;
+import dev.serai.routes.bridge.ScriptedTarget;
 import dev.serai.routes.bridge.Source;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Mirror;
+import dev.serai.routes.testing.Tally;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheckHelper;
@@ -140,6 +145,32 @@ class TwoNodesTest extends ClusterCase {
 
         assertThat(second.takeText(2)).containsExactly("before", "after");
         assertThat(kafka.read(copy)).hasSize(2);
+    }
+
+    @Test
+    void whatABridgeOutHeldWhenItsNodeDiedGoesOutFromAnother() throws Exception {
+        CountDownLatch sending = new CountDownLatch(1);
+        List<PubsubMessage> arrived = new CopyOnWriteArrayList<>();
+        first.beforeStart(camel -> camel.getRegistry().bind("script", (ScriptedTarget.Script) parcels -> {
+            sending.countDown();
+            new CountDownLatch(1).await();
+        }));
+        second.beforeStart(camel -> camel.getRegistry()
+                .bind("script", (ScriptedTarget.Script) parcels -> parcels.forEach(parcel -> {
+                    arrived.add(parcel.message());
+                    parcel.confirm();
+                })));
+        Mirror doomed = new Mirror(first, directory);
+        doomed.start("script: {}");
+        doomed.publish(Mirror.numbers(20, 1));
+        sending.await();
+
+        // The bridge gets no chance to hand its leases back.
+        first.broker().close();
+        new Mirror(second, directory).start("script: {}");
+
+        eventually().atMost(PATIENCE).until(() -> arrived.size() == 20);
+        assertThat(Mirror.tally(arrived, 20)).isEqualTo(Tally.EXACT);
     }
 
     /** Starts a source that hands its sessions to the test, and returns the first node's. */
