@@ -170,9 +170,7 @@ final class Consumption {
     /** A lease is its holder's no longer. */
     void ended(Held held, Outcome outcome) {
         local.revoke(held);
-        if (held.stream != null) {
-            held.stream.forget(held);
-        }
+        held.leaveStream();
         switch (outcome.kind()) {
             case ACK -> tally.acked(held.startedAt, node.clock.elapsedMillis());
             case NACK, DEAD_LETTER -> tally.nacked();
@@ -277,7 +275,7 @@ final class Consumption {
         takers.add(local);
         boolean more = node.pulse.isInTouch() && movingBytes < MAX_MOVING_BYTES && dispatcher.share(owned, takers, now);
         local.endDispatch();
-        streams.forEach(PullStream::endDispatch);
+        streams.forEach(stream -> stream.endDispatch(now));
         return more;
     }
 

@@ -5,23 +5,12 @@ import dev.serai.broker.subscription.Lease;
 import org.jspecify.annotations.Nullable;
 
 /** A lease of a {@link Partition}, and who has it. For the {@link Loop}'s thread. */
-final class Held {
+final class Held extends Loan {
 
-    final Partition partition;
-    final Ticket ticket;
     final Lease lease;
 
-    /** Whether an earlier owner gave it, in which case its ordering key is not known. */
+    /** Whether an earlier owner gave it, in which case its ordering key may not be known. */
     boolean inherited;
-
-    /** Whether it is settled by ticket, and so outlives its owner. */
-    boolean away;
-
-    /** When it ends, once it is away. */
-    long deadline;
-
-    long startedAt;
-    int size;
 
     /** Why its message is to be dead-lettered. */
     @Nullable
@@ -36,13 +25,12 @@ final class Held {
     @Nullable
     LocalDelivery delivery;
 
+    /** The later messages of its key that the same client has. */
     @Nullable
-    PullStream stream;
+    Run run;
 
     Held(Partition partition, Ticket ticket, Lease lease, long now) {
-        this.partition = partition;
-        this.ticket = ticket;
+        super(partition, ticket, now);
         this.lease = lease;
-        startedAt = now;
     }
 }

@@ -3,6 +3,7 @@ package dev.serai.kafka;
 import static dev.serai.broker.subscription.OffsetSet.NONE;
 import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
 
+import com.google.common.collect.Maps;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.Subscription;
@@ -26,6 +27,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +54,7 @@ final class Partition {
     private final SubscriptionState state;
     private final Observer observer;
     private final Map<Long, Held> held = new HashMap<>();
+    private final Map<Long, Run.Follower> followers = new HashMap<>();
     private final Map<Long, Progress.History> histories = new HashMap<>();
     private final NavigableMap<Long, String> errors = new TreeMap<>();
     private final Progress.Hints storedHints;
@@ -113,6 +116,20 @@ final class Partition {
 
     Collection<Held> leases() {
         return held.values();
+    }
+
+    /** The leases and their followers. */
+    Stream<Loan> loans() {
+        return Stream.concat(held.values().stream(), followers.values().stream());
+    }
+
+    @Nullable
+    Loan loanOf(long offset) {
+        return held.containsKey(offset) ? held.get(offset) : followers.get(offset);
+    }
+
+    int loanCount() {
+        return held.size() + followers.size();
     }
 
     @Nullable
@@ -190,6 +207,34 @@ final class Partition {
         return taken;
     }
 
+    /** See {@link SubscriptionState#waitingBehind}. */
+    long[] waitingBehind(Held leader, int max) {
+        return state.waitingBehind(leader.lease, max);
+    }
+
+    /** Adds the next of the messages that wait behind a lease to its run. */
+    Run.Follower follow(Held leader, LogRecord record, long now) {
+        Run.Follower follower = new Run.Follower(
+                this, new Ticket(record.offset(), leader.ticket.epoch(), deliveries++), leader.deadline, now);
+        follower.size = record.message().size();
+        if (leader.run == null) {
+            leader.run = new Run(record.key());
+        }
+        leader.run.followers.add(follower);
+        followers.put(record.offset(), follower);
+        return follower;
+    }
+
+    /** Moves the end of a loan to a client in another process. */
+    void setDeadline(Loan loan, long deadline) {
+        if (loan instanceof Held lease) {
+            sendAway(lease, deadline);
+        } else {
+            loan.deadline = deadline;
+            changed = true;
+        }
+    }
+
     /** Makes a lease one that is settled by ticket, and lasts until then. */
     void sendAway(Held lease, long deadline) {
         state.sendAway(lease.lease);
@@ -216,7 +261,54 @@ final class Partition {
                 state.nextDeadlineMillis(), state.nextRetryMillis() > now ? state.nextRetryMillis() : Long.MAX_VALUE);
     }
 
+    /** Ends a lease. After an ack its run moves on; after anything else the run will be delivered again. */
     void settle(Held lease, Outcome outcome) {
+        Run run = lease.run;
+        lease.run = null;
+        finish(lease, outcome);
+        if (run == null) {
+            return;
+        }
+        Held turn = lease;
+        for (Outcome last = outcome; !run.followers.isEmpty(); ) {
+            Run.Follower next = run.followers.remove();
+            followers.remove(next.ticket.offset());
+            if (last.kind() != Outcome.Kind.ACK || !owes(next.ticket.offset())) {
+                next.leaveStream();
+                continue;
+            }
+            turn = promote(next, turn, run.key);
+            if (next.outcome == null) {
+                turn.run = run;
+                return;
+            }
+            last = next.outcome;
+            finish(turn, last);
+        }
+    }
+
+    private Held promote(Run.Follower follower, Held acked, long key) {
+        long offset = follower.ticket.offset();
+        long start = follower.deadline - ackDeadlineMillis();
+        Lease lease = state.takeSuccessor(acked.lease, offset, start);
+        // A new owner may not have read so far.
+        Held promoted = new Held(
+                this,
+                follower.ticket,
+                lease != null ? lease : state.restoreLease(offset, key, null, start),
+                follower.startedAt);
+        promoted.size = follower.size;
+        held.put(offset, promoted);
+        sendAway(promoted, follower.deadline);
+        PullStream stream = follower.stream;
+        if (stream != null) {
+            stream.forget(follower);
+            stream.count(promoted);
+        }
+        return promoted;
+    }
+
+    private void finish(Held lease, Outcome outcome) {
         switch (outcome.kind()) {
             case ACK, DUPLICATE -> {
                 end(lease, outcome);
@@ -326,7 +418,10 @@ final class Partition {
                 away,
                 told,
                 totals,
-                hints);
+                hints,
+                held.values().stream()
+                        .flatMap(lease -> Stream.ofNullable(lease.run).map(run -> run.store(lease.ticket.offset(), at)))
+                        .toList());
     }
 
     /** Notes that the progress is being stored. */
@@ -335,6 +430,15 @@ final class Partition {
     }
 
     private void apply(Order order, Ticket ticket, long now) {
+        Run.Follower follower = followers.get(ticket.offset());
+        if (follower != null && follower.ticket.equals(ticket)) {
+            switch (order.kind()) {
+                case ACK -> follower.settle(Outcome.ACK);
+                case EXTEND -> extend(follower, now + order.amount());
+                default -> follower.settle(Outcome.nack(order.reason(), now));
+            }
+            return;
+        }
         Held lease = held.get(ticket.offset());
         Held current = lease != null && lease.ticket.equals(ticket) ? lease : null;
         switch (order.kind()) {
@@ -371,17 +475,19 @@ final class Partition {
 
     private void change(Held lease, Order order, long now) {
         switch (order.kind()) {
-            case EXTEND -> {
-                if (lease.stream != null && lease.stream.isClosed()) {
-                    // Its client has outlived the stream, so abandoning that must not cut this lease short.
-                    lease.stream.forget(lease);
-                }
-                sendAway(lease, now + order.amount());
-            }
+            case EXTEND -> extend(lease, now + order.amount());
             case NACK -> settle(lease, Outcome.nack(order.reason(), now));
             case GIVE_UP -> settle(lease, Outcome.deadLetter(order.reason(), now));
             default -> settle(lease, Outcome.RELEASE);
         }
+    }
+
+    private void extend(Loan loan, long deadline) {
+        if (loan.stream != null && loan.stream.isClosed()) {
+            // Its client has outlived the stream, so abandoning that must not cut this loan short.
+            loan.leaveStream();
+        }
+        setDeadline(loan, deadline);
     }
 
     /** Takes a message out, even from under its holder, and tells whether it was owed. */
@@ -439,26 +545,45 @@ final class Partition {
         OffsetSet local = new OffsetSet();
         local.addRanges(stored.local().toArray());
         for (long offset = local.next(0); offset != NONE; offset = local.next(offset + 1)) {
-            inherit(Ticket.of(offset), waiting.remove(offset), at.now());
+            inherit(Ticket.of(offset), NO_KEY, waiting.remove(offset), at.now());
         }
+        Map<Long, Progress.StoredRun> runs = Maps.uniqueIndex(stored.runs(), Progress.StoredRun::leader);
         for (Progress.Away away : stored.away()) {
-            Held lease = inherit(away.ticket(), waiting.remove(away.ticket().offset()), at.now());
+            long offset = away.ticket().offset();
+            Progress.StoredRun run = runs.get(offset);
+            Held lease = inherit(away.ticket(), run == null ? NO_KEY : run.key(), waiting.remove(offset), at.now());
             lease.giveUp = away.giveUp();
-            // The last owner's clock may have been ahead of ours.
-            sendAway(
-                    lease,
-                    Math.min(at.toElapsed(away.deadline()), at.now() + ServingRules.MAX_ACK_DEADLINE.toMillis()));
+            sendAway(lease, deadlineOf(away.deadline(), at));
+            lease.run = run == null ? null : inherit(run, at);
         }
         waiting.forEach((offset, history) ->
                 state.restore(offset, history.attempts(), at.toElapsed(history.retryAt()), at.now()));
     }
 
+    /** The last owner's clock may have been ahead of ours. */
+    private static long deadlineOf(long wallMillis, Moment at) {
+        return Math.min(at.toElapsed(wallMillis), at.now() + ServingRules.MAX_ACK_DEADLINE.toMillis());
+    }
+
+    private Run inherit(Progress.StoredRun stored, Moment at) {
+        Run run = new Run(stored.key());
+        for (Progress.Waiting each : stored.followers()) {
+            Run.Follower follower = new Run.Follower(this, each.ticket(), deadlineOf(each.deadline(), at), at.now());
+            if (each.settled()) {
+                follower.settle(each.nack() == null ? Outcome.ACK : Outcome.nack(each.nack(), at.now()));
+            }
+            run.followers.add(follower);
+            followers.put(each.ticket().offset(), follower);
+        }
+        return run;
+    }
+
     @CanIgnoreReturnValue
-    private Held inherit(Ticket ticket, Progress.@Nullable History history, long now) {
+    private Held inherit(Ticket ticket, long key, Progress.@Nullable History history, long now) {
         Held lease = new Held(
                 this,
                 ticket,
-                state.restoreLease(ticket.offset(), NO_KEY, history == null ? null : history.attempts(), now),
+                state.restoreLease(ticket.offset(), key, history == null ? null : history.attempts(), now),
                 now);
         lease.inherited = true;
         held.put(ticket.offset(), lease);

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param end how far the partition had been read
  * @param local the offsets in flight in the owner's own process, as ranges
  * @param away the leases that outlive an owner
+ * @param runs the followers of those leases
  */
 record Progress(
         long folded,
@@ -31,10 +32,36 @@ record Progress(
         List<Away> away,
         List<History> histories,
         Totals totals,
-        Hints hints) {
+        Hints hints,
+        List<StoredRun> runs) {
 
     /** A lease that is settled by ticket. With {@code giveUp}, its message is on its way to the dead letters. */
     record Away(Ticket ticket, long deadline, @Nullable String giveUp) {}
+
+    /** The {@link Run} behind the lease of the offset {@code leader}. */
+    record StoredRun(long leader, long key, List<Waiting> followers) {
+
+        private static StoredRun read(Wire.In in) {
+            return new StoredRun(
+                    in.number(),
+                    in.number(),
+                    in.list(each -> new Waiting(Ticket.read(each), each.number(), each.flag(), each.optionalText())));
+        }
+
+        private void write(Wire.Out out) {
+            out.number(leader).number(key).list(followers, (follower, to) -> {
+                follower.ticket().write(to);
+                to.number(follower.deadline()).flag(follower.settled()).text(follower.nack());
+            });
+        }
+    }
+
+    /** A follower. One that is {@code settled} was acked, unless it has the reason of a {@code nack}. */
+    record Waiting(
+            Ticket ticket,
+            long deadline,
+            boolean settled,
+            @Nullable String nack) {}
 
     /** How a message has fared. */
     record History(
@@ -62,7 +89,8 @@ record Progress(
                 List.of(),
                 List.of(),
                 totals,
-                Hints.EMPTY);
+                Hints.EMPTY,
+                List.of());
     }
 
     static long foldedIn(ByteString record) {
@@ -84,7 +112,8 @@ record Progress(
                 new Hints(
                         in.flag() ? new Troubles.BlockedKeys(in.count(), in.number(), in.count()) : null,
                         in.number(),
-                        in.number()));
+                        in.number()),
+                in.isAtEnd() ? List.of() : in.list(StoredRun::read));
     }
 
     ByteString encode() {
@@ -109,7 +138,11 @@ record Progress(
         if (blocked != null) {
             out.number(blocked.keys()).number(blocked.oldest()).number(blocked.waiting());
         }
-        return out.number(hints.running()).number(hints.runningSince()).done();
+        out.number(hints.running()).number(hints.runningSince());
+        if (!runs.isEmpty()) {
+            out.list(runs, StoredRun::write);
+        }
+        return out.done();
     }
 
     /** The lowest offset that is owed, or will be. */

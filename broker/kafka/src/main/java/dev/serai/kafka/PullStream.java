@@ -34,9 +34,12 @@ final class PullStream implements Pulls.Stream, Taker {
 
     private record Item(AckId id, StoredMessage message, int attempt) {}
 
+    private record Leader(Tenure tenure, Held held) {}
+
     private static final class Request {
         final CompletableFuture<List<ReceivedMessage>> answer = new CompletableFuture<>();
         final List<Item> items = new ArrayList<>();
+        final List<Leader> leaders = new ArrayList<>();
         final int maxMessages;
         final long maxBytes;
         final long ackDeadlineMillis;
@@ -54,7 +57,7 @@ final class PullStream implements Pulls.Stream, Taker {
     private final Executor callbacks;
     private final long maxMessages;
     private final long maxBytes;
-    private final Set<Held> unacked = new HashSet<>();
+    private final Set<Loan> unacked = new HashSet<>();
     private long unackedBytes;
     private @Nullable Request request;
     private @Nullable BrokerException failure;
@@ -103,7 +106,7 @@ final class PullStream implements Pulls.Stream, Taker {
         long deadline = consumption.node.clock.elapsedMillis() + LocalDelivery.boundedMillis(grace);
         consumption.submit(() -> {
             closeNow();
-            unacked.forEach(held -> held.partition.sendAway(held, Math.min(held.deadline, deadline)));
+            unacked.forEach(loan -> loan.partition.setDeadline(loan, Math.min(loan.deadline, deadline)));
         });
     }
 
@@ -115,7 +118,7 @@ final class PullStream implements Pulls.Stream, Taker {
     @Override
     public boolean accepts(Tenure from, LogRecord record, boolean suspect) {
         Request open = requireNonNull(request);
-        return from.partition.leases().size() < MAX_LEASES_PER_PARTITION
+        return from.partition.loanCount() < MAX_LEASES_PER_PARTITION
                 && (open.items.isEmpty() || open.bytes + record.message().size() + ENVELOPE_BYTES <= open.maxBytes);
     }
 
@@ -123,11 +126,11 @@ final class PullStream implements Pulls.Stream, Taker {
     public void take(Tenure from, Held held, LogRecord record, long now) {
         Request open = requireNonNull(request);
         from.lend(held, now + open.ackDeadlineMillis);
-        held.stream = this;
-        unacked.add(held);
-        unackedBytes += held.size;
-        open.items.add(new Item(new AckId(from.partition.slot, held.ticket), record.message(), held.lease.attempt()));
-        open.bytes += held.size + ENVELOPE_BYTES;
+        add(open, held, record, held.lease.attempt());
+        // Followers of a message that has failed before would likely be sent in vain.
+        if (held.lease.isOrdered() && held.lease.attempt() == 1 && !held.lease.isolated()) {
+            open.leaders.add(new Leader(from, held));
+        }
     }
 
     boolean isFull() {
@@ -138,15 +141,23 @@ final class PullStream implements Pulls.Stream, Taker {
         return closed;
     }
 
-    /** The lease no longer counts against its flow control. */
-    void forget(Held held) {
-        unacked.remove(held);
-        unackedBytes -= held.size;
-        held.stream = null;
+    /** The loan counts against its flow control. */
+    void count(Loan loan) {
+        unacked.add(loan);
+        unackedBytes += loan.size;
+        loan.stream = this;
     }
 
-    void endDispatch() {
+    /** It does so no longer. */
+    void forget(Loan loan) {
+        unacked.remove(loan);
+        unackedBytes -= loan.size;
+        loan.stream = null;
+    }
+
+    void endDispatch(long now) {
         if (request != null && (request.mayBeEmpty || !request.items.isEmpty())) {
+            addFollowers(request, now);
             answer(request);
             request = null;
         }
@@ -159,6 +170,26 @@ final class PullStream implements Pulls.Stream, Taker {
             refuse(request, why);
             request = null;
         }
+    }
+
+    /** Shares the room that is left among the messages that wait behind those in the batch. */
+    private void addFollowers(Request open, long now) {
+        int leadersLeft = open.leaders.size();
+        for (Leader leader : open.leaders) {
+            long room = Math.min(open.maxMessages - open.items.size(), maxMessages - unacked.size());
+            for (LogRecord record : leader.tenure().waitingBehind(leader.held(), (int) (room / leadersLeft--))) {
+                if (!hasRoom() || !accepts(leader.tenure(), record, false)) {
+                    return;
+                }
+                add(open, leader.tenure().partition.follow(leader.held(), record, now), record, 1);
+            }
+        }
+    }
+
+    private void add(Request open, Loan loan, LogRecord record, int attempt) {
+        count(loan);
+        open.items.add(new Item(new AckId(loan.partition.slot, loan.ticket), record.message(), attempt));
+        open.bytes += loan.size + ENVELOPE_BYTES;
     }
 
     private void ask(Request next) {

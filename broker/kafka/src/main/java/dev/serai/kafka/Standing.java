@@ -20,20 +20,24 @@ record Standing(
         Activity activity,
         Moment at) {
 
-    /** A dead node's own leases are in flight no longer. */
     boolean isInFlight(Partition partition, long offset) {
-        Held held = partition.leaseOn(offset);
-        return held != null && (held.away ? held.deadline > at.now() : attended.contains(partition.slot.partition()));
+        Loan loan = partition.loanOf(offset);
+        return loan != null && isInFlight(loan);
     }
 
     int inFlight() {
         return (int) partitions.stream()
-                .flatMap(partition -> partition.leases().stream())
-                .filter(held -> isInFlight(held.partition, held.ticket.offset()))
+                .flatMap(Partition::loans)
+                .filter(this::isInFlight)
                 .count();
     }
 
     Totals totals() {
         return partitions.stream().map(Partition::totals).reduce(Totals.ZERO, Totals::plus);
+    }
+
+    /** A dead node's own leases are in flight no longer. */
+    private boolean isInFlight(Loan loan) {
+        return loan.away ? loan.deadline > at.now() : attended.contains(loan.partition.slot.partition());
     }
 }

@@ -12,7 +12,9 @@ import dev.serai.broker.delivery.Started;
 import dev.serai.broker.text.LogThrottle;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -112,6 +114,14 @@ final class Tenure {
         partition.sendAway(held, deadline);
     }
 
+    /** The first of the messages that wait behind a lease for its key, as far as they are in memory. */
+    List<LogRecord> waitingBehind(Held leader, int max) {
+        return Arrays.stream(partition.waitingBehind(leader, max))
+                .mapToObj(window::kept)
+                .takeWhile(Objects::nonNull)
+                .toList();
+    }
+
     /** Ends or renews the leases that are due, and sends the dead letters that wait. */
     void wake(long now) {
         moveDying(now);
@@ -168,11 +178,7 @@ final class Tenure {
     void close() {
         open = false;
         feed.close();
-        for (Held held : partition.leases()) {
-            if (held.stream != null) {
-                held.stream.forget(held);
-            }
-        }
+        partition.loans().forEach(Loan::leaveStream);
     }
 
     private void ended(Held held, Outcome outcome) {

@@ -44,6 +44,12 @@ final class Window {
         return !ahead.isEmpty() && ahead.element().offset() == offset ? ahead.element() : kept.get(offset);
     }
 
+    /** A record that has been passed, if there was room to keep it. */
+    @Nullable
+    LogRecord kept(long offset) {
+        return kept.get(offset);
+    }
+
     /** Forgets the record that was just found. */
     void remove(LogRecord record) {
         passed = Math.max(passed, record.offset() + 1);

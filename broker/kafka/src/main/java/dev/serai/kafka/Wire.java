@@ -107,6 +107,10 @@ final class Wire {
             }
         }
 
+        boolean isAtEnd() {
+            return read(in::isAtEnd);
+        }
+
         long number() {
             return read(in::readSInt64);
         }
