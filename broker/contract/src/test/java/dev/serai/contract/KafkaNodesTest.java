@@ -161,7 +161,7 @@ class KafkaNodesTest extends KafkaFixture {
         create(named("billing").setEnableMessageOrdering(true));
         Broker first = node();
         publishKeyed("A1", "A2");
-        String id = pull(await(first.pulls().open(BILLING, 100, 1 << 20)), true)
+        String id = pull(await(first.pulls().open(BILLING, 1, 1 << 20)), true)
                 .get(0)
                 .getAckId();
 

@@ -149,7 +149,7 @@ final class Consumption {
         if (tenure == null || !tenure.partition.slot.equals(order.slot())) {
             return false;
         }
-        tenure.partition.apply(order, node.clock.elapsedMillis());
+        Orders.apply(order, tenure.partition, node.clock.elapsedMillis());
         touch();
         return true;
     }

@@ -25,10 +25,6 @@ final class Held extends Loan {
     @Nullable
     LocalDelivery delivery;
 
-    /** The later messages of its key that the same client has. */
-    @Nullable
-    Run run;
-
     Held(Partition partition, Ticket ticket, Lease lease, long now) {
         super(partition, ticket, now);
         this.lease = lease;

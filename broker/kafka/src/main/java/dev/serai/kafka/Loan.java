@@ -3,7 +3,7 @@ package dev.serai.kafka;
 import org.jspecify.annotations.Nullable;
 
 /** A message of a {@link Partition} that some consumer has. For the {@link Loop}'s thread. */
-abstract sealed class Loan permits Held, Run.Follower {
+abstract sealed class Loan permits Held, Follower {
 
     final Partition partition;
     final Ticket ticket;

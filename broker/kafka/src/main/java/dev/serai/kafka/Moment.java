@@ -1,6 +1,7 @@
 package dev.serai.kafka;
 
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.rules.ServingRules;
 
 /** One reading of both clocks. Only wall times mean anything to another node. */
 record Moment(long now, long wall) {
@@ -15,5 +16,10 @@ record Moment(long now, long wall) {
 
     long toElapsed(long wallMillis) {
         return wallMillis - wall + now;
+    }
+
+    /** The elapsed time at which a stored loan ends. The clock of the node that stored it may be ahead of ours. */
+    long toDeadline(long wallMillis) {
+        return Math.min(toElapsed(wallMillis), now + ServingRules.MAX_ACK_DEADLINE.toMillis());
     }
 }

@@ -10,11 +10,8 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.admin.Symptoms;
 import dev.serai.broker.delivery.Outcome;
 import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.rules.ServingRules;
-import dev.serai.broker.subscription.Attempts;
 import dev.serai.broker.subscription.Backlog;
 import dev.serai.broker.subscription.DeliveryPolicy;
-import dev.serai.broker.subscription.Journal;
 import dev.serai.broker.subscription.Lease;
 import dev.serai.broker.subscription.OffsetSet;
 import dev.serai.broker.subscription.SubscriptionState;
@@ -36,9 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Partition {
 
-    /** A progress is written whole, so only the oldest failures keep their text. */
-    private static final int MAX_ERRORS = 100;
-
     /** Hears that the holder of a lease has it no longer. */
     interface Observer {
         Observer NOBODY = (held, outcome) -> {};
@@ -51,17 +45,17 @@ final class Partition {
     /** The leases whose dead letters are still to be sent. */
     final Queue<Held> dying = new ArrayDeque<>();
 
+    final Runs runs;
+
     private final SubscriptionState state;
     private final Observer observer;
     private final Map<Long, Held> held = new HashMap<>();
-    private final Map<Long, Run.Follower> followers = new HashMap<>();
-    private final Map<Long, Progress.History> histories = new HashMap<>();
-    private final NavigableMap<Long, String> errors = new TreeMap<>();
+    private final Histories histories;
     private final Progress.Hints storedHints;
     private final boolean wasClean;
     private Subscription settings;
     private Totals totals;
-    private ImmutableLongArray localRanges = ImmutableLongArray.of();
+
     private long folded;
     private long end;
     private long deliveries;
@@ -73,6 +67,8 @@ final class Partition {
         this.settings = settings;
         this.observer = observer;
         state = new SubscriptionState(stored.restoreBacklog(), DeliveryPolicy.of(settings));
+        runs = new Runs(this, state);
+        histories = new Histories(state, stored.histories());
         totals = stored.totals();
         folded = stored.folded();
         end = stored.end();
@@ -120,16 +116,16 @@ final class Partition {
 
     /** The leases and their followers. */
     Stream<Loan> loans() {
-        return Stream.concat(held.values().stream(), followers.values().stream());
+        return Stream.concat(held.values().stream(), runs.followers().stream());
     }
 
     @Nullable
     Loan loanOf(long offset) {
-        return held.containsKey(offset) ? held.get(offset) : followers.get(offset);
+        return held.containsKey(offset) ? held.get(offset) : runs.follower(offset);
     }
 
     int loanCount() {
-        return held.size() + followers.size();
+        return held.size() + runs.followers().size();
     }
 
     @Nullable
@@ -138,12 +134,7 @@ final class Partition {
     }
 
     Symptoms.Failing failing(TopicEntry topic, long offset, Moment at) {
-        drain(at);
-        Progress.History history = histories.get(offset);
-        return new Symptoms.Failing(
-                topic.messageId(slot.partition(), offset),
-                history == null ? 0 : history.attempts().failures(),
-                errors.get(offset));
+        return histories.failing(topic.messageId(slot.partition(), offset), offset, at);
     }
 
     Troubles troubles(long now) {
@@ -156,6 +147,10 @@ final class Partition {
 
     long ackDeadlineMillis() {
         return state.policy().ackDeadlineMillis();
+    }
+
+    boolean isOrdered() {
+        return settings.getEnableMessageOrdering();
     }
 
     void setSettings(Subscription changedSettings) {
@@ -197,32 +192,23 @@ final class Partition {
     @Nullable
     Held take(LogRecord record, long epoch, long now) {
         changed = true;
-        Lease lease = state.take(record.offset(), settings.getEnableMessageOrdering() ? record.key() : NO_KEY, now);
+        Lease lease = state.take(record.offset(), isOrdered() ? record.key() : NO_KEY, now);
         if (lease == null) {
             return null;
         }
-        Held taken = new Held(this, new Ticket(record.offset(), epoch, deliveries++), lease, now);
+        Held taken = hold(issue(record.offset(), epoch), lease, now);
         taken.size = record.message().size();
-        held.put(record.offset(), taken);
         return taken;
     }
 
-    /** See {@link SubscriptionState#waitingBehind}. */
-    long[] waitingBehind(Held leader, int max) {
-        return state.waitingBehind(leader.lease, max);
+    Ticket issue(long offset, long epoch) {
+        return new Ticket(offset, epoch, deliveries++);
     }
 
-    /** Adds the next of the messages that wait behind a lease to its run. */
-    Run.Follower follow(Held leader, LogRecord record, long now) {
-        Run.Follower follower = new Run.Follower(
-                this, new Ticket(record.offset(), leader.ticket.epoch(), deliveries++), leader.deadline, now);
-        follower.size = record.message().size();
-        if (leader.run == null) {
-            leader.run = new Run(record.key());
-        }
-        leader.run.followers.add(follower);
-        followers.put(record.offset(), follower);
-        return follower;
+    Held hold(Ticket ticket, Lease lease, long now) {
+        Held taken = new Held(this, ticket, lease, now);
+        held.put(ticket.offset(), taken);
+        return taken;
     }
 
     /** Moves the end of a loan to a client in another process. */
@@ -261,51 +247,10 @@ final class Partition {
                 state.nextDeadlineMillis(), state.nextRetryMillis() > now ? state.nextRetryMillis() : Long.MAX_VALUE);
     }
 
-    /** Ends a lease. After an ack its run moves on; after anything else the run will be delivered again. */
+    /** Ends a lease, and then goes through the run behind it as far as that is settled too. */
     void settle(Held lease, Outcome outcome) {
-        Run run = lease.run;
-        lease.run = null;
         finish(lease, outcome);
-        if (run == null) {
-            return;
-        }
-        Held turn = lease;
-        for (Outcome last = outcome; !run.followers.isEmpty(); ) {
-            Run.Follower next = run.followers.remove();
-            followers.remove(next.ticket.offset());
-            if (last.kind() != Outcome.Kind.ACK || !owes(next.ticket.offset())) {
-                next.leaveStream();
-                continue;
-            }
-            turn = promote(next, turn, run.key);
-            if (next.outcome == null) {
-                turn.run = run;
-                return;
-            }
-            last = next.outcome;
-            finish(turn, last);
-        }
-    }
-
-    private Held promote(Run.Follower follower, Held acked, long key) {
-        long offset = follower.ticket.offset();
-        long start = follower.deadline - ackDeadlineMillis();
-        Lease lease = state.takeSuccessor(acked.lease, offset, start);
-        // A new owner may not have read so far.
-        Held promoted = new Held(
-                this,
-                follower.ticket,
-                lease != null ? lease : state.restoreLease(offset, key, null, start),
-                follower.startedAt);
-        promoted.size = follower.size;
-        held.put(offset, promoted);
-        sendAway(promoted, follower.deadline);
-        PullStream stream = follower.stream;
-        if (stream != null) {
-            stream.forget(follower);
-            stream.count(promoted);
-        }
-        return promoted;
+        runs.moveOn(lease, outcome, this::finish);
     }
 
     private void finish(Held lease, Outcome outcome) {
@@ -343,9 +288,8 @@ final class Partition {
     @CanIgnoreReturnValue
     long expireBelow(long to, long now) {
         extendTo(to);
-        List<Long> spared = held.values().stream()
-                .filter(lease -> lease.ticket.offset() < to && (!lease.away || lease.deadline > now))
-                .map(lease -> lease.ticket.offset())
+        List<Long> spared = loans().filter(loan -> loan.ticket.offset() < to && (!loan.away || loan.deadline > now))
+                .map(loan -> loan.ticket.offset())
                 .sorted()
                 .toList();
         long gone = 0;
@@ -380,23 +324,13 @@ final class Partition {
     /** Applies those of the ledger's orders that it has not taken in yet. */
     void fold(NavigableMap<Long, Order> orders, long now) {
         orders.tailMap(folded, false).forEach((offset, order) -> {
-            apply(order, now);
+            Orders.apply(order, this, now);
             folded = offset;
         });
     }
 
-    void apply(Order order, long now) {
-        changed = true;
-        if (order.kind() == Order.Kind.EXPIRE) {
-            expireBelow(order.amount(), now);
-        } else if (order.kind() == Order.Kind.REDRIVEN) {
-            count(new Totals(0, 0, order.amount(), 0));
-        }
-        order.tickets().forEach(ticket -> apply(order, ticket, now));
-    }
-
     Progress progress(Moment at, boolean clean, Progress.Hints hints) {
-        drain(at);
+        histories.drain(at);
         List<Progress.Away> away = held.values().stream()
                 .filter(lease -> lease.away)
                 // If this node dies, its successor need not wait as long for a dead letter as this one would.
@@ -405,23 +339,18 @@ final class Partition {
                         at.toWall(lease.moving ? at.now() + ackDeadlineMillis() : lease.deadline),
                         lease.giveUp))
                 .toList();
-        List<Progress.History> told = histories.values().stream()
-                .map(each ->
-                        new Progress.History(each.offset(), each.attempts(), each.retryAt(), errors.get(each.offset())))
-                .toList();
+
         return new Progress(
                 folded,
                 clean,
                 ImmutableLongArray.copyOf(backlog().export()),
                 end,
-                localRanges,
+                histories.localRanges(),
                 away,
-                told,
+                histories.all(),
                 totals,
                 hints,
-                held.values().stream()
-                        .flatMap(lease -> Stream.ofNullable(lease.run).map(run -> run.store(lease.ticket.offset(), at)))
-                        .toList());
+                runs.store(at));
     }
 
     /** Notes that the progress is being stored. */
@@ -429,70 +358,9 @@ final class Partition {
         changed = false;
     }
 
-    private void apply(Order order, Ticket ticket, long now) {
-        Run.Follower follower = followers.get(ticket.offset());
-        if (follower != null && follower.ticket.equals(ticket)) {
-            switch (order.kind()) {
-                case ACK -> follower.settle(Outcome.ACK);
-                case EXTEND -> extend(follower, now + order.amount());
-                default -> follower.settle(Outcome.nack(order.reason(), now));
-            }
-            return;
-        }
-        Held lease = held.get(ticket.offset());
-        Held current = lease != null && lease.ticket.equals(ticket) ? lease : null;
-        switch (order.kind()) {
-            case ACK, MOVED -> {
-                boolean gone = current != null;
-                if (current != null) {
-                    settle(current, Outcome.ACK);
-                } else if (!settings.getEnableMessageOrdering()) {
-                    // As in Pub/Sub, a late ack still counts; but not where it could skip part of a key's replay.
-                    gone = drop(ticket.offset());
-                }
-                if (gone && order.kind() == Order.Kind.MOVED) {
-                    count(new Totals(1, 0, 0, 0));
-                }
-            }
-            case DROP, SET_ASIDE -> {
-                extendTo(ticket.offset() + 1);
-                if (drop(ticket.offset()) && order.kind() == Order.Kind.SET_ASIDE) {
-                    count(new Totals(1, 0, 0, 0));
-                }
-            }
-            case UNMOVED -> {
-                if (current != null) {
-                    fail(current, Outcome.nack(order.reason(), now));
-                }
-            }
-            default -> {
-                if (current != null && current.giveUp == null) {
-                    change(current, order, now);
-                }
-            }
-        }
-    }
-
-    private void change(Held lease, Order order, long now) {
-        switch (order.kind()) {
-            case EXTEND -> extend(lease, now + order.amount());
-            case NACK -> settle(lease, Outcome.nack(order.reason(), now));
-            case GIVE_UP -> settle(lease, Outcome.deadLetter(order.reason(), now));
-            default -> settle(lease, Outcome.RELEASE);
-        }
-    }
-
-    private void extend(Loan loan, long deadline) {
-        if (loan.stream != null && loan.stream.isClosed()) {
-            // Its client has outlived the stream, so abandoning that must not cut this loan short.
-            loan.leaveStream();
-        }
-        setDeadline(loan, deadline);
-    }
-
     /** Takes a message out, even from under its holder, and tells whether it was owed. */
     @CanIgnoreReturnValue
-    private boolean drop(long offset) {
+    boolean drop(long offset) {
         Held lease = held.get(offset);
         if (lease != null) {
             settle(lease, Outcome.DUPLICATE);
@@ -508,16 +376,11 @@ final class Partition {
         dying.add(lease);
     }
 
-    private void fail(Held lease, Outcome outcome) {
+    /** Counts a failed attempt, even the last. */
+    void fail(Held lease, Outcome outcome) {
         end(lease, outcome);
         state.fail(lease.lease, outcome.atMillis());
-        long offset = lease.ticket.offset();
-        if (errors.size() < MAX_ERRORS || offset <= errors.lastKey()) {
-            errors.put(offset, DeadLetterRules.errorText(outcome.reason()));
-            if (errors.size() > MAX_ERRORS) {
-                errors.pollLastEntry();
-            }
-        }
+        histories.failed(lease.ticket.offset(), outcome.reason());
     }
 
     private void end(Held lease, Outcome outcome) {
@@ -528,90 +391,41 @@ final class Partition {
         }
     }
 
-    private void count(Totals more) {
+    void count(Totals more) {
         totals = totals.plus(more);
         changed = true;
     }
 
     private void restore(Progress stored, Moment at) {
         Map<Long, Progress.History> waiting = new TreeMap<>();
-        for (Progress.History history : stored.histories()) {
-            waiting.put(history.offset(), history);
-            histories.put(history.offset(), history);
-            if (history.lastError() != null) {
-                errors.put(history.offset(), history.lastError());
-            }
-        }
+        stored.histories().forEach(history -> waiting.put(history.offset(), history));
         OffsetSet local = new OffsetSet();
         local.addRanges(stored.local().toArray());
         for (long offset = local.next(0); offset != NONE; offset = local.next(offset + 1)) {
             inherit(Ticket.of(offset), NO_KEY, waiting.remove(offset), at.now());
         }
-        Map<Long, Progress.StoredRun> runs = Maps.uniqueIndex(stored.runs(), Progress.StoredRun::leader);
+        Map<Long, Progress.StoredRun> storedRuns = Maps.uniqueIndex(stored.runs(), Progress.StoredRun::leader);
         for (Progress.Away away : stored.away()) {
             long offset = away.ticket().offset();
-            Progress.StoredRun run = runs.get(offset);
+            Progress.StoredRun run = storedRuns.get(offset);
             Held lease = inherit(away.ticket(), run == null ? NO_KEY : run.key(), waiting.remove(offset), at.now());
             lease.giveUp = away.giveUp();
-            sendAway(lease, deadlineOf(away.deadline(), at));
-            lease.run = run == null ? null : inherit(run, at);
+            sendAway(lease, at.toDeadline(away.deadline()));
+            if (run != null) {
+                runs.restore(run, at);
+            }
         }
         waiting.forEach((offset, history) ->
                 state.restore(offset, history.attempts(), at.toElapsed(history.retryAt()), at.now()));
     }
 
-    /** The last owner's clock may have been ahead of ours. */
-    private static long deadlineOf(long wallMillis, Moment at) {
-        return Math.min(at.toElapsed(wallMillis), at.now() + ServingRules.MAX_ACK_DEADLINE.toMillis());
-    }
-
-    private Run inherit(Progress.StoredRun stored, Moment at) {
-        Run run = new Run(stored.key());
-        for (Progress.Waiting each : stored.followers()) {
-            Run.Follower follower = new Run.Follower(this, each.ticket(), deadlineOf(each.deadline(), at), at.now());
-            if (each.settled()) {
-                follower.settle(each.nack() == null ? Outcome.ACK : Outcome.nack(each.nack(), at.now()));
-            }
-            run.followers.add(follower);
-            followers.put(each.ticket().offset(), follower);
-        }
-        return run;
-    }
-
     @CanIgnoreReturnValue
     private Held inherit(Ticket ticket, long key, Progress.@Nullable History history, long now) {
-        Held lease = new Held(
-                this,
+        Held lease = hold(
                 ticket,
                 state.restoreLease(ticket.offset(), key, history == null ? null : history.attempts(), now),
                 now);
         lease.inherited = true;
-        held.put(ticket.offset(), lease);
         return lease;
-    }
-
-    private void drain(Moment at) {
-        state.drainChanges(new Journal() {
-            @Override
-            public void gaps(long page, long[] ranges) {
-                // A progress holds the whole backlog.
-            }
-
-            @Override
-            public void leases(long[] ranges) {
-                localRanges = ImmutableLongArray.copyOf(ranges);
-            }
-
-            @Override
-            public void attempts(long offset, Attempts attempts, long retryAtMillis) {
-                histories.put(offset, new Progress.History(offset, attempts, at.toWall(retryAtMillis), null));
-            }
-
-            @Override
-            public void forget(long offset) {
-                histories.remove(offset);
-                errors.remove(offset);
-            }
-        });
     }
 }

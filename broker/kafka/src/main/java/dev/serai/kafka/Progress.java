@@ -38,7 +38,7 @@ record Progress(
     /** A lease that is settled by ticket. With {@code giveUp}, its message is on its way to the dead letters. */
     record Away(Ticket ticket, long deadline, @Nullable String giveUp) {}
 
-    /** The {@link Run} behind the lease of the offset {@code leader}. */
+    /** One of the {@link Runs}, behind the lease of the offset {@code leader}. */
     record StoredRun(long leader, long key, List<Waiting> followers) {
 
         private static StoredRun read(Wire.In in) {

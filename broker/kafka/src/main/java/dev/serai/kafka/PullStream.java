@@ -181,7 +181,7 @@ final class PullStream implements Pulls.Stream, Taker {
                 if (!hasRoom() || !accepts(leader.tenure(), record, false)) {
                     return;
                 }
-                add(open, leader.tenure().partition.follow(leader.held(), record, now), record, 1);
+                add(open, leader.tenure().partition.runs.follow(leader.held(), record, now), record, 1);
             }
         }
     }

@@ -116,7 +116,7 @@ final class Tenure {
 
     /** The first of the messages that wait behind a lease for its key, as far as they are in memory. */
     List<LogRecord> waitingBehind(Held leader, int max) {
-        return Arrays.stream(partition.waitingBehind(leader, max))
+        return Arrays.stream(partition.runs.waitingBehind(leader, max))
                 .mapToObj(window::kept)
                 .takeWhile(Objects::nonNull)
                 .toList();

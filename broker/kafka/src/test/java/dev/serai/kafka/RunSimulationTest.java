@@ -99,8 +99,8 @@ class RunSimulationTest {
                 }
             }
             for (Held leader : leaders) {
-                for (long offset : partition.waitingBehind(leader, random.nextInt(6))) {
-                    give(partition.follow(leader, record(offset), now));
+                for (long offset : partition.runs.waitingBehind(leader, random.nextInt(6))) {
+                    give(partition.runs.follow(leader, record(offset), now));
                 }
             }
         }
@@ -116,7 +116,7 @@ class RunSimulationTest {
                 if (kind == Order.Kind.ACK) {
                     acked.add(ticket.offset());
                 }
-                partition.apply(Order.of(SLOT, kind, ticket), now);
+                Orders.apply(Order.of(SLOT, kind, ticket), partition, now);
             }
         }
 
