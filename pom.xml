@@ -19,6 +19,7 @@
   </licenses>
 
   <modules>
+    <module>interop/kafka</module>
     <module>broker/core</module>
     <module>broker/server</module>
     <module>broker/remote</module>
@@ -115,6 +116,11 @@
       <dependency>
         <groupId>dev.serai</groupId>
         <artifactId>camel-pubsub-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.serai</groupId>
+        <artifactId>serai-local-kafka</artifactId>
         <version>${project.version}</version>
       </dependency>
 

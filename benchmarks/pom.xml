@@ -79,9 +79,8 @@
       <version>4.1.2</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-test-common-runtime</artifactId>
-      <version>4.1.2</version>
+      <groupId>dev.serai</groupId>
+      <artifactId>serai-local-kafka</artifactId>
     </dependency>
   </dependencies>
 

@@ -68,9 +68,8 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-test-common-runtime</artifactId>
-      <version>${kafka.version}</version>
+      <groupId>dev.serai</groupId>
+      <artifactId>serai-local-kafka</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

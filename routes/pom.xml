@@ -44,7 +44,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
-      <version>4.1.2</version>
+      <version>${kafka.version}</version>
       <optional>true</optional>
     </dependency>
 
@@ -133,7 +133,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-test-common-runtime</artifactId>
-      <version>4.1.2</version>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

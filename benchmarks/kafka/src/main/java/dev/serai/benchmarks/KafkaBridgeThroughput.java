@@ -2,6 +2,7 @@ package dev.serai.benchmarks;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import dev.serai.interop.LocalKafka;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.BridgeTemplates;
 import dev.serai.routes.bridge.Bridges;
@@ -31,7 +32,7 @@ public final class KafkaBridgeThroughput {
 
     /** Prints a table. */
     public static void main(String[] args) throws Exception {
-        KafkaClusterTestKit kafka = LocalKafka.start();
+        KafkaClusterTestKit kafka = LocalKafka.start(Map.of());
         try {
             KafkaBacklog backlog = new KafkaBacklog(kafka.bootstrapServers(), RECORDS);
             backlog.fill();

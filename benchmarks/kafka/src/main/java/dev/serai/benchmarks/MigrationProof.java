@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.serai.interop.LocalKafka;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +41,7 @@ public final class MigrationProof {
     /** Takes the app's jar, and prints what happens at two sizes. It fails unless every record is found intact. */
     public static void main(String[] args) throws Exception {
         for (int records : List.of(100_000, 1_000_000)) {
-            KafkaClusterTestKit kafka = LocalKafka.start();
+            KafkaClusterTestKit kafka = LocalKafka.start(Map.of());
             try (Scratch scratch = Scratch.create();
                     Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.bootstrapServers()))) {
                 new MigrationProof(args[0], scratch.path(), admin, records).prove(kafka.bootstrapServers());

@@ -1,6 +1,6 @@
 package dev.serai.benchmarks.peers;
 
-import dev.serai.benchmarks.LocalKafka;
+import dev.serai.interop.LocalKafka;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -42,7 +42,8 @@ final class KafkaQueue implements Queue {
 
     private static KafkaClusterTestKit cluster() throws Exception {
         if (cluster == null) {
-            cluster = LocalKafka.start();
+            // The JVM is frozen while others are measured.
+            cluster = LocalKafka.start(Map.of("broker.session.timeout.ms", "3600000"));
         }
         return cluster;
     }

@@ -1,24 +1,16 @@
 package dev.serai.contract;
 
-import java.util.List;
+import dev.serai.interop.LocalKafka;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.logging.Level;
-import java.util.logging.Logger;
-import java.util.stream.Stream;
 import org.apache.kafka.common.network.ListenerName;
 import org.apache.kafka.common.test.KafkaClusterTestKit;
-import org.apache.kafka.common.test.TestKitNodes;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** The one Kafka cluster that all tests share, in their JVM, each in a namespace of its own. */
 final class KafkaCluster implements BeforeAllCallback {
-
-    /** Held here, or the levels would be collected with their loggers. */
-    private static final List<Logger> NOISY = Stream.of("kafka", "org.apache.kafka", "state.change.logger")
-            .map(Logger::getLogger)
-            .toList();
 
     private static final AtomicInteger NAMESPACES = new AtomicInteger();
     private static volatile Shared shared;
@@ -74,44 +66,16 @@ final class KafkaCluster implements BeforeAllCallback {
 
     /** Starts a cluster with a plain listener, and a second one that has this protocol and gives out this address. */
     static KafkaClusterTestKit start(String protocol, String advertised, Map<String, String> settings) {
-        NOISY.forEach(logger -> logger.setLevel(Level.SEVERE));
+        Map<String, String> all = new HashMap<>();
+        all.put("group.min.session.timeout.ms", "1000");
+        all.put("log.cleaner.backoff.ms", "100");
+        all.put("log.index.size.max.bytes", "65536");
+        all.put("listeners", "EXTERNAL://localhost:0,SECOND://127.0.0.1:0,CONTROLLER://localhost:0");
+        all.put("advertised.listeners", "EXTERNAL://localhost:0,SECOND://" + advertised);
+        all.put("listener.security.protocol.map", "EXTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT,SECOND:" + protocol);
+        all.putAll(settings);
         try {
-            KafkaClusterTestKit.Builder builder = new KafkaClusterTestKit.Builder(new TestKitNodes.Builder()
-                    .setCombined(true)
-                    .setNumControllerNodes(1)
-                    .setNumBrokerNodes(1)
-                    .build());
-            Map.of(
-                            "offsets.topic.num.partitions",
-                            "1",
-                            "offsets.topic.replication.factor",
-                            "1",
-                            "transaction.state.log.num.partitions",
-                            "1",
-                            "transaction.state.log.replication.factor",
-                            "1",
-                            "transaction.state.log.min.isr",
-                            "1",
-                            "group.initial.rebalance.delay.ms",
-                            "0",
-                            "group.min.session.timeout.ms",
-                            "1000",
-                            "log.cleaner.backoff.ms",
-                            "100",
-                            "log.index.size.max.bytes",
-                            "65536")
-                    .forEach(builder::setConfigProp);
-            builder.setConfigProp("listeners", "EXTERNAL://localhost:0,SECOND://127.0.0.1:0,CONTROLLER://localhost:0")
-                    .setConfigProp("advertised.listeners", "EXTERNAL://localhost:0,SECOND://" + advertised)
-                    .setConfigProp(
-                            "listener.security.protocol.map",
-                            "EXTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT,SECOND:" + protocol);
-            settings.forEach(builder::setConfigProp);
-            KafkaClusterTestKit cluster = builder.build();
-            cluster.format();
-            cluster.startup();
-            cluster.waitForReadyBrokers();
-            return cluster;
+            return LocalKafka.start(all);
         } catch (Exception e) {
             throw new IllegalStateException("Kafka did not start", e);
         }
