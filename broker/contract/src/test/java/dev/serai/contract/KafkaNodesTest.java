@@ -406,6 +406,29 @@ class KafkaNodesTest extends KafkaFixture {
     }
 
     @Test
+    void theRolesOfANodeThatLeavesDoNotAllGoToOneOther() {
+        // By chance they would, once in eight million runs.
+        List<String> roles = IntStream.range(0, 24).mapToObj(n -> "role" + n).toList();
+        Broker leaving = node();
+        roles.stream().map(leaving::lead).toList().forEach(term -> await(term));
+        List<List<CompletableFuture<Leadership>>> bids = Stream.of(broker, node())
+                .map(heir -> roles.stream().map(heir::lead).toList())
+                .toList();
+        List<String> groups = Lists.transform(roles, role -> namespace + ".lead." + role);
+        eventually(() -> kafka.describeConsumerGroups(groups).all().get().values().stream()
+                .allMatch(group -> group.members().size() == 3));
+
+        leaving.close();
+
+        eventually(() -> bids.stream()
+                        .flatMap(List::stream)
+                        .filter(CompletableFuture::isDone)
+                        .count()
+                == roles.size());
+        assertThat(bids).allSatisfy(own -> assertThat(own).anyMatch(CompletableFuture::isDone));
+    }
+
+    @Test
     void aLeaderThatWasReplacedUnawaresCannotMoveACheckpoint() {
         Leadership replaced = await(broker.lead("reader"));
         Map<String, Object> successor = new HashMap<>(client);

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.clients.admin.AdminClient;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -28,7 +29,6 @@ final class Clients {
 
     private final Address address;
     private final String node;
-    private final AtomicInteger made = new AtomicInteger();
 
     Clients(Address address, String node) {
         this.address = address;
@@ -121,10 +121,11 @@ final class Clients {
         settings.putAll(address.settings());
         settings.putAll(fixed);
         settings.put("bootstrap.servers", address.servers());
+        // A group favours the members whose ids sort first, and those must not be the same node's in every group.
+        String lot = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
         settings.put(
                 "client.id",
-                settings.getOrDefault("client.id", address.namespace()) + "-" + node + "-" + role + "-"
-                        + made.incrementAndGet());
+                String.join("-", address.settings().getOrDefault("client.id", address.namespace()), lot, node, role));
         return settings;
     }
 }
