@@ -38,7 +38,9 @@ final class DrainSubscription {
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic();
         String topicId = Names.id(topic);
-        boolean named = topicId.equals(Names.id(DeadLetterRules.defaultTopicOf(source)));
+        // The default name cuts a very long id short, which one that was chosen need not.
+        boolean named =
+                topicId.equals(id + "-dead") || topicId.equals(Names.id(DeadLetterRules.defaultTopicOf(source)));
         String name = Names.subscription(project, (named ? topicId : topicId + "-" + id) + "-drain");
 
         if (!broker.capabilities().contains(Capability.DECLARING)) {

@@ -181,6 +181,22 @@ abstract class AdminContract extends ContractFixture {
         assertThat(oldest("billing").getAttributesMap()).containsOnlyKeys("zone");
     }
 
+    @Test
+    void aSiblingsLetterStaysThoughItBeganAsTheReplayOfOurs() {
+        DeadLetterPolicy shared = deadLetters();
+        create(named("billing").setDeadLetterPolicy(shared));
+        create(named("audit").setDeadLetterPolicy(shared));
+        create(named("triage").setTopic(topic("dead")));
+        publish(message("a")
+                .putAttributes(DeadLetterAttributes.SUBSCRIPTION, "billing")
+                .putAttributes(DeadLetterAttributes.SUBSCRIPTION_PROJECT, "shop"));
+        setAsideOldest("audit");
+
+        assertThat(await(admin().redrive(Redrive.all(BILLING))).returned()).isZero();
+        assertThat(await(admin().redrive(Redrive.all(subscription("audit")))).returned())
+                .isOne();
+    }
+
     private PubsubMessage oldest(String id) {
         return await(admin().peek(subscription(id), 1)).get(0).message();
     }

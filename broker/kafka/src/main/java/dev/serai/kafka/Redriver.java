@@ -62,7 +62,8 @@ final class Redriver {
         List<Ticket> letters = new ArrayList<>();
         for (LogRecord record : page) {
             PubsubMessage letter = record.message().decode();
-            if (!DeadLetterRules.returnsTo(target.settings(), letter) || !filter.matches(letter.getAttributesMap())) {
+            if (!DeadLetterRules.returnsTo(target.settings(), holder.entry().settings(), letter)
+                    || !filter.matches(letter.getAttributesMap())) {
                 continue;
             }
             if (holder.isInFlight(partition, record.offset())) {

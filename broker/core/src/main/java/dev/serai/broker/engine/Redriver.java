@@ -69,7 +69,8 @@ final class Redriver {
 
     private void consider(Chunk chunk, long offset) {
         PubsubMessage letter = chunk.copyOf(offset).decode();
-        if (!DeadLetterRules.returnsTo(target.settings(), letter) || !filter.matches(letter.getAttributesMap())) {
+        if (!DeadLetterRules.returnsTo(target.settings(), holder.settings(), letter)
+                || !filter.matches(letter.getAttributesMap())) {
             return;
         }
         if (holder.isInFlight(offset)) {

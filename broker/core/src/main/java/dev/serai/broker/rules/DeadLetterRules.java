@@ -114,9 +114,13 @@ public final class DeadLetterRules {
                 message, source, DeadLetterAttributes.SUBSCRIPTION, DeadLetterAttributes.SUBSCRIPTION_PROJECT);
     }
 
-    /** Whether a redrive of this subscription takes a message: it was the first to give up on it, or the last. */
-    public static boolean returnsTo(Subscription source, PubsubMessage message) {
-        return isLetterOf(source, message) || wasFirst(source, message);
+    /**
+     * Whether a redrive of this subscription takes a message from a holder: it was the last to give up on it, or the
+     * first. In its own dead-letter topic only the last counts, since a sibling may have failed on a letter's replay.
+     */
+    public static boolean returnsTo(Subscription source, Subscription holder, PubsubMessage message) {
+        return isLetterOf(source, message)
+                || (wasFirst(source, message) && !holder.getTopic().equals(topicOf(source)));
     }
 
     /** What a subscription had before it gave up on it. For any but the first to do so, that is the first one's letter. */
