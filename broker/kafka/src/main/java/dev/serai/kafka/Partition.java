@@ -24,6 +24,8 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -288,35 +290,39 @@ final class Partition {
     @CanIgnoreReturnValue
     long expireBelow(long to, long now) {
         extendTo(to);
-        List<Long> spared = loans().filter(loan -> loan.ticket.offset() < to && (!loan.away || loan.deadline > now))
-                .map(loan -> loan.ticket.offset())
-                .sorted()
-                .toList();
-        long gone = 0;
-        long from = 0;
-        for (long offset : spared) {
-            gone += expire(from, offset);
-            from = offset + 1;
-        }
-        return gone + expire(from, to);
+        return expireBelow(to, loan -> !loan.away || loan.deadline > now);
     }
 
     /** Counts as expired all that it still owed from one offset up to another, and returns how much that was. */
     @CanIgnoreReturnValue
     long expire(long from, long to) {
-        long before = backlog().size();
         if (backlog().next(0) >= from) {
-            held.keySet().stream().filter(offset -> offset < to).toList().forEach(this::drop);
-            state.dropBelow(Math.min(to, end));
-            keysAreStale = true;
-        } else {
-            for (long offset = backlog().next(from);
-                    offset != NONE && offset < to;
-                    offset = backlog().next(offset)) {
-                drop(offset);
-            }
+            return expireBelow(to, loan -> false);
         }
-        long gone = before - backlog().size();
+        long before = backlog().size();
+        for (long offset = backlog().next(from);
+                offset != NONE && offset < to;
+                offset = backlog().next(offset)) {
+            drop(offset);
+        }
+        return countExpired(before);
+    }
+
+    private long expireBelow(long to, Predicate<Loan> spared) {
+        long before = backlog().size();
+        held.values().stream()
+                .filter(lease -> lease.ticket.offset() < to && !spared.test(lease))
+                .toList()
+                .forEach(lease -> settle(lease, Outcome.DUPLICATE));
+        state.dropBelow(
+                Math.min(to, end),
+                loans().filter(spared).map(loan -> loan.ticket.offset()).collect(Collectors.toSet()));
+        keysAreStale = true;
+        return countExpired(before);
+    }
+
+    private long countExpired(long sizeBefore) {
+        long gone = sizeBefore - backlog().size();
         count(new Totals(0, gone, 0, 0));
         return gone;
     }

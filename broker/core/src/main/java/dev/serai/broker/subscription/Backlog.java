@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkState;
 import com.google.common.primitives.Longs;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -96,8 +97,10 @@ public final class Backlog {
         cursor++;
     }
 
-    /** Removes every offset below this one, which is not past the end, in time that follows the gaps alone. */
-    void removeBelow(long offset) {
+    /** Removes every offset below this one, which is not past the end, but for some. Its time follows the gaps alone. */
+    void removeBelow(long offset, Set<Long> spared) {
+        List<Long> kept =
+                spared.stream().filter(each -> each < offset && contains(each)).toList();
         checkState(offset <= end, "Offset %s is past the end of the log, %s", offset, end);
         gaps.pages().stream()
                 .takeWhile(page -> page <= OffsetSet.pageOf(offset))
@@ -106,6 +109,10 @@ public final class Backlog {
             gaps.removeThrough(offset - 1);
         }
         cursor = Math.max(cursor, offset);
+        for (long each : kept) {
+            gaps.add(each);
+            changedPages.add(OffsetSet.pageOf(each));
+        }
     }
 
     void drainChanges(Journal journal) {

@@ -5,6 +5,7 @@ import static dev.serai.broker.subscription.OffsetSet.NONE;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -209,12 +210,14 @@ public final class SubscriptionState {
         return true;
     }
 
-    /** Drops every message below an offset, none of which is in flight. Their keys then need {@link #freeKeys}. */
-    public void dropBelow(long end) {
-        for (long offset = withHistory.next(0); offset != NONE && offset < end; offset = withHistory.next(offset)) {
-            remove(offset, NO_KEY);
+    /** Drops what is below an offset, but for some, among them all in flight. The keys then need {@link #freeKeys}. */
+    public void dropBelow(long end, Set<Long> spared) {
+        for (long offset = withHistory.next(0); offset != NONE && offset < end; offset = withHistory.next(offset + 1)) {
+            if (!spared.contains(offset)) {
+                remove(offset, NO_KEY);
+            }
         }
-        backlog.removeBelow(end);
+        backlog.removeBelow(end, spared);
     }
 
     /** Moves on each key whose message went as {@link #NO_KEY}, because the owner did not have it at hand. */
