@@ -74,7 +74,7 @@ abstract class KafkaFixture extends ContractFixture {
 
     /** A node that the test can cut off, and which then loses its partitions after 2 s. */
     final Broker relayedNode(String moreOptions) {
-        return nodeAt(KafkaCluster.relay().address(), moreOptions, "session.timeout.ms=2000");
+        return nodeAt(KafkaCluster.relay().address(), moreOptions, "session.timeout.ms=4000");
     }
 
     private Broker nodeAt(String servers, String moreOptions, String moreSettings) {

@@ -177,6 +177,31 @@ abstract class PullContract extends ContractFixture {
     }
 
     @Test
+    void whatIsReleasedComesAgainUncharged() {
+        publishKeyed("A1", "A2", "A3");
+        Pulls.Stream stream = stream();
+        List<ReceivedMessage> run = next(stream, "A1", "A2", "A3");
+
+        await(broker.pulls().release(BILLING, idsOf(run.get(1))));
+        ack(run.get(0));
+        await(broker.pulls().release(BILLING, idsOf(next(stream, "A2", "A3").get(0))));
+
+        assertThat(next(stream, "A2", "A3")).allMatch(received -> received.getDeliveryAttempt() == 1);
+    }
+
+    @Test
+    void aRunEndsAtAFollowerThatWasSetAside() {
+        publishKeyed("A1", "A2", "A3");
+        Pulls.Stream stream = stream();
+        List<ReceivedMessage> run = next(stream, "A1", "A2", "A3");
+
+        await(broker.admin().deadLetter(BILLING, run.get(1).getMessage().getMessageId()));
+        ack(run.get(0));
+
+        next(stream, "A3");
+    }
+
+    @Test
     void aRunCountsAsInFlightAndKeepsToTheFlowControl() {
         publishKeyed("A1", "A2", "A3", "A4");
 

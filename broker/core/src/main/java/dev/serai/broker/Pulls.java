@@ -57,4 +57,10 @@ public interface Pulls {
 
     /** Makes the leases end this long from now; zero is a nack. It answers as {@link #acknowledge} does. */
     CompletableFuture<Set<String>> modifyAckDeadline(String subscription, List<String> ackIds, Duration deadline);
+
+    /**
+     * Hands messages back at no cost in attempts, which Pub/Sub's own clients cannot. It answers as {@link #acknowledge}
+     * does.
+     */
+    CompletableFuture<Set<String>> release(String subscription, List<String> ackIds);
 }

@@ -18,15 +18,18 @@ final class Follower extends Loan {
 
     static Follower restore(Partition partition, Progress.Waiting stored, Moment at) {
         Follower follower = new Follower(partition, stored.ticket(), at.toDeadline(stored.deadline()), at.now());
-        if (stored.settled()) {
-            follower.settle(stored.nack() == null ? Outcome.ACK : Outcome.nack(stored.nack(), at.now()));
+        if (stored.outcome() != null) {
+            follower.settle(new Outcome(Outcome.Kind.valueOf(stored.outcome()), stored.reason(), at.now()));
         }
         return follower;
     }
 
     Progress.Waiting store(Moment at) {
-        String nack = outcome != null && outcome.kind() == Outcome.Kind.NACK ? outcome.reason() : null;
-        return new Progress.Waiting(ticket, at.toWall(deadline), outcome != null, nack);
+        return new Progress.Waiting(
+                ticket,
+                at.toWall(deadline),
+                outcome == null ? null : outcome.kind().name(),
+                outcome == null ? "" : outcome.reason());
     }
 
     void settle(Outcome how) {

@@ -53,6 +53,11 @@ final class KafkaPulls implements Pulls {
         });
     }
 
+    @Override
+    public CompletableFuture<Set<String>> release(String subscription, List<String> ackIds) {
+        return node.calls.start(() -> order(subscription, ackIds, Order.Kind.RELEASE, 0));
+    }
+
     private CompletableFuture<Set<String>> order(String name, List<String> ackIds, Order.Kind kind, long millis) {
         Names.checkSubscription(name);
         String reason = kind == Order.Kind.NACK ? "The client nacked the message." : "";

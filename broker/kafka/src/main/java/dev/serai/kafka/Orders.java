@@ -61,7 +61,8 @@ final class Orders {
         switch (order.kind()) {
             case ACK -> follower.settle(Outcome.ACK);
             case EXTEND -> extend(follower, now + order.amount());
-            default -> follower.settle(Outcome.nack(order.reason(), now));
+            case NACK -> follower.settle(Outcome.nack(order.reason(), now));
+            default -> follower.settle(Outcome.RELEASE);
         }
     }
 

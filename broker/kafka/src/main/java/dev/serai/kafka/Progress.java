@@ -45,23 +45,19 @@ record Progress(
             return new StoredRun(
                     in.number(),
                     in.number(),
-                    in.list(each -> new Waiting(Ticket.read(each), each.number(), each.flag(), each.optionalText())));
+                    in.list(each -> new Waiting(Ticket.read(each), each.number(), each.optionalText(), each.text())));
         }
 
         private void write(Wire.Out out) {
             out.number(leader).number(key).list(followers, (follower, to) -> {
                 follower.ticket().write(to);
-                to.number(follower.deadline()).flag(follower.settled()).text(follower.nack());
+                to.number(follower.deadline()).text(follower.outcome()).text(follower.reason());
             });
         }
     }
 
-    /** A follower. One that is {@code settled} was acked, unless it has the reason of a {@code nack}. */
-    record Waiting(
-            Ticket ticket,
-            long deadline,
-            boolean settled,
-            @Nullable String nack) {}
+    /** A {@link Follower}, with the kind and the reason of its outcome once its client has settled it. */
+    record Waiting(Ticket ticket, long deadline, @Nullable String outcome, String reason) {}
 
     /** How a message has fared. */
     record History(

@@ -59,7 +59,7 @@ final class Runs {
 
     /**
      * A lease has just ended. After an ack its follower gets a lease, which is finished at once if the client has
-     * settled it, and so on. After anything else, the rest of the run will be delivered again.
+     * settled it, and so on. After anything else, or a follower that is gone, the rest will be delivered again.
      */
     void moveOn(Held ended, Outcome outcome, BiConsumer<Held, Outcome> finish) {
         Run run = runs.isEmpty() ? null : runs.remove(ended.ticket.offset());
@@ -71,6 +71,7 @@ final class Runs {
             Follower next = run.followers().remove();
             followers.remove(next.ticket.offset());
             if (last.kind() != Outcome.Kind.ACK || !partition.owes(next.ticket.offset())) {
+                last = Outcome.RELEASE;
                 next.leaveStream();
                 continue;
             }

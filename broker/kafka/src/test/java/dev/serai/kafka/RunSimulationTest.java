@@ -16,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -42,6 +43,24 @@ class RunSimulationTest {
                 throw new AssertionError("Seed " + seed, e);
             }
         }
+    }
+
+    @Test
+    void expiryPassesOverAHugeBacklogAtOnceAndSparesARun() {
+        long huge = 1L << 40;
+        World world = new World(new Random(0), false);
+        Partition partition = world.partition;
+        partition.extendTo(huge);
+        List<Held> leases = new ArrayList<>();
+        for (int reads = 0; reads <= KEYS; reads++) {
+            leases.add(partition.take(World.record(partition.next(0)), 1, 0));
+        }
+        partition.sendAway(leases.get(0), 10_000);
+        partition.runs.follow(leases.get(0), World.record(KEYS), 0);
+
+        assertThat(partition.expireBelow(huge - 1, 0)).isEqualTo(huge - 1 - (KEYS + 1));
+        assertThat(partition.backlog().next(KEYS)).isEqualTo(KEYS);
+        assertThat(partition.backlog().next(KEYS + 1)).isEqualTo(huge - 1);
     }
 
     private static final class World {
@@ -74,6 +93,8 @@ class RunSimulationTest {
                             .encode());
                 } else if (failures && choice == 18) {
                     settle(Order.Kind.NACK);
+                } else if (failures && random.nextBoolean()) {
+                    settle(Order.Kind.RELEASE);
                 } else if (failures) {
                     waitAWhile();
                 }

@@ -19,7 +19,7 @@ interface Feed {
 
     /**
      * Takes runs of each ordering key where it can, since one message of a key for each round trip to the target is
-     * slow. But a pulled lease cannot be handed back for free, which matters where attempts are counted; and it is all
+     * slow. But a pulled lease that runs out costs an attempt, which matters where those are counted; and it is all
      * that holds a message of an exactly-once subscription after a crash.
      */
     static Feed open(Broker broker, Subscription subscription) {

@@ -54,7 +54,7 @@ final class PulledFeed implements Feed {
     @Override
     public void refresh() throws InterruptedException {
         if (!ackIds.isEmpty()) {
-            setLeases(lease);
+            await(pulls.modifyAckDeadline(subscription, List.copyOf(ackIds.values()), lease));
             return;
         }
         if (asked == null) {
@@ -87,7 +87,7 @@ final class PulledFeed implements Feed {
         stream.close();
         takeAnswer();
         if (!ackIds.isEmpty()) {
-            setLeases(Duration.ZERO);
+            await(pulls.release(subscription, List.copyOf(ackIds.values())));
             ackIds.clear();
         }
     }
@@ -111,9 +111,5 @@ final class PulledFeed implements Feed {
                 }
             }
         });
-    }
-
-    private void setLeases(Duration duration) {
-        await(pulls.modifyAckDeadline(subscription, List.copyOf(ackIds.values()), duration));
     }
 }

@@ -77,7 +77,8 @@ class HandoverTest extends ClusterCase {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", ", deadLetterPolicy: {deadLetterTopic: dead}"})
+    // A failed attempt would make a message wait for longer than the test does.
+    @ValueSource(strings = {", retryPolicy: {minimumBackoff: 600s}", ", deadLetterPolicy: {deadLetterTopic: dead}"})
     void aBridgeOutThatAloneIsCutOffGivesUpItsShare(String moreSettings) throws Exception {
         List<PubsubMessage> arrived = new CopyOnWriteArrayList<>();
         Mirror failing = startOut(first, moreSettings, parcels -> {

@@ -65,6 +65,11 @@ final class EmbeddedPulls implements Pulls {
         });
     }
 
+    @Override
+    public CompletableFuture<Set<String>> release(String subscription, List<String> ackIds) {
+        return forEach(subscription, ackIds, PulledLeases::release);
+    }
+
     void closeStreams() {
         open.forEach(Stream::close);
     }

@@ -93,6 +93,16 @@ final class PulledLeases {
         return true;
     }
 
+    /** Tells whether the release counts. */
+    boolean release(AckId id) {
+        PulledLease pulled = byOffset.get(id.offset());
+        if (pulled == null || !isCurrent(pulled, id)) {
+            return !subscription.isExactlyOnce();
+        }
+        settle(pulled, Outcome.RELEASE);
+        return true;
+    }
+
     void shorten(PullStream stream, long deadlineMillis) {
         if (!subscription.isExactlyOnce()) {
             byOffset.values().stream()
