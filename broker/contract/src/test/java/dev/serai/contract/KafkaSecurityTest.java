@@ -227,6 +227,34 @@ class KafkaSecurityTest {
                 .hasMessageContaining("compression.type");
     }
 
+    @Test
+    void aMistakeInAGroupsSettingIsFoundAtTheStart() {
+        assertThatThrownBy(() -> node(kafka.settings(user) + "heartbeat.interval.ms=20000"))
+                .hasMessageContaining("Heartbeat must be set lower than the session timeout");
+    }
+
+    @Test
+    void aSessionTimeoutThatKafkaDoesNotAllowFailsTheConsumer() throws Exception {
+        kafka.addUser(user, "nothing");
+        Broker sound = node(kafka.settings(user));
+        await(sound.createTopic(topicNamed("orders").build()));
+        await(sound.createSubscription(named("billing").build()));
+        Broker node = node(kafka.settings(user) + "session.timeout.ms=900");
+
+        Subscriber subscriber = await(node.subscribe(BILLING, SubscriberOptions.DEFAULTS));
+
+        assertThat(denial(Code.FAILED_PRECONDITION, CompletableFuture.runAsync(() -> take(subscriber, 1))))
+                .contains("session.timeout.ms");
+    }
+
+    @Test
+    void theLogSoonNamesAKafkaThatDoesNotAnswer() throws Exception {
+        node("session.timeout.ms=1000");
+
+        eventually(() -> logged.stream()
+                .anyMatch(line -> line.contains("kafka://" + kafka.servers() + " does not answer. Consumers wait")));
+    }
+
     private void useEverything(Broker node) {
         await(node.createTopic(topicNamed("orders").build()));
         await(node.createSubscription(

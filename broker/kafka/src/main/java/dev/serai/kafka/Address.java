@@ -19,6 +19,10 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
 
 /**
  * A broker URI, read.
@@ -160,12 +164,26 @@ record Address(
             if (RESERVED.contains(name)) {
                 throw invalid(file + " sets " + name + ", which Serai must set itself: remove it.");
             }
+            refuseTypo(file, name);
             if (SECRET_SETTING.matcher(name).find()) {
                 Secrets.register(value);
             }
             JAAS_SECRET.matcher(value).results().forEach(found -> Secrets.register(found.group(1)));
         });
         return settings;
+    }
+
+    /** Kafka ignores a name that it does not know. It may be a plug-in's, unless it is nearly one of Kafka's own. */
+    private static void refuseTypo(Path file, String name) {
+        List<String> alike = Stream.of(
+                        AdminClientConfig.configNames(), ConsumerConfig.configNames(), ProducerConfig.configNames())
+                .flatMap(Set::stream)
+                .filter(known -> Math.abs(known.length() - name.length()) <= 3)
+                .toList();
+        String advice = Suggestions.didYouMean(name, alike);
+        if (!alike.contains(name) && !advice.isEmpty()) {
+            throw invalid(file + " sets " + name + ", which Kafka would ignore." + advice);
+        }
     }
 
     private static BrokerException invalid(String message) {

@@ -210,7 +210,7 @@ final class Cluster implements AutoCloseable {
         int brokers = Failures.await(admin.describeCluster().nodes()).size();
         if (brokers < SAFE_REPLICATION) {
             LOG.warn(
-                    "{} has {} broker(s), so topics get as many replicas, and cannot do without one. Set ?replication= once it has more.",
+                    "{} has {} broker(s), so this namespace gets as many replicas, and cannot do without one. More brokers will not change that: start a new namespace then.",
                     address,
                     brokers);
         }

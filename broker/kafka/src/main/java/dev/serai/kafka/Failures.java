@@ -15,6 +15,7 @@ import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidSessionTimeoutException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -67,6 +68,12 @@ final class Failures {
                 return new BrokerException(
                         Code.FAILED_PRECONDITION,
                         "This node's clock is behind Kafka's, so its messages would expire early: set it right.");
+            }
+            if (cause instanceof InvalidSessionTimeoutException) {
+                return new BrokerException(
+                        Code.FAILED_PRECONDITION,
+                        "Kafka refused this node's session.timeout.ms: keep it between Kafka's"
+                                + " group.min.session.timeout.ms and group.max.session.timeout.ms.");
             }
             if (cause instanceof AuthenticationException || cause instanceof AuthorizationException) {
                 return denial(cause);

@@ -1,6 +1,7 @@
 package dev.serai.kafka;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.LogThrottle;
@@ -128,7 +129,7 @@ final class Membership {
             if (leaving.getCount() > 0 && warnings.allows(BrokerClock.SYSTEM.elapsedMillis())) {
                 LOG.warn("This node cannot take part in the group {}. {}", group, failure.getMessage());
             }
-            if (Failures.deniesAccess(failure)) {
+            if (Failures.deniesAccess(failure) || failure.code() == Code.FAILED_PRECONDITION) {
                 listener.refused(failure);
             }
             var unused = Uninterruptibles.awaitUninterruptibly(leaving, POLL);

@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.common.KafkaException;
 
 /** The parts of one node, and the order in which they start and stop. It keeps nothing that Kafka does not have. */
@@ -58,8 +59,11 @@ final class Node {
         Cluster cluster = null;
         try {
             cluster = new Cluster(address, calls.threads);
-            // A mistake in a setting that only producers have should also be found now.
+            // A mistake in a setting that only producers or members of a group have should also be found now.
             cluster.clients.producer("check", Map.of()).close(Duration.ZERO);
+            cluster.clients
+                    .consumer("check", Map.of("group.id", address.name("check")))
+                    .close(CloseOptions.timeout(Duration.ZERO));
             Node node = new Node(cluster, calls, clock);
             node.start();
             return node;
@@ -78,6 +82,7 @@ final class Node {
         ledger.start(slot -> loop.submit(() -> consumptions.ledgerChanged(slot)));
         every(Consumptions.TICK, () -> loop.submit(consumptions::tick));
         every(Consumptions.TICK, () -> elections.forEach(Election::resignIfCutOff));
+        every(Consumptions.TICK, pulse::logChange);
         every(cluster.address.sessionTimeout().dividedBy(10), pulse::beat);
         every(Consumptions.TICK, new Janitor(this)::workIfDue);
     }

@@ -3,6 +3,8 @@ package dev.serai.kafka;
 import dev.serai.broker.BrokerHealth;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Proves, again and again, that this node has acted on the whole ledger. A successor is chosen only after a session's
@@ -10,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Pulse {
 
+    private static final Logger LOG = LoggerFactory.getLogger(Pulse.class);
     private static final BrokerHealth UP = new BrokerHealth(BrokerHealth.State.UP, "The broker is up.");
 
     private final Node node;
@@ -17,6 +20,7 @@ final class Pulse {
     private volatile long provenAtNanos = System.nanoTime();
     private volatile boolean proven;
     private volatile @Nullable String problem;
+    private boolean loggedDown;
 
     Pulse(Node node, Duration sessionTimeout) {
         this.node = node;
@@ -56,6 +60,21 @@ final class Pulse {
                 ? UP
                 : new BrokerHealth(
                         BrokerHealth.State.DOWN, known != null ? known : node.cluster.address + " does not answer.");
+    }
+
+    /** Kafka's clients retry in silence until their timeout. For one caller at a time. */
+    void logChange() {
+        BrokerHealth health = health();
+        boolean down = !health.equals(UP);
+        if (down && !loggedDown && !node.calls.isClosed()) {
+            LOG.warn(
+                    "{} Consumers wait for it, and other calls fail within {} s.",
+                    health.detail(),
+                    node.cluster.address.timeout().toSeconds());
+        } else if (!down && loggedDown) {
+            LOG.info("{} answers now.", node.cluster.address);
+        }
+        loggedDown = down;
     }
 
     private boolean isOverdue() {

@@ -74,7 +74,7 @@ final class Share implements Membership.Listener {
     @Override
     public void refused(BrokerException why) {
         // Any other failure concerns the whole node, whose health tells of it.
-        if (why.code() == Code.PERMISSION_DENIED) {
+        if (why.code() == Code.PERMISSION_DENIED || why.code() == Code.FAILED_PRECONDITION) {
             consumption.submit(() -> consumption.evict(why));
         }
     }

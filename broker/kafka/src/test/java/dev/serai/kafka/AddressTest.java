@@ -52,6 +52,28 @@ class AddressTest {
         assertThat(Secrets.mask("near battery-staple")).isEqualTo("near ***");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "security.protocl, security.protocol",
+        "security_protocol, security.protocol",
+        "session.timeout, session.timeout.ms",
+        "ack, acks"
+    })
+    void aMistypedSettingIsRefused(String typed, String meant) throws Exception {
+        Path file = Files.writeString(folder.resolve("client.properties"), typed + "=1");
+
+        assertThatThrownBy(() -> Address.parse("//a:9092?config=" + file))
+                .hasMessageContaining("sets " + typed + ", which Kafka would ignore. Did you mean '" + meant + "'");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"config.providers.file.class", "schema.registry.url", "aws.region", "fetch.min.bytes", "linger.ms"})
+    void theSettingsOfPlugInsAndOfOneKindOfClientPassThrough(String name) throws Exception {
+        Path file = Files.writeString(folder.resolve("client.properties"), name + "=1");
+
+        assertThat(Address.parse("//a:9092?config=" + file).settings()).isEqualTo(Map.of(name, "1"));
+    }
+
     @Test
     void aSettingThatWouldBreakAPromiseIsRefused() throws Exception {
         Path file = Files.writeString(folder.resolve("client.properties"), "acks=1");
