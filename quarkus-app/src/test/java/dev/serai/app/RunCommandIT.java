@@ -7,6 +7,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -27,6 +28,21 @@ class RunCommandIT {
 
     @TempDir
     Path dir;
+
+    @ParameterizedTest
+    @CsvSource({"kafka://127.0.0.1:PORT?timeout=3600s", "grpc://127.0.0.1:PORT"})
+    void aStopEndsAStartThatWaitsForItsBroker(String broker) throws Exception {
+        Files.writeString(dir.resolve("serai.yaml"), "topics: {orders: {}}");
+        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+                SeraiProcess serai = new SeraiProcess(
+                        dir, "run", "--broker", broker.replace("PORT", "" + silent.getLocalPort()), "--port", "0");
+                Socket asking = silent.accept()) {
+            assertThat(asking.getInputStream().read()).isNotNegative();
+
+            assertThat(serai.stop()).isEqualTo(143);
+            assertThat(serai.stdout()).contains("Stopped before the start was complete");
+        }
+    }
 
     @Test
     void servesHealthOnLoopbackAndLogsNoSecret() throws Exception {

@@ -3,6 +3,7 @@ package dev.serai.app.run;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.net.InetAddresses;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.serai.app.http.FrontDoor;
 import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.BrokerOptions;
@@ -20,7 +21,10 @@ import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.StringJoiner;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.camel.CamelContext;
 import org.apache.camel.main.BaseMainSupport;
 import org.apache.camel.main.MainListenerSupport;
@@ -45,12 +49,18 @@ class Node implements QuarkusApplication {
 
     private static final Logger LOG = LoggerFactory.getLogger("serai");
 
+    /** How long a stop lets a start go on. */
+    private static final Duration START_GRACE = Duration.ofSeconds(3);
+
+    private static final int STOPPED_BY_SIGNAL = 143;
+
     /** Quarkus creates this class itself, and can pass it nothing but strings. */
     private static @Nullable Settings prepared;
 
     private final CamelMain camel;
     private final HttpServer http;
     private final FrontDoor door;
+    private final Lock lifecycle = new ReentrantLock();
     private volatile @Nullable Storage storage;
     private volatile boolean running;
 
@@ -73,7 +83,12 @@ class Node implements QuarkusApplication {
     public int run(String... args) throws IOException {
         // The JVM's own handler would print the stack trace unmasked.
         Thread.setDefaultUncaughtExceptionHandler((thread, e) -> LOG.error("The thread {} died", thread.getName(), e));
-        start(requireNonNull(prepared));
+        lifecycle.lock();
+        try {
+            start(requireNonNull(prepared));
+        } finally {
+            lifecycle.unlock();
+        }
         Quarkus.waitForExit();
         return 0;
     }
@@ -85,7 +100,20 @@ class Node implements QuarkusApplication {
                 : new BrokerHealth(BrokerHealth.State.DOWN, "The routes are starting or stopping.");
     }
 
-    synchronized void stop(@Observes ShutdownEvent event) throws IOException {
+    void stop(@Observes ShutdownEvent event) throws IOException {
+        if (!Uninterruptibles.tryLockUninterruptibly(lifecycle, START_GRACE)) {
+            // Nothing can end its wait for a broker that does not answer. A crash is safe, and no consumer has begun.
+            LOG.warn("Stopped before the start was complete");
+            Runtime.getRuntime().halt(STOPPED_BY_SIGNAL);
+        }
+        try {
+            stop();
+        } finally {
+            lifecycle.unlock();
+        }
+    }
+
+    private void stop() throws IOException {
         boolean wasRunning = running;
         running = false;
         if (wasRunning) {
@@ -102,7 +130,7 @@ class Node implements QuarkusApplication {
         }
     }
 
-    private synchronized void start(Settings settings) throws IOException {
+    private void start(Settings settings) throws IOException {
         AppFile file = settings.file();
         Storage open = Storage.open(settings.broker(), settings.data(), file.directory(), settings.options());
         storage = open;
