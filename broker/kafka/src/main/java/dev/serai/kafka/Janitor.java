@@ -1,6 +1,7 @@
 package dev.serai.kafka;
 
 import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.util.Timestamps;
@@ -159,7 +160,7 @@ final class Janitor {
                     view.orders().isEmpty() ? NONE : view.orders().firstKey());
             notes.stalled.put(slot, mark);
             if (mark.equals(last.stalled.get(slot))) {
-                long epoch = node.ledger.claim(slot);
+                long epoch = requireNonNull(node.ledger.claim(List.of(slot)).get(slot));
                 Partition folded = fold(entry, partition, at, true);
                 Failures.await(node.ledger.store(
                         slot,

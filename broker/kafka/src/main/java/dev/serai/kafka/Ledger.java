@@ -9,6 +9,7 @@ import com.google.common.collect.Maps;
 import com.google.protobuf.ByteString;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -99,12 +100,13 @@ final class Ledger implements AutoCloseable {
         tail.catchUp(IsolationLevel.READ_UNCOMMITTED);
     }
 
-    /** Takes a slot from whoever has it, and returns the new epoch once all before it has been read. It blocks. */
-    long claim(Slot slot) {
-        long epoch = Failures.await(
-                send(CLAIM + slot, new Wire.Out().text(cluster.node).done()));
-        tail.awaitPosition(epoch + 1);
-        return epoch;
+    /** Takes slots from whoever has them, and returns their new epochs once all before those has been read. It blocks. */
+    Map<Slot, Long> claim(Collection<Slot> slots) {
+        ByteString owner = new Wire.Out().text(cluster.node).done();
+        Map<Slot, CompletableFuture<Long>> claims = Maps.toMap(slots, slot -> send(CLAIM + slot, owner));
+        Map<Slot, Long> epochs = Map.copyOf(Maps.transformValues(claims, Failures::await));
+        tail.awaitPosition(Collections.max(epochs.values()) + 1);
+        return epochs;
     }
 
     CompletableFuture<Long> store(Slot slot, long epoch, ByteString progress) {

@@ -88,14 +88,19 @@ final class Share implements Membership.Listener {
     }
 
     void claimMissing() {
-        if (tenures.size() < assigned.size()) {
-            for (int partition : assigned) {
-                if (!tenures.containsKey(partition) && claiming.add(partition)) {
-                    Slot slot = consumption.entry().slot(partition);
-                    var unused = CompletableFuture.supplyAsync(() -> claim(slot), node.calls.threads)
-                            .thenAccept(epoch -> consumption.submit(() -> claimed(slot, epoch)));
-                }
+        if (tenures.size() == assigned.size()) {
+            return;
+        }
+        List<Slot> slots = new ArrayList<>();
+        for (int partition : assigned) {
+            if (!tenures.containsKey(partition) && claiming.add(partition)) {
+                slots.add(consumption.entry().slot(partition));
             }
+        }
+        if (!slots.isEmpty()) {
+            var unused = CompletableFuture.supplyAsync(() -> claim(slots), node.calls.threads)
+                    .thenAccept(epochs -> consumption.submit(
+                            () -> slots.forEach(slot -> claimed(slot, epochs.getOrDefault(slot, NONE)))));
         }
     }
 
@@ -147,16 +152,16 @@ final class Share implements Membership.Listener {
         return CompletableFuture.allOf(stored.toArray(CompletableFuture<?>[]::new));
     }
 
-    /** Returns the new epoch, if it got one. It blocks. */
-    private long claim(Slot slot) {
+    /** Returns the new epochs, or none. It blocks. */
+    private Map<Slot, Long> claim(List<Slot> slots) {
         try {
-            long epoch = node.ledger.claim(slot);
+            Map<Slot, Long> epochs = node.ledger.claim(slots);
             // The rows of a retired slot are deleted, so by an older catalog it would seem that nothing was ever acked.
             node.topology.current();
-            return epoch;
+            return epochs;
         } catch (RuntimeException e) {
             refused(Failures.of(e));
-            return NONE;
+            return Map.of();
         }
     }
 
