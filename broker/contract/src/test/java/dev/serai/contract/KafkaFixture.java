@@ -72,7 +72,7 @@ abstract class KafkaFixture extends ContractFixture {
         return nodeAt(KafkaCluster.servers(), moreOptions, moreSettings);
     }
 
-    /** A node that the test can cut off, and which then loses its partitions after 2 s. */
+    /** A node that the test can cut off, and which then loses its partitions after 4 s. */
     final Broker relayedNode(String moreOptions) {
         return nodeAt(KafkaCluster.relay().address(), moreOptions, "session.timeout.ms=4000");
     }

@@ -23,6 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.AdminClient;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -32,6 +33,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -206,11 +208,24 @@ final class Cluster implements AutoCloseable {
         return replicas;
     }
 
+    /** As many as the cluster has brokers, whether or not they are up now. */
     private int replicasForSize() {
-        int brokers = Failures.await(admin.describeCluster().nodes()).size();
+        String probe = address.name("probe");
+        // A new cluster has no coordinator until as many brokers have joined as its own topics need.
+        Failures.await(admin.listConsumerGroupOffsets(probe).all());
+        int brokers = SAFE_REPLICATION;
+        while (brokers > 1
+                && !Failures.awaitUnless(
+                        InvalidReplicationFactorException.class,
+                        admin.createTopics(
+                                        List.of(new NewTopic(probe, 1, (short) brokers)),
+                                        new CreateTopicsOptions().validateOnly(true))
+                                .all())) {
+            brokers--;
+        }
         if (brokers < SAFE_REPLICATION) {
             LOG.warn(
-                    "{} has {} broker(s), so this namespace gets as many replicas, and cannot do without one. More brokers will not change that: start a new namespace then.",
+                    "{} has {} broker(s), so this namespace gets as many replicas, and cannot do without one. More brokers will not change that by themselves.",
                     address,
                     brokers);
         }
