@@ -20,13 +20,13 @@ final class DeadLetters {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
 
     private final Topology topology;
-    private final Publisher publisher;
+    private final Appender appender;
     private final Batcher<Runnable> inOrder;
     private final LogThrottle movedNotice = new LogThrottle(Duration.ofSeconds(10));
 
-    DeadLetters(Topology topology, Publisher publisher, Executor threads) {
+    DeadLetters(Topology topology, Appender appender, Executor threads) {
         this.topology = topology;
-        this.publisher = publisher;
+        this.appender = appender;
         inOrder = new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run));
     }
 
@@ -59,6 +59,6 @@ final class DeadLetters {
                     Names.id(name),
                     attempts);
         }
-        return publisher.append(topic, List.of(letter), LogRecord.EVERYONE);
+        return appender.append(topic, List.of(letter), LogRecord.EVERYONE);
     }
 }

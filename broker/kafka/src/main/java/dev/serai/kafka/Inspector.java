@@ -35,7 +35,7 @@ final class Inspector {
     /** The catalog, once every call that was made on this node has taken effect. */
     Catalog settledCatalog() {
         Catalog catalog = node.topology.current();
-        node.publisher.flush();
+        node.appender.flush();
         node.consumptions.settle(node.cluster.address.timeout());
         return catalog;
     }

@@ -28,12 +28,12 @@ final class LateProducer {
     }
 
     Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, Callback callback) {
-        KafkaProducer<byte[], byte[]> made = producer;
-        if (made == null) {
-            cluster.prepare();
-            made = make();
-        }
-        return made.send(record, callback);
+        return ready().send(record, callback);
+    }
+
+    /** How many partitions the producer knows a topic to have. */
+    int partitionsOf(String topic) {
+        return ready().partitionsFor(topic).size();
     }
 
     void flush() {
@@ -52,6 +52,15 @@ final class LateProducer {
         if (made != null) {
             made.close(patience);
         }
+    }
+
+    private KafkaProducer<byte[], byte[]> ready() {
+        KafkaProducer<byte[], byte[]> made = producer;
+        if (made == null) {
+            cluster.prepare();
+            made = make();
+        }
+        return made;
     }
 
     private synchronized KafkaProducer<byte[], byte[]> make() {

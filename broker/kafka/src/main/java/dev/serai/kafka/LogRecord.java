@@ -12,6 +12,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message as a partition holds it: the ordering key is Kafka's key, and the {@code PubsubMessage} its value.
@@ -30,13 +31,14 @@ record LogRecord(long offset, long key, long publishMillis, long target, StoredM
     /** What a record takes on the heap besides its message. */
     private static final int OVERHEAD_BYTES = 128;
 
+    /** With no key and no {@code unkeyedPartition}, the producer picks one. */
     static ProducerRecord<byte[], byte[]> encode(
-            TopicEntry topic, int unkeyedPartition, PubsubMessage message, long wallMillis, long target) {
+            TopicEntry topic, @Nullable Integer unkeyedPartition, PubsubMessage message, long wallMillis, long target) {
         byte[] key = message.getOrderingKey().isEmpty()
                 ? null
                 : message.getOrderingKeyBytes().toByteArray();
-        int partition =
-                key == null ? unkeyedPartition : (int) Math.floorMod(fingerprint(key), (long) topic.partitions());
+        Integer partition =
+                key == null ? unkeyedPartition : Integer.valueOf(Math.floorMod(fingerprint(key), topic.partitions()));
         List<Header> headers =
                 target == EVERYONE ? FOR_EVERYONE : List.of(new RecordHeader(HEADER, Longs.toByteArray(target)));
         return new ProducerRecord<>(topic.log(), partition, wallMillis, key, message.toByteArray(), headers);

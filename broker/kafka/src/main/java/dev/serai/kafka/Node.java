@@ -24,6 +24,7 @@ final class Node {
     final Cluster cluster;
     final Topology topology;
     final Ledger ledger;
+    final Appender appender;
     final Publisher publisher;
     final Readers readers;
     final DeadLetters deadLetters;
@@ -43,9 +44,10 @@ final class Node {
         this.clock = clock;
         topology = new Topology(cluster, clock, calls.threads);
         ledger = new Ledger(cluster, calls.threads);
-        publisher = new Publisher(cluster, topology, clock);
+        appender = new Appender(cluster, topology, clock);
+        publisher = new Publisher(appender, topology, clock);
         readers = new Readers(cluster);
-        deadLetters = new DeadLetters(topology, publisher, calls.threads);
+        deadLetters = new DeadLetters(topology, appender, calls.threads);
         stateTable = new StateTable(cluster, clock);
         stateWriter = new Transactor(cluster, cluster.stateTopic + "." + cluster.node, cluster.stateTopic);
         consumptions = new Consumptions(this);
@@ -101,7 +103,7 @@ final class Node {
             stateWriter.close();
             stateTable.close();
             readers.close();
-            publisher.close();
+            appender.close();
             ledger.close();
             topology.close();
             cluster.close();

@@ -16,13 +16,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Appends messages to their topics. It needs no list of subscriptions for that: each filters what it reads. */
-final class Publisher implements AutoCloseable {
+/** Admits messages to their topics. It needs no list of subscriptions for that: each filters what it reads. */
+final class Publisher {
 
     private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
-
-    /** So many messages of one call stay together, unless their keys part them. */
-    private static final int SLICE = 64;
 
     /**
      * What a catalog says of a topic, worked out once for all publishes that go by it.
@@ -47,28 +44,20 @@ final class Publisher implements AutoCloseable {
 
     private final Topology topology;
     private final BrokerClock clock;
-    private final LateProducer producer;
-    private final int batchBytes;
+    private final Appender appender;
     private final Map<String, Outlet> outlets = new ConcurrentHashMap<>();
-    private final Map<String, Rotation> rotations = new ConcurrentHashMap<>();
+
     private final Map<Long, Long> unreceived = new HashMap<>();
     private final LogThrottle unreceivedWarning = new LogThrottle(Duration.ofMinutes(10));
 
-    Publisher(Cluster cluster, Topology topology, BrokerClock clock) {
+    Publisher(Appender appender, Topology topology, BrokerClock clock) {
         this.topology = topology;
         this.clock = clock;
-        producer = new LateProducer(cluster, "publisher", Map.of());
-        batchBytes = cluster.clients.batchBytes();
-        var unused = topology.listen((before, after) -> {
-            outlets.clear();
-            rotations.clear();
-        });
+        this.appender = appender;
+        var unused = topology.listen((before, after) -> outlets.clear());
     }
 
-    /**
-     * Checks and sends messages on the caller's thread, which keeps calls in order, and makes the caller wait while the
-     * producer's buffer is full. The answer comes on the producer's thread.
-     */
+    /** Checks and {@linkplain Appender#append sends} messages on the caller's thread, which keeps calls in order. */
     CompletableFuture<List<String>> publish(String name, List<PubsubMessage> batch, boolean mustBeKept) {
         Names.checkTopic(name);
         MessageRules.checkNotEmpty(batch);
@@ -83,45 +72,12 @@ final class Publisher implements AutoCloseable {
         if (!checked.outlet().keepsAll()) {
             countUnreceived(checked.outlet(), checked.messages());
         }
-        return append(checked.outlet().topic(), checked.messages(), LogRecord.EVERYONE);
-    }
-
-    /** Sends one or more messages with no check, for everyone or for one subscription. */
-    CompletableFuture<List<String>> append(TopicEntry topic, List<PubsubMessage> messages, long target) {
-        Receipt receipt = new Receipt(topic, messages.size());
-        Rotation rotation = rotations.computeIfAbsent(topic.log(), log -> new Rotation(topic.partitions(), batchBytes));
-        long wall = clock.wallMillis();
-        int unkeyed = 0;
-        int index = 0;
-        for (PubsubMessage message : messages) {
-            if (index % SLICE == 0) {
-                long bytes = (long) message.getSerializedSize() * Math.min(SLICE, messages.size() - index);
-                unkeyed = rotation.next(bytes, System.nanoTime());
-            }
-            try {
-                receipt.check();
-                var unused = producer.send(LogRecord.encode(topic, unkeyed, message, wall, target), receipt.of(index));
-            } catch (RuntimeException e) {
-                receipt.failed(e);
-            }
-            index++;
-        }
-        return receipt.ids;
-    }
-
-    /** Waits until all that was sent so far has its answer. */
-    void flush() {
-        producer.flush();
+        return appender.append(checked.outlet().topic(), checked.messages(), LogRecord.EVERYONE);
     }
 
     /** How many of this node's publishes to a topic nothing received. */
     synchronized long unreceived(TopicEntry topic) {
         return unreceived.getOrDefault(topic.id(), 0L);
-    }
-
-    @Override
-    public void close() {
-        producer.close(Duration.ZERO);
     }
 
     @SuppressWarnings("ReferenceEquality") // A published catalog never changes.

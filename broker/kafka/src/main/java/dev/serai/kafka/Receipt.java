@@ -1,6 +1,7 @@
 package dev.serai.kafka;
 
 import com.google.common.collect.Lists;
+import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import java.util.Arrays;
 import java.util.List;
@@ -28,10 +29,15 @@ final class Receipt {
 
     Callback of(int index) {
         return (place, cause) -> {
-            if (cause == null) {
+            if (cause != null) {
+                failed(cause);
+            } else if (place.partition() < topic.partitions()) {
                 stored(index, place);
             } else {
-                failed(cause);
+                failed(new BrokerException(
+                        Code.UNAVAILABLE,
+                        "Partitions were just added to " + topic.log()
+                                + ", and Serai does not read those: publish again."));
             }
         };
     }

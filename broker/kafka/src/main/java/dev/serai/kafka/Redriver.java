@@ -74,7 +74,7 @@ final class Redriver {
             }
         }
         if (!dryRun && !letters.isEmpty()) {
-            Failures.await(node.publisher.append(targetTopic, originals, target.id()));
+            Failures.await(node.appender.append(targetTopic, originals, target.id()));
             if (node.topology.current().hasRetired(target.slot(0))) {
                 throw new BrokerException(
                         Code.ABORTED,
