@@ -61,7 +61,11 @@ inBrowser("explains, charts and clears what fails on the other node", async (pag
   });
   try {
     const free = Array.from({ length: 20 }, (_, number) => `free ${number}`);
-    await publish("billing", ...["poison", "behind"].map((data) => ({ data, orderingKey: "alice" })));
+    // One after the other, or the client would get both in one run.
+    const delivered = once(billing, "message");
+    await publish("billing", { data: "poison", orderingKey: "alice" });
+    await delivered;
+    await publish("billing", { data: "behind", orderingKey: "alice" });
     await publish("billing", ...free.map((data) => ({ data })));
 
     await sees(region(page, "Messages a second"), /^(?!0 )[\d.]+ acked$/);
