@@ -1,6 +1,7 @@
 package dev.serai.camel;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -59,6 +60,8 @@ public class PollingTest extends RouteTestSupport {
     @Test
     void aStrategyThatReturnsNullNacksThePolledMessage() throws Exception {
         start(r -> r.from("direct:tick").pollEnrich(BILLING, (tick, polled) -> null));
+        // Later versions of Camel complete the polled exchange with the route's, as for any other result.
+        assumeTrue(template().getCamelContext().getVersion().startsWith("4.17."));
         publish("order");
         template().sendBody("direct:tick", null);
         assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
