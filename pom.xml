@@ -5,7 +5,7 @@
 
   <groupId>dev.serai</groupId>
   <artifactId>serai-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Serai</name>

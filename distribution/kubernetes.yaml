@@ -55,7 +55,7 @@ spec:
       containers:
         - name: serai
           # Put your registry in front.
-          image: serai:0.1.0
+          image: serai:0.2.0
           args: [run, /etc/serai/serai.yaml, --data, /var/lib/serai/data, --host, 0.0.0.0, --port, "8085"]
           env:
             - name: SERAI_TOKEN

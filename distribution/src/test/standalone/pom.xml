@@ -17,7 +17,7 @@
     <dependency>
       <groupId>dev.serai</groupId>
       <artifactId>camel-pubsub</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
@@ -37,7 +37,7 @@
     <dependency>
       <groupId>dev.serai</groupId>
       <artifactId>camel-pubsub-test</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
