@@ -8,6 +8,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -374,6 +375,44 @@ abstract class BrokerContract extends ContractFixture {
 
         assertThat(only(subscriber, "one").attempt()).isEqualTo(1);
         assertThat(released.ack()).isFalse();
+    }
+
+    @Test
+    void aMessageThatKeepsBeingReleasedIsPacedAndUsesNoAttempt() {
+        assumeTrue(can(Capability.FREE_HAND_BACK));
+        Subscriber subscriber =
+                consume(named("billing").setDeadLetterPolicy(deadLetters()).setRetryPolicy(backoff(10, 20)));
+        publish("one");
+        for (int atOnce = 0; atOnce < 4; atOnce++) {
+            only(subscriber, "one").release();
+        }
+
+        for (long millis : new long[] {100, 200, 400}) {
+            only(subscriber, "one").release();
+            advance(Duration.ofMillis(millis - 1));
+            publish("other");
+            only(subscriber, "other").ack();
+            advance(Duration.ofMillis(1));
+        }
+
+        assertThat(only(subscriber, "one").attempt()).isEqualTo(1);
+        assertThat(status("billing").deadLettered()).isZero();
+    }
+
+    @Test
+    void whatWasOnlyPrefetchedIsNotPacedHoweverOftenItIsHandedBack() {
+        assumeTrue(can(Capability.FREE_HAND_BACK));
+        Subscriber subscriber = consume(named("billing"));
+        publish("one");
+
+        for (int pauses = 0; pauses < 8; pauses++) {
+            assertThat(subscriber.whenReady()).succeedsWithin(PATIENCE);
+            subscriber.pause();
+            settle();
+            subscriber.resume();
+        }
+
+        only(subscriber, "one");
     }
 
     @Test

@@ -190,6 +190,21 @@ abstract class PullContract extends ContractFixture {
     }
 
     @Test
+    void aRunThatKeepsBeingReleasedIsPacedAndKeepsItsOrder() {
+        publishKeyed("A1", "A2");
+        Pulls.Stream stream = stream();
+        for (int releases = 0; releases < 5; releases++) {
+            await(broker.pulls().release(BILLING, idsOf(next(stream, "A1", "A2").get(0))));
+        }
+
+        advance(ofMillis(99));
+        next(stream);
+        advance(MOMENT);
+
+        assertThat(next(stream, "A1", "A2")).allMatch(received -> received.getDeliveryAttempt() == 1);
+    }
+
+    @Test
     void aRunEndsAtAFollowerThatWasSetAside() {
         publishKeyed("A1", "A2", "A3");
         Pulls.Stream stream = stream();

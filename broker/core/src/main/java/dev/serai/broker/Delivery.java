@@ -44,7 +44,10 @@ public interface Delivery {
     @CanIgnoreReturnValue
     boolean nack(String reason);
 
-    /** The message was not tried. It is delivered again, with no attempt used. */
+    /**
+     * The message was not tried. It is delivered again, with no attempt used: at once the first four times in a row, and
+     * then after 100 ms, doubling up to a minute.
+     */
     @CanIgnoreReturnValue
     boolean release();
 

@@ -59,8 +59,8 @@ public interface Pulls {
     CompletableFuture<Set<String>> modifyAckDeadline(String subscription, List<String> ackIds, Duration deadline);
 
     /**
-     * Hands messages back at no cost in attempts, which Pub/Sub's own clients cannot. It answers as {@link #acknowledge}
-     * does.
+     * Hands messages back as {@link Delivery#release} does, which Pub/Sub's own clients cannot. It answers as
+     * {@link #acknowledge} does.
      */
     CompletableFuture<Set<String>> release(String subscription, List<String> ackIds);
 }

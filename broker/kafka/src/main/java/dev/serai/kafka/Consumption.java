@@ -175,7 +175,7 @@ final class Consumption {
             case ACK -> tally.acked(held.startedAt, node.clock.elapsedMillis());
             case NACK, DEAD_LETTER -> tally.nacked();
             case EXPIRED -> tally.expired(outcome.atMillis());
-            case RELEASE, DUPLICATE -> {}
+            case RELEASE, TAKEN_BACK, DUPLICATE -> {}
         }
     }
 

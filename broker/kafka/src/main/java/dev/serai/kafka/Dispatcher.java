@@ -41,7 +41,7 @@ final class Dispatcher {
                 return false;
             }
             Taker taker = takers.get((int) (takerTurn++ % takers.size()));
-            if (!taker.accepts(tenure, record, tenure.partition.hasSuspects(now))) {
+            if (!taker.accepts(tenure, record, tenure.partition.hasSuspects())) {
                 refusals++;
                 continue;
             }

@@ -141,8 +141,7 @@ final class Examination {
                         Math.max(0, period.minus(status.oldestUnackedAge()).toMillis())))
                 .orElse(null);
         Symptoms.Failing suspect = standing.partitions().stream()
-                .map(partition -> new Place(
-                        partition, partition.troubles(standing.at().now()).suspect()))
+                .map(partition -> new Place(partition, partition.troubles().suspect()))
                 .filter(place -> place.offset() != NONE)
                 .findFirst()
                 .map(place -> failing(standing, place))
@@ -203,7 +202,7 @@ final class Examination {
         long until = at.now();
         Symptoms.Failing worst = null;
         for (Partition partition : standing.partitions()) {
-            Troubles.Backoff backoff = partition.troubles(at.now()).backoff();
+            Troubles.Backoff backoff = partition.troubles().backoff();
             if (backoff != null) {
                 messages += backoff.messages();
                 until = Math.max(until, backoff.untilMillis());

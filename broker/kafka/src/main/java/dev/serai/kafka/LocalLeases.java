@@ -164,10 +164,10 @@ final class LocalLeases implements Prefetch.Owner, Taker {
     void leave(Partition partition, boolean handOn, long now) {
         prefetch.takeBack(
                         delivery -> requireNonNull(held.get(delivery)).partition.equals(partition))
-                .forEach(delivery -> settle(delivery, Outcome.RELEASE));
+                .forEach(delivery -> settle(delivery, Outcome.TAKEN_BACK));
         for (Held lease : List.copyOf(partition.leases())) {
             if (unstored.contains(lease)) {
-                partition.settle(lease, Outcome.RELEASE);
+                partition.settle(lease, Outcome.TAKEN_BACK);
             } else if (lease.delivery != null && handOn) {
                 partition.sendAway(lease, now + partition.ackDeadlineMillis());
                 strays.add(lease);
@@ -184,7 +184,7 @@ final class LocalLeases implements Prefetch.Owner, Taker {
     }
 
     void handBackIfUnwanted() {
-        prefetch.takeBackIfUnwanted().forEach(delivery -> settle(delivery, Outcome.RELEASE));
+        prefetch.takeBackIfUnwanted().forEach(delivery -> settle(delivery, Outcome.TAKEN_BACK));
     }
 
     private void handOver(List<Held> stored) {
@@ -209,7 +209,7 @@ final class LocalLeases implements Prefetch.Owner, Taker {
         Order.Kind kind =
                 switch (outcome.kind()) {
                     case ACK, DUPLICATE -> Order.Kind.ACK;
-                    case RELEASE -> Order.Kind.RELEASE;
+                    case RELEASE, TAKEN_BACK -> Order.Kind.RELEASE;
                     case NACK, EXPIRED -> Order.Kind.NACK;
                     case DEAD_LETTER -> Order.Kind.GIVE_UP;
                 };

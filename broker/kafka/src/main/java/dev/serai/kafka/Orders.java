@@ -52,7 +52,7 @@ final class Orders {
             case EXTEND -> extend(lease, now + order.amount());
             case NACK -> lease.partition.settle(lease, Outcome.nack(order.reason(), now));
             case GIVE_UP -> lease.partition.settle(lease, Outcome.deadLetter(order.reason(), now));
-            default -> lease.partition.settle(lease, Outcome.RELEASE);
+            default -> lease.partition.settle(lease, Outcome.release(now));
         }
     }
 
@@ -62,7 +62,7 @@ final class Orders {
             case ACK -> follower.settle(Outcome.ACK);
             case EXTEND -> extend(follower, now + order.amount());
             case NACK -> follower.settle(Outcome.nack(order.reason(), now));
-            default -> follower.settle(Outcome.RELEASE);
+            default -> follower.settle(Outcome.release(now));
         }
     }
 

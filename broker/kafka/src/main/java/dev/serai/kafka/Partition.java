@@ -139,8 +139,8 @@ final class Partition {
         return histories.failing(topic.messageId(slot.partition(), offset), offset, at);
     }
 
-    Troubles troubles(long now) {
-        return state.troubles(now);
+    Troubles troubles() {
+        return state.troubles();
     }
 
     Progress.Hints storedHints() {
@@ -177,8 +177,8 @@ final class Partition {
         }
     }
 
-    boolean hasSuspects(long now) {
-        return state.hasSuspects(now);
+    boolean hasSuspects() {
+        return state.hasSuspects();
     }
 
     /** See {@link SubscriptionState#next}. */
@@ -264,7 +264,11 @@ final class Partition {
             }
             case RELEASE -> {
                 end(lease, outcome);
-                state.release(lease.lease);
+                state.release(lease.lease, outcome.atMillis());
+            }
+            case TAKEN_BACK -> {
+                end(lease, outcome);
+                state.takeBack(lease.lease);
             }
             case NACK, EXPIRED, DEAD_LETTER -> {
                 if (outcome.kind() == Outcome.Kind.DEAD_LETTER

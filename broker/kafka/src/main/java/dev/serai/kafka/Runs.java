@@ -71,7 +71,7 @@ final class Runs {
             Follower next = run.followers().remove();
             followers.remove(next.ticket.offset());
             if (last.kind() != Outcome.Kind.ACK || !partition.owes(next.ticket.offset())) {
-                last = Outcome.RELEASE;
+                last = Outcome.TAKEN_BACK;
                 next.leaveStream();
                 continue;
             }

@@ -171,8 +171,7 @@ final class Tenure {
         return partition.progress(
                 at,
                 clean,
-                new Progress.Hints(
-                        partition.troubles(at.now()).blockedKeys(), first.offset(), at.toWall(first.atMillis())));
+                new Progress.Hints(partition.troubles().blockedKeys(), first.offset(), at.toWall(first.atMillis())));
     }
 
     void close() {

@@ -82,7 +82,7 @@ public final class LocalDelivery implements Delivery {
 
     @Override
     public boolean release() {
-        return settle(Outcome.RELEASE);
+        return settle(Outcome.release(now()));
     }
 
     @Override

@@ -29,7 +29,7 @@ final class Dispatcher {
     /** Leases as much as there is room for, and returns when to do so again if nothing else happens. */
     long dispatch(long now) {
         SubscriptionState state = subscription.state();
-        subscription.local().beginDispatch(state.hasSuspects(now));
+        subscription.local().beginDispatch(state.hasSuspects());
         boolean more = false;
         try {
             more = share(takers(), state, now);
@@ -68,7 +68,7 @@ final class Dispatcher {
             bytes += chunk.header().first() == lastChunk ? 0 : chunk.header().bytes();
             lastChunk = chunk.header().first();
             Taker taker = takers.get((int) (turn % takers.size()));
-            if (!taker.hasRoom() || !taker.accepts(chunk.sizeOf(offset), state.hasSuspects(now))) {
+            if (!taker.hasRoom() || !taker.accepts(chunk.sizeOf(offset), state.hasSuspects())) {
                 takers.remove(taker);
                 continue;
             }

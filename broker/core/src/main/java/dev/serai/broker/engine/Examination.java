@@ -42,7 +42,7 @@ final class Examination {
     }
 
     Symptoms of(LiveSubscription subscription) {
-        Troubles troubles = subscription.state().troubles(round.now());
+        Troubles troubles = subscription.state().troubles();
         long published = subscription.topic().log().end() - subscription.firstOffset();
         boolean matchedNothing = !subscription.filter().passesEverything()
                 && subscription.records().skipped == published

@@ -306,7 +306,8 @@ final class LiveSubscription {
                 records.duplicates++;
                 ack(lease, size);
             }
-            case RELEASE -> state.release(lease);
+            case RELEASE -> state.release(lease, outcome.atMillis());
+            case TAKEN_BACK -> state.takeBack(lease);
             case NACK, DEAD_LETTER -> {
                 tally.nacked();
                 fail(lease, outcome);

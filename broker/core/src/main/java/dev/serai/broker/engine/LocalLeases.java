@@ -54,7 +54,7 @@ final class LocalLeases implements Taker {
                 .findAny()
                 .ifPresent(delivery -> {
                     prefetch.revoke(delivery);
-                    settle(delivery, Outcome.RELEASE);
+                    settle(delivery, Outcome.TAKEN_BACK);
                 });
     }
 
@@ -121,7 +121,7 @@ final class LocalLeases implements Taker {
         subscription.settle(lease, delivery.size(), delivery.startedAtMillis(), outcome);
         boolean processed = outcome.kind() == Outcome.Kind.ACK;
         for (LocalDelivery twin : claims.end(delivery, processed)) {
-            settle(twin, processed ? Outcome.DUPLICATE : Outcome.RELEASE);
+            settle(twin, processed ? Outcome.DUPLICATE : Outcome.TAKEN_BACK);
         }
     }
 
@@ -151,13 +151,13 @@ final class LocalLeases implements Taker {
 
     /** The subscribers have changed. If none is left to start what is prefetched, it is handed back. */
     void subscribersChanged() {
-        prefetch.takeBackIfUnwanted().forEach(delivery -> settle(delivery, Outcome.RELEASE));
+        prefetch.takeBackIfUnwanted().forEach(delivery -> settle(delivery, Outcome.TAKEN_BACK));
         subscription.touch();
     }
 
     /** What has started stays on lease in the store: unfinished at exit is as suspect as in flight at a crash. */
     void stop() {
-        claims.takeWaiting().forEach(delivery -> settle(delivery, Outcome.RELEASE));
+        claims.takeWaiting().forEach(delivery -> settle(delivery, Outcome.TAKEN_BACK));
         subscribersChanged();
     }
 

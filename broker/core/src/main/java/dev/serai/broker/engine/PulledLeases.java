@@ -99,7 +99,7 @@ final class PulledLeases {
         if (pulled == null || !isCurrent(pulled, id)) {
             return !subscription.isExactlyOnce();
         }
-        settle(pulled, Outcome.RELEASE);
+        settle(pulled, Outcome.release(round.now()));
         return true;
     }
 
@@ -121,7 +121,7 @@ final class PulledLeases {
     void revoke(long offset) {
         PulledLease pulled = byOffset.get(offset);
         if (pulled != null && pulled.lease != null) {
-            settle(pulled, Outcome.RELEASE);
+            settle(pulled, Outcome.TAKEN_BACK);
         }
     }
 

@@ -35,7 +35,7 @@ final class Recovery {
         for (long offset = leased.next(0); offset != NONE; offset = leased.next(offset + 1)) {
             Lease lease = restored.apply(offset);
             if (!newProcess) {
-                state.release(lease);
+                state.takeBack(lease);
             } else if (!lease.isolated() || !blame(subscription, lease, log.chunkAt(offset))) {
                 state.crash(lease, now);
             }

@@ -32,10 +32,15 @@ public record DeliveryPolicy(
         return maxAttempts > 0 && lease.attempt() >= maxAttempts;
     }
 
+    /** The wait after this many failures with no retry policy, and after this many releases with any. */
+    public static long defaultBackoffMillis(int times) {
+        return doubled(FIRST_PAUSE_MILLIS, times - UNPACED_ATTEMPTS, LONGEST_PAUSE_MILLIS);
+    }
+
     /** The wait after this many failures. */
     long backoffMillis(int failures) {
         if (maximumBackoffMillis == 0) {
-            return doubled(FIRST_PAUSE_MILLIS, failures - UNPACED_ATTEMPTS, LONGEST_PAUSE_MILLIS);
+            return defaultBackoffMillis(failures);
         }
         // Twice zero would never grow.
         return minimumBackoffMillis == 0

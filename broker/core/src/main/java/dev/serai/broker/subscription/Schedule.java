@@ -21,7 +21,8 @@ final class Schedule {
 
     private static final Comparator<Slot> ORDER = comparingLong(Slot::dueMillis)
             .thenComparingInt(slot -> slot.attempts().failures())
-            .thenComparingInt(slot -> slot.attempts().crashes());
+            .thenComparingInt(slot -> slot.attempts().crashes())
+            .thenComparingInt(slot -> slot.attempts().releases());
 
     private final NavigableMap<Slot, OffsetQueue> slots = new TreeMap<>(ORDER);
     private final LongPredicate owed;
@@ -55,6 +56,10 @@ final class Schedule {
             take();
         }
         return OffsetSet.NONE;
+    }
+
+    boolean isEmpty() {
+        return peek(Long.MAX_VALUE) == OffsetSet.NONE;
     }
 
     /** Removes the first message, and returns its history. */

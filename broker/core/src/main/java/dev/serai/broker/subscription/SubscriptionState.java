@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * unread ──► behind its key ──► ready ──► leased ──► gone (ack)
- *    └──────────────────────────────────► leased ──► ready (release, or a first crash)
- *                              backoff ─► leased ──► backoff (fail)
+ *    └──────────────────────────────────► leased ──► ready (taken back, an early release, a first crash)
+ *                              backoff ─► leased ──► backoff (fail, or a later release)
  *                             suspects ─► leased ──► suspects (a later crash)
  * </pre>
  *
@@ -106,8 +106,8 @@ public final class SubscriptionState {
     }
 
     /** Whether the next message has to run alone. While one does, or is waiting to, nothing else is offered. */
-    public boolean hasSuspects(long now) {
-        return suspects.peek(now) != NONE;
+    public boolean hasSuspects() {
+        return !suspects.isEmpty();
     }
 
     /** The offset to {@link #take} next, or {@link OffsetSet#NONE}. */
@@ -116,7 +116,7 @@ public final class SubscriptionState {
         if (isolating) {
             return offer(NONE, null);
         }
-        if (hasSuspects(now)) {
+        if (hasSuspects()) {
             return offer(suspects.peek(now), suspects);
         }
         // Retries take turns with the rest, so that neither can starve the other.
@@ -187,8 +187,20 @@ public final class SubscriptionState {
         backoff.add(lease.offset, attempts, now, wait);
     }
 
-    /** The message was not tried. */
-    public void release(Lease lease) {
+    /** The consumer did not try the message. That uses no attempt, but is paced if it keeps happening. */
+    public void release(Lease lease, long now) {
+        end(lease);
+        Attempts attempts = lease.attempts.afterRelease();
+        long wait = DeliveryPolicy.defaultBackoffMillis(attempts.releases());
+        if (wait == 0) {
+            requeue(lease.offset, attempts);
+        } else {
+            (attempts.isolated() ? suspects : backoff).add(lease.offset, attempts, now, wait);
+        }
+    }
+
+    /** The broker ends a lease for a reason of its own, as when no consumer is left to start the delivery. */
+    public void takeBack(Lease lease) {
         end(lease);
         requeue(lease.offset, lease.attempts);
     }
@@ -242,18 +254,18 @@ public final class SubscriptionState {
     }
 
     public long nextRetryMillis() {
-        return backoff.nextDueMillis();
+        return (hasSuspects() ? suspects : backoff).nextDueMillis();
     }
 
     /** What is holding messages up. Its cost follows the leases and the busy keys, not the backlog. */
-    public Troubles troubles(long now) {
+    public Troubles troubles() {
         long suspect = isolating
                 ? byDeadline.stream()
                         .filter(Lease::isolated)
                         .mapToLong(Lease::offset)
                         .findAny()
                         .orElse(NONE)
-                : suspects.peek(now);
+                : suspects.peek(Long.MAX_VALUE);
         return failed.size() == 0
                 ? new Troubles(null, null, suspect)
                 : new Troubles(

@@ -14,7 +14,7 @@ final class SubscriptionModel {
     static final long MINIMUM_BACKOFF = 1_000;
     static final long MAXIMUM_BACKOFF = 5_000;
 
-    record Message(long key, int failures, int crashes, long notBefore, boolean leased, long deadline) {
+    record Message(long key, int failures, int crashes, int releases, long notBefore, boolean leased, long deadline) {
         boolean isolated() {
             return crashes >= 2;
         }
@@ -29,7 +29,7 @@ final class SubscriptionModel {
     }
 
     void publish(long offset, long key) {
-        unacked.put(offset, new Message(key, 0, 0, 0, false, 0));
+        unacked.put(offset, new Message(key, 0, 0, 0, 0, false, 0));
     }
 
     /** Every offset that the rules allow to be delivered now. */
@@ -61,18 +61,24 @@ final class SubscriptionModel {
 
     void lease(long offset, long deadline) {
         Message was = unacked.get(offset);
-        unacked.put(offset, new Message(was.key(), was.failures(), was.crashes(), 0, true, deadline));
+        unacked.put(offset, new Message(was.key(), was.failures(), was.crashes(), was.releases(), 0, true, deadline));
     }
 
-    void release(long offset) {
+    void release(long offset, long now) {
         Message was = unacked.get(offset);
-        unacked.put(offset, new Message(was.key(), was.failures(), was.crashes(), 0, false, 0));
+        long due = was.releases() < 4 ? 0 : now + (long) Math.min(60_000, 100 * Math.pow(2, was.releases() - 4));
+        unacked.put(offset, new Message(was.key(), was.failures(), was.crashes(), was.releases() + 1, due, false, 0));
+    }
+
+    void takeBack(long offset) {
+        Message was = unacked.get(offset);
+        unacked.put(offset, new Message(was.key(), was.failures(), was.crashes(), was.releases(), 0, false, 0));
     }
 
     void fail(long offset, long now) {
         Message was = unacked.get(offset);
         long wait = (long) Math.min(MAXIMUM_BACKOFF, MINIMUM_BACKOFF * Math.pow(2, was.failures()));
-        unacked.put(offset, new Message(was.key(), was.failures() + 1, 0, now + wait, false, 0));
+        unacked.put(offset, new Message(was.key(), was.failures() + 1, 0, 0, now + wait, false, 0));
     }
 
     void crash() {
@@ -80,7 +86,9 @@ final class SubscriptionModel {
             Message was = entry.getValue();
             if (was.leased()) {
                 int failures = was.failures() + (was.isolated() ? 1 : 0);
-                entry.setValue(new Message(was.key(), failures, was.crashes() + 1, 0, false, 0));
+                entry.setValue(new Message(was.key(), failures, was.crashes() + 1, 0, 0, false, 0));
+            } else if (was.releases() > 0) {
+                entry.setValue(new Message(was.key(), was.failures(), was.crashes(), 0, 0, false, 0));
             }
         }
     }

@@ -41,6 +41,10 @@ class SubscriptionSimulationTest {
 
     private static final class Simulation {
         private final Random random;
+
+        /** Some runs release nearly everything, so that the releases of a message add up. */
+        private final int releaseWeight;
+
         private final List<Long> keys = new ArrayList<>();
         private final List<Lease> held = new ArrayList<>();
 
@@ -53,6 +57,7 @@ class SubscriptionSimulationTest {
 
         Simulation(Random random) {
             this.random = random;
+            releaseWeight = random.nextInt(3) == 0 ? 100 : 1;
             writes.add(new Write(new JournalImage(), model.copy()));
         }
 
@@ -125,10 +130,10 @@ class SubscriptionSimulationTest {
                 return;
             }
             Lease lease = held.remove(random.nextInt(held.size()));
-            switch (random.nextInt(8)) {
+            switch (random.nextInt(8 + releaseWeight)) {
                 case 0 -> {
-                    state.release(lease);
-                    model.release(lease.offset());
+                    state.takeBack(lease);
+                    model.takeBack(lease.offset());
                 }
                 case 1 -> {
                     state.renew(lease, now + 3 * ACK_DEADLINE);
@@ -136,9 +141,13 @@ class SubscriptionSimulationTest {
                     held.add(lease);
                 }
                 case 2, 3 -> fail(lease);
-                default -> {
+                case 4, 5, 6, 7 -> {
                     state.ack(lease);
                     model.unacked.remove(lease.offset());
+                }
+                default -> {
+                    state.release(lease, now);
+                    model.release(lease.offset(), now);
                 }
             }
         }
