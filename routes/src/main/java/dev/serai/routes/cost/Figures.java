@@ -10,7 +10,9 @@ import java.util.Locale;
 final class Figures {
 
     private static final List<String> UNITS = List.of("B", "KB", "MB", "GB", "TB", "PB");
+    private static final List<String> BINARY_UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB");
     private static final BigDecimal THOUSAND = BigDecimal.valueOf(1_000);
+    private static final BigDecimal KIBI = BigDecimal.valueOf(1_024);
 
     private Figures() {}
 
@@ -26,13 +28,17 @@ final class Figures {
         return (amount.signum() < 0 ? "-$" : "$") + grouped(amount.abs(), 2);
     }
 
+    /** In powers of 1,000, unless it is a round number only in powers of 1,024. */
     static String size(BigDecimal bytes) {
+        boolean binary =
+                bytes.remainder(KIBI).signum() == 0 && bytes.remainder(THOUSAND).signum() != 0;
+        BigDecimal step = binary ? KIBI : THOUSAND;
         BigDecimal value = bytes;
         int unit = 0;
-        for (; value.compareTo(THOUSAND) >= 0 && unit < UNITS.size() - 1; unit++) {
-            value = value.movePointLeft(3);
+        for (; value.compareTo(step) >= 0 && unit < UNITS.size() - 1; unit++) {
+            value = value.divide(step, MathContext.DECIMAL128);
         }
-        return number(value) + " " + UNITS.get(unit);
+        return number(value) + " " + (binary ? BINARY_UNITS : UNITS).get(unit);
     }
 
     static String rate(BigDecimal bytesPerSecond) {

@@ -44,15 +44,23 @@ class ComparisonTest {
             2017 | 1MB/s   | 100B | 1  | 1 | 3091.50 140.40
             2017 | 1MB/s   | 100B | 10 | 1 | 310.44 140.40
             2017 | 1MB/s   | 1KB  | 1  | 5 | 932.52 42.12
-            2026 | 1MB/s   | 1KB  | 1  | 1 | 188.20 47.09 339.84 3110.40
-            2026 | 30MB/s  | 30KB | 1  | 2 | 8486.29 396.58 12470.40 4976.64
-            2026 | 1MB/s   | 500B | 2  | 1 | 188.20 94.18 547.20 3110.40
+            2026 | 1MB/s   | 1KB  | 1  | 1 | 188.20 47.09 323.11 3037.50
+            2026 | 30MB/s  | 30KB | 1  | 2 | 8486.29 385.78 11754.99 4634.86
+            2026 | 1MB/s   | 500B | 2  | 1 | 188.20 94.18 520.87 3037.50
+            2026 | 1000KiB/s | 1KiB  | 1 | 1 | 192.73 47.09 325.43 3037.50
+            2026 | 1MiB/s    | 25KiB | 1 | 2 | 296.24 12.29 433.80 3037.50
             """)
     void tiersMinimumsAndRoundingsAreBilled(
             String sheet, String rate, String size, int batch, int subscriptions, String totals) {
         Workload workload = new Workload(Quantities.rate(rate), Quantities.size(size), batch, subscriptions, 30);
 
         assertThat(totals(workload, PriceSheet.bundled(sheet))).containsExactly(totals.split(" ", -1));
+    }
+
+    @Test
+    void binarySizesAreShownInBinaryUnits() {
+        assertThat(Comparison.of(MEGABYTE, PriceSheet.bundled("2026")).text())
+                .contains("for writing at 1 MiB/s", "PUT units of 25 KiB", "A record of 1 KB is billed as 1 KiB");
     }
 
     @Test
