@@ -25,6 +25,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -60,6 +61,9 @@ public final class Serai {
             CostCommand.class,
             CompletionCommand.class);
 
+    /** What the JVM puts for bytes of an argument that its locale cannot read. */
+    private static final String UNREADABLE = "\uFFFD";
+
     @Option(
             names = {"-h", "--help"},
             order = Integer.MAX_VALUE,
@@ -81,6 +85,10 @@ public final class Serai {
     }
 
     static int execute(PrintWriter out, PrintWriter err, String... args) {
+        if (Stream.of(args).anyMatch(argument -> argument.contains(UNREADABLE))) {
+            err.println("serai: An argument is not text in this locale: use UTF-8, and set LC_ALL=C.UTF-8.");
+            return ExitCode.USAGE;
+        }
         CommandLine serai = new CommandLine(new Serai());
         serai.getCommandSpec().versionProvider(() -> new String[] {"serai " + Version.current()});
         commandsFor(args).forEach(serai::addSubcommand);

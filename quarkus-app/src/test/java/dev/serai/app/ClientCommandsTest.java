@@ -250,6 +250,7 @@ class ClientCommandsTest {
             publish order a                 | 1 | orders
             publish orders                  | 2 | either TEXT or --lines
             publish orders \uFFFD           | 2 | LC_ALL
+            cost --prices \uFFFD            | 2 | LC_ALL
             publish orders --lines nowhere  | 1 | Cannot read nowhere
             publish orders a --attribute k  | 2 | KEY=VALUE
             peek billing --max many         | 2 | --max

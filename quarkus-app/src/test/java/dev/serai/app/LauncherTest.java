@@ -17,6 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs the real script in a skeleton of the project, with stand-ins for java and mvn that say how they were called. */
 @DisabledOnOs(OS.WINDOWS)
@@ -88,6 +90,21 @@ class LauncherTest {
                 Files.createFile(Files.createDirectory(home.resolve("libexec")).resolve("quarkus-run.jar"));
 
         assertThat(launch().output()).endsWith("[-jar][" + jar + "][run][my file.yaml]");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            echo ANSI_X3.4-1968                                    | C.UTF-8
+            echo US-ASCII                                          | C.UTF-8
+            echo locale: Cannot set LC_ALL >&2; echo UTF-8; exit 1 | C.UTF-8
+            echo UTF-8                                             | unchanged
+            echo EUC-JP                                            | unchanged
+            """)
+    void javaGetsUtf8InPlaceOfALocaleThatIsMissingOrAscii(String locale, String expected) throws Exception {
+        standIn("locale", locale);
+        standIn("java", "echo \"locale ${LC_ALL:-unchanged} with $*\"");
+
+        assertThat(launch().output()).contains("locale " + expected + " with", "-Dfile.encoding=UTF-8");
     }
 
     @Test

@@ -15,9 +15,13 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -104,6 +108,21 @@ class RunCommandIT {
 
         assertThat(failure("run", named)).contains(sentence);
         assertThat(dir.resolve("serai-data")).doesNotExist();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    @EnabledIfSystemProperty(named = "native.encoding", matches = "UTF-8")
+    void refusesAVariableThatTheLocaleHasGarbled() throws Exception {
+        Files.writeString(dir.resolve("serai.yaml"), """
+                topics: {menu: {}}
+                bridges: {files: {from: {gcs: {folder: in, prefix: "${env:PREFIX}"}}, to: {topic: menu}}}
+                """);
+        try (SeraiProcess serai =
+                new SeraiProcess(dir, Map.of("LC_ALL", "C", "PREFIX", "café"), "run", "--port", "0")) {
+            assertThat(serai.awaitExit()).isEqualTo(1);
+            assertThat(serai.stderr()).contains("PREFIX is not text in this locale");
+        }
     }
 
     static List<Arguments> brokenRoutes() {

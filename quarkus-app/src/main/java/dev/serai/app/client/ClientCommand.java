@@ -21,9 +21,6 @@ abstract class ClientCommand implements Runnable {
     private static final String SERVER_VARIABLE = "PUBSUB_EMULATOR_HOST";
     private static final int LAST = 100;
 
-    /** What the JVM puts for bytes of an argument that its locale cannot read. */
-    private static final String UNREADABLE = "\uFFFD";
-
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
     CommandSpec spec;
@@ -54,9 +51,6 @@ abstract class ClientCommand implements Runnable {
     @Override
     public final void run() {
         CommandLine command = spec.commandLine();
-        if (command.getParseResult().originalArgs().stream().anyMatch(argument -> argument.contains(UNREADABLE))) {
-            throw wrongUsage("An argument is not text in this locale: use UTF-8, and set LC_ALL=C.UTF-8.");
-        }
         Output output = new Output(command.getOut(), command.getErr());
         String token = Strings.nullToEmpty(System.getenv(Access.TOKEN_VARIABLE)).strip();
         try (Client client = new Client(address(), trust, token, project)) {

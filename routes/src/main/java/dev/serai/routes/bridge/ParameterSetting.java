@@ -1,6 +1,7 @@
 package dev.serai.routes.bridge;
 
 import dev.serai.broker.text.Secrets;
+import dev.serai.broker.text.Utf8Paths;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -67,7 +68,7 @@ final class ParameterSetting extends Setting {
     @Override
     public Path path() {
         try {
-            return Path.of(text());
+            return Utf8Paths.of(text());
         } catch (InvalidPathException e) {
             throw error("'" + key() + "' is not a path: " + e.getReason() + ".");
         }

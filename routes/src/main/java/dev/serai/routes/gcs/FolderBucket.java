@@ -7,6 +7,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.hash.HashingInputStream;
 import com.google.common.primitives.Ints;
 import com.google.gson.JsonObject;
+import dev.serai.broker.text.Utf8Paths;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import java.io.FileNotFoundException;
@@ -80,8 +81,9 @@ final class FolderBucket implements Bucket {
             });
         }
         Path folder = settings.get("folder").path().toAbsolutePath().normalize();
+        String folderName = folder.getFileName() == null ? "root" : Utf8Paths.fileName(folder);
         return new FolderBucket(
-                settings.find("bucket").map(Setting::text).orElse(Objects.toString(folder.getFileName(), "root")),
+                settings.find("bucket").map(Setting::text).orElse(folderName),
                 folder,
                 settings.find("settleTime").map(Setting::duration).orElse(Duration.ofSeconds(5)));
     }
@@ -105,7 +107,7 @@ final class FolderBucket implements Bucket {
 
             @Override
             public List<ObjectVersion> versions(List<ObjectVersion> known) throws IOException {
-                Path path = root.resolve(name);
+                Path path = root.resolve(Utf8Paths.of(name));
                 try {
                     FileState file = FileState.of(path);
                     if (!file.isFile()) {
@@ -172,14 +174,13 @@ final class FolderBucket implements Bucket {
         FileState state = FileState.of(root);
         FileState directory = state;
         for (String step : Splitter.on('/').split(name)) {
+            Path next = path.resolve(Utf8Paths.of(step));
             // The ignored names include "." and "..". On Windows a step could also hold a backslash or a drive.
-            if (!state.isDirectory()
-                    || FolderWalk.isIgnored(step)
-                    || !path.equals(path.resolve(step).getParent())) {
+            if (!state.isDirectory() || FolderWalk.isIgnored(step) || !path.equals(next.getParent())) {
                 return new Trail(directory, null);
             }
             directory = state;
-            path = path.resolve(step);
+            path = next;
             try {
                 state = FileState.of(path);
             } catch (NoSuchFileException e) {

@@ -1,12 +1,12 @@
 package dev.serai.routes.gcs;
 
 import com.google.common.collect.AbstractIterator;
+import dev.serai.broker.text.Utf8Paths;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
@@ -58,7 +58,7 @@ final class FolderWalk extends AbstractIterator<String> {
             } catch (NoSuchFileException | NotDirectoryException e) {
                 // It was removed after its parent was listed.
             } catch (AccessDeniedException e) {
-                warnings.accept("The directory " + root.resolve(name) + " may not be read, so it is passed over.");
+                warnings.accept("The directory " + root + "/" + name + " may not be read, so it is passed over.");
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -68,9 +68,9 @@ final class FolderWalk extends AbstractIterator<String> {
 
     private void enter(String directory) throws IOException {
         List<String> names = new ArrayList<>();
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(root.resolve(directory))) {
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(root.resolve(Utf8Paths.of(directory)))) {
             for (Path entry : entries) {
-                String fileName = entry.getFileName().toString();
+                String fileName = Utf8Paths.fileName(entry);
                 if (isIgnored(fileName)) {
                     continue;
                 }
@@ -79,23 +79,15 @@ final class FolderWalk extends AbstractIterator<String> {
                 if (!name.startsWith(prefix) && !(isDirectory && prefix.startsWith(name))) {
                     continue;
                 }
-                if (isNamed(entry, fileName)) {
+                if (entry.endsWith(Utf8Paths.of(fileName))) {
                     names.add(name);
                 } else {
-                    warnings.accept("The name of " + entry + " is not text in this locale, so it is passed over."
-                            + " Run with a UTF-8 locale, such as LANG=C.UTF-8.");
+                    warnings.accept("The name of " + entry.toUri()
+                            + " is not UTF-8, as an object's must be, so it is passed over.");
                 }
             }
         }
         names.sort(Bucket.NAME_ORDER.reversed());
         names.forEach(pending::push);
-    }
-
-    private static boolean isNamed(Path entry, String fileName) {
-        try {
-            return entry.resolveSibling(fileName).equals(entry);
-        } catch (InvalidPathException e) {
-            return false;
-        }
     }
 }

@@ -2,6 +2,7 @@ package dev.serai.broker.yaml;
 
 import com.google.common.base.CharMatcher;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.text.Utf8Paths;
 import java.nio.file.InvalidPathException;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -35,6 +36,11 @@ final class References {
         if (value == null) {
             throw place.error("The environment variable " + name + " is not set: set it, or write the value here.");
         }
+        // The JVM puts this for bytes that its locale cannot read, and keeps no copy of them.
+        if (value.contains("\uFFFD")) {
+            throw place.error("The environment variable " + name
+                    + " is not text in this locale: use UTF-8, and set LC_ALL=C.UTF-8.");
+        }
         return value;
     }
 
@@ -42,7 +48,7 @@ final class References {
         try {
             // Editors and echo end a file with a line break that is no part of the secret.
             return CharMatcher.anyOf("\r\n")
-                    .trimTrailingFrom(TextFiles.read(place.file().resolveSibling(path)));
+                    .trimTrailingFrom(TextFiles.read(place.file().resolveSibling(Utf8Paths.of(path))));
         } catch (BrokerException | InvalidPathException e) {
             throw place.error(String.valueOf(e.getMessage()));
         }

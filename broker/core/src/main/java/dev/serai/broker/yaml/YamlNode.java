@@ -3,6 +3,7 @@ package dev.serai.broker.yaml;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.Secrets;
 import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.text.Utf8Paths;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -115,7 +116,7 @@ public final class YamlNode {
     /** A scalar that is a path, relative to the file. */
     public Path path() {
         try {
-            return place.file().resolveSibling(publicText());
+            return place.file().resolveSibling(Utf8Paths.of(publicText()));
         } catch (InvalidPathException e) {
             throw error(subject + " is not a path: " + e.getReason() + ".");
         }
