@@ -313,7 +313,7 @@ public class PubsubConfiguration {
 
     /**
      * Names, separated by commas, that pass between headers and attributes although the built-in filter stops them,
-     * such as CamelFileName or Authorization.
+     * such as CamelFileName, Authorization or User-Agent.
      */
     public void setAllowedHeaders(@Nullable String allowedHeaders) {
         this.allowedHeaders = allowedHeaders;

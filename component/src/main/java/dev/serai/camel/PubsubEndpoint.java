@@ -11,7 +11,6 @@ import org.apache.camel.MultipleConsumersSupport;
 import org.apache.camel.PollingConsumer;
 import org.apache.camel.Processor;
 import org.apache.camel.Producer;
-import org.apache.camel.spi.HeaderFilterStrategy;
 import org.apache.camel.spi.Metadata;
 import org.apache.camel.spi.UriEndpoint;
 import org.apache.camel.spi.UriParam;
@@ -125,7 +124,7 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
         return Names.subscription(project(), destinationName);
     }
 
-    HeaderFilterStrategy headerFilter() {
+    PubsubHeaderFilterStrategy headerFilter() {
         return new PubsubHeaderFilterStrategy(
                 commaSeparated(configuration.getAllowedHeaders()),
                 configuration.isIncludeAllGoogleProperties(),

@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static dev.serai.broker.BrokerException.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
@@ -138,10 +139,44 @@ public class ProducerTest extends RouteTestSupport {
 
     @Test
     void publishesAllOfABatchOrNone() {
-        assertThat(send(List.of(exchangeOf("a"), exchangeOf(null))).getException())
+        assertThat(send(List.of(exchangeOf("a"), message("").build())).getException())
                 .hasMessageContaining("empty");
         assertThat(send(List.of()).getException()).isNull();
         assertThat(status("billing").backlogMessages()).isZero();
+    }
+
+    @Test
+    void anEmptyBodyIsPublishedAloneOrInABatch() throws Exception {
+        assertThat(send(null).getException()).isNull();
+        assertThat(send(List.of(exchangeOf("a"), exchangeOf(""))).getException())
+                .isNull();
+
+        assertThat(take("billing", 3))
+                .extracting(ProducerTest::text, delivery -> delivery.message().getAttributesMap())
+                .containsExactly(
+                        tuple("", Map.of("serai.empty", "true")),
+                        tuple("a", Map.of()),
+                        tuple("", Map.of("serai.empty", "true")));
+    }
+
+    @Test
+    void aFileWithABlankLineIsPublishedOnce(@TempDir Path inbox) throws Exception {
+        Files.writeString(inbox.resolve("orders"), "a\n\nb\n");
+        start(r -> r.from("file:" + inbox + "?initialDelay=0")
+                .split(r.body().tokenize("\n"))
+                .to("pubsub:orders"));
+
+        eventually(() -> Files.exists(inbox.resolve(".camel/orders")));
+        assertThat(status("billing").backlogMessages()).isEqualTo(3);
+        assertThat(take("billing", 3)).extracting(ProducerTest::text).containsExactly("a", "", "b");
+    }
+
+    @Test
+    void anEmptyMessageThatIsGivenABodyIsNoLongerMarkedAsEmpty() throws Exception {
+        subscribe("archive", "copies");
+        start(r -> r.from(BILLING).setBody(r.constant("tick")).to("pubsub:copies"));
+        send("");
+        assertThat(takeOne("archive").getAttributesMap()).isEmpty();
     }
 
     @Test

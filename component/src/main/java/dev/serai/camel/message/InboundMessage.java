@@ -8,7 +8,6 @@ import dev.serai.camel.PubsubConstants;
 import java.time.Instant;
 import java.util.Map;
 import org.apache.camel.Exchange;
-import org.apache.camel.spi.HeaderFilterStrategy;
 import org.apache.camel.support.DefaultMessage;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +21,7 @@ public final class InboundMessage extends DefaultMessage {
      * @param filter which attributes must not become headers
      * @param reasonOnly whether only the attributes that explain a dead letter become headers
      */
-    public record Source(String subscription, HeaderFilterStrategy filter, boolean reasonOnly) {}
+    public record Source(String subscription, PubsubHeaderFilterStrategy filter, boolean reasonOnly) {}
 
     private final Source source;
     private final Delivery delivery;
@@ -46,7 +45,7 @@ public final class InboundMessage extends DefaultMessage {
     @Override
     protected void populateInitialHeaders(Map<String, Object> headers) {
         PubsubMessage message = delivery.message();
-        ReceivedAttributes attributes = copyAttributes(message.getAttributesMap(), headers);
+        ReceivedAttributes attributes = copyAttributes(message, headers);
         Timestamp time = message.getPublishTime();
         Instant published = PubsubConverter.toInstant(time);
 
@@ -69,8 +68,9 @@ public final class InboundMessage extends DefaultMessage {
         }
     }
 
-    private ReceivedAttributes copyAttributes(Map<String, String> attributes, Map<String, Object> headers) {
-        ReceivedAttributes received = new ReceivedAttributes(attributes);
+    private ReceivedAttributes copyAttributes(PubsubMessage message, Map<String, Object> headers) {
+        Map<String, String> attributes = message.getAttributesMap();
+        ReceivedAttributes received = new ReceivedAttributes(message, source.filter());
         attributes.forEach((key, value) -> {
             if (source.filter().applyFilterToExternalHeaders(key, value, getExchange())) {
                 return;

@@ -1,5 +1,7 @@
 package dev.serai.camel.message;
 
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
@@ -14,13 +16,13 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.camel.Exchange;
 import org.apache.camel.InvalidPayloadException;
 import org.apache.camel.Message;
-import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,14 +30,18 @@ import org.slf4j.LoggerFactory;
 /** Makes the messages that an exchange publishes, and gives it their ids. The broker checks the limits. */
 public final class OutboundMessages {
 
+    /** The attribute of a message that has no other and no data, which Pub/Sub would refuse. */
+    static final String EMPTY = "serai.empty";
+
     private static final Logger LOG = LoggerFactory.getLogger(OutboundMessages.class);
     private static final int MAX_WARNINGS = 100;
+    private static final int MAX_NAME_SHOWN = 100;
 
-    private final HeaderFilterStrategy filter;
+    private final PubsubHeaderFilterStrategy filter;
     private final Set<String> warnings = ConcurrentHashMap.newKeySet();
 
     /** Creates the mapping for one producer. */
-    public OutboundMessages(HeaderFilterStrategy filter) {
+    public OutboundMessages(PubsubHeaderFilterStrategy filter) {
         this.filter = filter;
     }
 
@@ -101,10 +107,13 @@ public final class OutboundMessages {
         }
         PubsubMessage.Builder result = PubsubMessage.newBuilder().setData(Bodies.data(message));
         if (message.hasHeaders()) {
-            putHeaders(message.getHeaders(), result, exchange);
+            putHeaders(message.getHeaders(), result, Objects.requireNonNullElse(message.getExchange(), exchange));
         }
         if (trace != null) {
             trace.addTo(result);
+        }
+        if (result.getData().isEmpty() && result.getAttributesCount() == 0) {
+            result.putAttributes(EMPTY, "true");
         }
         return result.build();
     }
@@ -113,14 +122,17 @@ public final class OutboundMessages {
         putMap(GoogleHeaders.ATTRIBUTES, headers, result, exchange);
         putMap(PubsubConstants.ATTRIBUTES, headers, result, exchange);
         headers.forEach((name, value) -> putHeader(name, value, result, exchange));
-        if (result.getAttributesCount() > MessageRules.MAX_ATTRIBUTES) {
-            dropDeadLetterAttributes(result);
-        }
         // A consumer sets only our header, so Google's is the route's own choice.
         Object key = headers.get(GoogleHeaders.ORDERING_KEY);
         key = key != null ? key : headers.get(PubsubConstants.ORDERING_KEY);
         if (key != null) {
             result.setOrderingKey(requireText(key, "The ordering key"));
+        }
+        if (headers.get(PubsubConstants.ATTRIBUTES) instanceof ReceivedAttributes received) {
+            received.addKafkaRecordTo(result, filter, exchange);
+        }
+        if (result.getAttributesCount() > MessageRules.MAX_ATTRIBUTES) {
+            dropDeadLetterAttributes(result);
         }
     }
 
@@ -142,13 +154,21 @@ public final class OutboundMessages {
             return;
         }
         String text = text(value);
-        if (text != null) {
-            result.putAttributes(name, text);
+        if (text == null) {
+            warnOfHeader(
+                    name, "its " + value.getClass().getTypeName() + " is not text. Convert it to a String to keep it");
+        } else if (!MessageRules.fitsAttribute(name, text) && HttpHeaders.areIn(exchange.getMessage())) {
+            // Any client, server or proxy may have added it, and the route's author cannot know them all.
+            warnOfHeader(name, "it does not fit the limits of an attribute. Move it into the body to keep it");
         } else {
-            warnOnce("The header '" + name + "' is not published, because its "
-                    + value.getClass().getTypeName()
-                    + " is not text. Convert it to a String to keep it, or remove it to end this warning.");
+            result.putAttributes(name, text);
         }
+    }
+
+    private void warnOfHeader(String name, String problem) {
+        String shown = CharMatcher.javaIsoControl().replaceFrom(Ascii.truncate(name, MAX_NAME_SHOWN, "..."), '?');
+        warnOnce("The header '" + shown + "' is not published, because " + problem
+                + ", or remove it to end this warning.");
     }
 
     /** The broker may add these beyond the limit, and must not thereby make a dead letter impossible to forward. */

@@ -1,5 +1,8 @@
 package dev.serai.camel.message;
 
+import static dev.serai.camel.message.HttpHeaders.startsWithAny;
+
+import com.google.common.collect.ImmutableSortedSet;
 import dev.serai.broker.rules.MessageRules;
 import java.util.Collection;
 import java.util.List;
@@ -10,17 +13,21 @@ import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps attributes from steering Camel, and credentials and provenance from becoming attributes. Camel's headers
- * ignore letter case, so every comparison here does too, in any locale.
+ * Keeps attributes from steering Camel or an HTTP call, and credentials, HTTP's transport headers and provenance from
+ * becoming attributes. Camel's headers ignore letter case, so every comparison here does too, in any locale.
  */
 public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
 
-    private static final String[] STEERING_PREFIXES = {"camel", "org.apache.camel.", "kafka."};
-    private static final String[] GOOGLE_PREFIXES = {"goog", "x-goog"};
-    private static final String[] CREDENTIALS = {"Authorization", "Proxy-Authorization", "Cookie", "Set-Cookie"};
+    /** The last is the header in which Camel's core keeps the saga that an exchange takes part in. */
+    private static final List<String> STEERING_PREFIXES =
+            List.of("camel", "org.apache.camel.", "kafka.", "Long-Running-Action");
+
+    private static final List<String> GOOGLE_PREFIXES = List.of("goog", "x-goog");
 
     /** These say where a bridge's copy came from, and no bridge takes a message back to there. */
-    private static final String[] PROVENANCE = {"serai.sourceId", "serai.origin", "kinesis.streamId"};
+    private static final Set<String> PROVENANCE = ImmutableSortedSet.orderedBy(String.CASE_INSENSITIVE_ORDER)
+            .add("serai.sourceId", "serai.origin", "kinesis.streamId")
+            .build();
 
     private final Set<String> allowed = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final boolean includeGoogle;
@@ -47,37 +54,32 @@ public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
 
     @Override
     public boolean applyFilterToExternalHeaders(String name, @Nullable Object value, Exchange exchange) {
-        return (isInternal(name) && !allowed.contains(name))
-                || (further != null && further.applyFilterToExternalHeaders(name, value, exchange));
+        return (passesNeitherWay(name, value) && !allowed.contains(name)) || userFiltersIn(name, value, exchange);
     }
 
     @Override
     public boolean applyFilterToCamelHeaders(String name, @Nullable Object value, Exchange exchange) {
-        return ((isInternal(name) || isAnyOf(name, CREDENTIALS) || isAnyOf(name, PROVENANCE))
-                        && !allowed.contains(name))
+        boolean listed = passesNeitherWay(name, value)
+                || PROVENANCE.contains(name)
+                || HttpHeaders.isHostOfRequest(name, exchange.getMessage());
+        return (listed && !allowed.contains(name))
                 || MessageRules.isReservedAttribute(name)
-                || (further != null && further.applyFilterToCamelHeaders(name, value, exchange));
+                || userFiltersOut(name, value, exchange);
     }
 
-    private boolean isInternal(String name) {
-        return startsWithAny(name, STEERING_PREFIXES) || (!includeGoogle && startsWithAny(name, GOOGLE_PREFIXES));
+    boolean userFiltersIn(String name, @Nullable Object value, Exchange exchange) {
+        return further != null && further.applyFilterToExternalHeaders(name, value, exchange);
     }
 
-    private static boolean startsWithAny(String name, String[] prefixes) {
-        for (String prefix : prefixes) {
-            if (name.regionMatches(true, 0, prefix, 0, prefix.length())) {
-                return true;
-            }
-        }
-        return false;
+    boolean userFiltersOut(String name, @Nullable Object value, Exchange exchange) {
+        return further != null && further.applyFilterToCamelHeaders(name, value, exchange);
     }
 
-    private static boolean isAnyOf(String name, String[] names) {
-        for (String listed : names) {
-            if (listed.equalsIgnoreCase(name)) {
-                return true;
-            }
-        }
-        return false;
+    private boolean passesNeitherWay(String name, @Nullable Object value) {
+        return startsWithAny(name, STEERING_PREFIXES)
+                || (!includeGoogle && startsWithAny(name, GOOGLE_PREFIXES))
+                || name.equalsIgnoreCase(OutboundMessages.EMPTY)
+                || HttpHeaders.CREDENTIALS.contains(name)
+                || HttpHeaders.isTransport(name, value);
     }
 }

@@ -1,5 +1,6 @@
 package dev.serai.camel.message;
 
+import com.google.pubsub.v1.PubsubMessage;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +21,13 @@ final class ReceivedAttributes extends AbstractMap<String, String> {
     private record Headerless(
             String key, String value, @Nullable Object header) {}
 
-    private final Map<String, String> attributes;
+    private final PubsubMessage message;
+    private final PubsubHeaderFilterStrategy consumerFilter;
     private final List<Headerless> headerless = new ArrayList<>();
 
-    ReceivedAttributes(Map<String, String> attributes) {
-        this.attributes = attributes;
+    ReceivedAttributes(PubsubMessage message, PubsubHeaderFilterStrategy consumerFilter) {
+        this.message = message;
+        this.consumerFilter = consumerFilter;
     }
 
     void addHeaderless(String key, String value, @Nullable Object header) {
@@ -39,13 +43,23 @@ final class ReceivedAttributes extends AbstractMap<String, String> {
         }
     }
 
+    /** Adds what is left of a Kafka record to a message that has its data, ordering key and other attributes. */
+    void addKafkaRecordTo(PubsubMessage.Builder result, PubsubHeaderFilterStrategy producerFilter, Exchange exchange) {
+        KafkaRecordAttributes.carry(
+                message,
+                result,
+                (name, value) -> !consumerFilter.userFiltersIn(name, value, exchange)
+                        && !producerFilter.userFiltersOut(name, value, exchange),
+                (name, value) -> !producerFilter.applyFilterToCamelHeaders(name, value, exchange));
+    }
+
     @Override
     public Set<Entry<String, String>> entrySet() {
-        return attributes.entrySet();
+        return message.getAttributesMap().entrySet();
     }
 
     @Override
     public @Nullable String get(Object key) {
-        return key instanceof String ? attributes.get(key) : null;
+        return key instanceof String ? message.getAttributesMap().get(key) : null;
     }
 }

@@ -1,11 +1,15 @@
 package dev.serai.routes.bridge;
 
 import com.google.common.base.Splitter;
+import dev.serai.broker.text.Suggestions;
+import dev.serai.camel.message.HttpHeaders;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
@@ -24,18 +28,21 @@ public final class CredentialFilter {
     public static final String WITHHELD = "serai.withheld";
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
-    private static final List<String> NAMES = List.of("Authorization", "Proxy-Authorization", "Cookie", "Set-Cookie");
 
     /** Withholds them all and logs nothing, for working out again what a bridge with no such setting publishes. */
     public static final CredentialFilter DEFAULT = new CredentialFilter(null, List.of());
 
     private final @Nullable String bridge;
-    private final List<String> barred;
+
+    /** The usual spelling of each name, by that name in any letter case. */
+    private final Map<String, String> barred = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
     private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
     private CredentialFilter(@Nullable String bridge, Collection<String> allowed) {
         this.bridge = bridge;
-        this.barred = NAMES.stream().filter(name -> find(name, allowed) == null).toList();
+        HttpHeaders.CREDENTIALS.forEach(name -> barred.put(name, name));
+        allowed.forEach(barred::remove);
     }
 
     /** Reads {@link #ALLOWED_HEADERS}: one name, or several, in a list or with commas. */
@@ -43,9 +50,9 @@ public final class CredentialFilter {
         List<String> allowed = new ArrayList<>();
         settings.find(ALLOWED_HEADERS).ifPresent(setting -> {
             for (String name : Splitter.on(',').trimResults().split(String.join(",", setting.list()))) {
-                if (find(name, NAMES) == null) {
+                if (!HttpHeaders.CREDENTIALS.contains(name)) {
                     throw setting.error("'" + ALLOWED_HEADERS + "' names '" + name + "', which is never withheld."
-                            + " Those that are: " + String.join(", ", NAMES) + ".");
+                            + Suggestions.didYouMean(name, HttpHeaders.CREDENTIALS));
                 }
                 allowed.add(name);
             }
@@ -65,7 +72,7 @@ public final class CredentialFilter {
         List<H> passed = new ArrayList<>(headers.size());
         SortedSet<String> withheld = new TreeSet<>();
         for (H header : headers) {
-            String credential = find(nameOf.apply(header), barred);
+            String credential = barred.get(nameOf.apply(header));
             if (credential == null) {
                 passed.add(header);
             } else {
@@ -88,14 +95,5 @@ public final class CredentialFilter {
                     name,
                     ALLOWED_HEADERS);
         }
-    }
-
-    private static @Nullable String find(String name, Collection<String> among) {
-        for (String candidate : among) {
-            if (candidate.equalsIgnoreCase(name)) {
-                return candidate;
-            }
-        }
-        return null;
     }
 }

@@ -177,13 +177,14 @@ class BridgeTest {
         Map<String, String> attributes = new HashMap<>();
 
         for (int round = 0; round < 2; round++) {
-            assertThat(filter.apply(List.of("Cookie", "authorization", "lang"), name -> name, attributes::put))
+            assertThat(filter.apply(
+                            List.of("Cookie", "authorization", "x-api-key", "lang"), name -> name, attributes::put))
                     .containsExactly("Cookie", "lang");
         }
 
-        assertThat(attributes).isEqualTo(Map.of("serai.withheld", "Authorization"));
+        assertThat(attributes).isEqualTo(Map.of("serai.withheld", "Authorization,X-Api-Key"));
         assertThat(logged)
-                .filteredOn(line -> line.contains("withholds"))
+                .filteredOn(line -> line.contains("withholds the header Authorization"))
                 .singleElement()
                 .asString()
                 .contains("Authorization", "allowedHeaders");

@@ -6,6 +6,7 @@ import static dev.serai.routes.testing.Mirror.message;
 import static dev.serai.routes.testing.Mirror.numbers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.pubsub.v1.PubsubMessage;
@@ -20,6 +21,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.camel.builder.RouteBuilder;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -64,6 +66,42 @@ class KafkaTargetTest extends KafkaBridgeCase {
                 .containsExactlyInAnyOrderElementsOf(kafka.read(topic).stream()
                         .map(KafkaTargetTest::contents)
                         .toList());
+    }
+
+    @Test
+    void aRouteThatOnlyForwardsKeepsKeysHeadersAndTombstones() throws Exception {
+        String copy = topic + "-copy";
+        kafka.create(topic, 1);
+        kafka.create(copy, 1);
+        byte[] binary = {(byte) 0xff, 0, (byte) 0xc0};
+        List<Header> headers = List.of(
+                new RecordHeader("z", bytes("1")), new RecordHeader("z", binary), new RecordHeader("none", null));
+        List<Header> marked = new ArrayList<>(headers);
+        marked.add(new RecordHeader(Origin.MARK, bytes("another broker's")));
+        kafka.send(List.of(
+                new ProducerRecord<>(topic, 0, binary, binary, marked),
+                new ProducerRecord<>(topic, 0, binary, null, List.of())));
+        bridge.beforeStart(camel -> assertThatNoException()
+                .isThrownBy(() -> RouteBuilder.addRoutes(
+                        camel, r -> r.from("pubsub:forward").to("pubsub:copies"))));
+
+        bridge.startFile(Files.writeString(
+                directory.resolve("serai.yaml"), """
+                topics:
+                  events: {subscriptions: {forward: {enableMessageOrdering: true}}}
+                  copies: {subscriptions: {mirror: {enableMessageOrdering: true}}}
+                bridges:
+                  in: {from: {%s}, to: {topic: events}}
+                  test: {from: {subscription: mirror}, to: {%s}}
+                """.formatted(kafka.source("topic: " + topic), target(copy))));
+        eventually().until(() -> mirror.status("test").published() == 2);
+
+        List<ConsumerRecord<byte[], byte[]>> copies = kafka.read(copy);
+        assertThat(copies).extracting(ConsumerRecord::key).containsExactly(binary, binary);
+        assertThat(copies).extracting(ConsumerRecord::value).containsExactly(binary, null);
+        Header ownMark = copies.get(0).headers().lastHeader(Origin.MARK);
+        assertThat(new String(ownMark.value(), UTF_8)).contains("/topics/copies/");
+        assertThat(copies.get(0).headers()).containsExactly(headers.get(0), headers.get(1), headers.get(2), ownMark);
     }
 
     @Test

@@ -69,6 +69,11 @@ public final class MessageRules {
         return Names.hasReservedPrefix(key) && !key.startsWith("googclient_");
     }
 
+    /** Whether an attribute's key and value are within the limits on their length. */
+    public static boolean fitsAttribute(String key, String value) {
+        return !key.isEmpty() && !exceeds(key, MAX_ATTRIBUTE_KEY_BYTES) && !exceeds(value, MAX_ATTRIBUTE_VALUE_BYTES);
+    }
+
     /** Drops what a publisher has no say in, which would otherwise be stored past every limit on size. */
     public static List<PubsubMessage> essentials(List<PubsubMessage> batch) {
         for (PubsubMessage message : batch) {
