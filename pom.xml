@@ -22,6 +22,7 @@
     <module>interop/kafka</module>
     <module>broker/core</module>
     <module>broker/server</module>
+    <module>interop/google</module>
     <module>broker/remote</module>
     <module>broker/kafka</module>
     <module>broker/contract</module>
@@ -116,6 +117,11 @@
       <dependency>
         <groupId>dev.serai</groupId>
         <artifactId>camel-pubsub-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.serai</groupId>
+        <artifactId>serai-fake-google</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

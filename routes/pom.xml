@@ -102,6 +102,11 @@
     </dependency>
     <dependency>
       <groupId>dev.serai</groupId>
+      <artifactId>serai-fake-google</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
       <artifactId>serai-server</artifactId>
       <scope>test</scope>
     </dependency>

@@ -30,6 +30,11 @@
 
     <dependency>
       <groupId>dev.serai</groupId>
+      <artifactId>serai-fake-google</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
       <artifactId>serai-server</artifactId>
       <scope>test</scope>
     </dependency>

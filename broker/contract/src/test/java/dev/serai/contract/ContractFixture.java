@@ -213,7 +213,7 @@ abstract class ContractFixture {
 
     final SubscriptionStatus status(String id) {
         settle();
-        return await(backend.keeper().subscriptionStatus(subscription(id)));
+        return backend.figures().apply(subscription(id));
     }
 
     /** Asserts the status code of a failure, and returns its message. */

@@ -32,6 +32,15 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
         public Google() {
             super(Address.Scheme.GOOGLE);
         }
+
+        /**
+         * Opens it with other credentials.
+         *
+         * @param location what follows {@code google:} in a broker URI
+         */
+        public Broker open(String location, BrokerOptions options, CredentialsProvider credentials) {
+            return connect(Address.parse(Address.Scheme.GOOGLE, location), options, credentials);
+        }
     }
 
     private final Address.Scheme scheme;
@@ -51,6 +60,10 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
         CredentialsProvider credentials = address.isGoogle()
                 ? SubscriberStubSettings.defaultCredentialsProviderBuilder().build()
                 : NoCredentialsProvider.create();
+        return connect(address, options, credentials);
+    }
+
+    private static Broker connect(Address address, BrokerOptions options, CredentialsProvider credentials) {
         return new RemoteBroker(new Connection(address, new Channels(address, options), credentials), options);
     }
 }

@@ -10,40 +10,25 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
+import dev.serai.interop.google.LoopbackTls;
 import io.grpc.InsecureServerCredentials;
-import io.grpc.TlsServerCredentials;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyStore;
-import java.util.Base64;
-import javax.net.ssl.KeyManagerFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class TlsTest {
 
-    private static final String PASSWORD = "for-this-test";
-
     @TempDir
     Path folder;
 
     @Test
-    void trustsTheGivenCertificatesAndNoOthers() throws Exception {
-        KeyStore keys = selfSigned();
-        Path pem = Files.writeString(
-                folder.resolve("trusted.pem"),
-                "-----BEGIN CERTIFICATE-----\r\n"
-                        + Base64.getMimeEncoder()
-                                .encodeToString(keys.getCertificate("server").getEncoded())
-                        + "\r\n-----END CERTIFICATE-----\r\n");
-        KeyManagerFactory managers = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        managers.init(keys, PASSWORD.toCharArray());
+    void trustsTheGivenCertificatesAndNoOthers() throws IOException {
+        Path pem = LoopbackTls.SHARED.certificate();
         BrokerOptions options = BrokerOptions.DEFAULTS.withToken("a-serai-token");
 
-        try (ScriptedCloud server = new ScriptedCloud(TlsServerCredentials.newBuilder()
-                        .keyManager(managers.getKeyManagers())
-                        .build());
+        try (ScriptedCloud server = new ScriptedCloud(LoopbackTls.SHARED.server());
                 Broker trusting =
                         Brokers.open("grpcs://127.0.0.1:" + server.port(), options.withTrustedCertificates(pem));
                 Broker wary = Brokers.open("grpcs://127.0.0.1:" + server.port() + "?timeout=500ms", options)) {
@@ -67,28 +52,5 @@ class TlsTest {
             assertThatThrownBy(() -> Brokers.open("grpc://127.0.0.1:" + server.port(), options))
                     .hasMessageContaining("use grpcs://");
         }
-    }
-
-    private KeyStore selfSigned() throws Exception {
-        Path store = folder.resolve("server.p12");
-        Process keytool = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "keytool")
-                                .toString(),
-                        "-genkeypair",
-                        "-alias",
-                        "server",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=serai",
-                        "-ext",
-                        "SAN=IP:127.0.0.1",
-                        "-keystore",
-                        store.toString(),
-                        "-storepass",
-                        PASSWORD)
-                .start();
-        assertThat(keytool.waitFor()).isZero();
-        return KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
     }
 }

@@ -1,0 +1,256 @@
+package dev.serai.interop.google;
+
+import static dev.serai.broker.BrokerException.await;
+import static dev.serai.server.api.Statuses.invalid;
+
+import com.google.common.base.Ascii;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.util.Timestamps;
+import com.google.pubsub.v1.CreateSnapshotRequest;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.SchemaSettings;
+import com.google.pubsub.v1.SeekRequest;
+import com.google.pubsub.v1.Snapshot;
+import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.Topic;
+import com.google.pubsub.v1.ValidateMessageRequest;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.broker.Schemas;
+import dev.serai.broker.rules.DeadLetterRules;
+import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.rules.Names;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/** The resources of every project. Nothing expires. All access goes through {@link #call} or {@link #run}. */
+final class Cloud {
+
+    private static final Set<String> TRACE_ATTRIBUTES = Set.of("googclient_traceparent", "googclient_tracestate");
+    private static final int MAX_PUBLISHED_AT_ONCE = 1_000;
+
+    final SortedMap<String, Topic> topics = new TreeMap<>();
+    final SortedMap<String, Backlog> subscriptions = new TreeMap<>();
+    final SortedMap<String, Snapshot> snapshots = new TreeMap<>();
+    final Set<PullStream> streams = new LinkedHashSet<>();
+
+    private final BrokerClock clock;
+    private final Schemas schemas;
+    private final Map<String, List<PubsubMessage>> published = new HashMap<>();
+    private final Map<String, List<PubsubMessage>> inSnapshot = new HashMap<>();
+    private long lastId;
+
+    Cloud(BrokerClock clock, Schemas schemas) {
+        this.clock = clock;
+        this.schemas = schemas;
+    }
+
+    /** Acts on the time, makes a call, and delivers what can then go. */
+    synchronized <T> T call(Supplier<T> call) {
+        subscriptions.values().forEach(Backlog::expireLeases);
+        try {
+            return call.get();
+        } finally {
+            streams.removeIf(stream -> !stream.deliver());
+        }
+    }
+
+    void run(Runnable change) {
+        var unused = call(() -> {
+            change.run();
+            return true;
+        });
+    }
+
+    @CanIgnoreReturnValue
+    Topic topic(String name) {
+        Names.checkTopic(name);
+        return find(topics, name);
+    }
+
+    Backlog backlog(String subscription) {
+        Names.checkSubscription(subscription);
+        return find(subscriptions, subscription);
+    }
+
+    Snapshot snapshot(String name) {
+        return find(snapshots, name);
+    }
+
+    Backlog pullable(String subscription) {
+        Backlog backlog = backlog(subscription);
+        Subscription settings = backlog.settings;
+        if (settings.getDetached()
+                || settings.hasBigqueryConfig()
+                || settings.hasCloudStorageConfig()
+                || !settings.getPushConfig().getPushEndpoint().isEmpty()) {
+            throw new BrokerException(Code.FAILED_PRECONDITION, "This method is not supported for this subscription.");
+        }
+        return backlog;
+    }
+
+    List<Backlog> subscriptionsOf(String topic) {
+        return subscriptions.values().stream()
+                .filter(backlog -> backlog.settings.getTopic().equals(topic) && !backlog.settings.getDetached())
+                .toList();
+    }
+
+    @CanIgnoreReturnValue
+    Topic create(Topic given) {
+        return add(topics, given.getName(), Settings.stored(given));
+    }
+
+    @CanIgnoreReturnValue
+    Subscription create(Subscription given) {
+        topic(given.getTopic());
+        String name = given.getName();
+        Backlog backlog = new Backlog(checked(given), clock, (message, count) -> forward(name, message, count));
+        return add(subscriptions, name, backlog).settings;
+    }
+
+    Snapshot create(CreateSnapshotRequest request) {
+        Backlog backlog = backlog(request.getSubscription());
+        Snapshot snapshot = add(
+                snapshots,
+                request.getName(),
+                Snapshot.newBuilder()
+                        .setName(request.getName())
+                        .setTopic(backlog.settings.getTopic())
+                        .putAllLabels(request.getLabelsMap())
+                        .build());
+        inSnapshot.put(request.getName(), new ArrayList<>(backlog.messages()));
+        return snapshot;
+    }
+
+    Subscription checked(Subscription given) {
+        if (given.hasDeadLetterPolicy()) {
+            topic(given.getDeadLetterPolicy().getDeadLetterTopic());
+        }
+        return Settings.stored(given);
+    }
+
+    void deleteTopic(String name) {
+        topics.remove(topic(name).getName());
+        published.remove(name);
+        for (Backlog orphan : subscriptionsOf(name)) {
+            orphan.settings =
+                    orphan.settings.toBuilder().setTopic(Names.DELETED_TOPIC).build();
+        }
+    }
+
+    void detach(String subscription) {
+        Backlog backlog = backlog(subscription);
+        backlog.settings = backlog.settings.toBuilder().setDetached(true).build();
+        backlog.reset(List.of());
+    }
+
+    void seek(SeekRequest request) {
+        Backlog backlog = backlog(request.getSubscription());
+        if (request.hasSnapshot()) {
+            backlog.reset(find(inSnapshot, snapshot(request.getSnapshot()).getName()));
+            return;
+        }
+        String topic = backlog.settings.getTopic();
+        boolean retained =
+                backlog.settings.getRetainAckedMessages() || topic(topic).hasMessageRetentionDuration();
+        backlog.reset((retained ? published.getOrDefault(topic, List.of()) : backlog.messages())
+                .stream()
+                        .filter(message -> Timestamps.compare(message.getPublishTime(), request.getTime()) >= 0)
+                        .toList());
+    }
+
+    List<String> publish(String name, List<PubsubMessage> messages) {
+        Topic topic = topic(name);
+        if (messages.isEmpty() || messages.size() > MAX_PUBLISHED_AT_ONCE) {
+            throw invalid("A request holds 1 to 1,000 messages.");
+        }
+        if (messages.stream().map(PubsubMessage::getOrderingKey).distinct().count() > 1) {
+            throw new BrokerException(Code.FAILED_PRECONDITION, "The messages of a request share one ordering key.");
+        }
+        List<PubsubMessage> accepted =
+                messages.stream().map(message -> accepted(topic, message)).toList();
+        return accepted.stream().map(message -> store(name, message)).toList();
+    }
+
+    private PubsubMessage accepted(Topic topic, PubsubMessage message) {
+        for (String key : message.getAttributesMap().keySet()) {
+            if (Ascii.toLowerCase(key).startsWith("goog") && !TRACE_ATTRIBUTES.contains(key)) {
+                throw invalid("The request contains an attribute key that is not valid (key=" + key + ").");
+            }
+        }
+        MessageRules.check(message);
+        if (!topic.hasSchemaSettings()) {
+            return message;
+        }
+        SchemaSettings settings = topic.getSchemaSettings();
+        await(schemas.validateMessage(ValidateMessageRequest.newBuilder()
+                .setParent("projects/" + Names.project(settings.getSchema()))
+                .setName(settings.getSchema())
+                .setEncoding(settings.getEncoding())
+                .setMessage(message.getData())
+                .build()));
+        return message.toBuilder()
+                .putAttributes("googclient_schemaname", settings.getSchema())
+                .putAttributes(
+                        "googclient_schemaencoding", settings.getEncoding().name())
+                .putAttributes(
+                        "googclient_schemarevisionid",
+                        await(schemas.get(settings.getSchema())).getRevisionId())
+                .build();
+    }
+
+    @CanIgnoreReturnValue
+    private String store(String topic, PubsubMessage message) {
+        PubsubMessage stored = message.toBuilder()
+                .setMessageId(Long.toString(++lastId))
+                .setPublishTime(Timestamps.fromMillis(clock.wallMillis()))
+                .build();
+        published.computeIfAbsent(topic, name -> new ArrayList<>()).add(stored);
+        subscriptionsOf(topic).forEach(backlog -> backlog.add(stored));
+        snapshots.values().stream()
+                .filter(snapshot -> snapshot.getTopic().equals(topic))
+                .forEach(snapshot -> find(inSnapshot, snapshot.getName()).add(stored));
+        return stored.getMessageId();
+    }
+
+    /** The letter has no reason, and is lost if its topic has no subscription. */
+    private boolean forward(String subscription, PubsubMessage message, int deliveries) {
+        Subscription source = backlog(subscription).settings;
+        String topic = source.getDeadLetterPolicy().getDeadLetterTopic();
+        if (!topics.containsKey(topic)) {
+            return false;
+        }
+        PubsubMessage.Builder letter = DeadLetterRules.letter(source, message, deliveries, "").toBuilder()
+                .removeAttributes(DeadLetterAttributes.ERROR_MESSAGE);
+        List.copyOf(letter.getAttributesMap().keySet()).stream()
+                .filter(key -> key.startsWith(DeadLetterAttributes.FIRST_PREFIX) && !message.containsAttributes(key))
+                .forEach(letter::removeAttributes);
+        store(topic, letter.build());
+        return true;
+    }
+
+    private static <T> T find(Map<String, T> resources, String name) {
+        T found = resources.get(name);
+        if (found == null) {
+            throw new BrokerException(Code.NOT_FOUND, "Resource not found (resource=" + Names.id(name) + ").");
+        }
+        return found;
+    }
+
+    private static <T> T add(Map<String, T> resources, String name, T resource) {
+        if (resources.putIfAbsent(name, resource) != null) {
+            throw new BrokerException(
+                    Code.ALREADY_EXISTS, "Resource already exists (resource=" + Names.id(name) + ").");
+        }
+        return resource;
+    }
+}

@@ -1,0 +1,174 @@
+package dev.serai.interop.google;
+
+import com.google.api.gax.core.CredentialsProvider;
+import com.google.auth.oauth2.AccessToken;
+import com.google.auth.oauth2.OAuth2Credentials;
+import com.google.common.net.InetAddresses;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.SchemaServiceGrpc;
+import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.Topic;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.Brokers;
+import dev.serai.broker.SubscriptionStatus;
+import dev.serai.server.api.PubsubApi;
+import dev.serai.server.api.Waits;
+import io.grpc.BindableService;
+import io.grpc.Server;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Stands in for Google Cloud Pub/Sub on a loopback port, over TLS. It keeps Google's rules where Serai's own server is
+ * more lenient, and where they are unclear it takes the harsher reading:
+ *
+ * <ul>
+ *   <li>Every nack or lapsed lease is an attempt, also for the outstanding later messages of the ordering key.
+ *   <li>The attempt is reported only with a dead-letter policy, and is forgotten after two idle minutes.
+ *   <li>With no retry policy, a message comes again at once.
+ *   <li>A dead letter has no reason, and is lost if no subscription receives it.
+ *   <li>Attributes that begin with {@code goog} are refused, but for those of tracing.
+ *   <li>Topics and subscriptions hold the settings that Serai refuses, and a masked field that is absent is cleared.
+ *   <li>There is no Admin API.
+ * </ul>
+ *
+ * <p>Filters, schemas and the limits that both share are checked by Serai's own code.
+ *
+ * <pre>{@code
+ * Broker broker = google.open(new RemoteBrokerProvider.Google()::open, options);
+ * }</pre>
+ */
+public final class FakeGoogle implements AutoCloseable {
+
+    /** The way to open {@code google:}, which this module cannot name, since that backend's own tests depend on it. */
+    public interface Backend {
+        /** Opens a broker. */
+        Broker open(String location, BrokerOptions options, CredentialsProvider credentials);
+    }
+
+    private static final int MAX_REQUEST_BYTES = 10 << 20;
+    private static final long TICK_MILLIS = 20;
+
+    private final Faults faults = new Faults();
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final Broker schemaStore;
+    private final PubsubApi schemaApi;
+    private final Cloud cloud;
+    private final Server server;
+
+    /** Starts with no resources. Leases and backoff go by this clock. */
+    public FakeGoogle(BrokerClock clock) {
+        schemaStore = Brokers.open("memory:", clock);
+        schemaApi = new PubsubApi(schemaStore, Waits.DEFAULT);
+        cloud = new Cloud(clock, schemaStore.schemas());
+        Services services = new Services(cloud, faults);
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(
+                        new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0), LoopbackTls.SHARED.server())
+                .maxInboundMessageSize(MAX_REQUEST_BYTES)
+                .permitKeepAliveTime(1, TimeUnit.SECONDS)
+                .intercept(faults)
+                .addService(services.publisher())
+                .addService(services.subscriber());
+        schemaApi.services().stream()
+                .map(BindableService::bindService)
+                .filter(service -> service.getServiceDescriptor().getName().equals(SchemaServiceGrpc.SERVICE_NAME))
+                .forEach(builder::addService);
+        try {
+            server = builder.build().start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        var unused = timer.scheduleWithFixedDelay(
+                () -> cloud.run(() -> {}), TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    /** Its {@code HOST:PORT}. A client must trust {@link LoopbackTls#SHARED}, and may send any credentials. */
+    public String endpoint() {
+        return "127.0.0.1:" + server.getPort();
+    }
+
+    /** Opens {@code google:} on this stand-in, with a dummy token. */
+    public Broker open(Backend backend, BrokerOptions options) {
+        return backend.open(
+                "//" + endpoint(),
+                options.withTrustedCertificates(LoopbackTls.SHARED.certificate()),
+                () -> OAuth2Credentials.create(new AccessToken("dummy", null)));
+    }
+
+    /** What its clients have called, and what goes wrong for them. The methods of this class are not affected. */
+    public Faults faults() {
+        return faults;
+    }
+
+    /** Creates a topic. */
+    public void create(Topic topic) {
+        cloud.run(() -> cloud.create(topic));
+    }
+
+    /** Creates a subscription. */
+    public void create(Subscription subscription) {
+        cloud.run(() -> cloud.create(subscription));
+    }
+
+    /** A topic as it is stored. */
+    public Topic topic(String name) {
+        return cloud.call(() -> cloud.topic(name));
+    }
+
+    /** A subscription as it is stored. */
+    public Subscription subscription(String name) {
+        return cloud.call(() -> cloud.backlog(name).settings);
+    }
+
+    /** Publishes messages, of any ordering keys, before it delivers the first. Returns their ids. */
+    @CanIgnoreReturnValue
+    public List<String> publish(String topic, List<PubsubMessage> messages) {
+        return cloud.call(() -> messages.stream()
+                .flatMap(message -> cloud.publish(topic, List.of(message)).stream())
+                .toList());
+    }
+
+    /** A subscription's unacked messages, oldest first. */
+    public List<PubsubMessage> backlog(String subscription) {
+        return cloud.call(() -> cloud.backlog(subscription).messages());
+    }
+
+    /** A subscription's counts of messages and streams. Its dead letters are those that Google forwarded itself. */
+    public SubscriptionStatus status(String subscription) {
+        return cloud.call(() -> {
+            Backlog backlog = cloud.backlog(subscription);
+            List<PubsubMessage> messages = backlog.messages();
+            return new SubscriptionStatus(
+                    messages.size(),
+                    messages.stream()
+                            .mapToLong(PubsubMessage::getSerializedSize)
+                            .sum(),
+                    Duration.ZERO,
+                    backlog.outstanding(),
+                    (int) cloud.streams.stream()
+                            .filter(stream -> stream.subscription().equals(subscription))
+                            .count(),
+                    backlog.deadLettered,
+                    0,
+                    0);
+        });
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+        server.shutdownNow();
+        schemaApi.close();
+        schemaStore.close();
+    }
+}

@@ -1,0 +1,89 @@
+package dev.serai.interop.google;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multiset;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Counts calls, and makes them go wrong. A method is named as in Google's API, such as {@code GetSubscription}. */
+public final class Faults implements ServerInterceptor {
+
+    /** Every other method draws on the project's quota of administrative calls. */
+    private static final Set<String> DATA_METHODS =
+            Set.of("Publish", "Pull", "StreamingPull", "Acknowledge", "ModifyAckDeadline");
+
+    private final List<String> calls = new ArrayList<>();
+    private final Set<String> denied = new HashSet<>();
+    private final Multiset<String> hanging = HashMultiset.create();
+    private final ListMultimap<String, Status> failing = ArrayListMultimap.create();
+    private final ListMultimap<String, String> verdicts = ArrayListMultimap.create();
+
+    Faults() {}
+
+    /** The method of each call so far, in order. */
+    public synchronized List<String> calls() {
+        return List.copyOf(calls);
+    }
+
+    /** Those of {@link #calls} of which Google allows a project 6,000 a minute. */
+    public List<String> administrativeCalls() {
+        return calls().stream().filter(method -> !DATA_METHODS.contains(method)).toList();
+    }
+
+    /** From now on, the credentials lack the right to call these methods. */
+    public synchronized void deny(String... methods) {
+        denied.addAll(List.of(methods));
+    }
+
+    /** One more call of the method has no effect, and is never answered. */
+    public synchronized void hangNext(String method) {
+        hanging.add(method);
+    }
+
+    /** One more call of the method has no effect, and fails with this status. */
+    public synchronized void failNext(String method, Status status) {
+        failing.put(method, status);
+    }
+
+    /**
+     * One more ack id given to {@code Acknowledge} or {@code ModifyAckDeadline} has no effect, and gets this verdict if
+     * its subscription has exactly-once delivery.
+     */
+    public synchronized void refuseNextId(String method, String verdict) {
+        verdicts.put(method, verdict);
+    }
+
+    synchronized Optional<String> nextVerdict(String method) {
+        return takeNext(verdicts, method);
+    }
+
+    @Override
+    public synchronized <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        String method = requireNonNull(call.getMethodDescriptor().getBareMethodName());
+        calls.add(method);
+        Optional<Status> failure = denied.contains(method)
+                ? Optional.of(Status.PERMISSION_DENIED.withDescription("User not authorized to perform this action."))
+                : takeNext(failing, method);
+        failure.ifPresent(status -> call.close(status, new Metadata()));
+        return failure.isPresent() || hanging.remove(method)
+                ? new ServerCall.Listener<>() {}
+                : next.startCall(call, headers);
+    }
+
+    private static <T> Optional<T> takeNext(ListMultimap<String, T> queues, String method) {
+        return queues.containsKey(method) ? Optional.of(queues.get(method).remove(0)) : Optional.empty();
+    }
+}
