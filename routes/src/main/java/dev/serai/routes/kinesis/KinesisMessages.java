@@ -1,11 +1,9 @@
 package dev.serai.routes.kinesis;
 
-import com.google.common.collect.Range;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Original;
-import java.math.BigInteger;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -25,21 +23,11 @@ record KinesisMessages(String stream, String streamId, String shardId) {
     }
 
     /**
-     * Around a reshard, an aggregate may hold keys from outside its shard. The KPL sends those records again, but only
-     * those. Other packers send none again, so we keep them.
+     * A key from outside the shard is published too. The Kinesis Producer Library sends such a record again, but other
+     * packers do not, and nothing in an aggregate tells who packed it.
      */
-    void addInner(Batch batch, Record record, int index, Aggregate.Inner inner, Range<BigInteger> shardKeys) {
-        Map<String, String> attributes = attributes(record, index, inner);
-        String sourceId = sourceId(record) + "/" + index;
-        if (shardKeys.contains(inner.hashKey())) {
-            add(batch, sourceId, inner.data(), attributes);
-        } else {
-            batch.quarantine(
-                    sourceId,
-                    "The record is in an aggregate, but its key belongs to another shard. The Kinesis Producer Library"
-                            + " sends such a record again, so publishing it would repeat it.",
-                    original(inner.data(), attributes));
-        }
+    void addInner(Batch batch, Record record, int index, Aggregate.Inner inner) {
+        add(batch, sourceId(record) + "/" + index, inner.data(), attributes(record, index, inner));
     }
 
     static PubsubMessage.Builder message(ByteString data, Map<String, String> attributes) {

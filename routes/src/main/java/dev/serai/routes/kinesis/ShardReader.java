@@ -1,13 +1,11 @@
 package dev.serai.routes.kinesis;
 
-import com.google.common.collect.Range;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lag;
 import dev.serai.routes.bridge.Lane;
-import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -154,12 +152,9 @@ final class ShardReader {
         if (aggregate.isEmpty()) {
             messages.addWhole(batch, record, data);
         } else {
-            Range<BigInteger> shardKeys = Range.closed(
-                    new BigInteger(shard.hashKeyRange().startingHashKey()),
-                    new BigInteger(shard.hashKeyRange().endingHashKey()));
             List<Aggregate.Inner> inner = aggregate.get().records();
             for (int index = first; index < inner.size(); index++) {
-                messages.addInner(batch, record, index, inner.get(index), shardKeys);
+                messages.addInner(batch, record, index, inner.get(index));
                 if (batch.isFull()) {
                     checkpoint = checkpoint.after(record.sequenceNumber(), index, arrival);
                     submit();

@@ -87,40 +87,32 @@ class KinesisBridgeTest {
     }
 
     @Test
-    void publishesWhatBelongsToTheShardOfAnAggregateThatStraddlesASplit() throws Exception {
+    void publishesEveryRecordOfAnAggregateWhateverShardItsKeyBelongsTo() throws Exception {
         kinesis.narrow("a");
         kinesis.put(
                 "a",
-                Aggregates.seal(Messages.AggregatedRecord.newBuilder()
-                        .addPartitionKeyTable("key")
-                        .addAllExplicitHashKeyTable(List.of("0", "11", "10"))
-                        .addRecords(Aggregates.inner(0, "first").setExplicitHashKeyIndex(0))
-                        .addRecords(Aggregates.inner(0, "sent again").setExplicitHashKeyIndex(1))
-                        .addRecords(Aggregates.inner(0, "last").setExplicitHashKeyIndex(2))
-                        .build()
-                        .toByteString()));
+                Aggregates.pack(IntStream.range(0, 100)
+                        .mapToObj(n -> "key" + n + "=" + n)
+                        .toArray(String[]::new)));
+        kinesis.put("a", "next");
         start("");
 
-        assertThat(bridge.takeText(2)).containsExactly("first", "last");
-        assertThat(bridge.quarantine())
-                .extracting(entry -> entry.original().data())
-                .containsExactly(ByteString.copyFromUtf8("sent again"));
+        BridgeFixture.eventually().until(() -> bridge.status().published() > 0);
+        assertThat(bridge.quarantine()).isEmpty();
+        assertThat(bridge.takeText(101)).doesNotHaveDuplicates();
     }
 
     @Test
     void passesOnADamagedAggregateAndQuarantinesWhatCannotBePublished() throws Exception {
-        ByteString misplaced = Aggregates.pack("elsewhere=1");
-        ByteString damaged = misplaced.concat(ByteString.copyFromUtf8("!"));
+        ByteString damaged = Aggregates.pack("key=1").concat(ByteString.copyFromUtf8("!"));
         ByteString huge = ByteString.copyFrom(new byte[10_000_001]);
-        kinesis.narrow("a");
-        List.of(misplaced, huge, damaged).forEach(data -> kinesis.put("a", data));
+        List.of(huge, damaged).forEach(data -> kinesis.put("a", data));
         start("");
 
         assertThat(bridge.take(1).get(0).getData()).isEqualTo(damaged);
         assertThat(bridge.quarantine())
                 .extracting(entry -> entry.original().data())
-                .containsExactly(ByteString.copyFromUtf8("1"), huge);
-        assertThat(bridge.quarantine().get(0).reason()).contains("another shard");
+                .containsExactly(huge);
     }
 
     @Test
