@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -18,6 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -142,6 +144,26 @@ final class Cluster implements AutoCloseable {
                     }
                 });
         return offsets;
+    }
+
+    /**
+     * Names an offset that its partition has never reached, as one that was copied from another cluster may be. The end
+     * includes open transactions, which a group may have read.
+     */
+    Optional<String> findPastEnd(Map<TopicPartition, OffsetAndMetadata> offsets) throws InterruptedException {
+        return await(admin.listOffsets(Maps.toMap(offsets.keySet(), partition -> OffsetSpec.latest()))
+                        .all())
+                .entrySet()
+                .stream()
+                .flatMap(end -> {
+                    long offset =
+                            Objects.requireNonNull(offsets.get(end.getKey())).offset();
+                    return offset > end.getValue().offset()
+                            ? Stream.of("It has the offset " + offset + " in " + end.getKey() + ", which ends at "
+                                    + end.getValue().offset() + ".")
+                            : Stream.empty();
+                })
+                .findFirst();
     }
 
     CompletableFuture<Void> commit(String group, Map<TopicPartition, OffsetAndMetadata> offsets) {

@@ -228,6 +228,12 @@ final class KafkaLog implements RecordLog {
     }
 
     @Override
+    public Optional<String> whyImpossible(Span span, Position stored) throws InterruptedException {
+        return cluster.findPastEnd(
+                Map.of(partitionOf(span), new OffsetAndMetadata(stored.offset().longValueExact())));
+    }
+
+    @Override
     public Optional<Place> locate(String sourceId) {
         Matcher parts = SOURCE_ID.matcher(sourceId);
         return parts.matches()

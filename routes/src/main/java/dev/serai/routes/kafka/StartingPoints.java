@@ -5,6 +5,7 @@ import dev.serai.broker.text.Suggestions;
 import dev.serai.routes.bridge.StartFrom;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -46,6 +47,11 @@ record StartingPoints(StartFrom startFrom, Cluster cluster, BrokerClock clock) {
             throw new KafkaException("The consumer group '" + group + "' has no offsets for "
                     + Names.some(partitions.stream().map(TopicPartition::topic)) + ": correct 'startFrom'."
                     + Suggestions.didYouMean(group, cluster.groupNames()));
+        }
+        Optional<String> pastEnd = cluster.findPastEnd(committed);
+        if (pastEnd.isPresent()) {
+            throw new KafkaException("The bridge cannot start from the consumer group '" + group + "'. " + pastEnd.get()
+                    + " Correct the group's offsets, or 'startFrom'.");
         }
         // Where the group has committed nothing, it is not known to have handled anything.
         Map<TopicPartition, OffsetAndMetadata> offsets = cluster.offsets(partitions, OffsetSpec.earliest());

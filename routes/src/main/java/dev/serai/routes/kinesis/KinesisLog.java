@@ -57,6 +57,7 @@ final class KinesisLog implements RecordLog {
     private static final List<Duration> LOOK_BACKS =
             List.of(Duration.ofSeconds(10), Duration.ofMinutes(5), Duration.ofHours(2), Duration.ofDays(2));
 
+    private static final Duration SHORTEST_RETENTION = Duration.ofDays(1);
     private static final int ENOUGH_FOR_A_RATE = 1_000;
 
     private final KinesisSettings settings;
@@ -210,6 +211,34 @@ final class KinesisLog implements RecordLog {
     }
 
     @Override
+    public Optional<String> whyImpossible(Span span, Position stored) throws InterruptedException {
+        Shard shard = shardOf(span).orElse(null);
+        if (shard == null) {
+            boolean copied = !stored.isBefore(span.from()) && stored.isBefore(span.to());
+            return copied
+                    ? Optional.empty()
+                    : Optional.of("The shard has expired, and no such record was copied from it.");
+        }
+        String lowest = shard.sequenceNumberRange().startingSequenceNumber();
+        if (stored.offset().compareTo(new BigInteger(lowest)) < 0) {
+            return Optional.of("The shard's sequence numbers begin at " + lowest + ".");
+        }
+        long held;
+        try {
+            held = countAt(shard, stored.offset());
+        } catch (InvalidArgumentException e) {
+            return Optional.of("Kinesis says that the sequence number is not one of this shard.");
+        }
+        if (held > 0) {
+            return stored.index() < held
+                    ? Optional.empty()
+                    : Optional.of("The last index in that record is " + (held - 1) + ".");
+        }
+        boolean possible = stored.offset().equals(new BigInteger(lowest)) || mayHaveExpired(shard, stored);
+        return possible ? Optional.empty() : Optional.of("The shard has no record with that sequence number.");
+    }
+
+    @Override
     public Optional<Place> locate(String sourceId) {
         Matcher parts = SOURCE_ID.matcher(sourceId);
         if (!parts.matches()) {
@@ -273,6 +302,29 @@ final class KinesisLog implements RecordLog {
             return found.isEmpty();
         });
         return found.isEmpty() ? end : Comparators.min(found.get(0), end);
+    }
+
+    /** How many of the user's records have this sequence number. */
+    private long countAt(Shard shard, BigInteger sequence) throws InterruptedException {
+        return arrivals(
+                        shard,
+                        request -> request.shardIteratorType(ShardIteratorType.AT_SEQUENCE_NUMBER)
+                                .startingSequenceNumber(sequence.toString()),
+                        new Position(sequence, 0).nextOffset())
+                .getCount();
+    }
+
+    /** Records expire oldest first, and none while the stream is younger than the shortest retention. */
+    private boolean mayHaveExpired(Shard shard, Position missing) throws InterruptedException {
+        if (description.created().plus(SHORTEST_RETENTION).isAfter(Instant.now())) {
+            return false;
+        }
+        List<Position> oldest = new ArrayList<>();
+        scan(shard, KinesisLog::oldest, record -> {
+            oldest.add(record.position());
+            return false;
+        });
+        return oldest.stream().allMatch(missing::isBefore);
     }
 
     /** The times of the records from a starting point up to a position. */

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -108,7 +109,7 @@ final class Cutover {
                             : "Kafka knows its groups' positions: leave out --positions.");
         }
         if (positions != null) {
-            return new RecordLog.Group(groupName, false, PositionsFile.read(positions, fence.spans()));
+            return new RecordLog.Group(groupName, false, PositionsFile.read(positions, fence.spans(), leg.log()));
         }
         List<RecordLog.Group> groups = leg.log().groups();
         RecordLog.Group group = groups.stream()
@@ -124,14 +125,28 @@ final class Cutover {
     }
 
     /** A record that is copied only after the cut-over could not be acked, and would be processed again. */
-    private void requireCopied(Fence fence, RecordLog.Group group) {
+    private void requireCopied(Fence fence, RecordLog.Group group) throws InterruptedException {
         Map<String, Position> ends = fence.spans().stream().collect(Collectors.toMap(Span::part, Span::to));
         boolean ahead = group.next().entrySet().stream()
                 .anyMatch(
                         next -> ends.getOrDefault(next.getKey(), Position.ZERO).isBefore(next.getValue()));
+        if (ahead && positions == null) {
+            requirePossibleOffsets(group);
+        }
         if (ahead || !fence.reached()) {
             throw Refusal.of("The copy has not caught up with the group '" + Text.line(groupName)
                     + "': run 'serai migrate run' again first.");
+        }
+    }
+
+    /** No further copy would catch up with an offset that Kafka has never given out. */
+    private void requirePossibleOffsets(RecordLog.Group group) throws InterruptedException {
+        for (Span span : leg.log().extent()) {
+            Optional<String> why = leg.log().whyImpossible(span, next(group, span.part()));
+            if (why.isPresent()) {
+                throw Refusal.of("The group '" + Text.line(groupName) + "' cannot be cut over. " + why.get()
+                        + " Correct its offsets with kafka-consumer-groups.sh --reset-offsets.");
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,14 +19,14 @@ final class PositionsFile {
     private PositionsFile() {}
 
     /** By part, the first position that the consumer has not processed. */
-    static Map<String, Position> read(Path file, List<Span> spans) {
+    static Map<String, Position> read(Path file, List<Span> spans, RecordLog log) throws InterruptedException {
         YamlNode root = YamlNode.read(file);
         Map<String, YamlNode> checkpoints = root.entries(Lists.transform(spans, Span::name));
         Map<String, Position> next = new HashMap<>();
         for (Span span : spans) {
             YamlNode checkpoint = checkpoints.get(span.name());
             if (checkpoint != null) {
-                next.put(span.part(), after(checkpoint, span));
+                next.put(span.part(), after(checkpoint, span, log));
             } else if (!span.isEmpty()) {
                 throw root.error("There is no line for " + span.name()
                         + ": give its checkpoint, SHARD_END if it was read to its end, or TRIM_HORIZON if not at all.");
@@ -48,7 +49,7 @@ final class PositionsFile {
                 : next.offset().subtract(BigInteger.ONE).toString();
     }
 
-    private static Position after(YamlNode checkpoint, Span span) {
+    private static Position after(YamlNode checkpoint, Span span, RecordLog log) throws InterruptedException {
         String text = checkpoint.publicText().strip();
         if (text.equals("TRIM_HORIZON")) {
             return Position.ZERO;
@@ -63,9 +64,13 @@ final class PositionsFile {
         if (!parts.matches()) {
             throw checkpoint.error("A checkpoint is SEQUENCE, SEQUENCE/INDEX, SHARD_END or TRIM_HORIZON.");
         }
-        BigInteger sequence = new BigInteger(parts.group(1));
-        return parts.group(2) == null
-                ? new Position(sequence, 0).nextOffset()
-                : new Position(sequence, Integer.parseInt(parts.group(2)) + 1);
+        boolean whole = parts.group(2) == null;
+        Position last = new Position(new BigInteger(parts.group(1)), whole ? 0 : Integer.parseInt(parts.group(2)));
+        Optional<String> why = log.whyImpossible(span, last);
+        if (why.isPresent()) {
+            throw checkpoint.error(text + " cannot be a checkpoint of " + span.name() + ". " + why.get()
+                    + " Copy it again from the consumer, or write TRIM_HORIZON if that has processed nothing.");
+        }
+        return whole ? last.nextOffset() : new Position(last.offset(), last.index() + 1);
     }
 }

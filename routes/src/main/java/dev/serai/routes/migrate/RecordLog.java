@@ -81,6 +81,12 @@ public interface RecordLog extends AutoCloseable {
     /** The groups that have a position in any part, by name. */
     List<Group> groups() throws InterruptedException;
 
+    /**
+     * Why a consumer cannot have stored this position for a part, in a sentence; empty if it can have. Kafka's consumers
+     * store the next offset, and those of Kinesis the last record that they processed.
+     */
+    Optional<String> whyImpossible(Span span, Position stored) throws InterruptedException;
+
     /** The place that a source id names, if it has this system's form. */
     Optional<Place> locate(String sourceId);
 

@@ -449,6 +449,18 @@ class KafkaMigrationTest {
     }
 
     @Test
+    void cutoverRefusesAnOffsetThatThePartitionHasNeverReached() throws Exception {
+        kafka.create(topic, 2);
+        kafka.send(topic, 0, "0", "1");
+        migration.declare(List.of("mirrored"), in(""));
+        migration.run();
+        commit("mirrored", 20, 0);
+
+        assertThatThrownBy(() -> migration.cutover("mirrored", null))
+                .hasMessageContainingAll("offset 20 in " + topic + "-0, which ends at 2");
+    }
+
+    @Test
     void planFindsAHotKeyAndKeepsAGroupsNameOutOfTheShell() throws Exception {
         kafka.create(topic, 2);
         kafka.send(IntStream.range(0, 3)

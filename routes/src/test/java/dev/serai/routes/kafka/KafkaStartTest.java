@@ -95,6 +95,20 @@ class KafkaStartTest extends KafkaBridgeCase {
     }
 
     @Test
+    void aGroupsOffsetThatThePartitionHasNeverReachedIsRefused() throws Exception {
+        TopicPartition partition = new TopicPartition(topic, 0);
+        kafka.create(topic, 1);
+        kafka.send(topic, 0, "handled", "next");
+        kafka.commit("copied", Map.of(partition, new OffsetAndMetadata(10)));
+        start("startFrom: 'group:copied'");
+        eventually().until(() -> bridge.status().problem() != null || bridge.published() > 0);
+        assertThat(bridge.status().problem()).contains("offset 10 in " + partition + ", which ends at 2");
+
+        commit("copied", partition, 1);
+        assertThat(takeLast(1, 0)).containsExactly("next");
+    }
+
+    @Test
     void aLaterPartitionIsReadFromItsBeginning() throws Exception {
         kafka.create(topic, 1);
         start("startFrom: latest");

@@ -126,7 +126,9 @@ final class FakeKinesis extends KinesisEndpoint {
             json.put("HashKeyRange", Map.of("StartingHashKey", "0", "EndingHashKey", shard.lastHashKey.toString()));
             json.put(
                     "SequenceNumberRange",
-                    shard.closed == Long.MAX_VALUE ? Map.of() : Map.of("EndingSequenceNumber", "9"));
+                    shard.closed == Long.MAX_VALUE
+                            ? Map.of("StartingSequenceNumber", "1000")
+                            : Map.of("StartingSequenceNumber", "1000", "EndingSequenceNumber", "9999999"));
             for (int i = 0; i < shard.parents.size(); i++) {
                 json.put(i == 0 ? "ParentShardId" : "AdjacentParentShardId", shard.parents.get(i));
             }

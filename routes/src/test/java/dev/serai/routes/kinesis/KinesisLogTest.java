@@ -7,7 +7,10 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.yaml.YamlNode;
 import dev.serai.routes.bridge.DeclaredBridge;
 import dev.serai.routes.bridge.Settings;
+import dev.serai.routes.migrate.Position;
 import dev.serai.routes.migrate.RecordLog;
+import dev.serai.routes.migrate.Span;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,8 +22,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 class KinesisLogTest {
 
+    @TempDir
+    Path directory;
+
     @Test
-    void aLongShardsVolumeIsEstimatedFromItsRecentRecords(@TempDir Path directory) throws Exception {
+    void aLongShardsVolumeIsEstimatedFromItsRecentRecords() throws Exception {
         ManualClock clock = new ManualClock(Instant.now().minus(Duration.ofHours(10)));
         try (FakeKinesis stream = new FakeKinesis(clock);
                 CamelContext camel = new DefaultCamelContext()) {
@@ -29,20 +35,48 @@ class KinesisLogTest {
                 stream.put("shardId-0", "record");
                 clock.advance(Duration.ofSeconds(4));
             }
-            Path file = Files.writeString(
-                    directory.resolve("serai.yaml"),
-                    "topics: {events: {}}\nbridges: {events: {to: {topic: events}, from: {"
-                            + KinesisEndpoint.source(stream.url(), "") + "}}}");
-            Settings settings =
-                    DeclaredBridge.allOf(YamlNode.read(file), camel).get(0).settings();
-
-            try (RecordLog log =
-                    new KinesisLog(KinesisSettings.read(settings), new KinesisConnection(settings).open(), false)) {
+            try (RecordLog log = open(stream, camel)) {
                 RecordLog.Volume volume = log.volumeOf(log.extent().get(0));
 
                 assertThat(volume.estimated()).isTrue();
                 assertThat(volume.records()).isCloseTo(9_000, withinPercentage(1));
             }
         }
+    }
+
+    @Test
+    void aCheckpointMayBeOfAnExpiredRecordButNotFromBeforeItsShard() throws Exception {
+        ManualClock clock = new ManualClock(Instant.now().minus(Duration.ofDays(3)));
+        try (FakeKinesis stream = new FakeKinesis(clock);
+                CamelContext camel = new DefaultCamelContext()) {
+            stream.open("a");
+            stream.open("b");
+            stream.put("a", "1001, which expires");
+            clock.advance(Duration.ofDays(3));
+            stream.put("a", "1002");
+            stream.put("b", "1003");
+            stream.put("a", "1004");
+
+            try (RecordLog log = open(stream, camel)) {
+                Span span = log.extent().get(0);
+
+                assertThat(log.whyImpossible(span, Position.of(1001))).isEmpty();
+                assertThat(log.whyImpossible(span, Position.of(1004))).isEmpty();
+                assertThat(log.whyImpossible(span, Position.of(100)))
+                        .contains("The shard's sequence numbers begin at 1000.");
+                assertThat(log.whyImpossible(span, Position.of(1003)))
+                        .contains("The shard has no record with that sequence number.");
+            }
+        }
+    }
+
+    private RecordLog open(FakeKinesis stream, CamelContext camel) throws IOException {
+        Path file = Files.writeString(
+                directory.resolve("serai.yaml"),
+                "topics: {events: {}}\nbridges: {events: {to: {topic: events}, from: {"
+                        + KinesisEndpoint.source(stream.url(), "") + "}}}");
+        Settings settings =
+                DeclaredBridge.allOf(YamlNode.read(file), camel).get(0).settings();
+        return new KinesisLog(KinesisSettings.read(settings), new KinesisConnection(settings).open(), false);
     }
 }

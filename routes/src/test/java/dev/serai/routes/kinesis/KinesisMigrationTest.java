@@ -134,6 +134,51 @@ class KinesisMigrationTest {
     }
 
     @Test
+    void cutoverRefusesACheckpointThatIsNoRecordOfItsShard() throws Exception {
+        try (Kinesalite source = new Kinesalite();
+                MigrationFixture migration = new MigrationFixture(directory)) {
+            source.create(2);
+            // The key "a" belongs to the first shard, and "b" to the second.
+            source.put(List.of(
+                    record("a", "0"),
+                    Kinesalite.record("a", Aggregates.pack("a=1", "a=2")),
+                    record("a", "3"),
+                    record("b", "4")));
+            migration.declare(List.of("billing", "spy"), in(source));
+            migration.run();
+            Map<String, String> sequences = migration.takeAll("spy").stream()
+                    .collect(toMap(
+                            read -> read.getData().toStringUtf8(),
+                            read -> read.getAttributesOrThrow("kinesis.sequenceNumber")));
+            String aggregate = sequences.get("1");
+            Path positions = directory.resolve("positions.yaml");
+            String lines = "shardId-000000000001: TRIM_HORIZON\nshardId-000000000000: ";
+
+            for (String wrong : List.of(
+                    aggregate.substring(0, aggregate.length() - 1),
+                    aggregate.substring(1),
+                    aggregate + "0",
+                    new BigInteger(aggregate).add(BigInteger.valueOf(256)).toString(),
+                    new BigInteger(sequences.get("0"))
+                            .subtract(BigInteger.valueOf(256))
+                            .toString(),
+                    sequences.get("4"),
+                    "0",
+                    aggregate + "/2",
+                    sequences.get("0") + "/1")) {
+                Files.writeString(positions, lines + wrong);
+                assertThatThrownBy(() -> migration.cutover("billing", positions), wrong)
+                        .hasMessageContainingAll("positions.yaml:2:", "cannot be a checkpoint of shardId-000000000000");
+            }
+            assertThat(migration.backlog("billing")).isEqualTo(5);
+
+            // The Kinesis Client Library gives a plain record the index 0.
+            Files.writeString(positions, lines + sequences.get("0") + "/0");
+            assertThat(migration.cutover("billing", positions)).contains("Acked 1 message,");
+        }
+    }
+
+    @Test
     void aLostRecordIsMissedThoughAMessageHasItsKeyAndData() throws Exception {
         try (Kinesalite source = new Kinesalite();
                 MigrationFixture migration = new MigrationFixture(directory)) {
