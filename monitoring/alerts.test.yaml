@@ -74,8 +74,10 @@ tests:
       - {series: 'serai_bridge_gaps_total{instance="bad"}', values: 0x60}
       - {series: 'serai_bridge_quarantined_total{instance="bad"}', values: 0x55 1x5}
       - {series: 'serai_bridge_gaps_total{instance="good"}', values: 3x60}
+      - {series: 'serai_bridge_warnings{instance="bad"}', values: 1x55 2x5}
+      - {series: 'serai_bridge_warnings{instance="good"}', values: 1x60}
     promql_expr_test:
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 1h
         exp_samples:
-          - {labels: '{instance="bad"}', value: 11}
+          - {labels: '{instance="bad"}', value: 12}

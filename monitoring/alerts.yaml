@@ -87,3 +87,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The bridge {{ $labels.bridge }} has quarantined records, or found some gone before it read them.
+
+      # Some warnings stand for as long as the bridge runs, so only a new one is announced.
+      - alert: SeraiBridgeWarning
+        expr: serai_bridge_warnings > 0 unless serai_bridge_warnings <= serai_bridge_warnings offset 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The bridge {{ $labels.bridge }} may lose, repeat or reorder messages. Run: serai status"

@@ -225,7 +225,18 @@ class ClientCommandsTest {
         var unused = broker.admin().attach(new AttachedBridge() {
             @Override
             public BridgeReport report() {
-                return new BridgeReport("clicks", "kafka", ORDERS, null, "down", "No route.", 1_200L, 5, 250);
+                return new BridgeReport(
+                        "clicks",
+                        "kafka",
+                        ORDERS,
+                        null,
+                        "down",
+                        "No route.",
+                        1_200L,
+                        5,
+                        250,
+                        2,
+                        List.of("It is slow."));
             }
 
             @Override
@@ -237,7 +248,9 @@ class ClientCommandsTest {
             }
         });
 
-        assertThat(ok("status")).containsPattern("clicks +kafka +orders +1,200 +5 +250 +down: No route.");
+        assertThat(ok("status"))
+                .containsPattern("clicks +kafka +orders +1,200 +5 +250 +2 +down: No route.")
+                .contains("clicks: It is slow.");
         assertThat(ok("quarantine list clicks").lines())
                 .hasSize(250)
                 .startsWith("1970-01-01T00:00:00Z  0:100  Too big.");

@@ -220,7 +220,8 @@ abstract class AdminContract extends ContractFixture {
 
     @Test
     void aBridgeIsKnownWhileItIsAttached() {
-        BridgeReport report = new BridgeReport("clicks", "kafka", topic("orders"), null, "running", null, 7L, 3, 1);
+        BridgeReport report = new BridgeReport(
+                "clicks", "kafka", topic("orders"), null, "running", null, 7L, 3, 1, 2, List.of("It is slow."));
         List<QuarantinedRecord> records = List.of(new QuarantinedRecord("1", START, "0:5", "too big", null, List.of()));
         Broker.Watch attached = admin().attach(new AttachedBridge() {
             @Override

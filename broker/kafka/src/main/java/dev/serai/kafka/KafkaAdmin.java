@@ -124,6 +124,11 @@ final class KafkaAdmin implements Admin {
     }
 
     @Override
+    public List<BridgeReport> attachedBridges() {
+        return bridges.reports();
+    }
+
+    @Override
     public Broker.Watch attach(AttachedBridge bridge) {
         return bridges.attach(bridge);
     }

@@ -85,6 +85,14 @@ final class RemoteAdmin implements Admin {
     }
 
     @Override
+    public List<BridgeReport> attachedBridges() {
+        return bridges.values().stream()
+                .map(AttachedBridge::report)
+                .sorted(Comparator.comparing(BridgeReport::name))
+                .toList();
+    }
+
+    @Override
     public Broker.Watch attach(AttachedBridge bridge) {
         String name = bridge.report().name();
         bridges.put(name, bridge);
@@ -92,8 +100,7 @@ final class RemoteAdmin implements Admin {
     }
 
     private Overview withOwnBridges(Overview served) {
-        List<BridgeReport> all = Stream.concat(
-                        served.bridges().stream(), bridges.values().stream().map(AttachedBridge::report))
+        List<BridgeReport> all = Stream.concat(served.bridges().stream(), attachedBridges().stream())
                 .sorted(Comparator.comparing(BridgeReport::name))
                 .toList();
         return new Overview(served.health(), served.disk(), served.topics(), served.subscriptions(), all);

@@ -40,7 +40,10 @@ public final class StatusCommand extends ClientCommand {
             output.line(overview.health().detail());
         }
         if (overview.subscriptions().isEmpty()) {
-            output.line("There are no subscriptions.");
+            output.line(
+                    client.call(AdminMethod.SERVER, new AdminMethod.Nothing()).remoteBroker()
+                            ? "This process is a client of another broker, which has the subscriptions."
+                            : "There are no subscriptions.");
         } else {
             output.table(
                     List.of("SUBSCRIPTION", "TOPIC", "BACKLOG", "OLDEST", "IN FLIGHT", "DEAD-LETTERED", "STATE"),
@@ -49,8 +52,11 @@ public final class StatusCommand extends ClientCommand {
         if (!overview.bridges().isEmpty()) {
             output.line("");
             output.table(
-                    List.of("BRIDGE", "FROM", "TO", "LAG", "CARRIED", "QUARANTINED", "STATE"),
+                    List.of("BRIDGE", "FROM", "TO", "LAG", "CARRIED", "QUARANTINED", "GAPS", "STATE"),
                     Lists.transform(overview.bridges(), bridge -> row(client, bridge)));
+            for (BridgeReport bridge : overview.bridges()) {
+                bridge.warnings().forEach(warning -> output.line("Warning for " + bridge.name() + ": " + warning));
+            }
         }
     }
 
@@ -76,6 +82,7 @@ public final class StatusCommand extends ClientCommand {
                 bridge.lagRecords() == null ? NONE : Text.number(bridge.lagRecords()),
                 Text.number(bridge.published()),
                 Text.number(bridge.quarantined()),
+                Text.number(bridge.gaps()),
                 bridge.state() + (bridge.problem() == null ? "" : ": " + bridge.problem()));
     }
 }

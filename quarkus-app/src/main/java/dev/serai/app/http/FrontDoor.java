@@ -17,6 +17,7 @@ import dev.serai.server.push.PushDelivery;
 import dev.serai.server.push.PushOptions;
 import dev.serai.server.rest.RestApi;
 import dev.serai.server.rest.RestResponse;
+import io.grpc.BindableService;
 import io.grpc.ServerMethodDefinition;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.quarkus.vertx.http.HttpServerOptionsCustomizer;
@@ -51,7 +52,9 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
     private final Access access;
     private final ExecutorService workers;
     private volatile @Nullable Serving serving;
-    private volatile boolean brokerIsElsewhere;
+
+    /** All that is served where the broker is elsewhere: the gRPC methods that show this process's bridges. */
+    private volatile @Nullable Map<String, ServerMethodDefinition<?, ?>> bridgeMethods;
 
     FrontDoor(Access access, ExecutorService workers) {
         this.access = access;
@@ -60,18 +63,18 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
 
     /** Starts to serve a broker and to push, and tells whether it can. Until then, calls are told to try again. */
     public boolean open(Broker broker, String project, PushOptions pushOptions) {
+        AdminApi admin = new AdminApi(broker, project, access.admitsStrangers());
         if (!broker.capabilities().contains(Capability.SERVING)) {
-            brokerIsElsewhere = true;
+            bridgeMethods = byPath(Stream.of(admin));
             return false;
         }
         PushDelivery push = PushDelivery.start(broker, pushOptions);
         PubsubApi api = new PubsubApi(broker, Waits.DEFAULT);
-        AdminApi admin = new AdminApi(broker, project, access.admitsStrangers());
-        Map<String, ServerMethodDefinition<?, ?>> grpcByPath = Stream.concat(api.services().stream(), Stream.of(admin))
-                .flatMap(service -> service.bindService().getMethods().stream())
-                .collect(toUnmodifiableMap(
-                        method -> "/" + method.getMethodDescriptor().getFullMethodName(), identity()));
-        serving = new Serving(api, grpcByPath, new RestApi(api, admin, workers), push);
+        serving = new Serving(
+                api,
+                byPath(Stream.concat(api.services().stream(), Stream.of(admin))),
+                new RestApi(api, admin, workers),
+                push);
         return true;
     }
 
@@ -135,7 +138,11 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
         ServerMethodDefinition<?, ?> method;
         try {
             access.checkGrpc(request.getHeader(HttpHeaders.ORIGIN), request.getHeader(HttpHeaders.AUTHORIZATION));
-            method = serving().grpcByPath().get(request.path());
+            Map<String, ServerMethodDefinition<?, ?>> own = bridgeMethods;
+            method = (own != null && own.containsKey(request.path())
+                            ? own
+                            : serving().grpcByPath())
+                    .get(request.path());
             if (method == null) {
                 throw new BrokerException(Code.UNIMPLEMENTED, "Pub/Sub v1 has no method " + request.path() + ".");
             }
@@ -170,10 +177,17 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
         }
     }
 
+    private static Map<String, ServerMethodDefinition<?, ?>> byPath(Stream<BindableService> services) {
+        return services.flatMap(service -> service.bindService().getMethods().stream())
+                .collect(toUnmodifiableMap(
+                        method -> "/" + method.getMethodDescriptor().getFullMethodName(), identity()));
+    }
+
     private Serving serving() {
-        if (brokerIsElsewhere) {
+        if (bridgeMethods != null) {
             throw new BrokerException(
-                    Code.UNIMPLEMENTED, "This process is itself a client of another broker: connect to that one.");
+                    Code.UNIMPLEMENTED,
+                    "This process is itself a client of another broker: connect to that one. Only 'serai status' and 'serai quarantine' work here.");
         }
         Serving open = serving;
         if (open == null) {

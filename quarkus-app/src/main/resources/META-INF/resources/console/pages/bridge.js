@@ -51,8 +51,9 @@ export function bridgePage(name) {
   };
 }
 
-const facts = ({ system, topic, subscription, state, problem, lagRecords, published, quarantined }) => [
+const facts = ({ system, topic, subscription, state, problem, lagRecords, published, quarantined, gaps, warnings }) => [
   problem && h("p.problem", {}, problem),
+  ...warnings.map((warning) => h("p.problem", {}, warning)),
   pairs("facts", [
     ["From", subscription ? `the subscription ${idOf(subscription)}` : system],
     ["To", topic ? `the topic ${idOf(topic)}` : system],
@@ -60,8 +61,9 @@ const facts = ({ system, topic, subscription, state, problem, lagRecords, publis
       ? [["Runs on", "another node, whose console has its counts and its lag"]]
       : [
           ["Behind by", lagRecords == null ? "unknown" : format.plural(lagRecords, "record")],
-          ["Since the start", `${format.count(published)} carried, ${format.count(quarantined)} set aside`],
+          ["Since the start", `${format.count(published)} carried`],
         ]),
+    ["In all", `${format.count(quarantined)} set aside, ${format.plural(gaps, "gap")}`],
   ]),
 ];
 

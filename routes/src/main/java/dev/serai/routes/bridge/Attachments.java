@@ -51,7 +51,9 @@ final class Attachments extends LifecycleStrategySupport {
                     status.problem(),
                     status.lag().records(),
                     status.published(),
-                    status.quarantined());
+                    status.totalQuarantined(),
+                    status.totalGaps(),
+                    status.warnings());
         }
 
         @Override

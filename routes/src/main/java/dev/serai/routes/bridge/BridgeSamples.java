@@ -20,6 +20,8 @@ final class BridgeSamples {
     private static final Metric PUBLISHED = counter("serai.bridge.published", "Messages published");
     private static final Metric QUARANTINED =
             counter("serai.bridge.quarantined", "Records that Pub/Sub could not hold");
+    private static final Metric IN_QUARANTINE = gauge("serai.bridge.quarantine.records", "Records in its quarantine");
+    private static final Metric WARNINGS = gauge("serai.bridge.warnings", "Warnings in its status");
     private static final Metric GAPS =
             counter("serai.bridge.gaps", "Times that records were gone before they were read");
     private static final Metric ECHOES =
@@ -43,6 +45,8 @@ final class BridgeSamples {
                 LAG_TIME.of(labels, Metric.seconds(lag.time())),
                 PUBLISHED.of(labels, (double) bridge.published()),
                 QUARANTINED.of(labels, (double) bridge.quarantined()),
+                IN_QUARANTINE.of(labels, (double) bridge.totalQuarantined()),
+                WARNINGS.of(labels, bridge.warnings().size()),
                 GAPS.of(labels, (double) bridge.gaps()),
                 ECHOES.of(labels, (double) bridge.echoes()));
     }

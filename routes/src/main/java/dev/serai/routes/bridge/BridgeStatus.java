@@ -1,19 +1,22 @@
 package dev.serai.routes.bridge;
 
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bridge at one moment. The counts run from when its route was added; {@link Quarantine} and {@link Gaps} hold
- * everything.
+ * A bridge at one moment. The counts run from when its route was added, except for the two totals.
  *
  * @param source the name of its {@link SourceType}, or {@code subscription} for a bridge out
  * @param lastError why it is not running, or else what last went wrong, with secrets masked; null if nothing has
  * @param lagByPart the lag of each partition or shard, as last reported
  * @param published how many messages it has stored, in its topic or its target
  * @param echoes how many it has passed over, because they came from where it would have put them
+ * @param totalQuarantined how many records its {@link Quarantine} holds, from any run and any node
+ * @param totalGaps how many {@link Gaps} it has, from any run and any node
+ * @param warnings why messages may be lost, repeated or reordered although it runs
  */
 public record BridgeStatus(
         String name,
@@ -24,7 +27,10 @@ public record BridgeStatus(
         long published,
         long quarantined,
         long gaps,
-        long echoes) {
+        long echoes,
+        long totalQuarantined,
+        long totalGaps,
+        List<String> warnings) {
 
     /** What a bridge is doing. */
     public enum State {
@@ -42,9 +48,10 @@ public record BridgeStatus(
         STOPPED
     }
 
-    /** Copies the lags. */
+    /** Copies the lags and the warnings. */
     public BridgeStatus {
         lagByPart = Collections.unmodifiableMap(new TreeMap<>(lagByPart));
+        warnings = List.copyOf(warnings);
     }
 
     /** Why the bridge is down or waiting; null if it is neither. */

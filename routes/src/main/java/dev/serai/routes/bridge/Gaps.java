@@ -30,6 +30,10 @@ public final class Gaps {
         return ledger.list(state, after, max, (id, time, in) -> new Entry(id, time, in.readString()));
     }
 
+    long size() {
+        return ledger.size(state);
+    }
+
     static Change change(String bridge, Instant time, String description) {
         return ledger(bridge).add(time, out -> out.writeStringNoTag(description));
     }

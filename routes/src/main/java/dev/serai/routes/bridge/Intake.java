@@ -31,6 +31,14 @@ public interface Intake {
     /** Says that the source is out of reach, until {@link #connected}, for a client that retries by itself. */
     void disconnected(String reason);
 
+    /**
+     * Says that messages may be lost, repeated or reordered, for a reason that does not stop the bridge. The sentence is
+     * logged, and stays in the status until another on the same subject replaces it.
+     *
+     * @param subject one of a few constant words, which is not shown
+     */
+    void warn(String subject, String sentence);
+
     /** Says how far behind one part of the source is, such as a partition or a shard. */
     void lag(String part, Lag lag);
 

@@ -21,6 +21,8 @@ final class Ledger {
     /** Stored as the first byte of every entry. */
     private static final byte FORMAT = 1;
 
+    private static final int COUNTING_PAGE = 10_000;
+
     /** Starts anywhere, so that a restart after the clock was set back does not reuse an id. */
     private static final AtomicLong SEQUENCE =
             new AtomicLong(ThreadLocalRandom.current().nextLong(Long.MAX_VALUE / 2));
@@ -62,6 +64,17 @@ final class Ledger {
         return BrokerException.await(state.list(prefix, after.isEmpty() ? "" : prefix + after, max)).stream()
                 .map(entry -> decode(entry.key().substring(prefix.length()), entry.value(), reader))
                 .toList();
+    }
+
+    long size(StateStore state) {
+        long size = 0;
+        List<StateStore.Entry> page = BrokerException.await(state.list(prefix, "", COUNTING_PAGE));
+        while (!page.isEmpty()) {
+            size += page.size();
+            page = BrokerException.await(
+                    state.list(prefix, page.get(page.size() - 1).key(), COUNTING_PAGE));
+        }
+        return size;
     }
 
     <T> Optional<T> get(StateStore state, String id, Reader<T> reader) {

@@ -7,6 +7,8 @@ import dev.serai.broker.rules.Names;
 import dev.serai.broker.text.Secrets;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,9 @@ final class Monitor {
     /** When each kind of warning may next be logged. */
     private final Map<String, Long> quietUntil = new HashMap<>();
 
+    /** The latest on each subject. */
+    private final Map<String, String> warnings = new LinkedHashMap<>();
+
     private State state = State.STOPPED;
     private boolean standingBy;
     private boolean logsNextConnection;
@@ -39,6 +44,8 @@ final class Monitor {
     private long quarantined;
     private long gaps;
     private long echoes;
+    private long quarantinedByOthers;
+    private long gapsFoundByOthers;
 
     Monitor(String bridge, String source, BrokerClock clock) {
         this.bridge = bridge;
@@ -47,7 +54,19 @@ final class Monitor {
     }
 
     synchronized BridgeStatus status() {
-        return new BridgeStatus(bridge, source, state, lastError, lags, published, quarantined, gaps, echoes);
+        return new BridgeStatus(
+                bridge,
+                source,
+                state,
+                lastError,
+                lags,
+                published,
+                quarantined,
+                gaps,
+                echoes,
+                quarantinedByOthers + quarantined,
+                gapsFoundByOthers + gaps,
+                List.copyOf(warnings.values()));
     }
 
     synchronized void connecting() {
@@ -183,16 +202,23 @@ final class Monitor {
         batch.gaps.forEach(gap -> LOG.warn("The bridge '{}' has found a gap. {}", bridge, oneLine(gap)));
     }
 
+    /** Takes the totals in the store, which include those of earlier runs and other nodes. */
+    synchronized void counted(long totalQuarantined, long totalGaps) {
+        quarantinedByOthers = totalQuarantined - quarantined;
+        gapsFoundByOthers = totalGaps - gaps;
+    }
+
     synchronized void sent(long confirmed, long skipped) {
         published += confirmed;
         echoes += skipped;
     }
 
-    /** Reports something wrong that does not stop the bridge. */
-    synchronized void caution(String sentence) {
-        lastError = sentence;
-        if (mayLog("caution")) {
-            LOG.warn("The bridge '{}' needs attention. {}", bridge, sentence);
+    /** See {@link Intake#warn}. */
+    synchronized void warn(String subject, String sentence) {
+        String warning = oneLine(sentence);
+        warnings.put(subject, warning);
+        if (mayLog("warning of " + subject)) {
+            LOG.warn("The bridge '{}' needs attention. {}", bridge, warning);
         }
     }
 

@@ -223,9 +223,11 @@ final class Outflow implements Source {
                         .anyMatch(parcel -> !parcel.message().getOrderingKey().isEmpty())) {
             destination
                     .monitor()
-                    .caution("The subscription '" + Names.id(subscription.getName())
-                            + "' does not keep the order of its messages' keys, so they may reach the target out of"
-                            + " order: use one with enableMessageOrdering.");
+                    .warn(
+                            "order",
+                            "The subscription '" + Names.id(subscription.getName())
+                                    + "' does not keep the order of its messages' keys, so they may reach the target out of"
+                                    + " order: use one with enableMessageOrdering.");
         }
     }
 

@@ -47,6 +47,10 @@ public final class Quarantine {
         return ledger.get(state, id, Quarantine::read);
     }
 
+    long size() {
+        return ledger.size(state);
+    }
+
     static Change change(String bridge, Instant time, Batch.Refused record) {
         return ledger(bridge).add(time, out -> {
             out.writeStringNoTag(record.sourceId());

@@ -99,6 +99,13 @@ final class Session implements Intake {
     }
 
     @Override
+    public synchronized void warn(String subject, String sentence) {
+        if (!closed) {
+            monitor.warn(subject, sentence);
+        }
+    }
+
+    @Override
     public synchronized void lag(String part, Lag lag) {
         if (!closed) {
             lags.put(part, lag);

@@ -58,6 +58,7 @@ final class Supervisor {
 
     void start() {
         monitor.connecting();
+        new LedgerCounter(destination).start(stop);
         thread.start();
     }
 

@@ -2,6 +2,7 @@ package dev.serai.routes.bridge;
 
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
@@ -55,8 +56,8 @@ class BridgeAdminTest {
         bridge.start("scripted: {total: 3}");
         BridgeFixture.eventually().until(() -> bridge.status().published() == 3);
         assertThat(reports())
-                .containsExactly(
-                        new BridgeReport("test", "scripted", BridgeFixture.TOPIC, null, "running", null, null, 3, 0));
+                .containsExactly(new BridgeReport(
+                        "test", "scripted", BridgeFixture.TOPIC, null, "running", null, null, 3, 0, 0, List.of()));
 
         bridge.camel().getRouteController().stopRoute(route);
         assertThat(reports()).extracting(BridgeReport::state).containsExactly("stopped");
@@ -97,6 +98,32 @@ class BridgeAdminTest {
                         .admin()
                         .quarantine(BridgeFixture.BRIDGE, page.get(0).id(), 10)))
                 .isEmpty();
+    }
+
+    @Test
+    void whatWasSetAsideIsStillCountedAfterARestart() throws Exception {
+        Source refusing = intake -> {
+            Batch batch = new Batch();
+            for (int i = 0; i < 250; i++) {
+                batch.quarantine("0:" + i, "It is odd.", new Original(null, List.of()));
+            }
+            batch.reportGap("Some are gone.");
+            var unused = intake.newLane().submit(batch);
+            intake.pause(Duration.ofDays(1));
+        };
+        for (int life = 0; life < 2; life++) {
+            start(refusing);
+            BridgeFixture.eventually().until(() -> bridge.status().quarantined() == 250);
+        }
+        assertThat(reports()).extracting(BridgeReport::quarantined).containsExactly(500L);
+
+        start(intake -> {
+            throw new IOException("The source is away.");
+        });
+
+        assertThat(reports())
+                .extracting(BridgeReport::quarantined, BridgeReport::gaps)
+                .containsExactly(tuple(500L, 2L));
     }
 
     private void start(Source source) throws Exception {

@@ -190,11 +190,11 @@ class BridgeOutTest {
         mirror.startWith("", TARGET);
         mirror.publish(List.of(message("", "0")));
         mirror.awaitAllAcked();
-        assertThat(bridge.status().lastError()).isNull();
+        assertThat(bridge.status().warnings()).isEmpty();
 
         mirror.publish(List.of(message("key", "1")));
         mirror.awaitAllAcked();
-        assertThat(bridge.status().lastError()).contains("'mirror'", "enableMessageOrdering");
+        assertThat(bridge.status().warnings()).singleElement().asString().contains("'mirror'", "enableMessageOrdering");
     }
 
     @Test

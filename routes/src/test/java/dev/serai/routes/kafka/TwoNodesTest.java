@@ -86,6 +86,7 @@ class TwoNodesTest extends ClusterCase {
         assertThat(await(second.broker().admin().quarantine(BRIDGE, "", 10)))
                 .extracting(QuarantinedRecord::sourceId)
                 .containsExactly("0:7");
+        eventually().until(() -> second.status().totalQuarantined() == 1);
 
         leading.connected();
         second.awaitState(State.STANDBY);

@@ -46,6 +46,9 @@ public interface Admin {
      */
     CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max);
 
+    /** Reports on the bridges of this process, in name order, without asking a broker that is elsewhere. */
+    List<BridgeReport> attachedBridges();
+
     /** Has a bridge in this process shown in reports, until the result is closed. */
     Broker.Watch attach(AttachedBridge bridge);
 }

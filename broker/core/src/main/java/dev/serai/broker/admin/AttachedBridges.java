@@ -40,13 +40,15 @@ public final class AttachedBridges {
         return bridges.stream()
                 .filter(bridge -> bridge.report().name().equals(name))
                 .findFirst()
-                .orElseThrow(() -> new BrokerException(
-                        Code.NOT_FOUND,
-                        "There is no bridge " + name + "."
-                                + Suggestions.didYouMean(
-                                        name,
-                                        reports().stream()
-                                                .map(BridgeReport::name)
-                                                .toList())));
+                .orElseThrow(() -> notFound(name, reports()));
+    }
+
+    /** The refusal of a name that none of these bridges has. */
+    public static BrokerException notFound(String name, List<BridgeReport> known) {
+        return new BrokerException(
+                Code.NOT_FOUND,
+                "There is no bridge " + name + " here: a bridge is known only to the process that runs it."
+                        + Suggestions.didYouMean(
+                                name, known.stream().map(BridgeReport::name).toList()));
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.broker.admin;
 
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  * @param problem why it is down or waiting, with secrets masked; null if it is neither
  * @param lagRecords how many records it is behind, if its source can tell
  * @param published how many messages it has stored since it was added
- * @param quarantined how many records it has set aside since then
+ * @param quarantined how many records its quarantine holds
+ * @param gaps how often it has ever found records gone before it could read them
+ * @param warnings why messages may be lost, repeated or reordered although it runs
  */
 public record BridgeReport(
         String name,
@@ -23,4 +27,12 @@ public record BridgeReport(
         @Nullable String problem,
         @Nullable Long lagRecords,
         long published,
-        long quarantined) {}
+        long quarantined,
+        long gaps,
+        List<String> warnings) {
+
+    /** Copies the warnings, which an older server's answer lacks. */
+    public BridgeReport {
+        warnings = List.copyOf(Objects.requireNonNullElse(warnings, List.of()));
+    }
+}

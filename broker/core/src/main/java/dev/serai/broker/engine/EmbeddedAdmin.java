@@ -139,6 +139,11 @@ final class EmbeddedAdmin implements Admin {
     }
 
     @Override
+    public List<BridgeReport> attachedBridges() {
+        return loop.bridges().reports();
+    }
+
+    @Override
     public Broker.Watch attach(AttachedBridge bridge) {
         return loop.bridges().attach(bridge);
     }

@@ -243,7 +243,8 @@ class WhyTest extends PullFixture {
         Broker.Watch attached = broker.admin().attach(new AttachedBridge() {
             @Override
             public BridgeReport report() {
-                return new BridgeReport("clicks", "kafka", topic("orders"), null, "down", "No answer", null, 0, 0);
+                return new BridgeReport(
+                        "clicks", "kafka", topic("orders"), null, "down", "No answer", null, 0, 0, 0, List.of());
             }
 
             @Override

@@ -10,14 +10,20 @@ import com.google.protobuf.UnsafeByteOperations;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Capability;
+import dev.serai.broker.admin.AttachedBridges;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.wire.AdminJson;
 import dev.serai.broker.admin.wire.AdminMethod;
 import dev.serai.broker.admin.wire.AdminMethod.Nothing;
+import dev.serai.broker.rules.AdminRules;
 import dev.serai.broker.rules.Names;
 import io.grpc.BindableService;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -39,17 +45,43 @@ public final class AdminApi implements BindableService {
     private final String project;
 
     /**
-     * Serves a broker, which stays the caller's to close.
+     * Serves a broker, which stays the caller's to close. Of one that is elsewhere, it serves only this process's bridges:
+     * to pass a call on would lend this process's credentials to the caller.
      *
      * @param project where short names resolve
      * @param forStrangers whether other machines may call with no token, and so must not choose where files are written
      */
     public AdminApi(Broker broker, String project, boolean forStrangers) {
         this.project = project;
-        AdminMethod.Server server = new AdminMethod.Server(project, Version.current());
+        boolean remote = !broker.capabilities().contains(Capability.SERVING);
+        AdminMethod.Server server = new AdminMethod.Server(project, Version.current(), remote);
         serve(AdminMethod.SERVER, nothing -> completedFuture(server));
-        serve(AdminMethod.OVERVIEW, request -> broker.admin()
-                .overview(request.project().isEmpty() ? project : request.project()));
+        if (remote) {
+            serveOwnBridges(broker);
+        } else {
+            serveBroker(broker, forStrangers);
+        }
+    }
+
+    private void serveOwnBridges(Broker broker) {
+        serve(AdminMethod.OVERVIEW, request -> {
+            List<BridgeReport> own = broker.admin().attachedBridges().stream()
+                    .filter(bridge -> AdminRules.isIn(project(request), bridge))
+                    .toList();
+            return completedFuture(new Overview(broker.health(), null, List.of(), List.of(), own));
+        });
+        serve(AdminMethod.QUARANTINE, request -> {
+            List<BridgeReport> own = broker.admin().attachedBridges();
+            if (own.stream().noneMatch(bridge -> bridge.name().equals(request.bridge()))) {
+                throw AttachedBridges.notFound(request.bridge(), own);
+            }
+            AdminRules.checkPage(orDefault(request.max()));
+            return quarantine(broker, request);
+        });
+    }
+
+    private void serveBroker(Broker broker, boolean forStrangers) {
+        serve(AdminMethod.OVERVIEW, request -> broker.admin().overview(project(request)));
         serve(AdminMethod.WHY, request -> broker.admin().why(subscription(request.subscription())));
         serve(AdminMethod.PEEK, request -> broker.admin()
                 .peek(subscription(request.subscription()), orDefault(request.max()))
@@ -67,9 +99,13 @@ public final class AdminApi implements BindableService {
             }
             return broker.admin().backup(request.directory()).thenApply(done -> new Nothing());
         });
-        serve(AdminMethod.QUARANTINE, request -> broker.admin()
+        serve(AdminMethod.QUARANTINE, request -> quarantine(broker, request));
+    }
+
+    private static CompletableFuture<AdminMethod.Records> quarantine(Broker broker, AdminMethod.Quarantine request) {
+        return broker.admin()
                 .quarantine(request.bridge(), request.after(), orDefault(request.max()))
-                .thenApply(AdminMethod.Records::new));
+                .thenApply(AdminMethod.Records::new);
     }
 
     /**
@@ -117,6 +153,10 @@ public final class AdminApi implements BindableService {
         String subscription = subscription(request.subscription());
         String from = Strings.emptyToNull(request.from());
         return new Redrive(subscription, from == null ? null : subscription(from), request.filter(), request.dryRun());
+    }
+
+    private String project(AdminMethod.Project request) {
+        return request.project().isEmpty() ? project : request.project();
     }
 
     private String subscription(String name) {

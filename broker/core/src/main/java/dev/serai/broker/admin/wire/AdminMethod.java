@@ -45,8 +45,9 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
      * Who is answering.
      *
      * @param project the one in which it resolves short names
+     * @param remoteBroker whether it is itself a client of another broker, and so answers only for its own bridges
      */
-    public record Server(String project, String version) {}
+    public record Server(String project, String version, boolean remoteBroker) {}
 
     /** The argument of {@link Admin#overview}. */
     public record Project(String project) {}
