@@ -10,7 +10,9 @@ import dev.serai.broker.Brokers;
 import dev.serai.broker.Capability;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.text.Secrets;
+import dev.serai.broker.text.Utf8Paths;
 import dev.serai.broker.topology.Topology;
+import dev.serai.broker.yaml.YamlNode;
 import dev.serai.camel.metrics.Meters;
 import dev.serai.camel.metrics.PushSamples;
 import java.nio.file.Path;
@@ -18,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.camel.Endpoint;
 import org.apache.camel.spi.Metadata;
 import org.apache.camel.spi.annotations.Component;
@@ -40,8 +43,17 @@ public class PubsubComponent extends HealthCheckComponent {
             "synchronousPull",
             "maxMessagesPerPoll");
 
-    @Metadata(defaultValue = "file:serai-data")
-    private String broker = "file:serai-data";
+    private static final String DEFAULT_BROKER = "file:serai-data";
+    private static final String CLASS_PATH = "classpath:";
+    private static final String FILE = "file:";
+
+    /** The first of these that is set says whether the component's properties are applied. */
+    private static final List<String> ENABLED_PROPERTIES =
+            List.of("camel.component.pubsub.enabled", "camel.component.enabled");
+
+    /** Null unless it was given. */
+    @Metadata(defaultValue = DEFAULT_BROKER)
+    private @Nullable String broker;
 
     @Metadata
     private @Nullable String topology;
@@ -114,6 +126,19 @@ public class PubsubComponent extends HealthCheckComponent {
         return current;
     }
 
+    /** Reads the file of the topology option. Without one, the result declares nothing. */
+    public Topology readTopology() {
+        if (topology == null) {
+            return Topology.empty();
+        }
+        if (topology.startsWith(CLASS_PATH)) {
+            return Topology.of(YamlNode.readResource(
+                    topology.substring(CLASS_PATH.length()),
+                    getCamelContext().getClassResolver()::loadResourceAsStream));
+        }
+        return Topology.read(Utf8Paths.of(topology.startsWith(FILE) ? topology.substring(FILE.length()) : topology));
+    }
+
     /** What the component shows in Micrometer, for those who have figures to add. */
     public Meters meters() {
         return meters;
@@ -157,11 +182,14 @@ public class PubsubComponent extends HealthCheckComponent {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        Topology file = topology == null ? Topology.empty() : Topology.read(Path.of(topology));
+        if (broker == null && brokerInstance == null) {
+            refuseIfPropertiesAreDisabled();
+        }
+        Topology file = readTopology();
         String shortNames = project != null ? project : file.project();
         Names.checkProject(shortNames);
         running = new Running(
-                brokerInstance != null ? brokerInstance : Brokers.open(broker, brokerOptions()), shortNames);
+                brokerInstance != null ? brokerInstance : Brokers.open(getBroker(), brokerOptions()), shortNames);
         checkArgument(
                 listen == null || activeBroker().capabilities().contains(Capability.SERVING),
                 "listen cannot serve a remote broker: leave it out, and have clients connect to that broker.");
@@ -178,6 +206,22 @@ public class PubsubComponent extends HealthCheckComponent {
                     googlePushTokens ? file : null);
             // Templated routes declare their subscriptions later, and a publish must not get in before those.
             getCamelContext().addStartupListener((context, alreadyStarted) -> serve(settings));
+        }
+    }
+
+    /** Camel then skips the component's properties but still creates it, so it would run on a broker that nobody chose. */
+    private void refuseIfPropertiesAreDisabled() {
+        for (String property : ENABLED_PROPERTIES) {
+            Optional<String> enabled =
+                    getCamelContext().getPropertiesComponent().resolveProperty(property);
+            if (enabled.isPresent()) {
+                checkArgument(
+                        !enabled.get().strip().equalsIgnoreCase("false"),
+                        "%s is false, so the pubsub component has no broker, but the application uses it. Set"
+                                + " camel.component.pubsub.enabled=true, or give the component its broker in code.",
+                        property);
+                return;
+            }
         }
     }
 
@@ -216,7 +260,7 @@ public class PubsubComponent extends HealthCheckComponent {
     }
 
     public String getBroker() {
-        return broker;
+        return Objects.requireNonNullElse(broker, DEFAULT_BROKER);
     }
 
     /**
@@ -225,7 +269,7 @@ public class PubsubComponent extends HealthCheckComponent {
      * kafka://HOST:PORT for a Kafka cluster that several applications share.
      */
     public void setBroker(String broker) {
-        refuseChangeOnceStarted("broker", this.broker, broker);
+        refuseChangeOnceStarted("broker", getBroker(), broker);
         this.broker = broker;
     }
 
@@ -233,7 +277,7 @@ public class PubsubComponent extends HealthCheckComponent {
         return topology;
     }
 
-    /** The path of a serai.yaml, whose topics and subscriptions are created or updated at the start. */
+    /** A serai.yaml, as a path or classpath:NAME, whose topics and subscriptions are created or updated at the start. */
     public void setTopology(@Nullable String topology) {
         refuseChangeOnceStarted("topology", this.topology, topology);
         this.topology = topology;

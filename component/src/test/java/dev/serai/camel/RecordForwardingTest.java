@@ -64,6 +64,22 @@ class RecordForwardingTest extends RouteTestSupport {
     }
 
     @Test
+    void soDoesOneThatGetsMoreAttributesFromAMap() throws Exception {
+        assertThat(forward(tombstone(), route -> route.setHeader(PubsubConstants.ATTRIBUTES)
+                                .constant(Map.of("seen", "yes")))
+                        .getAttributesMap())
+                .containsAllEntriesOf(RECORD)
+                .containsEntry("seen", "yes");
+    }
+
+    @Test
+    void aRouteCanDropTheRecordWithTheConsumedAttributes() throws Exception {
+        assertThat(forward(tombstone(), route -> route.removeHeader(PubsubConstants.ATTRIBUTES))
+                        .getAttributesMap())
+                .containsOnlyKeys("card");
+    }
+
+    @Test
     void aTombstoneThatIsGivenABodyIsNone() throws Exception {
         assertThat(forward(tombstone(), route -> route.setBody().constant("deleted"))
                         .getAttributesMap())

@@ -5,7 +5,6 @@ import dev.serai.broker.topology.Topology;
 import dev.serai.camel.AckMode;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.PubsubEndpoint;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -143,8 +142,7 @@ final class Application extends LifecycleStrategySupport {
 
     private static String project(PubsubComponent component) {
         String project = component.getProject();
-        String file = component.getTopology();
-        return project != null ? project : (file == null ? Topology.empty() : Topology.read(Path.of(file))).project();
+        return project != null ? project : component.readTopology().project();
     }
 
     private List<PubsubComponent> components() {

@@ -34,7 +34,7 @@ public @interface PubsubTest {
     /** Topics to create before the routes start: those that they publish to, and that no route declares. */
     String[] topics() default {};
 
-    /** The path of a serai.yaml to use in place of the component's {@code topology} option. */
+    /** The path of a serai.yaml, or {@code classpath:NAME}, to use in place of the component's {@code topology} option. */
     String topology() default "";
 
     /** How long, in real time, the routes may take to become idle before the test fails. */

@@ -128,11 +128,20 @@ public final class OutboundMessages {
         if (key != null) {
             result.setOrderingKey(requireText(key, "The ordering key"));
         }
-        if (headers.get(PubsubConstants.ATTRIBUTES) instanceof ReceivedAttributes received) {
-            received.addKafkaRecordTo(result, filter, exchange);
-        }
+        addKafkaRecord(headers, result, exchange);
         if (result.getAttributesCount() > MessageRules.MAX_ATTRIBUTES) {
             dropDeadLetterAttributes(result);
+        }
+    }
+
+    /** A route that only adds attributes, with a map of its own, leaves the consumed ones in Google's header. */
+    private void addKafkaRecord(Map<String, Object> headers, PubsubMessage.Builder result, Exchange exchange) {
+        Object attributes = headers.get(PubsubConstants.ATTRIBUTES);
+        if (attributes != null && !(attributes instanceof ReceivedAttributes)) {
+            attributes = headers.get(GoogleHeaders.ATTRIBUTES);
+        }
+        if (attributes instanceof ReceivedAttributes received) {
+            received.addKafkaRecordTo(result, filter, exchange);
         }
     }
 

@@ -7,6 +7,7 @@ import com.google.common.base.CharMatcher;
 import dev.serai.camel.PubsubComponent;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.camel.spi.ComponentCustomizer;
 import org.apache.camel.support.PropertyBindingSupport;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -29,7 +30,12 @@ final class PubsubAutoConfiguration {
     ComponentCustomizer pubsubComponentProperties(Environment environment) {
         return (name, component) -> {
             if (name.equals("pubsub") && component instanceof PubsubComponent pubsub) {
-                configure(pubsub, options(environment));
+                Map<String, Object> options = options(environment);
+                // As with Camel's own starters, this only says whether to apply the others.
+                Object enabled = Objects.requireNonNullElse(options.remove("enabled"), "true");
+                if (!enabled.toString().strip().equalsIgnoreCase("false")) {
+                    configure(pubsub, options);
+                }
             }
         };
     }

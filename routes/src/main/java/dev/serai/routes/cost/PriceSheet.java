@@ -8,7 +8,6 @@ import dev.serai.broker.yaml.YamlNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,11 +54,8 @@ public final class PriceSheet {
 
     /** The text of one of the {@link #BUNDLED} sheets, for a user to copy. */
     public static String text(String name) {
-        if (!BUNDLED.contains(name)) {
-            throw new IllegalArgumentException(unknown(name));
-        }
         try {
-            return Resources.toString(Resources.getResource(PriceSheet.class, name + ".yaml"), UTF_8);
+            return Resources.toString(Resources.getResource(PriceSheet.class, resourceOf(name)), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -127,17 +123,14 @@ public final class PriceSheet {
         return "There is no sheet '" + name + "': Serai has " + String.join(" and ", BUNDLED) + ".";
     }
 
-    /** The parser reads only files, and a resource may be in a jar. */
     private static YamlNode parseBundled(String name) {
-        try {
-            Path copy = Files.createTempFile("serai-prices", ".yaml");
-            try {
-                return YamlNode.read(Files.writeString(copy, text(name)));
-            } finally {
-                Files.delete(copy);
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        return YamlNode.readResource(resourceOf(name), PriceSheet.class::getResourceAsStream);
+    }
+
+    private static String resourceOf(String name) {
+        if (!BUNDLED.contains(name)) {
+            throw new IllegalArgumentException(unknown(name));
         }
+        return name + ".yaml";
     }
 }

@@ -3,14 +3,13 @@ package dev.serai.broker.yaml;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.Secrets;
-import java.nio.file.Path;
 import java.util.Optional;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 
 /** A position in a file, counted from 1. It prints as compilers do, which terminals and editors turn into a link. */
-record Place(Path file, int line, int column) {
+record Place(FileLocation file, int line, int column) {
 
-    static Place of(Path file, Optional<Mark> mark) {
+    static Place of(FileLocation file, Optional<Mark> mark) {
         return mark.map(at -> new Place(file, at.getLine() + 1, at.getColumn() + 1))
                 .orElseGet(() -> new Place(file, 1, 1));
     }

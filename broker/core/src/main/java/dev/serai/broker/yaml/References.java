@@ -2,7 +2,6 @@ package dev.serai.broker.yaml;
 
 import com.google.common.base.CharMatcher;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.text.Utf8Paths;
 import java.nio.file.InvalidPathException;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -48,7 +47,7 @@ final class References {
         try {
             // Editors and echo end a file with a line break that is no part of the secret.
             return CharMatcher.anyOf("\r\n")
-                    .trimTrailingFrom(TextFiles.read(place.file().resolveSibling(Utf8Paths.of(path))));
+                    .trimTrailingFrom(place.file().resolve(path).read());
         } catch (BrokerException | InvalidPathException e) {
             throw place.error(String.valueOf(e.getMessage()));
         }

@@ -19,14 +19,22 @@ public final class TextFiles {
     private static final int MAX_MEBIBYTES = 4;
     private static final int MAX_BYTES = MAX_MEBIBYTES << 20;
 
+    interface Opener {
+        InputStream open() throws IOException;
+    }
+
     private TextFiles() {}
 
     /** The text of a UTF-8 file, less any byte order mark. */
     public static String read(Path file) {
         if (Files.isDirectory(file)) {
-            throw unreadable(file, "is a directory: name a file in it");
+            throw unreadable(file.toString(), "is a directory: name a file in it");
         }
-        try (InputStream in = Files.newInputStream(file)) {
+        return read(file.toString(), () -> Files.newInputStream(file));
+    }
+
+    static String read(String file, Opener opener) {
+        try (InputStream in = opener.open()) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw unreadable(
@@ -45,7 +53,7 @@ public final class TextFiles {
         }
     }
 
-    private static BrokerException unreadable(Path file, String problem) {
+    private static BrokerException unreadable(String file, String problem) {
         return new BrokerException(Code.INVALID_ARGUMENT, file + " " + problem + ".");
     }
 }

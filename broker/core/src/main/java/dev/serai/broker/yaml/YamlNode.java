@@ -3,7 +3,7 @@ package dev.serai.broker.yaml;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.Secrets;
 import dev.serai.broker.text.Suggestions;
-import dev.serai.broker.text.Utf8Paths;
+import java.io.InputStream;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A value in a YAML file that knows its place. The caller says what shape it expects; any other gets a
@@ -50,7 +52,20 @@ public final class YamlNode {
 
     /** Reads a UTF-8 file of up to 4 MiB that holds one YAML document. */
     public static YamlNode read(Path file) {
-        return new YamlParser(file).parse(TextFiles.read(file));
+        return read(new FileLocation.Disk(file));
+    }
+
+    /**
+     * Reads such a file from the class path, where the files that it names by a relative path are too.
+     *
+     * @param resources opens a resource by its name, or returns null if there is none
+     */
+    public static YamlNode readResource(String name, Function<String, @Nullable InputStream> resources) {
+        return read(new FileLocation.ClassPath(name, resources));
+    }
+
+    private static YamlNode read(FileLocation file) {
+        return new YamlParser(file).parse(file.read());
     }
 
     /** Whether there is no value, as after {@code billing:}. */
@@ -116,7 +131,10 @@ public final class YamlNode {
     /** A scalar that is a path, relative to the file. */
     public Path path() {
         try {
-            return place.file().resolveSibling(Utf8Paths.of(publicText()));
+            if (place.file().resolve(publicText()) instanceof FileLocation.Disk disk) {
+                return disk.file();
+            }
+            throw error(subject + " must be an absolute path, because this file is on the class path.");
         } catch (InvalidPathException e) {
             throw error(subject + " is not a path: " + e.getReason() + ".");
         }

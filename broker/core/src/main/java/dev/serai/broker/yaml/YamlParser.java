@@ -1,7 +1,6 @@
 package dev.serai.broker.yaml;
 
 import dev.serai.broker.BrokerException;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,10 +31,10 @@ final class YamlParser {
     private static final String MERGE_KEY = "<<";
     private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
 
-    private final Path file;
+    private final FileLocation file;
     private int values;
 
-    YamlParser(Path file) {
+    YamlParser(FileLocation file) {
         this.file = file;
     }
 

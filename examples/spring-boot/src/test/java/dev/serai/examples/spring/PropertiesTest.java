@@ -46,6 +46,7 @@ class PropertiesTest {
                         "CAMEL_COMPONENT_PUBSUB_BROKER", "memory:",
                         "CAMEL_COMPONENT_PUBSUB_ALLOW_ANONYMOUS", "true",
                         "CAMEL_COMPONENT_PUBSUB_DATADIRECTORY", "loses"),
+                "--camel.component.pubsub.enabled=true",
                 "--camel.component.pubsub.data-directory=wins",
                 "--camel.component.pubsub.healthCheckProducerEnabled=false")) {
             PubsubComponent pubsub = spring.getBean(CamelContext.class).getComponent("pubsub", PubsubComponent.class);
@@ -56,6 +57,13 @@ class PropertiesTest {
             assertThat(pubsub.getDataDirectory()).isEqualTo("wins");
             assertThat(pubsub.isHealthCheckProducerEnabled()).isFalse();
         }
+    }
+
+    @Test
+    void disabledPropertiesDoNotLeaveTheRoutesOnTheDefaultBroker() {
+        assertThatThrownBy(() -> start(Map.of("CAMEL_COMPONENT_PUBSUB_ENABLED", "false")))
+                .rootCause()
+                .hasMessageContaining("camel.component.pubsub.enabled is false");
     }
 
     @Test
