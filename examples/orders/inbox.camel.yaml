@@ -1,4 +1,5 @@
-# Publishes each line of each file in inbox/ to the topic "orders".
+# Publishes each line of each file in inbox/ to the topic "lines". Those that are orders go on to the topic "orders",
+# and the others become dead letters.
 #
 # Files stay where they are. One counts as read only once all of its lines are stored, and is read again if it changes.
 # So a crash, or a copy that stalls halfway, loses no line, and the consumers drop the repeats by their lineKey.
@@ -6,6 +7,16 @@
 - onException:
     exception: [java.util.concurrent.CancellationException]
     redeliveryPolicy: {logExhausted: false}
+
+# Logs one line in place of a stack trace. The exception is not marked as handled, because that would ack the message.
+- onException:
+    exception: [com.fasterxml.jackson.core.JsonProcessingException]
+    redeliveryPolicy: {logExhausted: false}
+    steps:
+      - log:
+          logName: inbox
+          loggingLevel: WARN
+          message: "Line ${header.inboxLine} of ${header.inboxFile} goes to dead-letters/: ${exception.originalMessage}"
 
 - route:
     id: inbox
@@ -64,27 +75,41 @@
         - setVariable: {name: text, simple: "${body}"}
         - convertBodyTo: {type: "byte[]", charset: ISO-8859-1}
         - setHeader: {name: lineKey, simple: "${file:name} ${hash(${body})}"}
-        - doTry:
+        - setHeader: {name: inboxFile, simple: "${file:name}"}
+        - setHeader: {name: inboxLine, simple: "${exchangeProperty.CamelSplitIndex}++"}
+        # No message can hold such a line, so its dead letter only says where to find it.
+        - filter:
+            simple: "${variable.text} !regex '(?s).{1,10000000}'"
             steps:
-              - setVariable: {name: line, simple: "${body}"}
-              - unmarshal:
-                  json: {unmarshalType: java.util.Map, enableFeatures: FAIL_ON_TRAILING_TOKENS}
-              - setHeader:
-                  name: orderId
-                  simple: {expression: "${body?.get(id)}", resultType: java.lang.String}
-              - filter:
-                  simple: "${header.orderId} !regex '.{1,100}' || ${variable.text} !regex '(?s).{1,10000000}'"
-                  steps:
-                    - throwException:
-                        exceptionType: com.fasterxml.jackson.databind.JsonMappingException
-                        message: an order needs an "id" of up to 100 characters, and must fit in 10 MB
-              - setBody: {variable: line}
-              - to: pubsub:orders
-            doCatch:
-              - exception: [com.fasterxml.jackson.core.JsonProcessingException]
-                steps:
-                  - setVariable: {name: number, simple: "${exchangeProperty.CamelSplitIndex}++"}
-                  - log:
-                      logName: inbox
-                      loggingLevel: WARN
-                      message: "Skipped line ${variable.number} of ${file:name}: ${exception.originalMessage}"
+              - setBody: {simple: "${null}"}
+        - to: pubsub:lines
+
+# A line that is not an order will never become one, so deadLetterOn skips the retries.
+- route:
+    id: check
+    from:
+      uri: pubsub:check
+      parameters:
+        deadLetterOn: com.fasterxml.jackson.core.JsonProcessingException
+        deadLetterUri: file:dead-letters
+      steps:
+        - setVariable: {name: line, simple: "${body}"}
+        - filter:
+            simple: "${variable.line.length} == 0"
+            steps:
+              - throwException:
+                  exceptionType: com.fasterxml.jackson.databind.JsonMappingException
+                  message: an order must fit in 10 MB
+        - unmarshal:
+            json: {unmarshalType: java.util.Map, enableFeatures: FAIL_ON_TRAILING_TOKENS}
+        - setHeader:
+            name: orderId
+            simple: {expression: "${body?.get(id)}", resultType: java.lang.String}
+        - filter:
+            simple: "${header.orderId} !regex '.{1,100}'"
+            steps:
+              - throwException:
+                  exceptionType: com.fasterxml.jackson.databind.JsonMappingException
+                  message: an order needs an "id" of up to 100 characters
+        - setBody: {variable: line}
+        - to: pubsub:orders

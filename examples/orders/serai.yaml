@@ -1,6 +1,9 @@
 project: shop
 
 topics:
+  lines:
+    subscriptions:
+      check:
   orders:
     subscriptions:
       # Each subscription gets every order, and goes at its own pace.

@@ -99,8 +99,19 @@ class OrdersExampleIT {
             assertThat(Files.readAllLines(archive))
                     .containsExactlyInAnyOrder(
                             accented, order("C-2"), order("${body} {{x}}"), order("C-3"), order("C-4"));
-            assertThat(messages(serai, "(?<=Skipped line )\\d+(?= of faulty.jsonl: )"))
+            assertThat(messages(serai, "(?<=Line )\\d+(?= of faulty.jsonl goes to dead-letters/: )"))
                     .containsExactly("2", "3", "4", "5", "6", "7");
+            serai.eventually(() -> assertThat(deadLetters(".message"))
+                    .containsExactlyInAnyOrder(
+                            "not json",
+                            "{\"item\": \"no id\"}",
+                            "null",
+                            order("two") + order("on one line"),
+                            order("Latin-1 é"),
+                            "",
+                            "{\"id\": "));
+            serai.eventually(() -> assertThat(deadLetters(".reason.json"))
+                    .anySatisfy(reason -> assertThat(reason).contains("must fit in 10 MB", "faulty.jsonl", "\"7\"")));
         }
     }
 
@@ -151,7 +162,7 @@ class OrdersExampleIT {
         if (Files.exists(folder)) {
             try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*" + suffix)) {
                 for (Path file : files) {
-                    contents.add(Files.readString(file));
+                    contents.add(Files.readString(file, ISO_8859_1));
                 }
             }
         }
