@@ -229,6 +229,8 @@ public class ConsumerLifecycleTest extends RouteTestSupport {
         publish("order");
         eventually(() -> rejections.get() > 4);
         consumer().stop();
+        // A message that was handed back several times has to wait.
+        pass(Duration.ofMinutes(1));
 
         assertThat(seen).isEmpty();
         assertThat(take("billing", 1).get(0).attempt()).isEqualTo(1);
