@@ -45,13 +45,24 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
 
     <assertj.version>3.27.7</assertj.version>
-    <camel.version>4.17.0</camel.version>
+    <aws-sdk.version>2.59.7</aws-sdk.version>
+    <!-- Serai is compiled against the oldest Camel that it supports. The profile newest-camel tests it on the newest. -->
+    <camel.oldest.version>4.17.0</camel.oldest.version>
+    <camel.newest.version>4.22.3</camel.newest.version>
+    <camel.version>${camel.oldest.version}</camel.version>
     <camel-quarkus.version>3.31.0</camel-quarkus.version>
+    <!-- The message classes of later ones refuse to load on the protobuf that a user's Quarkus 3.33 has. -->
     <google-libraries.version>26.76.0</google-libraries.version>
+    <grpc.version>1.85.1</grpc.version>
+    <jackson.version>2.21.9</jackson.version>
     <junit.version>6.0.3</junit.version>
     <kafka.version>4.1.2</kafka.version>
+    <micrometer.version>1.16.9</micrometer.version>
+    <netty.version>4.1.141.Final</netty.version>
+    <opentelemetry.version>1.57.0</opentelemetry.version>
+    <protobuf.version>4.33.6</protobuf.version>
     <quarkus.version>3.33.2</quarkus.version>
-    <slf4j.version>2.0.17</slf4j.version>
+    <slf4j.version>2.0.20</slf4j.version>
     <spring-boot.version>3.5.16</spring-boot.version>
 
     <!-- True in the modules that are not libraries. -->
@@ -74,10 +85,60 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- The first BOM to name a library wins. quarkus-app repeats these, to put them ahead of its own. -->
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>${jackson.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-bom</artifactId>
+        <version>${micrometer.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.opentelemetry</groupId>
+        <artifactId>opentelemetry-bom</artifactId>
+        <version>${opentelemetry.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>${grpc.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-bom</artifactId>
+        <version>${protobuf.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>com.google.cloud</groupId>
         <artifactId>libraries-bom</artifactId>
         <version>${google-libraries.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>${aws-sdk.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -130,6 +191,164 @@
         <version>${project.version}</version>
       </dependency>
 
+      <!-- Kept at the oldest Camel when the rest moves to the newest, since the build cannot get them at that version. -->
+      <dependency>
+        <groupId>org.apache.camel</groupId>
+        <artifactId>camel-disruptor</artifactId>
+        <version>${camel.oldest.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.camel</groupId>
+        <artifactId>camel-opentelemetry2</artifactId>
+        <version>${camel.oldest.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.camel</groupId>
+        <artifactId>camel-resilience4j</artifactId>
+        <version>${camel.oldest.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.camel</groupId>
+        <artifactId>camel-telemetry</artifactId>
+        <version>${camel.oldest.version}</version>
+      </dependency>
+
+      <!-- These override every BOM, so the tests and the app get the same version. ShippedVersionsIT checks that. -->
+      <dependency>
+        <groupId>at.yawk.lz4</groupId>
+        <artifactId>lz4-java</artifactId>
+        <version>1.14.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.woodstox</groupId>
+        <artifactId>woodstox-core</artifactId>
+        <version>7.1.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.5.7-28</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>failureaccess</artifactId>
+        <version>1.0.3</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.re2j</groupId>
+        <artifactId>re2j</artifactId>
+        <version>1.8</version>
+      </dependency>
+      <dependency>
+        <groupId>com.hivemq</groupId>
+        <artifactId>hivemq-mqtt-client</artifactId>
+        <version>1.4.2</version>
+      </dependency>
+      <dependency>
+        <groupId>com.nimbusds</groupId>
+        <artifactId>nimbus-jose-jwt</artifactId>
+        <version>10.10</version>
+      </dependency>
+      <dependency>
+        <groupId>com.squareup.okio</groupId>
+        <artifactId>okio-jvm</artifactId>
+        <version>3.18.2</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-codec</groupId>
+        <artifactId>commons-codec</artifactId>
+        <version>1.21.0</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.21.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.opencensus</groupId>
+        <artifactId>opencensus-api</artifactId>
+        <version>0.31.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.opencensus</groupId>
+        <artifactId>opencensus-contrib-http-util</artifactId>
+        <version>0.31.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.opentelemetry.semconv</groupId>
+        <artifactId>opentelemetry-semconv</artifactId>
+        <version>1.37.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.reactivex.rxjava3</groupId>
+        <artifactId>rxjava</artifactId>
+        <version>3.1.12</version>
+      </dependency>
+      <dependency>
+        <groupId>jakarta.xml.bind</groupId>
+        <artifactId>jakarta.xml.bind-api</artifactId>
+        <version>4.0.5</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-collections4</artifactId>
+        <version>4.5.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.20.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents</groupId>
+        <artifactId>httpclient</artifactId>
+        <version>4.5.14</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents.client5</groupId>
+        <artifactId>httpclient5</artifactId>
+        <version>5.6.5</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents.core5</groupId>
+        <artifactId>httpcore5</artifactId>
+        <version>5.4.4</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents.core5</groupId>
+        <artifactId>httpcore5-h2</artifactId>
+        <version>5.4.4</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-clients</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jctools</groupId>
+        <artifactId>jctools-core</artifactId>
+        <version>4.0.7</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-stdlib</artifactId>
+        <version>2.3.21</version>
+      </dependency>
+      <dependency>
+        <groupId>org.threeten</groupId>
+        <artifactId>threetenbp</artifactId>
+        <version>1.7.5</version>
+      </dependency>
+      <dependency>
+        <groupId>org.xerial.snappy</groupId>
+        <artifactId>snappy-java</artifactId>
+        <version>1.1.10.12</version>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.kinesis</groupId>
+        <artifactId>amazon-kinesis-client</artifactId>
+        <version>3.1.3</version>
+      </dependency>
       <dependency>
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
@@ -205,15 +424,31 @@
           <version>3.5.4</version>
           <configuration>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
-            <!-- Left alone, Google's clients probe a metadata address for credentials. -->
+            <!-- Left alone, the cloud SDKs probe metadata addresses for credentials. -->
             <environmentVariables>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <METADATA_SERVER_DETECTION>none</METADATA_SERVER_DETECTION>
             </environmentVariables>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.4</version>
+          <configuration>
+            <environmentVariables>
+              <NO_GCE_CHECK>true</NO_GCE_CHECK>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <METADATA_SERVER_DETECTION>none</METADATA_SERVER_DETECTION>
+            </environmentVariables>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.8.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
@@ -306,6 +541,39 @@
       </build>
     </profile>
     <profile>
+      <!-- Tells ShippedVersionsIT what each module is tested with. -->
+      <id>interop</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>list-test-dependencies</id>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>list</goal>
+                </goals>
+                <configuration>
+                  <outputFile>${project.build.directory}/test-dependencies.txt</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Runs the component's tests again on the newest Camel, with the classes that an earlier build left. -->
+      <id>newest-camel</id>
+      <properties>
+        <camel.version>${camel.newest.version}</camel.version>
+        <maven.main.skip>true</maven.main.skip>
+        <maven.resources.skip>true</maven.resources.skip>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+    <profile>
       <!-- Gives benchmarks/fuzz its class paths. -->
       <id>fuzz</id>
       <dependencies>
@@ -320,7 +588,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.8.1</version>
             <executions>
               <execution>
                 <id>fuzz</id>

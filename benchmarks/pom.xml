@@ -76,7 +76,6 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
-      <version>4.1.2</version>
     </dependency>
     <dependency>
       <groupId>dev.serai</groupId>
@@ -92,7 +91,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.8.1</version>
             <executions>
               <execution>
                 <phase>package</phase>

@@ -23,31 +23,36 @@
       <groupId>dev.serai</groupId>
       <artifactId>serai-broker</artifactId>
     </dependency>
+    <!-- Camel is the application's own. In any other scope, these would hold a part of it at the version named here. -->
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-support</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-health</artifactId>
+      <scope>provided</scope>
     </dependency>
     <!-- These three let a consumer see where its route would keep a message in memory alone. -->
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-core-model</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-core-processor</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-seda</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.16.3</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -95,7 +100,6 @@
     <dependency>
       <groupId>io.opentelemetry</groupId>
       <artifactId>opentelemetry-sdk-testing</artifactId>
-      <version>1.57.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -122,7 +126,7 @@
         <!-- Reads the compiled annotations, and writes the configurers, the catalog and the service files. -->
         <groupId>org.apache.camel</groupId>
         <artifactId>camel-component-maven-plugin</artifactId>
-        <version>4.17.0</version>
+        <version>${camel.oldest.version}</version>
         <executions>
           <execution>
             <phase>process-classes</phase>
@@ -153,6 +157,14 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <camel.version>${camel.version}</camel.version>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 
@@ -162,6 +174,15 @@
       <id>interop</id>
       <properties>
         <excludedGroups/>
+      </properties>
+    </profile>
+    <profile>
+      <!-- The other backends show nothing more about Camel, so their suites are left out. -->
+      <id>newest-camel</id>
+      <properties>
+        <skipTests>false</skipTests>
+        <surefire.excludes>**/On*Test*,**/*$*</surefire.excludes>
+        <surefire.reportNameSuffix>newest-camel</surefire.reportNameSuffix>
       </properties>
     </profile>
   </profiles>

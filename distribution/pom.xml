@@ -36,6 +36,15 @@
     </dependency>
 
     <dependency>
+      <!-- Only to have its list of dependencies written first. -->
+      <groupId>dev.serai</groupId>
+      <artifactId>serai-contract</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
+
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
@@ -43,7 +52,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-yaml</artifactId>
-      <version>2.21.2</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -85,10 +93,10 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <version>3.5.4</version>
         <configuration>
           <systemPropertyVariables>
             <serai.version>${project.version}</serai.version>
+            <camel.newest.version>${camel.newest.version}</camel.newest.version>
             <maven.unpacked>${project.build.directory}/apache-maven-${tested-maven.version}</maven.unpacked>
             <maven.downloads>${settings.localRepository}</maven.downloads>
           </systemPropertyVariables>
@@ -116,7 +124,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.8.1</version>
             <executions>
               <execution>
                 <phase>generate-test-resources</phase>

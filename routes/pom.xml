@@ -17,22 +17,21 @@
     <excludedGroups>interop</excludedGroups>
   </properties>
 
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>software.amazon.awssdk</groupId>
-        <artifactId>bom</artifactId>
-        <version>2.59.7</version>
-        <type>pom</type>
-        <scope>import</scope>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
-
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>
       <artifactId>camel-pubsub</artifactId>
+    </dependency>
+    <!-- Camel is the application's own, at its own version. -->
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-engine</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-health</artifactId>
+      <scope>provided</scope>
     </dependency>
 
     <!-- An application adds the clients of the sources that it uses. -->
@@ -44,7 +43,6 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
-      <version>${kafka.version}</version>
       <optional>true</optional>
     </dependency>
 
@@ -79,14 +77,12 @@
     <dependency>
       <groupId>com.hivemq</groupId>
       <artifactId>hivemq-mqtt-client</artifactId>
-      <version>1.4.2</version>
       <optional>true</optional>
     </dependency>
     <!-- That client brings this at run time only, and LenientDecoder compiles against it. -->
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec</artifactId>
-      <version>4.1.140.Final</version>
       <optional>true</optional>
     </dependency>
 
@@ -148,12 +144,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Left alone, the cloud SDKs probe metadata addresses for credentials. -->
-          <environmentVariables>
-            <NO_GCE_CHECK>true</NO_GCE_CHECK>
-            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
-            <METADATA_SERVER_DETECTION>none</METADATA_SERVER_DETECTION>
-          </environmentVariables>
           <systemPropertyVariables>
             <serai.examples.dir>${project.basedir}/../examples</serai.examples.dir>
             <serai.interop.dir>${project.basedir}/../interop</serai.interop.dir>

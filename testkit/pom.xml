@@ -19,8 +19,10 @@
       <artifactId>camel-pubsub</artifactId>
     </dependency>
     <dependency>
+      <!-- Camel is the application's own, at its own version. -->
       <groupId>org.apache.camel</groupId>
-      <artifactId>camel-test-junit5</artifactId>
+      <artifactId>camel-core-engine</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <!-- A user's JUnit is Camel's or their framework's, and a second version of one part would break it. -->
@@ -34,6 +36,11 @@
       <version>${assertj.version}</version>
     </dependency>
 
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-test-junit5</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-testkit</artifactId>

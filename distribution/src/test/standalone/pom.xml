@@ -40,6 +40,12 @@
       <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-test-junit5</artifactId>
+      <version>4.17.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -58,4 +64,22 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>grpc</id>
+      <dependencies>
+        <dependency>
+          <groupId>dev.serai</groupId>
+          <artifactId>serai-remote</artifactId>
+          <version>0.2.0</version>
+        </dependency>
+        <dependency>
+          <groupId>dev.serai</groupId>
+          <artifactId>serai-server</artifactId>
+          <version>0.2.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -17,6 +17,7 @@ import org.apache.camel.Processor;
 import org.apache.camel.Route;
 import org.apache.camel.ShutdownRunningTask;
 import org.apache.camel.Suspendable;
+import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.spi.ShutdownAware;
 import org.apache.camel.support.DefaultConsumer;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,10 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         super.doStart();
         ExchangeWatcher.install(endpoint.getCamelContext());
         String subscription = endpoint.subscriptionName();
-        if (getHealthCheck() == null && endpoint.getComponent().isHealthCheckConsumerEnabled()) {
+        // There is a registry only where the application has camel-health, which the check needs.
+        if (getHealthCheck() == null
+                && endpoint.getComponent().isHealthCheckConsumerEnabled()
+                && HealthCheckRegistry.get(endpoint.getCamelContext()) != null) {
             setHealthCheck(PubsubHealthCheck.ofConsumer(endpoint, getRouteId(), this::fault));
         }
         String deadLetterUri = options.getDeadLetterUri();

@@ -4,6 +4,7 @@ import static dev.serai.distribution.Program.request;
 import static dev.serai.distribution.Program.send;
 import static java.net.http.HttpRequest.BodyPublishers.ofString;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
@@ -71,7 +72,7 @@ class PublishedArtifactsIT {
         try (Program maven = maven(
                 copy(CHECKOUT, dir.resolve("checkout")),
                 "deploy",
-                "--projects=testkit",
+                "--projects=testkit,routes",
                 "--also-make",
                 "--activate-profiles=sources-and-javadoc",
                 "-Dmaven.test.skip",
@@ -128,6 +129,30 @@ class PublishedArtifactsIT {
     }
 
     @Test
+    void aSpringBootProjectKeepsItsNewerCamelWholeAndRuns() throws Exception {
+        String camel = System.getProperty("camel.newest.version");
+        Path project = copy(Path.of("src/test/spring-boot-4"), dir.resolve("shipping"));
+        copy(CHECKOUT.resolve("examples/spring-boot/src"), project.resolve("src"));
+
+        try (Program maven =
+                maven(project, "-Dcamel.version=" + camel, "dependency:list", "-DoutputFile=libraries", "test")) {
+            maven.awaitSuccess();
+            assertThat(maven.output()).containsPattern("Tests run: [1-9]\\d*, Failures: 0, Errors: 0, Skipped: 0\\R");
+        }
+        assertThat(versionsOf("org.apache.camel", project)).containsOnly(camel);
+    }
+
+    @Test
+    void aProjectWithoutABomGetsOneVersionOfGrpc() throws Exception {
+        Path project = copy(Path.of("src/test/standalone"), dir.resolve("grpc"));
+
+        try (Program maven = maven(project, "--activate-profiles=grpc", "dependency:list", "-DoutputFile=libraries")) {
+            maven.awaitSuccess();
+        }
+        assertThat(versionsOf("io.grpc", project)).hasSize(1);
+    }
+
+    @Test
     void anOrderSurvivesLiveReloadsOfTheQuarkusExample() throws Exception {
         Path project = copy(CHECKOUT.resolve("examples/quarkus"), dir.resolve("billing"));
         try (Program dev = maven(
@@ -155,6 +180,13 @@ class PublishedArtifactsIT {
             dev.eventually(() ->
                     assertThat(send(request(port, "/orders/charged")).body()).isEqualTo("A-1 expired\nA-2"));
         }
+    }
+
+    private static Set<String> versionsOf(String group, Path project) throws IOException {
+        return Library.listedIn(project.resolve("libraries")).stream()
+                .filter(library -> library.group().equals(group))
+                .map(Library::version)
+                .collect(toSet());
     }
 
     /** It is a request that makes Quarkus look for changes. */

@@ -3,7 +3,7 @@ package dev.serai.testkit;
 import java.lang.annotation.Annotation;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import org.apache.camel.test.junit5.CamelTestSupport;
+import org.apache.camel.CamelContext;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
@@ -17,6 +17,7 @@ import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.extension.TestInstanceFactoryContext;
 import org.junit.jupiter.api.extension.TestInstancePreConstructCallback;
 import org.junit.platform.commons.support.AnnotationSupport;
+import org.junit.platform.commons.support.ReflectionSupport;
 import org.opentest4j.TestAbortedException;
 
 /** What {@link PubsubTest} does, in JUnit's terms. */
@@ -66,8 +67,20 @@ final class PubsubExtension
         Object test = context.getRequiredTestInstance();
         Application.running()
                 .filter(Application::isFree)
-                .filter(application -> !(test instanceof CamelTestSupport camel) || application.is(camel.context()))
+                .filter(application -> mayServe(application, test))
                 .forEach(application -> application.moveTo(scope.bench()));
+    }
+
+    /**
+     * A test that extends {@code CamelTestSupport} has a context of its own, and takes no other. That class is found by
+     * reflection, since a project has the one for JUnit 5, the one for JUnit 6, or neither.
+     */
+    private static boolean mayServe(Application application, Object test) {
+        return ReflectionSupport.findMethod(test.getClass(), "context")
+                .filter(getter -> getter.getDeclaringClass().getName().startsWith("org.apache.camel.test."))
+                .map(getter ->
+                        ReflectionSupport.invokeMethod(getter, test) instanceof CamelContext own && application.is(own))
+                .orElse(true);
     }
 
     @Override

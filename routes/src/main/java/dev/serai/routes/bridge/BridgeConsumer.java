@@ -5,6 +5,7 @@ import java.util.Set;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
+import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.support.DefaultConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,10 @@ final class BridgeConsumer extends DefaultConsumer {
     @Override
     protected void doInit() throws Exception {
         super.doInit();
-        setHealthCheck(new BridgeHealthCheck(getRouteId(), bridge().monitor()));
+        // There is a registry only where the application has camel-health, which the check needs.
+        if (HealthCheckRegistry.get(getEndpoint().getCamelContext()) != null) {
+            setHealthCheck(new BridgeHealthCheck(getRouteId(), bridge().monitor()));
+        }
         // Asking for the component now has Camel start it before any route, and stop it after them.
         pubsub();
     }
