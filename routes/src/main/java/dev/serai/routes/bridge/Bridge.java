@@ -31,8 +31,7 @@ record Bridge(BridgeDefinition definition, Direction direction, BrokerClock cloc
         if (model == null || model.getRouteTemplateContext() == null) {
             throw BridgeComponent.misuse();
         }
-        BridgeDefinition definition = BridgeTemplates.definitionOf(
-                route, model.getRouteTemplateContext().getParameters(), type);
+        BridgeDefinition definition = BridgeTemplates.definitionOf(camel, model, type);
         BrokerClock clock = Objects.requireNonNullElse(
                 CamelContextHelper.findSingleByType(camel, BrokerClock.class), BrokerClock.SYSTEM);
         Bridge bridge = new Bridge(

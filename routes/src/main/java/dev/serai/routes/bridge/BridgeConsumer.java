@@ -42,12 +42,18 @@ final class BridgeConsumer extends DefaultConsumer {
         String name = built.definition().name();
         Direction.Host host =
                 new Direction.Host(getEndpoint().getCamelContext(), pubsub().activeBroker(), pubsub().activeProject());
-        Supervisor started = built.direction().prepare(built, host, this::send, () -> running.remove(name));
         if (!running.add(name)) {
             throw built.definition()
                     .settings()
                     .error("Another bridge is already named '" + name + "'. A name selects the checkpoints, so give"
                             + " each bridge its own.");
+        }
+        Supervisor started;
+        try {
+            started = built.direction().prepare(built, host, this::send, () -> running.remove(name));
+        } catch (RuntimeException e) {
+            running.remove(name);
+            throw e;
         }
         supervisor = started;
         started.start();

@@ -7,15 +7,18 @@ import dev.serai.broker.rules.Names;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 
 /**
  * One bridge as a user has described it. Its keys are known ones, but their values are yet to be read.
  *
  * @param resource the topic that a source feeds, or the subscription that feeds a target
+ * @param file all the bridges of its serai.yaml, which need not be running; none if it comes from a template
  */
-record BridgeDefinition(EndType type, Settings settings, Setting resource) {
+record BridgeDefinition(EndType type, Settings settings, Setting resource, Supplier<List<BridgeDefinition>> file) {
 
     static final String SUBSCRIPTION = "subscription";
 
@@ -27,6 +30,20 @@ record BridgeDefinition(EndType type, Settings settings, Setting resource) {
             throw errors.apply("The bridge name '" + name + "' is not valid: use up to 100 letters from A to Z, digits"
                     + " and . _ -, beginning with a letter or a digit.");
         }
+    }
+
+    /** The keys that a type takes, with those that all sources share. */
+    static List<String> keysOf(EndType type) {
+        return type instanceof TargetType
+                ? type.keys()
+                : Stream.concat(type.keys().stream(), Stream.of(ConfirmedChanges.KEY))
+                        .toList();
+    }
+
+    /** The bridges that are declared beside it, in its file or in the context. One may be there twice. */
+    List<BridgeDefinition> neighbours(CamelContext camel) {
+        return Stream.concat(file.get().stream(), BridgeTemplates.declaredIn(camel).stream())
+                .toList();
     }
 
     String name() {

@@ -5,15 +5,17 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.serai.broker.text.Secrets;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
 import org.apache.camel.CamelContext;
-import org.apache.camel.Route;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.builder.TemplatedRouteBuilder;
 import org.apache.camel.model.Model;
+import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.model.RouteTemplateDefinition;
 import org.apache.camel.util.StringHelper;
 
@@ -61,20 +63,37 @@ public final class BridgeTemplates extends RouteBuilder {
                 .add();
     }
 
+    /** Every bridge that has been added to a context, even if its route is yet to be built. */
+    static List<BridgeDefinition> declaredIn(CamelContext camel) {
+        Map<String, EndType> types = typesByTemplate();
+        List<BridgeDefinition> declared = new ArrayList<>();
+        for (RouteDefinition route : List.copyOf(
+                camel.getCamelContextExtension().getContextPlugin(Model.class).getRouteDefinitions())) {
+            EndType type = route.getRouteTemplateContext() == null
+                    ? null
+                    : types.get(StringHelper.between(route.getEndpointUrl(), BridgeComponent.SCHEME + ":", "/"));
+            if (type != null) {
+                declared.add(definitionOf(camel, route, type));
+            }
+        }
+        return declared;
+    }
+
     /** Reads the parameters of the template that made this route. */
-    static BridgeDefinition definitionOf(Route route, Map<String, Object> parameters, EndType type) {
+    static BridgeDefinition definitionOf(CamelContext camel, RouteDefinition route, EndType type) {
+        Map<String, Object> parameters = route.getRouteTemplateContext().getParameters();
         if (parameters.get(DEFINITION) instanceof BridgeDefinition fromFile) {
             return fromFile;
         }
         String place = "Template " + idOf(type) + " in route '" + route.getRouteId() + "'";
         Map<String, Setting> values = new HashMap<>();
         nested(parameters)
-                .forEach((key, value) -> values.put(
-                        key, new ParameterSetting(route.getCamelContext(), place + ", parameter " + key, key, value)));
+                .forEach((key, value) ->
+                        values.put(key, new ParameterSetting(camel, place + ", parameter " + key, key, value)));
         Setting name = requireNonNull(values.remove(NAME));
         Setting resource = requireNonNull(values.remove(resourceOf(type)));
         BridgeDefinition.checkName(name.text(), name::error);
-        values.values().forEach(value -> value.checkKey(type.keys()));
+        values.values().forEach(value -> value.checkKey(BridgeDefinition.keysOf(type)));
         return new BridgeDefinition(
                 type,
                 new Settings(
@@ -82,7 +101,8 @@ public final class BridgeTemplates extends RouteBuilder {
                         type,
                         values,
                         message -> new IllegalArgumentException(place + ": " + Secrets.mask(message))),
-                resource);
+                resource,
+                List::of);
     }
 
     /** Gathers {@code options.a} and {@code options.b} into a map under {@code options}. */
@@ -117,7 +137,7 @@ public final class BridgeTemplates extends RouteBuilder {
                         (type instanceof TargetType ? "Sends a subscription to " : "Feeds a topic from ") + type.name())
                 .templateParameter(NAME)
                 .templateParameter(resourceOf(type));
-        type.keys().forEach(template::templateOptionalParameter);
+        BridgeDefinition.keysOf(type).forEach(template::templateOptionalParameter);
         template.from(BridgeComponent.SCHEME + ":" + idOf(type) + "/{{" + NAME + "}}")
                 // The bridge retries a failed batch itself, from its checkpoint.
                 .errorHandler(noErrorHandler())

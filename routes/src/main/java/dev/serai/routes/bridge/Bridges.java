@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
 import org.apache.camel.RuntimeCamelException;
 
@@ -44,7 +45,7 @@ public final class Bridges {
         List<BridgeDefinition> definitions = new ArrayList<>();
         YamlNode section = file.entries().get("bridges");
         if (section != null) {
-            section.entries().forEach((name, bridge) -> definitions.add(define(name, bridge)));
+            section.entries().forEach((name, bridge) -> definitions.add(define(name, bridge, () -> definitions)));
         }
         return new Bridges(definitions);
     }
@@ -76,7 +77,7 @@ public final class Bridges {
         return definitions;
     }
 
-    private static BridgeDefinition define(String name, YamlNode bridge) {
+    private static BridgeDefinition define(String name, YamlNode bridge, Supplier<List<BridgeDefinition>> file) {
         BridgeDefinition.checkName(name, bridge::error);
         Map<String, YamlNode> ends = bridge.entries(List.of(FROM, TO));
         YamlNode from = ends.get(FROM);
@@ -97,7 +98,8 @@ public final class Bridges {
                     name,
                     requireNonNull(targets.get(end.getKey())),
                     end.getValue(),
-                    new FileSetting(SUBSCRIPTION, start.getValue()));
+                    new FileSetting(SUBSCRIPTION, start.getValue()),
+                    file);
         }
         YamlNode topic = to.entries().get(TOPIC);
         if (topic == null) {
@@ -106,13 +108,21 @@ public final class Bridges {
         }
         to.entries(List.of(TOPIC));
         return define(
-                name, requireNonNull(sources.get(start.getKey())), start.getValue(), new FileSetting(TOPIC, topic));
+                name,
+                requireNonNull(sources.get(start.getKey())),
+                start.getValue(),
+                new FileSetting(TOPIC, topic),
+                file);
     }
 
-    private static BridgeDefinition define(String name, EndType type, YamlNode end, Setting resource) {
-        end.entries(type.keys());
+    private static BridgeDefinition define(
+            String name, EndType type, YamlNode end, Setting resource, Supplier<List<BridgeDefinition>> file) {
+        end.entries(BridgeDefinition.keysOf(type));
         return new BridgeDefinition(
-                type, new Settings(name, type, new FileSetting(type.name(), end).entries(), end::error), resource);
+                type,
+                new Settings(name, type, new FileSetting(type.name(), end).entries(), end::error),
+                resource,
+                file);
     }
 
     private static Map.Entry<String, YamlNode> only(String key, YamlNode end, Set<String> choices) {

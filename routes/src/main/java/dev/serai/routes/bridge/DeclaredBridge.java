@@ -158,7 +158,7 @@ public final class DeclaredBridge {
         BridgeTemplates.addRoute(
                 camel,
                 Bridges.routeId(name()),
-                new BridgeDefinition(type, definition.settings(), definition.resource()));
+                new BridgeDefinition(type, definition.settings(), definition.resource(), definition.file()));
     }
 
     private record WrappedSource(SourceType type, UnaryOperator<Source> wrapper) implements SourceType {
@@ -180,6 +180,11 @@ public final class DeclaredBridge {
         @Override
         public Source create(Settings settings, CamelContext camel) {
             return wrapper.apply(type.create(settings, camel));
+        }
+
+        @Override
+        public SourceIdentity identity(Settings settings, CamelContext camel) {
+            return type.identity(settings, camel);
         }
     }
 

@@ -41,7 +41,7 @@ record Destination(
     }
 
     Optional<ByteString> get(String key) {
-        return BrokerException.await(state.get(keyOf(key)));
+        return StateSlice.checkpointsOf(state, bridge, source).get(key);
     }
 
     /** Where a checkpoint is in the broker's state. */
@@ -50,10 +50,7 @@ record Destination(
     }
 
     List<StateStore.Entry> list(String prefix, String after, int max) {
-        String slice = checkpoints();
-        return BrokerException.await(state.list(slice + prefix, after.isEmpty() ? "" : slice + after, max)).stream()
-                .map(entry -> new StateStore.Entry(entry.key().substring(slice.length()), entry.value()))
-                .toList();
+        return StateSlice.checkpointsOf(state, bridge, source).list(prefix, after, max);
     }
 
     /** Stores the whole batch in one write, with what the topic's schema refuses in the quarantine. */

@@ -45,6 +45,7 @@ sealed interface Direction {
         public Supervisor prepare(Bridge bridge, Host host, Consumer<Commit> route, Runnable afterStop) {
             Echoes own = echoes(bridge, host);
             Destination destination = own.destination();
+            new EditCheck(bridge, host, destination.topic()).run();
             Turns turns =
                     destination.state().isShared() ? new Candidacy(destination) : new Turns.Always(destination.state());
             return new Supervisor(source, destination, turns, own, route, afterStop);

@@ -1,26 +1,13 @@
 package dev.serai.routes.bridge;
 
-import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.StateStore;
 import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
 
 /** What a bridge offers to one session of its {@link Source}. Any number of threads may use it. */
-public interface Intake {
+public interface Intake extends CheckpointReader {
 
     /** The bridge's name: letters, digits, dots, dashes and underscores. */
     String bridge();
-
-    /** Reads what {@link Batch#put} has stored. Keys are private to this bridge and this type of source. */
-    Optional<ByteString> get(String key);
-
-    /**
-     * Reads, in the order of their UTF-8 bytes, the stored keys that start with {@code prefix} and sort after
-     * {@code after}, which may be empty. A page may be shorter than {@code max}: only an empty one is the last.
-     */
-    List<StateStore.Entry> list(String prefix, String after, int max);
 
     /** Opens an ordered stream of batches. Batches of different lanes are stored in no particular order. */
     Lane newLane();

@@ -9,6 +9,7 @@ import dev.serai.broker.StateStore.Change;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -17,6 +18,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Entries in the broker's state that are only ever added to, and are listed oldest first. */
 final class Ledger {
+
+    private static final String ROOT = "bridges/";
 
     /** Stored as the first byte of every entry. */
     private static final byte FORMAT = 1;
@@ -42,7 +45,22 @@ final class Ledger {
     }
 
     static String prefix(String bridge, String kind) {
-        return "bridges/" + bridge + "/" + kind + "/";
+        return ROOT + bridge + "/" + kind + "/";
+    }
+
+    /** The name of every bridge that has stored anything. It reads one key of each. */
+    static List<String> bridges(StateStore state) {
+        StateSlice all = new StateSlice(state, ROOT);
+        List<String> names = new ArrayList<>();
+        List<StateStore.Entry> next = all.list("", "", 1);
+        while (!next.isEmpty()) {
+            String key = next.get(0).key();
+            String name = key.substring(0, key.indexOf('/'));
+            names.add(name);
+            // The digit follows the slash in UTF-8, so this passes over the bridge's other keys.
+            next = all.list("", name + "0", 1);
+        }
+        return names;
     }
 
     Change add(Instant time, Writer writer) {

@@ -23,4 +23,9 @@ public non-sealed interface SourceType extends EndType {
      * @throws RuntimeException made by {@link Setting#error} or {@link Settings#error}, if they will not do
      */
     Source create(Settings settings, CamelContext camel);
+
+    /** What these settings select, once {@link #create} has accepted them. By default, all settings count as one source. */
+    default SourceIdentity identity(Settings settings, CamelContext camel) {
+        return this::name;
+    }
 }

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class BucketWatcher {
 
+    /** The key that shows a listing to have begun is this, the bucket's id, a space and the prefix. */
+    static final String START = "start ";
+
     private static final int PAGE = 1_000;
     private static final long PROGRESS_MILLIS = 1_000;
     private static final ByteString LISTED_ONCE = ByteString.copyFromUtf8("listed");
@@ -54,7 +57,7 @@ final class BucketWatcher {
         this.lane = intake.newLane();
         this.objectKeys = "object " + bucket.id() + " ";
         this.missingKeys = "missing " + bucket.id() + " ";
-        this.startKey = "start " + bucket.id() + " " + settings.prefix();
+        this.startKey = START + bucket.id() + " " + settings.prefix();
         this.currentAsOf = intake.clock().elapsedMillis();
         this.progressShown = currentAsOf;
     }

@@ -3,6 +3,7 @@ package dev.serai.routes.gcs;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.Source;
+import dev.serai.routes.bridge.SourceIdentity;
 import dev.serai.routes.bridge.SourceType;
 import dev.serai.routes.pubsub.PubsubSourceType;
 import dev.serai.routes.pubsub.SubscriptionReader;
@@ -66,14 +67,25 @@ public final class GcsSourceType implements SourceType {
     @Override
     public Source create(Settings settings, CamelContext camel) {
         GcsSettings watch = GcsSettings.read(settings);
-        Bucket bucket =
-                settings.find("folder").isPresent() ? FolderBucket.of(settings) : CloudBucket.of(settings, camel);
+        Bucket bucket = bucketOf(settings, camel);
         GcsContentComponent.offer(camel, settings.bridge(), new ContentFetcher(bucket, watch.prefix()));
         if (settings.find(SUBSCRIPTION).isPresent()) {
             return notifications(settings, watch, camel);
         }
         refuse(settings, SUBSCRIPTION_OPTIONS, "needs a 'subscription'");
         return intake -> new BucketWatcher(bucket, watch, intake).watch();
+    }
+
+    @Override
+    public SourceIdentity identity(Settings settings, CamelContext camel) {
+        return new GcsIdentity(
+                bucketOf(settings, camel).id(),
+                GcsSettings.read(settings),
+                settings.find(SUBSCRIPTION).isEmpty());
+    }
+
+    private static Bucket bucketOf(Settings settings, CamelContext camel) {
+        return settings.find("folder").isPresent() ? FolderBucket.of(settings) : CloudBucket.of(settings, camel);
     }
 
     private static Source notifications(Settings settings, GcsSettings watch, CamelContext camel) {

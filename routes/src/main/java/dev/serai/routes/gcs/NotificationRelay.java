@@ -23,7 +23,7 @@ import java.util.Set;
  */
 final class NotificationRelay {
 
-    private static final String SEEN = "seen/";
+    static final String SEEN = "seen/";
     private static final String EXPIRIES = "seen-until/";
     private static final int SWEPT_AT_ONCE = 1_000;
     private static final long SWEEP_INTERVAL_MILLIS = 60_000;

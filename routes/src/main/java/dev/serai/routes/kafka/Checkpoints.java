@@ -4,7 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.Batch;
-import dev.serai.routes.bridge.Intake;
+import dev.serai.routes.bridge.CheckpointReader;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * What a bridge knows of its topics and how far it has read them, with the changes that the next batch must store.
  *
  * <pre>
+ * cluster                   the id of the cluster that it reads, which release 0.1.0 did not store
  * selection                 the topics that it was last told to read
  * topic/NAME                ID PARTITIONS present|missing
  * position/NAME/PARTITION   NEXT_OFFSET LEADER_EPOCH
@@ -29,12 +30,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Checkpoints {
 
+    private static final String CLUSTER = "cluster";
     private static final String SELECTION = "selection";
     private static final String TOPIC = "topic/";
     private static final String POSITION = "position/";
     private static final String PRESENT = "present";
     private static final int NO_EPOCH = -1;
-    private static final int PAGE_SIZE = 1_000;
 
     /** A topic as it was last seen. Its id is zero on a cluster that has none. */
     record Topic(String name, Uuid id, int partitionCount, boolean present) {
@@ -48,6 +49,7 @@ final class Checkpoints {
 
     private final Map<String, Topic> topics = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
+    private Optional<String> clusterId;
     private @Nullable TopicSelection selection;
 
     /** Unsaved changes, in which an empty value is a deletion. */
@@ -55,12 +57,13 @@ final class Checkpoints {
 
     private Map<TopicPartition, OffsetAndMetadata> moved = new HashMap<>();
 
-    Checkpoints(Intake intake) {
-        selection = intake.get(SELECTION)
+    Checkpoints(CheckpointReader reader) {
+        clusterId = reader.get(CLUSTER).map(ByteString::toStringUtf8);
+        selection = reader.get(SELECTION)
                 .map(stored -> TopicSelection.decode(stored.toStringUtf8()))
                 .orElse(null);
-        load(intake, TOPIC, this::loadTopic);
-        load(intake, POSITION, this::loadPosition);
+        load(reader, TOPIC, this::loadTopic);
+        load(reader, POSITION, this::loadPosition);
     }
 
     /** Whether the bridge was already looking for this topic, so that all of its records are newer than the bridge. */
@@ -73,6 +76,27 @@ final class Checkpoints {
             selection = current;
             changes.put(SELECTION, Optional.of(current.encode()));
         }
+    }
+
+    Optional<String> clusterId() {
+        return clusterId;
+    }
+
+    void setClusterId(String id) {
+        if (!clusterId.equals(Optional.of(id))) {
+            clusterId = Optional.of(id);
+            changes.put(CLUSTER, clusterId);
+        }
+    }
+
+    /** Forgets every topic, so that each starts where 'startFrom' says. */
+    void forgetTopics() {
+        for (Topic topic : topics.values()) {
+            forgetPositions(topic);
+            changes.put(TOPIC + topic.name(), Optional.empty());
+        }
+        topics.clear();
+        selection = null;
     }
 
     Map<String, Topic> topics() {
@@ -141,15 +165,11 @@ final class Checkpoints {
                 new OffsetAndMetadata(Long.parseLong(fields.get(0)), epoch, ""));
     }
 
-    private static void load(Intake intake, String prefix, BiConsumer<String, List<String>> loader) {
-        List<StateStore.Entry> page = intake.list(prefix, "", PAGE_SIZE);
-        while (!page.isEmpty()) {
-            for (StateStore.Entry entry : page) {
-                loader.accept(
-                        entry.key().substring(prefix.length()),
-                        Splitter.on(' ').splitToList(entry.value().toStringUtf8()));
-            }
-            page = intake.list(prefix, page.get(page.size() - 1).key(), PAGE_SIZE);
+    private static void load(CheckpointReader reader, String prefix, BiConsumer<String, List<String>> loader) {
+        for (StateStore.Entry entry : reader.listAll(prefix)) {
+            loader.accept(
+                    entry.key().substring(prefix.length()),
+                    Splitter.on(' ').splitToList(entry.value().toStringUtf8()));
         }
     }
 

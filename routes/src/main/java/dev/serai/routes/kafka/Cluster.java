@@ -35,6 +35,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -80,6 +81,11 @@ final class Cluster implements AutoCloseable {
         return found;
     }
 
+    /** A topic's id, which is zero on a cluster that has none. */
+    static Uuid idOf(TopicDescription topic) {
+        return Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID);
+    }
+
     /** One of a topic's settings, or empty if the bridge may not read them. */
     Optional<String> topicSetting(String topic, String name) throws InterruptedException {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
@@ -95,6 +101,11 @@ final class Cluster implements AutoCloseable {
             }
             throw e;
         }
+    }
+
+    /** The cluster's id, which is the same under each of its addresses. */
+    String id() throws InterruptedException {
+        return String.valueOf(await(admin.describeCluster().clusterId()));
     }
 
     Set<String> topicNames() throws InterruptedException {

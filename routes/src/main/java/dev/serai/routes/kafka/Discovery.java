@@ -2,12 +2,13 @@ package dev.serai.routes.kafka;
 
 import dev.serai.broker.text.Suggestions;
 import dev.serai.routes.bridge.Batch;
+import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.kafka.Checkpoints.Topic;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -21,6 +22,7 @@ final class Discovery {
     private final Cluster cluster;
     private final StartingPoints startingPoints;
     private final Checkpoints checkpoints;
+    private final ConfirmedChanges confirmed;
 
     /** A broker whose metadata lags may still name one of these, and that is no second recreation. */
     private final Set<Uuid> replacedIds = new HashSet<>();
@@ -28,10 +30,17 @@ final class Discovery {
     /** Topics that the last survey missed. One miss is not yet a deletion, for the same reason. */
     private Set<String> missed = Set.of();
 
+    private boolean clusterChecked;
     private List<String> absentNames = List.of();
     private String suggestion = "";
 
-    Discovery(TopicSelection selection, Cluster cluster, StartingPoints startingPoints, Checkpoints checkpoints) {
+    Discovery(
+            TopicSelection selection,
+            Cluster cluster,
+            StartingPoints startingPoints,
+            Checkpoints checkpoints,
+            ConfirmedChanges confirmed) {
+        this.confirmed = confirmed;
         this.selection = selection;
         this.cluster = cluster;
         this.startingPoints = startingPoints;
@@ -45,9 +54,13 @@ final class Discovery {
      */
     Map<TopicPartition, Uuid> survey(Batch batch) throws InterruptedException {
         Map<String, TopicDescription> found = cluster.describe(selection);
+        if (!clusterChecked) {
+            checkCluster(found.values(), batch);
+            clusterChecked = true;
+        }
         Set<TopicPartition> starting = new HashSet<>();
         for (TopicDescription description : found.values()) {
-            Uuid id = Objects.requireNonNullElse(description.topicId(), Uuid.ZERO_UUID);
+            Uuid id = Cluster.idOf(description);
             Topic topic =
                     new Topic(description.name(), id, description.partitions().size(), true);
             Topic known = checkpoints.topics().get(topic.name());
@@ -87,6 +100,37 @@ final class Discovery {
                 ? Optional.empty()
                 : Optional.of("Kafka has no topic " + Names.some(absentNames.stream())
                         + ". The bridge waits for it to be created." + suggestion);
+    }
+
+    /** On another cluster every topic would pass for a recreated one, and be copied again from its beginning. */
+    private void checkCluster(Collection<TopicDescription> found, Batch batch) throws InterruptedException {
+        String id = cluster.id();
+        boolean anySame = false;
+        boolean anyOther = false;
+        for (TopicDescription description : found) {
+            Topic known = checkpoints.topics().get(description.name());
+            if (known != null && !known.id().equals(Uuid.ZERO_UUID)) {
+                boolean same = known.id().equals(Cluster.idOf(description));
+                anySame |= same;
+                anyOther |= !same;
+            }
+        }
+        boolean differs =
+                checkpoints.clusterId().map(stored -> !stored.equals(id)).orElse(anyOther);
+        if (differs && !anySame) {
+            if (!checkpoints.topics().isEmpty()) {
+                confirmed.requireSource(
+                        id,
+                        checkpoints
+                                .clusterId()
+                                .map(stored -> "the Kafka cluster " + stored)
+                                .orElse("Kafka topics with other ids"));
+                batch.reportGap("The bridge now reads the Kafka cluster " + id
+                        + ". What it had not read from the former one is left there.");
+            }
+            checkpoints.forgetTopics();
+        }
+        checkpoints.setClusterId(id);
     }
 
     private void update(Topic known, Topic found, Batch batch) {

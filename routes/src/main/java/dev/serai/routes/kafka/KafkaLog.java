@@ -1,5 +1,6 @@
 package dev.serai.routes.kafka;
 
+import static dev.serai.routes.kafka.Cluster.idOf;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
@@ -11,6 +12,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.text.Suggestions;
 import dev.serai.routes.bridge.Batch;
+import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Origin;
@@ -60,6 +62,7 @@ final class KafkaLog implements RecordLog {
     private final TopicSelection selection;
     private final StartFrom startFrom;
     private final CredentialFilter credentials;
+    private final ConfirmedChanges confirmed;
     private final String ownGroup;
     private final Cluster cluster;
     private final Map<String, Uuid> topicIds = new HashMap<>();
@@ -72,6 +75,7 @@ final class KafkaLog implements RecordLog {
         selection = TopicSelection.of(settings);
         startFrom = settings.startFrom();
         credentials = CredentialFilter.of(settings);
+        confirmed = new ConfirmedChanges(settings);
         ownGroup = "serai-" + settings.bridge();
         cluster = new Cluster(client, () -> false);
     }
@@ -120,7 +124,8 @@ final class KafkaLog implements RecordLog {
         Checkpoints checkpoints = new Checkpoints(bridge);
         StartingPoints startingPoints = new StartingPoints(startFrom, cluster, bridge.clock());
         Batch batch = new Batch();
-        Map<TopicPartition, Uuid> found = new Discovery(selection, cluster, startingPoints, checkpoints).survey(batch);
+        Map<TopicPartition, Uuid> found =
+                new Discovery(selection, cluster, startingPoints, checkpoints, confirmed).survey(batch);
         checkpoints.saveTo(batch);
         bridge.newLane().submit(batch).join();
         List<Span> spans = new ArrayList<>();
@@ -329,9 +334,5 @@ final class KafkaLog implements RecordLog {
     private static TopicPartition partitionOf(Span span) {
         List<String> fields = Splitter.on('/').splitToList(span.part());
         return new TopicPartition(fields.get(0), Integer.parseInt(fields.get(2)));
-    }
-
-    private static Uuid idOf(TopicDescription topic) {
-        return Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID);
     }
 }

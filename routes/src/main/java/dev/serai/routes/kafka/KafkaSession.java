@@ -50,7 +50,7 @@ final class KafkaSession {
         this.reader = reader;
         this.checkpoints = new Checkpoints(intake);
         StartingPoints startingPoints = new StartingPoints(source.startFrom(), cluster, intake.clock());
-        this.discovery = new Discovery(source.selection(), cluster, startingPoints, checkpoints);
+        this.discovery = new Discovery(source.selection(), cluster, startingPoints, checkpoints, source.confirmed());
         this.progress = new Progress(intake, cluster, reader, checkpoints);
     }
 

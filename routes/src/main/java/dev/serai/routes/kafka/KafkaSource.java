@@ -1,5 +1,6 @@
 package dev.serai.routes.kafka;
 
+import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Setting;
@@ -15,7 +16,8 @@ record KafkaSource(
         TopicSelection selection,
         StartFrom startFrom,
         Duration checkInterval,
-        CredentialFilter credentials)
+        CredentialFilter credentials,
+        ConfirmedChanges confirmed)
         implements Source {
 
     private static final Duration DEFAULT_CHECK_INTERVAL = Duration.ofSeconds(5);
@@ -29,7 +31,8 @@ record KafkaSource(
                 settings.find(KafkaSourceType.CHECK_INTERVAL)
                         .map(KafkaSource::readCheckInterval)
                         .orElse(DEFAULT_CHECK_INTERVAL),
-                CredentialFilter.of(settings));
+                CredentialFilter.of(settings),
+                new ConfirmedChanges(settings));
     }
 
     @Override

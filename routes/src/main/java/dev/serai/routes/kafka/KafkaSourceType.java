@@ -3,6 +3,7 @@ package dev.serai.routes.kafka;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.Source;
+import dev.serai.routes.bridge.SourceIdentity;
 import dev.serai.routes.bridge.SourceType;
 import java.util.List;
 import org.apache.camel.CamelContext;
@@ -46,5 +47,10 @@ public final class KafkaSourceType implements SourceType {
     @Override
     public Source create(Settings settings, CamelContext camel) {
         return KafkaSource.of(settings, camel);
+    }
+
+    @Override
+    public SourceIdentity identity(Settings settings, CamelContext camel) {
+        return KafkaIdentity.of(settings);
     }
 }

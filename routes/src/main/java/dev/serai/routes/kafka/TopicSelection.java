@@ -17,6 +17,9 @@ sealed interface TopicSelection {
 
     boolean includes(String topic);
 
+    /** The names, with commas, or the pattern. */
+    String text();
+
     /** The form that is stored, and that {@link #decode} reads. */
     String encode();
 
@@ -48,8 +51,13 @@ sealed interface TopicSelection {
         }
 
         @Override
+        public String text() {
+            return String.join(",", names);
+        }
+
+        @Override
         public String encode() {
-            return PREFIX + String.join(",", names);
+            return PREFIX + text();
         }
     }
 
@@ -72,8 +80,13 @@ sealed interface TopicSelection {
         }
 
         @Override
+        public String text() {
+            return pattern.pattern();
+        }
+
+        @Override
         public String encode() {
-            return PREFIX + pattern.pattern();
+            return PREFIX + text();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.serai.routes.kinesis;
 
+import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.StartFrom;
@@ -12,7 +13,8 @@ import java.util.regex.Pattern;
  * @param pollInterval the wait before asking a shard again that had no more to give
  * @param readers how many shards are being fetched or stored at any moment, which bounds threads and memory
  */
-record KinesisSettings(String stream, StartFrom startFrom, Duration pollInterval, int readers) {
+record KinesisSettings(
+        String stream, StartFrom startFrom, Duration pollInterval, int readers, ConfirmedChanges confirmed) {
 
     private static final Pattern STREAM_NAME = Pattern.compile("[a-zA-Z0-9_.-]{1,128}");
 
@@ -35,7 +37,8 @@ record KinesisSettings(String stream, StartFrom startFrom, Duration pollInterval
                 settings.find("pollInterval").map(KinesisSettings::pollInterval).orElse(Duration.ofSeconds(1)),
                 settings.find("readers")
                         .map(readers -> (int) readers.number(1, MAX_READERS))
-                        .orElse(8));
+                        .orElse(8),
+                new ConfirmedChanges(settings));
     }
 
     static String readStream(Settings settings) {

@@ -2,6 +2,7 @@ package dev.serai.routes.kinesis;
 
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.Source;
+import dev.serai.routes.bridge.SourceIdentity;
 import dev.serai.routes.bridge.SourceType;
 import java.util.List;
 import org.apache.camel.CamelContext;
@@ -35,5 +36,10 @@ public final class KinesisSourceType implements SourceType {
         KinesisSettings stream = KinesisSettings.read(settings);
         KinesisConnection connection = new KinesisConnection(settings);
         return intake -> StreamReader.read(stream, connection, intake);
+    }
+
+    @Override
+    public SourceIdentity identity(Settings settings, CamelContext camel) {
+        return new KinesisIdentity(KinesisSettings.readStream(settings), new KinesisConnection(settings));
     }
 }

@@ -1,7 +1,6 @@
 package dev.serai.routes.kinesis;
 
 import com.google.protobuf.ByteString;
-import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.StartFrom;
@@ -42,13 +41,14 @@ final class ShardLedger {
         identity = identityOf(stream);
         startFrom = settings.startFrom();
         storedIdentity = intake.get(arn);
-        String prefix = key("");
-        List<StateStore.Entry> page = intake.list(prefix, "", 1_000);
-        while (!page.isEmpty()) {
-            page.forEach(
-                    entry -> checkpoints.put(entry.key().substring(prefix.length()), Checkpoint.parse(entry.value())));
-            page = intake.list(prefix, page.get(page.size() - 1).key(), 1_000);
+        if (storedIdentity.isEmpty()) {
+            KinesisIdentity.find(name, intake)
+                    .ifPresent(namesake -> settings.confirmed().requireSource(arn, namesake));
         }
+        String prefix = key("");
+        intake.listAll(prefix)
+                .forEach(entry ->
+                        checkpoints.put(entry.key().substring(prefix.length()), Checkpoint.parse(entry.value())));
     }
 
     /** Takes in the shards as they are now. The batch must be durable before any that it makes readable is read. */

@@ -18,9 +18,9 @@ record InboundCourse(Leg leg, Site site) implements Course {
         RecordLog log = leg.log();
         Subscription evidence = Evidence.settings(leg.name(), topic, "");
         boolean existed = site.find(evidence.getName()).isPresent();
-        Evidence.subscribe(site, evidence);
         Claim claim = new Claim(leg, site);
         try (DeclaredBridge.Running idle = leg.bridge().startIdle()) {
+            Evidence.subscribe(site, evidence);
             Intake intake;
             try {
                 // On a cluster, the first check spares the wait for a node that runs the bridge.

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.protobuf.ByteString;
 import com.hivemq.client.mqtt.MqttVersion;
 import dev.serai.routes.bridge.Batch;
+import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lane;
 import dev.serai.routes.bridge.Source;
@@ -21,7 +22,7 @@ import java.util.stream.Stream;
 /** Reads a persistent MQTT session, and acks each message once it is durable. The broker's queue is the checkpoint. */
 final class MqttSource implements Source {
 
-    private static final String CLIENT_ID = "clientId";
+    static final String CLIENT_ID = "clientId";
 
     /** Every filter that the broker's session may hold. It is absent until there has been a session. */
     private static final String FILTERS = "filters";
@@ -29,11 +30,21 @@ final class MqttSource implements Source {
     /** MQTT allows it in no filter. */
     private static final String SEPARATOR = "\0";
 
+    private final MqttIdentity identity;
     private final MqttSettings settings;
     private final Replays replays = new Replays();
 
-    MqttSource(MqttSettings settings) {
-        this.settings = settings;
+    MqttSource(MqttIdentity identity) {
+        this.identity = identity;
+        this.settings = identity.settings();
+    }
+
+    /** Every filter that a bridge's session may hold; none until it has had a session. */
+    static List<String> filtersIn(CheckpointReader checkpoints) {
+        return checkpoints
+                .get(FILTERS)
+                .map(stored -> Splitter.on(SEPARATOR).splitToList(stored.toStringUtf8()))
+                .orElse(List.of());
     }
 
     @Override
@@ -52,15 +63,15 @@ final class MqttSource implements Source {
 
     private void read(Intake intake, Lane lane, String clientId, MqttVersion version)
             throws IOException, InterruptedException {
-        Set<String> obsolete = new LinkedHashSet<>();
-        intake.get(FILTERS)
-                .ifPresent(stored -> obsolete.addAll(Splitter.on(SEPARATOR).splitToList(stored.toStringUtf8())));
+        Set<String> obsolete = new LinkedHashSet<>(filtersIn(intake));
         boolean hadSession = !obsolete.isEmpty();
         settings.filters().forEach(obsolete::remove);
 
         try (Connection connection = new Connection(settings, version, clientId, intake)) {
             Batch opening = new Batch();
-            if (!connection.awaitAccepted() && hadSession) {
+            boolean present = connection.awaitAccepted();
+            identity.checkSession(intake, lane, clientId, present);
+            if (!present && hadSession) {
                 opening.reportGap("There is no session for the client '" + clientId + "' on " + settings
                         + " any more, so what was sent while the bridge was away is lost.");
             }
@@ -106,7 +117,7 @@ final class MqttSource implements Source {
         return clientId;
     }
 
-    private static void store(Lane lane, Batch batch) throws InterruptedException {
+    static void store(Lane lane, Batch batch) throws InterruptedException {
         var unused = lane.submit(batch);
         lane.flush();
     }

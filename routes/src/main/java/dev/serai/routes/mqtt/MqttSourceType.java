@@ -3,6 +3,7 @@ package dev.serai.routes.mqtt;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.Source;
+import dev.serai.routes.bridge.SourceIdentity;
 import dev.serai.routes.bridge.SourceType;
 import java.util.List;
 import org.apache.camel.CamelContext;
@@ -30,6 +31,11 @@ public final class MqttSourceType implements SourceType {
 
     @Override
     public Source create(Settings settings, CamelContext camel) {
-        return new MqttSource(MqttSettings.read(settings));
+        return new MqttSource(MqttIdentity.of(settings));
+    }
+
+    @Override
+    public SourceIdentity identity(Settings settings, CamelContext camel) {
+        return MqttIdentity.of(settings);
     }
 }

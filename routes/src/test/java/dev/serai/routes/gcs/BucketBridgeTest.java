@@ -2,6 +2,7 @@ package dev.serai.routes.gcs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
@@ -177,7 +178,11 @@ class BucketBridgeTest {
         expect("FINALIZE in/a#1");
         bridge.start(storage.source("prefix: out/"));
         expect("FINALIZE out/b#2");
-        bridge.start(storage.source("").replace("bucket: uploads", "bucket: other"));
+        String other = storage.source("CONFIRM").replace("bucket: uploads", "bucket: other");
+        String confirmation = catchThrowable(() -> bridge.start(other.replace("CONFIRM", "")))
+                .getMessage()
+                .replaceFirst("(?s).*(confirmChange: '.*/other/').*", "$1");
+        bridge.start(other.replace("CONFIRM", confirmation));
         expect();
         bridge.start(storage.source(""));
         expect();

@@ -6,7 +6,9 @@ import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
+import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.Batch;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +16,6 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
@@ -103,14 +104,18 @@ class KafkaGapsTest extends KafkaBridgeCase {
     void aPositionPastTheEndIsReportedAndSkipsNothing() throws Exception {
         kafka.create(topic, 1);
         kafka.send(topic, 0, "a", "b");
-        kafka.admin()
-                .alterConsumerGroupOffsets("ahead", Map.of(new TopicPartition(topic, 0), new OffsetAndMetadata(50)))
-                .all()
-                .get();
+        start();
+        bridge.take(2);
+        bridge.stop();
+        String checkpoint = "bridges/test/checkpoints/kafka/position/" + topic + "/0";
+        bridge.broker()
+                .state()
+                .write(List.of(new StateStore.Change(checkpoint, ByteString.copyFromUtf8("50 -1"))))
+                .join();
 
-        start("startFrom: 'group:ahead'");
+        start();
 
-        assertThat(takeLast(2, 0)).containsExactly("a", "b");
+        assertThat(takeLast(2, 2)).containsExactly("a", "b");
         assertThat(bridge.gaps()).singleElement(STRING).contains("no longer leads to offset 50");
     }
 

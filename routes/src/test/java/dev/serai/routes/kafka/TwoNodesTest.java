@@ -19,6 +19,7 @@ import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.ScriptedTarget;
 import dev.serai.routes.bridge.Source;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.EditedFile;
 import dev.serai.routes.testing.Mirror;
 import dev.serai.routes.testing.Tally;
 import java.time.Duration;
@@ -200,5 +201,16 @@ class TwoNodesTest extends ClusterCase {
         } catch (InterruptedException e) {
             throw new AssertionError(e);
         }
+    }
+
+    @Test
+    void aNodeThatHasTheBridgeUnderANewNameDoesNotStart() throws Exception {
+        kafka.create(name, 1);
+        kafka.send(name, 0, "once");
+        String source = kafka.source("topic: " + name);
+        first.start(source);
+        eventually().until(() -> first.status().published() == 1);
+
+        new EditedFile(second, directory).assertStops("bridge/test", EditedFile.in("new", source));
     }
 }

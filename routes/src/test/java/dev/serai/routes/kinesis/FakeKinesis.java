@@ -31,6 +31,7 @@ final class FakeKinesis extends KinesisEndpoint {
 
     volatile int recordsPerReply = 1_000;
     volatile boolean trims = true;
+    volatile String account = "000000000000";
     volatile String lastAuthorization;
     volatile String lastSessionToken;
 
@@ -89,7 +90,7 @@ final class FakeKinesis extends KinesisEndpoint {
                                 "StreamDescriptionSummary",
                                 Map.of(
                                         "StreamARN",
-                                        "arn:aws:kinesis:eu-west-1:000000000000:stream/events",
+                                        "arn:aws:kinesis:eu-west-1:" + account + ":stream/events",
                                         "StreamCreationTimestamp",
                                         created / 1_000,
                                         "RetentionPeriodHours",

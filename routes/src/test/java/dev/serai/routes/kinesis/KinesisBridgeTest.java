@@ -12,6 +12,7 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.EditedFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -131,6 +132,35 @@ class KinesisBridgeTest {
         start("");
 
         assertThat(bridge.takeText(3)).containsExactly("1", "2", "next");
+    }
+
+    @Test
+    void aNewNameOrAnotherStreamStopsTheStart(@TempDir Path directory) throws Exception {
+        readOneAndStop();
+        EditedFile file = new EditedFile(bridge, directory);
+        file.keepOnlyTheFirstReleasesState();
+        String source = KinesisEndpoint.source(kinesis.url(), "");
+
+        file.assertStops("bridge/test", EditedFile.in("new", source));
+        file.assertStops("source/clicks", EditedFile.in("test", source.replace("stream: events", "stream: clicks")));
+
+        kinesis.put("a", "next");
+        file.start(EditedFile.in("test", source.replace("dummy-secret", "another-secret")));
+        assertThat(bridge.takeText(1)).containsExactly("next");
+    }
+
+    @Test
+    void aNamesakeOfTheStreamIsNotReadUntilItIsConfirmed() throws Exception {
+        readOneAndStop();
+        kinesis.account = "111111111111";
+        String change = "source/arn:aws:kinesis:eu-west-1:111111111111:stream/events";
+
+        start("");
+        BridgeFixture.eventually().until(() -> bridge.status().problem() != null || bridge.published() > 1);
+        assertThat(bridge.status().problem()).contains("confirmChange: '" + change + "'");
+
+        start("confirmChange: '" + change + "'");
+        assertThat(bridge.takeText(1)).containsExactly("read");
     }
 
     @Test

@@ -1,0 +1,44 @@
+package dev.serai.routes.bridge;
+
+import java.util.List;
+
+/**
+ * The edits of a bridge that its user has confirmed, although they may lose or repeat records. Each value names one
+ * edit, so a line that is left in the file confirms no later one.
+ */
+public final class ConfirmedChanges {
+
+    /** The key of the setting, which every source takes. */
+    static final String KEY = "confirmChange";
+
+    private final Settings settings;
+    private final List<String> changes;
+
+    /** Reads the setting: one value, or a list. */
+    public ConfirmedChanges(Settings settings) {
+        this.settings = settings;
+        this.changes = settings.find(KEY).map(Setting::list).orElse(List.of());
+    }
+
+    /**
+     * Refuses a source other than the one that the checkpoints are for, unless it is confirmed.
+     *
+     * @param source names the new source, in the value that confirms it
+     * @param former the old one, in words
+     */
+    public void requireSource(String source, String former) {
+        require(
+                "source/" + source,
+                "The bridge '" + settings.bridge() + "' has read " + former + ", and now has another source. What it"
+                        + " has not yet read there would be left behind, and what both sources hold would be repeated."
+                        + " To go on as before, undo the edit. To begin the new source");
+    }
+
+    /** The explanation ends with the start of a sentence that says what the confirmation does. */
+    void require(String change, String explanation) {
+        if (!changes.contains(change)) {
+            throw settings.error(explanation + ", add " + KEY + ": '" + change.replace("'", "''")
+                    + "' to the settings of its source" + (changes.isEmpty() ? "." : ", in a list with any other."));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package dev.serai.routes.bridge;
+
+import dev.serai.broker.StateStore;
+import dev.serai.broker.rules.Names;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Compares a bridge in with what is stored, and stops a start that would lose or repeat records. */
+final class EditCheck {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
+
+    private final Bridge bridge;
+    private final BridgeDefinition definition;
+    private final Direction.Host host;
+    private final StateStore state;
+    private final String topic;
+    private final SourceIdentity identity;
+    private final ConfirmedChanges confirmed;
+    private final CheckpointReader own;
+
+    EditCheck(Bridge bridge, Direction.Host host, String topic) {
+        this.bridge = bridge;
+        this.definition = bridge.definition();
+        this.host = host;
+        this.state = host.broker().state();
+        this.topic = topic;
+        this.identity = ((SourceType) definition.type()).identity(definition.settings(), host.camel());
+        this.confirmed = new ConfirmedChanges(definition.settings());
+        this.own = StateSlice.checkpointsOf(state, definition.name(), definition.source());
+    }
+
+    /** Stores the settings once they have passed, so an edit is checked, and confirmed, only once. */
+    void run() {
+        Optional<StoredBridge> last = StoredBridge.find(state, definition.name());
+        StoredBridge now = withStartFrom(definition
+                .settings()
+                .find(Settings.START_FROM)
+                .map(Setting::text)
+                .orElse("earliest"));
+        boolean hasRun = own.hasAny("");
+        boolean sameSource = last.filter(now::hasSourceOf).isPresent();
+        Optional<String> formerTopic = last.map(StoredBridge::topic).filter(former -> !former.equals(topic));
+
+        if (!sameSource) {
+            checkSource(last, hasRun);
+        }
+        if (hasRun) {
+            formerTopic.ifPresent(this::requireTopicConfirmed);
+        }
+        if (!sameSource || formerTopic.isPresent()) {
+            Ledger.bridges(state).stream()
+                    .filter(name -> !name.equals(definition.name()))
+                    .forEach(this::checkAgainst);
+        }
+
+        if (hasRun) {
+            checkStartFrom(last, now.startFrom());
+        }
+        StoredBridge next =
+                hasRun && sameSource ? withStartFrom(last.orElseThrow().startFrom()) : now;
+        if (!last.equals(Optional.of(next))) {
+            next.store(state);
+        }
+    }
+
+    private void checkSource(Optional<StoredBridge> last, boolean hasRun) {
+        Stream<String> formerTypes = last.map(stored -> Stream.of(stored.type()))
+                .orElseGet(() -> hasRun ? Stream.empty() : BridgeTemplates.sourceTypes().keySet().stream());
+        formerTypes
+                .filter(type -> !type.equals(definition.source())
+                        && StateSlice.checkpointsOf(state, definition.name(), type)
+                                .hasAny(""))
+                .findFirst()
+                .map(type -> "from " + type)
+                .or(() -> identity.formerSource(own))
+                .ifPresent(former -> confirmed.requireSource(identity.name(), former));
+    }
+
+    private void requireTopicConfirmed(String former) {
+        confirmed.require(
+                "topic/" + Names.id(topic),
+                "The bridge '" + definition.name() + "' has copied into " + former + ", so " + topic + " would lack"
+                        + " all that it has read so far. To fill both topics, undo the edit and add a second bridge."
+                        + " To send only what is still unread to the new topic");
+    }
+
+    private void checkAgainst(String other) {
+        Optional<String> shared = identity.readOnlyBy(StateSlice.checkpointsOf(state, other, definition.source()), own);
+        if (shared.isEmpty()) {
+            return;
+        }
+        Optional<BridgeDefinition> declared = definition.neighbours(host.camel()).stream()
+                .filter(found -> found.name().equals(other) && found.source().equals(definition.source()))
+                .findFirst();
+        // A topic that is not known may be this one.
+        boolean sameTopic = StoredBridge.find(state, other)
+                .map(StoredBridge::topic)
+                .or(() -> declared.map(
+                        found -> Names.topic(host.project(), found.resource().text())))
+                .map(topic::equals)
+                .orElse(true);
+        String start = "The bridge '" + definition.name() + "' would begin to read " + shared.get()
+                + ", which the bridge '" + other + "' has been reading. ";
+        if (declared.isPresent()) {
+            if (sameTopic && identity.duplicates(declared.get().settings())) {
+                confirmed.require(
+                        "bridge/" + other,
+                        start + "Both feed one topic, so records would be repeated or skipped. To go on as before, undo"
+                                + " the edit. To begin where 'startFrom' says");
+            }
+        } else if (sameTopic || identity.queuesForEachBridge()) {
+            String harm = identity.queuesForEachBridge()
+                    ? "what is queued for '" + other + "' would be lost"
+                    : "records would be repeated or skipped";
+            confirmed.require(
+                    "bridge/" + other,
+                    start + "A name selects the checkpoints, so " + harm + ". If the bridge was renamed, call it '"
+                            + other + "' again. To start afresh");
+        }
+    }
+
+    private void checkStartFrom(Optional<StoredBridge> last, String startFrom) {
+        if (definition.settings().find(Settings.START_FROM).isEmpty()) {
+            return;
+        }
+        String sentence =
+                "'startFrom: " + startFrom + "' has no effect on what the bridge has already begun to read, where"
+                        + " it goes on from its checkpoints.";
+        if (last.isEmpty()) {
+            // It is not known whether the setting is new.
+            LOG.info("The bridge '{}' has run before. {}", definition.name(), sentence);
+        } else if (!last.get().startFrom().equals(startFrom)) {
+            bridge.monitor()
+                    .warn(
+                            Settings.START_FROM,
+                            sentence
+                                    + " Remove the setting, or to start again from there, give the bridge a new name.");
+        }
+    }
+
+    private StoredBridge withStartFrom(String startFrom) {
+        return new StoredBridge(definition.name(), definition.source(), identity.name(), topic, startFrom);
+    }
+}

@@ -1,0 +1,34 @@
+package dev.serai.routes.bridge;
+
+import java.util.Optional;
+
+/**
+ * What the settings of one bridge select, for telling a harmless edit from one that would lose or repeat records. It
+ * goes by the checkpoints, and connects to nothing. What only the server can tell, a session checks with
+ * {@link ConfirmedChanges}.
+ */
+public interface SourceIdentity {
+
+    /** Names what is selected. It is stored and shown, so it holds no secret. */
+    String name();
+
+    /** What the bridge's own checkpoints were made for, in words, if the settings select none of that any more. */
+    default Optional<String> formerSource(CheckpointReader own) {
+        return Optional.empty();
+    }
+
+    /** Something selected that another bridge of this type has read and this one has not, in words. */
+    default Optional<String> readOnlyBy(CheckpointReader other, CheckpointReader own) {
+        return Optional.empty();
+    }
+
+    /** Whether a bridge that runs beside this one, with these settings, publishes the same records for one name. */
+    default boolean duplicates(Settings other) {
+        return true;
+    }
+
+    /** Whether the source holds messages for one bridge alone, which are lost when another takes its place. */
+    default boolean queuesForEachBridge() {
+        return false;
+    }
+}

@@ -1,0 +1,45 @@
+package dev.serai.routes.bridge;
+
+import static dev.serai.broker.BrokerException.await;
+
+import com.google.gson.Gson;
+import com.google.protobuf.ByteString;
+import dev.serai.broker.StateStore;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * How a bridge in was last started, as JSON in the broker's state. Release 0.1.0 stored none, so a bridge may have
+ * checkpoints without it.
+ *
+ * @param type the name of its {@link SourceType}
+ * @param source its {@link SourceIdentity#name}
+ * @param topic the full name of the topic that it feeds
+ * @param startFrom the starting point with which it began that source
+ */
+record StoredBridge(String name, String type, String source, String topic, String startFrom) {
+
+    private static final String PREFIX = "bridges-in/";
+    private static final Gson JSON = new Gson();
+
+    static Optional<StoredBridge> find(StateStore state, String name) {
+        return await(state.get(PREFIX + name)).map(StoredBridge::parse);
+    }
+
+    static List<StoredBridge> all(StateStore state) {
+        return new StateSlice(state, PREFIX)
+                .listAll("").stream().map(entry -> parse(entry.value())).toList();
+    }
+
+    void store(StateStore state) {
+        await(state.write(List.of(new StateStore.Change(PREFIX + name, ByteString.copyFromUtf8(JSON.toJson(this))))));
+    }
+
+    boolean hasSourceOf(StoredBridge other) {
+        return type.equals(other.type) && source.equals(other.source);
+    }
+
+    private static StoredBridge parse(ByteString stored) {
+        return JSON.fromJson(stored.toStringUtf8(), StoredBridge.class);
+    }
+}

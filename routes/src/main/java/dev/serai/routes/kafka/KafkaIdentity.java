@@ -1,0 +1,47 @@
+package dev.serai.routes.kafka;
+
+import dev.serai.routes.bridge.CheckpointReader;
+import dev.serai.routes.bridge.Settings;
+import dev.serai.routes.bridge.SourceIdentity;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The topics that a bridge selects. Only a session can tell their cluster, which {@link Discovery} checks. */
+record KafkaIdentity(TopicSelection selection, List<String> addresses) implements SourceIdentity {
+
+    static KafkaIdentity of(Settings settings) {
+        return new KafkaIdentity(
+                TopicSelection.of(settings), ClientProperties.addresses(settings.get(KafkaSourceType.BROKERS)));
+    }
+
+    @Override
+    public String name() {
+        return selection.text();
+    }
+
+    @Override
+    public Optional<String> formerSource(CheckpointReader own) {
+        Set<String> known = new Checkpoints(own).topics().keySet();
+        return known.stream().anyMatch(selection::includes) ? Optional.empty() : describe(List.copyOf(known));
+    }
+
+    @Override
+    public Optional<String> readOnlyBy(CheckpointReader other, CheckpointReader own) {
+        Checkpoints ownCheckpoints = new Checkpoints(own);
+        return describe(new Checkpoints(other)
+                .topics().keySet().stream()
+                        .filter(topic -> selection.includes(topic) && !ownCheckpoints.wasSelected(topic))
+                        .toList());
+    }
+
+    @Override
+    public boolean duplicates(Settings other) {
+        return !Collections.disjoint(addresses, of(other).addresses());
+    }
+
+    private static Optional<String> describe(List<String> topics) {
+        return topics.isEmpty() ? Optional.empty() : Optional.of(Names.some(topics.stream()) + " in Kafka");
+    }
+}

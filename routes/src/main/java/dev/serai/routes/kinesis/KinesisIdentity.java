@@ -1,0 +1,44 @@
+package dev.serai.routes.kinesis;
+
+import dev.serai.broker.StateStore;
+import dev.serai.routes.bridge.CheckpointReader;
+import dev.serai.routes.bridge.Settings;
+import dev.serai.routes.bridge.SourceIdentity;
+import java.util.List;
+import java.util.Optional;
+
+/** The stream that a bridge names. Only a session can tell its account and region, which {@link ShardLedger} checks. */
+record KinesisIdentity(String name, KinesisConnection connection) implements SourceIdentity {
+
+    /** The ARN of each stream that a bridge has begun. A shard's key is that and a second slash. */
+    static List<String> streamsIn(CheckpointReader checkpoints) {
+        return checkpoints.listAll("arn:").stream()
+                .map(StateStore.Entry::key)
+                .filter(key -> key.indexOf('/') == key.lastIndexOf('/'))
+                .toList();
+    }
+
+    /** The ARN of a stream of this name that a bridge has begun. */
+    static Optional<String> find(String name, CheckpointReader checkpoints) {
+        return streamsIn(checkpoints).stream()
+                .filter(arn -> arn.endsWith("/" + name))
+                .findFirst();
+    }
+
+    @Override
+    public Optional<String> formerSource(CheckpointReader own) {
+        return find(name, own).isPresent()
+                ? Optional.empty()
+                : streamsIn(own).stream().findFirst();
+    }
+
+    @Override
+    public Optional<String> readOnlyBy(CheckpointReader other, CheckpointReader own) {
+        return find(name, other).filter(arn -> find(name, own).isEmpty()).map(arn -> "the stream " + name);
+    }
+
+    @Override
+    public boolean duplicates(Settings other) {
+        return connection.hasAddressOf(new KinesisConnection(other));
+    }
+}

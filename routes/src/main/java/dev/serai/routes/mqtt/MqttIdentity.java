@@ -1,0 +1,108 @@
+package dev.serai.routes.mqtt;
+
+import com.google.protobuf.ByteString;
+import com.hivemq.client.mqtt.datatypes.MqttTopicFilter;
+import dev.serai.routes.bridge.Batch;
+import dev.serai.routes.bridge.CheckpointReader;
+import dev.serai.routes.bridge.ConfirmedChanges;
+import dev.serai.routes.bridge.Intake;
+import dev.serai.routes.bridge.Lane;
+import dev.serai.routes.bridge.Settings;
+import dev.serai.routes.bridge.SourceIdentity;
+import java.util.Optional;
+
+/** The session at the broker that holds a bridge's queue. A client id selects it, under any address of the broker. */
+record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implements SourceIdentity {
+
+    /** The last session that was read: {@code HOST:PORT CLIENT_ID}. Release 0.1.0 did not store it. */
+    private static final String SESSION = "session";
+
+    /** A session that was not there. The attempt has created it, so finding it again proves nothing. */
+    private static final String REFUSED = "refusedSession";
+
+    static MqttIdentity of(Settings settings) {
+        return new MqttIdentity(MqttSettings.read(settings), new ConfirmedChanges(settings));
+    }
+
+    @Override
+    public String name() {
+        return settings.server() + (settings.clientId() == null ? "" : "/" + settings.clientId());
+    }
+
+    @Override
+    public Optional<String> formerSource(CheckpointReader own) {
+        Optional<String> clientId = Optional.ofNullable(settings.clientId()).or(() -> text(own, MqttSource.CLIENT_ID));
+        return text(own, SESSION)
+                .filter(last -> !clientId.equals(Optional.of(clientIdOf(last))))
+                .map(MqttIdentity::describe);
+    }
+
+    @Override
+    public Optional<String> readOnlyBy(CheckpointReader other, CheckpointReader own) {
+        boolean resumesIt = text(other, SESSION)
+                .filter(last -> clientIdOf(last).equals(settings.clientId()))
+                .isPresent();
+        if (resumesIt || !MqttSource.filtersIn(own).isEmpty()) {
+            return Optional.empty();
+        }
+        return MqttSource.filtersIn(other).stream()
+                .filter(former -> settings.filters().stream().anyMatch(filter -> eitherCovers(filter, former)))
+                .findFirst()
+                .map(filter -> "'" + filter + "' from MQTT");
+    }
+
+    /** The other bridge goes on reading its own queue. */
+    @Override
+    public boolean duplicates(Settings other) {
+        return false;
+    }
+
+    @Override
+    public boolean queuesForEachBridge() {
+        return true;
+    }
+
+    /**
+     * Notes the session of a new connection. It refuses one under other settings that the broker did not have, since
+     * the bridge's queue is then elsewhere.
+     */
+    void checkSession(Intake intake, Lane lane, String clientId, boolean present) throws InterruptedException {
+        String session = settings.server() + " " + clientId;
+        Optional<String> last = text(intake, SESSION);
+        Optional<String> former = last.or(
+                        () -> text(intake, MqttSource.CLIENT_ID).map(id -> settings.server() + " " + id))
+                .filter(found ->
+                        !found.equals(session) && !MqttSource.filtersIn(intake).isEmpty());
+        if (former.isPresent() && (!present || text(intake, REFUSED).equals(Optional.of(session)))) {
+            store(lane, REFUSED, session);
+            confirmed.requireSource(name(), describe(former.get()));
+        }
+        if (!last.equals(Optional.of(session))) {
+            store(lane, SESSION, session);
+        }
+    }
+
+    private static boolean eitherCovers(String one, String other) {
+        MqttTopicFilter first = MqttTopicFilter.of(one);
+        MqttTopicFilter second = MqttTopicFilter.of(other);
+        return first.matches(second) || second.matches(first);
+    }
+
+    private static String clientIdOf(String session) {
+        return session.substring(session.indexOf(' ') + 1);
+    }
+
+    private static String describe(String session) {
+        return "the MQTT session '" + clientIdOf(session) + "' at " + session.substring(0, session.indexOf(' '));
+    }
+
+    private static Optional<String> text(CheckpointReader checkpoints, String key) {
+        return checkpoints.get(key).map(ByteString::toStringUtf8);
+    }
+
+    private static void store(Lane lane, String key, String value) throws InterruptedException {
+        Batch batch = new Batch();
+        batch.put(key, ByteString.copyFromUtf8(value));
+        MqttSource.store(lane, batch);
+    }
+}
