@@ -15,6 +15,7 @@ class ArchitectureTest {
     private static final String COMPONENT = "dev.serai.camel..";
     private static final String TEST_KIT = "dev.serai.testkit..";
     private static final String SERVER = "dev.serai.server..";
+    private static final String REMOTE = "dev.serai.remote..";
     private static final String KAFKA = "dev.serai.kafka..";
     private static final String BROKER = "dev.serai.broker..";
 
@@ -38,7 +39,7 @@ class ArchitectureTest {
                 .layer("server")
                 .definedBy(SERVER)
                 .layer("remote")
-                .definedBy("dev.serai.remote..")
+                .definedBy(REMOTE)
                 .layer("kafka")
                 .definedBy(KAFKA)
                 .layer("broker")
@@ -112,7 +113,7 @@ class ArchitectureTest {
     void onlyABackendRunsTheDeliveryRules() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages(BROKER, KAFKA)
+                .resideOutsideOfPackages(BROKER, KAFKA, REMOTE)
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -8,7 +8,6 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.abort;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -379,7 +378,6 @@ abstract class BrokerContract extends ContractFixture {
 
     @Test
     void aMessageThatKeepsBeingReleasedIsPacedAndUsesNoAttempt() {
-        assumeTrue(can(Capability.FREE_HAND_BACK));
         Subscriber subscriber =
                 consume(named("billing").setDeadLetterPolicy(deadLetters()).setRetryPolicy(backoff(10, 20)));
         publish("one");
@@ -401,7 +399,6 @@ abstract class BrokerContract extends ContractFixture {
 
     @Test
     void whatWasOnlyPrefetchedIsNotPacedHoweverOftenItIsHandedBack() {
-        assumeTrue(can(Capability.FREE_HAND_BACK));
         Subscriber subscriber = consume(named("billing"));
         publish("one");
 
@@ -494,7 +491,7 @@ abstract class BrokerContract extends ContractFixture {
 
     @Test
     void aLongPauseHandsBackWhatHasNotStartedAndKeepsTheRest() {
-        Subscriber subscriber = consume(named("billing").setDeadLetterPolicy(deadLetters()));
+        Subscriber subscriber = consume(named("billing"));
         publish("0", "1", "2");
         Delivery started = take(subscriber, 1).get(0);
 
@@ -504,9 +501,25 @@ abstract class BrokerContract extends ContractFixture {
         assertThat(status("billing").inFlight()).isEqualTo(1);
         assertThat(started.ack()).isTrue();
         subscriber.resume();
-        assertThat(expect(subscriber, "1", "2"))
-                .extracting(Delivery::attempt)
-                .containsOnly(can(Capability.FREE_HAND_BACK) ? 1 : 2);
+        expect(subscriber, "1", "2");
+    }
+
+    @Test
+    void whereHandingBackUsesAnAttemptItWaitsForTheExtensionPeriod() {
+        create(named("billing").setDeadLetterPolicy(deadLetters()));
+        publish("0", "1");
+        Subscriber subscriber = subscribe("billing", new SubscriberOptions(5, 1 << 20, ofSeconds(30)));
+        take(subscriber, 1).get(0).release();
+        boolean free = can(Capability.FREE_HAND_BACK);
+
+        subscriber.pause();
+        advance(ofSeconds(29));
+        assertThat(status("billing").inFlight()).isEqualTo(free ? 0 : 2);
+        advance(ofSeconds(1));
+
+        assertThat(status("billing").inFlight()).isZero();
+        subscriber.resume();
+        assertThat(expect(subscriber, "0", "1")).extracting(Delivery::attempt).containsOnly(free ? 1 : 2);
     }
 
     // Leases and retries
@@ -640,9 +653,7 @@ abstract class BrokerContract extends ContractFixture {
 
         assertThat(only(triage, "one").message().getAttributesMap())
                 .containsEntry(DeadLetterAttributes.DELIVERY_COUNT, "5")
-                .containsEntry(
-                        DeadLetterAttributes.ERROR_MESSAGE,
-                        can(Capability.NACK_REASONS) ? "failure 5" : "The client nacked the message.");
+                .containsEntry(DeadLetterAttributes.ERROR_MESSAGE, ofLastNack("failure 5"));
         assertThat(status("billing").backlogMessages()).isZero();
     }
 
@@ -897,6 +908,11 @@ abstract class BrokerContract extends ContractFixture {
                         .build()));
         await(schemas.delete(name));
         refusal(Code.NOT_FOUND, schemas.get(name));
+    }
+
+    /** What a dead letter says of a last nack with this reason. */
+    String ofLastNack(String reason) {
+        return can(Capability.NACK_REASONS) ? reason : "The client nacked the message.";
     }
 
     /** Creates the topic {@code counts}, with a schema, and its subscription {@code sums}. */

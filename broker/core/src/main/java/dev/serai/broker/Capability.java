@@ -17,7 +17,8 @@ public enum Capability {
 
     /**
      * What a subscriber has not started goes back at once when it pauses or closes, and uses no attempt. Without this,
-     * it is kept for a few seconds, for any subscriber of this broker, and is then nacked.
+     * it is kept for any subscriber of this broker, and is nacked after a few seconds or, with a dead-letter policy,
+     * after the subscriber's extension period.
      */
     FREE_HAND_BACK,
 

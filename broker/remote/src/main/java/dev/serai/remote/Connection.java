@@ -12,10 +12,12 @@ import com.google.api.gax.batching.BatchingSettings;
 import com.google.api.gax.core.CredentialsProvider;
 import com.google.api.gax.core.FixedCredentialsProvider;
 import com.google.api.gax.core.FixedExecutorProvider;
+import com.google.api.gax.grpc.GrpcCallContext;
 import com.google.api.gax.grpc.GrpcTransportChannel;
 import com.google.api.gax.retrying.RetrySettings;
 import com.google.api.gax.rpc.ApiCallContext;
 import com.google.api.gax.rpc.FixedTransportChannelProvider;
+import com.google.api.gax.rpc.StatusCode;
 import com.google.api.gax.rpc.StubSettings;
 import com.google.api.gax.rpc.UnaryCallSettings;
 import com.google.api.gax.rpc.UnaryCallable;
@@ -40,7 +42,9 @@ import io.grpc.stub.ClientCalls;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -49,6 +53,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Google's stubs on a channel to one server. Their calls are retried until the address's timeout. */
@@ -56,6 +61,10 @@ final class Connection {
 
     private static final Duration FIRST_RETRY = Duration.ofMillis(50);
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(2);
+
+    /** As in Google's publisher. Each further try has four times as long, which lets a large request through. */
+    private static final Duration FIRST_TRY = Duration.ofSeconds(5);
+
     private static final int PAGE_SIZE = 1_000;
 
     final Address address;
@@ -93,6 +102,22 @@ final class Connection {
         configure(publishing, publishing.unaryMethodSettingsBuilders(), credentials);
         configure(subscribing, subscribing.unaryMethodSettingsBuilders(), credentials);
         configure(describing, describing.unaryMethodSettingsBuilders(), credentials);
+        Stream.of(
+                        publishing.getTopicSettings(),
+                        publishing.listTopicsSettings(),
+                        publishing.listTopicSubscriptionsSettings(),
+                        subscribing.getSubscriptionSettings(),
+                        subscribing.listSubscriptionsSettings(),
+                        subscribing.getSnapshotSettings(),
+                        subscribing.listSnapshotsSettings(),
+                        describing.getSchemaSettings(),
+                        describing.listSchemasSettings(),
+                        describing.listSchemaRevisionsSettings())
+                .forEach(this::retryIfHung);
+        // A Serai that is slow to answer a publish is making it wait for room, and a second try would store it twice.
+        if (address.isGoogle()) {
+            retryIfHung(publishing.publishSettings());
+        }
         try {
             publisher = publishing.build().createStub();
             subscriber = subscribing.build().createStub();
@@ -129,6 +154,15 @@ final class Connection {
             relay.onFailure(e);
         }
         return response;
+    }
+
+    /** A {@link #call} with no retry. */
+    <Q, R> CompletableFuture<R> callOnce(UnaryCallable<Q, R> method, Duration timeout, Q request) {
+        return call(
+                method.withDefaultCallContext(GrpcCallContext.createDefault()
+                        .withRetryableCodes(Set.of())
+                        .withTimeoutDuration(timeout)),
+                request);
     }
 
     /** A {@link #call} of a method that Google's stubs lack, with no retry. */
@@ -216,6 +250,10 @@ final class Connection {
                 .join();
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
     void close() {
         closed = true;
         calls.fail(Failures.closed());
@@ -250,5 +288,18 @@ final class Connection {
                 .setLogicalTimeout(address.timeout())
                 .build();
         methods.forEach(method -> method.setRetrySettings(retries));
+    }
+
+    /** For a method that is safe to repeat, keeps one call that hangs from using up the whole timeout. */
+    private void retryIfHung(UnaryCallSettings.Builder<?, ?> method) {
+        if (address.timeout().compareTo(FIRST_TRY) > 0) {
+            Set<StatusCode.Code> codes = EnumSet.of(StatusCode.Code.DEADLINE_EXCEEDED);
+            codes.addAll(method.getRetryableCodes());
+            method.setRetryableCodes(codes);
+            method.setRetrySettings(method.getRetrySettings().toBuilder()
+                    .setInitialRpcTimeoutDuration(FIRST_TRY)
+                    .setRpcTimeoutMultiplier(4)
+                    .build());
+        }
     }
 }

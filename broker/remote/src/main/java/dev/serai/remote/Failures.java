@@ -3,13 +3,13 @@ package dev.serai.remote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import com.google.api.gax.rpc.ApiException;
 import com.google.common.base.Throwables;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.text.Secrets;
 import io.grpc.Status;
+import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +18,16 @@ import java.util.concurrent.CompletableFuture;
 final class Failures {
 
     static final String CLOSED = "The broker is closed.";
+
+    /** What Google's clients try again after. */
+    private static final Set<Code> TRANSIENT = EnumSet.of(
+            Code.UNAVAILABLE,
+            Code.DEADLINE_EXCEEDED,
+            Code.INTERNAL,
+            Code.ABORTED,
+            Code.RESOURCE_EXHAUSTED,
+            Code.CANCELLED,
+            Code.UNKNOWN);
 
     private Failures() {}
 
@@ -52,14 +62,8 @@ final class Failures {
         return explained;
     }
 
-    /** The ack ids for which a call failed while the rest took effect, as under exactly-once; otherwise none. */
-    static Set<String> refusedAckIds(Throwable explained) {
-        for (Throwable original : Throwables.getRootCause(explained).getSuppressed()) {
-            if (original instanceof ApiException refusal && "EXACTLY_ONCE_ACKID_FAILURE".equals(refusal.getReason())) {
-                return refusal.getMetadata().keySet();
-            }
-        }
-        return Set.of();
+    static boolean isTransient(BrokerException failure) {
+        return TRANSIENT.contains(failure.code());
     }
 
     /** Gives a call this result if it fails with this code. */

@@ -2,7 +2,6 @@ package dev.serai.remote;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.google.common.math.LongMath;
 import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.StreamingPullResponse;
 import com.google.pubsub.v1.Subscription;
@@ -14,11 +13,9 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.text.Secrets;
-import io.grpc.ManagedChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -30,9 +27,9 @@ import org.slf4j.LoggerFactory;
  * Where one subscription's streams meet its consumers. Each active subscriber has a stream, and all of them start
  * deliveries from the same leases.
  *
- * <p>The wire's only way to hand a message back is a nack, which uses an attempt. So what was prefetched is kept for a
- * while after the last subscriber pauses or closes, and a short suspension, a route's restart or the next poll costs
- * nothing.
+ * <p>The wire's only way to hand a message back is a nack, which uses an attempt. So what was prefetched or released
+ * is kept for a while after the last subscriber pauses or closes, and a suspension, a route's restart or the next poll
+ * costs nothing. Where attempts lead to a dead-letter topic, it is kept for as long as a started message could be.
  *
  * <p>Its lock guards its subscribers and leases too. No user's code runs under it.
  */
@@ -43,6 +40,7 @@ final class Inbox implements PullStream.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
 
     private static final long KEPT_MILLIS = 10_000;
+    private static final String OVERDUE = "The lease ended before the message was acked.";
     private static final long IN_USE = Long.MAX_VALUE;
 
     /** What the inboxes of one broker share. */
@@ -53,16 +51,16 @@ final class Inbox implements PullStream.Listener {
     private final Connection connection;
     private final Settlements settlements;
     private final Leases leases;
-    private final Pending streams = new Pending();
+    private final Renewals renewals;
+    private final PullStreams streams;
     private final Pending work = new Pending();
 
     /** A closed subscriber stays until what it started is settled. */
     private final List<RemoteSubscriber> subscribers = new ArrayList<>();
 
-    /** Streams have a connection to themselves, or enough of them would leave no room on it for acks. */
-    private final ManagedChannel channel;
-
-    private long handBackAt = IN_USE;
+    private long idleSince = IN_USE;
+    private long extensionMillis;
+    private boolean warnedOfUnknownPolicy;
     private boolean closing;
 
     Inbox(String subscription, Services services) {
@@ -71,7 +69,8 @@ final class Inbox implements PullStream.Listener {
         connection = services.connection();
         settlements = new Settlements(connection, subscription);
         leases = new Leases(settlements, services.processedKeys(), connection.address.isGoogle());
-        channel = connection.channels.open();
+        renewals = new Renewals(leases, settlements, this::change);
+        streams = new PullStreams(connection, subscription, leases, settlements, this);
     }
 
     long now() {
@@ -88,7 +87,7 @@ final class Inbox implements PullStream.Listener {
         return subscriber;
     }
 
-    /** Changes a subscriber. */
+    /** Changes a subscriber or a lease. */
     synchronized void change(Runnable change) {
         change.run();
         changed();
@@ -127,33 +126,20 @@ final class Inbox implements PullStream.Listener {
     }
 
     boolean ack(RemoteDelivery delivery) {
-        return settle(delivery, lease -> leases.ack(lease, true));
+        return settle(delivery, lease -> leases.ack(lease, true, now()));
     }
 
     boolean nack(RemoteDelivery delivery, String reason) {
-        return settle(delivery, lease -> {
-            if (leases.isLastAttempt(lease)) {
-                LOG.warn(
-                        "Message {} of {} has failed its last attempt, and its dead letter will not say why: {}",
-                        lease.message.getMessageId(),
-                        Names.id(subscription),
-                        Secrets.mask(reason));
-            }
-            leases.fail(lease, now());
-        });
+        return settle(delivery, lease -> failed(lease, reason));
     }
 
     boolean release(RemoteDelivery delivery) {
-        return settle(delivery, leases::release);
+        return settle(delivery, lease -> leases.release(lease, now()));
     }
 
-    /** The lease is kept, and its key waits, until the dead letter is stored. */
     boolean deadLetter(RemoteDelivery delivery, String reason) {
         return settle(
-                delivery,
-                lease -> work.add(services.deadLetters()
-                        .publish(subscription, lease.message, lease.attempt, reason)
-                        .thenAcceptAsync(stored -> moved(lease, stored), connection.callbacks)));
+                delivery, lease -> move(lease, reason, DeadLetters.Cause.REQUEST, outcome -> failed(lease, reason)));
     }
 
     CompletableFuture<Boolean> claim(RemoteDelivery delivery, String text, Duration retention) {
@@ -172,22 +158,24 @@ final class Inbox implements PullStream.Listener {
                 endIfOverdue(earlier, now);
             }
         }
-        leases.add(response, now, stream.leaseMillis);
+        work.add(renewals.renew(leases.add(response, stream, now), now));
         changed();
     }
 
     @Override
     public synchronized void ended(PullStream stream, @Nullable BrokerException failure) {
-        if (stream.equals(stream.owner.stream)) {
+        if (stream.isClosing()) {
+            stream.owner.stream = null;
+        } else {
             stream.owner.streamBroke(stream, failure);
             if (failure != null && (failure.code() == Code.NOT_FOUND || failure.code() == Code.FAILED_PRECONDITION)) {
                 forgetLeases();
             }
         }
         // However a stream ends, a server cuts its leases short unless it hears that they are still wanted.
-        leases.snapshot().forEach(lease -> lease.renewAt = Long.MIN_VALUE);
+        renewals.hasten();
         if (failure != null) {
-            channel.resetConnectBackoff();
+            streams.reconnectSoon();
         }
         changed();
     }
@@ -196,23 +184,20 @@ final class Inbox implements PullStream.Listener {
     synchronized void tick() {
         long now = now();
         leases.snapshot().forEach(lease -> endIfOverdue(lease, now));
-        leases.dropLapsed(now);
-        if (now >= handBackAt) {
+        leases.tick(now);
+        if (idleSince != IN_USE
+                && now - idleSince >= Math.max(KEPT_MILLIS, leases.countsAttempts() ? extensionMillis : 0)) {
             leases.handBackWaiting();
         }
-        renew(now);
-        for (RemoteSubscriber subscriber : subscribers) {
-            if (subscriber.stream != null) {
-                subscriber.stream.pingIfDue();
-            }
-        }
+        work.add(renewals.renewDue(now));
+        streams.tick(subscribers);
         changed();
     }
 
     /** Completes once the server has heard all that there is to tell it now. */
     CompletableFuture<?> caughtUp() {
         tick();
-        return work.finished().thenCompose(done -> settlements.flushed());
+        return CompletableFuture.allOf(streams.closed(), work.finished()).thenCompose(done -> settlements.confirmed());
     }
 
     /** Voids every lease, without telling the server. */
@@ -229,21 +214,21 @@ final class Inbox implements PullStream.Listener {
         closing = true;
         subscribers.forEach(subscriber -> subscriber.failure = why);
         forgetLeases();
-        channel.shutdownNow();
+        streams.shutDown();
     }
 
     /** Ends the subscribers, and completes once nothing more can arrive. */
     synchronized CompletableFuture<?> stopPulling() {
         closing = true;
         change(() -> subscribers.forEach(subscriber -> subscriber.failure = Failures.closed()));
-        return CompletableFuture.allOf(streams.finished(), work.finished());
+        return CompletableFuture.allOf(streams.allEnded(), work.finished());
     }
 
     /** Hands back what has not started. What has is left to its lease, since it may still be running. */
     synchronized CompletableFuture<?> close() {
         leases.handBackWaiting();
         fail(Failures.closed());
-        return settlements.flushed();
+        return settlements.confirmed();
     }
 
     private List<Delivery> start(RemoteSubscriber subscriber, int max) {
@@ -273,13 +258,58 @@ final class Inbox implements PullStream.Listener {
         return delivery.equals(delivery.lease.delivery);
     }
 
-    private synchronized void moved(Lease lease, boolean stored) {
-        if (stored) {
-            leases.ack(lease, false);
-        } else {
+    private void failed(Lease lease, String reason) {
+        if (!leases.isLastAttempt(lease)) {
+            warnIfPolicyIsUnknown(lease);
             leases.fail(lease, now());
+        } else if (connection.address.isGoogle()) {
+            // Google's own count may be lower, and it drops a letter that no subscription would receive.
+            move(lease, reason, DeadLetters.Cause.LAST_ATTEMPT, outcome -> {
+                if (outcome == DeadLetters.Outcome.POSTPONED) {
+                    leases.retry(lease, now());
+                } else {
+                    leaveToServer(lease, reason);
+                }
+            });
+        } else {
+            leaveToServer(lease, reason);
         }
-        changed();
+    }
+
+    private void warnIfPolicyIsUnknown(Lease lease) {
+        if (connection.address.isGoogle() && leases.hasUnknownPolicy(lease) && !warnedOfUnknownPolicy) {
+            warnedOfUnknownPolicy = true;
+            LOG.warn(
+                    "The dead-letter policy of {} was not read at the start, so its dead letters are left to Google. A"
+                            + " failure then slows an ordered subscription, and a backoff of over two minutes may never"
+                            + " end in a dead letter. Grant pubsub.subscriptions.get on it, and pubsub.topics.publish"
+                            + " on its dead-letter topic.",
+                    Names.id(subscription));
+        }
+    }
+
+    private void leaveToServer(Lease lease, String reason) {
+        LOG.warn(
+                "Message {} of {} has failed its last attempt, and its dead letter will not say why: {}",
+                lease.message.getMessageId(),
+                Names.id(subscription),
+                Secrets.mask(reason));
+        leases.nack(lease, now());
+    }
+
+    /** The lease is kept, and its key waits, until the dead letter is stored. */
+    private void move(Lease lease, String reason, DeadLetters.Cause cause, Consumer<DeadLetters.Outcome> otherwise) {
+        work.add(services.deadLetters()
+                .publish(subscription, lease.message, lease.attempt, reason, cause)
+                .thenAcceptAsync(
+                        outcome -> change(() -> {
+                            if (outcome == DeadLetters.Outcome.STORED) {
+                                leases.ack(lease, false, now());
+                            } else {
+                                otherwise.accept(outcome);
+                            }
+                        }),
+                        connection.callbacks));
     }
 
     private synchronized boolean takeKey(RemoteDelivery delivery, ProcessedKeys.Key key) {
@@ -295,7 +325,7 @@ final class Inbox implements PullStream.Listener {
 
     private synchronized boolean admit(RemoteDelivery delivery, boolean processed) {
         if (processed) {
-            var unused = settle(delivery, lease -> leases.ack(lease, false));
+            var unused = settle(delivery, lease -> leases.ack(lease, false, now()));
         }
         return holds(delivery);
     }
@@ -303,7 +333,7 @@ final class Inbox implements PullStream.Listener {
     private void endIfOverdue(Lease lease, long now) {
         if (lease.delivery != null && now >= lease.delivery.limit(leases.millis())) {
             takeFromHolder(lease);
-            leases.fail(lease, now);
+            failed(lease, OVERDUE);
         }
     }
 
@@ -316,31 +346,16 @@ final class Inbox implements PullStream.Listener {
         }
     }
 
-    private void renew(long now) {
-        List<Lease> due =
-                leases.snapshot().stream().filter(lease -> lease.renewAt <= now).toList();
-        if (due.isEmpty()) {
-            return;
-        }
-        long millis = leases.millis();
-        due.forEach(lease -> lease.renewAt = now + millis / 2);
-        List<String> ackIds = due.stream().map(lease -> lease.ackId).toList();
-        work.add(
-                settlements.renew(ackIds, leases.seconds()).thenAccept(refused -> renewed(due, refused, now + millis)));
-    }
-
-    private synchronized void renewed(List<Lease> asked, Set<String> refused, long until) {
-        asked.stream()
-                .filter(lease -> !refused.contains(lease.ackId))
-                .forEach(lease -> lease.expiresAt = Math.max(lease.expiresAt, until));
-    }
-
-    /** Opens and closes streams to suit the subscribers, and wakes whoever can now go on. */
+    /** Suits the streams to the subscribers, sends what was settled, and wakes whoever can now go on. */
     private void changed() {
+        streams.adjust(subscribers);
+        settlements.flush();
         boolean inUse = false;
         for (RemoteSubscriber subscriber : subscribers) {
-            inUse |= subscriber.isActive();
-            adjustStream(subscriber);
+            if (subscriber.isActive()) {
+                inUse = true;
+                extensionMillis = Lease.millis(subscriber.options.maxAckExtensionPeriod());
+            }
             CompletableFuture<@Nullable Void> ready = subscriber.ready;
             boolean ended = !subscriber.isOpen() || subscriber.failure != null;
             if (ready != null && (ended || (subscriber.mayStart() && leases.hasReady()))) {
@@ -349,35 +364,7 @@ final class Inbox implements PullStream.Listener {
             }
         }
         subscribers.removeIf(subscriber -> !subscriber.isOpen() && subscriber.started == 0);
-        handBackAt = inUse ? IN_USE : Math.min(handBackAt, now() + KEPT_MILLIS);
+        idleSince = inUse ? IN_USE : Math.min(idleSince, now());
         notifyAll();
-    }
-
-    private void adjustStream(RemoteSubscriber subscriber) {
-        PullStream stream = subscriber.stream;
-        if (stream != null && !subscriber.isActive()) {
-            subscriber.stream = null;
-            settlements.holdFor(stream);
-            work.add(stream.ended);
-            stream.close();
-        } else if (subscriber.wantsStream() && hasRoom()) {
-            stream = new PullStream(connection, subscriber, leases.millis(), this);
-            subscriber.stream = stream;
-            streams.add(stream.ended);
-            stream.open(channel, subscription);
-        }
-    }
-
-    /** The server counts each stream's messages from zero, so a new one waits while those of old ones fill the limits. */
-    private boolean hasRoom() {
-        long messages = 0;
-        long bytes = 0;
-        for (RemoteSubscriber subscriber : subscribers) {
-            boolean active = subscriber.isActive();
-            messages += active ? subscriber.options.maxOutstandingMessages() : subscriber.started;
-            bytes = LongMath.saturatedAdd(
-                    bytes, active ? subscriber.options.maxOutstandingBytes() : subscriber.startedBytes);
-        }
-        return leases.count() < messages && leases.bytes() < bytes;
     }
 }

@@ -18,7 +18,10 @@ final class Lease {
     final PubsubMessage message;
     final Identity identity;
     final int size;
-    final int attempt;
+    final PullStream stream;
+
+    /** The server's count, which is zero without a dead-letter policy. */
+    final int reportedAttempt;
 
     /** Empty unless the subscription is ordered. */
     final String key;
@@ -30,6 +33,16 @@ final class Lease {
     final List<ProcessedKeys.Key> claims = new ArrayList<>(0);
 
     String ackId;
+    int attempt;
+
+    /** How often it has been released since its last attempt. */
+    int releases;
+
+    /** Whether it may not start yet, even as the first of its key. */
+    boolean deferred;
+
+    /** Whether it waits for the server to confirm the lease. */
+    boolean awaitsReceipt;
 
     /** When the server takes the message back, as far as it has confirmed. */
     long expiresAt;
@@ -43,12 +56,14 @@ final class Lease {
     @Nullable
     RemoteDelivery delivery;
 
-    Lease(ReceivedMessage received, int attempt, boolean ordered, long response) {
+    Lease(ReceivedMessage received, PullStream stream, int attempt, boolean ordered, long response) {
         message = received.getMessage();
         identity = identityOf(message);
         size = message.getSerializedSize();
         key = ordered ? message.getOrderingKey() : "";
         ackId = received.getAckId();
+        reportedAttempt = received.getDeliveryAttempt();
+        this.stream = stream;
         this.attempt = attempt;
         this.response = response;
     }

@@ -7,8 +7,10 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.StreamingPullResponse;
 import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.subscription.DeliveryPolicy;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that the server has lent this process from one subscription, from its arrival until it is acked or nacked. Its
  * {@link Inbox}'s lock guards it.
+ *
+ * <p>Google charges an attempt for a nack not only to the message, but to all that is outstanding behind it in its
+ * ordering key. So where attempts lead to a dead-letter topic, a keyed message that fails keeps its lease, and is retried
+ * in this process.
  */
 final class Leases {
 
@@ -29,26 +35,32 @@ final class Leases {
     /** Google's clients use this until they know better, and always with exactly-once delivery. */
     private static final int CAUTIOUS_SECONDS = 60;
 
+    /** A lease's wait in this process, after a failure or a release. */
+    private record Backoff(long until, boolean failed) {}
+
     private final Settlements settlements;
     private final ProcessedKeys processedKeys;
-    private final boolean needsFences;
+    private final boolean google;
     private final Set<Lease> all = new LinkedHashSet<>();
     private final Map<Lease.Identity, Lease> latest = new HashMap<>();
     private final Lineup lineup = new Lineup();
     private final Claims claims = new Claims();
+    private final Map<Lease, Backoff> backoffs = new LinkedHashMap<>();
+    private final ChargedKeys chargedKeys = new ChargedKeys();
     private final Fences fences;
     private final Cache<Lease.Identity, Integer> failures =
             CacheBuilder.newBuilder().maximumSize(MAX_COUNTED).build();
 
     private Subscription settings = Subscription.getDefaultInstance();
+    private boolean countsAttempts;
     private long responses;
     private long bytes;
 
-    Leases(Settlements settlements, ProcessedKeys processedKeys, boolean needsFences) {
+    Leases(Settlements settlements, ProcessedKeys processedKeys, boolean google) {
         this.settlements = settlements;
         this.processedKeys = processedKeys;
-        this.needsFences = needsFences;
-        fences = new Fences(lease -> settlements.nack(lease.ackId));
+        this.google = google;
+        fences = new Fences(settlements::nack);
     }
 
     /** The settings are empty if the credentials may not read them. */
@@ -92,8 +104,30 @@ final class Leases {
     }
 
     boolean isLastAttempt(Lease lease) {
-        return settings.hasDeadLetterPolicy()
-                && lease.attempt >= settings.getDeadLetterPolicy().getMaxDeliveryAttempts();
+        return lease.reportedAttempt > 0 && isLast(lease.attempt);
+    }
+
+    /** Whether the server has a dead-letter policy for this message that could not be read. */
+    boolean hasUnknownPolicy(Lease lease) {
+        return lease.reportedAttempt > 0 && !settings.hasDeadLetterPolicy();
+    }
+
+    /** Whether a nack brings a message nearer to a dead-letter topic, as the latest to arrive has shown. */
+    boolean countsAttempts() {
+        return countsAttempts;
+    }
+
+    /** Whether a stream should hold one message at most. */
+    boolean needsSinglePulls() {
+        return !chargedKeys.isEmpty();
+    }
+
+    /** Those that wait in this process for another attempt, and those behind them. */
+    List<Lease> awaitingRetry() {
+        return backoffs.entrySet().stream()
+                .filter(backoff -> backoff.getValue().failed())
+                .flatMap(backoff -> runFrom(backoff.getKey()).stream())
+                .toList();
     }
 
     /** The lease that this process already has on a message. */
@@ -102,25 +136,45 @@ final class Leases {
         return latest.get(Lease.identityOf(received.getMessage()));
     }
 
-    /** Takes in a response of a stream whose leases last this long. */
-    void add(StreamingPullResponse response, long now, long leaseMillis) {
+    /**
+     * Takes in a response, and returns the leases that the server must {@linkplain #confirm confirm} before they start.
+     * With exactly-once delivery, one that lapsed on its way may be another process's by now.
+     */
+    List<Lease> add(StreamingPullResponse response, PullStream stream, long now) {
         boolean ordered = settings.getEnableMessageOrdering()
                 || response.getSubscriptionProperties().getMessageOrderingEnabled();
+        List<Lease> unconfirmed = new ArrayList<>();
         responses++;
         for (ReceivedMessage received : response.getReceivedMessagesList()) {
-            Lease lease = new Lease(received, attemptOf(received), ordered, responses);
+            Lease lease = new Lease(received, stream, attemptOf(received), ordered, responses);
+            countsAttempts = lease.reportedAttempt > 0;
             Lease earlier = latest.get(lease.identity);
             if (earlier != null && carriesOn(earlier)) {
                 earlier.ackId = lease.ackId;
                 lease = earlier;
             } else if (fences.admits(lease)) {
+                if (response.getSubscriptionProperties().getExactlyOnceDeliveryEnabled()) {
+                    lease.awaitsReceipt = true;
+                    lease.deferred = true;
+                    unconfirmed.add(lease);
+                }
                 all.add(lease);
                 latest.put(lease.identity, lease);
                 bytes += lease.size;
                 lineup.add(lease);
             }
-            lease.expiresAt = now + leaseMillis;
-            lease.renewAt = now + leaseMillis / 2;
+            lease.expiresAt = now + stream.leaseMillis;
+            lease.renewAt = now + stream.leaseMillis / 2;
+        }
+        return unconfirmed;
+    }
+
+    /** The server has renewed a lease. */
+    void confirm(Lease lease, long until) {
+        lease.expiresAt = Math.max(lease.expiresAt, until);
+        if (lease.awaitsReceipt && holds(lease)) {
+            lease.awaitsReceipt = false;
+            lineup.endDeferral(lease);
         }
     }
 
@@ -130,7 +184,7 @@ final class Leases {
     }
 
     /** Acks a message, and the twins that waited for it. */
-    void ack(Lease lease, boolean processed) {
+    void ack(Lease lease, boolean processed, long now) {
         if (!holds(lease)) {
             return;
         }
@@ -141,28 +195,51 @@ final class Leases {
         List<Lease> twins = claims.end(lease);
         drop(lease);
         failures.invalidate(lease.identity);
-        settlements.ack(lease.ackId);
-        twins.forEach(twin -> ack(twin, false));
+        chargedKeys.acked(lease, now);
+        settlements.ack(lease);
+        twins.forEach(twin -> ack(twin, false, now));
+    }
+
+    /** Has a message that failed come again: from this process if a nack would charge others, else from the server. */
+    void fail(Lease lease, long now) {
+        if (chargesItsKey(lease) && settings.hasDeadLetterPolicy() && !chargedKeys.contains(lease.key)) {
+            retry(lease, now);
+        } else {
+            nack(lease, now);
+        }
+    }
+
+    /** Starts a message that failed again in this process, after its subscription's backoff. */
+    void retry(Lease lease, long now) {
+        if (holds(lease)) {
+            failures.put(lease.identity, lease.attempt);
+            long wait = DeliveryPolicy.of(settings).backoffMillis(lease.attempt);
+            lease.attempt++;
+            lease.releases = 0;
+            putBack(lease, now, wait, true);
+        }
     }
 
     /** Nacks a message that failed, and those of its key behind it, which the server sends again after it. */
-    void fail(Lease lease, long now) {
+    void nack(Lease lease, long now) {
         if (!holds(lease)) {
             return;
         }
         failures.put(lease.identity, lease.attempt);
         List<Lease> run = handBack(lease);
+        if (chargesItsKey(lease)) {
+            chargedKeys.nacked(run, now);
+        }
         // After a last attempt the message does not come again, and Pub/Sub promises no order.
-        if (needsFences && !lease.key.isEmpty() && !isLastAttempt(lease)) {
+        if (google && !lease.key.isEmpty() && lease.stream.mayBringMore() && !isLast(lease.reportedAttempt)) {
             fences.raise(run, now + LEAST_SECONDS * 1_000L);
         }
     }
 
     /** Lets a message start again in this process, which the server need not hear of. */
-    void release(Lease lease) {
+    void release(Lease lease, long now) {
         if (holds(lease)) {
-            lineup.putBack(lease);
-            claims.end(lease).forEach(this::release);
+            putBack(lease, now, DeliveryPolicy.defaultBackoffMillis(++lease.releases), false);
         }
     }
 
@@ -176,24 +253,62 @@ final class Leases {
         }
     }
 
-    /** Forgets what the server has taken back meanwhile, and may have lent to another. */
-    void dropLapsed(long now) {
+    /** Ends the waits that are over, and forgets what the server has taken back meanwhile. */
+    void tick(long now) {
         fences.lower(now);
-        for (Lease lease : snapshot()) {
-            if (!lease.taken && lease.expiresAt <= now && holds(lease)) {
-                dropRun(lease);
+        chargedKeys.forgetIdle(now);
+        snapshot().stream().filter(lease -> lease.expiresAt <= now).forEach(this::dropUnlessTaken);
+        backoffs.entrySet().removeIf(backoff -> {
+            boolean over = backoff.getValue().until() <= now;
+            if (over) {
+                lineup.endDeferral(backoff.getKey());
             }
+            return over;
+        });
+    }
+
+    /** Forgets a lease that has ended, since the server may have lent its message to another. */
+    void dropUnlessTaken(Lease lease) {
+        if (!lease.taken && holds(lease)) {
+            dropRun(lease);
         }
     }
 
     void dropAll() {
         Lists.reverse(snapshot()).forEach(this::drop);
+        failures.invalidateAll();
     }
 
+    private boolean isLast(int attempt) {
+        return settings.hasDeadLetterPolicy()
+                && attempt >= settings.getDeadLetterPolicy().getMaxDeliveryAttempts();
+    }
+
+    private boolean chargesItsKey(Lease lease) {
+        return google && !lease.key.isEmpty() && lease.reportedAttempt > 0;
+    }
+
+    /** Pub/Sub counts attempts only with a dead-letter policy, and Google forgets them after about two idle minutes. */
     private int attemptOf(ReceivedMessage received) {
-        // Pub/Sub counts attempts only where there is a dead-letter policy.
         Integer failed = failures.getIfPresent(Lease.identityOf(received.getMessage()));
-        return received.getDeliveryAttempt() > 0 ? received.getDeliveryAttempt() : failed == null ? 1 : failed + 1;
+        int counted = failed == null ? 1 : failed + 1;
+        int reported = received.getDeliveryAttempt();
+        return google || reported == 0 ? Math.max(counted, reported) : reported;
+    }
+
+    private void putBack(Lease lease, long now, long waitMillis, boolean failed) {
+        if (waitMillis > 0) {
+            lease.deferred = true;
+            backoffs.put(lease, new Backoff(now + waitMillis, failed));
+        }
+        putBack(lease);
+    }
+
+    private void putBack(Lease lease) {
+        if (holds(lease)) {
+            lineup.putBack(lease);
+            claims.end(lease).forEach(this::putBack);
+        }
     }
 
     /**
@@ -215,15 +330,20 @@ final class Leases {
     @CanIgnoreReturnValue
     private List<Lease> handBack(Lease first) {
         List<Lease> run = dropRun(first);
-        run.forEach(lease -> settlements.nack(lease.ackId));
+        run.forEach(settlements::nack);
         return run;
     }
 
     @CanIgnoreReturnValue
     private List<Lease> dropRun(Lease first) {
+        List<Lease> run = runFrom(first);
+        Lists.reverse(run).forEach(this::drop);
+        return run;
+    }
+
+    private List<Lease> runFrom(Lease first) {
         List<Lease> run = new ArrayList<>(List.of(first));
         run.addAll(lineup.behind(first));
-        Lists.reverse(run).forEach(this::drop);
         return run;
     }
 
@@ -232,7 +352,8 @@ final class Leases {
             latest.remove(lease.identity, lease);
             bytes -= lease.size;
             lineup.remove(lease);
-            claims.end(lease).forEach(this::release);
+            backoffs.remove(lease);
+            claims.end(lease).forEach(this::putBack);
         }
     }
 }

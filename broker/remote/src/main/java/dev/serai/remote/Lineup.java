@@ -21,12 +21,7 @@ final class Lineup {
                 return;
             }
         }
-        // A retry has had its wait, so it does not queue behind a full prefetch too.
-        if (lease.attempt > 1) {
-            retries.add(lease);
-        } else {
-            ready.add(lease);
-        }
+        offer(lease);
     }
 
     boolean hasReady() {
@@ -42,7 +37,17 @@ final class Lineup {
     /** Undoes {@link #take}. */
     void putBack(Lease lease) {
         lease.taken = false;
-        retries.add(lease);
+        if (!lease.deferred) {
+            retries.add(lease);
+        }
+    }
+
+    /** Lets a deferred lease start in its turn. */
+    void endDeferral(Lease lease) {
+        lease.deferred = false;
+        if (isFirst(lease)) {
+            offer(lease);
+        }
     }
 
     /** The leases that wait for this one, in their order. */
@@ -56,8 +61,8 @@ final class Lineup {
     /** Forgets a lease. If others waited for it, the first of them is ready. */
     void remove(Lease lease) {
         Deque<Lease> run = runs.get(lease.key);
-        boolean first = run == null || run.element().equals(lease);
-        if (first && !lease.taken && !retries.remove(lease)) {
+        boolean first = isFirst(lease);
+        if (first && !lease.taken && !lease.deferred && !retries.remove(lease)) {
             ready.remove(lease);
         }
         if (run == null) {
@@ -67,7 +72,24 @@ final class Lineup {
         if (run.isEmpty()) {
             runs.remove(lease.key);
         } else if (first) {
-            ready.add(run.element());
+            offer(run.element());
+        }
+    }
+
+    private boolean isFirst(Lease lease) {
+        Deque<Lease> run = runs.get(lease.key);
+        return run == null || run.element().equals(lease);
+    }
+
+    private void offer(Lease lease) {
+        if (lease.deferred) {
+            return;
+        }
+        // A retry has had its wait, so it does not queue behind a full prefetch too.
+        if (lease.attempt > 1) {
+            retries.add(lease);
+        } else {
+            ready.add(lease);
         }
     }
 }

@@ -33,9 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class LocalState implements StateStore {
 
-    /** Google allows a project a hundred such questions a second, and a bridge would ask with every batch. */
-    private static final long KEEPING_TRUSTED_MILLIS = 5_000;
-
     /** A call that the store has, and need not have answered: the next can then share its fsync. */
     private record Made<T extends @Nullable Object>(CompletableFuture<T> answer) {}
 
@@ -153,7 +150,8 @@ final class LocalState implements StateStore {
                     Code.FAILED_PRECONDITION,
                     topic + " has neither a subscription nor retention, so it would drop these messages.");
         }
-        keepsUntil.put(topic, now + KEEPING_TRUSTED_MILLIS);
+        // A bridge would ask with every batch.
+        keepsUntil.put(topic, now + RecentAnswers.KEPT.toMillis());
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> inTurn(Function<StateStore, CompletableFuture<T>> call) {

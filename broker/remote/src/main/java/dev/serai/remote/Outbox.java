@@ -19,6 +19,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,15 +71,18 @@ final class Outbox {
     }
 
     private final Connection connection;
+    private final Function<PublishRequest, CompletableFuture<PublishResponse>> server;
     private final Backpressure backpressure = new Backpressure();
 
     // A lane exists while it has a request in flight, or waits for its turn to send one.
     private final Map<LaneId, Deque<Part>> lanes = new HashMap<>();
     private final Deque<LaneId> turns = new ArrayDeque<>();
     private int requests;
+    private long successes;
 
-    Outbox(Connection connection) {
+    Outbox(Connection connection, Function<PublishRequest, CompletableFuture<PublishResponse>> server) {
         this.connection = connection;
+        this.server = server;
     }
 
     /** Waits for room, and publishes. The answer comes on a thread that may block. */
@@ -136,19 +140,20 @@ final class Outbox {
         while (true) {
             LaneId id;
             List<Part> parts;
+            long successesBefore;
             synchronized (this) {
                 if (turns.isEmpty() || requests == MAX_REQUESTS) {
                     return;
                 }
                 requests++;
+                successesBefore = successes;
                 id = turns.remove();
                 parts = take(requireNonNull(lanes.get(id)));
             }
             PublishRequest.Builder request = PublishRequest.newBuilder().setTopic(id.topic());
             parts.forEach(part -> part.indexes.forEach(i -> request.addMessages(part.call.messages.get(i))));
-            var unused = connection
-                    .call(connection.publisher.publishCallable(), request.build())
-                    .whenComplete((response, failure) -> ended(id, parts, response, failure));
+            var unused = server.apply(request.build())
+                    .whenComplete((response, failure) -> ended(id, parts, successesBefore, response, failure));
         }
     }
 
@@ -168,13 +173,15 @@ final class Outbox {
         return parts;
     }
 
-    private void ended(LaneId id, List<Part> parts, PublishResponse response, @Nullable Throwable thrown) {
+    private void ended(
+            LaneId id, List<Part> parts, long successesBefore, PublishResponse response, @Nullable Throwable thrown) {
         BrokerException failure =
                 thrown == null ? shortOfIds(parts, response) : Failures.of(connection.address, thrown);
         synchronized (this) {
             requests--;
             Deque<Part> lane = requireNonNull(lanes.get(id));
             if (failure == null) {
+                successes++;
                 Iterator<String> ids = response.getMessageIdsList().iterator();
                 for (Part part : parts) {
                     part.indexes.forEach(i -> part.call.ids[i] = ids.next());
@@ -184,7 +191,7 @@ final class Outbox {
                 refused(lane, parts, failure);
             } else {
                 parts.forEach(part -> finish(part, failure));
-                giveUp(id, failure);
+                giveUp(id, failure, successes > successesBefore);
             }
             if (lane.isEmpty()) {
                 lanes.remove(id);
@@ -224,9 +231,9 @@ final class Outbox {
      * Fails what waits in a lane, which would otherwise overtake what failed. After an outage that goes for the lanes
      * that wait for their turn too, or each would take the whole timeout again.
      */
-    private void giveUp(LaneId failed, BrokerException failure) {
+    private void giveUp(LaneId failed, BrokerException failure, boolean othersSucceeded) {
         drain(requireNonNull(lanes.get(failed)), failure);
-        if (failure.code() == Code.UNAVAILABLE || failure.code() == Code.DEADLINE_EXCEEDED) {
+        if (!othersSucceeded && (failure.code() == Code.UNAVAILABLE || failure.code() == Code.DEADLINE_EXCEEDED)) {
             while (!turns.isEmpty()) {
                 drain(requireNonNull(lanes.remove(turns.remove())), failure);
             }

@@ -35,6 +35,7 @@ final class PullStream implements ResponseObserver<StreamingPullResponse> {
     private static final long FAREWELL_MILLIS = 2_000;
 
     final RemoteSubscriber owner;
+    final int maxMessages;
     final long leaseMillis;
     final long openedNanos = System.nanoTime();
     final CompletableFuture<Boolean> ended = new CompletableFuture<>();
@@ -44,10 +45,12 @@ final class PullStream implements ResponseObserver<StreamingPullResponse> {
     private @Nullable ClientStream<StreamingPullRequest> requests;
     private volatile @Nullable StreamController controller;
     private long pingedNanos = openedNanos;
+    private boolean closing;
 
-    PullStream(Connection connection, RemoteSubscriber owner, long leaseMillis, Listener listener) {
+    PullStream(Connection connection, RemoteSubscriber owner, int maxMessages, long leaseMillis, Listener listener) {
         this.connection = connection;
         this.owner = owner;
+        this.maxMessages = maxMessages;
         this.leaseMillis = leaseMillis;
         this.listener = listener;
     }
@@ -63,7 +66,7 @@ final class PullStream implements ResponseObserver<StreamingPullResponse> {
                 .setSubscription(subscription)
                 .setClientId(owner.clientId)
                 .setStreamAckDeadlineSeconds((int) TimeUnit.MILLISECONDS.toSeconds(leaseMillis))
-                .setMaxOutstandingMessages(owner.options.maxOutstandingMessages())
+                .setMaxOutstandingMessages(maxMessages)
                 .setMaxOutstandingBytes(owner.options.maxOutstandingBytes())
                 .build());
     }
@@ -75,8 +78,18 @@ final class PullStream implements ResponseObserver<StreamingPullResponse> {
         }
     }
 
+    /** Whether its owner may be sent another message while one from this stream is outstanding. */
+    boolean mayBringMore() {
+        return maxMessages > 1 || (owner.stream != null && !equals(owner.stream));
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
     /** Asks the server to stop. Cancelling at once would strand the messages on their way until their leases end. */
     void close() {
+        closing = true;
         requireNonNull(requests).closeSend();
         var unused = connection.timer.schedule(
                 () -> {

@@ -45,11 +45,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A broker in another process. Its server checks the settings of resources, since it may honour more than Serai. */
 final class RemoteBroker implements Broker {
 
-    final Connection connection;
+    private final Connection connection;
     private final PublisherStub publisher;
     private final SubscriberStub subscriber;
     private final Set<Capability> capabilities;
@@ -68,13 +70,13 @@ final class RemoteBroker implements Broker {
         Set<Capability> always = Set.of(Capability.DEDUPLICATION, Capability.EXACTLY_ONCE, Capability.IDLE_EXPIRY);
         capabilities = declares ? Sets.union(always, Set.of(Capability.DECLARING)) : always;
         resources = new Resources(connection);
-        outbox = new Outbox(connection);
+        outbox = new Outbox(connection, request -> connection.call(publisher.publishCallable(), request));
         state = new LocalState(connection, resources, outbox, options);
         admin = new RemoteAdmin(connection, this::caughtUp);
         services = new Inbox.Services(
                 connection,
                 options.clock(),
-                new DeadLetters(connection, resources, outbox, declares),
+                new DeadLetters(connection, resources, outbox, options.clock(), declares),
                 new ProcessedKeys(state, options.clock()));
         var unused = connection.timer.scheduleWithFixedDelay(
                 () -> inboxes.values().forEach(Inbox::tick),
@@ -90,7 +92,7 @@ final class RemoteBroker implements Broker {
 
     @Override
     public CompletableFuture<Topic> createTopic(Topic topic) {
-        return connection.answer(
+        return change(
                 () -> connection.call(publisher.createTopicCallable(), topic).thenApply(Resources::fromWire));
     }
 
@@ -105,14 +107,15 @@ final class RemoteBroker implements Broker {
                 .setTopic(topic)
                 .setUpdateMask(mask)
                 .build();
-        return connection.answer(
+        return change(
                 () -> connection.call(publisher.updateTopicCallable(), request).thenApply(Resources::fromWire));
     }
 
     @Override
     public CompletableFuture<Void> deleteTopic(String topic) {
         var request = DeleteTopicRequest.newBuilder().setTopic(topic).build();
-        return connection.confirm(() -> connection.call(publisher.deleteTopicCallable(), request));
+        return change(
+                () -> connection.call(publisher.deleteTopicCallable(), request).thenRun(() -> {}));
     }
 
     @Override
@@ -127,7 +130,7 @@ final class RemoteBroker implements Broker {
 
     @Override
     public CompletableFuture<Subscription> createSubscription(Subscription subscription) {
-        return connection.answer(() -> resources.create(subscription));
+        return change(() -> resources.create(subscription));
     }
 
     @Override
@@ -142,7 +145,7 @@ final class RemoteBroker implements Broker {
                 .setSubscription(resources.toWire(subscription))
                 .setUpdateMask(mask)
                 .build();
-        return connection.answer(() -> connection
+        return change(() -> connection
                 .call(subscriber.updateSubscriptionCallable(), request)
                 .thenApply(Resources::fromWire));
     }
@@ -152,7 +155,7 @@ final class RemoteBroker implements Broker {
         var request = DeleteSubscriptionRequest.newBuilder()
                 .setSubscription(subscription)
                 .build();
-        return connection.confirm(() -> connection
+        return change(() -> connection
                 .call(subscriber.deleteSubscriptionCallable(), request)
                 .thenRun(() -> end(subscription, Code.NOT_FOUND, "deleted")));
     }
@@ -162,7 +165,7 @@ final class RemoteBroker implements Broker {
         var request = DetachSubscriptionRequest.newBuilder()
                 .setSubscription(subscription)
                 .build();
-        return connection.confirm(() -> connection
+        return change(() -> connection
                 .call(publisher.detachSubscriptionCallable(), request)
                 .thenRun(() -> end(subscription, Code.FAILED_PRECONDITION, "detached")));
     }
@@ -269,6 +272,12 @@ final class RemoteBroker implements Broker {
         connection.finishCalls();
         connection.close();
         state.close();
+    }
+
+    /** Answers a call that changes a topic or a subscription. */
+    private <T extends @Nullable Object> CompletableFuture<T> change(Supplier<CompletableFuture<T>> call) {
+        return connection.answer(() -> call.get()
+                .whenComplete((result, failure) -> services.deadLetters().forgetResources()));
     }
 
     private static Subscription pullable(Subscription settings) {

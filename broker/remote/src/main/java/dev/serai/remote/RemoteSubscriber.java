@@ -8,9 +8,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import java.time.Duration;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -20,16 +18,6 @@ import org.jspecify.annotations.Nullable;
 final class RemoteSubscriber implements Subscriber {
 
     private static final long OPEN = Long.MAX_VALUE;
-
-    /** What Google's clients open a stream again after. */
-    private static final Set<Code> PASSING = EnumSet.of(
-            Code.UNAVAILABLE,
-            Code.DEADLINE_EXCEEDED,
-            Code.INTERNAL,
-            Code.ABORTED,
-            Code.RESOURCE_EXHAUSTED,
-            Code.CANCELLED,
-            Code.UNKNOWN);
 
     private static final int MAX_BREAKS_IN_A_ROW = 5;
     private static final long STEADY_NANOS = TimeUnit.SECONDS.toNanos(10);
@@ -124,8 +112,7 @@ final class RemoteSubscriber implements Subscriber {
         breaks = now - broken.openedNanos > STEADY_NANOS ? 1 : Math.min(breaks + 1, MAX_BREAKS_IN_A_ROW);
         reopenNanos = now + REOPEN_NANOS * breaks;
         if (why != null
-                && (!PASSING.contains(why.code())
-                        || (breaks == MAX_BREAKS_IN_A_ROW && why.code() != Code.UNAVAILABLE))) {
+                && (!Failures.isTransient(why) || (breaks == MAX_BREAKS_IN_A_ROW && why.code() != Code.UNAVAILABLE))) {
             failure = why;
         }
     }

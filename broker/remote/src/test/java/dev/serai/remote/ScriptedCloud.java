@@ -95,15 +95,17 @@ final class ScriptedCloud implements AutoCloseable {
         return server.getPort();
     }
 
-    /** What {@code google:} opens, but on this port and with a dummy token. */
-    Broker openAsGoogle(BrokerOptions options) {
+    /** The connection that {@code google:} makes, but to this port and with a dummy token. */
+    Connection connectAsGoogle(BrokerOptions options) {
         String location = "//127.0.0.1:" + port();
-        return new RemoteBroker(
-                new Connection(
-                        Address.parse(Address.Scheme.GOOGLE, location),
-                        new Channels(Address.parse(Address.Scheme.GRPC, location), options),
-                        FixedCredentialsProvider.create(OAuth2Credentials.create(new AccessToken("dummy", null)))),
-                options);
+        return new Connection(
+                Address.parse(Address.Scheme.GOOGLE, location),
+                new Channels(Address.parse(Address.Scheme.GRPC, location), options),
+                FixedCredentialsProvider.create(OAuth2Credentials.create(new AccessToken("dummy", null))));
+    }
+
+    Broker openAsGoogle(BrokerOptions options) {
+        return new RemoteBroker(connectAsGoogle(options), options);
     }
 
     @Override

@@ -236,17 +236,16 @@ class SecondSeraiTest {
     }
 
     @Test
-    void anExactlyOnceRenewalNamesJustTheIdsThatWereRefused() {
-        String strict = "projects/shop/subscriptions/strict";
+    void anExactlyOnceMessageIsConfirmedStartedAndAcked() throws InterruptedException {
+        await(served.deleteSubscription(BILLING));
         await(served.createSubscription(
-                billing().setName(strict).setEnableExactlyOnceDelivery(true).build()));
+                billing().setEnableExactlyOnceDelivery(true).build()));
+        Broker broker = connect("");
         publish("A1");
-        String good = await(await(served.pulls().open(strict, 1, 1)).next(1, 1, ofMinutes(1), true))
-                .get(0)
-                .getAckId();
-        Settlements settlements = new Settlements(((RemoteBroker) connect("")).connection, strict);
 
-        assertThat(await(settlements.renew(List.of(good, "stale"), 60))).containsExactly("stale");
+        next(subscribe(broker), "A1").ack();
+
+        assertThat(backlog(broker)).isZero();
     }
 
     private void startServer() {

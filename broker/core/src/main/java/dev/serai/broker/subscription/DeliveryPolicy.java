@@ -38,7 +38,7 @@ public record DeliveryPolicy(
     }
 
     /** The wait after this many failures. */
-    long backoffMillis(int failures) {
+    public long backoffMillis(int failures) {
         if (maximumBackoffMillis == 0) {
             return defaultBackoffMillis(failures);
         }
