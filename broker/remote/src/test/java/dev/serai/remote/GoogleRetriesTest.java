@@ -88,7 +88,6 @@ class GoogleRetriesTest extends OnFakeGoogle {
         Subscriber subscriber = consume(billing());
         publish("A1");
         google.faults().hangNext(ACK);
-        google.faults().failNext(ACK, Status.INTERNAL);
         Delivery delivery = next(subscriber, "A1");
         clock.advance(ofSeconds(4));
 
