@@ -146,7 +146,7 @@ public class HeaderMappingTest extends RouteTestSupport {
     void googleNamesPassOnRequestExceptTheReservedOnes() throws Exception {
         assertThat(send("?includeAllGoogleProperties=true", Map.of("x-goog-a", "1", "googclient_b", "2", "google", "3"))
                         .getAttributesMap())
-                .containsOnlyKeys("x-goog-a", "googclient_b");
+                .containsOnlyKeys("x-goog-a");
     }
 
     @Test

@@ -88,7 +88,7 @@ final class Outbox {
     /** Waits for room, and publishes. The answer comes on a thread that may block. */
     CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
         Names.checkTopic(topic);
-        Call call = new Call(List.copyOf(messages));
+        Call call = new Call(List.copyOf(MessageRules.essentials(messages)));
         MessageRules.checkNotEmpty(call.messages);
         long bytes = 0;
         for (PubsubMessage message : call.messages) {

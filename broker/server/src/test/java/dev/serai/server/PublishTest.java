@@ -60,6 +60,15 @@ class PublishTest extends ServerFixture {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"googclient_deliveryattempt", "googclient_schemaname", "googclient_baggage"})
+    void anAttributeThatGoogleRefusesIsRefused(String key) {
+        PubsubMessage received = zeros(1).toBuilder().putAttributes(key, "1").build();
+
+        assertRefused(INVALID_ARGUMENT, () -> publisher.publish(request(List.of(received))))
+                .contains(key);
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"identity", "gzip"})
     void anOversizedRequestGetsAStatusThatClientsDoNotRetry(String compression) {
         PublishRequest request = request(Collections.nCopies(5, zeros(5_000_000)));

@@ -2,6 +2,7 @@ package dev.serai.routes.pubsub;
 
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.rules.MessageRules;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Original;
 
@@ -19,9 +20,6 @@ public record Arrival(String server, String subscription, PubsubMessage message)
     /** The attribute that holds the server. */
     public static final String SERVER = "pubsub.server";
 
-    /** Google's client adds this, and it says nothing of the copy's deliveries. */
-    private static final String DELIVERY_ATTEMPT = "googclient_deliveryattempt";
-
     /** What is the same whenever this message is delivered. */
     public String sourceId() {
         return subscription + "/" + message.getMessageId();
@@ -29,10 +27,7 @@ public record Arrival(String server, String subscription, PubsubMessage message)
 
     /** Adds a copy to a batch, under this id and ordering key. */
     public void addTo(Batch batch, String sourceId, String orderingKey) {
-        PubsubMessage.Builder copy = PubsubMessage.newBuilder()
-                .setData(message.getData())
-                .putAllAttributes(message.getAttributesMap())
-                .removeAttributes(DELIVERY_ATTEMPT)
+        PubsubMessage.Builder copy = MessageRules.essentials(message).toBuilder()
                 .putAttributes(PUBLISH_TIME, Timestamps.toString(message.getPublishTime()))
                 .putAttributes(SERVER, server)
                 .setOrderingKey(orderingKey);

@@ -1,6 +1,7 @@
 package dev.serai.routes.pubsub;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.rules.MessageRules;
 import dev.serai.routes.bridge.Origin;
 
 /** What a bridge out publishes to Pub/Sub. It depends on nothing but its arguments, so a check can work it out again. */
@@ -11,9 +12,7 @@ public final class PubsubCopies {
     /** The copy of a delivered message. Its {@link Origin#MARK} follows those of any topics that it has left before. */
     public static PubsubMessage of(PubsubMessage message, Origin origin) {
         String earlier = message.getAttributesOrDefault(Origin.MARK, "");
-        return message.toBuilder()
-                .clearMessageId()
-                .clearPublishTime()
+        return MessageRules.essentials(message).toBuilder()
                 // An address such as localhost means something else over there.
                 .removeAttributes(Arrival.SERVER)
                 .putAttributes(Origin.MARK, (earlier.isEmpty() ? "" : earlier + " ") + origin.mark(message))

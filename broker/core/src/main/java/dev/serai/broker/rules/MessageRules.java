@@ -3,9 +3,13 @@ package dev.serai.broker.rules;
 import static dev.serai.broker.rules.Refusals.invalid;
 import static dev.serai.broker.rules.Refusals.quoted;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Schemas;
 import java.util.List;
+import java.util.Set;
 
 /** Pub/Sub's limits on one message. Every publish passes through here, so checking a good message copies nothing. */
 public final class MessageRules {
@@ -24,6 +28,13 @@ public final class MessageRules {
 
     /** The longest ordering key, in UTF-8. */
     public static final int MAX_ORDERING_KEY_BYTES = 1_024;
+
+    /** Google's clients send a trace in these, and Pub/Sub takes no other key of that kind. The last is older Node's. */
+    private static final Set<String> TRACE_ATTRIBUTES =
+            Set.of("googclient_traceparent", "googclient_tracestate", "googclient_OpenTelemetrySpanContext");
+
+    /** Google's Java client adds this to what it receives. */
+    private static final String DELIVERY_ATTEMPT = "googclient_deliveryattempt";
 
     private MessageRules() {}
 
@@ -63,10 +74,18 @@ public final class MessageRules {
 
     /**
      * Whether a publisher may not use this key. Pub/Sub reserves those that begin with {@code goog}, in any letter
-     * case, but lets through the {@code googclient_} ones, which its own clients send.
+     * case, but lets through those in which its own clients send a trace.
      */
     public static boolean isReservedAttribute(String key) {
-        return Names.hasReservedPrefix(key) && !key.startsWith("googclient_");
+        return Names.hasReservedPrefix(key) && !TRACE_ATTRIBUTES.contains(key);
+    }
+
+    /** Refuses a key that {@linkplain #isReservedAttribute is reserved}. */
+    public static void checkNotReserved(String key) {
+        if (isReservedAttribute(key)) {
+            throw invalid("The attribute key " + quoted(key)
+                    + " begins with 'goog', which Pub/Sub reserves: rename it, or leave it out.");
+        }
     }
 
     /** Whether an attribute's key and value are within the limits on their length. */
@@ -74,24 +93,40 @@ public final class MessageRules {
         return !key.isEmpty() && !exceeds(key, MAX_ATTRIBUTE_KEY_BYTES) && !exceeds(value, MAX_ATTRIBUTE_VALUE_BYTES);
     }
 
-    /** Drops what a publisher has no say in, which would otherwise be stored past every limit on size. */
+    /** Applies {@link #essentials(PubsubMessage)} to a batch, and copies nothing if no message changes. */
     public static List<PubsubMessage> essentials(List<PubsubMessage> batch) {
         for (PubsubMessage message : batch) {
             if (message.hasPublishTime()
                     || !message.getMessageId().isEmpty()
-                    || message.getUnknownFields().getSerializedSize() > 0) {
+                    || message.getUnknownFields().getSerializedSize() > 0
+                    || hasDeliveryAttributes(message)) {
                 return batch.stream().map(MessageRules::essentials).toList();
             }
         }
         return batch;
     }
 
-    private static PubsubMessage essentials(PubsubMessage message) {
+    /**
+     * A message without what a publisher has no say in, so that one that was received can be published again. Such
+     * fields would be stored past every limit on size, and Pub/Sub refuses the attributes that a delivery added.
+     */
+    public static PubsubMessage essentials(PubsubMessage message) {
         return PubsubMessage.newBuilder()
                 .setData(message.getData())
-                .putAllAttributes(message.getAttributesMap())
+                .putAllAttributes(Maps.filterKeys(message.getAttributesMap(), key -> !isOfDelivery(key)))
                 .setOrderingKey(message.getOrderingKey())
                 .build();
+    }
+
+    private static boolean hasDeliveryAttributes(PubsubMessage message) {
+        return message.getAttributesCount() > 0
+                && Iterables.any(message.getAttributesMap().keySet(), MessageRules::isOfDelivery);
+    }
+
+    /** In any letter case, because headers, which attributes become, ignore it. */
+    private static boolean isOfDelivery(String key) {
+        return key.regionMatches(true, 0, Schemas.ATTRIBUTE_PREFIX, 0, Schemas.ATTRIBUTE_PREFIX.length())
+                || key.equalsIgnoreCase(DELIVERY_ATTEMPT);
     }
 
     private static void checkAttribute(String key, String value) {
@@ -101,10 +136,7 @@ public final class MessageRules {
         if (exceeds(key, MAX_ATTRIBUTE_KEY_BYTES)) {
             throw tooLong("The attribute key " + quoted(key), utf8Bytes(key), MAX_ATTRIBUTE_KEY_BYTES, "shorten it");
         }
-        if (isReservedAttribute(key)) {
-            throw invalid(
-                    "The attribute key " + quoted(key) + " begins with 'goog', which Pub/Sub reserves: rename it.");
-        }
+        checkNotReserved(key);
         if (exceeds(value, MAX_ATTRIBUTE_VALUE_BYTES)) {
             throw tooLong(
                     "The value of the attribute " + quoted(key),

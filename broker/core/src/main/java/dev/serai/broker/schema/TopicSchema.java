@@ -33,17 +33,13 @@ public final class TopicSchema {
 
     /**
      * Checks messages against Pub/Sub's limits and the schema, and returns them with the attributes that say which
-     * revision each fits. Any that came with them go, since they are forged, or tell of the topic they were read from.
+     * revision each fits.
      *
      * @throws BrokerException if any is refused; {@link BrokerException#misfits()} has all that do not fit the schema
      */
     public List<PubsubMessage> admit(List<PubsubMessage> messages) {
-        List<PubsubMessage> admitted = new ArrayList<>(messages.size());
-        for (PubsubMessage message : messages) {
-            PubsubMessage own = withoutSchemaAttributes(message);
-            MessageRules.check(own);
-            admitted.add(own);
-        }
+        List<PubsubMessage> admitted = new ArrayList<>(messages);
+        admitted.forEach(MessageRules::check);
         if (topic.hasSchemaSettings()) {
             stampAll(admitted);
         }
@@ -90,19 +86,5 @@ public final class TopicSchema {
             }
         }
         throw refusals.get(0);
-    }
-
-    private static PubsubMessage withoutSchemaAttributes(PubsubMessage message) {
-        if (message.getAttributesCount() == 0) {
-            return message;
-        }
-        PubsubMessage.Builder rest = null;
-        for (String key : message.getAttributesMap().keySet()) {
-            // In any letter case, because headers, which attributes become, ignore it.
-            if (key.regionMatches(true, 0, Schemas.ATTRIBUTE_PREFIX, 0, Schemas.ATTRIBUTE_PREFIX.length())) {
-                rest = (rest == null ? message.toBuilder() : rest).removeAttributes(key);
-            }
-        }
-        return rest == null ? message : rest.build();
     }
 }

@@ -41,9 +41,10 @@ class MessageRulesTest {
     }
 
     @Test
-    void refusesEmptyAndReservedKeysButNotThoseOfGooglesClients() {
+    void refusesEmptyAndReservedKeysButNotThoseOfATrace() {
         refuses(attribute("", "v"), "key is empty");
         refuses(attribute("GooGle", "v"), "reserves");
+        refuses(attribute("googclient_x-cloud-trace-context", "v"), "reserves");
         accepts(attribute("googclient_traceparent", "v"));
     }
 

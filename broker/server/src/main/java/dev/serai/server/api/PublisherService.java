@@ -19,6 +19,7 @@ import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.rules.MessageRules;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import java.util.List;
@@ -70,6 +71,8 @@ final class PublisherService implements Service {
                         Code.FAILED_PRECONDITION,
                         "The messages differ in ordering_key: publish each key in a request of its own.");
             }
+            // The broker would drop those that a delivery added, but a client that sends them would fail on Google.
+            message.getAttributesMap().keySet().forEach(MessageRules::checkNotReserved);
         }
         return publishes.publish(request).thenApply(ids -> PublishResponse.newBuilder()
                 .addAllMessageIds(ids)
