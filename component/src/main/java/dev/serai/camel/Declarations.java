@@ -117,7 +117,8 @@ final class Declarations {
         all.addAll(fresh);
         // Merging every source is what finds a conflict. Only what is new needs to reach the broker.
         Topology merged = merge(file, all);
-        (withFile ? merged : merge(Topology.empty(), fresh)).applyTo(component.activeBroker());
+        Topology added = withFile ? merged : merge(Topology.empty(), fresh);
+        added.applyTo(component.activeBroker());
 
         Set<String> consumed =
                 all.stream().map(PubsubEndpoint::subscriptionName).collect(Collectors.toSet());
@@ -126,6 +127,7 @@ final class Declarations {
                 drains.put(endpoint.subscriptionName(), DrainSubscription.declare(endpoint, consumed));
             }
         }
+        added.checkDeadLettersAreKept(component.activeBroker());
     }
 
     private static Topology merge(Topology base, Iterable<PubsubEndpoint> endpoints) {

@@ -25,6 +25,9 @@ public enum Capability {
     /** The reason of a last nack reaches the dead letter. That of {@link Delivery#deadLetter} always does. */
     NACK_REASONS,
 
+    /** The dead letter of a last attempt is kept even if no subscription would receive it. Without this, it is lost. */
+    KEEPS_DEAD_LETTERS,
+
     /**
      * A batch is stored whole or not at all, and state shares the write of its publish or ack. Without this, a publish
      * that failed may have stored some of its messages, and the state is in a store of its own.

@@ -56,7 +56,8 @@ final class KafkaBroker implements Broker {
                         Capability.SERVING,
                         Capability.STATUS,
                         Capability.FREE_HAND_BACK,
-                        Capability.NACK_REASONS)
+                        Capability.NACK_REASONS,
+                        Capability.KEEPS_DEAD_LETTERS)
                 .filter(capability -> declares || capability != Capability.DECLARING)
                 .collect(Collectors.toUnmodifiableSet());
         admin = new KafkaAdmin(node);

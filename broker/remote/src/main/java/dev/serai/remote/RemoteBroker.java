@@ -36,6 +36,7 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.TopicStatus;
 import dev.serai.broker.admin.Admin;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -67,8 +68,14 @@ final class RemoteBroker implements Broker {
         publisher = connection.publisher;
         subscriber = connection.subscriber;
         boolean declares = Objects.requireNonNullElse(options.declare(), !connection.address.isGoogle());
-        Set<Capability> always = Set.of(Capability.DEDUPLICATION, Capability.EXACTLY_ONCE, Capability.IDLE_EXPIRY);
-        capabilities = declares ? Sets.union(always, Set.of(Capability.DECLARING)) : always;
+        Set<Capability> able = EnumSet.of(Capability.DEDUPLICATION, Capability.EXACTLY_ONCE, Capability.IDLE_EXPIRY);
+        if (declares) {
+            able.add(Capability.DECLARING);
+        }
+        if (!connection.address.isGoogle()) {
+            able.add(Capability.KEEPS_DEAD_LETTERS);
+        }
+        capabilities = Sets.immutableEnumSet(able);
         resources = new Resources(connection);
         outbox = new Outbox(connection, request -> connection.call(publisher.publishCallable(), request));
         state = new LocalState(connection, resources, outbox, options);

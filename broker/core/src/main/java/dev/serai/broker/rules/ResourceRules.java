@@ -8,6 +8,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Duration;
 import com.google.protobuf.FieldMask;
 import com.google.protobuf.Message;
+import com.google.protobuf.UnknownFieldSet;
 import com.google.protobuf.util.Durations;
 import com.google.protobuf.util.FieldMaskUtil;
 import com.google.protobuf.util.Timestamps;
@@ -308,6 +309,34 @@ public final class ResourceRules {
             if (!LABEL_VALUE.matcher(value).matches()) {
                 throw invalid("The value of the label " + quoted(key)
                         + " is not valid: use up to 63 lower-case letters, digits, '_' and '-'.");
+            }
+        });
+    }
+
+    /** A topic without the settings that Serai cannot express, which one on Google may have. */
+    public static Topic supportedPart(Topic topic) {
+        Topic.Builder part = topic.toBuilder();
+        clearUnsupported(part, TOPIC_FIELDS, "");
+        return part.build();
+    }
+
+    /** A subscription without the settings that Serai cannot express, which one on Google may have. */
+    public static Subscription supportedPart(Subscription subscription) {
+        Subscription.Builder part = subscription.toBuilder();
+        clearUnsupported(part, SUBSCRIPTION_FIELDS, "");
+        return part.build();
+    }
+
+    private static void clearUnsupported(Message.Builder message, Set<String> honoured, String path) {
+        message.setUnknownFields(UnknownFieldSet.getDefaultInstance());
+        message.getAllFields().forEach((field, value) -> {
+            String fieldPath = path + field.getName();
+            if (!honoured.contains(fieldPath)) {
+                message.clearField(field);
+            } else if (value instanceof Message nested && !(value instanceof Duration)) {
+                Message.Builder part = nested.toBuilder();
+                clearUnsupported(part, honoured, fieldPath + ".");
+                message.setField(field, part.build());
             }
         });
     }

@@ -3,6 +3,7 @@ package dev.serai.broker.topology;
 import static dev.serai.broker.BrokerException.await;
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.collect.Maps;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.FieldMask;
 import com.google.protobuf.Message;
@@ -13,6 +14,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.Names;
+import dev.serai.broker.rules.PushRules;
 import dev.serai.broker.rules.ResourceRules;
 import dev.serai.broker.text.Secrets;
 import dev.serai.broker.text.Suggestions;
@@ -26,10 +28,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One pass that brings a broker in line with a topology: first every check, then the writes. */
+/**
+ * One pass that brings a broker in line with a topology: first every check, then the writes. It compares only the
+ * settings that a topology can express, so no update's mask names any other.
+ */
 final class Reconciliation {
 
     private static final List<String> FIXED_SETTINGS = List.of("topic", "filter", "enable_message_ordering");
@@ -70,16 +76,21 @@ final class Reconciliation {
         subscriptions.forEach(this::applySubscription);
     }
 
-    private void applyTopic(Topic wanted) {
-        Topic stored = storedTopic(wanted.getName());
+    private void applyTopic(Topic listed) {
+        Topic stored = storedTopic(listed.getName());
         if (stored == null) {
-            if (created(broker.createTopic(wanted))) {
+            if (created(broker.createTopic(listed))) {
                 return;
             }
-            stored = await(broker.getTopic(wanted.getName()));
+            stored = await(broker.getTopic(listed.getName()));
         }
-        if (!wanted.equals(stored)) {
-            await(broker.updateTopic(wanted, differences(stored, wanted)));
+        Topic wanted = listed.toBuilder()
+                .putAllLabels(googlesLabels(stored.getLabelsMap()))
+                .putAllLabels(listed.getLabelsMap())
+                .build();
+        FieldMask changes = differences(ResourceRules.supportedPart(stored), wanted);
+        if (changes.getPathsCount() > 0) {
+            await(broker.updateTopic(wanted, changes));
         }
     }
 
@@ -92,23 +103,44 @@ final class Reconciliation {
             stored = await(broker.getSubscription(declared.name()));
         }
         Subscription wanted = wanted(declared, stored);
-        if (!wanted.equals(stored)) {
-            await(broker.updateSubscription(wanted, differences(stored, wanted)));
+        FieldMask changes = differences(ResourceRules.supportedPart(stored), wanted);
+        if (changes.getPathsCount() > 0) {
+            await(broker.updateSubscription(wanted, changes));
         }
     }
 
     /** What the subscription should become, checked and with its defaults, as the broker would store it. */
     private Subscription wanted(DeclaredSubscription declared, @Nullable Subscription stored) {
-        Subscription wanted = declared.over(stored);
-        if (stored != null) {
-            FIXED_SETTINGS.forEach(path -> refuseChange(declared, path, stored, wanted));
-        } else if (wanted.getTopic().isEmpty()) {
-            throw missing(declared);
+        if (stored == null) {
+            Subscription wanted = declared.over(null);
+            if (wanted.getTopic().isEmpty()) {
+                throw missing(declared);
+            }
+            return checked(declared, () -> ResourceRules.checked(wanted));
         }
+        Subscription current = ResourceRules.supportedPart(stored);
+        Subscription wanted = declared.over(current).toBuilder()
+                .putAllLabels(googlesLabels(stored.getLabelsMap()))
+                .putAllLabels(declared.given().getLabelsMap())
+                .build();
+        FIXED_SETTINGS.forEach(path -> refuseChange(declared, path, current, wanted));
+        if (PushRules.pushes(wanted) && (stored.hasBigqueryConfig() || stored.hasCloudStorageConfig())) {
+            throw new BrokerException(
+                    Code.FAILED_PRECONDITION,
+                    "The subscription '" + declared.id() + "' exports to BigQuery or Cloud Storage, and the pushConfig"
+                            + " that " + declared.origin() + " gives it would end that. Use a new subscription name.");
+        }
+        return checked(declared, () -> ResourceRules.updated(current, wanted, CHANGEABLE_SETTINGS));
+    }
+
+    /** Google's own services and tools mark what they manage with these. */
+    private static Map<String, String> googlesLabels(Map<String, String> labels) {
+        return Maps.filterKeys(labels, key -> key.startsWith("goog-"));
+    }
+
+    private static Subscription checked(DeclaredSubscription declared, Supplier<Subscription> check) {
         try {
-            return stored == null
-                    ? ResourceRules.checked(wanted)
-                    : ResourceRules.updated(stored, wanted, CHANGEABLE_SETTINGS);
+            return check.get();
         } catch (BrokerException e) {
             Set<String> sources = new TreeSet<>(declared.sources().values());
             sources.add(declared.origin());

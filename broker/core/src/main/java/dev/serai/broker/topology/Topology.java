@@ -112,7 +112,8 @@ public final class Topology {
 
     /**
      * Creates what the broker lacks and updates what differs; it never deletes, and writes nothing if nothing differs.
-     * The file is the whole truth for what it lists, while a consumer changes only the fields that it gives.
+     * The file is the whole truth for what it lists, while a consumer changes only the fields that it gives. A
+     * setting that no file can express stays as it is.
      *
      * <p>A broker without {@link Capability#DECLARING} is left as it is, and is refused if it lacks a resource or has
      * another value for a setting that is given here.
@@ -125,6 +126,17 @@ public final class Topology {
         } else {
             Verification.verify(
                     broker, schemas, Sets.union(listedTopics.keySet(), neededTopics), subscriptions.values());
+        }
+    }
+
+    /**
+     * Makes sure that the subscriptions' dead letters would be kept. Call it once all that reads them is declared.
+     *
+     * @throws BrokerException if a broker without {@link Capability#KEEPS_DEAD_LETTERS} is seen to drop some
+     */
+    public void checkDeadLettersAreKept(Broker broker) {
+        if (!broker.capabilities().contains(Capability.KEEPS_DEAD_LETTERS)) {
+            subscriptions.values().forEach(declared -> DeadLetterTopics.check(broker, declared));
         }
     }
 }
