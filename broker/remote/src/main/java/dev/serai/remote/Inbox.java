@@ -11,8 +11,6 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.text.Secrets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,8 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Where one subscription's streams meet its consumers. Each active subscriber has a stream, and all of them start
@@ -37,8 +33,6 @@ final class Inbox implements PullStream.Listener {
 
     static final long TICK_MILLIS = 100;
 
-    private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
-
     private static final long KEPT_MILLIS = 10_000;
     private static final String OVERDUE = "The lease ended before the message was acked.";
     private static final long IN_USE = Long.MAX_VALUE;
@@ -53,14 +47,14 @@ final class Inbox implements PullStream.Listener {
     private final Leases leases;
     private final Renewals renewals;
     private final PullStreams streams;
-    private final Pending work = new Pending();
+    private final FailedDeliveries failed;
+    private final Pending renewing = new Pending();
 
     /** A closed subscriber stays until what it started is settled. */
     private final List<RemoteSubscriber> subscribers = new ArrayList<>();
 
     private long idleSince = IN_USE;
     private long extensionMillis;
-    private boolean warnedOfUnknownPolicy;
     private boolean closing;
 
     Inbox(String subscription, Services services) {
@@ -70,6 +64,7 @@ final class Inbox implements PullStream.Listener {
         settlements = new Settlements(connection, subscription);
         leases = new Leases(settlements, services.processedKeys(), connection.address.isGoogle());
         renewals = new Renewals(leases, settlements, this::change);
+        failed = new FailedDeliveries(subscription, services, leases, this::change);
         streams = new PullStreams(connection, subscription, leases, settlements, this);
     }
 
@@ -130,7 +125,7 @@ final class Inbox implements PullStream.Listener {
     }
 
     boolean nack(RemoteDelivery delivery, String reason) {
-        return settle(delivery, lease -> failed(lease, reason));
+        return settle(delivery, lease -> failed.nack(lease, reason));
     }
 
     boolean release(RemoteDelivery delivery) {
@@ -138,8 +133,7 @@ final class Inbox implements PullStream.Listener {
     }
 
     boolean deadLetter(RemoteDelivery delivery, String reason) {
-        return settle(
-                delivery, lease -> move(lease, reason, DeadLetters.Cause.REQUEST, outcome -> failed(lease, reason)));
+        return settle(delivery, lease -> failed.deadLetter(lease, reason));
     }
 
     CompletableFuture<Boolean> claim(RemoteDelivery delivery, String text, Duration retention) {
@@ -158,7 +152,7 @@ final class Inbox implements PullStream.Listener {
                 endIfOverdue(earlier, now);
             }
         }
-        work.add(renewals.renew(leases.add(response, stream, now), now));
+        renewing.add(renewals.renew(leases.add(response, stream, now), now));
         changed();
     }
 
@@ -189,7 +183,7 @@ final class Inbox implements PullStream.Listener {
                 && now - idleSince >= Math.max(KEPT_MILLIS, leases.countsAttempts() ? extensionMillis : 0)) {
             leases.handBackWaiting();
         }
-        work.add(renewals.renewDue(now));
+        renewing.add(renewals.renewDue(now));
         streams.tick(subscribers);
         changed();
     }
@@ -197,7 +191,8 @@ final class Inbox implements PullStream.Listener {
     /** Completes once the server has heard all that there is to tell it now. */
     CompletableFuture<?> caughtUp() {
         tick();
-        return CompletableFuture.allOf(streams.closed(), work.finished()).thenCompose(done -> settlements.confirmed());
+        return CompletableFuture.allOf(streams.closed(), failed.moved(), renewing.finished())
+                .thenCompose(done -> settlements.confirmed());
     }
 
     /** Voids every lease, without telling the server. */
@@ -221,7 +216,7 @@ final class Inbox implements PullStream.Listener {
     synchronized CompletableFuture<?> stopPulling() {
         closing = true;
         change(() -> subscribers.forEach(subscriber -> subscriber.failure = Failures.closed()));
-        return CompletableFuture.allOf(streams.allEnded(), work.finished());
+        return CompletableFuture.allOf(streams.allEnded(), failed.moved());
     }
 
     /** Hands back what has not started. What has is left to its lease, since it may still be running. */
@@ -258,60 +253,6 @@ final class Inbox implements PullStream.Listener {
         return delivery.equals(delivery.lease.delivery);
     }
 
-    private void failed(Lease lease, String reason) {
-        if (!leases.isLastAttempt(lease)) {
-            warnIfPolicyIsUnknown(lease);
-            leases.fail(lease, now());
-        } else if (connection.address.isGoogle()) {
-            // Google's own count may be lower, and it drops a letter that no subscription would receive.
-            move(lease, reason, DeadLetters.Cause.LAST_ATTEMPT, outcome -> {
-                if (outcome == DeadLetters.Outcome.POSTPONED) {
-                    leases.retry(lease, now());
-                } else {
-                    leaveToServer(lease, reason);
-                }
-            });
-        } else {
-            leaveToServer(lease, reason);
-        }
-    }
-
-    private void warnIfPolicyIsUnknown(Lease lease) {
-        if (connection.address.isGoogle() && leases.hasUnknownPolicy(lease) && !warnedOfUnknownPolicy) {
-            warnedOfUnknownPolicy = true;
-            LOG.warn(
-                    "The dead-letter policy of {} was not read at the start, so its dead letters are left to Google. A"
-                            + " failure then slows an ordered subscription, and a backoff of over two minutes may never"
-                            + " end in a dead letter. Grant pubsub.subscriptions.get on it, and pubsub.topics.publish"
-                            + " on its dead-letter topic.",
-                    Names.id(subscription));
-        }
-    }
-
-    private void leaveToServer(Lease lease, String reason) {
-        LOG.warn(
-                "Message {} of {} has failed its last attempt, and its dead letter will not say why: {}",
-                lease.message.getMessageId(),
-                Names.id(subscription),
-                Secrets.mask(reason));
-        leases.nack(lease, now());
-    }
-
-    /** The lease is kept, and its key waits, until the dead letter is stored. */
-    private void move(Lease lease, String reason, DeadLetters.Cause cause, Consumer<DeadLetters.Outcome> otherwise) {
-        work.add(services.deadLetters()
-                .publish(subscription, lease.message, lease.attempt, reason, cause)
-                .thenAcceptAsync(
-                        outcome -> change(() -> {
-                            if (outcome == DeadLetters.Outcome.STORED) {
-                                leases.ack(lease, false, now());
-                            } else {
-                                otherwise.accept(outcome);
-                            }
-                        }),
-                        connection.callbacks));
-    }
-
     private synchronized boolean takeKey(RemoteDelivery delivery, ProcessedKeys.Key key) {
         if (!holds(delivery)) {
             return false;
@@ -333,7 +274,7 @@ final class Inbox implements PullStream.Listener {
     private void endIfOverdue(Lease lease, long now) {
         if (lease.delivery != null && now >= lease.delivery.limit(leases.millis())) {
             takeFromHolder(lease);
-            failed(lease, OVERDUE);
+            failed.nack(lease, OVERDUE);
         }
     }
 

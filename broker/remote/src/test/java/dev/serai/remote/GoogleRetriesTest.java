@@ -110,7 +110,6 @@ class GoogleRetriesTest extends OnFakeGoogle {
         clock.advance(ofSeconds(2));
 
         eventually().until(() -> calls(MODIFY) == 2);
-        google.close();
     }
 
     @Test
