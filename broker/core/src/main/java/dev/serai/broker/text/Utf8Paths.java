@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import com.google.common.net.UrlEscapers;
 import java.io.File;
 import java.net.URI;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * Converts between paths and text as UTF-8. On Unix, {@link Path#of(String, String...)} and {@link Path#toString} use the
@@ -45,8 +45,10 @@ public final class Utf8Paths {
     /** The last name in a path that has one. Bytes that are not UTF-8 become U+FFFD. */
     public static String fileName(Path path) {
         String name = path.getFileName().toString();
-        return CharMatcher.ascii().matchesAllOf(name)
-                ? name
-                : Iterables.getLast(NAMES.split(path.toUri().getPath()));
+        if (CharMatcher.ascii().matchesAllOf(name)) {
+            return name;
+        }
+        List<String> names = NAMES.splitToList(path.toUri().getPath());
+        return names.get(names.size() - 1);
     }
 }
