@@ -14,8 +14,10 @@ import dev.serai.routes.bridge.Original;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param replay whether it is a retained message that came because of subscribing, not because it was just published
  * @param properties what its publisher set, as attributes
+ * @param subscriptions the identifiers of the subscriptions that brought it, where they have any
  * @param flaw why it belongs in the quarantine, if it could not be read
  */
 record Arrival(
@@ -32,11 +35,12 @@ record Arrival(
         int qos,
         boolean replay,
         Map<String, String> properties,
+        Set<Integer> subscriptions,
         @Nullable String flaw,
         Runnable ack) {
 
     /** Roughly what the objects of a message, or of one of its properties, take. */
-    private static final int OVERHEAD_BYTES = 256;
+    static final int OVERHEAD_BYTES = 256;
 
     static Arrival of(Mqtt3Publish publish) {
         return new Arrival(
@@ -45,6 +49,7 @@ record Arrival(
                 publish.getQos().getCode(),
                 publish.isRetain(),
                 Map.of(),
+                Set.of(),
                 null,
                 publish::acknowledge);
     }
@@ -56,8 +61,14 @@ record Arrival(
                 publish.getQos().getCode(),
                 publish.isRetain(),
                 PublishProperties.of(publish).asAttributes(credentials),
+                IdentifierHandler.subscriptionsOf(publish),
                 null,
                 publish::acknowledge);
+    }
+
+    /** Those at QoS 0 get no ack. */
+    static int countUnacked(List<Arrival> arrivals) {
+        return (int) arrivals.stream().filter(arrival -> arrival.qos() > 0).count();
     }
 
     long size() {

@@ -5,8 +5,10 @@ import com.hivemq.client.mqtt.MqttClient;
 import com.hivemq.client.mqtt.MqttClientBuilder;
 import com.hivemq.client.mqtt.MqttVersion;
 import com.hivemq.client.mqtt.mqtt3.exceptions.Mqtt3ConnAckException;
+import com.hivemq.client.mqtt.mqtt3.exceptions.Mqtt3SubAckException;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5ConnAckException;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5DisconnectException;
+import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5SubAckException;
 import com.hivemq.client.mqtt.mqtt5.message.connect.connack.Mqtt5ConnAckReasonCode;
 import com.hivemq.client.mqtt.mqtt5.message.disconnect.Mqtt5DisconnectReasonCode;
 import dev.serai.routes.bridge.Intake;
@@ -18,10 +20,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /** One network connection. The client never reconnects by itself, so no ack can cross from one to the next. */
@@ -37,21 +42,36 @@ final class Connection implements AutoCloseable {
         }
     }
 
+    /** The broker has answered a subscription with a refusal. */
+    static final class Refused extends IOException {
+
+        private static final long serialVersionUID = 1L;
+
+        final String filter;
+
+        Refused(String filter, String message, Throwable cause) {
+            super(message, cause);
+            this.filter = filter;
+        }
+    }
+
     /** Long enough for the last acks to leave, and short enough that a dead link does not hold up a stop. */
     private static final long DISCONNECT_MILLIS = 500;
 
     private final MqttSettings settings;
     private final Inbox inbox = new Inbox();
     private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
+    private final Map<String, Integer> identifierByFilter = new ConcurrentHashMap<>();
     private final Protocol protocol;
 
     /** Each keeps the network thread alive until it is disposed of, even a request that can no longer be answered. */
     private final CompositeDisposable flows = new CompositeDisposable();
 
-    private final CompletableFuture<Boolean> connected;
+    private final CompletableFuture<Protocol.Accepted> connected;
 
-    /** Starts to connect. */
-    Connection(MqttSettings settings, MqttVersion version, String clientId, Intake intake) throws IOException {
+    /** Starts to connect. The network thread gives {@code packetIds} the id of each message that needs an ack. */
+    Connection(MqttSettings settings, MqttVersion version, String clientId, Intake intake, IntConsumer packetIds)
+            throws IOException {
         this.settings = settings;
         ThreadFactory threads = new ThreadFactoryBuilder()
                 .setNameFormat("serai-bridge-" + intake.bridge() + "-mqtt")
@@ -63,6 +83,8 @@ final class Connection implements AutoCloseable {
                 .serverPort(settings.server().getPort())
                 .sslConfig(settings.tls() == null ? null : settings.tls().load())
                 .addConnectedListener(context -> LenientDecoder.install(context.getClientConfig()))
+                .addConnectedListener(context ->
+                        new IdentifierHandler(identifierByFilter, packetIds).install(context.getClientConfig()))
                 .addDisconnectedListener(context -> ended.complete(context.getCause()))
                 // A full inbox blocks the network thread, so that thread is this connection's alone.
                 .executorConfig()
@@ -80,8 +102,7 @@ final class Connection implements AutoCloseable {
         intake.onStop(inbox::close);
     }
 
-    /** Waits for the broker to accept, and tells whether it had a session. */
-    boolean awaitAccepted() throws IOException, InterruptedException {
+    Protocol.Accepted awaitAccepted() throws IOException, InterruptedException {
         try {
             return connected.get();
         } catch (ExecutionException e) {
@@ -98,11 +119,13 @@ final class Connection implements AutoCloseable {
         }
     }
 
-    /** Ends some subscriptions and makes others. When that is done, or has failed, {@link #receive} returns. */
-    CompletableFuture<Void> resubscribe(Collection<String> obsolete, Collection<String> wanted) {
+    /** Makes some subscriptions and ends others. When that is done, or has failed, {@link #receive} returns. */
+    CompletableFuture<Void> resubscribe(SubscriptionPlan plan, Collection<String> obsolete) {
+        identifierByFilter.putAll(plan.identifiers());
         List<Completable> requests = new ArrayList<>();
+        // In this order, a topic that both match is never without a subscription.
+        plan.texts().forEach(filter -> requests.add(subscribe(filter)));
         obsolete.forEach(filter -> requests.add(protocol.unsubscribe(filter)));
-        wanted.forEach(filter -> requests.add(subscribe(filter)));
         CompletableFuture<Void> all = new CompletableFuture<>();
         flows.add(Completable.concat(requests).subscribe(() -> all.complete(null), all::completeExceptionally));
         var unused = all.whenComplete((done, failure) -> inbox.wake());
@@ -125,10 +148,15 @@ final class Connection implements AutoCloseable {
         throw new IOException(lost, cause);
     }
 
+    /** How many messages have come since {@link #receive} returned, and need an ack. */
+    int unackedSinceReceive() {
+        return inbox.unacked();
+    }
+
     @Override
     public void close() {
         inbox.close();
-        var unusedDisconnect = connected.thenCompose(sessionPresent -> protocol.disconnect());
+        var unusedDisconnect = connected.thenCompose(accepted -> protocol.disconnect());
         // If the flows ended before the connection, the client would ack what still arrives.
         ended.thenRun(flows::dispose)
                 .copy()
@@ -138,12 +166,18 @@ final class Connection implements AutoCloseable {
 
     private Completable subscribe(String filter) {
         return protocol.subscribe(filter)
-                .onErrorResumeNext(failure ->
-                        Single.error(new IOException("Cannot subscribe to '" + filter + "' on " + settings, failure)))
+                .onErrorResumeNext(failure -> Single.error(cannotSubscribe(filter, failure)))
                 .flatMapCompletable(atLeastOnce -> atLeastOnce
                         ? Completable.complete()
                         : Completable.error(new IOException(
                                 "For '" + filter + "', " + settings + " grants only QoS 0, which loses messages.")));
+    }
+
+    private IOException cannotSubscribe(String filter, Throwable cause) {
+        String message = "Cannot subscribe to '" + filter + "' on " + settings;
+        return cause instanceof Mqtt5SubAckException || cause instanceof Mqtt3SubAckException
+                ? new Refused(filter, message, cause)
+                : new IOException(message, cause);
     }
 
     /** Must not throw: that would end the flow, and the client would ack all that follows. */

@@ -41,6 +41,11 @@ final class Inbox {
         return taken;
     }
 
+    /** How many of the arrivals that wait here the broker expects an ack for. */
+    synchronized int unacked() {
+        return Arrival.countUnacked(arrivals);
+    }
+
     synchronized void wake() {
         woken = true;
         notifyAll();

@@ -19,7 +19,7 @@ import java.util.Arrays;
  * Gets a PUBLISH that breaks the protocol past HiveMQ's client, which would disconnect, only to be sent it again. The
  * client sees a {@link StandIn}, and acks that in its turn like any other message.
  *
- * <p>The client has no setting or hook for this, so this class, and no other, uses its internals.
+ * <p>The client has no setting or hook for this, so this class uses its internals.
  */
 final class LenientDecoder implements MqttMessageDecoder {
 

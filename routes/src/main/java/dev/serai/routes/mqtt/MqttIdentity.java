@@ -42,10 +42,10 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
         boolean resumesIt = text(other, SESSION)
                 .filter(last -> clientIdOf(last).equals(settings.clientId()))
                 .isPresent();
-        if (resumesIt || !MqttSource.filtersIn(own).isEmpty()) {
+        if (resumesIt || !Subscriptions.heldIn(own).isEmpty()) {
             return Optional.empty();
         }
-        return MqttSource.filtersIn(other).stream()
+        return Subscriptions.heldIn(other).stream()
                 .filter(former -> settings.filters().stream().anyMatch(filter -> eitherCovers(filter, former)))
                 .findFirst()
                 .map(filter -> "'" + filter + "' from MQTT");
@@ -72,7 +72,7 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
         Optional<String> former = last.or(
                         () -> text(intake, MqttSource.CLIENT_ID).map(id -> settings.server() + " " + id))
                 .filter(found ->
-                        !found.equals(session) && !MqttSource.filtersIn(intake).isEmpty());
+                        !found.equals(session) && !Subscriptions.heldIn(intake).isEmpty());
         if (former.isPresent() && (!present || text(intake, REFUSED).equals(Optional.of(session)))) {
             store(lane, REFUSED, session);
             confirmed.requireSource(name(), describe(former.get()));

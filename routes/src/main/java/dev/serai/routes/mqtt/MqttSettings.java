@@ -34,6 +34,8 @@ record MqttSettings(
         long sessionExpirySeconds,
         CredentialFilter credentials) {
 
+    static final long DEFAULT_SESSION_EXPIRY_SECONDS = Duration.ofDays(7).toSeconds();
+
     private static final List<String> OPTIONS = List.of(
             "username",
             "password",
@@ -79,7 +81,7 @@ record MqttSettings(
                         .orElse(30),
                 option.apply("sessionExpiry")
                         .map(given -> seconds(given, MAX_SESSION_EXPIRY_SECONDS))
-                        .orElse(Duration.ofDays(7).toSeconds()),
+                        .orElse(DEFAULT_SESSION_EXPIRY_SECONDS),
                 CredentialFilter.of(settings));
     }
 

@@ -1,50 +1,34 @@
 package dev.serai.routes.mqtt;
 
-import com.google.common.base.Splitter;
 import com.google.protobuf.ByteString;
 import com.hivemq.client.mqtt.MqttVersion;
 import dev.serai.routes.bridge.Batch;
-import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lane;
 import dev.serai.routes.bridge.Source;
 import java.io.IOException;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Reads a persistent MQTT session, and acks each message once it is durable. The broker's queue is the checkpoint. */
 final class MqttSource implements Source {
 
     static final String CLIENT_ID = "clientId";
 
-    /** Every filter that the broker's session may hold. It is absent until there has been a session. */
-    private static final String FILTERS = "filters";
-
-    /** MQTT allows it in no filter. */
-    private static final String SEPARATOR = "\0";
-
     private final MqttIdentity identity;
     private final MqttSettings settings;
     private final Replays replays = new Replays();
 
+    /** Those that are not yet in a stored gap. They outlast a session whose write fails. */
+    private final AtomicLong skippedIds = new AtomicLong();
+
     MqttSource(MqttIdentity identity) {
         this.identity = identity;
         this.settings = identity.settings();
-    }
-
-    /** Every filter that a bridge's session may hold; none until it has had a session. */
-    static List<String> filtersIn(CheckpointReader checkpoints) {
-        return checkpoints
-                .get(FILTERS)
-                .map(stored -> Splitter.on(SEPARATOR).splitToList(stored.toStringUtf8()))
-                .orElse(List.of());
     }
 
     @Override
@@ -63,44 +47,64 @@ final class MqttSource implements Source {
 
     private void read(Intake intake, Lane lane, String clientId, MqttVersion version)
             throws IOException, InterruptedException {
-        Set<String> obsolete = new LinkedHashSet<>(filtersIn(intake));
-        boolean hadSession = !obsolete.isEmpty();
-        settings.filters().forEach(obsolete::remove);
-
-        try (Connection connection = new Connection(settings, version, clientId, intake)) {
-            Batch opening = new Batch();
-            boolean present = connection.awaitAccepted();
-            identity.checkSession(intake, lane, clientId, present);
-            if (!present && hadSession) {
-                opening.reportGap("There is no session for the client '" + clientId + "' on " + settings
-                        + " any more, so what was sent while the bridge was away is lost.");
+        PacketIds packetIds = new PacketIds();
+        try (Connection connection = new Connection(
+                settings, version, clientId, intake, id -> skippedIds.addAndGet(packetIds.skippedBefore(id)))) {
+            Protocol.Accepted accepted = connection.awaitAccepted();
+            identity.checkSession(intake, lane, clientId, accepted.sessionPresent());
+            if (!accepted.sessionPresent() && !Subscriptions.heldIn(intake).isEmpty()) {
+                Batch batch = new Batch();
+                batch.reportGap(BrokerLimits.lostSession(settings, clientId, accepted));
+                store(lane, batch);
             }
-            opening.put(FILTERS, join(Stream.concat(obsolete.stream(), settings.filters().stream())));
-            store(lane, opening);
+            BrokerLimits.sessionExpiry(settings, accepted).ifPresent(limit -> intake.warn("expiry", limit));
+            BrokerLimits.order(settings.server().getHost()).ifPresent(limit -> intake.warn("order", limit));
 
-            // The answer may be behind a backlog, so the reading cannot wait for it.
-            CompletableFuture<Void> subscribing = connection.resubscribe(obsolete, settings.filters());
-            boolean subscribed = false;
-            while (!intake.isStopping()) {
-                forward(connection.receive(), intake, lane);
-                if (!subscribed && subscribing.isDone()) {
-                    subscribing.join();
-                    subscribed = true;
-                    Batch batch = new Batch();
-                    batch.put(FILTERS, join(settings.filters().stream()));
-                    store(lane, batch);
-                    intake.connected();
+            Subscriptions subscriptions = new Subscriptions(
+                    settings.filters(), accepted.hasSubscriptionIdentifiers(), connection, intake, lane);
+            subscriptions.request();
+            forward(connection, subscriptions, intake, lane);
+        }
+    }
+
+    private void forward(Connection connection, Subscriptions subscriptions, Intake intake, Lane lane)
+            throws IOException, InterruptedException {
+        Copies copies = new Copies();
+        InFlightWindow window = new InFlightWindow();
+        while (!intake.isStopping()) {
+            long idleSince = intake.clock().elapsedMillis();
+            List<Arrival> arrivals = connection.receive();
+            long waited = intake.clock().elapsedMillis() - idleSince;
+
+            List<Arrival> wanted = new ArrayList<>();
+            for (Arrival arrival : arrivals) {
+                if (!subscriptions.isUnwanted(arrival) && !copies.isCopy(arrival)) {
+                    wanted.add(arrival);
                 }
+            }
+            publish(wanted, intake, lane);
+            int inFlight = Arrival.countUnacked(arrivals) + connection.unackedSinceReceive();
+            arrivals.forEach(arrival -> arrival.ack().run());
+
+            if (window.staysFull(waited, inFlight)) {
+                intake.warn("window", BrokerLimits.fullWindow(inFlight));
+            }
+            if (subscriptions.checkAnswer()) {
+                intake.connected();
             }
         }
     }
 
-    private void forward(List<Arrival> arrivals, Intake intake, Lane lane) throws InterruptedException {
+    private void publish(List<Arrival> arrivals, Intake intake, Lane lane) throws InterruptedException {
         Batch batch = new Batch();
+        long skipped = skippedIds.get();
+        if (skipped > 0) {
+            batch.reportGap(BrokerLimits.skippedIds(skipped));
+        }
         Runnable remember = replays.addNew(arrivals, batch, intake);
         store(lane, batch);
         remember.run();
-        arrivals.forEach(arrival -> arrival.ack().run());
+        skippedIds.addAndGet(-skipped);
     }
 
     /** A name alone would have two installations with one serai.yaml take each other's session, and its messages. */
@@ -120,9 +124,5 @@ final class MqttSource implements Source {
     static void store(Lane lane, Batch batch) throws InterruptedException {
         var unused = lane.submit(batch);
         lane.flush();
-    }
-
-    private static ByteString join(Stream<String> filters) {
-        return ByteString.copyFromUtf8(filters.collect(Collectors.joining(SEPARATOR)));
     }
 }

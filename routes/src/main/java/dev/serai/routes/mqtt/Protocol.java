@@ -8,12 +8,10 @@ import com.hivemq.client.mqtt.datatypes.MqttQos;
 import com.hivemq.client.mqtt.mqtt3.Mqtt3AsyncClient;
 import com.hivemq.client.mqtt.mqtt3.Mqtt3ClientBuilder;
 import com.hivemq.client.mqtt.mqtt3.message.auth.Mqtt3SimpleAuth;
-import com.hivemq.client.mqtt.mqtt3.message.connect.connack.Mqtt3ConnAck;
 import com.hivemq.client.mqtt.mqtt3.message.subscribe.suback.Mqtt3SubAckReturnCode;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5AsyncClient;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5ClientBuilder;
 import com.hivemq.client.mqtt.mqtt5.message.auth.Mqtt5SimpleAuth;
-import com.hivemq.client.mqtt.mqtt5.message.connect.connack.Mqtt5ConnAck;
 import com.hivemq.client.mqtt.mqtt5.message.subscribe.Mqtt5RetainHandling;
 import com.hivemq.client.mqtt.mqtt5.message.subscribe.suback.Mqtt5SubAckReasonCode;
 import io.reactivex.Completable;
@@ -21,15 +19,23 @@ import io.reactivex.Flowable;
 import io.reactivex.Single;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What the bridge says to a broker. HiveMQ's client has a separate set of types for each protocol version. */
 interface Protocol {
 
+    /**
+     * What the broker said as it accepted the connection.
+     *
+     * @param sessionExpirySeconds how long it will keep the session, which only MQTT 5 tells
+     */
+    record Accepted(boolean sessionPresent, @Nullable Long sessionExpirySeconds, boolean hasSubscriptionIdentifiers) {}
+
     /** Everything that the broker sends, each to be acked by hand. The listener converts it, as that may fail. */
     Flowable<Supplier<Arrival>> arrivals();
 
-    /** Resumes the persistent session, and tells whether the broker had one. */
-    CompletableFuture<Boolean> connect();
+    /** Resumes the persistent session, if the broker has one. */
+    CompletableFuture<Accepted> connect();
 
     /**
      * Subscribes at QoS 1, and tells whether that was granted. The broker then sends QoS 2 messages at QoS 1 too, so
@@ -43,6 +49,12 @@ interface Protocol {
 
     /** MQTT 5. */
     final class Five implements Protocol {
+
+        /**
+         * How many messages may be unacked. The client does not send MQTT's default, which is one more, and Mosquitto
+         * then allows 20. Each write could ack no more than that, and faster traffic would overflow the broker's queue.
+         */
+        private static final int RECEIVE_MAXIMUM = 65_534;
 
         private final Mqtt5AsyncClient client;
         private final MqttSettings settings;
@@ -67,13 +79,19 @@ interface Protocol {
         }
 
         @Override
-        public CompletableFuture<Boolean> connect() {
+        public CompletableFuture<Accepted> connect() {
             return client.connectWith()
                     .cleanStart(false)
                     .sessionExpiryInterval(settings.sessionExpirySeconds())
                     .keepAlive(settings.keepAliveSeconds())
+                    .restrictions()
+                    .receiveMaximum(RECEIVE_MAXIMUM)
+                    .applyRestrictions()
                     .send()
-                    .thenApply(Mqtt5ConnAck::isSessionPresent);
+                    .thenApply(answer -> new Accepted(
+                            answer.isSessionPresent(),
+                            answer.getSessionExpiryInterval().orElse(settings.sessionExpirySeconds()),
+                            answer.getRestrictions().areSubscriptionIdentifiersAvailable()));
         }
 
         @Override
@@ -126,12 +144,12 @@ interface Protocol {
         }
 
         @Override
-        public CompletableFuture<Boolean> connect() {
+        public CompletableFuture<Accepted> connect() {
             return client.connectWith()
                     .cleanSession(false)
                     .keepAlive(settings.keepAliveSeconds())
                     .send()
-                    .thenApply(Mqtt3ConnAck::isSessionPresent);
+                    .thenApply(answer -> new Accepted(answer.isSessionPresent(), null, false));
         }
 
         @Override

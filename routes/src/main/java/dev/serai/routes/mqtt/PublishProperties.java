@@ -27,6 +27,7 @@ record PublishProperties(
                 publish.getCorrelationData().map(ByteString::copyFrom).orElse(null),
                 publish.getPayloadFormatIndicator().orElse(null) == Mqtt5PayloadFormatIndicator.UTF_8,
                 publish.getUserProperties().asList().stream()
+                        .filter(property -> !IdentifierHandler.isCarrier(property))
                         .map(property -> Map.entry(
                                 property.getName().toString(),
                                 property.getValue().toString()))

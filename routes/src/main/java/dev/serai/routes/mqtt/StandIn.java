@@ -39,6 +39,7 @@ final class StandIn {
     private static final int USER_PROPERTY = 0x26;
 
     private final List<Map.Entry<String, String>> userProperties = new ArrayList<>();
+    private final Set<Integer> subscriptions = new HashSet<>();
     private @Nullable String contentType;
     private @Nullable String responseTopic;
     private @Nullable ByteString correlationData;
@@ -91,6 +92,7 @@ final class StandIn {
                 standIn.replay(),
                 new PublishProperties(contentType, responseTopic, correlationData, utf8, userProperties)
                         .asAttributes(credentials),
+                subscriptions,
                 flaw,
                 standIn.ack());
     }
@@ -108,9 +110,7 @@ final class StandIn {
                 case CONTENT_TYPE -> contentType = readText(in, "content type");
                 case RESPONSE_TOPIC -> responseTopic = readText(in, "response topic");
                 case CORRELATION_DATA -> correlationData = readBinary(in);
-                case SUBSCRIPTION_ID -> {
-                    var unused = readVarint(in);
-                }
+                case SUBSCRIPTION_ID -> subscriptions.add(readVarint(in));
                 case USER_PROPERTY ->
                     userProperties.add(Map.entry(readText(in, "user property"), readText(in, "user property")));
                 default -> {

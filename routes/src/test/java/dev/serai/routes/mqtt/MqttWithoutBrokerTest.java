@@ -5,20 +5,25 @@ import static dev.serai.routes.mqtt.Packets.packet;
 import static dev.serai.routes.mqtt.Packets.properties;
 import static dev.serai.routes.mqtt.Packets.text;
 import static dev.serai.routes.mqtt.Packets.userProperty;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Brokers;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.Quarantine;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.Faults;
 import dev.serai.routes.testing.Ports;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -135,15 +140,111 @@ class MqttWithoutBrokerTest {
         }
     }
 
+    @Test
+    void aShorterSessionThanWasAskedForIsAWarningAndExplainsTheGap() throws Exception {
+        String oneHour = properties((char) 0x11 + "\0\0" + (char) 0x0E + (char) 0x10);
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                BridgeFixture bridge = new BridgeFixture(directory)) {
+            bridge.start("mqtt: {url: 'tcp://127.0.0.1:" + server.getLocalPort() + "', topic: a}");
+            for (int connection = 0; connection < 2; connection++) {
+                try (Socket client = accept(server, "\0\0" + oneHour)) {
+                    Packets.read(client.getInputStream());
+                    assertThat(bridge.status().warnings())
+                            .singleElement()
+                            .asString()
+                            .contains("only 1h, not 7d");
+                }
+            }
+
+            assertThat(bridge.gaps()).singleElement().asString().contains("There is no session", "for 1h");
+        }
+    }
+
+    @Test
+    void whereTheWiderFilterIsRefusedTheListedOnesAreUsed() throws Exception {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                BridgeFixture bridge = new BridgeFixture(directory)) {
+            bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: [a/b/#, a/+/c], options: {version: 3.1.1}}"
+                    .formatted(server.getLocalPort()));
+            try (Socket client = accept(server, "\0\0")) {
+                answerSubscribe(client, "a/+/#", 0x80);
+                answerSubscribe(client, "a/b/#", 1);
+                answerSubscribe(client, "a/+/c", 1);
+
+                assertThat(bridge.awaitState(State.RUNNING).warnings())
+                        .singleElement()
+                        .asString()
+                        .contains("twice");
+            }
+        }
+    }
+
+    @Test
+    void aNewFilterIsSubscribedBeforeTheOneThatItReplacesEnds() throws Exception {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                BridgeFixture bridge = new BridgeFixture(directory)) {
+            for (String filter : List.of("a/+", "a/#")) {
+                bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: %s, options: {version: 3.1.1}}"
+                        .formatted(server.getLocalPort(), filter));
+                try (Socket client = accept(server, "\1\0")) {
+                    answerSubscribe(client, filter, 1);
+                    bridge.stop();
+                }
+            }
+        }
+    }
+
+    /** Debian's Mosquitto 2.0.11 cannot play this broker, since it sends a whole window more for each ack. */
+    @Test
+    void aWindowThatStaysFullIsAWarning() throws Exception {
+        Faults faults = new Faults();
+        faults.delayPublishes(Duration.ofMillis(20));
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                BridgeFixture bridge = new BridgeFixture(directory, faults.around(Brokers.open("memory:")))) {
+            bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: a, options: {version: 3.1.1}}"
+                    .formatted(server.getLocalPort()));
+            try (Socket client = accept(server, "\0\0")) {
+                client.setTcpNoDelay(true);
+                answerSubscribe(client, "a", 1);
+                for (int id = 1; id <= 0xFFFF && bridge.status().warnings().isEmpty(); id++) {
+                    if (id > 32) {
+                        Packets.read(client.getInputStream());
+                    }
+                    client.getOutputStream()
+                            .write(packet(Packets.PUBLISH_QOS_1, text("a") + (char) (id >> 8) + (char) (id & 0xFF)));
+                }
+
+                assertThat(bridge.status().warnings())
+                        .singleElement()
+                        .asString()
+                        .contains("only 32 messages in flight");
+                assertThat(bridge.gaps()).isEmpty();
+            }
+        }
+    }
+
+    /** Answers a client's CONNECT with this CONNACK. */
+    private static Socket accept(ServerSocket server, String connack) throws IOException {
+        Socket client = server.accept();
+        client.setSoTimeout(30_000);
+        Packets.read(client.getInputStream());
+        client.getOutputStream().write(packet(0x20, connack));
+        return client;
+    }
+
+    /** Expects a SUBSCRIBE of 3.1.1 to this filter. */
+    private static void answerSubscribe(Socket client, String filter, int code) throws IOException {
+        String request = new String(Packets.read(client.getInputStream()), ISO_8859_1);
+        assertThat(request.substring(2)).isEqualTo(text(filter) + "\1");
+        client.getOutputStream().write(packet(0x90, request.substring(0, 2) + (char) code));
+    }
+
     /** Plays a broker that checks nothing, and waits for the acks of these publishes, whose ids count from 1. */
     private static void deliver(BridgeFixture bridge, String version, String... publishes) throws Exception {
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: a, options: {version: %s}}"
                     .formatted(server.getLocalPort(), version));
-            try (Socket client = server.accept()) {
-                client.setSoTimeout(30_000);
-                Packets.read(client.getInputStream());
-                client.getOutputStream().write(packet(0x20, version.equals("5") ? "\0\0\0" : "\0\0"));
+            try (Socket client = accept(server, version.equals("5") ? "\0\0\0" : "\0\0")) {
                 Packets.read(client.getInputStream());
                 for (String publish : publishes) {
                     client.getOutputStream().write(packet(Packets.PUBLISH_QOS_1, publish));

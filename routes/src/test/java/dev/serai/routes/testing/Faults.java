@@ -6,8 +6,11 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Makes a broker's {@link StateStore#publish} fail or stall. */
@@ -20,6 +23,7 @@ public final class Faults {
     private final AtomicInteger publishes = new AtomicInteger();
     private final AtomicInteger largest = new AtomicInteger();
     private volatile CompletableFuture<Void> gate = CompletableFuture.completedFuture(null);
+    private volatile Executor start = Runnable::run;
 
     /** The broker, with these faults. */
     public Broker around(Broker broker) {
@@ -45,6 +49,11 @@ public final class Faults {
         gate = new CompletableFuture<>();
     }
 
+    /** Makes each publish take this much longer, as on a broker that is far away. */
+    public void delayPublishes(Duration latency) {
+        start = CompletableFuture.delayedExecutor(latency.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
     public void release() {
         gate.complete(null);
     }
@@ -62,7 +71,7 @@ public final class Faults {
     private CompletableFuture<?> publish(StateStore real, Method method, Object[] arguments) {
         publishes.incrementAndGet();
         largest.accumulateAndGet(((List<?>) arguments[1]).size(), Math::max);
-        return gate.thenCompose(open -> {
+        return gate.thenRunAsync(() -> {}, start).thenCompose(open -> {
             if (failures.getAndDecrement() > 0) {
                 throw new BrokerException(Code.UNAVAILABLE, MESSAGE);
             }

@@ -1,0 +1,98 @@
+package dev.serai.routes.mqtt;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What to subscribe to for a list of filters, so that a message that matches several is stored once. A broker may send a
+ * copy for each subscription, and without subscription identifiers a copy looks just like an equal message.
+ *
+ * @param identified whether the broker gives identifiers, by which {@link Copies} knows a copy
+ */
+record SubscriptionPlan(List<Filter> filters, boolean identified) {
+
+    /** An identifier has 28 bits. These number the filter, and the others are the same throughout one plan. */
+    private static final int FILTER_BITS = 12;
+
+    private static final int PLANS = 0xFFFF;
+
+    /** The listed filters, less those that another covers. */
+    static SubscriptionPlan of(List<Filter> listed, boolean identified) {
+        List<Filter> needed = new ArrayList<>();
+        for (Filter filter : listed) {
+            if (needed.stream().noneMatch(other -> other.covers(filter))) {
+                needed.removeIf(filter::covers);
+                needed.add(filter);
+            }
+        }
+        return new SubscriptionPlan(needed, identified);
+    }
+
+    /** Tells the identifiers of one plan from another's. It is 0 for those that the client numbered by itself. */
+    static int planOf(int identifier) {
+        return identifier >> FILTER_BITS;
+    }
+
+    /** Where there are no identifiers, puts one wider filter in place of those that overlap. */
+    SubscriptionPlan withoutAmbiguity() {
+        // Brokers give prefixes such as $share and $queue meanings of their own, which a wider filter would change.
+        if (identified || filters.stream().anyMatch(filter -> filter.text().startsWith("$"))) {
+            return this;
+        }
+        List<Filter> disjoint = new ArrayList<>();
+        filters.forEach(filter -> merge(filter, disjoint));
+        return new SubscriptionPlan(disjoint, false);
+    }
+
+    /** The identifier of each filter that needs one. */
+    Map<String, Integer> identifiers() {
+        int plan = 1 + Math.floorMod(texts().hashCode(), PLANS);
+        Map<String, Integer> identifiers = new LinkedHashMap<>();
+        for (Filter filter : filters) {
+            if (!overlapping(filter).isEmpty() && ambiguousWith(filter).isEmpty()) {
+                identifiers.put(filter.text(), (plan << FILTER_BITS) | (identifiers.size() % (1 << FILTER_BITS)));
+            }
+        }
+        return identifiers;
+    }
+
+    /** Names two filters whose copies cannot be told from equal messages, if there are any. */
+    Optional<String> ambiguity() {
+        return filters.stream()
+                .flatMap(filter ->
+                        ambiguousWith(filter)
+                                .map(other -> "'" + filter.text() + "' and '" + other.text() + "'")
+                                .stream())
+                .findFirst();
+    }
+
+    List<String> texts() {
+        return filters.stream().map(Filter::text).toList();
+    }
+
+    /** Two shared subscriptions may each bring one of two equal messages, and give the rest to other clients. */
+    private Optional<Filter> ambiguousWith(Filter filter) {
+        return overlapping(filter).stream()
+                .filter(other -> !identified || (filter.shared() && other.shared()))
+                .findFirst();
+    }
+
+    private List<Filter> overlapping(Filter filter) {
+        return filters.stream()
+                .filter(other -> !other.equals(filter) && other.overlaps(filter))
+                .toList();
+    }
+
+    private static void merge(Filter filter, List<Filter> disjoint) {
+        Optional<Filter> other = disjoint.stream().filter(filter::overlaps).findFirst();
+        if (other.isEmpty()) {
+            disjoint.add(filter);
+        } else {
+            disjoint.remove(other.get());
+            merge(filter.widenedTo(other.get()), disjoint);
+        }
+    }
+}

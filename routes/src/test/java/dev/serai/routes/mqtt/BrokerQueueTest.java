@@ -1,0 +1,94 @@
+package dev.serai.routes.mqtt;
+
+import static dev.serai.routes.testing.BridgeFixture.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.serai.broker.Brokers;
+import dev.serai.routes.bridge.BridgeStatus.State;
+import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.Faults;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Mosquitto with its default of 20 messages in flight, and a short queue behind them. */
+@Tag("interop")
+class BrokerQueueTest {
+
+    private final Faults faults = new Faults();
+    private Mosquitto mosquitto;
+    private BridgeFixture bridge;
+
+    @BeforeEach
+    void start(@TempDir Path directory) throws IOException {
+        bridge = new BridgeFixture(directory, faults.around(Brokers.open("memory:")));
+        mosquitto = new Mosquitto(directory);
+        mosquitto.start("max_queued_messages 200");
+    }
+
+    @AfterEach
+    void stop() {
+        faults.release();
+        bridge.close();
+        mosquitto.close();
+    }
+
+    @Test
+    void overMqtt5AStalledStoreDoesNotFillTheQueue() throws Exception {
+        run("5");
+        faults.holdPublishes();
+        publish(500);
+        faults.release();
+
+        eventually().until(() -> bridge.published() == 500);
+        assertThat(bridge.gaps()).isEmpty();
+        assertThat(bridge.status().warnings()).isEmpty();
+    }
+
+    @Test
+    void whatIsDroppedWhileTheBridgeIsConnectedIsAGap() throws Exception {
+        run("3.1.1");
+        faults.holdPublishes();
+        publish(500);
+        faults.release();
+
+        assertGapOfAllBut(220);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"5", "3.1.1"})
+    void whatIsDroppedWhileTheBridgeIsAwayIsAGap(String version) throws Exception {
+        run(version);
+        bridge.stop();
+        publish(500);
+        run(version);
+
+        assertGapOfAllBut(200);
+    }
+
+    /** The next message shows how many of the 500 are missing. */
+    private void assertGapOfAllBut(int kept) throws InterruptedException {
+        bridge.take(kept);
+        mosquitto.publish("a", "next");
+
+        assertThat(bridge.takeText(1)).containsExactly("next");
+        assertThat(bridge.gaps()).singleElement().asString().contains((500 - kept) + " packet ids");
+    }
+
+    private void publish(int count) {
+        IntStream.range(0, count).forEach(number -> mosquitto.publish("a", Integer.toString(number)));
+    }
+
+    private void run(String version) throws Exception {
+        bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: a, options: {version: %s}}"
+                .formatted(mosquitto.port, version));
+        bridge.awaitState(State.RUNNING);
+    }
+}

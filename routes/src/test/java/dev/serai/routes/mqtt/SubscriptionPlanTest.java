@@ -1,0 +1,134 @@
+package dev.serai.routes.mqtt;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Lists;
+import com.google.protobuf.ByteString;
+import com.hivemq.client.mqtt.datatypes.MqttTopic;
+import com.hivemq.client.mqtt.datatypes.MqttTopicFilter;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class SubscriptionPlanTest {
+
+    private static final List<String> TOPICS = IntStream.rangeClosed(1, 4)
+            .boxed()
+            .flatMap(depth -> Lists.cartesianProduct(Collections.nCopies(depth, List.of("a", "b", "c"))).stream())
+            .map(levels -> String.join("/", levels))
+            .toList();
+
+    /** What brokers do with a message that matches several subscriptions. */
+    enum Sends {
+        A_COPY_FOR_EACH,
+        ONE_WITH_EVERY_IDENTIFIER,
+        ONE_WITH_THE_FIRST_IDENTIFIER,
+        A_COPY_FOR_EACH_WITHOUT_IDENTIFIERS
+    }
+
+    /** HiveMQ's matching plays the broker's. */
+    @ParameterizedTest
+    @EnumSource
+    void whateverTheFiltersEachMessageThatMatchesOneIsKeptOnce(Sends broker) {
+        for (int seed = 0; seed < 200; seed++) {
+            Random random = new Random(seed);
+            List<String> listed =
+                    Stream.generate(() -> filter(random)).limit(4).distinct().toList();
+            SubscriptionPlan plan = plan(listed, broker != Sends.A_COPY_FOR_EACH_WITHOUT_IDENTIFIERS);
+            Copies copies = new Copies();
+            for (String topic : TOPICS) {
+                boolean wanted = listed.stream().anyMatch(filter -> matches(filter, topic));
+                assertThat(listed.stream().anyMatch(filter -> Filter.of(filter).matches(topic)))
+                        .isEqualTo(wanted);
+                if (!wanted) {
+                    continue;
+                }
+                List<String> sent = List.of("on", "on", "off", "on");
+                assertThat(sent.stream()
+                                .flatMap(text -> deliveries(broker, plan, topic, random).stream()
+                                        .map(identifiers -> arrival(topic, text, identifiers)))
+                                .filter(arrival -> !copies.isCopy(arrival))
+                                .map(arrival -> arrival.payload().toStringUtf8())
+                                .toList())
+                        .as("%s through %s, with seed %d", topic, listed, seed)
+                        .isEqualTo(sent);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            a/+/c a/b/+ x       | a/+/+ x
+            a/b a/c             | a/b a/c
+            a a/b a/#           | a/#
+            '# $SYS/#'          | '# $SYS/#'
+            $SYS/a/b $SYS/#     | $SYS/#
+            $share/g/a/# a/b    | $share/g/a/# a/b
+            $queue/x a/+ +/b    | $queue/x a/+ +/b
+            """)
+    void withoutIdentifiersAFilterIsWidenedNoMoreThanItMustBe(String listed, String subscribed) {
+        assertThat(plan(List.of(listed.split(" ", -1)), false).texts()).containsExactly(subscribed.split(" ", -1));
+    }
+
+    @Test
+    void anEqualMessageThroughALaterListOfFiltersIsNoCopy() {
+        Copies copies = new Copies();
+        int earlier = plan(List.of("a/+", "+/x"), true).identifiers().get("a/+");
+        int later = plan(List.of("c/+", "+/b"), true).identifiers().get("+/b");
+
+        // Release 0.1.0 left the numbering to the client, which counts from 1 on each connection.
+        assertThat(List.of(1, 2, earlier, later))
+                .noneMatch(identifier -> copies.isCopy(arrival("a/b", "on", Set.of(identifier))));
+    }
+
+    private static SubscriptionPlan plan(List<String> listed, boolean identified) {
+        return SubscriptionPlan.of(listed.stream().map(Filter::of).toList(), identified)
+                .withoutAmbiguity();
+    }
+
+    private static List<Set<Integer>> deliveries(Sends broker, SubscriptionPlan plan, String topic, Random random) {
+        Map<String, Integer> identifiers = plan.identifiers();
+        List<Set<Integer>> each = new ArrayList<>();
+        for (String filter : plan.texts()) {
+            if (matches(filter, topic)) {
+                each.add(identifiers.containsKey(filter) ? Set.of(identifiers.get(filter)) : Set.of());
+            }
+        }
+        return switch (broker) {
+            case A_COPY_FOR_EACH, A_COPY_FOR_EACH_WITHOUT_IDENTIFIERS -> {
+                Collections.shuffle(each, random);
+                yield each;
+            }
+            case ONE_WITH_EVERY_IDENTIFIER ->
+                List.of(Set.copyOf(each.stream().flatMap(Set::stream).toList()));
+            case ONE_WITH_THE_FIRST_IDENTIFIER -> each.subList(0, 1);
+        };
+    }
+
+    private static String filter(Random random) {
+        List<String> levels = new ArrayList<>();
+        random.ints(1 + random.nextInt(3), 0, 3)
+                .forEach(level -> levels.add(List.of("a", "b", "+").get(level)));
+        if (random.nextInt(3) == 0) {
+            levels.add("#");
+        }
+        return String.join("/", levels);
+    }
+
+    private static boolean matches(String filter, String topic) {
+        return MqttTopicFilter.of(filter).matches(MqttTopic.of(topic));
+    }
+
+    private static Arrival arrival(String topic, String text, Set<Integer> subscriptions) {
+        return new Arrival(topic, ByteString.copyFromUtf8(text), 1, false, Map.of(), subscriptions, null, () -> {});
+    }
+}
