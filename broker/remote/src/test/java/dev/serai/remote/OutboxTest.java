@@ -22,11 +22,11 @@ import org.junit.jupiter.api.Test;
 /** What a request that has used up its timeout does to the publishes of other keys, which wait for their turn. */
 class OutboxTest {
 
-    private static final BrokerException TIMEOUT = new BrokerException(Code.DEADLINE_EXCEEDED, "No answer.");
     private static final PublishResponse STORED =
             PublishResponse.newBuilder().addMessageIds("1").build();
 
     private final List<CompletableFuture<PublishResponse>> requests = new ArrayList<>();
+    private final BrokerException timeout = new BrokerException(Code.DEADLINE_EXCEEDED, "No answer.");
     private ScriptedCloud cloud;
     private Connection connection;
     private CompletableFuture<List<String>> last;
@@ -56,7 +56,7 @@ class OutboxTest {
     void theyGoOnIfTheServerHasAnsweredOthersMeanwhile() {
         requests.get(1).complete(STORED);
 
-        requests.get(0).completeExceptionally(TIMEOUT);
+        requests.get(0).completeExceptionally(timeout);
 
         assertThat(requests).hasSize(66);
         requests.get(65).complete(STORED);
@@ -65,7 +65,7 @@ class OutboxTest {
 
     @Test
     void theyFailWithItInAnOutage() {
-        requests.get(0).completeExceptionally(TIMEOUT);
+        requests.get(0).completeExceptionally(timeout);
 
         assertThat(failureOf(last).code()).isEqualTo(Code.DEADLINE_EXCEEDED);
     }
