@@ -124,7 +124,7 @@ final class Cluster implements AutoCloseable {
                 requireNonNull(Failures.await(described).get(topic)).partitions().stream()
                         .collect(Collectors.toMap(
                                 each -> new TopicPartition(topic, each.partition()), each -> OffsetSpec.latest()));
-        return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end == 0);
+        return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end.offset() == 0);
     }
 
     void delete(String topic) {
@@ -133,29 +133,43 @@ final class Cluster implements AutoCloseable {
                 admin.deleteTopics(List.of(topic)).all());
     }
 
-    /** Removes what lies below these offsets. */
-    void trim(Map<TopicPartition, Long> floors) {
-        Failures.await(admin.deleteRecords(Map.copyOf(Maps.transformValues(floors, RecordsToDelete::beforeOffset)))
-                .all());
+    /**
+     * Removes what lies below these positions, and returns the partitions where it did. It leaves one whose leader has
+     * changed since, where other records may lie there by now.
+     */
+    Set<TopicPartition> trim(Map<TopicPartition, LogPosition> floors) {
+        Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
+        list(Maps.transformValues(floors, floor -> OffsetSpec.latest()), IsolationLevel.READ_UNCOMMITTED)
+                .forEach((partition, end) -> {
+                    LogPosition floor = requireNonNull(floors.get(partition));
+                    if (floor.leaderEpoch() == end.leaderEpoch()) {
+                        deletions.put(partition, RecordsToDelete.beforeOffset(floor.offset()));
+                    }
+                });
+        Failures.await(admin.deleteRecords(deletions).all());
+        return deletions.keySet();
     }
 
     /** The end of a topic of ours, as a reader at this level sees it. */
     long end(TopicPartition partition, IsolationLevel level) {
         prepare();
         return requireNonNull(
-                list(Map.of(partition, OffsetSpec.latest()), level).get(partition));
+                        list(Map.of(partition, OffsetSpec.latest()), level).get(partition))
+                .offset();
     }
 
     /** For each topic, an offset of each partition. A time after all of its messages gives -1. */
     Map<Long, ImmutableLongArray> offsets(Collection<TopicEntry> topics, OffsetSpec spec) {
-        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
-        topics.forEach(topic -> topic.all().forEach(partition -> asked.put(partition, spec)));
-        Map<TopicPartition, Long> found = list(asked, IsolationLevel.READ_UNCOMMITTED);
-        Map<Long, ImmutableLongArray> offsets = new HashMap<>();
-        topics.forEach(topic -> offsets.put(
-                topic.id(),
-                ImmutableLongArray.copyOf(topic.all().mapToLong(partition -> requireNonNull(found.get(partition))))));
-        return offsets;
+        return Map.copyOf(Maps.transformValues(positions(topics, spec), LogPosition::offsets));
+    }
+
+    /** For each topic, the end of each partition, under the epoch of its present leader. */
+    Map<Long, List<LogPosition>> endPositions(Collection<TopicEntry> topics) {
+        return positions(topics, OffsetSpec.latest());
+    }
+
+    List<LogPosition> endPositions(TopicEntry topic) {
+        return requireNonNull(endPositions(List.of(topic)).get(topic.id()));
     }
 
     ImmutableLongArray offsets(TopicEntry topic, OffsetSpec spec) {
@@ -292,11 +306,26 @@ final class Cluster implements AutoCloseable {
         }
     }
 
+    private Map<Long, List<LogPosition>> positions(Collection<TopicEntry> topics, OffsetSpec spec) {
+        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+        topics.forEach(topic -> topic.all().forEach(partition -> asked.put(partition, spec)));
+        Map<TopicPartition, LogPosition> found = list(asked, IsolationLevel.READ_UNCOMMITTED);
+        Map<Long, List<LogPosition>> positions = new HashMap<>();
+        topics.forEach(topic -> positions.put(
+                topic.id(),
+                topic.all()
+                        .map(partition -> requireNonNull(found.get(partition)))
+                        .toList()));
+        return positions;
+    }
+
     @CanIgnoreReturnValue
-    private Map<TopicPartition, Long> list(Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
+    private Map<TopicPartition, LogPosition> list(Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
         return untilKnown(() -> askLeaders(asked, level)).entrySet().stream()
                 .collect(Collectors.toMap(
-                        Map.Entry::getKey, found -> found.getValue().offset()));
+                        Map.Entry::getKey,
+                        found -> LogPosition.of(
+                                found.getValue().offset(), found.getValue().leaderEpoch())));
     }
 
     /**

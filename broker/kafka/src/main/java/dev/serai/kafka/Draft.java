@@ -1,7 +1,6 @@
 package dev.serai.kafka;
 
 import com.google.common.base.Ascii;
-import com.google.common.primitives.ImmutableLongArray;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.FieldMask;
@@ -15,6 +14,7 @@ import dev.serai.broker.rules.ResourceRules;
 import dev.serai.broker.subscription.Backlog;
 import dev.serai.broker.subscription.OffsetSet;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
@@ -87,16 +87,23 @@ final class Draft {
         checkSupported(settings);
         catalog.subscriptions.checkFree(settings.getName());
         TopicEntry topic = catalog.topics.get(settings.getTopic());
-        ImmutableLongArray ends = newLogs.contains(topic.log())
-                ? ImmutableLongArray.copyOf(new long[topic.partitions()])
-                : cluster.ends(topic);
+        List<LogPosition> ends = newLogs.contains(topic.log())
+                ? Collections.nCopies(topic.partitions(), LogPosition.START)
+                : cluster.endPositions(topic);
         markDeadLetterTopic(settings);
         List<ByteString> starts = ends.stream()
-                .mapToObj(end -> Progress.startingWith(new Backlog(end, new OffsetSet(), end), Totals.ZERO)
+                .map(end -> Progress.startingWith(
+                                new Backlog(end.offset(), new OffsetSet(), end.offset()), end, Totals.ZERO)
                         .encode())
                 .toList();
         catalog.put(new SubscriptionEntry(
-                catalog.newId(), topic.id(), settings, Filter.parse(settings.getFilter()), 0, ends, starts));
+                catalog.newId(),
+                topic.id(),
+                settings,
+                Filter.parse(settings.getFilter()),
+                0,
+                LogPosition.offsets(ends),
+                starts));
         return settings;
     }
 

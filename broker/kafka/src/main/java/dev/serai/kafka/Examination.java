@@ -131,7 +131,7 @@ final class Examination {
                 standing.activity().ackLatencyMillis(),
                 standing.activity().acksWithin());
         long published = standing.partitions().stream()
-                .mapToLong(each -> each.end() - entry.firstOffsets().get(each.slot.partition()))
+                .mapToLong(each -> each.end().offset() - entry.firstOffsets().get(each.slot.partition()))
                 .sum();
         boolean matchedNothing = !entry.filter().passesEverything()
                 && standing.totals().skipped() + sample.census().skipped() == published;

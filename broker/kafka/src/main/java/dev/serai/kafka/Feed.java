@@ -2,7 +2,7 @@ package dev.serai.kafka;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
@@ -15,13 +15,18 @@ final class Feed {
 
     private final TopicEntry topic;
     private final Membership membership;
-    private final Consumer<Page> owner;
+    private final BiConsumer<Page, LogPosition> owner;
     private final AtomicLong aheadBytes = new AtomicLong();
     private volatile boolean open = true;
     private volatile boolean held;
-    private long position;
+    private LogPosition position;
 
-    Feed(TopicEntry topic, int partition, long position, Membership membership, Consumer<Page> owner) {
+    Feed(
+            TopicEntry topic,
+            int partition,
+            LogPosition position,
+            Membership membership,
+            BiConsumer<Page, LogPosition> owner) {
         this.topic = topic;
         this.partition = topic.partition(partition);
         this.position = position;
@@ -29,7 +34,7 @@ final class Feed {
         this.owner = owner;
     }
 
-    long position() {
+    LogPosition position() {
         return position;
     }
 
@@ -41,11 +46,11 @@ final class Feed {
         return !held && aheadBytes.get() < MAX_AHEAD_BYTES;
     }
 
-    void deliver(List<ConsumerRecord<byte[], byte[]>> records, long next) {
-        Page page = Page.of(topic, position, next, records);
+    void deliver(List<ConsumerRecord<byte[], byte[]>> records, LogPosition next) {
+        Page page = Page.of(topic, position.offset(), next.offset(), records);
         position = next;
         aheadBytes.addAndGet(page.weight());
-        owner.accept(page);
+        owner.accept(page, next);
     }
 
     /** The owner is past a record. */

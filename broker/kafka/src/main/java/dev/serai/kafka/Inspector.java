@@ -3,7 +3,6 @@ package dev.serai.kafka;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
-import com.google.common.primitives.ImmutableLongArray;
 import dev.serai.broker.admin.Activity;
 import dev.serai.broker.admin.Tally;
 import java.time.Duration;
@@ -16,7 +15,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.OffsetSpec;
 
 /** Looks at subscriptions from any node, whether or not anyone owns their partitions. Every call blocks. */
 final class Inspector {
@@ -46,19 +44,17 @@ final class Inspector {
 
     List<Standing> look(Catalog catalog, List<SubscriptionEntry> entries) {
         node.ledger.catchUp();
-        Map<Long, ImmutableLongArray> ends = node.cluster.offsets(
-                entries.stream()
-                        .map(SubscriptionEntry::topicId)
-                        .distinct()
-                        .map(catalog::topicById)
-                        .toList(),
-                OffsetSpec.latest());
+        Map<Long, List<LogPosition>> ends = node.cluster.endPositions(entries.stream()
+                .map(SubscriptionEntry::topicId)
+                .distinct()
+                .map(catalog::topicById)
+                .toList());
         Map<Long, Consumption> consumptions = Maps.filterKeys(
                 Failures.await(node.loop.call(node.consumptions::all)),
                 entries.stream().map(SubscriptionEntry::id).collect(Collectors.toSet())::contains);
         consumptions.values().stream()
-                .map(consumption ->
-                        consumption.whenCaughtUp(requireNonNull(ends.get(consumption.topic.id())), CATCHING_UP))
+                .map(consumption -> consumption.whenCaughtUp(
+                        LogPosition.offsets(requireNonNull(ends.get(consumption.topic.id()))), CATCHING_UP))
                 .toList()
                 .forEach(CompletableFuture::join);
         Own own = Failures.await(node.loop.call(() -> own(consumptions)));
@@ -78,15 +74,21 @@ final class Inspector {
                 Partition partition = new Partition(
                         entry.slot(p), entry.settings(), live != null ? live : stored, at, Partition.Observer.NOBODY);
                 partition.fold(view.orders(), at.now());
-                partition.extendTo(requireNonNull(ends.get(entry.topicId())).get(p));
                 partitions.add(partition);
                 if (live != null || (!stored.clean() && neighbours.containsKey(view.owner()))) {
                     attended.add(p);
                 }
             }
+            TopicEntry topic = catalog.topicById(entry.topicId());
+            List<LogPosition> logEnds = requireNonNull(ends.get(topic.id()));
+            if (node.truncations.repairIfNeeded(entry, topic, partitions, logEnds, at)) {
+                standings.add(look(settledCatalog(), entry.name()));
+                continue;
+            }
+            partitions.forEach(partition -> partition.extendTo(logEnds.get(partition.slot.partition())));
             standings.add(new Standing(
                     entry,
-                    catalog.topicById(entry.topicId()),
+                    topic,
                     partitions,
                     attended,
                     presences.getOrDefault(entry.id(), List.of()),

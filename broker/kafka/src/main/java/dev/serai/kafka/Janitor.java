@@ -37,7 +37,7 @@ final class Janitor {
 
     /** What one pass leaves for the next. */
     private static final class Notes {
-        final Map<TopicPartition, Long> floors = new HashMap<>();
+        final Map<TopicPartition, LogPosition> floors = new HashMap<>();
         final Map<Slot, List<Long>> stalled = new HashMap<>();
         final Set<Long> unused = new HashSet<>();
     }
@@ -85,7 +85,7 @@ final class Janitor {
         for (TopicEntry topic : catalog.storedTopics()) {
             attempt(topic.log(), () -> {
                 if (isUsed(catalog, topic)) {
-                    tend(catalog, topic, node.cluster.ends(topic), at, agreedWall, notes);
+                    tend(catalog, topic, node.cluster.endPositions(topic), at, agreedWall, notes);
                 } else if (notes.unused.add(topic.id()) && last.unused.contains(topic.id())) {
                     node.cluster.delete(topic.log());
                     Failures.await(node.topology.edit(draft -> draft.catalog.forget(topic)));
@@ -120,9 +120,17 @@ final class Janitor {
     }
 
     private void tend(
-            Catalog catalog, TopicEntry topic, ImmutableLongArray ends, Moment at, long agreedWall, Notes notes) {
-        boolean trusted = at.now() >= trustedFrom;
+            Catalog catalog, TopicEntry topic, List<LogPosition> logEnds, Moment at, long agreedWall, Notes notes) {
         List<SubscriptionEntry> subscriptions = catalog.attachedTo(topic).toList();
+        boolean repaired = false;
+        for (SubscriptionEntry entry : subscriptions) {
+            repaired |= node.truncations.repairIfNeeded(entry, topic, node.ledger.partitions(entry, at), logEnds, at);
+        }
+        if (repaired) {
+            return;
+        }
+        boolean trusted = at.now() >= trustedFrom;
+        ImmutableLongArray ends = LogPosition.offsets(logEnds);
         long[] floors = trusted || !Retention.keepsAcked(topic, subscriptions)
                 ? Retention.floors(node.cluster, topic, subscriptions, ends, agreedWall)
                         .toArray()
@@ -135,17 +143,19 @@ final class Janitor {
             if (trusted && IntStream.range(0, owedFrom.length).anyMatch(p -> owedFrom[p] < ends.get(p))) {
                 entry.expiry(topic)
                         .ifPresent(period -> expire(
-                                entry, node.cluster.since(topic, agreedWall - period.toMillis(), ends), period, at));
+                                entry,
+                                node.cluster.since(topic, agreedWall - period.toMillis(), ends),
+                                logEnds,
+                                period,
+                                at));
             }
         }
         catalog.snapshotsOf(topic)
                 .forEach(snapshot -> Arrays.setAll(
-                        floors,
-                        p -> Math.min(
-                                floors[p],
-                                Progress.startingWith(snapshot.backlog(p), Totals.ZERO)
-                                        .floor())));
-        IntStream.range(0, floors.length).forEach(p -> notes.floors.put(topic.partition(p), floors[p]));
+                        floors, p -> Math.min(floors[p], snapshot.floor(node.truncations, topic, p, logEnds.get(p)))));
+        IntStream.range(0, floors.length)
+                .forEach(
+                        p -> notes.floors.put(topic.partition(p), logEnds.get(p).at(floors[p])));
     }
 
     /** Takes in the orders that no owner has since the last pass, and returns the offset from which the slot is owed. */
@@ -161,7 +171,7 @@ final class Janitor {
             notes.stalled.put(slot, mark);
             if (mark.equals(last.stalled.get(slot))) {
                 long epoch = requireNonNull(node.ledger.claim(List.of(slot)).get(slot));
-                Partition folded = fold(entry, partition, at, true);
+                Partition folded = node.ledger.partition(entry, partition, at, true);
                 Failures.await(node.ledger.store(
                         slot,
                         epoch,
@@ -172,28 +182,19 @@ final class Janitor {
         return view.settled() ? Progress.decode(view.progress()).floor() : 0;
     }
 
-    /** What the owner of an {@code abandoned} slot had in flight is so no longer. */
-    private Partition fold(SubscriptionEntry entry, int number, Moment at, boolean abandoned) {
-        Ledger.View view = node.ledger.view(entry, number);
-        Partition partition = new Partition(
-                entry.slot(number), entry.settings(), Progress.decode(view.progress()), at, Partition.Observer.NOBODY);
-        if (abandoned) {
-            partition.recover(at.now());
-        }
-        partition.fold(view.orders(), at.now());
-        return partition;
-    }
-
-    private void expire(SubscriptionEntry entry, ImmutableLongArray horizons, Duration period, Moment at) {
+    private void expire(
+            SubscriptionEntry entry, ImmutableLongArray horizons, List<LogPosition> ends, Duration period, Moment at) {
         Set<String> neighbours = node.ledger.neighbours().keySet();
         long expired = 0;
         for (int p = 0; p < entry.partitions(); p++) {
             String owner = node.ledger.view(entry, p).owner();
-            Partition partition = fold(entry, p, at, !node.cluster.node.equals(owner) && !neighbours.contains(owner));
-            long gone = partition.expireBelow(horizons.get(p), at.now());
+            Partition partition = node.ledger.partition(
+                    entry, p, at, !node.cluster.node.equals(owner) && !neighbours.contains(owner));
+            LogPosition horizon = ends.get(p).at(horizons.get(p));
+            long gone = partition.expireBelow(horizon, at.now());
             // Only an owner knows what is in flight now, so it is also told of what this copy has spared.
-            if (gone > 0 || partition.backlog().needsAny(0, horizons.get(p) - 1)) {
-                Failures.await(node.ledger.post(Order.of(entry.slot(p), Order.Kind.EXPIRE, horizons.get(p))));
+            if (gone > 0 || partition.backlog().needsAny(0, horizon.offset() - 1)) {
+                Failures.await(node.ledger.post(Order.expiring(entry.slot(p), horizon)));
                 expired += gone;
             }
         }
@@ -204,15 +205,19 @@ final class Janitor {
 
     private void trim(Notes notes) {
         trimmed.keySet().retainAll(notes.floors.keySet());
-        Map<TopicPartition, Long> floors = new HashMap<>();
+        Map<TopicPartition, LogPosition> floors = new HashMap<>();
         notes.floors.forEach((partition, floor) -> {
-            long agreed = Math.min(floor, last.floors.getOrDefault(partition, 0L));
+            long agreed = Math.min(
+                    floor.offset(),
+                    last.floors.getOrDefault(partition, LogPosition.START).offset());
             if (agreed > trimmed.getOrDefault(partition, 0L)) {
-                floors.put(partition, agreed);
+                floors.put(partition, floor.at(agreed));
             }
         });
-        node.cluster.trim(floors);
-        trimmed.putAll(floors);
+        node.cluster
+                .trim(floors)
+                .forEach(partition -> trimmed.put(
+                        partition, requireNonNull(floors.get(partition)).offset()));
     }
 
     private void expireSnapshots(Catalog catalog, long agreedWall) {

@@ -47,7 +47,7 @@ final class KafkaSnapshots implements Snapshots {
                         .setTopic(standing.topic().settings().getName())
                         .build();
                 draft.catalog.put(new SnapshotEntry(
-                        draft.catalog.newId(), standing.topic().id(), settings, backlogs));
+                        draft.catalog.newId(), standing.topic().id(), settings, backlogs, standing.ends()));
                 return settings;
             }));
         });

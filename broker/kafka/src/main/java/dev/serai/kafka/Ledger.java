@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
@@ -136,6 +137,29 @@ final class Ledger implements AutoCloseable {
                 account.epoch == (newest == null ? NONE : newest.getKey()),
                 newest == null ? subscription.starts().get(partition) : newest.getValue(),
                 new TreeMap<>(Maps.transformValues(account.orders, Pending::order)));
+    }
+
+    /** A copy of each partition of a subscription, with its pending orders applied. */
+    List<Partition> partitions(SubscriptionEntry subscription, Moment at) {
+        return IntStream.range(0, subscription.partitions())
+                .mapToObj(number -> partition(subscription, number, at, false))
+                .toList();
+    }
+
+    /** What the owner of an {@code abandoned} slot had in flight is so no longer. */
+    Partition partition(SubscriptionEntry subscription, int number, Moment at, boolean abandoned) {
+        View view = view(subscription, number);
+        Partition partition = new Partition(
+                subscription.slot(number),
+                subscription.settings(),
+                Progress.decode(view.progress()),
+                at,
+                Partition.Observer.NOBODY);
+        if (abandoned) {
+            partition.recover(at.now());
+        }
+        partition.fold(view.orders(), at.now());
+        return partition;
     }
 
     synchronized long epoch(Slot slot) {

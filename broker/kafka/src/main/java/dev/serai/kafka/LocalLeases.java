@@ -108,9 +108,7 @@ final class LocalLeases implements Prefetch.Owner, Taker {
             prefetch.handOver(taken);
             taken = new ArrayList<>();
         }
-        toStore.forEach((tenure, leases) -> {
-            var unused = tenure.store(false).thenRun(() -> consumption.submit(() -> handOver(leases)));
-        });
+        toStore.forEach((tenure, leases) -> tenure.storeAndThen(() -> handOver(leases)));
         toStore.clear();
     }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param key a fingerprint of the ordering key, which is zero just when there is none
  * @param target the one subscription that a redriven message is for, or {@link #EVERYONE}
  */
-record LogRecord(long offset, long key, long publishMillis, long target, StoredMessage message) {
+record LogRecord(long offset, int leaderEpoch, long key, long publishMillis, long target, StoredMessage message) {
 
     static final long EVERYONE = 0;
 
@@ -60,6 +60,7 @@ record LogRecord(long offset, long key, long publishMillis, long target, StoredM
         long published = Math.max(0, record.timestamp());
         return new LogRecord(
                 record.offset(),
+                record.leaderEpoch().orElse(LogPosition.UNKNOWN_EPOCH),
                 record.key() == null ? NO_KEY : fingerprint(record.key()),
                 published,
                 target,

@@ -119,7 +119,7 @@ final class Membership {
             fetched.nextOffsets().forEach((partition, next) -> {
                 Feed feed = feeds.get(partition);
                 if (feed != null) {
-                    feed.deliver(fetched.records(partition), next.offset());
+                    feed.deliver(fetched.records(partition), LogPosition.of(next.offset(), next.leaderEpoch()));
                 }
             });
         } catch (WakeupException e) {
@@ -141,7 +141,7 @@ final class Membership {
         for (Feed feed = opened.poll(); feed != null; feed = opened.poll()) {
             if (assigned.contains(feed.partition) && feed.isOpen()) {
                 feeds.put(feed.partition, feed);
-                consumer.seek(feed.partition, feed.position());
+                consumer.seek(feed.partition, feed.position().forSeek());
             }
         }
         feeds.values().removeIf(feed -> !feed.isOpen());

@@ -27,6 +27,7 @@ final class Node {
     final Appender appender;
     final Publisher publisher;
     final Readers readers;
+    final Truncations truncations;
     final DeadLetters deadLetters;
     final StateTable stateTable;
     final Transactor stateWriter;
@@ -47,6 +48,7 @@ final class Node {
         appender = new Appender(cluster, topology, clock);
         publisher = new Publisher(appender, topology, clock);
         readers = new Readers(cluster);
+        truncations = new Truncations(cluster, readers, topology, ledger);
         deadLetters = new DeadLetters(topology, appender, calls.threads);
         stateTable = new StateTable(cluster, clock);
         stateWriter = new Transactor(cluster, cluster.stateTopic + "." + cluster.node, cluster.stateTopic);

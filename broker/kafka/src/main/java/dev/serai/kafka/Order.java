@@ -7,8 +7,10 @@ import java.util.List;
 /**
  * A change to a {@link Slot} by someone who may not own it. It waits in the {@link Ledger} until a {@link Progress} has
  * taken it in, so it needs no owner to be alive.
+ *
+ * @param leaderEpoch that of the {@link LogPosition}s that it names, where the owner may not have read so far
  */
-record Order(Slot slot, Kind kind, List<Ticket> tickets, long amount, String reason) {
+record Order(Slot slot, Kind kind, List<Ticket> tickets, long amount, String reason, int leaderEpoch) {
 
     /** Stored by name. */
     enum Kind {
@@ -32,6 +34,19 @@ record Order(Slot slot, Kind kind, List<Ticket> tickets, long amount, String rea
         EXPIRE
     }
 
+    Order(Slot slot, Kind kind, List<Ticket> tickets, long amount, String reason) {
+        this(slot, kind, tickets, amount, reason, LogPosition.UNKNOWN_EPOCH);
+    }
+
+    /** Takes messages out of a partition that has been extended to the end of its log. */
+    static Order removing(Partition partition, Kind kind, List<Ticket> messages) {
+        return new Order(partition.slot, kind, messages, 0, "", partition.end().leaderEpoch());
+    }
+
+    static Order expiring(Slot slot, LogPosition below) {
+        return new Order(slot, Kind.EXPIRE, List.of(), below.offset(), "", below.leaderEpoch());
+    }
+
     static Order of(Slot slot, Kind kind, Ticket ticket) {
         return new Order(slot, kind, List.of(ticket), 0, "");
     }
@@ -42,7 +57,13 @@ record Order(Slot slot, Kind kind, List<Ticket> tickets, long amount, String rea
 
     static Order decode(Slot slot, ByteString record) {
         Wire.In in = new Wire.In(record);
-        return new Order(slot, Kind.valueOf(in.text()), in.list(Ticket::read), in.number(), in.text());
+        return new Order(
+                slot,
+                Kind.valueOf(in.text()),
+                in.list(Ticket::read),
+                in.number(),
+                in.text(),
+                in.isAtEnd() ? LogPosition.UNKNOWN_EPOCH : in.count());
     }
 
     ByteString encode() {
@@ -51,6 +72,7 @@ record Order(Slot slot, Kind kind, List<Ticket> tickets, long amount, String rea
                 .list(tickets, Ticket::write)
                 .number(amount)
                 .text(DeadLetterRules.errorText(reason))
+                .number(leaderEpoch)
                 .done();
     }
 }

@@ -12,7 +12,7 @@ final class Orders {
     static void apply(Order order, Partition partition, long now) {
         partition.markChanged();
         if (order.kind() == Order.Kind.EXPIRE) {
-            partition.expireBelow(order.amount(), now);
+            partition.expireBelow(new LogPosition(order.amount(), order.leaderEpoch()), now);
         } else if (order.kind() == Order.Kind.REDRIVEN) {
             partition.count(new Totals(0, 0, order.amount(), 0));
         }
@@ -71,7 +71,7 @@ final class Orders {
         boolean removes =
                 switch (order.kind()) {
                     case DROP, SET_ASIDE -> {
-                        partition.extendTo(offset + 1);
+                        partition.extendTo(new LogPosition(offset + 1, order.leaderEpoch()));
                         yield true;
                     }
                     // As in Pub/Sub, a late ack still counts; but not where it could skip part of a key's replay.

@@ -59,7 +59,7 @@ final class Partition {
     private Totals totals;
 
     private long folded;
-    private long end;
+    private LogPosition end;
     private long deliveries;
     private boolean keysAreStale;
     private boolean changed = true;
@@ -87,7 +87,8 @@ final class Partition {
         return backlog().next(offset) == offset;
     }
 
-    long end() {
+    /** How far it knows the log. */
+    LogPosition end() {
         return end;
     }
 
@@ -160,9 +161,12 @@ final class Partition {
         state.setPolicy(DeliveryPolicy.of(changedSettings));
     }
 
-    void extendTo(long offset) {
-        end = Math.max(end, offset);
-        backlog().extendTo(end);
+    void extendTo(LogPosition position) {
+        if (position.offset() > end.offset()
+                || (position.offset() == end.offset() && end.leaderEpoch() == LogPosition.UNKNOWN_EPOCH)) {
+            end = position;
+            backlog().extendTo(end.offset());
+        }
     }
 
     /** For a new owner: what the last one had in flight in its own process is suspect. */
@@ -292,9 +296,9 @@ final class Partition {
 
     /** Expires what it owes below an offset, except for what is in flight, and returns how much that was. */
     @CanIgnoreReturnValue
-    long expireBelow(long to, long now) {
+    long expireBelow(LogPosition to, long now) {
         extendTo(to);
-        return expireBelow(to, loan -> !loan.away || loan.deadline > now);
+        return expireBelow(to.offset(), loan -> !loan.away || loan.deadline > now);
     }
 
     /** Counts as expired all that it still owed from one offset up to another, and returns how much that was. */
@@ -319,7 +323,7 @@ final class Partition {
                 .toList()
                 .forEach(lease -> settle(lease, Outcome.DUPLICATE));
         state.dropBelow(
-                Math.min(to, end),
+                Math.min(to, end.offset()),
                 loans().filter(spared).map(loan -> loan.ticket.offset()).collect(Collectors.toSet()));
         keysAreStale = true;
         return countExpired(before);
@@ -361,6 +365,17 @@ final class Partition {
                 totals,
                 hints,
                 runs.store(at));
+    }
+
+    /** The start of its next generation, on a log that is intact up to this position. Its leases are left behind. */
+    Progress restartedAt(LogPosition intact, Moment at) {
+        histories.drain(at);
+        long kept = Math.min(intact.offset(), end.offset());
+        return Progress.startingWith(
+                backlog().truncatedAt(kept),
+                intact.at(kept),
+                histories.all().stream().filter(each -> each.offset() < kept).toList(),
+                totals);
     }
 
     /** Notes that the progress is being stored. */

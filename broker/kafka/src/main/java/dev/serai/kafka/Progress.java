@@ -27,7 +27,7 @@ record Progress(
         long folded,
         boolean clean,
         ImmutableLongArray backlog,
-        long end,
+        LogPosition end,
         ImmutableLongArray local,
         List<Away> away,
         List<History> histories,
@@ -75,18 +75,23 @@ record Progress(
         static final Hints EMPTY = new Hints(null, NONE, 0);
     }
 
-    static Progress startingWith(Backlog backlog, Totals totals) {
+    static Progress startingWith(Backlog backlog, LogPosition end, List<History> histories, Totals totals) {
         return new Progress(
                 NONE,
                 true,
                 ImmutableLongArray.copyOf(backlog.export()),
-                backlog.cursor(),
+                end,
                 ImmutableLongArray.of(),
                 List.of(),
-                List.of(),
+                histories,
                 totals,
                 Hints.EMPTY,
                 List.of());
+    }
+
+    /** The start of a backlog of the log as it was at {@code end}, from which nothing has been read. */
+    static Progress startingWith(Backlog backlog, LogPosition end, Totals totals) {
+        return startingWith(backlog, end.at(backlog.cursor()), List.of(), totals);
     }
 
     static long foldedIn(ByteString record) {
@@ -95,21 +100,23 @@ record Progress(
 
     static Progress decode(ByteString record) {
         Wire.In in = new Wire.In(record);
+        long folded = in.number();
+        boolean clean = in.flag();
+        ImmutableLongArray backlog = in.numbers();
+        long end = in.number();
+        ImmutableLongArray local = in.numbers();
+        List<Away> away = in.list(each -> new Away(Ticket.read(each), each.number(), each.optionalText()));
+        List<History> histories = in.list(each -> new History(
+                each.number(), new Attempts(each.count(), each.count()), each.number(), each.optionalText()));
+        Totals totals = Totals.read(in);
+        Hints hints = new Hints(
+                in.flag() ? new Troubles.BlockedKeys(in.count(), in.number(), in.count()) : null,
+                in.number(),
+                in.number());
+        List<StoredRun> runs = in.isAtEnd() ? List.of() : in.list(StoredRun::read);
+        int leaderEpoch = in.isAtEnd() ? LogPosition.UNKNOWN_EPOCH : in.count();
         return new Progress(
-                in.number(),
-                in.flag(),
-                in.numbers(),
-                in.number(),
-                in.numbers(),
-                in.list(each -> new Away(Ticket.read(each), each.number(), each.optionalText())),
-                in.list(each -> new History(
-                        each.number(), new Attempts(each.count(), each.count()), each.number(), each.optionalText())),
-                Totals.read(in),
-                new Hints(
-                        in.flag() ? new Troubles.BlockedKeys(in.count(), in.number(), in.count()) : null,
-                        in.number(),
-                        in.number()),
-                in.isAtEnd() ? List.of() : in.list(StoredRun::read));
+                folded, clean, backlog, new LogPosition(end, leaderEpoch), local, away, histories, totals, hints, runs);
     }
 
     ByteString encode() {
@@ -117,7 +124,7 @@ record Progress(
                 .number(folded)
                 .flag(clean)
                 .numbers(backlog)
-                .number(end)
+                .number(end.offset())
                 .numbers(local);
         out.list(away, (lease, to) -> {
             lease.ticket().write(to);
@@ -135,10 +142,7 @@ record Progress(
             out.number(blocked.keys()).number(blocked.oldest()).number(blocked.waiting());
         }
         out.number(hints.running()).number(hints.runningSince());
-        if (!runs.isEmpty()) {
-            out.list(runs, StoredRun::write);
-        }
-        return out.done();
+        return out.list(runs, StoredRun::write).number(end.leaderEpoch()).done();
     }
 
     /** The lowest offset that is owed, or will be. */
@@ -149,6 +153,6 @@ record Progress(
     Backlog restoreBacklog() {
         OffsetSet gaps = new OffsetSet();
         gaps.addRanges(backlog.subArray(1, backlog.length()).toArray());
-        return new Backlog(backlog.get(0), gaps, end);
+        return new Backlog(backlog.get(0), gaps, end.offset());
     }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -32,25 +33,18 @@ final class Readers implements AutoCloseable {
 
     /** Reads about a megabyte from an offset that is below the partition's end. It blocks. */
     Page read(TopicEntry topic, int partition, long from) {
-        room.acquireUninterruptibly();
-        KafkaConsumer<byte[], byte[]> consumer = idle.poll();
-        try {
-            if (consumer == null) {
-                // A fetch that waited at the end of one partition would hold up the next read.
-                consumer = cluster.clients.consumer("reader", Map.of("fetch.max.wait.ms", 1));
-            }
-            return read(consumer, topic, topic.partition(partition), from);
-        } catch (KafkaException e) {
-            throw Failures.of(e);
-        } finally {
-            if (consumer != null) {
-                idle.push(consumer);
-            }
-            room.release();
-            if (closed) {
-                close();
-            }
-        }
+        return withConsumer(
+                topic.partition(partition), consumer -> read(consumer, topic, topic.partition(partition), from));
+    }
+
+    /** A position's offset, or a lower one at which the log now departs from what it was. It blocks. */
+    long validate(TopicPartition partition, LogPosition position) {
+        return withConsumer(partition, consumer -> {
+            // A consumer that does not know the leader yet takes a position on trust.
+            consumer.endOffsets(List.of(partition));
+            consumer.seek(partition, position.forSeek());
+            return Math.min(position.offset(), consumer.position(partition));
+        });
     }
 
     /** Reads one record; empty if Kafka no longer has it. */
@@ -68,10 +62,32 @@ final class Readers implements AutoCloseable {
         }
     }
 
-    private Page read(KafkaConsumer<byte[], byte[]> consumer, TopicEntry topic, TopicPartition partition, long from) {
-        if (!consumer.assignment().contains(partition)) {
-            consumer.assign(List.of(partition));
+    private <T> T withConsumer(TopicPartition partition, Function<KafkaConsumer<byte[], byte[]>, T> action) {
+        room.acquireUninterruptibly();
+        KafkaConsumer<byte[], byte[]> consumer = idle.poll();
+        try {
+            if (consumer == null) {
+                // A fetch that waited at the end of one partition would hold up the next read.
+                consumer = cluster.clients.consumer("reader", Map.of("fetch.max.wait.ms", 1));
+            }
+            if (!consumer.assignment().contains(partition)) {
+                consumer.assign(List.of(partition));
+            }
+            return action.apply(consumer);
+        } catch (KafkaException e) {
+            throw Failures.of(e);
+        } finally {
+            if (consumer != null) {
+                idle.push(consumer);
+            }
+            room.release();
+            if (closed) {
+                close();
+            }
         }
+    }
+
+    private Page read(KafkaConsumer<byte[], byte[]> consumer, TopicEntry topic, TopicPartition partition, long from) {
         consumer.seek(partition, from);
         long deadline = System.nanoTime() + cluster.address.timeout().toNanos();
         while (!closed && System.nanoTime() - deadline < 0) {

@@ -82,7 +82,7 @@ final class Redriver {
                                 + " was deleted or moved.");
             }
             inspector.post(List.of(
-                    new Order(partition.slot, Order.Kind.DROP, letters, 0, ""),
+                    Order.removing(partition, Order.Kind.DROP, letters),
                     Order.of(target.slot(0), Order.Kind.REDRIVEN, letters.size())));
         }
         returned += letters.size();

@@ -13,7 +13,6 @@ import dev.serai.broker.subscription.OffsetSet;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** Moves a subscription: it works out each partition's new backlog, and commits them as its next generation. It blocks. */
 final class Seeker {
@@ -28,9 +27,10 @@ final class Seeker {
         standing.entry().checkAttached();
         List<Backlog> backlogs = request.hasTime()
                 ? fromTime(node.cluster, standing, request)
-                : fromSnapshot(catalog, standing, request);
+                : fromSnapshot(node.truncations, catalog, standing, request);
         List<Progress> starts = standing.partitions().stream()
-                .map(partition -> Progress.startingWith(backlogs.get(partition.slot.partition()), partition.totals()))
+                .map(partition -> Progress.startingWith(
+                        backlogs.get(partition.slot.partition()), partition.end(), partition.totals()))
                 .toList();
         Failures.await(node.topology.edit(draft -> {
             SubscriptionEntry entry = draft.catalog.subscriptions.get(request.getSubscription());
@@ -43,21 +43,21 @@ final class Seeker {
         node.loop.pass();
     }
 
-    private static List<Backlog> fromSnapshot(Catalog catalog, Standing standing, SeekRequest request) {
+    private static List<Backlog> fromSnapshot(
+            Truncations truncations, Catalog catalog, Standing standing, SeekRequest request) {
         SnapshotEntry snapshot = catalog.snapshots.get(request.getSnapshot());
         if (snapshot.topicId() != standing.topic().id()) {
             throw SnapshotRules.ofAnotherTopic(request);
         }
-        return IntStream.range(0, standing.topic().partitions())
-                .mapToObj(snapshot::backlog)
+        return standing.partitions().stream()
+                .map(each -> snapshot.backlog(truncations, standing.topic(), each.slot.partition(), each.end()))
                 .toList();
     }
 
     /** From this time on: what is unacked, and what was acked but is retained. */
     private static List<Backlog> fromTime(Cluster cluster, Standing standing, SeekRequest request) {
         TopicEntry topic = standing.topic();
-        ImmutableLongArray ends =
-                ImmutableLongArray.copyOf(standing.partitions().stream().mapToLong(Partition::end));
+        ImmutableLongArray ends = LogPosition.offsets(standing.ends());
         long millis = Instant.ofEpochSecond(
                         request.getTime().getSeconds(), request.getTime().getNanos())
                 .plusNanos(999_999)

@@ -145,8 +145,7 @@ final class Share implements Membership.Listener {
             Tenure tenure = tenures.remove(partition);
             if (tenure != null) {
                 consumption.local.leave(tenure.partition, handOn, node.clock.elapsedMillis());
-                stored.add(tenure.store(true));
-                tenure.close();
+                stored.add(tenure.handOver());
             }
         }
         return CompletableFuture.allOf(stored.toArray(CompletableFuture<?>[]::new));

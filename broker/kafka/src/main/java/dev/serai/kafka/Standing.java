@@ -32,6 +32,10 @@ record Standing(
                 .count();
     }
 
+    List<LogPosition> ends() {
+        return partitions.stream().map(Partition::end).toList();
+    }
+
     Totals totals() {
         return partitions.stream().map(Partition::totals).reduce(Totals.ZERO, Totals::plus);
     }

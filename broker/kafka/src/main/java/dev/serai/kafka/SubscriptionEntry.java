@@ -59,6 +59,10 @@ record SubscriptionEntry(
         return new SubscriptionEntry(id, topicId, changed, filter, generation, firstOffsets, starts);
     }
 
+    SubscriptionEntry withFirstOffsets(ImmutableLongArray changed) {
+        return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts);
+    }
+
     SubscriptionEntry restartedAt(List<Progress> progress) {
         return new SubscriptionEntry(
                 id,

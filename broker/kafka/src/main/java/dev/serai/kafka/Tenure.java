@@ -49,10 +49,12 @@ final class Tenure {
     private final Feed feed;
     private final Window window;
     private final long carefulUntil;
+    private final List<Runnable> awaitingStore = new ArrayList<>();
     private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
     private CompletableFuture<?> stored = CompletableFuture.completedFuture(true);
     private int ticksToWait;
     private boolean reading;
+    private boolean truncated;
     private boolean open = true;
 
     Tenure(Consumption consumption, Slot slot, Ledger.View view, Membership membership) {
@@ -63,7 +65,11 @@ final class Tenure {
         partition =
                 new Partition(slot, consumption.entry().settings(), Progress.decode(view.progress()), at, this::ended);
         feed = new Feed(
-                consumption.topic, slot.partition(), partition.end(), membership, page -> submit(() -> arrive(page)));
+                consumption.topic,
+                slot.partition(),
+                partition.end(),
+                membership,
+                (page, next) -> submit(() -> arrive(page, next)));
         window = new Window(feed);
         carefulUntil = partition.wasClean() ? Long.MIN_VALUE : at.now() + CAREFUL_MILLIS;
         partition.recover(at.now());
@@ -81,7 +87,7 @@ final class Tenure {
 
     /** Whether it has seen all below this offset, or as much as it has room for. */
     boolean hasCaughtUp(long end) {
-        return !reading && (partition.end() >= end || !feed.hasRoom());
+        return !reading && (partition.end().offset() >= end || !feed.hasRoom());
     }
 
     /** The message to {@link #take} next; null if there is none, or it has to be read first. */
@@ -139,25 +145,27 @@ final class Tenure {
     /** Stores the progress now and then, and never waits for it. */
     void tick() {
         if (--ticksToWait <= 0 && partition.isChanged() && stored.isDone()) {
-            var unused = store(false);
+            store();
         }
         node.ledger.tidy(partition.slot);
     }
 
-    /** Completes when the attempt is over. After a failure, the next tick tries again. */
-    CompletableFuture<?> store(boolean clean) {
-        ByteString progress = progress(clean).encode();
-        partition.markStored();
-        ticksToWait = progress.size() / STORED_BYTES_PER_TICK;
-        feed.hold(progress.size() > MAX_PROGRESS_BYTES);
-        stored = node.ledger.store(partition.slot, epoch, progress).exceptionally(failure -> {
-            submit(() -> {
-                warn("its progress cannot be stored. " + Failures.of(failure).getMessage());
-                partition.markChanged();
-            });
+    /** Runs an action once the progress is stored, however many ticks that takes; or never, if this closes first. */
+    void storeAndThen(Runnable action) {
+        awaitingStore.add(action);
+        store();
+    }
+
+    /** Stores the progress for the next owner, and closes. Completes when that has succeeded, or its failure is logged. */
+    CompletableFuture<?> handOver() {
+        CompletableFuture<Long> last =
+                node.ledger.store(partition.slot, epoch, progress(true).encode());
+        close();
+        return last.exceptionally(failure -> {
+            log("its progress cannot be stored, so the next owner may deliver again what was acked here. "
+                    + Failures.of(failure).getMessage());
             return NONE;
         });
-        return stored;
     }
 
     Progress progress(boolean clean) {
@@ -178,6 +186,28 @@ final class Tenure {
         open = false;
         feed.close();
         partition.loans().forEach(Loan::leaveStream);
+    }
+
+    /** After a failure, the next tick tries again. */
+    private void store() {
+        ByteString progress = progress(false).encode();
+        partition.markStored();
+        ticksToWait = progress.size() / STORED_BYTES_PER_TICK;
+        feed.hold(progress.size() > MAX_PROGRESS_BYTES);
+        List<Runnable> actions = List.copyOf(awaitingStore);
+        awaitingStore.clear();
+        stored = node.ledger.store(partition.slot, epoch, progress).whenComplete((offset, failure) -> {
+            if (failure != null) {
+                submit(() -> {
+                    warn("its progress cannot be stored. "
+                            + Failures.of(failure).getMessage());
+                    partition.markChanged();
+                    awaitingStore.addAll(actions);
+                });
+            } else if (!actions.isEmpty()) {
+                submit(() -> actions.forEach(Runnable::run));
+            }
+        });
     }
 
     private void ended(Held held, Outcome outcome) {
@@ -224,9 +254,43 @@ final class Tenure {
                         }));
     }
 
-    private void arrive(Page page) {
-        partition.extendTo(page.to());
-        sift(page, window::add, feed::consumed);
+    private void arrive(Page page, LogPosition next) {
+        if (continuesTheLog(page)) {
+            partition.extendTo(next);
+            sift(page, window::add, feed::consumed);
+        }
+    }
+
+    /** If a record has taken the place of a lost one, nothing more is read until the next generation. */
+    private boolean continuesTheLog(Page page) {
+        for (LogRecord record : page.records()) {
+            if (!truncated && (record.offset() < page.from() || partition.end().isContradictedBy(record))) {
+                truncated = true;
+                feed.close();
+                repair(record.offset());
+            }
+        }
+        return !truncated;
+    }
+
+    private void repair(long offset) {
+        SubscriptionEntry entry = consumption.entry();
+        var unused = CompletableFuture.runAsync(
+                        () -> node.truncations.repair(
+                                entry, consumption.topic, partition.slot.partition(), offset, Moment.of(node.clock)),
+                        node.calls.threads)
+                .whenComplete((done, failure) -> {
+                    if (failure != null) {
+                        tryAgain("Kafka has lost messages, and it cannot go back yet. ", failure, () -> repair(offset));
+                    }
+                });
+    }
+
+    private void tryAgain(String problem, Throwable failure, Runnable retry) {
+        CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, this::submit).execute(() -> {
+            warn(problem + Failures.of(failure).getMessage());
+            retry.run();
+        });
     }
 
     private void read(long offset) {
@@ -239,22 +303,19 @@ final class Tenure {
                         if (failure == null) {
                             submit(() -> readAgain(page));
                         } else {
-                            CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, this::submit)
-                                    .execute(() -> {
-                                        warn("a message cannot be read. "
-                                                + Failures.of(failure).getMessage());
-                                        reading = false;
-                                    });
+                            tryAgain("a message cannot be read. ", failure, () -> reading = false);
                         }
                     });
         }
     }
 
     private void readAgain(Page page) {
-        reading = false;
-        List<LogRecord> wanted = new ArrayList<>();
-        sift(page, wanted::add, unwanted -> {});
-        window.keepAll(wanted);
+        if (continuesTheLog(page)) {
+            reading = false;
+            List<LogRecord> wanted = new ArrayList<>();
+            sift(page, wanted::add, unwanted -> {});
+            window.keepAll(wanted);
+        }
     }
 
     /** Drops what a page shows to be missing or not ours, and sorts its records by whether they are still wanted. */
@@ -285,8 +346,12 @@ final class Tenure {
 
     private void warn(String what) {
         if (warnings.allows(node.clock.elapsedMillis())) {
-            LOG.warn("In {}, at {}, {}", consumption.entry().name(), feed.partition, what);
+            log(what);
         }
+    }
+
+    private void log(String what) {
+        LOG.warn("In {}, at {}, {}", consumption.entry().name(), feed.partition, what);
     }
 
     private void submit(Runnable action) {

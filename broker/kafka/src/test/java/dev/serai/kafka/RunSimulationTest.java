@@ -50,7 +50,7 @@ class RunSimulationTest {
         long huge = 1L << 40;
         World world = new World(new Random(0), false);
         Partition partition = world.partition;
-        partition.extendTo(huge);
+        partition.extendTo(LogPosition.START.at(huge));
         List<Held> leases = new ArrayList<>();
         for (int reads = 0; reads <= KEYS; reads++) {
             leases.add(partition.take(World.record(partition.next(0)), 1, 0));
@@ -58,7 +58,7 @@ class RunSimulationTest {
         partition.sendAway(leases.get(0), 10_000);
         partition.runs.follow(leases.get(0), World.record(KEYS), 0);
 
-        assertThat(partition.expireBelow(huge - 1, 0)).isEqualTo(huge - 1 - (KEYS + 1));
+        assertThat(partition.expireBelow(LogPosition.START.at(huge - 1), 0)).isEqualTo(huge - 1 - (KEYS + 1));
         assertThat(partition.backlog().next(KEYS)).isEqualTo(KEYS);
         assertThat(partition.backlog().next(KEYS + 1)).isEqualTo(huge - 1);
     }
@@ -76,7 +76,7 @@ class RunSimulationTest {
         World(Random random, boolean failures) {
             this.random = random;
             this.failures = failures;
-            restore(Progress.startingWith(new Backlog(0, new OffsetSet(), 0), Totals.ZERO)
+            restore(Progress.startingWith(new Backlog(0, new OffsetSet(), 0), LogPosition.START, Totals.ZERO)
                     .encode());
         }
 
@@ -152,7 +152,7 @@ class RunSimulationTest {
             epoch++;
             partition = new Partition(SLOT, ORDERED, Progress.decode(progress), moment(), Partition.Observer.NOBODY);
             partition.recover(now);
-            partition.extendTo(MESSAGES);
+            partition.extendTo(LogPosition.START.at(MESSAGES));
         }
 
         private void checkOrder() {
@@ -172,7 +172,7 @@ class RunSimulationTest {
 
         private static LogRecord record(long offset) {
             return new LogRecord(
-                    offset, 1 + offset % KEYS, 0, LogRecord.EVERYONE, new StoredMessage(1, offset, 0, new byte[0]));
+                    offset, 0, 1 + offset % KEYS, 0, LogRecord.EVERYONE, new StoredMessage(1, offset, 0, new byte[0]));
         }
     }
 }

@@ -23,7 +23,7 @@ class StoredRecordsTest {
                         7,
                         true,
                         ImmutableLongArray.of(20, 3, 5),
-                        25,
+                        new LogPosition(25, LogPosition.UNKNOWN_EPOCH),
                         ImmutableLongArray.of(4, 5),
                         List.of(new Progress.Away(new Ticket(3, 2, 1), 9_000, "why")),
                         List.of(new Progress.History(3, new Attempts(2, 1), 8_000, "no")),
@@ -62,7 +62,11 @@ class StoredRecordsTest {
     void aSnapshot() {
         assertThat(SnapshotEntry.decode(ByteString.fromHex("020602030a016e020628060a")))
                 .isEqualTo(new SnapshotEntry(
-                        3, 1, Snapshot.newBuilder().setName("n").build(), List.of(ImmutableLongArray.of(20, 3, 5))));
+                        3,
+                        1,
+                        Snapshot.newBuilder().setName("n").build(),
+                        List.of(ImmutableLongArray.of(20, 3, 5)),
+                        List.of(new LogPosition(20, LogPosition.UNKNOWN_EPOCH))));
     }
 
     @Test

@@ -40,6 +40,15 @@ public final class Backlog {
         return Longs.concat(new long[] {cursor}, gaps.ranges());
     }
 
+    /** A copy for a log that ends at this offset: whatever is appended from there on is owed. */
+    public Backlog truncatedAt(long logEnd) {
+        OffsetSet kept = new OffsetSet();
+        for (long gap = gaps.next(0); gap != OffsetSet.NONE && gap < logEnd; gap = gaps.next(gap + 1)) {
+            kept.add(gap);
+        }
+        return new Backlog(Math.min(cursor, logEnd), kept, logEnd);
+    }
+
     /** Has the next drain emit all of it, because none of it is stored. */
     public void markAllChanged() {
         changedPages.addAll(gaps.pages());
