@@ -117,6 +117,7 @@ final class DeadLetterFiles {
         json.put("attempts", StringHelper.isDigit(String.valueOf(attempts)) ? Long.valueOf(attempts) : attempts);
         json.put("subscription", attributes.remove(DeadLetterAttributes.SUBSCRIPTION));
         json.put("project", attributes.remove(DeadLetterAttributes.SUBSCRIPTION_PROJECT));
+        json.put("messageId", attributes.remove(DeadLetterAttributes.MESSAGE_ID));
         json.put("publishTime", attributes.remove(DeadLetterAttributes.TOPIC_PUBLISH_TIME));
         json.put("orderingKey", letter.getOrderingKey());
         json.put("attributes", attributes);

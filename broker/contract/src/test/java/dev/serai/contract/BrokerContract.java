@@ -673,6 +673,7 @@ abstract class BrokerContract extends ContractFixture {
                         "CloudPubSubDeadLetterSourceDeliveryCount", "1",
                         "CloudPubSubDeadLetterSourceSubscription", "billing",
                         "CloudPubSubDeadLetterSourceSubscriptionProject", "shop",
+                        "CloudPubSubDeadLetterSourceMessageId", id,
                         "CloudPubSubDeadLetterSourceTopicPublishTime", "2026-03-04T05:06:07.890+00:00",
                         "CloudPubSubDeadLetterSourceDeliveryErrorMessage", "amqp://***@mq/ " + "語".repeat(336)));
         assertThat(letter.getOrderingKey()).isEqualTo("k");

@@ -1,6 +1,6 @@
 package dev.serai.broker;
 
-/** The attributes that a message gains when it is dead-lettered. The names are Pub/Sub's. */
+/** The attributes that a message gains when it is dead-lettered. The names are Pub/Sub's, except where noted. */
 public final class DeadLetterAttributes {
 
     /** What all of these names start with. */
@@ -20,6 +20,9 @@ public final class DeadLetterAttributes {
 
     /** Why the last attempt failed, with secrets masked, cut to 1,024 bytes. */
     public static final String ERROR_MESSAGE = PREFIX + "DeliveryErrorMessage";
+
+    /** Serai's own: the id under which the original was published. It stays the same through redrives. */
+    public static final String MESSAGE_ID = PREFIX + "MessageId";
 
     /**
      * Serai's own. When a dead letter is dead-lettered in turn, the attributes of its first failure are kept with this

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.header.Header;
 
 /**
  * Sends messages to their partitions, with no check. They leave at once, except in a {@link Flood} of small calls with no
@@ -36,10 +37,10 @@ final class Appender implements AutoCloseable {
     }
 
     /**
-     * Sends one or more messages, for everyone or for one subscription. It makes the caller wait while the producer's
+     * Sends one or more messages, with headers from {@link LogRecord}. It makes the caller wait while the producer's
      * buffer is full, and the answer comes on the producer's thread.
      */
-    CompletableFuture<List<String>> append(TopicEntry topic, List<PubsubMessage> messages, long target) {
+    CompletableFuture<List<String>> append(TopicEntry topic, List<PubsubMessage> messages, List<Header> headers) {
         Receipt receipt = new Receipt(topic, messages.size());
         long nanos = System.nanoTime();
         Traffic lately = traffic.computeIfAbsent(
@@ -59,7 +60,7 @@ final class Appender implements AutoCloseable {
                     unkeyed = lingers ? null : lately.rotation().next(bytes, nanos);
                 }
                 var unused = (lingers ? lingering : eager)
-                        .send(LogRecord.encode(topic, unkeyed, message, wall, target), receipt.of(index));
+                        .send(LogRecord.encode(topic, unkeyed, message, wall, headers), receipt.of(index));
             } catch (RuntimeException e) {
                 receipt.failed(e);
             }

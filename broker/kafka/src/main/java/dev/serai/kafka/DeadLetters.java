@@ -32,15 +32,15 @@ final class DeadLetters {
 
     /** Completes once the letter is durable, and only then may the original go. The supplier may block. */
     CompletableFuture<List<String>> publish(
-            Subscription source, Supplier<LogRecord> original, int attempts, String reason) {
+            Subscription source, Slot slot, Supplier<LogRecord> original, int attempts, String reason) {
         return CompletableFuture.completedFuture(original)
-                .thenComposeAsync(
-                        record -> send(source, record.get().message().decode(), attempts, reason), inOrder::add);
+                .thenComposeAsync(record -> send(source, slot, record.get(), attempts, reason), inOrder::add);
     }
 
     private CompletableFuture<List<String>> send(
-            Subscription source, PubsubMessage original, int attempts, String reason) {
-        PubsubMessage letter = DeadLetterRules.letter(source, original, attempts, reason);
+            Subscription source, Slot slot, LogRecord original, int attempts, String reason) {
+        PubsubMessage letter =
+                DeadLetterRules.letter(source, original.message().decodeUnderFirstId(), attempts, reason);
         String name = DeadLetterRules.topicOf(source);
         TopicEntry topic = topology.consult(catalog -> catalog.topics.get(name));
         if (!topic.holdsDeadLetters() || !topology.latest().wouldReceive(topic, letter)) {
@@ -54,11 +54,11 @@ final class DeadLetters {
         if (movedNotice.allows(BrokerClock.SYSTEM.elapsedMillis())) {
             LOG.info(
                     "Message {} of {} goes to {} after {} attempt(s).",
-                    original.getMessageId(),
+                    original.message().id(),
                     Names.id(source.getName()),
                     Names.id(name),
                     attempts);
         }
-        return appender.append(topic, List.of(letter), LogRecord.EVERYONE);
+        return appender.append(topic, List.of(letter), new LogRecord.Source(slot, original.offset()).headers());
     }
 }

@@ -55,7 +55,7 @@ final class Draft {
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic()
                 .equals(name));
-        catalog.put(new TopicEntry(id, log, cluster.address.partitions(), settings, false, named));
+        catalog.put(new TopicEntry(id, log, cluster.address.partitions(), settings, false, named, List.of()));
         newLogs.add(log);
         return settings;
     }
@@ -103,7 +103,8 @@ final class Draft {
                 Filter.parse(settings.getFilter()),
                 0,
                 LogPosition.offsets(ends),
-                starts));
+                starts,
+                RedriveSelection.NO_SEEK));
         return settings;
     }
 

@@ -181,7 +181,11 @@ final class KafkaAdmin implements Admin {
         }
         Symptoms.Failing failing = partition.failing(standing.topic(), record.offset(), standing.at());
         Failures.await(node.deadLetters.publish(
-                source, () -> record, failing.failedAttempts(), DeadLetterRules.setAside(failing.lastError())));
+                source,
+                partition.slot,
+                () -> record,
+                failing.failedAttempts(),
+                DeadLetterRules.setAside(failing.lastError())));
         inspector.post(List.of(Order.removing(partition, Order.Kind.SET_ASIDE, List.of(Ticket.of(record.offset())))));
     }
 }

@@ -47,7 +47,13 @@ final class KafkaSnapshots implements Snapshots {
                         .setTopic(standing.topic().settings().getName())
                         .build();
                 draft.catalog.put(new SnapshotEntry(
-                        draft.catalog.newId(), standing.topic().id(), settings, backlogs, standing.ends()));
+                        draft.catalog.newId(),
+                        standing.topic().id(),
+                        settings,
+                        backlogs,
+                        standing.ends(),
+                        standing.entry().id(),
+                        standing.entry().redriven()));
                 return settings;
             }));
         });

@@ -37,6 +37,11 @@ record LogPosition(long offset, int leaderEpoch) {
         return new LogPosition(lower, leaderEpoch);
     }
 
+    /** Whether a record lay below this position when it was noted. */
+    boolean covers(LogRecord record) {
+        return record.offset() < offset && !isBefore(record.leaderEpoch());
+    }
+
     /** Whether a record has taken the place of one that lay below this position. */
     boolean isContradictedBy(LogRecord record) {
         return record.offset() < offset && isBefore(record.leaderEpoch());

@@ -1,12 +1,14 @@
 package dev.serai.kafka;
 
 import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.log.StoredMessage;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -19,28 +21,75 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key a fingerprint of the ordering key, which is zero just when there is none
  * @param target the one subscription that a redriven message is for, or {@link #EVERYONE}
+ * @param source of a dead letter that a node has published
  */
-record LogRecord(long offset, int leaderEpoch, long key, long publishMillis, long target, StoredMessage message) {
+record LogRecord(
+        int partition,
+        long offset,
+        int leaderEpoch,
+        long key,
+        long publishMillis,
+        long target,
+        @Nullable Source source,
+        StoredMessage message) {
+
+    /** The message that a dead letter was made of. */
+    record Source(Slot slot, long offset) {
+
+        private static final int BYTES = 3 * Long.BYTES + Integer.BYTES;
+
+        private static @Nullable Source of(@Nullable Header header) {
+            if (header == null || header.value() == null || header.value().length != BYTES) {
+                return null;
+            }
+            ByteBuffer in = ByteBuffer.wrap(header.value());
+            return new Source(new Slot(in.getLong(), in.getLong(), in.getInt()), in.getLong());
+        }
+
+        /** The headers of the letter. */
+        List<Header> headers() {
+            ByteBuffer out = ByteBuffer.allocate(BYTES)
+                    .putLong(slot.subscription())
+                    .putLong(slot.generation())
+                    .putInt(slot.partition())
+                    .putLong(offset);
+            return List.of(FOR_EVERYONE.get(0), new RecordHeader(SOURCE_HEADER, out.array()));
+        }
+    }
 
     static final long EVERYONE = 0;
 
-    private static final long NOBODY = -1;
+    static final long NOBODY = -1;
     private static final String HEADER = "serai";
-    private static final List<Header> FOR_EVERYONE = List.of(new RecordHeader(HEADER, new byte[0]));
+    private static final String SOURCE_HEADER = "serai.source";
+
+    static final List<Header> FOR_EVERYONE = List.of(new RecordHeader(HEADER, new byte[0]));
 
     /** What a record takes on the heap besides its message. */
     private static final int OVERHEAD_BYTES = 128;
 
+    /** The headers of a message that is redriven to this subscription. */
+    static List<Header> redrivenTo(long target) {
+        return List.of(new RecordHeader(HEADER, Longs.toByteArray(target)));
+    }
+
     /** With no key and no {@code unkeyedPartition}, the producer picks one. */
     static ProducerRecord<byte[], byte[]> encode(
-            TopicEntry topic, @Nullable Integer unkeyedPartition, PubsubMessage message, long wallMillis, long target) {
+            TopicEntry topic,
+            @Nullable Integer unkeyedPartition,
+            PubsubMessage message,
+            long wallMillis,
+            List<Header> headers) {
         byte[] key = message.getOrderingKey().isEmpty()
                 ? null
                 : message.getOrderingKeyBytes().toByteArray();
-        Integer partition =
-                key == null ? unkeyedPartition : Integer.valueOf(Math.floorMod(fingerprint(key), topic.partitions()));
-        List<Header> headers =
-                target == EVERYONE ? FOR_EVERYONE : List.of(new RecordHeader(HEADER, Longs.toByteArray(target)));
+        Integer partition = unkeyedPartition;
+        if (key != null) {
+            partition = Math.floorMod(fingerprint(key), topic.partitions());
+        } else if (!message.getMessageId().isEmpty()) {
+            // A redriven message follows its earlier records, so that a seek meets them in order.
+            partition = requireNonNullElse(topic.partitionOf(message.getMessageId()), 0);
+        }
         return new ProducerRecord<>(topic.log(), partition, wallMillis, key, message.toByteArray(), headers);
     }
 
@@ -59,12 +108,19 @@ record LogRecord(long offset, int leaderEpoch, long key, long publishMillis, lon
         }
         long published = Math.max(0, record.timestamp());
         return new LogRecord(
+                record.partition(),
                 record.offset(),
                 record.leaderEpoch().orElse(LogPosition.UNKNOWN_EPOCH),
                 record.key() == null ? NO_KEY : fingerprint(record.key()),
                 published,
                 target,
+                Source.of(record.headers().lastHeader(SOURCE_HEADER)),
                 new StoredMessage(topic.idPrefix(record.partition()), record.offset(), published, value));
+    }
+
+    /** Whether it is for one subscription at most. */
+    boolean isRedriven() {
+        return target != EVERYONE;
     }
 
     int weight() {

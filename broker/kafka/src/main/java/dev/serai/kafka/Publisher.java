@@ -72,7 +72,7 @@ final class Publisher {
         if (!checked.outlet().keepsAll()) {
             countUnreceived(checked.outlet(), checked.messages());
         }
-        return appender.append(checked.outlet().topic(), checked.messages(), LogRecord.EVERYONE);
+        return appender.append(checked.outlet().topic(), checked.messages(), LogRecord.FOR_EVERYONE);
     }
 
     /** How many of this node's publishes to a topic nothing received. */

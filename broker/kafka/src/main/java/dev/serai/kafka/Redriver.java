@@ -1,5 +1,6 @@
 package dev.serai.kafka;
 
+import com.google.common.primitives.ImmutableLongArray;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
@@ -7,10 +8,12 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.filter.Filter;
 import dev.serai.broker.rules.DeadLetterRules;
+import dev.serai.broker.rules.DistinctMessages;
 import dev.serai.broker.rules.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.OffsetSpec;
 
 /** One redrive. Each page of letters is returned before it is dropped, so a failure may double some, and loses none. */
 final class Redriver {
@@ -20,8 +23,10 @@ final class Redriver {
     private final Filter filter;
     private final boolean dryRun;
     private final SubscriptionEntry target;
-    private final TopicEntry targetTopic;
+    private final Standing targetStanding;
+    private final DistinctMessages distinct;
     private final Standing holder;
+    private final BacklogReader backlog;
     private long returned;
     private long inFlight;
 
@@ -35,9 +40,9 @@ final class Redriver {
         dryRun = request.dryRun();
         inspector = new Inspector(node);
         Catalog catalog = inspector.settledCatalog();
-        target = catalog.subscriptions.get(request.subscription());
+        targetStanding = inspector.look(catalog, request.subscription());
+        target = targetStanding.entry();
         target.checkAttached();
-        targetTopic = catalog.topicById(target.topicId());
         List<Subscription> candidates = Stream.ofNullable(
                         catalog.topics.find(DeadLetterRules.topicOf(target.settings())))
                 .flatMap(catalog::attachedTo)
@@ -45,9 +50,21 @@ final class Redriver {
                 .toList();
         holder = inspector.look(catalog, DeadLetterRules.holder(target.settings(), request.from(), candidates));
         holder.entry().checkAttached();
+        backlog = new BacklogReader(
+                node.readers,
+                targetStanding,
+                targetStanding.partitions().stream().map(Partition::backlog).toList());
+        distinct = new DistinctMessages(backlog::published);
     }
 
     Redrive.Result run() {
+        for (int p = 0; p < target.partitions() && !dryRun; p++) {
+            backlog.forEachRedriven(p, record -> {
+                if (target.receives(record)) {
+                    distinct.add(record.message().decodeUnderFirstId());
+                }
+            });
+        }
         for (Partition partition : holder.partitions()) {
             Scan scan = new Scan(node.readers, holder, partition);
             while (scan.hasMore()) {
@@ -69,12 +86,17 @@ final class Redriver {
             if (holder.isInFlight(partition, record.offset())) {
                 inFlight++;
             } else {
-                originals.add(DeadLetterRules.original(target.settings(), letter));
+                PubsubMessage original = DeadLetterRules.original(target.settings(), letter);
+                if (!dryRun && (distinct.add(original) || mayStillRemoveItsSource(record))) {
+                    originals.add(original);
+                }
                 letters.add(Ticket.of(record.offset()));
             }
         }
         if (!dryRun && !letters.isEmpty()) {
-            Failures.await(node.appender.append(targetTopic, originals, target.id()));
+            if (!originals.isEmpty()) {
+                append(originals);
+            }
             if (node.topology.current().hasRetired(target.slot(0))) {
                 throw new BrokerException(
                         Code.ABORTED,
@@ -86,5 +108,24 @@ final class Redriver {
                     Order.of(target.slot(0), Order.Kind.REDRIVEN, letters.size())));
         }
         returned += letters.size();
+    }
+
+    /** A letter is durable before its message leaves the backlog, so the message that seems to be there may be going. */
+    private boolean mayStillRemoveItsSource(LogRecord letter) {
+        LogRecord.Source source = letter.source();
+        return source == null
+                || targetStanding.partitions().stream()
+                        .anyMatch(each -> each.slot.equals(source.slot()) && each.owes(source.offset()));
+    }
+
+    private void append(List<PubsubMessage> originals) {
+        TopicEntry topic = targetStanding.topic();
+        List<String> ids = Failures.await(node.appender.append(topic, originals, LogRecord.redrivenTo(target.id())));
+        ImmutableLongArray starts = node.cluster.offsets(topic, OffsetSpec.earliest());
+        Failures.await(node.topology.edit(draft -> {
+            if (draft.catalog.subscriptionById(target.id()) != null) {
+                draft.catalog.put(draft.catalog.topicById(topic.id()).withRedriven(ids, starts));
+            }
+        }));
     }
 }

@@ -11,9 +11,17 @@ import java.util.List;
  *
  * @param backlogs for each partition, as {@link Backlog#export} gives it
  * @param ends of each partition, when it was taken
+ * @param source the subscription that it was taken of. 0.1.0 stored none, which reads as {@link LogRecord#EVERYONE}.
+ * @param redriven that subscription's, at the time
  */
 record SnapshotEntry(
-        long id, long topicId, Snapshot settings, List<ImmutableLongArray> backlogs, List<LogPosition> ends) {
+        long id,
+        long topicId,
+        Snapshot settings,
+        List<ImmutableLongArray> backlogs,
+        List<LogPosition> ends,
+        long source,
+        RedriveSelection redriven) {
 
     static SnapshotEntry decode(ByteString record) {
         Wire.In in = new Wire.In(record);
@@ -21,26 +29,38 @@ record SnapshotEntry(
         long topicId = in.number();
         Snapshot settings = in.message(Snapshot.parser());
         List<ImmutableLongArray> backlogs = in.list(Wire.In::numbers);
-        List<LogPosition> ends = in.isAtEnd()
-                ? backlogs.stream()
-                        .map(each -> LogPosition.START.at(each.get(0)))
-                        .toList()
-                : in.list(LogPosition::read);
-        return new SnapshotEntry(id, topicId, settings, backlogs, ends);
+        if (in.isAtEnd()) {
+            List<LogPosition> cursors = backlogs.stream()
+                    .map(each -> LogPosition.START.at(each.get(0)))
+                    .toList();
+            return new SnapshotEntry(
+                    id, topicId, settings, backlogs, cursors, LogRecord.EVERYONE, RedriveSelection.NO_SEEK);
+        }
+        return new SnapshotEntry(
+                id, topicId, settings, backlogs, in.list(LogPosition::read), in.number(), RedriveSelection.read(in));
     }
 
     ByteString encode() {
-        return new Wire.Out()
+        Wire.Out out = new Wire.Out()
                 .number(id)
                 .number(topicId)
                 .bytes(settings.toByteString())
-                .list(backlogs, (backlog, out) -> out.numbers(backlog))
+                .list(backlogs, (backlog, to) -> to.numbers(backlog))
                 .list(ends, LogPosition::write)
-                .done();
+                .number(source);
+        redriven.write(out);
+        return out.done();
     }
 
     SnapshotEntry with(Snapshot changed) {
-        return new SnapshotEntry(id, topicId, changed, backlogs, ends);
+        return new SnapshotEntry(id, topicId, changed, backlogs, ends, source, redriven);
+    }
+
+    /** Whether a redriven record was for its subscription then, or has come since for that one or the one that seeks. */
+    boolean gives(LogRecord record, long seeker) {
+        return source == LogRecord.EVERYONE
+                || redriven.includes(record, source)
+                || (record.target() == seeker && !ends.get(record.partition()).covers(record));
     }
 
     /** The lowest offset of a partition that it needs. It blocks. */

@@ -29,7 +29,8 @@ record SubscriptionEntry(
         Filter filter,
         long generation,
         ImmutableLongArray firstOffsets,
-        List<ByteString> starts) {
+        List<ByteString> starts,
+        RedriveSelection redriven) {
 
     static SubscriptionEntry decode(ByteString record) {
         Wire.In in = new Wire.In(record);
@@ -41,26 +42,32 @@ record SubscriptionEntry(
                 Filter.parse(settings.getFilter()),
                 in.number(),
                 in.numbers(),
-                in.list(Wire.In::bytes));
+                in.list(Wire.In::bytes),
+                in.isAtEnd() ? RedriveSelection.NO_SEEK : RedriveSelection.read(in));
     }
 
     ByteString encode() {
-        return new Wire.Out()
+        Wire.Out out = new Wire.Out()
                 .bytes(settings.toByteString())
                 .number(id)
                 .number(topicId)
                 .number(generation)
                 .numbers(firstOffsets)
-                .list(starts, (start, out) -> out.bytes(start))
-                .done();
+                .list(starts, (start, to) -> to.bytes(start));
+        redriven.write(out);
+        return out.done();
     }
 
     SubscriptionEntry with(Subscription changed) {
-        return new SubscriptionEntry(id, topicId, changed, filter, generation, firstOffsets, starts);
+        return new SubscriptionEntry(id, topicId, changed, filter, generation, firstOffsets, starts, redriven);
+    }
+
+    SubscriptionEntry with(RedriveSelection changed) {
+        return new SubscriptionEntry(id, topicId, settings, filter, generation, firstOffsets, starts, changed);
     }
 
     SubscriptionEntry withFirstOffsets(ImmutableLongArray changed) {
-        return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts);
+        return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts, redriven);
     }
 
     SubscriptionEntry restartedAt(List<Progress> progress) {
@@ -71,7 +78,8 @@ record SubscriptionEntry(
                 filter,
                 generation + 1,
                 firstOffsets,
-                progress.stream().map(Progress::encode).toList());
+                progress.stream().map(Progress::encode).toList(),
+                redriven);
     }
 
     String name() {
@@ -99,10 +107,13 @@ record SubscriptionEntry(
     }
 
     boolean receives(LogRecord record) {
-        if (record.target() != LogRecord.EVERYONE) {
-            return record.target() == id;
-        }
-        return filter.passesEverything()
+        return (!record.isRedriven() || redriven.includes(record, id)) && passesFilter(record);
+    }
+
+    /** What was redriven to this very subscription always does. */
+    boolean passesFilter(LogRecord record) {
+        return record.target() == id
+                || filter.passesEverything()
                 || filter.matches(record.message().decode().getAttributesMap());
     }
 

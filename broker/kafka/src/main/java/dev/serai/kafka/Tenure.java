@@ -243,7 +243,7 @@ final class Tenure {
         consumption.awaitMove(
                 held.size,
                 node.deadLetters
-                        .publish(consumption.entry().settings(), original, held.lease.attempt(), reason)
+                        .publish(consumption.entry().settings(), slot, original, held.lease.attempt(), reason)
                         .handle((ids, failure) -> {
                             if (failure == null) {
                                 return Order.of(slot, Order.Kind.MOVED, held.ticket);

@@ -1,12 +1,21 @@
 package dev.serai.kafka;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
+import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.log.MessageIds;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A topic in the {@link Catalog}.
@@ -16,12 +25,27 @@ import org.apache.kafka.common.TopicPartition;
  * @param partitions fixed for life, since a key's order depends on it
  * @param deleted whether it lives on only for its subscriptions and snapshots
  * @param holdsDeadLetters whether it has ever been a dead-letter topic
+ * @param redriven by partition, ranges of offsets that include every redriven record but those from 0.1.0
  */
-record TopicEntry(long id, String log, int partitions, Topic settings, boolean deleted, boolean holdsDeadLetters) {
+record TopicEntry(
+        long id,
+        String log,
+        int partitions,
+        Topic settings,
+        boolean deleted,
+        boolean holdsDeadLetters,
+        List<ImmutableRangeSet<Long>> redriven) {
 
     static TopicEntry decode(ByteString record) {
         Wire.In in = new Wire.In(record);
-        return new TopicEntry(in.number(), in.text(), in.count(), in.message(Topic.parser()), in.flag(), in.flag());
+        return new TopicEntry(
+                in.number(),
+                in.text(),
+                in.count(),
+                in.message(Topic.parser()),
+                in.flag(),
+                in.flag(),
+                in.isAtEnd() ? List.of() : in.list(Wire.In::ranges));
     }
 
     ByteString encode() {
@@ -32,11 +56,12 @@ record TopicEntry(long id, String log, int partitions, Topic settings, boolean d
                 .bytes(settings.toByteString())
                 .flag(deleted)
                 .flag(holdsDeadLetters)
+                .list(redriven, (offsets, out) -> out.ranges(offsets))
                 .done();
     }
 
     TopicEntry with(Topic changed) {
-        return new TopicEntry(id, log, partitions, changed, deleted, holdsDeadLetters);
+        return new TopicEntry(id, log, partitions, changed, deleted, holdsDeadLetters, redriven);
     }
 
     TopicEntry asDeleted() {
@@ -46,11 +71,32 @@ record TopicEntry(long id, String log, int partitions, Topic settings, boolean d
                 partitions,
                 Topic.newBuilder().setName(settings.getName()).build(),
                 true,
-                holdsDeadLetters);
+                holdsDeadLetters,
+                redriven);
     }
 
     TopicEntry holdingDeadLetters() {
-        return new TopicEntry(id, log, partitions, settings, deleted, true);
+        return new TopicEntry(id, log, partitions, settings, deleted, true, redriven);
+    }
+
+    /** Notes where these redriven messages lie, and forgets what lies below the first offsets of the partitions. */
+    TopicEntry withRedriven(List<String> messageIds, ImmutableLongArray starts) {
+        Map<Integer, Range<Long>> added = new HashMap<>();
+        for (String messageId : messageIds) {
+            int partition = requireNonNull(partitionOf(messageId));
+            long offset = MessageIds.offsetOf(idPrefix(partition), messageId);
+            added.merge(partition, Range.closedOpen(offset, offset + 1), Range::span);
+        }
+        List<ImmutableRangeSet<Long>> all = IntStream.range(0, partitions)
+                .mapToObj(p -> redrivenIn(p)
+                        .union(added.containsKey(p) ? ImmutableRangeSet.of(added.get(p)) : ImmutableRangeSet.of())
+                        .subRangeSet(Range.atLeast(starts.get(p))))
+                .toList();
+        return new TopicEntry(id, log, partitions, settings, deleted, holdsDeadLetters, all);
+    }
+
+    ImmutableRangeSet<Long> redrivenIn(int partition) {
+        return redriven.isEmpty() ? ImmutableRangeSet.of() : redriven.get(partition);
     }
 
     /** Zero if it retains nothing by itself. */
@@ -69,6 +115,15 @@ record TopicEntry(long id, String log, int partitions, Topic settings, boolean d
     /** What stands before the offset in the ids of a partition's messages. */
     long idPrefix(int partition) {
         return id * Address.MAX_PARTITIONS + partition;
+    }
+
+    /** The partition that an id names; null if it is no id of this topic. */
+    @Nullable
+    Integer partitionOf(String messageId) {
+        long prefix = MessageIds.topicOf(messageId);
+        boolean isOwn =
+                prefix >= idPrefix(0) && prefix < idPrefix(partitions) && MessageIds.offsetOf(prefix, messageId) >= 0;
+        return isOwn ? (int) (prefix - idPrefix(0)) : null;
     }
 
     String messageId(int partition, long offset) {

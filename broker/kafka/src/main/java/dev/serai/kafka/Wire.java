@@ -2,6 +2,9 @@ package dev.serai.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
@@ -69,6 +72,13 @@ final class Wire {
             number(numbers.length());
             numbers.forEach(this::number);
             return this;
+        }
+
+        /** Each range includes its lower end, and not its upper one. */
+        @CanIgnoreReturnValue
+        Out ranges(RangeSet<Long> offsets) {
+            return list(offsets.asRanges(), (range, to) -> to.number(range.lowerEndpoint())
+                    .number(range.upperEndpoint() - range.lowerEndpoint()));
         }
 
         @CanIgnoreReturnValue
@@ -142,6 +152,13 @@ final class Wire {
 
         ImmutableLongArray numbers() {
             return ImmutableLongArray.copyOf(LongStream.range(0, number()).map(unused -> number()));
+        }
+
+        ImmutableRangeSet<Long> ranges() {
+            return ImmutableRangeSet.copyOf(list(each -> {
+                long from = number();
+                return Range.closedOpen(from, from + number());
+            }));
         }
 
         <T> List<T> list(Function<In, T> reader) {

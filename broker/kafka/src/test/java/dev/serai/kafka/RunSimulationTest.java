@@ -172,7 +172,14 @@ class RunSimulationTest {
 
         private static LogRecord record(long offset) {
             return new LogRecord(
-                    offset, 0, 1 + offset % KEYS, 0, LogRecord.EVERYONE, new StoredMessage(1, offset, 0, new byte[0]));
+                    0,
+                    offset,
+                    0,
+                    1 + offset % KEYS,
+                    0,
+                    LogRecord.EVERYONE,
+                    null,
+                    new StoredMessage(1, offset, 0, new byte[0]));
         }
     }
 }

@@ -3,6 +3,8 @@ package dev.serai.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.ImmutableRangeSet;
+import com.google.common.collect.Range;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.Snapshot;
@@ -44,7 +46,7 @@ class StoredRecordsTest {
     void aTopic() {
         assertThat(TopicEntry.decode(ByteString.fromHex("020202036c6f6710030a01740002")))
                 .isEqualTo(new TopicEntry(
-                        1, "log", 8, Topic.newBuilder().setName("t").build(), false, true));
+                        1, "log", 8, Topic.newBuilder().setName("t").build(), false, true, List.of()));
     }
 
     @Test
@@ -55,7 +57,8 @@ class StoredRecordsTest {
                 .returns("s", SubscriptionEntry::name)
                 .returns(3L, SubscriptionEntry::generation)
                 .returns(ImmutableLongArray.of(4), SubscriptionEntry::firstOffsets)
-                .returns(List.of(ByteString.copyFromUtf8("start")), SubscriptionEntry::starts);
+                .returns(List.of(ByteString.copyFromUtf8("start")), SubscriptionEntry::starts)
+                .returns(RedriveSelection.NO_SEEK, SubscriptionEntry::redriven);
     }
 
     @Test
@@ -66,7 +69,38 @@ class StoredRecordsTest {
                         1,
                         Snapshot.newBuilder().setName("n").build(),
                         List.of(ImmutableLongArray.of(20, 3, 5)),
-                        List.of(new LogPosition(20, LogPosition.UNKNOWN_EPOCH))));
+                        List.of(new LogPosition(20, LogPosition.UNKNOWN_EPOCH)),
+                        LogRecord.EVERYONE,
+                        RedriveSelection.NO_SEEK));
+    }
+
+    @Test
+    void aProgressAndAnOrderWithLeaderEpochs() {
+        assertThat(Progress.decode(ByteString.fromHex("020102022828000000000000000001000006"))
+                        .end())
+                .isEqualTo(new LogPosition(20, 3));
+        assertThat(Order.decode(new Slot(2, 0, 1), ByteString.fromHex("0202064558504952450028020006")))
+                .isEqualTo(Order.expiring(new Slot(2, 0, 1), new LogPosition(20, 3)));
+    }
+
+    @Test
+    void aTopicWithRedrivenRecords() {
+        assertThat(TopicEntry.decode(ByteString.fromHex("020202036c6f6702030a0174000202020a04"))
+                        .redrivenIn(0))
+                .isEqualTo(ImmutableRangeSet.of(Range.closedOpen(5L, 7L)));
+    }
+
+    @Test
+    void aSnapshotWithItsSubscription() {
+        assertThat(SnapshotEntry.decode(ByteString.fromHex("020602030a016e020628060a02320604020802280602020a04")))
+                .returns(List.of(new LogPosition(25, 3)), SnapshotEntry::ends)
+                .returns(2L, SnapshotEntry::source)
+                .returns(
+                        new RedriveSelection(
+                                ImmutableLongArray.of(4),
+                                List.of(new LogPosition(20, 3)),
+                                List.of(ImmutableRangeSet.of(Range.closedOpen(5L, 7L)))),
+                        SnapshotEntry::redriven);
     }
 
     @Test

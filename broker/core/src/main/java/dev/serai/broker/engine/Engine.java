@@ -92,7 +92,7 @@ final class Engine {
         if (!snapshot.topic().equals(subscription.topic())) {
             throw SnapshotRules.ofAnotherTopic(request);
         }
-        subscription.seek(Replay.of(snapshot, subscription));
+        subscription.seek(Replay.of(snapshot, subscription, catalog));
     }
 
     void begin() {

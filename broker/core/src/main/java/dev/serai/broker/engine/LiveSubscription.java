@@ -329,7 +329,7 @@ final class LiveSubscription {
             // The next dispatch of it reports the damage.
             return false;
         }
-        if (!deadLetters.publish(settings, message.decode(), lease.attempt(), reason)) {
+        if (!deadLetters.publish(settings, message.decodeUnderFirstId(), lease.attempt(), reason)) {
             return false;
         }
         records.deadLettered++;

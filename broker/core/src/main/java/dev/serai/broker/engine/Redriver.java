@@ -9,13 +9,18 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.filter.Filter;
 import dev.serai.broker.log.Chunk;
+import dev.serai.broker.log.ChunkHeader;
+import dev.serai.broker.log.TopicLog;
 import dev.serai.broker.rules.DeadLetterRules;
+import dev.serai.broker.rules.DistinctMessages;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /** One redrive, in steps of bounded size. A step is part of one round, and so of one atomic write. */
 final class Redriver {
 
     private static final int MESSAGES_PER_STEP = 4096;
+    private static final int HEADERS_PER_STEP = 1024;
     private static final long BYTES_PER_STEP = 8 << 20;
 
     private final LiveSubscription target;
@@ -23,6 +28,11 @@ final class Redriver {
     private final Filter filter;
     private final boolean dryRun;
     private final long end;
+    private final DistinctMessages distinct;
+
+    /** How far the target's backlog has been searched for messages that were redriven before. */
+    private long searched;
+
     private long position;
     private long returned;
     private long inFlight;
@@ -37,6 +47,9 @@ final class Redriver {
         this.filter = filter;
         dryRun = request.dryRun();
         end = holder.topic().log().end();
+        distinct = new DistinctMessages(
+                id -> target.topic().log().find(id, offset -> target.backlog().contains(offset)));
+        searched = dryRun || target.records().redriven + target.records().seeks == 0 ? NONE : 0;
         checkBothLive(catalog);
     }
 
@@ -50,6 +63,42 @@ final class Redriver {
 
     Redriver step(Catalog catalog) {
         checkBothLive(catalog);
+        if (searched != NONE) {
+            searchTarget();
+        } else {
+            returnLetters();
+        }
+        return this;
+    }
+
+    private void searchTarget() {
+        TopicLog log = target.topic().log();
+        long from = target.backlog().next(searched);
+        List<ChunkHeader> headers = from == NONE ? List.of() : log.writtenHeaders(from, HEADERS_PER_STEP);
+        searched = NONE;
+        long bytes = 0;
+        for (int i = 0; i < headers.size() && bytes < BYTES_PER_STEP; i++) {
+            ChunkHeader header = headers.get(i);
+            if (header.audience().isRedriven() && target.backlog().needsAny(header.first(), header.last())) {
+                noteOwed(log, header);
+                bytes += header.bytes();
+            }
+            searched = header.last() + 1;
+        }
+    }
+
+    private void noteOwed(TopicLog log, ChunkHeader header) {
+        try {
+            Chunk chunk = log.chunkAt(header.first());
+            LongStream.rangeClosed(header.first(), header.last())
+                    .filter(target.backlog()::contains)
+                    .forEach(offset -> distinct.add(chunk.copyOf(offset).decodeUnderFirstId()));
+        } catch (BrokerException unreadable) {
+            // What cannot be delivered does not take the place of a letter.
+        }
+    }
+
+    private void returnLetters() {
         long bytes = 0;
         long lastChunk = NONE;
         for (int read = 0; read < MESSAGES_PER_STEP && bytes < BYTES_PER_STEP; read++) {
@@ -64,7 +113,6 @@ final class Redriver {
             consider(chunk, offset);
             position = offset + 1;
         }
-        return this;
     }
 
     private void consider(Chunk chunk, long offset) {
@@ -79,7 +127,10 @@ final class Redriver {
         }
         returned++;
         if (!dryRun) {
-            target.topic().appendFor(target, DeadLetterRules.original(target.settings(), letter));
+            PubsubMessage original = DeadLetterRules.original(target.settings(), letter);
+            if (distinct.add(original)) {
+                target.topic().appendFor(target, original);
+            }
             target.records().redriven++;
             target.touch();
             holder.drop(chunk, offset);

@@ -1,9 +1,11 @@
 package dev.serai.broker.engine;
 
 import dev.serai.broker.filter.Filter;
+import dev.serai.broker.log.Audience;
 import dev.serai.broker.log.Chunk;
 import dev.serai.broker.log.ChunkHeader;
 import dev.serai.broker.log.TopicLog;
+import dev.serai.broker.rules.DistinctMessages;
 import dev.serai.broker.subscription.Backlog;
 import dev.serai.broker.subscription.OffsetSet;
 import java.time.Instant;
@@ -14,7 +16,7 @@ import java.util.stream.LongStream;
 
 /**
  * The backlog that a seek gives a subscription, worked out from the stored chunks. Their headers are enough, except
- * where a filter has to see the messages or a chunk is only partly wanted.
+ * where a filter has to see the messages, or a chunk is only partly wanted or holds redriven messages.
  */
 final class Replay {
 
@@ -23,16 +25,16 @@ final class Replay {
     private final TopicLog log;
     private final Filter filter;
     private final OffsetSet unacked = new OffsetSet();
+    private final DistinctMessages distinct;
     private long bytes;
 
     private Replay(LiveSubscription subscription, Function<ChunkHeader, LongPredicate> wanted) {
         log = subscription.topic().log();
         filter = subscription.filter();
+        distinct = new DistinctMessages(id -> log.find(id, unacked::contains));
         List<ChunkHeader> headers = log.writtenHeaders(0, HEADERS_PER_READ);
         while (!headers.isEmpty()) {
-            headers.stream()
-                    .filter(header -> header.audience().includes(subscription.id()))
-                    .forEach(header -> add(header, wanted.apply(header)));
+            headers.forEach(header -> add(header, wanted.apply(header)));
             headers = log.writtenHeaders(headers.get(headers.size() - 1).last() + 1, HEADERS_PER_READ);
         }
     }
@@ -43,17 +45,28 @@ final class Replay {
             if (Instant.ofEpochMilli(chunk.publishMillis()).isBefore(time)) {
                 return offset -> false;
             }
+            if (!chunk.audience().includes(subscription.id())) {
+                // A snapshot may have given it what was redriven to another.
+                return subscription.backlog()::contains;
+            }
             if (subscription.topic().retainsByItself(chunk, wallMillis)) {
                 return offset -> true;
             }
             boolean retained = subscription.retainsAcked(chunk, wallMillis);
             return offset -> (retained && offset >= subscription.firstOffset())
-                    || subscription.backlog().needsAny(offset, offset);
+                    || subscription.backlog().contains(offset);
         });
     }
 
-    static Replay of(LiveSnapshot snapshot, LiveSubscription subscription) {
-        return new Replay(subscription, chunk -> offset -> snapshot.backlog().needsAny(offset, offset));
+    /** What a snapshot's subscription owed, and what has come since for that one or for the one that seeks. */
+    static Replay of(LiveSnapshot snapshot, LiveSubscription subscription, Catalog catalog) {
+        Backlog backlog = snapshot.backlog();
+        return new Replay(subscription, chunk -> {
+            Audience audience = chunk.audience();
+            boolean isForEither = audience.includes(subscription.id()) || snapshot.isOf(audience.only(), catalog);
+            // What was redriven to another subscription before the snapshot lies below its cursor, as if acked.
+            return offset -> backlog.needsAny(offset, offset) && (isForEither || offset < backlog.cursor());
+        });
     }
 
     Backlog backlog() {
@@ -71,14 +84,17 @@ final class Replay {
         if (offsets.length == 0) {
             return;
         }
-        if (filter.passesEverything() && header.isFull() && offsets.length == header.messages()) {
+        boolean redriven = header.audience().isRedriven();
+        if (!redriven && filter.passesEverything() && header.isFull() && offsets.length == header.messages()) {
             LongStream.of(offsets).forEach(unacked::add);
             bytes += header.messageBytes();
             return;
         }
         Chunk chunk = log.chunkAt(header.first());
         for (long offset : offsets) {
-            if (chunk.sizeOf(offset) > 0 && passes(chunk, offset)) {
+            if (chunk.sizeOf(offset) > 0
+                    && passes(chunk, offset)
+                    && (!redriven || distinct.add(chunk.copyOf(offset).decodeUnderFirstId()))) {
                 unacked.add(offset);
                 bytes += chunk.sizeOf(offset);
             }

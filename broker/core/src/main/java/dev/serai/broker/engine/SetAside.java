@@ -16,7 +16,7 @@ final class SetAside {
         subscription.checkAttached();
         TopicLog log = subscription.topic().log();
         long offset = MessageIds.offsetOf(log.id(), messageId);
-        if (offset < 0 || subscription.backlog().next(offset) != offset) {
+        if (offset < 0 || !subscription.backlog().contains(offset)) {
             throw AdminRules.noSuchMessage(subscription.settings().getName());
         }
         Chunk chunk = log.chunkAt(offset);
@@ -28,7 +28,7 @@ final class SetAside {
                 .deadLetters()
                 .publishOrRefuse(
                         subscription.settings(),
-                        chunk.copyOf(offset).decode(),
+                        chunk.copyOf(offset).decodeUnderFirstId(),
                         subscription.records().failures(offset),
                         DeadLetterRules.setAside(subscription.records().lastError(offset)));
         subscription.records().deadLettered++;

@@ -37,8 +37,13 @@ final class SnapshotCatalog {
         store.forEach(Keys.SNAPSHOT.of(), (key, value) -> {
             long id = Keys.number(key, 0);
             Backlog backlog = Backlog.imported(Varints.decode(store.get(Keys.SNAPSHOT_BACKLOG.of(id))));
+            byte[] source = store.get(Keys.SNAPSHOT_SOURCE.of(id));
             add(new LiveSnapshot(
-                    id, Catalog.parse(Snapshot.parser(), value), catalog.topicById(Keys.number(key, 1)), backlog));
+                    id,
+                    Catalog.parse(Snapshot.parser(), value),
+                    catalog.topicById(Keys.number(key, 1)),
+                    backlog,
+                    source == null ? LiveSnapshot.UNKNOWN_SOURCE : Varints.decode(source, 1)[0]));
         });
     }
 
@@ -61,8 +66,10 @@ final class SnapshotCatalog {
                 oldest == NONE ? round.wall() : topic.log().headerAt(oldest).publishMillis();
         Snapshot settings = SnapshotRules.taken(request, topic.isDeleted(), oldestMillis, round.wall());
         long[] backlog = subscription.backlog().export();
-        LiveSnapshot snapshot = new LiveSnapshot(catalog.newId(), settings, topic, Backlog.imported(backlog));
+        LiveSnapshot snapshot =
+                new LiveSnapshot(catalog.newId(), settings, topic, Backlog.imported(backlog), subscription.id());
         round.changes().put(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()), Varints.encode(backlog));
+        round.changes().put(Keys.SNAPSHOT_SOURCE.of(snapshot.id()), Varints.encode(snapshot.source()));
         return save(snapshot);
     }
 
@@ -70,7 +77,7 @@ final class SnapshotCatalog {
         LiveSnapshot old = get(patch.getName());
         Snapshot settings = ResourceRules.updated(old.stored(), patch, mask);
         remove(old);
-        return save(new LiveSnapshot(old.id(), settings, old.topic(), old.backlog()));
+        return save(new LiveSnapshot(old.id(), settings, old.topic(), old.backlog(), old.source()));
     }
 
     void delete(String name) {
@@ -78,6 +85,7 @@ final class SnapshotCatalog {
         remove(snapshot);
         round.changes().delete(keyOf(snapshot));
         round.changes().delete(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()));
+        round.changes().delete(Keys.SNAPSHOT_SOURCE.of(snapshot.id()));
         round.sync();
         catalog.dropIfUnused(snapshot.topic());
     }

@@ -11,7 +11,11 @@ public record Audience(boolean deadLetters, long only) {
     public static final Audience ALL = new Audience(false, 0);
     public static final Audience DEAD_LETTERS = new Audience(true, 0);
 
+    public boolean isRedriven() {
+        return only != 0;
+    }
+
     public boolean includes(long subscriptionId) {
-        return only == 0 || only == subscriptionId;
+        return !isRedriven() || only == subscriptionId;
     }
 }

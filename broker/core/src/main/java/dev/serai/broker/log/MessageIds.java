@@ -32,6 +32,12 @@ public final class MessageIds extends AbstractList<String> implements RandomAcce
         return offset != null && offset >= 0 && of(topicId, offset).equals(id) ? offset : -1;
     }
 
+    /** The topic's number in an id, or -1 if it has none. */
+    public static long topicOf(String id) {
+        Long topic = Longs.tryParse(id.substring(0, Math.max(0, id.length() - OFFSET_DIGITS)));
+        return topic == null ? -1 : topic;
+    }
+
     public static String of(long topicId, long offset) {
         // Each message needs its id twice, and one number is much quicker to print than two.
         return topicId < Long.MAX_VALUE / OFFSETS

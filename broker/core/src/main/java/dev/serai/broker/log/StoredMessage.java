@@ -59,6 +59,15 @@ public final class StoredMessage {
 
     /** The message, with its id and publish time. */
     public PubsubMessage decode() {
+        return decode(false);
+    }
+
+    /** Like {@link #decode}, but a redriven message has the id that it was published under, if that was stored with it. */
+    public PubsubMessage decodeUnderFirstId() {
+        return decode(true);
+    }
+
+    private PubsubMessage decode(boolean underFirstId) {
         CodedInputStream in = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
         in.enableAliasing(true);
         try {
@@ -66,10 +75,11 @@ public final class StoredMessage {
             if (data != null) {
                 message.setData(UnsafeByteOperations.unsafeWrap(data));
             }
-            return message.mergeFrom(in)
-                    .setMessageId(id())
-                    .setPublishTime(Timestamps.fromMillis(publishMillis))
-                    .build();
+            message.mergeFrom(in);
+            if (!underFirstId || message.getMessageId().isEmpty()) {
+                message.setMessageId(id());
+            }
+            return message.setPublishTime(Timestamps.fromMillis(publishMillis)).build();
         } catch (IOException | IllegalArgumentException e) {
             throw damaged(e);
         }

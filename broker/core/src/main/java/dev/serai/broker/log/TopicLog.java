@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** One topic's messages, numbered by offset from zero. What is appended can be read before it is written. */
@@ -118,6 +119,18 @@ public final class TopicLog {
             cache.add(chunk);
         }
         return chunk;
+    }
+
+    /** The message with this id; null unless it is of this log, its offset is {@code owed}, and it can be read. */
+    public @Nullable PubsubMessage find(String messageId, LongPredicate owed) {
+        long offset = MessageIds.offsetOf(id, messageId);
+        try {
+            return offset >= 0 && owed.test(offset)
+                    ? chunkAt(offset).copyOf(offset).decode()
+                    : null;
+        } catch (BrokerException unreadable) {
+            return null;
+        }
     }
 
     private Chunk read(ChunkHeader header) {

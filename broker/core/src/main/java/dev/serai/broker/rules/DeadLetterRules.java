@@ -38,6 +38,7 @@ public final class DeadLetterRules {
             DeadLetterAttributes.SUBSCRIPTION,
             DeadLetterAttributes.SUBSCRIPTION_PROJECT,
             DeadLetterAttributes.TOPIC_PUBLISH_TIME,
+            DeadLetterAttributes.MESSAGE_ID,
             DeadLetterAttributes.ERROR_MESSAGE);
 
     private DeadLetterRules() {}
@@ -123,9 +124,16 @@ public final class DeadLetterRules {
                 || (wasFirst(source, message) && !holder.getTopic().equals(topicOf(source)));
     }
 
-    /** What a subscription had before it gave up on it. For any but the first to do so, that is the first one's letter. */
+    /**
+     * What a subscription had before it gave up on it, with the id that it was published under if the letter tells that.
+     * For any but the first to give up, it is the first one's letter.
+     */
     public static PubsubMessage original(Subscription source, PubsubMessage letter) {
-        PubsubMessage.Builder original = letter.toBuilder().clearMessageId().clearPublishTime();
+        String idKey =
+                wasFirst(source, letter) ? first(DeadLetterAttributes.MESSAGE_ID) : DeadLetterAttributes.MESSAGE_ID;
+        PubsubMessage.Builder original = letter.toBuilder()
+                .setMessageId(letter.getAttributesOrDefault(idKey, ""))
+                .clearPublishTime();
         letter.getAttributesMap().keySet().stream()
                 .filter(name -> name.startsWith(DeadLetterAttributes.PREFIX))
                 .forEach(original::removeAttributes);
@@ -153,6 +161,7 @@ public final class DeadLetterRules {
                 .putAttributes(DeadLetterAttributes.SUBSCRIPTION, Names.id(source.getName()))
                 .putAttributes(DeadLetterAttributes.SUBSCRIPTION_PROJECT, Names.project(source.getName()))
                 .putAttributes(DeadLetterAttributes.TOPIC_PUBLISH_TIME, PUBLISH_TIME.format(published))
+                .putAttributes(DeadLetterAttributes.MESSAGE_ID, original.getMessageId())
                 .putAttributes(DeadLetterAttributes.ERROR_MESSAGE, errorText(reason))
                 .build();
     }

@@ -25,8 +25,8 @@ import java.util.stream.Stream;
  */
 public final class DataDirectory implements AutoCloseable {
 
-    /** The version of the layout that {@link Keys} describes. Every record of format 1 is also one of format 2. */
-    public static final int FORMAT = 2;
+    /** The version of the layout that {@link Keys} describes. Every record of an earlier format is also one of this. */
+    public static final int FORMAT = 3;
 
     private static final String FORMAT_FILE = "serai.format";
     private static final String UNFINISHED_FILE = "backup.unfinished";

@@ -21,7 +21,7 @@ public enum Keys {
     LOG('l'),
     /** Topic, last offset: first offset, publish time, flags (from bit 4, its only subscription), size, messages, their size. */
     CHUNK_HEADER('h'),
-    /** Topic, last offset: a version byte, then length-delimited {@code PubsubMessage} protobufs. */
+    /** Topic, last offset: a version byte, then length-delimited {@code PubsubMessage} protobufs. Only a redriven one has an id, its first. */
     CHUNK('c'),
     /** Subscription, topic: its {@code Subscription} protobuf. */
     SUBSCRIPTION('s'),
@@ -41,6 +41,9 @@ public enum Keys {
     SNAPSHOT('m'),
     /** Snapshot: a cursor, then the unacked offsets below it, as ranges. */
     SNAPSHOT_BACKLOG('b'),
+
+    /** Snapshot: the subscription that it was taken of. */
+    SNAPSHOT_SOURCE('o'),
     /** Revision: its {@code Schema} protobuf. */
     SCHEMA('d'),
     /** Subscription, with its seeks from bit 40, then a deduplication key's digest or an ack id: the wall time at which it is forgotten. */

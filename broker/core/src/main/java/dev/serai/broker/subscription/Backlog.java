@@ -88,7 +88,7 @@ public final class Backlog {
         return gap != OffsetSet.NONE && gap <= last;
     }
 
-    boolean contains(long offset) {
+    public boolean contains(long offset) {
         return offset >= cursor ? offset < end : gaps.contains(offset);
     }
 

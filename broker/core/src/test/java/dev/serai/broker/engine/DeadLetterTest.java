@@ -36,6 +36,7 @@ class DeadLetterTest extends BrokerFixture {
                         "CloudPubSubDeadLetterSourceDeliveryCount", "5",
                         "CloudPubSubDeadLetterSourceSubscription", "billing",
                         "CloudPubSubDeadLetterSourceSubscriptionProject", "shop",
+                        "CloudPubSubDeadLetterSourceMessageId", id,
                         "CloudPubSubDeadLetterSourceTopicPublishTime", "2026-03-04T05:06:07.890+00:00",
                         "CloudPubSubDeadLetterSourceDeliveryErrorMessage", "failure 5"));
         assertThat(letter.getOrderingKey()).isEqualTo("k");

@@ -63,6 +63,24 @@ class StoredFormatsTest extends PullFixture {
         assertThat(found).containsExactly(Keys.values());
     }
 
+    @Test
+    void aSnapshotThatNamesNoSubscriptionGivesWhatWasRedrivenToADeletedOne() throws IOException {
+        Broker empty = broker;
+        broker = Brokers.open("file:" + copyOf(2), clock);
+        empty.close();
+        await(broker.deleteSubscription(subscription("shipping")));
+        create(named("shipping"));
+
+        await(broker.seek(SeekRequest.newBuilder()
+                .setSubscription(subscription("shipping"))
+                .setSnapshot("projects/shop/snapshots/early")
+                .build()));
+
+        // Format 2 does not tell that the last is a message that the snapshot has anyway.
+        assertThat(texts(pull(subscribe("shipping"))))
+                .containsExactly("failed", "acked", "dead", "in flight", "tokyo", "dead");
+    }
+
     @ParameterizedTest
     @MethodSource("formats")
     void opensWhole(int format) throws IOException {
