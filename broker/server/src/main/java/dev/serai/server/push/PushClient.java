@@ -24,6 +24,8 @@ import org.apache.hc.core5.pool.PoolConcurrencyPolicy;
 import org.apache.hc.core5.reactor.IOReactorConfig;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A non-blocking HTTP client that does only as it is told: no redirect, retry, cookie or proxy. It is Apache's because
@@ -31,12 +33,15 @@ import org.apache.hc.core5.util.Timeout;
  */
 final class PushClient implements AutoCloseable {
 
+    private static final Logger LOG = LoggerFactory.getLogger(PushClient.class);
+
     private static final String POST = Post.class.getName();
 
     /** Below the five seconds after which common servers close theirs, which could fail a request and use an attempt. */
     private static final TimeValue MAX_IDLE = TimeValue.ofSeconds(2);
 
     private final CloseableHttpAsyncClient http;
+    private volatile boolean closed;
 
     PushClient(DnsResolver names) {
         http = HttpAsyncClients.custom()
@@ -55,6 +60,7 @@ final class PushClient implements AutoCloseable {
                 .setIOReactorConfig(IOReactorConfig.custom()
                         .setIoThreadCount(Math.min(4, Runtime.getRuntime().availableProcessors()))
                         .build())
+                .setIoReactorExceptionCallback(this::reactorFailed)
                 .setHttp1Config(Http1Config.custom()
                         .setMaxLineLength(16 << 10)
                         .setMaxHeaderCount(200)
@@ -89,7 +95,15 @@ final class PushClient implements AutoCloseable {
 
     @Override
     public void close() {
+        closed = true;
         http.close(CloseMode.IMMEDIATE);
+    }
+
+    /** An immediate close takes the selectors away from the client's threads, which then report that as a failure. */
+    private void reactorFailed(Exception failure) {
+        if (!closed) {
+            LOG.error("The HTTP client for push failed.", failure);
+        }
     }
 
     private static void connected(
