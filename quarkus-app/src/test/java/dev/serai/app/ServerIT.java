@@ -4,6 +4,7 @@ import static dev.serai.app.Clients.failure;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -47,6 +48,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
@@ -148,6 +150,19 @@ class ServerIT {
         assertThat(Futures.allAsList(flood).get())
                 .map(response -> response.getMessageIds(0))
                 .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void anIdlePullEndsEmptyBeforeItsDeadline() {
+        PullRequest idle = PullRequest.newBuilder()
+                .setSubscription(subscription)
+                .setMaxMessages(1)
+                .build();
+
+        // A busy machine may miss one deadline, but not all.
+        serai.eventually(() -> assertThatNoException()
+                .isThrownBy(() ->
+                        subscriber.withDeadlineAfter(400, TimeUnit.MILLISECONDS).pull(idle)));
     }
 
     @Test

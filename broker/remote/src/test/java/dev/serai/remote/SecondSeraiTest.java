@@ -219,7 +219,7 @@ class SecondSeraiTest {
     @Test
     void whatIsRunningKeepsItsLeaseWhenAPauseEndsTheStream() throws InterruptedException {
         server.close();
-        Waits impatient = new Waits(Duration.ZERO, Duration.ZERO, Duration.ofSeconds(3));
+        Waits impatient = new Waits(Duration.ZERO, Duration.ZERO, Duration.ofSeconds(3), Duration.ZERO);
         server = GrpcServer.start(served, Access.of("127.0.0.1", TOKEN, false, List.of()), port, impatient);
         Broker broker = connect("");
         publish("A1");

@@ -8,6 +8,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.Names;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.Limits;
+import dev.serai.server.api.PendingAnswers;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Statuses;
 import dev.serai.server.api.Waits;
@@ -88,6 +89,10 @@ public final class GrpcServer implements AutoCloseable {
     /** The port that it listens on. */
     public int port() {
         return port;
+    }
+
+    PendingAnswers pendingAnswers() {
+        return api.pendingAnswers();
     }
 
     /** Ends streams with {@code UNAVAILABLE}, lets other calls finish, and frees the port. */

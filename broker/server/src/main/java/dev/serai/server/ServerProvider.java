@@ -47,7 +47,7 @@ public final class ServerProvider implements BrokerServer.Provider {
                 : PushOptions.DEFAULTS.withGoogleTokens(settings.googleTokensFor());
         GrpcServer grpc = GrpcServer.start(broker, settings.project(), access, settings.port(), Waits.DEFAULT);
         try {
-            return new Running(grpc, PushDelivery.start(broker, pushOptions));
+            return new Running(grpc, PushDelivery.start(broker, pushOptions, grpc.pendingAnswers()));
         } catch (RuntimeException e) {
             grpc.close();
             throw e;

@@ -227,6 +227,21 @@ class AdminTest extends ServerFixture {
     }
 
     @Test
+    void modifyingAPushConfigKeepsItsVersionUnlessItNamesOne() {
+        PushConfig old = PushConfig.newBuilder()
+                .setPushEndpoint("http://127.0.0.1:" + server.port())
+                .putAttributes("x-goog-version", "v1beta1")
+                .build();
+        PushConfig current =
+                old.toBuilder().putAttributes("x-goog-version", "v1").build();
+        subscribe(settings -> settings.setPushConfig(old));
+
+        assertThat(modifyPushConfig(old.toBuilder().clearAttributes().build())).isEqualTo(old);
+        assertThat(modifyPushConfig(current)).isEqualTo(current);
+        assertThat(modifyPushConfig(PushConfig.getDefaultInstance())).isEqualTo(PushConfig.getDefaultInstance());
+    }
+
+    @Test
     void aTakenPortIsNamed() {
         assertThatThrownBy(() -> GrpcServer.start(broker, "127.0.0.1", server.port()))
                 .isInstanceOf(BrokerException.class)
@@ -238,6 +253,14 @@ class AdminTest extends ServerFixture {
                 .setSubscription(patch)
                 .setUpdateMask(FieldMaskUtil.fromString(mask))
                 .build());
+    }
+
+    private PushConfig modifyPushConfig(PushConfig config) {
+        subscriber.modifyPushConfig(ModifyPushConfigRequest.newBuilder()
+                .setSubscription(SUBSCRIPTION)
+                .setPushConfig(config)
+                .build());
+        return BrokerException.await(broker.getSubscription(SUBSCRIPTION)).getPushConfig();
     }
 
     private void createTopic(String name) {

@@ -44,9 +44,23 @@ class PullTest extends ServerFixture {
     @Test
     void anIdlePullEndsEmpty() {
         subscribe();
-        serve(broker, Access.loopback(), new Waits(Duration.ofMillis(1), Duration.ZERO, Duration.ZERO));
+        serve(broker, Access.loopback(), new Waits(Duration.ofMillis(1), Duration.ZERO, Duration.ZERO, Duration.ZERO));
 
         assertThat(pull(SUBSCRIPTION)).isEmpty();
+    }
+
+    @Test
+    void anIdlePullEndsEmptyBeforeItsDeadline() {
+        subscribe();
+
+        // A busy machine may miss one deadline, but not all.
+        eventually()
+                .ignoreException(StatusRuntimeException.class)
+                .until(() -> subscriber
+                                .withDeadlineAfter(Duration.ofMillis(400))
+                                .pull(PULL)
+                                .getReceivedMessagesCount()
+                        == 0);
     }
 
     @Test

@@ -102,7 +102,7 @@ class RestTest extends ServerFixture {
         left.append(ByteString.copyFromUtf8("{\"maxMessages\": 1}"));
         left.end();
 
-        left.response().cancel(false);
+        left.close();
         publish("for another");
 
         assertThat(texts(pull(SUBSCRIPTION))).containsExactly("for another");
@@ -255,7 +255,9 @@ class RestTest extends ServerFixture {
             RestCall call = rest.open(method, "/v1/" + path, headers::get);
             call.append(body);
             call.end();
-            return call.response().join();
+            RestResponse response = call.response().join();
+            call.close();
+            return response;
         } catch (BrokerException refusal) {
             return RestResponse.failure(refusal);
         }

@@ -229,7 +229,10 @@ class StreamingPullTest extends ServerFixture {
     @Test
     void whatAClientHeldComesBackOnlyIfTheClientDoesNot() throws Exception {
         subscribe();
-        serve(broker, Access.loopback(), new Waits(Duration.ofMinutes(1), Duration.ofSeconds(2), Duration.ZERO));
+        serve(
+                broker,
+                Access.loopback(),
+                new Waits(Duration.ofMinutes(1), Duration.ofSeconds(2), Duration.ZERO, Duration.ZERO));
         ManagedChannel dying = newChannel();
         ManagedChannel faulty = newChannel();
         Client unnamed = holding("held by an unnamed client", channel, "");
@@ -251,7 +254,7 @@ class StreamingPullTest extends ServerFixture {
     @Test
     void aStopEndsStreamsWithUnavailableAndLeavesTheirLeases() throws Exception {
         subscribe();
-        serve(broker, Access.loopback(), new Waits(Duration.ofMinutes(1), Duration.ZERO, Duration.ZERO));
+        serve(broker, Access.loopback(), new Waits(Duration.ofMinutes(1), Duration.ZERO, Duration.ZERO, Duration.ZERO));
         Client client = holding("in hand", channel, "");
 
         server.close();

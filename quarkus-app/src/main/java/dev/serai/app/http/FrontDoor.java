@@ -68,8 +68,8 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
             bridgeMethods = byPath(Stream.of(admin));
             return false;
         }
-        PushDelivery push = PushDelivery.start(broker, pushOptions);
         PubsubApi api = new PubsubApi(broker, Waits.DEFAULT);
+        PushDelivery push = PushDelivery.start(broker, pushOptions, api.pendingAnswers());
         serving = new Serving(
                 api,
                 byPath(Stream.concat(api.services().stream(), Stream.of(admin))),

@@ -4,6 +4,7 @@ import com.google.common.escape.Escaper;
 import com.google.common.net.PercentEscaper;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.server.api.CallContext;
 import dev.serai.server.api.Statuses;
 import io.grpc.Attributes;
 import io.grpc.Grpc;
@@ -83,8 +84,12 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
         call.response.putHeader(HttpHeaders.CONTENT_TYPE, CONTENT_TYPE).putHeader("grpc-accept-encoding", "gzip");
         call.request.pause().handler(call::onData).endHandler(ended -> call.onBodyEnd());
         context.addEndHandler(ended -> call.cancel());
-        // The services read no headers.
-        call.listener = definition.getServerCallHandler().startCall(call, new Metadata());
+        Metadata headers = new Metadata();
+        String timeout = call.request.getHeader(CallContext.GRPC_TIMEOUT.name());
+        if (timeout != null) {
+            headers.put(CallContext.GRPC_TIMEOUT, timeout);
+        }
+        call.listener = definition.getServerCallHandler().startCall(call, headers);
         if (!call.isUnary()) {
             call.watchPeer(Future.succeededFuture());
         }

@@ -20,7 +20,7 @@ final class JsonCalls {
     static void serve(RoutingContext context, RestApi rest) {
         HttpServerRequest request = context.request();
         RestCall call = rest.open(request.method().name(), request.uri(), request::getHeader);
-        context.addEndHandler(ended -> call.response().cancel(false));
+        context.addEndHandler(ended -> call.close());
         request.handler(part -> call.append(UnsafeByteOperations.unsafeWrap(part.getBytes())));
         request.endHandler(ended -> call.end());
         // curl waits a second for this before it sends a large body.

@@ -19,6 +19,14 @@ import java.util.regex.Pattern;
 /** Where and how a subscription may push. An endpoint's URL may hold secrets, so no refusal repeats it. */
 public final class PushRules {
 
+    /** The one attribute of a push config. It chooses the form of the request's body. */
+    public static final String VERSION = "x-goog-version";
+
+    /** The one version with a form of its own. */
+    public static final String V1_BETA1 = "v1beta1";
+
+    private static final Set<String> VERSIONS = Set.of("v1", "v1beta2", V1_BETA1);
+
     private static final int MAX_CHARS = 4_096;
     private static final int MAX_PORT = 65_535;
     private static final Pattern WEB_URL = Pattern.compile("(?i)https?://[^/?#]");
@@ -95,9 +103,9 @@ public final class PushRules {
     static void check(Subscription subscription) {
         PushConfig config = subscription.getPushConfig();
         config.getAttributesMap().forEach((key, value) -> {
-            if (!key.equals("x-goog-version") || !(value.equals("v1") || value.equals("v1beta2"))) {
-                throw invalid("pushConfig.attributes may only hold x-goog-version: v1, not " + quoted(key)
-                        + " with this value.");
+            if (!key.equals(VERSION) || !VERSIONS.contains(value)) {
+                throw invalid("pushConfig.attributes may only hold x-goog-version: v1, v1beta2 or v1beta1, not "
+                        + quoted(key) + " with this value.");
             }
         });
         if (config.hasOidcToken()) {

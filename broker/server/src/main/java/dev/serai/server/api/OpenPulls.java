@@ -4,14 +4,19 @@ import com.google.common.collect.HashMultimap;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.SetMultimap;
+import com.google.pubsub.v1.ReceivedMessage;
 import dev.serai.broker.Pulls;
+import io.grpc.Deadline;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The pulls that are open, so that a stop can end them, and the streams that have just ended.
@@ -30,7 +35,11 @@ final class OpenPulls implements AutoCloseable {
     /** A client of one subscription, known by its {@code client_id} if it is {@code named}, or else its connection. */
     record Client(String subscription, String identity, boolean named) {}
 
+    /** Time for an empty answer to reach its client before the deadline. */
+    private static final Duration DEADLINE_MARGIN = Duration.ofMillis(500);
+
     private final Waits waits;
+    private final PendingAnswers answers;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
             1, PubsubApi.threads("serai-pull-timer"), new ThreadPoolExecutor.DiscardPolicy());
     private final Set<Stoppable> open = new HashSet<>();
@@ -38,8 +47,9 @@ final class OpenPulls implements AutoCloseable {
     private final SetMultimap<Client, Pulls.Stream> orphans = HashMultimap.create();
     private boolean closed;
 
-    OpenPulls(Waits waits) {
+    OpenPulls(Waits waits, PendingAnswers answers) {
         this.waits = waits;
+        this.answers = answers;
         timer.setRemoveOnCancelPolicy(true);
     }
 
@@ -55,8 +65,18 @@ final class OpenPulls implements AutoCloseable {
         open.remove(pull);
     }
 
-    Future<?> whenIdleTooLong(Runnable action) {
-        return timer.schedule(action, waits.idlePull().toMillis(), TimeUnit.MILLISECONDS);
+    Future<?> whenIdleTooLong(@Nullable Deadline deadline, Runnable action) {
+        long millis = waits.idlePull().toMillis();
+        if (deadline != null) {
+            long left = deadline.timeRemaining(TimeUnit.MILLISECONDS);
+            millis = Math.min(millis, Math.max(left - DEADLINE_MARGIN.toMillis(), left / 2));
+        }
+        return timer.schedule(action, millis, TimeUnit.MILLISECONDS);
+    }
+
+    /** Yields a stream's batch once the answers to its publishes have left. */
+    CompletableFuture<List<ReceivedMessage>> whenAnswered(Pulls.Stream stream, List<ReceivedMessage> batch) {
+        return answers.whenAnswered(stream.subscription().getTopic(), batch);
     }
 
     synchronized void streamOpened(Client client) {

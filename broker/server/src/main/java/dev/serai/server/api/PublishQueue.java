@@ -22,14 +22,16 @@ final class PublishQueue implements AutoCloseable {
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(5);
 
     private final Broker broker;
+    private final PendingAnswers answers;
     private final Semaphore room = new Semaphore(MAX_UNANSWERED_BYTES);
     private final Worker thread = new Worker("serai-publish");
 
-    PublishQueue(Broker broker) {
+    PublishQueue(Broker broker, PendingAnswers answers) {
         this.broker = broker;
+        this.answers = answers;
     }
 
-    CompletableFuture<List<String>> publish(PublishRequest request) {
+    CompletableFuture<List<String>> publish(PublishRequest request, CallContext call) {
         int weight = request.getSerializedSize()
                 + request.getMessagesList().stream()
                         .mapToInt(message -> OBJECT_BYTES * (1 + message.getAttributesCount()))
@@ -39,7 +41,12 @@ final class PublishQueue implements AutoCloseable {
                     Code.RESOURCE_EXHAUSTED, "Publishes arrive faster than they can be stored; try again.");
         }
         CompletableFuture<List<String>> ids = CompletableFuture.completedFuture(request)
-                .thenComposeAsync(queued -> broker.publish(queued.getTopic(), queued.getMessagesList()), thread);
+                .thenComposeAsync(
+                        queued -> {
+                            answers.add(queued.getTopic(), call);
+                            return broker.publish(queued.getTopic(), queued.getMessagesList());
+                        },
+                        thread);
         var unused = ids.whenComplete((stored, failure) -> room.release(weight));
         return ids;
     }

@@ -62,7 +62,7 @@ final class PublisherService implements Service {
                         .thenApply(done -> DetachSubscriptionResponse.getDefaultInstance())));
     }
 
-    private CompletableFuture<PublishResponse> publish(PublishRequest request) {
+    private CompletableFuture<PublishResponse> publish(PublishRequest request, CallContext call) {
         Limits.checkRange("The number of messages", request.getMessagesCount(), 1, Limits.MAX_BATCH_MESSAGES);
         String orderingKey = request.getMessages(0).getOrderingKey();
         for (PubsubMessage message : request.getMessagesList()) {
@@ -74,7 +74,7 @@ final class PublisherService implements Service {
             // The broker would drop those that a delivery added, but a client that sends them would fail on Google.
             message.getAttributesMap().keySet().forEach(MessageRules::checkNotReserved);
         }
-        return publishes.publish(request).thenApply(ids -> PublishResponse.newBuilder()
+        return publishes.publish(request, call).thenApply(ids -> PublishResponse.newBuilder()
                 .addAllMessageIds(ids)
                 .build());
     }

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 /** Pub/Sub v1 over one broker. No call blocks, so a transport may make them on its event loop. */
 public final class PubsubApi implements AutoCloseable {
 
+    private final PendingAnswers answers;
     private final PublishQueue publishes;
     private final OpenPulls pulls;
     private final Worker schemaParser = new Worker("serai-schemas");
@@ -17,8 +18,9 @@ public final class PubsubApi implements AutoCloseable {
 
     /** Serves a broker, which stays the caller's to close. */
     public PubsubApi(Broker broker, Waits waits) {
-        publishes = new PublishQueue(broker);
-        pulls = new OpenPulls(waits);
+        answers = new PendingAnswers(waits.publishAnswer());
+        publishes = new PublishQueue(broker, answers);
+        pulls = new OpenPulls(waits, answers);
         services = List.of(
                 new PublisherService(broker, publishes),
                 new SubscriberService(broker, pulls),
@@ -29,6 +31,11 @@ public final class PubsubApi implements AutoCloseable {
     public List<BindableService> services() {
         return Stream.<BindableService>concat(services.stream(), Stream.of(new IamService()))
                 .toList();
+    }
+
+    /** The answers that push delivery must let leave first, as pulls do. */
+    public PendingAnswers pendingAnswers() {
+        return answers;
     }
 
     /** Every method but StreamingPull and IAM's. */

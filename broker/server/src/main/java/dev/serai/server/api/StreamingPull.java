@@ -176,7 +176,9 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
         if (open != null && !ended && !awaitsBatch && call.isReady()) {
             awaitsBatch = true;
             then(
-                    open.stream().next(Limits.MAX_BATCH_MESSAGES, MAX_BATCH_BYTES, ackDeadline, true),
+                    open.stream()
+                            .next(Limits.MAX_BATCH_MESSAGES, MAX_BATCH_BYTES, ackDeadline, true)
+                            .thenCompose(messages -> pulls.whenAnswered(open.stream(), messages)),
                     messages -> deliver(open, messages));
         }
     }

@@ -13,6 +13,7 @@ import com.google.pubsub.v1.ListSubscriptionsRequest;
 import com.google.pubsub.v1.ListSubscriptionsResponse;
 import com.google.pubsub.v1.ModifyAckDeadlineRequest;
 import com.google.pubsub.v1.ModifyPushConfigRequest;
+import com.google.pubsub.v1.PushConfig;
 import com.google.pubsub.v1.SeekResponse;
 import com.google.pubsub.v1.Snapshot;
 import com.google.pubsub.v1.SubscriberGrpc;
@@ -54,7 +55,9 @@ final class SubscriberService implements Service {
     @Override
     public List<UnaryMethod<?, ?>> unaryMethods() {
         return List.of(
-                new UnaryMethod<>(SubscriberGrpc.getPullMethod(), request -> UnaryPull.start(broker, pulls, request)),
+                new UnaryMethod<>(
+                        SubscriberGrpc.getPullMethod(),
+                        (request, call) -> UnaryPull.start(broker, pulls, request, call)),
                 new UnaryMethod<>(SubscriberGrpc.getAcknowledgeMethod(), this::acknowledge),
                 new UnaryMethod<>(SubscriberGrpc.getModifyAckDeadlineMethod(), this::modifyAckDeadline),
                 new UnaryMethod<>(SubscriberGrpc.getCreateSubscriptionMethod(), this::create),
@@ -140,12 +143,19 @@ final class SubscriberService implements Service {
     }
 
     private CompletableFuture<Empty> modifyPushConfig(ModifyPushConfigRequest request) {
-        Subscription patch = Subscription.newBuilder()
-                .setName(request.getSubscription())
-                .setPushConfig(request.getPushConfig())
-                .build();
         FieldMask mask = FieldMask.newBuilder().addPaths("push_config").build();
-        return empty(broker.updateSubscription(OutputFields.without(patch), mask));
+        return empty(broker.getSubscription(request.getSubscription()).thenCompose(current -> {
+            PushConfig.Builder config = request.getPushConfig().toBuilder();
+            // As at Google, a request that names no x-goog-version leaves it as it is. There is no other attribute.
+            if (config.getAttributesCount() == 0 && !config.getPushEndpoint().isEmpty()) {
+                config.putAllAttributes(current.getPushConfig().getAttributesMap());
+            }
+            Subscription patch = Subscription.newBuilder()
+                    .setName(request.getSubscription())
+                    .setPushConfig(config)
+                    .build();
+            return broker.updateSubscription(OutputFields.without(patch), mask);
+        }));
     }
 
     private CompletableFuture<ListSubscriptionsResponse> list(ListSubscriptionsRequest request) {

@@ -13,18 +13,21 @@ final class UnaryPull {
 
     private final OpenPulls pulls;
     private final PullRequest request;
+    private final CallContext call;
     private final CompletableFuture<PullResponse> answer = new CompletableFuture<>();
 
-    private UnaryPull(OpenPulls pulls, PullRequest request) {
+    private UnaryPull(OpenPulls pulls, PullRequest request, CallContext call) {
         this.pulls = pulls;
         this.request = request;
+        this.call = call;
     }
 
-    static CompletableFuture<PullResponse> start(Broker broker, OpenPulls pulls, PullRequest request) {
+    static CompletableFuture<PullResponse> start(
+            Broker broker, OpenPulls pulls, PullRequest request, CallContext call) {
         if (request.getMaxMessages() < 1) {
             throw Statuses.invalid("max_messages is " + request.getMaxMessages() + ": ask for at least 1.");
         }
-        UnaryPull pull = new UnaryPull(pulls, request);
+        UnaryPull pull = new UnaryPull(pulls, request, call);
         var unused = broker.pulls()
                 .open(request.getSubscription(), Long.MAX_VALUE, Long.MAX_VALUE)
                 .thenCompose(pull::takeBatch)
@@ -36,7 +39,7 @@ final class UnaryPull {
     private CompletableFuture<Boolean> takeBatch(Pulls.Stream stream) {
         // Closing the stream is what ends a wait: the open call then yields an empty batch.
         OpenPulls.Stoppable stoppable = stream::close;
-        Future<?> timeout = pulls.whenIdleTooLong(stream::close);
+        Future<?> timeout = pulls.whenIdleTooLong(call.deadline(), stream::close);
         var unused = answer.whenComplete((response, failure) -> {
             timeout.cancel(false);
             pulls.remove(stoppable);
@@ -55,6 +58,7 @@ final class UnaryPull {
                         Limits.MAX_RESPONSE_BYTES,
                         Duration.ofSeconds(stream.subscription().getAckDeadlineSeconds()),
                         !request.getReturnImmediately())
+                .thenCompose(messages -> pulls.whenAnswered(stream, messages))
                 .thenApply(messages -> answer.complete(PullResponse.newBuilder()
                         .addAllReceivedMessages(messages)
                         .build()));

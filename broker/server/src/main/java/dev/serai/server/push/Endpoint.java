@@ -2,7 +2,6 @@ package dev.serai.server.push;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.gson.JsonObject;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.PushConfig;
@@ -66,7 +65,7 @@ final class Endpoint {
                 writeMetadata(delivery, request);
             }
         } else {
-            body = envelope(delivery).toString().getBytes(UTF_8);
+            body = Envelopes.of(subscription, delivery).toString().getBytes(UTF_8);
             request.addHeader(HttpHeaders.CONTENT_TYPE, ContentType.APPLICATION_JSON.getMimeType());
         }
         return new BasicRequestProducer(request, new BasicAsyncEntityProducer(body, null));
@@ -82,36 +81,6 @@ final class Endpoint {
             request.addHeader(
                     HttpHeaders.AUTHORIZATION, "Basic " + Base64.getEncoder().encodeToString(credentials));
         }
-    }
-
-    private JsonObject envelope(Delivery delivery) {
-        PubsubMessage message = delivery.message();
-        JsonObject inner = new JsonObject();
-        if (!message.getData().isEmpty()) {
-            inner.addProperty(
-                    "data", Base64.getEncoder().encodeToString(message.getData().toByteArray()));
-        }
-        if (message.getAttributesCount() > 0) {
-            JsonObject attributes = new JsonObject();
-            message.getAttributesMap().forEach(attributes::addProperty);
-            inner.add("attributes", attributes);
-        }
-        if (!message.getOrderingKey().isEmpty()) {
-            inner.addProperty("orderingKey", message.getOrderingKey());
-        }
-        String published = Timestamps.toString(message.getPublishTime());
-        inner.addProperty("messageId", message.getMessageId());
-        inner.addProperty("message_id", message.getMessageId());
-        inner.addProperty("publishTime", published);
-        inner.addProperty("publish_time", published);
-
-        JsonObject envelope = new JsonObject();
-        envelope.add("message", inner);
-        envelope.addProperty("subscription", subscription.getName());
-        if (subscription.hasDeadLetterPolicy()) {
-            envelope.addProperty("deliveryAttempt", delivery.attempt());
-        }
-        return envelope;
     }
 
     private void writeMetadata(Delivery delivery, HttpRequest request) {

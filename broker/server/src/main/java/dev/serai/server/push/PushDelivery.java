@@ -4,6 +4,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.rules.PushRules;
+import dev.serai.server.api.PendingAnswers;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +24,7 @@ public final class PushDelivery implements AutoCloseable {
     private final Broker.Watch watch;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private PushDelivery(Broker broker, PushOptions options, DnsResolver names) {
+    private PushDelivery(Broker broker, PushOptions options, PendingAnswers answers, DnsResolver names) {
         scheduler = new Scheduler(options.clock());
         tokens = new LocalTokens(broker, options.clock());
         pushers = new Pushers(
@@ -31,6 +32,7 @@ public final class PushDelivery implements AutoCloseable {
                 scheduler,
                 settings ->
                         new Endpoint(settings, options.googleTokensFor(settings).orElse(tokens)),
+                answers,
                 names);
         watch = broker.watchSubscriptions(this::refresh);
     }
@@ -38,14 +40,15 @@ public final class PushDelivery implements AutoCloseable {
     /**
      * Starts to push. Close the result before the broker.
      *
+     * @param answers those of the server through which clients publish
      * @throws BrokerException if the broker cannot list or watch its subscriptions
      */
-    public static PushDelivery start(Broker broker, PushOptions options) {
-        return start(broker, options, SystemDefaultDnsResolver.INSTANCE);
+    public static PushDelivery start(Broker broker, PushOptions options, PendingAnswers answers) {
+        return start(broker, options, answers, SystemDefaultDnsResolver.INSTANCE);
     }
 
-    static PushDelivery start(Broker broker, PushOptions options, DnsResolver names) {
-        PushDelivery push = new PushDelivery(broker, options, names);
+    static PushDelivery start(Broker broker, PushOptions options, PendingAnswers answers, DnsResolver names) {
+        PushDelivery push = new PushDelivery(broker, options, answers, names);
         push.scheduler.start();
         try {
             BrokerException.await(broker.listSubscriptions(Broker.ALL_PROJECTS)).stream()

@@ -8,6 +8,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerHealth;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.server.api.PendingAnswers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -28,7 +29,13 @@ final class Pusher {
     private static final long QUIET_MILLIS = 60_000;
 
     /** What all pushers use. */
-    record Shared(Broker broker, Scheduler scheduler, PushClient client, Executor workers, RequestCounts counts) {}
+    record Shared(
+            Broker broker,
+            Scheduler scheduler,
+            PushClient client,
+            Executor workers,
+            RequestCounts counts,
+            PendingAnswers answers) {}
 
     /**
      * A request that has no result yet.
@@ -139,15 +146,19 @@ final class Pusher {
         Scheduler.Timer deadline = scheduler.after(
                 TimeUnit.SECONDS.toMillis(seconds), () -> post.abort("the ack deadline of " + seconds + " s passed"));
         open.put(delivery, new Open(post, deadline, round));
-        worker.execute(() -> {
-            try {
-                if (!post.isEnded()) {
-                    shared.client().send(target.request(delivery), post);
-                }
-            } catch (IOException | RuntimeException e) {
-                post.failed(e);
+        var unused = shared.answers()
+                .whenAnswered(target.subscription().getTopic(), delivery.message())
+                .thenRunAsync(() -> post(target, delivery, post), worker);
+    }
+
+    private void post(Endpoint target, Delivery delivery, Post post) {
+        try {
+            if (!post.isEnded()) {
+                shared.client().send(target.request(delivery), post);
             }
-        });
+        } catch (IOException | RuntimeException e) {
+            post.failed(e);
+        }
     }
 
     private void settle(Delivery delivery, Result result) {

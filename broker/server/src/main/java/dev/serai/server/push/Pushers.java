@@ -8,6 +8,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.rules.PushRules;
+import dev.serai.server.api.PendingAnswers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,6 +38,7 @@ final class Pushers {
     private final Broker broker;
     private final Scheduler scheduler;
     private final Function<Subscription, Endpoint> endpoints;
+    private final PendingAnswers answers;
     private final DnsResolver names;
     private final ExecutorService workers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
             .setNameFormat("serai-push-worker-%d")
@@ -57,10 +59,16 @@ final class Pushers {
 
     private boolean stopped;
 
-    Pushers(Broker broker, Scheduler scheduler, Function<Subscription, Endpoint> endpoints, DnsResolver names) {
+    Pushers(
+            Broker broker,
+            Scheduler scheduler,
+            Function<Subscription, Endpoint> endpoints,
+            PendingAnswers answers,
+            DnsResolver names) {
         this.broker = broker;
         this.scheduler = scheduler;
         this.endpoints = endpoints;
+        this.answers = answers;
         this.names = names;
     }
 
@@ -122,8 +130,8 @@ final class Pushers {
             client = new PushClient(names);
         }
         String name = endpoint.subscription().getName();
-        Pusher pusher =
-                new Pusher(endpoint, subscriber, new Pusher.Shared(broker, scheduler, client, workers, counts), () -> {
+        Pusher pusher = new Pusher(
+                endpoint, subscriber, new Pusher.Shared(broker, scheduler, client, workers, counts, answers), () -> {
                     retire(name);
                     refresh(name);
                 });

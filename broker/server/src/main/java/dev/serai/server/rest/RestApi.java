@@ -6,6 +6,7 @@ import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.server.api.AdminApi;
+import dev.serai.server.api.CallContext;
 import dev.serai.server.api.IamService;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Statuses;
@@ -54,11 +55,13 @@ public final class RestApi {
                 : httpMethod;
         Target target = Target.of(uri);
         boolean gzipped = "gzip".equalsIgnoreCase(headers.apply("Content-Encoding"));
+        CallContext context = CallContext.ofRest();
         if (target.path().startsWith(ADMIN)) {
-            return new RestCall(admin(httpMethod, target, headers.apply("Content-Type")), gzipped, room, workers);
+            return new RestCall(
+                    admin(httpMethod, target, headers.apply("Content-Type")), context, gzipped, room, workers);
         }
         Route route = route(method, target);
-        return new RestCall(body -> route.call(target, body), gzipped, room, workers);
+        return new RestCall(body -> route.call(target, body, context), context, gzipped, room, workers);
     }
 
     private Function<ByteString, CompletableFuture<RestResponse>> admin(

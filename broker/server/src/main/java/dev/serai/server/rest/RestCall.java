@@ -5,6 +5,7 @@ import static dev.serai.server.api.Statuses.invalid;
 import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.server.api.CallContext;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +21,7 @@ public final class RestCall {
     private static final int MAX_BODY_BYTES = 16 << 20;
 
     private final Function<ByteString, CompletableFuture<RestResponse>> method;
+    private final CallContext context;
     private final boolean gzipped;
     private final Semaphore room;
     private final Executor workers;
@@ -30,17 +32,19 @@ public final class RestCall {
 
     RestCall(
             Function<ByteString, CompletableFuture<RestResponse>> method,
+            CallContext context,
             boolean gzipped,
             Semaphore room,
             Executor workers) {
         this.method = method;
+        this.context = context;
         this.gzipped = gzipped;
         this.room = room;
         this.workers = workers;
         var unused = response.whenComplete((answer, cancelled) -> giveBackRoom());
     }
 
-    /** The response, which may come before the body has ended. It never fails. Cancel it if the client leaves. */
+    /** The response, which may come before the body has ended. It never fails. */
     public CompletableFuture<RestResponse> response() {
         return response;
     }
@@ -66,6 +70,12 @@ public final class RestCall {
                 fail(failure);
             }
         });
+    }
+
+    /** Tells that the response has been sent, or that the client has left. */
+    public void close() {
+        response.cancel(false);
+        context.end();
     }
 
     private void call(ByteString json) {

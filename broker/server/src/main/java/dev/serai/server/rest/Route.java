@@ -8,6 +8,7 @@ import com.google.common.base.Splitter;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
+import dev.serai.server.api.CallContext;
 import dev.serai.server.api.UnaryMethod;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -52,8 +53,8 @@ final class Route {
     }
 
     /** Calls the method. Cancelling the response cancels the call. */
-    CompletableFuture<RestResponse> call(Target target, ByteString body) {
-        CompletableFuture<? extends Message> answer = method.call(request(target, body));
+    CompletableFuture<RestResponse> call(Target target, ByteString body, CallContext context) {
+        CompletableFuture<? extends Message> answer = method.call(request(target, body), context);
         CompletableFuture<RestResponse> response = answer.thenApply(RestResponse::success);
         var unused = response.whenComplete((sent, cancelled) -> answer.cancel(false));
         return response;

@@ -15,6 +15,7 @@ import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Finding;
+import dev.serai.server.api.CallContext;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -23,6 +24,7 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -54,6 +56,44 @@ class PushDeliveryTest extends PushFixture {
         assertThat(status().inFlight()).isEqualTo(1);
         retry.answer(204);
         assertThat(next().data()).isEqualTo("second");
+    }
+
+    @Test
+    void versionV1beta1GetsTheEventOfThatApi() {
+        create(hook(to("/").putAttributes("x-goog-version", "v1beta1")));
+        String id = publish(message("hi").setOrderingKey("k").putAttributes("zone", "eu"));
+
+        assertThat(next().json()).isEqualTo(JsonParser.parseString("""
+                {"message": {"data": "aGk=", "label": [{"key": "zone", "strValue": "eu"}],
+                  "messageId": "ID", "publishTime": "1772600767890"},
+                 "subscription": "/subscriptions/shop/hook"}""".replace("ID", id)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"v1", "v1beta2"})
+    void theLaterVersionsGetTheSameEnvelope(String version) {
+        create(hook(to("/").putAttributes("x-goog-version", version)));
+        publish(message("hi").putAttributes("zone", "eu"));
+
+        assertThat(next().json().getAsJsonObject("message").keySet()).contains("attributes", "publish_time");
+    }
+
+    @Test
+    void aPushWaitsForTheAnswerToItsPublish() {
+        create(hook(to("/")));
+        CallContext publishing = CallContext.ofRest();
+        answers.add(ORDERS, publishing);
+        // Pending answers go by the system's clock, and the fixture's is far behind that.
+        clock.advance(Duration.between(START, Instant.now().plusSeconds(1)));
+        publish(message("order"));
+        eventually(() -> status().inFlight() == 1);
+        // A message on another topic comes later, and overtakes it.
+        create(hook(to("/")).setName(HOOK + "-other").setTopic(DEAD).clearDeadLetterPolicy());
+        await(broker.publish(DEAD, List.of(message("other").build())));
+
+        assertThat(next().data()).isEqualTo("other");
+        publishing.end();
+        assertThat(next().data()).isEqualTo("order");
     }
 
     @Test
@@ -324,7 +364,7 @@ class PushDeliveryTest extends PushFixture {
     /** Every name is then the loopback address. */
     private void restartWith(LookUp lookUp) {
         push.close(Duration.ZERO);
-        push = PushDelivery.start(broker, options, new SystemDefaultDnsResolver() {
+        push = PushDelivery.start(broker, options, answers, new SystemDefaultDnsResolver() {
             @Override
             public InetAddress[] resolve(String host) throws UnknownHostException {
                 lookUp.of(host);

@@ -20,6 +20,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
 import dev.serai.broker.SubscriptionStatus;
+import dev.serai.server.api.PendingAnswers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -78,6 +79,7 @@ abstract class PushFixture {
     final PushOptions options = PushOptions.DEFAULTS.withClock(clock);
     final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
     final Broker broker = Brokers.open("memory:", clock);
+    final PendingAnswers answers = new PendingAnswers(Duration.ofDays(1));
     HttpServer server;
     PushDelivery push;
 
@@ -86,7 +88,7 @@ abstract class PushFixture {
         await(broker.createTopic(Topic.newBuilder().setName(ORDERS).build()));
         await(broker.createTopic(Topic.newBuilder().setName(DEAD).build()));
         listen(0);
-        push = PushDelivery.start(broker, options);
+        push = PushDelivery.start(broker, options, answers);
     }
 
     @AfterEach

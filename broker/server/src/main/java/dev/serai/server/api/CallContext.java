@@ -1,0 +1,71 @@
+package dev.serai.server.api;
+
+import io.grpc.Deadline;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What a method knows of its call, apart from the request. */
+public final class CallContext {
+
+    /** The one header that the services read. A transport must pass it on. */
+    public static final Metadata.Key<String> GRPC_TIMEOUT =
+            Metadata.Key.of("grpc-timeout", Metadata.ASCII_STRING_MARSHALLER);
+
+    private static final Pattern TIMEOUT = Pattern.compile("(\\d{1,8})(.)");
+    private static final Map<String, TimeUnit> UNITS = Map.of(
+            "H", TimeUnit.HOURS,
+            "M", TimeUnit.MINUTES,
+            "S", TimeUnit.SECONDS,
+            "m", TimeUnit.MILLISECONDS,
+            "u", TimeUnit.MICROSECONDS,
+            "n", TimeUnit.NANOSECONDS);
+
+    private final String connection;
+    private final @Nullable Deadline deadline;
+    private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+
+    private CallContext(String connection, @Nullable Deadline deadline) {
+        this.connection = connection;
+        this.deadline = deadline;
+    }
+
+    /** A REST call has no deadline, and all of them count as one connection. */
+    public static CallContext ofRest() {
+        return new CallContext("REST", null);
+    }
+
+    static CallContext ofGrpc(ServerCall<?, ?> call, Metadata headers) {
+        String timeout = headers.get(GRPC_TIMEOUT);
+        return new CallContext(PublishTurns.connectionOf(call), timeout == null ? null : deadlineAfter(timeout));
+    }
+
+    /** Tells that the answer has left, or that the client has. */
+    public void end() {
+        ended.complete(null);
+    }
+
+    CompletableFuture<@Nullable Void> ended() {
+        return ended;
+    }
+
+    String connection() {
+        return connection;
+    }
+
+    @Nullable
+    Deadline deadline() {
+        return deadline;
+    }
+
+    private static @Nullable Deadline deadlineAfter(String timeout) {
+        Matcher parts = TIMEOUT.matcher(timeout);
+        TimeUnit unit = parts.matches() ? UNITS.get(parts.group(2)) : null;
+        return unit == null ? null : Deadline.after(Long.parseLong(parts.group(1)), unit);
+    }
+}

@@ -1,0 +1,113 @@
+package dev.serai.server.api;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import com.google.protobuf.util.Timestamps;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.ReceivedMessage;
+import dev.serai.broker.concurrent.Callbacks;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The publishes whose answers have not left yet. Deliveries wait for them, so that a client has a message's id before
+ * the message can reach it.
+ *
+ * <p>Only the answer tells which ids a publish got. So a delivery waits for each pending publish to its topic that
+ * began no later than the message's publish time. A backlog is older than all of them, and does not wait.
+ *
+ * <p>An answer that takes too long is overdue. Nothing waits for its connection again until that answer has left, so a
+ * publisher that has stalled delays deliveries once.
+ */
+public final class PendingAnswers {
+
+    private record Publish(String topic, long startMillis, CallContext call) {}
+
+    private final Duration patience;
+
+    /** A publish ends on its transport's event loop, which must not do the work of the deliveries that waited. */
+    private final Executor deliveries = new Callbacks();
+
+    /** By topic, oldest first. */
+    private final SetMultimap<String, Publish> pending = LinkedHashMultimap.create();
+
+    /** By connection. */
+    private final SetMultimap<String, Publish> overdue = HashMultimap.create();
+
+    /** Makes a delivery wait for this long at most. */
+    public PendingAnswers(Duration patience) {
+        this.patience = patience;
+    }
+
+    /** Notes a publish that is about to go to the broker. It is pending until its call ends. */
+    public void add(String topic, CallContext call) {
+        Publish publish = new Publish(topic, System.currentTimeMillis(), call);
+        synchronized (this) {
+            if (overdue.containsKey(call.connection())) {
+                return;
+            }
+            pending.put(topic, publish);
+        }
+        var unused = call.ended().thenRun(() -> remove(publish));
+    }
+
+    /** Completes once a message of the topic may be delivered. It never fails. */
+    public CompletableFuture<?> whenAnswered(String topic, PubsubMessage message) {
+        return whenAnswered(topic, publishMillis(message));
+    }
+
+    /** Yields a batch once it may be delivered. */
+    CompletableFuture<List<ReceivedMessage>> whenAnswered(String topic, List<ReceivedMessage> batch) {
+        long newest = batch.stream()
+                .mapToLong(received -> publishMillis(received.getMessage()))
+                .max()
+                .orElse(Long.MIN_VALUE);
+        return whenAnswered(topic, newest).thenApply(answered -> batch);
+    }
+
+    private CompletableFuture<?> whenAnswered(String topic, long publishMillis) {
+        List<Publish> awaited = startedBy(topic, publishMillis);
+        if (awaited.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return CompletableFuture.allOf(
+                        awaited.stream().map(publish -> publish.call().ended()).toArray(CompletableFuture<?>[]::new))
+                .orTimeout(patience.toNanos(), TimeUnit.NANOSECONDS)
+                .handleAsync(
+                        (answered, timeout) -> {
+                            if (timeout != null) {
+                                giveUpOn(awaited);
+                            }
+                            return null;
+                        },
+                        deliveries);
+    }
+
+    private synchronized List<Publish> startedBy(String topic, long millis) {
+        return pending.get(topic).stream()
+                .takeWhile(publish -> publish.startMillis() <= millis)
+                .filter(publish -> !overdue.containsKey(publish.call().connection()))
+                .toList();
+    }
+
+    private synchronized void giveUpOn(List<Publish> awaited) {
+        for (Publish publish : awaited) {
+            if (pending.remove(publish.topic(), publish)) {
+                overdue.put(publish.call().connection(), publish);
+            }
+        }
+    }
+
+    private synchronized void remove(Publish publish) {
+        pending.remove(publish.topic(), publish);
+        overdue.remove(publish.call().connection(), publish);
+    }
+
+    private static long publishMillis(PubsubMessage message) {
+        return Timestamps.toMillis(message.getPublishTime());
+    }
+}
