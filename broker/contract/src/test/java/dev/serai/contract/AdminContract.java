@@ -174,7 +174,7 @@ abstract class AdminContract extends ContractFixture {
         List.of("billing", "triage", "triage-dead-kept").forEach(this::setAsideOldest);
         String last = "triage-dead-kept-dead-kept";
 
-        assertThat(oldest(last).getAttributesMap()).hasSize(1 + 5 + 5);
+        assertThat(oldest(last).getAttributesMap()).hasSize(1 + 6 + 6);
         assertThat(await(admin().redrive(new Redrive(BILLING, subscription(last), "", false)))
                         .returned())
                 .isOne();

@@ -155,15 +155,19 @@ public final class DeadLetterRules {
                 copy(original, name, letter, first(name));
             }
         }
-        return letter.clearMessageId()
+        letter.clearMessageId()
                 .clearPublishTime()
                 .putAttributes(DeadLetterAttributes.DELIVERY_COUNT, Integer.toString(attempts))
                 .putAttributes(DeadLetterAttributes.SUBSCRIPTION, Names.id(source.getName()))
                 .putAttributes(DeadLetterAttributes.SUBSCRIPTION_PROJECT, Names.project(source.getName()))
                 .putAttributes(DeadLetterAttributes.TOPIC_PUBLISH_TIME, PUBLISH_TIME.format(published))
                 .putAttributes(DeadLetterAttributes.MESSAGE_ID, original.getMessageId())
-                .putAttributes(DeadLetterAttributes.ERROR_MESSAGE, errorText(reason))
-                .build();
+                .putAttributes(DeadLetterAttributes.ERROR_MESSAGE, errorText(reason));
+        if (letter.getAttributesCount() == MessageRules.MAX_ATTRIBUTES + 1) {
+            // Our own attribute alone must not make a letter too large to publish or forward.
+            letter.removeAttributes(DeadLetterAttributes.MESSAGE_ID);
+        }
+        return letter.build();
     }
 
     /** A failure's reason as it may be stored: without secrets, and short enough for an attribute. */

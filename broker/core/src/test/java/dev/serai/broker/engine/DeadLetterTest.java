@@ -69,7 +69,7 @@ class DeadLetterTest extends BrokerFixture {
 
         PubsubMessage letter = pull(subscribe("triage")).get(0).message();
         assertThat(letter.getData().size()).isEqualTo(MessageRules.MAX_DATA_BYTES);
-        assertThat(letter.getAttributesCount()).isEqualTo(MessageRules.MAX_ATTRIBUTES + 5);
+        assertThat(letter.getAttributesCount()).isEqualTo(MessageRules.MAX_ATTRIBUTES + 6);
     }
 
     @Test
