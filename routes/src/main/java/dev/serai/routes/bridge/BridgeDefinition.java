@@ -1,5 +1,7 @@
 package dev.serai.routes.bridge;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
@@ -67,6 +69,16 @@ record BridgeDefinition(EndType type, Settings settings, Setting resource, Suppl
         return type instanceof TargetType target
                 ? new Direction.Out(target.create(settings, camel))
                 : new Direction.In(((SourceType) type).create(settings, camel));
+    }
+
+    /** What a subscription's filter says about sources of this bridge's system. */
+    SourceFilter sourceFilter(String filter) {
+        return new SourceFilter(
+                requireNonNull(BridgeTemplates.targetTypes().get(type.name())).sourceAttribute(), filter);
+    }
+
+    WayBack asWayBack(Target target, String filter) {
+        return new WayBack(target.name(), sourceFilter(filter));
     }
 
     /** The full name of the topic, which must exist. */

@@ -105,12 +105,24 @@ public final class DeclaredBridge {
         return definition.settings();
     }
 
-    /** Whether this is a bridge out that writes to what a bridge in reads. */
+    /** Whether this is a bridge out that writes to what a bridge in reads, as their names and addresses show. */
     public boolean writesToSourceOf(DeclaredBridge in) {
-        return !in.isOut()
-                && system().equals(in.system())
-                && definition.createDirection(camel) instanceof Direction.Out out
-                && out.target().isReadBy(in.settings());
+        return namesSourceOf(in) && target().isReadBy(in.settings());
+    }
+
+    /** Whether this is a bridge out whose target has the name of what a bridge in reads, at any address. */
+    public boolean namesSourceOf(DeclaredBridge in) {
+        return isOut() && !in.isOut() && system().equals(in.system()) && target().isNamedBy(in.settings());
+    }
+
+    /** What this bridge out sends if it is a way back, from a subscription with this filter. */
+    public WayBack asWayBack(String filter) {
+        return definition.asWayBack(target(), filter);
+    }
+
+    /** What a subscription's filter says about the topics or streams of this bridge's system, Kafka or Kinesis. */
+    public SourceFilter sourceFilter(String filter) {
+        return definition.sourceFilter(filter);
     }
 
     /** What bridges out have noted for this bridge in. */
@@ -138,6 +150,10 @@ public final class DeclaredBridge {
         Pace pace = new Pace(rate);
         addRoute(new WrappedTarget((TargetType) definition.type(), pace::apply));
         return new Running();
+    }
+
+    private Target target() {
+        return ((Direction.Out) definition.createDirection(camel)).target();
     }
 
     private Running start(UnaryOperator<Source> wrapper) {

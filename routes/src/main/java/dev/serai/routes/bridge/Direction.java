@@ -2,9 +2,6 @@ package dev.serai.routes.bridge;
 
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +49,7 @@ sealed interface Direction {
         }
 
         /** A bridge out may need these before this one has started, and while it is stopped. */
-        private synchronized Echoes echoes(Bridge bridge, Host host) {
+        synchronized Echoes echoes(Bridge bridge, Host host) {
             if (echoes == null || !echoes.destination().broker().equals(host.broker())) {
                 echoes = new Echoes(
                         host.destination(bridge, bridge.definition().findTopic(host.broker(), host.project())));
@@ -69,7 +66,7 @@ sealed interface Direction {
             Subscription subscription = bridge.definition().findSubscription(host.broker(), host.project());
             Destination destination = host.destination(bridge, Destination.NO_TOPIC);
             Outflow outflow = new Outflow(
-                    subscription, target, destination, () -> readersInto(subscription.getTopic(), bridge, host));
+                    subscription, target, destination, new TargetReaders(bridge, target, host, subscription));
             // The subscription shares its messages out among the nodes, so none of them need lead.
             Turns turns = new Turns.Always(destination.state());
             return new Supervisor(outflow, destination, turns, new Echoes(destination), route, () -> {
@@ -79,22 +76,6 @@ sealed interface Direction {
                     afterStop.run();
                 }
             });
-        }
-
-        private List<Echoes> readersInto(String topic, Bridge bridge, Host host) {
-            List<Echoes> readers = new ArrayList<>();
-            for (Bridge other : Bridge.all(host.camel())) {
-                if (other.direction() instanceof In in
-                        && other.definition()
-                                .source()
-                                .equals(bridge.definition().type().name())
-                        && target.isReadBy(other.definition().settings())) {
-                    readers.add(in.echoes(other, host));
-                }
-            }
-            readers.removeIf(echoes -> !echoes.destination().topic().equals(topic));
-            readers.sort(Comparator.comparing(echoes -> echoes.destination().bridge()));
-            return readers;
         }
     }
 }

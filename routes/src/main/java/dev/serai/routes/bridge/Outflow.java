@@ -15,7 +15,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +36,7 @@ final class Outflow implements Source {
     private final Target target;
     private final Destination destination;
     private final Broker broker;
-    private final Supplier<List<Echoes>> readers;
+    private final TargetReaders readers;
 
     /** Held for a whole session, so that one that was abandoned never shares the feed. */
     private final ReentrantLock inSession = new ReentrantLock();
@@ -48,8 +47,7 @@ final class Outflow implements Source {
     private long lagDueAt = Long.MIN_VALUE;
     private volatile boolean ended;
 
-    /** The readers are the bridges from the target into the same topic, always in the same order. */
-    Outflow(Subscription subscription, Target target, Destination destination, Supplier<List<Echoes>> readers) {
+    Outflow(Subscription subscription, Target target, Destination destination, TargetReaders readers) {
         this.subscription = subscription;
         this.target = target;
         this.destination = destination;
@@ -101,6 +99,7 @@ final class Outflow implements Source {
     private void forwardAll(Target.Sender sender, Intake session) throws Exception {
         long rejoined = session.clock().elapsedMillis() + REJOINING.toMillis();
         while (awaitReader(session)) {
+            readers.refresh(sender);
             Feed from = refresh();
             boolean idle = from.held().isEmpty();
             forward(from, sender, session);
@@ -136,7 +135,7 @@ final class Outflow implements Source {
     /** Of several, it follows the first, since different nodes may lead them. */
     private boolean readerStandsBy() {
         return destination.state().isShared()
-                && readers.get().stream()
+                && readers.known().stream()
                         .limit(1)
                         .anyMatch(reader -> reader.destination().monitor().isStandingBy());
     }
@@ -155,9 +154,9 @@ final class Outflow implements Source {
     }
 
     private void forward(Feed from, Target.Sender sender, Intake session) throws Exception {
-        List<Parcel> open =
-                from.held().stream().filter(parcel -> !parcel.isSettled()).toList();
         try {
+            readers.skipOtherSources(unsettled(from), sender);
+            List<Parcel> open = unsettled(from);
             if (!open.isEmpty()) {
                 checkOrdering(open);
                 send(open, sender);
@@ -168,10 +167,14 @@ final class Outflow implements Source {
         quarantineRefused(from, session);
     }
 
+    private static List<Parcel> unsettled(Feed from) {
+        return from.held().stream().filter(parcel -> !parcel.isSettled()).toList();
+    }
+
     private void send(List<Parcel> parcels, Target.Sender sender) throws Exception {
         Deque<Echoes> waiting = new ArrayDeque<>();
         try {
-            for (Echoes reader : readers.get()) {
+            for (Echoes reader : readers.possible()) {
                 reader.beginSend();
                 waiting.add(reader);
             }

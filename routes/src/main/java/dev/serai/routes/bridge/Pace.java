@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerClock;
 import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** Holds a bridge to a number of records a second. Each batch waits for its time first, so there is no opening burst. */
@@ -41,6 +42,16 @@ final class Pace {
             }
 
             @Override
+            public String name() {
+                return target.name();
+            }
+
+            @Override
+            public boolean isNamedBy(Settings source) {
+                return target.isNamedBy(source);
+            }
+
+            @Override
             public boolean isReadBy(Settings source) {
                 return target.isReadBy(source);
             }
@@ -54,6 +65,11 @@ final class Pace {
                 List<Parcel> some = parcels.subList(0, (int) Math.min(parcels.size(), Math.ceil(rate / 10)));
                 waitFor(some.size(), session);
                 sender.send(some);
+            }
+
+            @Override
+            public Optional<Boolean> isReadBy(CheckpointReader source) {
+                return sender.isReadBy(source);
             }
 
             @Override

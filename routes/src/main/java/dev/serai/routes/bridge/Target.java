@@ -1,6 +1,7 @@
 package dev.serai.routes.bridge;
 
 import java.util.List;
+import java.util.Optional;
 
 /** The writing end of one bridge. */
 public interface Target {
@@ -18,6 +19,11 @@ public interface Target {
          */
         void send(List<Parcel> parcels) throws Exception;
 
+        /** Whether the source of this type that stored these checkpoints reads the target; empty if they do not tell. */
+        default Optional<Boolean> isReadBy(CheckpointReader source) {
+            return Optional.of(false);
+        }
+
         @Override
         void close();
     }
@@ -29,7 +35,17 @@ public interface Target {
      */
     Sender open(Intake session, Origin origin) throws Exception;
 
-    /** Whether a source of this target's own type, with these settings, reads what this target writes. */
+    /** The topic or stream that it writes to, as {@link TargetType#sourceAttribute} would name it. */
+    default String name() {
+        return "";
+    }
+
+    /** Whether a source of this target's own type, with these settings, reads a topic or stream of this name. */
+    default boolean isNamedBy(Settings source) {
+        return false;
+    }
+
+    /** Whether it {@linkplain #isNamedBy names this target}, and at the same address. */
     default boolean isReadBy(Settings source) {
         return false;
     }

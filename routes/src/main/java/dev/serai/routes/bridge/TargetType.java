@@ -31,4 +31,9 @@ public non-sealed interface TargetType extends EndType {
     default @Nullable String placeOf(PubsubMessage read) {
         return null;
     }
+
+    /** The attribute in which the source names a record's topic or stream. Empty if it has none, as no key is empty. */
+    default String sourceAttribute() {
+        return "";
+    }
 }

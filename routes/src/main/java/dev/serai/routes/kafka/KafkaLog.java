@@ -102,6 +102,14 @@ final class KafkaLog implements RecordLog {
     }
 
     @Override
+    public Set<String> ids() {
+        return topicIds.values().stream()
+                .filter(id -> !id.equals(Uuid.ZERO_UUID))
+                .map(Uuid::toString)
+                .collect(Collectors.toSet());
+    }
+
+    @Override
     public List<Span> extent() throws InterruptedException {
         Map<String, TopicDescription> topics = cluster.describe(selection);
         if (selection instanceof TopicSelection.Named named) {

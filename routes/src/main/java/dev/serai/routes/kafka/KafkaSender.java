@@ -2,6 +2,7 @@ package dev.serai.routes.kafka;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.Parcel;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
@@ -35,6 +37,7 @@ final class KafkaSender implements Target.Sender {
     private static final long SILENCE_SECONDS = 10;
 
     private final Map<String, Object> properties;
+    private final String clusterId;
     private final TopicDescription topic;
     private final Origin origin;
     private final Intake session;
@@ -42,7 +45,9 @@ final class KafkaSender implements Target.Sender {
     private volatile Producer<byte[], byte[]> producer;
     private volatile boolean refusedByKafka;
 
-    KafkaSender(Map<String, Object> properties, TopicDescription topic, Origin origin, Intake session) {
+    KafkaSender(
+            Map<String, Object> properties, String clusterId, TopicDescription topic, Origin origin, Intake session) {
+        this.clusterId = clusterId;
         this.properties = properties;
         this.topic = topic;
         this.origin = origin;
@@ -79,6 +84,18 @@ final class KafkaSender implements Target.Sender {
         close();
         failure.set(null);
         producer = new KafkaProducer<>(properties);
+    }
+
+    @Override
+    public Optional<Boolean> isReadBy(CheckpointReader source) {
+        Checkpoints checkpoints = new Checkpoints(source);
+        // Release 0.1.0 stored the ids of topics, but not that of their cluster.
+        Optional<Boolean> sameCluster = checkpoints
+                .clusterId()
+                .map(clusterId::equals)
+                .or(() -> Optional.ofNullable(checkpoints.topics().get(topic.name()))
+                        .map(known -> known.id().equals(topic.topicId())));
+        return sameCluster.map(same -> same && checkpoints.wasSelected(topic.name()));
     }
 
     @Override

@@ -65,7 +65,7 @@ record KafkaTarget(ClientProperties client, TopicSelection.Named selection) impl
 
     @Override
     public Sender open(Intake session, Origin origin) throws InterruptedException {
-        String name = selection.names().first();
+        String name = name();
         try (Cluster cluster = new Cluster(client, session::isStopping)) {
             // A producer would have the cluster create a mistyped topic.
             TopicDescription topic = cluster.describe(selection).get(name);
@@ -78,13 +78,23 @@ record KafkaTarget(ClientProperties client, TopicSelection.Named selection) impl
             cluster.topicSetting(name, MAX_MESSAGE_BYTES_CONFIG)
                     .map(limit -> Math.min(BATCH_BYTES, Integer.parseInt(limit)))
                     .ifPresent(bytes -> properties.putIfAbsent(ProducerConfig.BATCH_SIZE_CONFIG, bytes));
-            return new KafkaSender(properties, topic, origin, session);
+            return new KafkaSender(properties, cluster.id(), topic, origin, session);
         }
     }
 
     @Override
+    public String name() {
+        return selection.names().first();
+    }
+
+    @Override
+    public boolean isNamedBy(Settings source) {
+        return TopicSelection.of(source).includes(name());
+    }
+
+    @Override
     public boolean isReadBy(Settings source) {
-        return TopicSelection.of(source).includes(selection.names().first())
+        return isNamedBy(source)
                 && ClientProperties.addresses(source.get(KafkaSourceType.BROKERS)).stream()
                         .anyMatch(List.of(client.brokers().split(",", -1))::contains);
     }

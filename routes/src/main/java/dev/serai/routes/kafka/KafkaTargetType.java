@@ -44,4 +44,9 @@ public final class KafkaTargetType implements TargetType {
     public @Nullable String placeOf(PubsubMessage read) {
         return KafkaRecords.placeOf(read);
     }
+
+    @Override
+    public String sourceAttribute() {
+        return RecordMapping.TOPIC;
+    }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns a Kafka record into a message and back, with the same bytes in its key, its value and each header. */
 public final class RecordMapping {
 
-    private static final String TOPIC = "kafka.topic";
+    static final String TOPIC = "kafka.topic";
     private static final String PARTITION = "kafka.partition";
     static final String OFFSET = "kafka.offset";
     private static final String TIMESTAMP = "kafka.timestamp";

@@ -10,9 +10,12 @@ import java.util.Optional;
 /** The stream that a bridge names. Only a session can tell its account and region, which {@link ShardLedger} checks. */
 record KinesisIdentity(String name, KinesisConnection connection) implements SourceIdentity {
 
+    /** What the checkpoints of streams and shards begin with. */
+    static final String ARN = "arn:";
+
     /** The ARN of each stream that a bridge has begun. A shard's key is that and a second slash. */
     static List<String> streamsIn(CheckpointReader checkpoints) {
-        return checkpoints.listAll("arn:").stream()
+        return checkpoints.listAll(ARN).stream()
                 .map(StateStore.Entry::key)
                 .filter(key -> key.indexOf('/') == key.lastIndexOf('/'))
                 .toList();

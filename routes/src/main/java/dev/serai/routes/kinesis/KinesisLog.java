@@ -25,6 +25,7 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -93,6 +94,11 @@ final class KinesisLog implements RecordLog {
     @Override
     public Optional<Duration> retention() {
         return Optional.of(description.retention());
+    }
+
+    @Override
+    public Set<String> ids() {
+        return Set.of(stream.id());
     }
 
     @Override

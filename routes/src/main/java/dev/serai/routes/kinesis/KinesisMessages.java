@@ -12,6 +12,7 @@ import software.amazon.awssdk.services.kinesis.model.Record;
 /** Turns one shard's records into messages. */
 record KinesisMessages(String stream, String streamId, String shardId) {
 
+    static final String STREAM = "kinesis.stream";
     static final String STREAM_ID = "kinesis.streamId";
     static final String SHARD_ID = "kinesis.shardId";
     static final String SEQUENCE_NUMBER = "kinesis.sequenceNumber";
@@ -58,7 +59,7 @@ record KinesisMessages(String stream, String streamId, String shardId) {
 
     Map<String, String> attributes(Record record) {
         Map<String, String> attributes = new LinkedHashMap<>();
-        attributes.put("kinesis.stream", stream);
+        attributes.put(STREAM, stream);
         attributes.put(STREAM_ID, streamId);
         attributes.put(SHARD_ID, shardId);
         attributes.put(SEQUENCE_NUMBER, record.sequenceNumber());

@@ -3,6 +3,8 @@ package dev.serai.routes.kinesis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Comparators;
+import com.google.protobuf.ByteString;
+import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.KeyLines;
 import dev.serai.routes.bridge.Parcel;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
 import software.amazon.awssdk.services.kinesis.model.ProvisionedThroughputExceededException;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsRequestEntry;
@@ -42,6 +45,8 @@ final class KinesisSender implements Target.Sender {
     private final KinesisClient client;
     private final String stream;
     private final String streamId;
+    private final String arn;
+    private final ByteString identity;
     private final long maxRecordBytes;
     private final Intake session;
     private Duration pause = FIRST_PAUSE;
@@ -50,6 +55,8 @@ final class KinesisSender implements Target.Sender {
         this.client = client;
         this.stream = stream.streamName();
         this.streamId = KinesisRecords.streamId(stream);
+        this.arn = stream.streamARN();
+        this.identity = ShardLedger.identityOf(stream.streamCreationTimestamp());
         this.maxRecordBytes = 1_024L * Objects.requireNonNullElse(stream.maxRecordSizeInKiB(), DEFAULT_MAX_RECORD_KIB);
         this.session = session;
     }
@@ -66,6 +73,13 @@ final class KinesisSender implements Target.Sender {
                 && session.clock().elapsedMillis() < end) {
             putFirsts(lines);
         }
+    }
+
+    @Override
+    public Optional<Boolean> isReadBy(CheckpointReader source) {
+        return source.hasAny(KinesisIdentity.ARN)
+                ? Optional.of(source.get(arn).equals(Optional.of(identity)))
+                : Optional.empty();
     }
 
     @Override

@@ -29,8 +29,17 @@ record KinesisTarget(String stream, KinesisConnection connection) implements Tar
     }
 
     @Override
+    public String name() {
+        return stream;
+    }
+
+    @Override
+    public boolean isNamedBy(Settings source) {
+        return KinesisSettings.readStream(source).equals(stream);
+    }
+
+    @Override
     public boolean isReadBy(Settings source) {
-        return KinesisSettings.readStream(source).equals(stream)
-                && connection.hasAddressOf(new KinesisConnection(source));
+        return isNamedBy(source) && connection.hasAddressOf(new KinesisConnection(source));
     }
 }

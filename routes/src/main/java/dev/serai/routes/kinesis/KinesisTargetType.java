@@ -38,4 +38,9 @@ public final class KinesisTargetType implements TargetType {
     public String placeOf(PubsubMessage read) {
         return KinesisRecords.placeOf(read);
     }
+
+    @Override
+    public String sourceAttribute() {
+        return KinesisMessages.STREAM;
+    }
 }

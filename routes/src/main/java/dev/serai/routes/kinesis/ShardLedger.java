@@ -38,7 +38,7 @@ final class ShardLedger {
     ShardLedger(KinesisSettings settings, KinesisStream.Description stream, Intake intake) {
         name = settings.stream();
         arn = stream.arn();
-        identity = identityOf(stream);
+        identity = identityOf(stream.created());
         startFrom = settings.startFrom();
         storedIdentity = intake.get(arn);
         if (storedIdentity.isEmpty()) {
@@ -53,7 +53,7 @@ final class ShardLedger {
 
     /** Takes in the shards as they are now. The batch must be durable before any that it makes readable is read. */
     Batch update(KinesisStream.Description stream, Instant now) {
-        if (!identityOf(stream).equals(identity)) {
+        if (!identityOf(stream.created()).equals(identity)) {
             throw new IllegalStateException("The stream '" + name + "' was deleted and made again.");
         }
         Batch batch = new Batch();
@@ -183,7 +183,8 @@ final class ShardLedger {
         return Stream.of(shard.parentShardId(), shard.adjacentParentShardId()).filter(Objects::nonNull);
     }
 
-    private static ByteString identityOf(KinesisStream.Description stream) {
-        return ByteString.copyFromUtf8(Long.toString(stream.created().getEpochSecond()));
+    /** What is stored under a stream's ARN, to tell it from an earlier one of its name. */
+    static ByteString identityOf(Instant created) {
+        return ByteString.copyFromUtf8(Long.toString(created.getEpochSecond()));
     }
 }

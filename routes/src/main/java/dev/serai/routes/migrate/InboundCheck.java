@@ -5,6 +5,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.table.SortedTable;
 import dev.serai.broker.text.Amounts;
+import dev.serai.routes.bridge.WayBack;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,7 @@ final class InboundCheck {
     private final Findings findings;
     private final Absences absences;
     private final Receipts receipts;
-    private boolean hasWayBack;
+    private List<WayBack> waysBack = List.of();
     private long sourceTurn;
 
     InboundCheck(Leg leg, Site site, Evidence evidence, SortedTable scratch, Findings findings) {
@@ -37,8 +38,8 @@ final class InboundCheck {
         this.receipts = new Receipts(leg, site);
     }
 
-    Verification run(Fence fence, boolean hasWayBack) throws InterruptedException {
-        this.hasWayBack = hasWayBack;
+    Verification run(Fence fence, List<Leg> legsBack) throws InterruptedException {
+        waysBack = legsBack.stream().map(back -> back.asWayBack(site)).toList();
         evidence.collect(
                 site, Evidence.subscriptionOf(leg.name(), fence.topic()), message -> summarize(message, fence.topic()));
         for (Span span : fence.spans()) {
@@ -60,7 +61,7 @@ final class InboundCheck {
         leg.placeOf(message)
                 .ifPresent(place ->
                         summaries.add(new Evidence.Summary(TableKeys.EVIDENCE.of(place), digest(content, message))));
-        if (!leg.log().gave(message)) {
+        if (!leg.log().gave(message) || waysBack.stream().anyMatch(back -> back.sendsByFilter(message))) {
             summaries.add(new Evidence.Summary(TableKeys.OUTGOING.of(content), content));
         }
         return summaries;
@@ -114,7 +115,7 @@ final class InboundCheck {
 
     /** What the way back wrote to the source is in the topic already, as the message that it was made from. */
     private void reportUnlessEcho(Span span, LogRecord record, String name) {
-        boolean equalsAMessage = hasWayBack && evidence.has(TableKeys.OUTGOING.of(record.content()));
+        boolean equalsAMessage = !waysBack.isEmpty() && evidence.has(TableKeys.OUTGOING.of(record.content()));
         if (equalsAMessage && !receipts.areReadable()) {
             findings.add(
                     Finding.Kind.UNVERIFIABLE, name, "It did not arrive, but may be an echo." + Receipts.UNREADABLE);

@@ -6,10 +6,15 @@ import com.google.common.hash.HashCode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.rules.Names;
 import dev.serai.routes.bridge.DeclaredBridge;
 import dev.serai.routes.bridge.Intake;
+import dev.serai.routes.bridge.WayBack;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -25,6 +30,7 @@ final class Leg implements AutoCloseable {
     private final RecordLog.Type type;
     private final CamelContext camel;
     private final String project;
+    private final Map<Leg, Boolean> writesToSource = new HashMap<>();
     private @Nullable RecordLog log;
 
     Leg(DeclaredBridge bridge, RecordLog.Type type, CamelContext camel, String project) {
@@ -70,6 +76,19 @@ final class Leg implements AutoCloseable {
         return bridge.isOut()
                 ? await(site.broker().getSubscription(resource())).getTopic()
                 : await(site.broker().getTopic(resource())).getName();
+    }
+
+    /** Whether this is a bridge out that writes to what a bridge in reads, under any address. */
+    boolean writesToSourceOf(Leg in) {
+        return writesToSource.computeIfAbsent(
+                in,
+                unused -> bridge.writesToSourceOf(in.bridge) || (bridge.namesSourceOf(in.bridge) && sharesLogWith(in)));
+    }
+
+    /** What this bridge out sends if it is a way back. */
+    WayBack asWayBack(Site site) {
+        return bridge.asWayBack(
+                site.find(resource()).map(Subscription::getFilter).orElse(""));
     }
 
     /** Waits for the first session of its bridge in. On a cluster, a killed step holds the role for a while. */
@@ -122,6 +141,18 @@ final class Leg implements AutoCloseable {
     public void close() {
         if (log != null) {
             log.close();
+        }
+    }
+
+    private boolean sharesLogWith(Leg other) {
+        try {
+            return !Collections.disjoint(log().ids(), other.log().ids());
+        } catch (CancellationException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            // A copy to a namesake can be verified after its source is shut down. A step that needs this end reports
+            // it.
+            return false;
         }
     }
 }

@@ -172,6 +172,21 @@ public final class Migration implements AutoCloseable {
      */
     public String cutover(Site site, String group, @Nullable String subscription, @Nullable Path positions)
             throws InterruptedException {
+        return cutover(site, group, subscription, positions, null);
+    }
+
+    /**
+     * The same for a subscription that was created after the copy began.
+     *
+     * @param backlogOf an older subscription of the topic, whose backlog it takes and leaves unchanged; null for its own
+     */
+    public String cutover(
+            Site site,
+            String group,
+            @Nullable String subscription,
+            @Nullable Path positions,
+            @Nullable String backlogOf)
+            throws InterruptedException {
         List<Leg> in = inbound();
         if (in.size() != 1) {
             throw Refusal.of("A cut-over is for one bridge from Kafka or Kinesis: name it with --bridge.");
@@ -218,8 +233,7 @@ public final class Migration implements AutoCloseable {
                                     legs.stream()
                                             .filter(in -> leadsBack(leg, in, site))
                                             .findFirst())
-                    : new InboundCheck(leg, site, evidence, scratch.table(), findings)
-                            .run(fence, !waysBack(leg, site).isEmpty());
+                    : new InboundCheck(leg, site, evidence, scratch.table(), findings).run(fence, waysBack(leg, site));
         }
     }
 
@@ -300,10 +314,11 @@ public final class Migration implements AutoCloseable {
     }
 
     private static boolean leadsBack(Leg out, Leg in, Site site) {
-        return out.bridge().writesToSourceOf(in.bridge())
+        return out.bridge().isOut()
                 && site.find(out.resource())
                         .map(subscription -> subscription.getTopic().equals(in.resource()))
-                        .orElse(true);
+                        .orElse(true)
+                && out.writesToSourceOf(in);
     }
 
     @CanIgnoreReturnValue

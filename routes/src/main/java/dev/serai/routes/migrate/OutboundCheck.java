@@ -9,6 +9,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.table.SortedTable;
 import dev.serai.routes.bridge.Origin;
+import dev.serai.routes.bridge.WayBack;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ final class OutboundCheck {
     /** Null unless it is a way back, whose target is full of other producers' records. */
     private @Nullable Receipts receipts;
 
+    private Optional<WayBack> wayBack = Optional.empty();
     private boolean ordered;
     private boolean targetExpired;
     private boolean anyLacking;
@@ -60,6 +62,7 @@ final class OutboundCheck {
     /** The reader is the bridge in of which this is the way back, if it is one. */
     Verification run(Fence fence, Optional<Leg> reader) throws IOException, InterruptedException {
         receipts = reader.map(in -> new Receipts(in, site)).orElse(null);
+        wayBack = reader.map(in -> leg.asWayBack(site));
         ordered = site.find(leg.resource())
                 .map(Subscription::getEnableMessageOrdering)
                 .orElse(true);
@@ -99,7 +102,8 @@ final class OutboundCheck {
     }
 
     private List<Evidence.Summary> summarize(PubsubMessage message, Fence fence) {
-        if (leg.log().gave(message)) {
+        if (leg.log().gave(message)
+                || wayBack.flatMap(back -> back.leavesOut(message)).isPresent()) {
             return List.of();
         }
         HashCode content = leg.contentOf(message, fence.topic());

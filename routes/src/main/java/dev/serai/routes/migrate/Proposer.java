@@ -8,6 +8,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.table.SortedTable;
 import dev.serai.broker.text.Amounts;
+import dev.serai.routes.bridge.WayBack;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,7 +66,10 @@ final class Proposer {
         try (Scratch scratch = Scratch.at(folder.resolve(BacklogCopy.temporaryId(subscription.getName())));
                 BacklogCopy copy = new BacklogCopy(site, subscription)) {
             Unacked unacked = new Unacked(leg, site, subscription, scratch.table());
-            copy.read(unacked::add);
+            List<WayBack> rules =
+                    waysBack.stream().map(back -> back.asWayBack(site)).toList();
+            copy.read(message -> unacked.add(message, rules.stream().anyMatch(back -> back.leavesOut(message)
+                    .isEmpty())));
             unacked.finish();
             if (!unacked.caveat().isEmpty()) {
                 throw Refusal.of("No positions can be proposed for '" + leg.name() + "'." + unacked.caveat());

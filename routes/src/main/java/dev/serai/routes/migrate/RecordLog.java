@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
 
@@ -55,6 +56,9 @@ public interface RecordLog extends AutoCloseable {
     default Optional<Duration> retention() {
         return Optional.empty();
     }
+
+    /** The ids that the server has given the topics or the stream, which are the same under each of its addresses. */
+    Set<String> ids();
 
     /** All that each part holds now. */
     List<Span> extent() throws InterruptedException;

@@ -50,12 +50,17 @@ final class Unacked {
     }
 
     void add(PubsubMessage message) {
+        add(message, true);
+    }
+
+    /** A message from elsewhere needs no echo if it is left for the rollback of the bridge that brought it. */
+    void add(PubsubMessage message, boolean needsEcho) {
         leg.placeOf(message).ifPresent(place -> table.put(TableKeys.UNACKED.of(place), ByteString.EMPTY));
         if (!leg.log().gave(message)) {
             hasOthers = true;
             table.put(
                     TableKeys.OUTGOING.of(leg.contentOf(message, topic), message.getMessageId()),
-                    message.getMessageIdBytes());
+                    needsEcho ? message.getMessageIdBytes() : ByteString.EMPTY);
         }
     }
 
@@ -107,7 +112,7 @@ final class Unacked {
             }
             if (arrivals.hasNext()) {
                 arrivals.next();
-            } else {
+            } else if (!message.value().isEmpty()) {
                 reader.accept(message.value().toStringUtf8());
             }
         }

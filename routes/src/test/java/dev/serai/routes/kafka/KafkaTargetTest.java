@@ -173,12 +173,15 @@ class KafkaTargetTest extends KafkaBridgeCase {
     }
 
     @Test
-    void aRecordFromAnotherTopicIsNotMarkedAndYetDoesNotComeBack() throws Exception {
+    void aTopicThatTheFilterNamesIsSentUnmarkedAndYetDoesNotComeBack() throws Exception {
         String copy = topic + "-copy";
         kafka.create(topic, 1);
         kafka.create(copy, 1);
         kafka.send(topic, 0, "only once");
-        mirror.start(target(copy), kafka.source("topic: [" + topic + ", " + copy + "]"));
+        mirror.startWith(
+                Mirror.ORDERED + ", filter: 'attributes.\"kafka.topic\" = \"" + topic + "\"'",
+                target(copy),
+                kafka.source("topic: [" + topic + ", " + copy + "]"));
         mirror.awaitEchoes(1, 0);
 
         assertThat(bridge.published()).isEqualTo(1);

@@ -13,6 +13,7 @@ import com.google.gson.JsonParser;
 import com.google.pubsub.v1.PubsubMessage;
 import com.sun.net.httpserver.HttpExchange;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.EditedFile;
 import dev.serai.routes.testing.Mirror;
 import dev.serai.routes.testing.Tally;
 import java.io.IOException;
@@ -115,6 +116,29 @@ class KinesisTargetTest {
                         .list("bridges/in/checkpoints/kinesis/echoes/", "", 1)
                         .join())
                 .isEmpty();
+    }
+
+    @Test
+    void aWayBackUnderAnotherAddressSendsNoOtherStreamsRecordsAndMakesNoEcho() throws Exception {
+        kinesalite.send("CreateStream", "{\"StreamName\": \"clicks\", \"ShardCount\": 1}");
+        String click = "{\"StreamName\": \"clicks\", \"PartitionKey\": \"key\", \"Data\": \"Y2xpY2s=\"}";
+        BridgeFixture.eventually()
+                .until(() -> kinesalite.send("PutRecord", click).status() == 200);
+        new EditedFile(bridge, mirror.directory())
+                .start(
+                        EditedFile.in("in", kinesalite.source()),
+                        EditedFile.in("clicks", kinesalite.source().replace("stream: events", "stream: clicks")),
+                        "back: {from: {subscription: reader}, to: {"
+                                + target(kinesalite.url().replace("127.0.0.1", "localhost")) + "}}");
+        BridgeFixture.eventually().until(() -> bridge.published() > 0);
+        mirror.publish(numbers(1, 1));
+        BridgeFixture.eventually()
+                .until(() -> mirror.status("in").echoes() + mirror.status("in").published() > 0
+                        && mirror.status("back").echoes() > 0);
+
+        assertThat(mirror.status("in").published()).isZero();
+        assertThat(readStream(1).get(0).getData().toStringUtf8()).isEqualTo("0");
+        assertThat(mirror.status("back").published()).isOne();
     }
 
     @Test

@@ -1,0 +1,33 @@
+package dev.serai.routes.bridge;
+
+import dev.serai.broker.filter.Filter;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * What a subscription's filter says about the Kafka topics or Kinesis streams that its messages come from.
+ *
+ * @param attribute the one that names a message's source, such as {@code kafka.topic}
+ */
+public record SourceFilter(String attribute, String filter) {
+
+    /** Whether the filter mentions this source, which shows that its user has thought of it. */
+    public boolean names(String source) {
+        return filter.contains(quoted(attribute)) && filter.contains(quoted(source));
+    }
+
+    /** Whether messages from this source get through. If other attributes count too, those of a named source do. */
+    public boolean passes(String source) {
+        if (!filter.contains(quoted(attribute))) {
+            return true;
+        }
+        boolean bySourceAlone = !filter.replaceAll("attributes\\s*[.:]\\s*" + Pattern.quote(quoted(attribute)), "")
+                .replaceAll("\"[^\"]*\"", "")
+                .contains("attributes");
+        return bySourceAlone ? Filter.parse(filter).matches(Map.of(attribute, source)) : names(source);
+    }
+
+    private static String quoted(String text) {
+        return '"' + text + '"';
+    }
+}

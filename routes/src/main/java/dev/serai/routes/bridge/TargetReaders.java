@@ -1,0 +1,161 @@
+package dev.serai.routes.bridge;
+
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.rules.Names;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The bridges in that read the target of a bridge out into the same topic, which makes that a {@link WayBack}. One that
+ * gives the same address is known by its settings. Any other is known by its checkpoints, which hold the server's own
+ * ids. One session at a time uses this.
+ */
+final class TargetReaders {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
+
+    /** How long an answer from the store stands. On a cluster, each look is a call to Kafka. */
+    private static final Duration TRUSTED = Duration.ofSeconds(5);
+
+    private final Bridge bridge;
+    private final Target target;
+    private final Direction.Host host;
+    private final StateStore state;
+    private final String topic;
+    private final String type;
+    private final WayBack wayBack;
+
+    /** By bridge, whether its checkpoints are of the target. One whose checkpoints do not tell is absent. */
+    private final Map<String, Boolean> recognised = new HashMap<>();
+
+    /** By the source of a message, the reader that was found when one came. A new source may mean a new reader. */
+    private final Map<String, Optional<String>> readerFor = new HashMap<>();
+
+    private final Set<String> logged = new HashSet<>();
+    private long trustedUntil = Long.MIN_VALUE;
+
+    TargetReaders(Bridge bridge, Target target, Direction.Host host, Subscription subscription) {
+        this.bridge = bridge;
+        this.target = target;
+        this.host = host;
+        this.state = host.broker().state();
+        this.topic = subscription.getTopic();
+        this.type = bridge.definition().type().name();
+        this.wayBack = bridge.definition().asWayBack(target, subscription.getFilter());
+    }
+
+    /** Those in this context that are known to be readers, always in the same order. */
+    List<Echoes> known() {
+        return inContext(false);
+    }
+
+    /** As {@link #known}, with those that have yet to reach their source and may turn out to be readers. */
+    List<Echoes> possible() {
+        return inContext(true);
+    }
+
+    /** Looks at the checkpoints of those that name the target under another address, unless it has just done so. */
+    void refresh(Target.Sender sender) {
+        long now = bridge.clock().elapsedMillis();
+        if (now < trustedUntil) {
+            return;
+        }
+        readerFor.clear();
+        for (Bridge other : Bridge.all(host.camel())) {
+            BridgeDefinition in = other.definition();
+            if (namesTarget(in) && !target.isReadBy(in.settings())) {
+                askCheckpoints(in.name(), sender).ifPresent(reads -> recognised.put(in.name(), reads));
+            }
+        }
+        trustedUntil = now + TRUSTED.toMillis();
+    }
+
+    /** Skips the parcels that a way back leaves out, if this is one. */
+    void skipOtherSources(List<Parcel> parcels, Target.Sender sender) {
+        for (Parcel parcel : parcels) {
+            wayBack.leavesOut(parcel.message()).ifPresent(source -> readerFor
+                    .computeIfAbsent(source, unused -> findReader(sender))
+                    .ifPresent(reader -> {
+                        parcel.skip();
+                        logOnce(source, reader);
+                    }));
+        }
+    }
+
+    /** It need not run here: it may be on another node, or have been removed while its records are still waiting. */
+    private Optional<String> findReader(Target.Sender sender) {
+        List<BridgeDefinition> declared = bridge.definition().neighbours(host.camel());
+        List<BridgeDefinition> naming =
+                declared.stream().filter(this::namesTarget).toList();
+        Stream<String> elsewhere = StoredBridge.all(state).stream()
+                .filter(stored -> stored.type().equals(type) && stored.topic().equals(topic))
+                .map(StoredBridge::name)
+                .filter(name -> declared.stream().noneMatch(in -> in.name().equals(name)));
+        return naming.stream()
+                .filter(in -> target.isReadBy(in.settings()))
+                .map(BridgeDefinition::name)
+                .findFirst()
+                .or(() -> elsewhere
+                        .filter(name -> askCheckpoints(name, sender).orElse(false))
+                        .findFirst())
+                .or(() -> naming.stream()
+                        .map(BridgeDefinition::name)
+                        .filter(name -> askCheckpoints(name, sender).orElseThrow(() -> undecided(name)))
+                        .findFirst());
+    }
+
+    private List<Echoes> inContext(boolean ifUnknown) {
+        List<Echoes> readers = new ArrayList<>();
+        for (Bridge other : Bridge.all(host.camel())) {
+            BridgeDefinition definition = other.definition();
+            if (other.direction() instanceof Direction.In in
+                    && namesTarget(definition)
+                    && (target.isReadBy(definition.settings())
+                            || recognised.getOrDefault(definition.name(), ifUnknown))) {
+                readers.add(in.echoes(other, host));
+            }
+        }
+        readers.sort(Comparator.comparing(echoes -> echoes.destination().bridge()));
+        return readers;
+    }
+
+    private boolean namesTarget(BridgeDefinition other) {
+        return other.source().equals(type)
+                && Names.topic(host.project(), other.resource().text()).equals(topic)
+                && target.isNamedBy(other.settings());
+    }
+
+    private Optional<Boolean> askCheckpoints(String in, Target.Sender sender) {
+        return sender.isReadBy(StateSlice.checkpointsOf(state, in, type));
+    }
+
+    private IllegalStateException undecided(String in) {
+        return new IllegalStateException("The bridge '" + in + "' has not reached its source yet, so it is not known"
+                + " whether that is this bridge's target. Records from other sources wait until it has.");
+    }
+
+    private void logOnce(String source, String reader) {
+        if (logged.add(source)) {
+            LOG.warn(
+                    "The bridge '{}' does not send the records of '{}' to '{}', since it is the way back of the bridge"
+                            + " '{}'. To send them, use a subscription whose filter has attributes.\"{}\" = \"{}\".",
+                    bridge.definition().name(),
+                    source,
+                    wayBack.target(),
+                    reader,
+                    wayBack.filter().attribute(),
+                    source);
+        }
+    }
+}
