@@ -97,9 +97,16 @@ public final class MigrateCommand {
                             paramLabel = "FILE",
                             description = "For Kinesis, the consumer's checkpoints.")
                     @Nullable
-                    Path positions)
+                    Path positions,
+            @Option(
+                            names = "--backlog-of",
+                            paramLabel = "NAME",
+                            description =
+                                    "Take this older subscription's backlog, if yours was created after the copy began.")
+                    @Nullable
+                    String backlogOf)
             throws InterruptedException {
-        print(options.resume((migration, site) -> migration.cutover(site, group, subscription, positions)));
+        print(options.resume((migration, site) -> migration.cutover(site, group, subscription, positions, backlogOf)));
     }
 
     @Command(description = "Copies back what was born on the Pub/Sub side, and proposes positions for the groups.")

@@ -22,6 +22,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListGroupsOptions;
@@ -30,7 +31,6 @@ import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
@@ -125,9 +125,9 @@ final class Cluster implements AutoCloseable {
                 .toList();
     }
 
-    boolean hasMembers(String group) throws InterruptedException {
-        return await(admin.describeConsumerGroups(List.of(group)).all()).values().stream()
-                .anyMatch(found -> found.groupState() != GroupState.EMPTY && found.groupState() != GroupState.DEAD);
+    ConsumerGroupDescription describeGroup(String group) throws InterruptedException {
+        return Objects.requireNonNull(
+                await(admin.describeConsumerGroups(List.of(group)).all()).get(group));
     }
 
     /** Looks up a place among the committed records of each partition, leaving out those that have no such place. */

@@ -40,13 +40,16 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -230,12 +233,23 @@ final class KafkaLog implements RecordLog {
             if (committed.isEmpty() || name.equals(ownGroup)) {
                 continue;
             }
+            ConsumerGroupDescription group = cluster.describeGroup(name);
+            // Some clients commit nothing for a topic until they have had a record of it.
+            Set<String> topics = Stream.concat(
+                            committed.keySet().stream(),
+                            group.members().stream().flatMap(member -> member.assignment().topicPartitions().stream()))
+                    .map(TopicPartition::topic)
+                    .collect(Collectors.toSet());
             Map<String, Position> next = new HashMap<>();
             for (Span span : extent) {
-                OffsetAndMetadata offset = committed.get(partitionOf(span));
-                next.put(span.part(), offset == null ? Position.ZERO : Position.of(offset.offset()));
+                TopicPartition partition = partitionOf(span);
+                if (topics.contains(partition.topic())) {
+                    OffsetAndMetadata offset = committed.get(partition);
+                    next.put(span.part(), offset == null ? Position.ZERO : Position.of(offset.offset()));
+                }
             }
-            groups.add(new Group(name, cluster.hasMembers(name), next));
+            boolean running = group.groupState() != GroupState.EMPTY && group.groupState() != GroupState.DEAD;
+            groups.add(new Group(name, running, next));
         }
         return groups;
     }

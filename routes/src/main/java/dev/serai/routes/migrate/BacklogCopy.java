@@ -16,6 +16,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.rules.Names;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -32,10 +33,17 @@ final class BacklogCopy implements AutoCloseable {
 
     private final Site site;
     private final Subscription original;
+    private final String holder;
     private final String name;
     private long kept;
 
     BacklogCopy(Site site, Subscription original) {
+        this(site, original, original.getName());
+    }
+
+    /** One that takes the holder's backlog instead, through the original's filter. */
+    BacklogCopy(Site site, Subscription original, String holder) {
+        this.holder = holder;
         this.site = site;
         this.original = original;
         this.name = Names.subscription(Names.project(original.getName()), temporaryId(original.getName()));
@@ -82,7 +90,11 @@ final class BacklogCopy implements AutoCloseable {
                                 .setMinimumBackoff(Durations.fromSeconds(BACKOFF_SECONDS))
                                 .setMaximumBackoff(Durations.fromSeconds(BACKOFF_SECONDS)))
                         .build()));
-        transfer(site, original.getName(), name);
+        if (holder.equals(original.getName())) {
+            transfer(site, holder, name);
+        } else {
+            takeHoldersBacklog();
+        }
         LongAdder dropped = new LongAdder();
         Consumer<Delivery> settle = delivery -> {
             if (test.test(delivery.message())) {
@@ -109,6 +121,26 @@ final class BacklogCopy implements AutoCloseable {
 
     /** Gives one subscription the backlog of another of the same topic. */
     static void transfer(Site site, String from, String to) throws InterruptedException {
+        seek(site, from, to);
+        // Asked in this order, two that are empty pass.
+        if (!awaitSeek(site, () -> new BacklogAge(site, to).ackedUntil() <= new BacklogAge(site, from).ackedUntil())) {
+            throw Refusal.of("The subscription '" + Names.id(to) + "' has not taken the backlog of '" + Names.id(from)
+                    + "': run the step again.");
+        }
+    }
+
+    /**
+     * The filter may leave out the holder's oldest message, so the seek shows only in that the copy gets older. If it
+     * does not within the longest time that a seek takes, the filter has left out everything.
+     */
+    private void takeHoldersBacklog() throws InterruptedException {
+        BacklogAge age = new BacklogAge(site, name);
+        long before = site.tellsBacklogs() ? 0 : age.ackedUntil();
+        seek(site, holder, name);
+        var unused = awaitSeek(site, () -> age.ackedUntil() < before);
+    }
+
+    private static void seek(Site site, String from, String to) {
         String snapshot = await(snapshot(site, from)).getName();
         try {
             await(site.broker()
@@ -119,22 +151,18 @@ final class BacklogCopy implements AutoCloseable {
         } finally {
             deleteSnapshot(site, from);
         }
-        if (!site.tellsBacklogs()) {
-            awaitSeek(site, from, to);
-        }
     }
 
     /** On Google a seek may take a minute to show, and until then the copy would pass for one that has been read. */
-    private static void awaitSeek(Site site, String from, String to) throws InterruptedException {
+    private static boolean awaitSeek(Site site, BooleanSupplier shows) throws InterruptedException {
         Stopwatch waited = Stopwatch.createStarted();
-        // Asked in this order, two that are empty pass.
-        while (new BacklogAge(site, to).ackedUntil() > new BacklogAge(site, from).ackedUntil()) {
+        while (!site.tellsBacklogs() && !shows.getAsBoolean()) {
             if (waited.elapsed().compareTo(site.patience().multipliedBy(SEEK_PATIENCES)) > 0) {
-                throw Refusal.of("The subscription '" + Names.id(to) + "' has not taken the backlog of '"
-                        + Names.id(from) + "': run the step again.");
+                return false;
             }
             Thread.sleep(site.probeInterval().toMillis());
         }
+        return true;
     }
 
     /** Takes a subscription's temporary snapshot afresh. */

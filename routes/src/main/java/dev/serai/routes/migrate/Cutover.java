@@ -38,14 +38,19 @@ final class Cutover {
         this.positions = positions;
     }
 
-    String run(String subscriptionName) throws IOException, InterruptedException {
+    /** The backlog comes from the holder, which is the subscription itself or an older one. */
+    String run(String subscriptionName, String holderName, GroupTopics topics)
+            throws IOException, InterruptedException {
         Folder folder = leg.folder(site);
         Fence fence = folder.fence();
         RecordLog.Group group = stoppedGroup(fence);
         requireCopied(fence, group);
-        Subscription subscription = idleSubscription(subscriptionName, fence);
+        Subscription subscription = usersSubscription(subscriptionName, fence, "--subscription");
+        site.requireIdle(subscriptionName);
+        topics.requireMatch(groupName, subscription);
+        Subscription holder = usersSubscription(holderName, fence, "--backlog-of");
         try (Scratch scratch = Scratch.at(folder.resolve(BacklogCopy.temporaryId(subscriptionName)));
-                BacklogCopy copy = new BacklogCopy(site, subscription)) {
+                BacklogCopy copy = new BacklogCopy(site, subscription, holderName)) {
             Unacked unacked = new Unacked(leg, site, subscription, scratch.table());
             long acked = copy.dropIf(message -> {
                 boolean consumed = wasConsumed(message, group);
@@ -59,7 +64,13 @@ final class Cutover {
                 acked = copy.dropIf(message ->
                         wasConsumed(message, group) || (Origin.isNative(message) && unacked.hasConsumedEcho(message)));
             }
-            long unfit = requireUnconsumed(fence, group, subscription, unacked);
+            long unfit = requireUnconsumed(
+                    fence.spans().stream()
+                            .filter(span -> leg.reaches(span, subscription, group.next()))
+                            .toList(),
+                    group,
+                    holder,
+                    unacked);
             if (!stoppedGroup(fence).equals(group)) {
                 throw Refusal.of("The group '" + Text.line(groupName) + "' has moved meanwhile: stop it for good.");
             }
@@ -150,14 +161,13 @@ final class Cutover {
         }
     }
 
-    private Subscription idleSubscription(String name, Fence fence) {
+    private Subscription usersSubscription(String name, Fence fence, String option) {
         Subscription subscription = await(site.broker().getSubscription(name));
         if (!subscription.getTopic().equals(fence.topic())
                 || name.equals(Evidence.subscriptionOf(leg.name(), fence.topic()))) {
             throw Refusal.of("'" + Names.id(name) + "' is not one of your subscriptions to the topic '"
-                    + Names.id(fence.topic()) + "': name one with --subscription.");
+                    + Names.id(fence.topic()) + "': name one with " + option + ".");
         }
-        site.requireIdle(name);
         return subscription;
     }
 
@@ -166,11 +176,11 @@ final class Cutover {
      *
      * @return how many of those records it lacks because Pub/Sub cannot hold them
      */
-    private long requireUnconsumed(Fence fence, RecordLog.Group group, Subscription subscription, Unacked unacked)
+    private long requireUnconsumed(List<Span> spans, RecordLog.Group group, Subscription subscription, Unacked unacked)
             throws InterruptedException {
         List<String> skipped = new ArrayList<>();
         LongAdder unfit = new LongAdder();
-        for (Span span : fence.spans()) {
+        for (Span span : spans) {
             leg.log().read(span.between(next(group, span.part()), span.to()), record -> {
                 Unacked.Standing standing = unacked.of(span, record);
                 if (standing == Unacked.Standing.UNFIT) {

@@ -85,6 +85,12 @@ final class Leg implements AutoCloseable {
                 unused -> bridge.writesToSourceOf(in.bridge) || (bridge.namesSourceOf(in.bridge) && sharesLogWith(in)));
     }
 
+    /** Whether a part of this bridge's source concerns a subscription, which took over from a group at these positions. */
+    boolean reaches(Span span, Subscription subscription, Map<String, Position> group) {
+        return group.containsKey(span.part())
+                || bridge.sourceFilter(subscription.getFilter()).passes(Span.sourceOf(span.part()));
+    }
+
     /** What this bridge out sends if it is a way back. */
     WayBack asWayBack(Site site) {
         return bridge.asWayBack(

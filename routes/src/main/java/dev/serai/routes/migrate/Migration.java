@@ -107,7 +107,10 @@ public final class Migration implements AutoCloseable {
                             + ". A subscription's rate cannot be read without consuming it, so for the cost give that to"
                             + " 'serai cost --throughput'.\n";
                 }
-                return new Plan(leg, legs.stream().anyMatch(out -> out.bridge().writesToSourceOf(leg.bridge())))
+                return new Plan(
+                                leg,
+                                new GroupTopics(leg, legs),
+                                legs.stream().anyMatch(out -> out.writesToSourceOf(leg)))
                         .text(prices);
             }));
         }
@@ -194,7 +197,8 @@ public final class Migration implements AutoCloseable {
         Leg leg = in.get(0);
         String name = Names.subscription(
                 topology.project(), subscription != null ? subscription : Plan.subscriptionFor(group));
-        return on(leg, () -> new Cutover(leg, site, group, positions).run(name));
+        String holder = backlogOf == null ? name : Names.subscription(topology.project(), backlogOf);
+        return on(leg, () -> new Cutover(leg, site, group, positions).run(name, holder, new GroupTopics(leg, legs)));
     }
 
     /** Copies back what did not come from each source, and proposes positions for the groups that were cut over. */

@@ -11,9 +11,10 @@ import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.cost.Workload;
 import java.math.BigInteger;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
@@ -30,11 +31,13 @@ final class Plan {
     private final String topic;
     private final List<Span> spans;
     private final List<RecordLog.Group> groups;
+    private final GroupTopics groupTopics;
     private final Sample sample;
     private final boolean hasWayBack;
     private final StringBuilder text = new StringBuilder();
 
-    Plan(Leg leg, boolean hasWayBack) throws InterruptedException {
+    Plan(Leg leg, GroupTopics groupTopics, boolean hasWayBack) throws InterruptedException {
+        this.groupTopics = groupTopics;
         this.leg = leg;
         this.topic = leg.resource();
         this.spans = leg.log().extent();
@@ -108,7 +111,11 @@ final class Plan {
             long lag = 0;
             StringJoiner positions = new StringJoiner(" ");
             for (Span span : spans) {
-                Position next = Comparators.max(span.from(), group.next().getOrDefault(span.part(), Position.ZERO));
+                Position committed = group.next().get(span.part());
+                if (committed == null) {
+                    continue;
+                }
+                Position next = Comparators.max(span.from(), committed);
                 lag += span.between(next, span.to()).width().longValue();
                 positions.add(span.describe(next));
             }
@@ -122,7 +129,14 @@ final class Plan {
         line("  topics:");
         line("    " + new JsonPrimitive(leg.bridge().resource()) + ":");
         line("      subscriptions:");
-        subscriptions().forEach(id -> line("        \"" + id + "\": {enableMessageOrdering: true}"));
+        for (RecordLog.Group group : groups) {
+            line("        "
+                    + groupTopics
+                            .filterFor(group.name())
+                            .map(filter -> "\"" + subscriptionFor(group.name()) + "\": {enableMessageOrdering: true"
+                                    + (filter.isEmpty() ? "" : ", filter: '" + filter + "'") + "}")
+                            .orElse("# " + group.name() + ": " + GroupTopics.TOO_MANY));
+        }
         if (!hasWayBack) {
             line("        \"" + wayBack() + "\": {enableMessageOrdering: true, messageRetentionDuration: 2678400s}");
             line("  bridges:");
@@ -137,16 +151,15 @@ final class Plan {
         String topicId = word(Names.id(topic));
         heading("On Google Cloud, with MIGRATOR and CONSUMER set to members such as serviceAccount:ADDRESS");
         line("  gcloud pubsub topics create " + topicId + project);
-        List<String> ids = new ArrayList<>(subscriptions());
+        Map<String, String> filters = filtersBySubscription();
+        String create = project + " --topic=" + topicId + " --enable-message-ordering --expiration-period=never";
+        filters.forEach((id, filter) -> line("  gcloud pubsub subscriptions create " + word(id) + create
+                + (filter.isEmpty() ? "" : " --message-filter=" + word(filter))));
         if (!hasWayBack) {
-            ids.add(wayBack());
+            line("  gcloud pubsub subscriptions create " + word(wayBack()) + create
+                    + " --message-retention-duration=31d");
         }
-        for (String id : ids) {
-            line("  gcloud pubsub subscriptions create " + word(id) + project + " --topic=" + topicId
-                    + " --enable-message-ordering --expiration-period=never"
-                    + (id.equals(wayBack()) ? " --message-retention-duration=31d" : ""));
-        }
-        for (String id : subscriptions()) {
+        for (String id : filters.keySet()) {
             line("  gcloud pubsub subscriptions add-iam-policy-binding " + word(id) + project
                     + " --member=\"$CONSUMER\" --role=roles/pubsub.subscriber");
         }
@@ -167,8 +180,12 @@ final class Plan {
         }
     }
 
-    private List<String> subscriptions() {
-        return groups.stream().map(group -> subscriptionFor(group.name())).toList();
+    private Map<String, String> filtersBySubscription() {
+        Map<String, String> filters = new LinkedHashMap<>();
+        for (RecordLog.Group group : groups) {
+            groupTopics.filterFor(group.name()).ifPresent(filter -> filters.put(subscriptionFor(group.name()), filter));
+        }
+        return filters;
     }
 
     private String wayBack() {

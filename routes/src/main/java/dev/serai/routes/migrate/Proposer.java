@@ -76,6 +76,9 @@ final class Proposer {
             }
             List<Proposal.Restart> restarts = new ArrayList<>();
             for (Span span : folder.fence().spans()) {
+                if (!leg.reaches(span, subscription, handover.next())) {
+                    continue;
+                }
                 Position stopped = handover.next().getOrDefault(span.part(), Position.ZERO);
                 Tally tally = new Tally();
                 // The group may have consumed an echo before it stopped.
@@ -136,6 +139,6 @@ final class Proposer {
             }
         }
         return "Message " + id + " is older than the way back's subscription, is left out by its filter, was published"
-                + " during the rollback, or has expired from the source.";
+                + " during the rollback, has expired from the source, or went back to a topic that the group does not read.";
     }
 }

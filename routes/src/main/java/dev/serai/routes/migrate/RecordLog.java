@@ -33,7 +33,7 @@ public interface RecordLog extends AutoCloseable {
      * A consumer group.
      *
      * @param running whether it has members
-     * @param next for every part, the first position that the group would read
+     * @param next for every part of the topics that the group reads, the first position that it would read
      */
     record Group(String name, boolean running, Map<String, Position> next) {}
 

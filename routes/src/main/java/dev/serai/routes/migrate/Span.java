@@ -1,6 +1,9 @@
 package dev.serai.routes.migrate;
 
 import java.math.BigInteger;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * A stretch of one partition or shard, from one position up to but not including another.
@@ -35,6 +38,16 @@ public record Span(String part, String name, Position from, Position to, String 
     /** How many offsets it covers, not all of which need hold a record. */
     public BigInteger width() {
         return to.offset().subtract(from.offset()).max(BigInteger.ZERO);
+    }
+
+    /** The name of the Kafka topic or Kinesis stream, with which a part begins. */
+    static String sourceOf(String part) {
+        return part.substring(0, part.indexOf('/'));
+    }
+
+    /** The topics or streams in which a consumer has positions, which are given by part. */
+    static Set<String> sourcesOf(Map<String, Position> positions) {
+        return positions.keySet().stream().map(Span::sourceOf).collect(Collectors.toSet());
     }
 
     String describe(Position position) {

@@ -1,0 +1,254 @@
+package dev.serai.routes.kafka;
+
+import static dev.serai.routes.testing.MigrationFixture.message;
+import static dev.serai.routes.testing.MigrationFixture.texts;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.serai.broker.Broker;
+import dev.serai.routes.migrate.Migration;
+import dev.serai.routes.migrate.Position;
+import dev.serai.routes.migrate.Proposal;
+import dev.serai.routes.migrate.Site;
+import dev.serai.routes.migrate.Verification;
+import dev.serai.routes.testing.EditedFile;
+import dev.serai.routes.testing.MigrationFixture;
+import dev.serai.routes.testing.Withholding;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A migration of the Kafka topics a, b, c and d, with two records each, into one topic. */
+@ExtendWith(KafkaPeer.Shared.class)
+class SeveralTopicsMigrationTest {
+
+    private static int tests;
+
+    @TempDir
+    Path directory;
+
+    private final String prefix = "several" + ++tests + "-";
+    private final String group = prefix + "group";
+    private KafkaPeer kafka;
+    private MigrationFixture migration;
+
+    @BeforeEach
+    void fillFourTopics(KafkaPeer shared) throws Exception {
+        kafka = shared;
+        migration = new MigrationFixture(directory);
+        for (String topic : List.of("a", "b", "c", "d")) {
+            kafka.create(prefix + topic, 1);
+            kafka.send(prefix + topic, 0, topic + "0", topic + "1");
+        }
+    }
+
+    @AfterEach
+    void close() {
+        migration.close();
+    }
+
+    @Test
+    void aWayBackUnderAnotherAddressAddsOnlyWhatWasBornInTheTopicAndVerifies() throws Exception {
+        commit("a", "b", "c", "d");
+        declare(
+                group + ": {}",
+                in("first", "a", "b"),
+                in("second", "c", "d"),
+                back("a").replace("127.0.0.1", "localhost"));
+        migration.run();
+        cutover("first");
+        migration.publish(List.of(message("k", "born")));
+
+        List<Proposal> proposals = rollback("first");
+
+        assertThat(kafka.read(prefix + "a")).hasSize(3);
+        assertThat(proposals)
+                .flatExtracting(Proposal::restarts)
+                .extracting(Proposal.Restart::next)
+                .containsExactly(Position.of(1), Position.of(1));
+        assertThat(migration.verify())
+                .extracting(Verification::verdict, Verification::checked)
+                .containsExactly(
+                        tuple(Verification.Verdict.INTACT, 5L),
+                        tuple(Verification.Verdict.INTACT, 4L),
+                        tuple(Verification.Verdict.INTACT, 1L));
+    }
+
+    @Test
+    void whatAWayBacksFilterAsksForIsSentAndVerified() throws Exception {
+        declare("", in("all", "a", "b"), back("a"));
+        Path file = directory.resolve("serai.yaml");
+        String filter = "filter: 'attributes.\"kafka.topic\" = \"" + prefix + "b\"', ";
+        Files.writeString(file, Files.readString(file).replace("back: {enable", "back: {" + filter + "enable"));
+        migration.run();
+        migration.rollback();
+
+        assertThat(kafka.read(prefix + "a")).hasSize(4);
+        assertThat(migration.verify())
+                .extracting(Verification::verdict, Verification::checked)
+                .containsExactly(tuple(Verification.Verdict.INTACT, 6L), tuple(Verification.Verdict.INTACT, 2L));
+    }
+
+    @Test
+    void aGroupGetsOnlyItsOwnTopicsAndIsRolledBackToThose() throws Exception {
+        commit("a", "b");
+        declare("", in("all", "a", "b", "c", "d"), back("a"));
+        declare(proposedSubscription(), in("all", "a", "b", "c", "d"), back("a"));
+        migration.run();
+
+        migration.cutover(group, null);
+        kafka.send(prefix + "b", 0, "b2");
+        kafka.send(prefix + "c", 0, "c2");
+        migration.run();
+        migration.publish(List.of(message("k", "born")));
+
+        assertThat(migration.rollback())
+                .flatExtracting(Proposal::restarts)
+                .extracting(Proposal.Restart::part, Proposal.Restart::next)
+                .containsExactly(tuple(prefix + "a-0", Position.of(1)), tuple(prefix + "b-0", Position.of(1)));
+        assertThat(texts(migration.takeAll(group))).containsExactlyInAnyOrder("a1", "b1", "b2", "born");
+    }
+
+    @Test
+    void aSubscriptionThatGetsOtherTopicsIsRefusedAndHandsItsBacklogToOneThatDoesNot() throws Exception {
+        commit("a", "b");
+        declare(group + ": {}", in("all", "a", "b", "c", "d"));
+        migration.run();
+        String own = proposedSubscription().replace(group, "own");
+
+        assertThatThrownBy(() -> migration.cutover(group, null))
+                .hasMessageContainingAll(
+                        prefix + "c, " + prefix + "d",
+                        own.substring(own.indexOf("filter"), own.length() - 1),
+                        "--backlog-of " + group);
+        assertThat(migration.backlog(group)).isEqualTo(8);
+
+        declare(group + ": {}, " + own, in("all", "a", "b", "c", "d"));
+        migration.run();
+        migration.step((steps, site) -> steps.cutover(site, group, "own", null, group));
+        assertThat(texts(migration.takeAll("own"))).containsExactlyInAnyOrder("a1", "b1");
+        assertThat(migration.backlog(group)).isEqualTo(8);
+    }
+
+    @Test
+    void aBrokerWithoutFiguresHandsOnABacklogWhoseOldestMessageIsFilteredOut() throws Exception {
+        commit("a");
+        declare("wide: {}", in("all", "c"));
+        migration.run();
+        declare("wide: {}", in("all", "a", "c"));
+        migration.run();
+        declare("wide: {}, " + proposedSubscription(), in("all", "a", "c"));
+        migration.run();
+        Broker silent = Withholding.changing(Broker.class, migration.broker(), "capabilities", own -> Set.of());
+
+        migration.step((steps, site) ->
+                steps.cutover(new Site(silent, site.data(), Duration.ofSeconds(1)), group, null, null, "wide"));
+
+        assertThat(texts(migration.takeAll(group))).containsExactly("a1");
+    }
+
+    @Test
+    void theTopicsOfAnotherBridgeCountToo() throws Exception {
+        commit("a", "b", "c");
+        String[] bridges = {in("first", "a", "b"), in("second", "c", "d")};
+        declare("", bridges);
+        declare(proposedSubscription() + ", wide: {}", bridges);
+        migration.run();
+
+        assertThatThrownBy(() -> step("first", (steps, site) -> steps.cutover(site, group, "wide", null)))
+                .hasMessageContaining("gets the records of " + prefix + "d,");
+        cutover("first");
+        cutover("second");
+        assertThat(texts(migration.takeAll(group))).containsExactlyInAnyOrder("a1", "b1", "c1");
+    }
+
+    @Test
+    void aFilterThatLeavesOutOneOfTheGroupsTopicsIsRefused() throws Exception {
+        commit("a");
+        declare("", in("all", "a", "b", "c"));
+        declare(proposedSubscription(), in("all", "a", "b", "c"));
+        migration.run();
+        commit("b");
+
+        assertThatThrownBy(() -> migration.cutover(group, null))
+                .hasMessageContaining("leaves out the records of " + prefix + "b,");
+    }
+
+    @Test
+    void rollbackRefusesWhileAMessageWentBackToATopicThatTheGroupDoesNotRead() throws Exception {
+        commit("b");
+        declare("", in("all", "a", "b"), back("a"));
+        declare(proposedSubscription(), in("all", "a", "b"), back("a"));
+        migration.run();
+        migration.cutover(group, null);
+        migration.publish(List.of(message("k", "born")));
+
+        assertThatThrownBy(migration::rollback).hasMessageContainingAll("lacks 1 message", "does not read");
+    }
+
+    /** The group's line among the subscriptions that the plan proposes. */
+    private String proposedSubscription() throws InterruptedException {
+        return migration
+                .plan()
+                .lines()
+                .map(String::strip)
+                .filter(line -> line.startsWith("\"" + group + "\":"))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private void cutover(String bridge) throws Exception {
+        step(bridge, (steps, site) -> steps.cutover(site, group, null, null));
+    }
+
+    private List<Proposal> rollback(String bridge) throws Exception {
+        return step(bridge, (steps, site) -> steps.rollback(site, Double.POSITIVE_INFINITY, progress -> {}));
+    }
+
+    private <T> T step(String bridge, MigrationFixture.Step<T> step) throws Exception {
+        try (Migration steps = new Migration(directory.resolve("serai.yaml"), bridge, new DefaultCamelContext())) {
+            return step.run(steps, new Site(migration.broker(), migration.data(), Duration.ofMinutes(1)));
+        }
+    }
+
+    private void declare(String subscriptions, String... bridges) throws IOException {
+        Files.writeString(
+                directory.resolve("serai.yaml"),
+                "topics: {events: {subscriptions: {back: {enableMessageOrdering: true}, " + subscriptions
+                        + "}}}\nbridges:\n" + String.join("\n", bridges).indent(2));
+    }
+
+    private String in(String name, String... topics) {
+        return EditedFile.in(
+                name,
+                kafka.source("topic: " + Stream.of(topics).map(prefix::concat).toList()));
+    }
+
+    private String back(String topic) {
+        return "back: {from: {subscription: back}, to: {kafka: {brokers: '" + kafka.address() + "', topic: " + prefix
+                + topic + "}}}";
+    }
+
+    /** Has the group consume the first record of these topics. */
+    private void commit(String... topics) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = Stream.of(topics)
+                .collect(Collectors.toMap(
+                        topic -> new TopicPartition(prefix + topic, 0), topic -> new OffsetAndMetadata(1)));
+        kafka.commit(group, offsets);
+    }
+}
