@@ -7,7 +7,6 @@ import com.google.common.net.HostAndPort;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.BrokerServer;
-import dev.serai.broker.Brokers;
 import dev.serai.broker.Capability;
 import dev.serai.broker.rules.Names;
 import dev.serai.broker.text.Secrets;
@@ -35,14 +34,8 @@ import org.jspecify.annotations.Nullable;
 public class PubsubComponent extends HealthCheckComponent {
 
     /** These tune Google's client. They are accepted so that a route moves here by changing its scheme. */
-    private static final List<String> IGNORED_GOOGLE_OPTIONS = List.of(
-            "authenticate",
-            "serviceAccountKey",
-            "pubsubEndpoint",
-            "retry",
-            "loggerId",
-            "synchronousPull",
-            "maxMessagesPerPoll");
+    private static final List<String> IGNORED_GOOGLE_OPTIONS =
+            List.of("retry", "loggerId", "synchronousPull", "maxMessagesPerPoll");
 
     private static final String DEFAULT_BROKER = "file:serai-data";
     private static final String CLASS_PATH = "classpath:";
@@ -87,6 +80,7 @@ public class PubsubComponent extends HealthCheckComponent {
     private @Nullable Broker brokerInstance;
 
     private final Declarations declarations = new Declarations(this);
+    private final GoogleOptions googleOptions = new GoogleOptions();
     private final Meters meters = new Meters();
     private volatile @Nullable Running running;
     private volatile @Nullable BrokerServer server;
@@ -140,6 +134,20 @@ public class PubsubComponent extends HealthCheckComponent {
         return Topology.read(Utf8Paths.of(topology.startsWith(FILE) ? topology.substring(FILE.length()) : topology));
     }
 
+    /**
+     * Opens a broker for {@link #setBrokerInstance}, with the account and the server that the routes name in the options
+     * of camel-google-pubsub. Call it once the routes are added. The caller closes the broker.
+     *
+     * @param uri the broker that the user gave, if any
+     * @param byDefault the one to open otherwise, unless a route is meant for Google
+     */
+    public Broker openBroker(@Nullable String uri, String byDefault, BrokerOptions options) {
+        for (String ahead : RouteUris.of(this)) {
+            RouteUris.optionsOf(ahead).ifPresent(parameters -> googleOptions.takeFrom(ahead, parameters));
+        }
+        return googleOptions.open(getCamelContext(), uri, byDefault, options);
+    }
+
     /** What the component shows in Micrometer, for those who have figures to add. */
     public Meters meters() {
         return meters;
@@ -164,6 +172,7 @@ public class PubsubComponent extends HealthCheckComponent {
                     "pubsub: has no serializer option: add marshal() to the route, such as marshal().json().");
         }
         IGNORED_GOOGLE_OPTIONS.forEach(parameters::remove);
+        googleOptions.takeFrom(uri, parameters);
         PubsubEndpoint endpoint = new PubsubEndpoint(withoutSecrets(uri, parameters), this, remaining);
         setProperties(endpoint, parameters);
         return endpoint;
@@ -194,8 +203,12 @@ public class PubsubComponent extends HealthCheckComponent {
         Topology file = readTopology();
         String shortNames = project != null ? project : file.project();
         Names.checkProject(shortNames);
+        if (brokerInstance != null) {
+            googleOptions.useInstance();
+        }
         running = new Running(
-                brokerInstance != null ? brokerInstance : Brokers.open(getBroker(), brokerOptions()), shortNames);
+                brokerInstance != null ? brokerInstance : openBroker(broker, DEFAULT_BROKER, brokerOptions()),
+                shortNames);
         checkArgument(
                 listen == null || activeBroker().capabilities().contains(Capability.SERVING),
                 "listen cannot serve a remote broker: leave it out, and have clients connect to that broker.");
@@ -262,6 +275,7 @@ public class PubsubComponent extends HealthCheckComponent {
         if (current != null && brokerInstance == null) {
             current.broker().close();
         }
+        googleOptions.closed();
         super.doStop();
     }
 
@@ -384,14 +398,25 @@ public class PubsubComponent extends HealthCheckComponent {
         this.brokerInstance = brokerInstance;
     }
 
-    /** Ignored: an option of camel-google-pubsub. */
-    public void setEndpoint(String ignored) {}
+    /** As in camel-google-pubsub: on google:, the HOST:PORT of an emulator, which gets no TLS and no credentials. */
+    public void setEndpoint(@Nullable String endpoint) {
+        setGoogleOption(GoogleOptions.EMULATOR, endpoint);
+    }
 
-    /** Ignored: an option of camel-google-pubsub. */
-    public void setAuthenticate(String ignored) {}
+    /** As in camel-google-pubsub: on google:, false sends no credentials. */
+    public void setAuthenticate(@Nullable String authenticate) {
+        setGoogleOption(GoogleOptions.AUTHENTICATE, authenticate);
+    }
 
-    /** Ignored: an option of camel-google-pubsub. */
-    public void setServiceAccountKey(String ignored) {}
+    /** As in camel-google-pubsub: on google:, the key file to use, as file:PATH or classpath:NAME. */
+    public void setServiceAccountKey(@Nullable String serviceAccountKey) {
+        setGoogleOption(GoogleOptions.KEY, serviceAccountKey);
+    }
+
+    private void setGoogleOption(String option, @Nullable String value) {
+        refuseChangeOnceStarted(option, googleOptions.ofComponent(option), value);
+        googleOptions.setOfComponent(option, value);
+    }
 
     /** Ignored: an option of camel-google-pubsub. */
     public void setPublisherCacheSize(String ignored) {}

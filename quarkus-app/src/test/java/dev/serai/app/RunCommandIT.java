@@ -128,6 +128,7 @@ class RunCommandIT {
     static List<Arguments> brokenRoutes() {
         return List.of(
                 arguments("lgo: password=hunter2", List.of("serai: routes.yaml:4:9: ", "lgo")),
+                arguments("to: pubsub:orders?serviceAccountKey=key.json", List.of("meant for Google", "--broker")),
                 arguments("to: ftp:a", List.of("serai: routes.yaml:1: ", "ftp")),
                 arguments("to: pubsub:ordrs", List.of("serai: routes.yaml:1: ", "Did you mean 'orders'?")));
     }

@@ -1,11 +1,19 @@
 package dev.serai.remote;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.api.gax.core.CredentialsProvider;
+import com.google.api.gax.core.FixedCredentialsProvider;
 import com.google.api.gax.core.NoCredentialsProvider;
+import com.google.auth.oauth2.ServiceAccountCredentials;
 import com.google.cloud.pubsub.v1.stub.SubscriberStubSettings;
+import com.google.rpc.Code;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.BrokerProvider;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 
 /** Opens the brokers that run elsewhere. {@link java.util.ServiceLoader} finds one subclass for each scheme. */
 public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
@@ -26,7 +34,7 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
         }
     }
 
-    /** Opens {@code google:}, with application default credentials. */
+    /** Opens {@code google:}, with the options' key or else application default credentials. */
     public static final class Google extends RemoteBrokerProvider {
         /** For {@link java.util.ServiceLoader}. */
         public Google() {
@@ -57,10 +65,28 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
     @Override
     public final Broker open(String location, BrokerOptions options) {
         Address address = Address.parse(scheme, location);
-        CredentialsProvider credentials = address.isGoogle()
-                ? SubscriberStubSettings.defaultCredentialsProviderBuilder().build()
-                : NoCredentialsProvider.create();
-        return connect(address, options, credentials);
+        return connect(address, options, credentials(address, options));
+    }
+
+    private static CredentialsProvider credentials(Address address, BrokerOptions options) {
+        if (!address.isGoogle() || !options.authenticate()) {
+            return NoCredentialsProvider.create();
+        }
+        String key = options.serviceAccountKey();
+        if (key == null) {
+            return SubscriberStubSettings.defaultCredentialsProviderBuilder().build();
+        }
+        try {
+            return FixedCredentialsProvider.create(
+                    ServiceAccountCredentials.fromStream(new ByteArrayInputStream(key.getBytes(UTF_8)))
+                            // As Google's client does with a default key: it signs its own tokens.
+                            .createWithUseJwtAccessWithScope(true)
+                            .createScoped(SubscriberStubSettings.getDefaultServiceScopes()));
+        } catch (IOException | IllegalArgumentException e) {
+            // The parser's message may quote the key.
+            throw new BrokerException(
+                    Code.UNAUTHENTICATED, "The serviceAccountKey is not the JSON key file of a service account.");
+        }
     }
 
     private static Broker connect(Address address, BrokerOptions options, CredentialsProvider credentials) {

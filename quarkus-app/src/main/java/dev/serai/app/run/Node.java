@@ -132,11 +132,10 @@ class Node implements QuarkusApplication {
 
     private void start(Settings settings) throws IOException {
         AppFile file = settings.file();
-        Storage open = Storage.open(settings.broker(), settings.data(), file.directory(), settings.options());
+        Storage open = new Storage(settings.broker(), settings.data(), file.directory());
         storage = open;
 
         PubsubComponent pubsub = new PubsubComponent();
-        pubsub.setBrokerInstance(open.broker());
         if (file.path() != null) {
             pubsub.setTopology(file.path().toString());
         }
@@ -156,6 +155,7 @@ class Node implements QuarkusApplication {
             public void afterConfigure(BaseMainSupport main) {
                 file.bridges().addTo(context);
                 RouteFiles.load(context, file.routes());
+                open.openFor(pubsub, settings.options());
             }
         });
         try {

@@ -5,34 +5,57 @@ import com.google.common.io.RecursiveDeleteOption;
 import dev.serai.app.BrokerChoice;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
-import dev.serai.broker.Brokers;
+import dev.serai.camel.PubsubComponent;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The open broker, and the directory where routes keep state that must last just as long as its messages.
- *
- * @param temporary whether the directory goes when the broker does
- */
-record Storage(Broker broker, Path directory, boolean temporary) implements Closeable {
+/** The broker, and the directory where routes keep state that must last just as long as its messages. */
+final class Storage implements Closeable {
 
-    static Storage open(@Nullable String brokerUri, @Nullable Path data, Path home, BrokerOptions options)
-            throws IOException {
-        Path directory = data != null ? data : home.resolve("serai-data");
-        String uri = brokerUri != null ? brokerUri : BrokerChoice.FILE_SCHEME + directory;
-        Broker broker = Brokers.open(uri, options.withDataDirectory(directory));
-        if (data == null && uri.equals("memory:")) {
-            return new Storage(broker, Files.createTempDirectory("serai-"), true);
-        }
-        return new Storage(broker, directory.toAbsolutePath().normalize(), false);
+    private final @Nullable String brokerUri;
+    private final Path data;
+    private final boolean temporary;
+    private final Path directory;
+    private volatile @Nullable Broker broker;
+
+    Storage(@Nullable String brokerUri, @Nullable Path data, Path home) throws IOException {
+        this.brokerUri = brokerUri;
+        this.data = data != null ? data : home.resolve("serai-data");
+        temporary = data == null && "memory:".equals(brokerUri);
+        directory = temporary
+                ? Files.createTempDirectory("serai-")
+                : this.data.toAbsolutePath().normalize();
+    }
+
+    /** Opens the broker for a component. Its routes must be loaded, since they may name an account on Google. */
+    void openFor(PubsubComponent pubsub, BrokerOptions options) {
+        broker = pubsub.openBroker(brokerUri, BrokerChoice.FILE_SCHEME + data, options.withDataDirectory(data));
+        pubsub.setBrokerInstance(broker);
+    }
+
+    Broker broker() {
+        return Objects.requireNonNull(broker);
+    }
+
+    Path directory() {
+        return directory;
+    }
+
+    /** Whether the directory goes when the broker does. */
+    boolean temporary() {
+        return temporary;
     }
 
     @Override
     public void close() throws IOException {
-        broker.close();
+        Broker open = broker;
+        if (open != null) {
+            open.close();
+        }
         if (temporary) {
             MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
         }

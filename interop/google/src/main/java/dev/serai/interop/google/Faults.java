@@ -25,6 +25,7 @@ public final class Faults implements ServerInterceptor {
             Set.of("Publish", "Pull", "StreamingPull", "Acknowledge", "ModifyAckDeadline");
 
     private final List<String> calls = new ArrayList<>();
+    private final Set<String> authorizations = new HashSet<>();
     private final Set<String> denied = new HashSet<>();
     private final Multiset<String> hanging = HashMultiset.create();
     private final ListMultimap<String, Status> failing = ArrayListMultimap.create();
@@ -35,6 +36,11 @@ public final class Faults implements ServerInterceptor {
     /** The method of each call so far, in order. */
     public synchronized List<String> calls() {
         return List.copyOf(calls);
+    }
+
+    /** The credentials that calls have come with, as their authorization headers. */
+    public synchronized Set<String> authorizations() {
+        return Set.copyOf(authorizations);
     }
 
     /** Those of {@link #calls} of which Google allows a project 6,000 a minute. */
@@ -74,6 +80,8 @@ public final class Faults implements ServerInterceptor {
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         String method = requireNonNull(call.getMethodDescriptor().getBareMethodName());
         calls.add(method);
+        Optional.ofNullable(headers.get(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER)))
+                .ifPresent(authorizations::add);
         Optional<Status> failure = denied.contains(method)
                 ? Optional.of(Status.PERMISSION_DENIED.withDescription("User not authorized to perform this action."))
                 : takeNext(failing, method);
