@@ -63,6 +63,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- Avro brings it. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>com.squareup.wire</groupId>
       <artifactId>wire-schema-jvm</artifactId>
       <optional>true</optional>

@@ -7,12 +7,7 @@ import org.apache.avro.Schema;
 record AvroDefinition(Schema root) implements Definition {
 
     static Definition parse(String text) throws Misfit {
-        try {
-            return new AvroDefinition(new Schema.Parser().parse(text));
-        } catch (RuntimeException e) {
-            // Avro refuses with several kinds of exception, not all of them its own.
-            throw new Misfit(e);
-        }
+        return new AvroDefinition(AvroSource.parse(text));
     }
 
     @Override

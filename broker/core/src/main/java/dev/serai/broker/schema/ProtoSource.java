@@ -26,6 +26,22 @@ final class ProtoSource {
     private ProtoSource() {}
 
     static Descriptor parse(String text) throws Misfit {
+        return parseAsWritten(ProtoTokens.normalize(text));
+    }
+
+    /**
+     * Release 0.1.0 stored definitions that protoc refuses, such as one with the number {@code 08}. Their topics must go on
+     * taking messages, so such a definition keeps the meaning that Wire gives it.
+     */
+    static Descriptor parseStored(String text) throws Misfit {
+        try {
+            return parse(text);
+        } catch (Misfit refusedByProtoc) {
+            return parseAsWritten(text);
+        }
+    }
+
+    private static Descriptor parseAsWritten(String text) throws Misfit {
         try {
             ProtoFileElement parsed = ProtoParser.Companion.parse(Location.get("definition"), text);
             if (!parsed.getImports().isEmpty() || !parsed.getPublicImports().isEmpty()) {

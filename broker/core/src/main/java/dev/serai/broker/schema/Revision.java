@@ -33,7 +33,7 @@ public final class Revision {
     @CanIgnoreReturnValue
     public static Revision parse(Schema schema) {
         Revision revision = new Revision(schema);
-        revision.definition();
+        revision.definition = revision.read(false);
         return revision;
     }
 
@@ -93,17 +93,16 @@ public final class Revision {
         }
     }
 
-    @CanIgnoreReturnValue
     private Definition definition() {
         Definition parsed = definition;
         if (parsed == null) {
-            parsed = read();
+            parsed = read(true);
             definition = parsed;
         }
         return parsed;
     }
 
-    private Definition read() {
+    private Definition read(boolean stored) {
         int bytes = schema.getDefinitionBytes().size();
         if (bytes > MAX_DEFINITION_BYTES) {
             throw invalid("The definition has " + bytes + " bytes, and the limit is " + MAX_DEFINITION_BYTES + ".");
@@ -116,7 +115,7 @@ public final class Revision {
         try {
             return switch (schema.getType()) {
                 case AVRO -> {
-                    require("org.apache.avro.Schema", "org.apache.avro:avro");
+                    require("org.apache.avro.ParseContext", "org.apache.avro:avro, 1.12 or later");
                     yield AvroDefinition.parse(text);
                 }
                 case PROTOCOL_BUFFER -> {
@@ -124,7 +123,7 @@ public final class Revision {
                     require(
                             "com.squareup.wire.schema.Linker",
                             "com.squareup.wire:wire-schema-jvm, with com.squareup:kotlinpoet-jvm excluded");
-                    yield new ProtoDefinition(ProtoSource.parse(text));
+                    yield new ProtoDefinition(stored ? ProtoSource.parseStored(text) : ProtoSource.parse(text));
                 }
                 default -> throw invalid("The schema has no type: use AVRO or PROTOCOL_BUFFER.");
             };
