@@ -81,7 +81,7 @@ class RemoteBrokerIT {
 
             server.close();
 
-            assertThat(command("quarantine", "list", "drops", here)).contains("odd.txt", "schema");
+            assertThat(command("quarantine", "list", "drops", here)).contains("OBJECT_FINALIZE", "must be an int");
             assertThat(command("status", here)).contains("drops");
             assertThat(get(serai, "/q/metrics").body())
                     .containsPattern("serai_bridge_quarantine_records\\{bridge=\"drops\".*} 1.0");

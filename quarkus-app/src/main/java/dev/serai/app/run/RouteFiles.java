@@ -47,7 +47,7 @@ final class RouteFiles {
                 place = inRoute(context, route.getRouteId());
             } else if (link instanceof MarkedYamlEngineException yaml) {
                 place = yaml.getProblemMark()
-                        .map(at -> "%s:%d:%d: "
+                        .map(at -> "%s:%s:%s: "
                                 .formatted(
                                         LoggerHelper.stripScheme(at.getName()), at.getLine() + 1, at.getColumn() + 1))
                         .orElse(place);
