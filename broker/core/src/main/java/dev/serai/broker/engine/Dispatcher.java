@@ -64,7 +64,15 @@ final class Dispatcher {
             if (offset == NONE) {
                 return false;
             }
-            Chunk chunk = subscription.topic().log().chunkAt(offset);
+            Chunk chunk;
+            try {
+                chunk = subscription.topic().log().chunkAt(offset);
+            } catch (BrokerException unreadable) {
+                if (state.returnToUnread(offset)) {
+                    continue;
+                }
+                throw unreadable;
+            }
             bytes += chunk.header().first() == lastChunk ? 0 : chunk.header().bytes();
             lastChunk = chunk.header().first();
             Taker taker = takers.get((int) (turn % takers.size()));

@@ -2,9 +2,10 @@ package dev.serai.broker.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.delivery.Outcome;
 import dev.serai.broker.delivery.Started;
-import dev.serai.broker.log.TopicLog;
+import dev.serai.broker.log.Chunk;
 import dev.serai.broker.rules.ServingRules;
 import dev.serai.broker.store.Keys;
 import dev.serai.broker.store.Varints;
@@ -135,17 +136,27 @@ final class PulledLeases {
         byOffset.clear();
     }
 
-    /** Reads the stored leases, which then need {@link #restore}. */
-    void load(TopicLog log) {
+    /** Reads the stored leases, which then need {@link #restore}, and returns the ordering key of each by its offset. */
+    Map<Long, Long> load() {
+        Map<Long, Long> orderingKeys = new HashMap<>();
         services.store().forEach(Keys.PULLED.of(subscription.id()), (key, value) -> {
             long offset = Keys.number(key, 1);
+            Chunk chunk;
+            try {
+                chunk = subscription.topic().log().chunkAt(offset);
+            } catch (BrokerException unreadable) {
+                // The lease ends and the message stays, so the dispatch that reaches it reports the damage.
+                round.changes().delete(key);
+                return;
+            }
+            orderingKeys.put(offset, subscription.orderingKey(chunk, offset));
             long[] fields = Varints.decode(value, 2);
             // The wall clock may have been set back since.
             long left = Math.min(fields[1] - round.wall(), ServingRules.MAX_ACK_DEADLINE.toMillis());
             AckId id = new AckId(subscription.id(), offset, fields[0]);
-            byOffset.put(
-                    offset, new PulledLease(id, log.chunkAt(offset).sizeOf(offset), round.now(), round.now() + left));
+            byOffset.put(offset, new PulledLease(id, chunk.sizeOf(offset), round.now(), round.now() + left));
         });
+        return orderingKeys;
     }
 
     boolean holds(long offset) {

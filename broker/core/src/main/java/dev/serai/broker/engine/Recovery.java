@@ -1,15 +1,15 @@
 package dev.serai.broker.engine;
 
 import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
+import static java.util.Objects.requireNonNull;
 
-import dev.serai.broker.log.Chunk;
-import dev.serai.broker.log.TopicLog;
+import dev.serai.broker.log.MessageIds;
 import dev.serai.broker.subscription.Attempts;
 import dev.serai.broker.subscription.Lease;
 import dev.serai.broker.subscription.OffsetSet;
 import dev.serai.broker.subscription.SubscriptionState;
 import java.util.Map;
-import java.util.function.LongFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,32 +23,31 @@ final class Recovery {
     /** With {@code newProcess}, what consumers in this JVM held was in flight at a crash. */
     static void run(LiveSubscription subscription, long now, boolean newProcess) {
         SubscriptionState state = subscription.state();
-        TopicLog log = subscription.topic().log();
         PulledLeases pulled = subscription.pulled();
         OffsetSet leased = subscription.records().loadLeases();
-        pulled.load(log);
+        Map<Long, Long> pulledKeys = pulled.load();
         Map<Long, Attempts> histories =
                 subscription.records().loadAttempts(state, offset -> leased.contains(offset) || pulled.holds(offset));
-        LongFunction<Lease> restored = offset -> state.restoreLease(
-                offset, subscription.orderingKey(log.chunkAt(offset), offset), histories.get(offset), now);
 
         for (long offset = leased.next(0); offset != NONE; offset = leased.next(offset + 1)) {
-            Lease lease = restored.apply(offset);
+            // It ends at once, before any key has a line, so its message need not be read.
+            Lease lease = state.restoreLease(offset, NO_KEY, histories.get(offset), now);
             if (!newProcess) {
                 state.takeBack(lease);
-            } else if (!lease.isolated() || !blame(subscription, lease, log.chunkAt(offset))) {
+            } else if (!lease.isolated() || !blame(subscription, lease)) {
                 state.crash(lease, now);
             }
         }
-        pulled.restore(restored);
+        pulled.restore(offset ->
+                state.restoreLease(offset, requireNonNull(pulledKeys.get(offset)), histories.get(offset), now));
     }
 
     /** The process died while this message ran alone. Tells whether that sent it to the dead-letter topic. */
-    private static boolean blame(LiveSubscription subscription, Lease lease, Chunk chunk) {
+    private static boolean blame(LiveSubscription subscription, Lease lease) {
         LOG.warn(
                 "The process died during attempt {} at message {} of {}, which was running alone.{}",
                 lease.attempt(),
-                chunk.copyOf(lease.offset()).id(),
+                MessageIds.of(subscription.topic().log().id(), lease.offset()),
                 subscription.settings().getName(),
                 subscription.settings().hasDeadLetterPolicy()
                         ? ""

@@ -1,5 +1,6 @@
 package dev.serai.broker.engine;
 
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.filter.Filter;
 import dev.serai.broker.log.Audience;
 import dev.serai.broker.log.Chunk;
@@ -24,6 +25,7 @@ final class Replay {
 
     private final TopicLog log;
     private final Filter filter;
+    private final Backlog before;
     private final OffsetSet unacked = new OffsetSet();
     private final DistinctMessages distinct;
     private long bytes;
@@ -31,6 +33,7 @@ final class Replay {
     private Replay(LiveSubscription subscription, Function<ChunkHeader, LongPredicate> wanted) {
         log = subscription.topic().log();
         filter = subscription.filter();
+        before = subscription.backlog();
         distinct = new DistinctMessages(id -> log.find(id, unacked::contains));
         List<ChunkHeader> headers = log.writtenHeaders(0, HEADERS_PER_READ);
         while (!headers.isEmpty()) {
@@ -90,7 +93,13 @@ final class Replay {
             bytes += header.messageBytes();
             return;
         }
-        Chunk chunk = log.chunkAt(header.first());
+        Chunk chunk;
+        try {
+            chunk = log.chunkAt(header.first());
+        } catch (BrokerException unreadable) {
+            keepOwed(header, offsets, unreadable);
+            return;
+        }
         for (long offset : offsets) {
             if (chunk.sizeOf(offset) > 0
                     && passes(chunk, offset)
@@ -99,6 +108,16 @@ final class Replay {
                 bytes += chunk.sizeOf(offset);
             }
         }
+    }
+
+    /** Damage that lies ahead does not prevent a seek, so long as the subscription will still stop at it. */
+    private void keepOwed(ChunkHeader header, long[] wanted, BrokerException unreadable) {
+        long[] owed = LongStream.of(wanted).filter(before::contains).toArray();
+        if (owed.length == 0) {
+            throw unreadable;
+        }
+        LongStream.of(owed).forEach(unacked::add);
+        bytes += (long) header.messageBytes() * owed.length / header.messages();
     }
 
     private boolean passes(Chunk chunk, long offset) {

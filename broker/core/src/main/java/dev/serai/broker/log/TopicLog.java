@@ -144,7 +144,9 @@ public final class TopicLog {
             throw new BrokerException(
                     Code.DATA_LOSS,
                     "The messages published at " + Instant.ofEpochMilli(header.publishMillis()) + " cannot be read ("
-                            + e.getMessage() + "). Restore the data directory, or seek past them.",
+                            + e.getMessage() + "). Restore the data directory, or seek to "
+                            + Instant.ofEpochMilli(header.publishMillis() + 1)
+                            + ", which discards them and every older message.",
                     e);
         }
     }

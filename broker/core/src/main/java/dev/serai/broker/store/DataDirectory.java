@@ -18,6 +18,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A locked data directory. It holds {@code serai.format}, {@code serai.lock} and the RocksDB database in
@@ -35,6 +36,7 @@ public final class DataDirectory implements AutoCloseable {
 
     private final Path path;
     private final FileChannel lock;
+    private @Nullable RocksStore lastOpened;
 
     private DataDirectory(Path path, FileChannel lock) {
         this.path = path;
@@ -106,9 +108,21 @@ public final class DataDirectory implements AutoCloseable {
         }
     }
 
-    /** Opens the store, which recovers from its write-ahead log. */
+    /** Opens the store, which recovers from its write-ahead log. If damage stopped the last one, it is rebuilt first. */
     public Store openStore() {
-        return new RocksStore(path.resolve(STORE), false);
+        Path store = path.resolve(STORE);
+        boolean damaged = lastOpened != null && lastOpened.wasStoppedByCorruption();
+        lastOpened = null;
+        try {
+            StoreRebuild.finish(store);
+            if (damaged) {
+                StoreRebuild.run(store);
+            }
+        } catch (IOException e) {
+            throw new StoreException("the store cannot be replaced by its copy: " + describe(e), e);
+        }
+        lastOpened = new RocksStore(store, false);
+        return lastOpened;
     }
 
     @Override
@@ -194,7 +208,7 @@ public final class DataDirectory implements AutoCloseable {
         }
     }
 
-    private static void syncEntries(Path directory) throws IOException {
+    static void syncEntries(Path directory) throws IOException {
         // Windows cannot open a directory, and journals its entries anyway.
         if (directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
             try (FileChannel channel = FileChannel.open(directory, READ)) {

@@ -14,6 +14,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
+import org.rocksdb.Status;
 import org.rocksdb.WriteBatch;
 
 /** The durable store. Chunks have a column family of their own, so that compacting state never rewrites them. */
@@ -32,6 +33,7 @@ final class RocksStore implements Store, Store.OnDisk {
     private WriteBatch batch;
 
     private boolean closed;
+    private boolean stoppedByCorruption;
 
     RocksStore(Path directory, boolean create) {
         RocksLibrary.load();
@@ -98,6 +100,9 @@ final class RocksStore implements Store, Store.OnDisk {
                 }
             });
             run(() -> db.write(sync ? settings.synced : settings.unsynced, batch));
+        } catch (StoreException e) {
+            stoppedByCorruption = isCorruption(e);
+            throw e;
         } finally {
             if (batch.getDataSize() > KEPT_BATCH_BYTES) {
                 batch.close();
@@ -106,6 +111,17 @@ final class RocksStore implements Store, Store.OnDisk {
                 batch.clear();
             }
         }
+    }
+
+    /** Whether a write has failed because RocksDB found one of its files damaged. */
+    boolean wasStoppedByCorruption() {
+        return stoppedByCorruption;
+    }
+
+    static boolean isCorruption(StoreException failure) {
+        return failure.getCause() instanceof RocksDBException cause
+                && cause.getStatus() != null
+                && cause.getStatus().getCode() == Status.Code.Corruption;
     }
 
     @Override

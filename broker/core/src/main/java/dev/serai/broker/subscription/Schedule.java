@@ -2,6 +2,7 @@ package dev.serai.broker.subscription;
 
 import static java.util.Comparator.comparingLong;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -63,6 +64,7 @@ final class Schedule {
     }
 
     /** Removes the first message, and returns its history. */
+    @CanIgnoreReturnValue
     Attempts take() {
         Map.Entry<Slot, OffsetQueue> first = slots.firstEntry();
         first.getValue().drop();

@@ -152,6 +152,21 @@ public final class SubscriptionState {
         return hasTurn && !withHistory.contains(offset) ? lease(offset, orderingKey, Attempts.NONE, now) : null;
     }
 
+    /**
+     * The message that {@link #next} just returned cannot be read. If it was restored ahead of its turn, it becomes unread
+     * again and loses its history, so that it does not hold up older messages. Tells whether it did.
+     */
+    public boolean returnToUnread(long offset) {
+        checkState(offset == offered && offset != NONE, "Offset %s was not offered", offset);
+        if (offeredFrom == null || offset < unreadFrom) {
+            return false;
+        }
+        offered = NONE;
+        offeredFrom.take();
+        forgetHistory(offset);
+        return true;
+    }
+
     /** The lease is held by another process, and so is forgotten in a crash. */
     public void sendAway(Lease lease) {
         leasesChanged |= leased.remove(lease.offset);
@@ -318,12 +333,16 @@ public final class SubscriptionState {
         }
     }
 
-    private void remove(long offset, long orderingKey) {
-        backlog.remove(offset);
+    private void forgetHistory(long offset) {
         if (withHistory.remove(offset)) {
             failed.remove(offset);
             historyChanges.add(journal -> journal.forget(offset));
         }
+    }
+
+    private void remove(long offset, long orderingKey) {
+        backlog.remove(offset);
+        forgetHistory(offset);
         readySuccessor();
         successor = orderingKey == NO_KEY ? NONE : keys.leave(orderingKey, offset);
     }
