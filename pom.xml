@@ -199,6 +199,11 @@
       </dependency>
       <dependency>
         <groupId>org.apache.camel</groupId>
+        <artifactId>camel-kamelet</artifactId>
+        <version>${camel.oldest.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.camel</groupId>
         <artifactId>camel-opentelemetry2</artifactId>
         <version>${camel.oldest.version}</version>
       </dependency>
