@@ -34,7 +34,7 @@
       <artifactId>camel-health</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- These three let a consumer see where its route would keep a message in memory alone. -->
+    <!-- These three let a consumer follow a message's work through the routes. -->
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-core-model</artifactId>
@@ -94,7 +94,27 @@
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
+      <artifactId>camel-disruptor</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-kamelet</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
       <artifactId>camel-opentelemetry2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-resilience4j</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-spring</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -136,6 +156,27 @@
             <configuration>
               <sourcesOutputDir>${camel.generated}</sourcesOutputDir>
               <resourcesOutputDir>${project.build.outputDirectory}</resourcesOutputDir>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- The list of loaders that was just generated lacks the one that is written by hand. -->
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>replace-loader-list</id>
+            <phase>process-test-sources</phase>
+            <goals>
+              <goal>resources</goal>
+            </goals>
+            <configuration>
+              <overwrite>true</overwrite>
+              <resources>
+                <resource>
+                  <directory>src/main/loaders</directory>
+                </resource>
+              </resources>
             </configuration>
           </execution>
         </executions>

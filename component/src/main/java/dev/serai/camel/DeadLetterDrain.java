@@ -69,7 +69,7 @@ final class DeadLetterDrain {
     }
 
     void start() {
-        receiver.start(1, deliveries -> deliveries.forEach(this::drain));
+        receiver.start(1, deliveries -> drain(deliveries.get(0)));
     }
 
     void stop() {
@@ -77,11 +77,12 @@ final class DeadLetterDrain {
         sender.stop();
     }
 
-    private void drain(Delivery delivery) {
+    /** Tells whether the letter is settled by now. */
+    private boolean drain(Delivery delivery) {
         PubsubMessage letter = delivery.message();
         if (!isOurs(letter)) {
             delivery.nack("It is not a dead letter of " + subscription);
-            return;
+            return true;
         }
         Exchange exchange = new DefaultExchange(context, ExchangePattern.InOnly);
         exchange.setIn(new InboundMessage(exchange, source, delivery, null));
@@ -103,6 +104,7 @@ final class DeadLetterDrain {
                     Secrets.mask(String.valueOf(exchange.getException())));
         }
         settlement.routed(exchange);
+        return settlement.isSettled();
     }
 
     /** The broker's catch-all subscription, if that is the one read, has no filter. */

@@ -5,6 +5,7 @@ import static org.apache.camel.model.ProcessorDefinitionHelper.filterTypeInOutpu
 import com.google.common.collect.MapMaker;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.topology.Topology;
+import dev.serai.camel.ack.Refusal;
 import dev.serai.camel.ack.RouteSurvey;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -30,6 +31,7 @@ import org.apache.camel.support.EndpointHelper;
 import org.apache.camel.support.LanguageSupport;
 import org.apache.camel.support.LifecycleStrategySupport;
 import org.apache.camel.util.StringHelper;
+import org.apache.camel.util.URISupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +51,7 @@ final class Declarations {
         @Override
         public void onRouteContextCreate(Route route) {
             apply(readAhead(), false);
-            if (!RouteSurvey.leadsToBuffer(route)) {
+            if (!RouteSurvey.leadsToRefusal(route)) {
                 return;
             }
             for (Route other : component.getCamelContext().getRoutes()) {
@@ -147,13 +149,21 @@ final class Declarations {
         CamelContext context = component.getCamelContext();
         List<PubsubEndpoint> endpoints = new ArrayList<>();
         for (RouteDefinition route : RouteSurvey.definitions(context)) {
+            if (!read.add(route)) {
+                continue;
+            }
+            for (String uri : RouteSurvey.requests(context, route)) {
+                if (isOurs(uri)) {
+                    throw PubsubEndpoint.noReply(URISupport.stripQuery(uri));
+                }
+            }
             // Only Camel can tell what a template or a precondition comes to; those wait for their consumers.
-            if (!read.add(route) || route.getTemplateParameters() != null || route.getPrecondition() != null) {
+            if (route.getTemplateParameters() != null || route.getPrecondition() != null) {
                 continue;
             }
             ours(route.getInput().getEndpointUri()).ifPresent(endpoints::add);
             polls(route).forEach((step, uri) -> ours(uri).ifPresent(polled -> {
-                refuseBufferAfter(step, polled);
+                checkStepsAfter(step, polled);
                 endpoints.add(polled);
             }));
         }
@@ -161,11 +171,12 @@ final class Declarations {
     }
 
     private Optional<PubsubEndpoint> ours(String given) {
-        CamelContext context = component.getCamelContext();
-        String uri = EndpointHelper.resolveEndpointUriPropertyPlaceholders(context, given);
-        return component.equals(context.hasComponent(StringHelper.before(uri, ":", uri)))
-                ? Optional.of(parse(uri))
-                : Optional.empty();
+        String uri = EndpointHelper.resolveEndpointUriPropertyPlaceholders(component.getCamelContext(), given);
+        return isOurs(uri) ? Optional.of(parse(uri)) : Optional.empty();
+    }
+
+    private boolean isOurs(String uri) {
+        return component.equals(component.getCamelContext().hasComponent(StringHelper.before(uri, ":", uri)));
     }
 
     /** What a route's steps poll. Camel would create those consumers only for the first poll. */
@@ -183,15 +194,12 @@ final class Declarations {
         return uris;
     }
 
-    private static void refuseBufferAfter(ProcessorDefinition<?> poll, PubsubEndpoint polled) {
+    private static void checkStepsAfter(ProcessorDefinition<?> poll, PubsubEndpoint polled) {
         RouteSurvey survey = new RouteSurvey(polled.getCamelContext());
         survey.followAfter(poll);
-        if (polled.getConfiguration().getAckMode() == AckMode.AUTO
-                && !survey.buffers().isEmpty()) {
-            throw new IllegalArgumentException("Messages polled from " + polled + " would be acked as they enter the "
-                    + survey.buffers().get(0).step() + "() that follows, which holds them only in memory, so a crash"
-                    + " would lose them. Use from() with batchSize to get messages in bulk, or set ackMode=NONE and"
-                    + " ack them yourself.");
+        Optional<Refusal> refusal = survey.refusal();
+        if (polled.getConfiguration().getAckMode() == AckMode.AUTO && refusal.isPresent()) {
+            throw new IllegalArgumentException(refusal.get().message("polled from " + polled));
         }
     }
 

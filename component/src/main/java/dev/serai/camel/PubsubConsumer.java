@@ -4,12 +4,14 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.camel.ack.AckPolicy;
-import dev.serai.camel.ack.ExchangeWatcher;
+import dev.serai.camel.ack.Refusal;
 import dev.serai.camel.ack.RouteSurvey;
 import dev.serai.camel.ack.Settlement;
+import dev.serai.camel.ack.StepTracker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.Exchange;
@@ -46,10 +48,10 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
 
     @Override
     protected void doStart() throws Exception {
-        survey(null);
+        checkRoutes();
         BackendChecks.check(endpoint);
         super.doStart();
-        ExchangeWatcher.install(endpoint.getCamelContext());
+        StepTracker.activate(endpoint.getCamelContext());
         String subscription = endpoint.subscriptionName();
         // There is a registry only where the application has camel-health, which the check needs.
         if (getHealthCheck() == null
@@ -124,14 +126,24 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         return "Consumer[" + endpoint + "]";
     }
 
-    /** Refuses a route that is being added, if this consumer's messages would end up in its memory. */
+    /** Refuses a route that is being added, if this consumer's messages could not be followed through it. */
     void routeAdded(Route added) {
         if (isRunAllowed()) {
-            survey(added);
+            refuse(survey().refusalThrough(added.getRouteId()));
         }
     }
 
-    private void survey(@Nullable Route added) {
+    private void checkRoutes() {
+        RouteSurvey survey = survey();
+        refuse(survey.refusal());
+        Optional<String> control = getRouteId() == null ? Optional.empty() : survey.consumerControl(getRouteId());
+        if (control.isPresent()) {
+            throw new IllegalArgumentException(control.get() + "() would have no effect on " + endpoint
+                    + ". Take it out." + " A subscription keeps its own position, and suspending the route pauses it.");
+        }
+    }
+
+    private RouteSurvey survey() {
         RouteSurvey survey = new RouteSurvey(endpoint.getCamelContext());
         if (!settings.isManual() && getRouteId() != null) {
             survey.followRoute(getRouteId());
@@ -140,23 +152,20 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         if (deadLetterUri != null) {
             survey.follow(deadLetterUri);
         }
-        for (RouteSurvey.Buffer buffer : survey.buffers()) {
-            if (added == null || buffer.routes().contains(added.getRouteId())) {
-                throw new IllegalArgumentException("Messages from " + endpoint + " would be acked as they enter the "
-                        + buffer.step() + "() in route "
-                        + buffer.routes().get(buffer.routes().size() - 1)
-                        + ", which holds them only in memory, so a crash would lose them. Use batchSize to get"
-                        + " messages in bulk, or messageOrderingEnabled to get them in order. Otherwise give"
-                        + " aggregate() a persistent repository, or set ackMode=NONE and ack them yourself.");
-            }
+        return survey;
+    }
+
+    private void refuse(Optional<Refusal> found) {
+        if (found.isPresent()) {
+            throw new IllegalArgumentException(found.get().message("from " + endpoint));
         }
     }
 
-    private void route(List<Delivery> received, AckPolicy policy, Receiver from, Duration longestLease)
+    private boolean route(List<Delivery> received, AckPolicy policy, Receiver from, Duration longestLease)
             throws InterruptedException {
         List<Delivery> deliveries = deduplicator.admit(received, policy);
         if (deliveries.isEmpty()) {
-            return;
+            return true;
         }
         Exchange exchange = createExchange(false);
         Settlement settlement = Settlement.attach(exchange, policy, deliveries, fill(exchange, deliveries));
@@ -177,6 +186,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         if (routed.getCount() > 0 && !options.isAsyncConsumer()) {
             awaitRouted(routed, settlement, from, longestLease);
         }
+        return settlement.isSettled() && !settings.isManual();
     }
 
     /** Gives the exchange its message, and returns the items if that is a batch. */
@@ -202,7 +212,9 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         long start = System.nanoTime();
         while (!routed.await(LEASE_CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
             boolean lapsed = !settings.isManual() && from.unsettled() == 0 && !settlement.isSettled();
-            if (lapsed || Duration.ofNanos(System.nanoTime() - start).compareTo(longestLease) > 0) {
+            if (lapsed
+                    || settlement.isSettled()
+                    || Duration.ofNanos(System.nanoTime() - start).compareTo(longestLease) > 0) {
                 return;
             }
         }

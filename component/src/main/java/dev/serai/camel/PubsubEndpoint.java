@@ -49,6 +49,9 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
 
     @Override
     public Producer createProducer() {
+        if (getExchangePattern().isOutCapable()) {
+            throw noReply(toString());
+        }
         return new PubsubProducer(this);
     }
 
@@ -106,6 +109,11 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
 
     public void setConfiguration(PubsubConfiguration configuration) {
         this.configuration = configuration;
+    }
+
+    static IllegalArgumentException noReply(String uri) {
+        return new IllegalArgumentException("A send to " + uri + " is InOut, but a topic never replies. Take InOut out."
+                + " To get an answer, publish it to a second topic and consume that in another route.");
     }
 
     Broker broker() {

@@ -7,8 +7,8 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.camel.ack.AckPolicy;
-import dev.serai.camel.ack.ExchangeWatcher;
-import dev.serai.camel.ack.Settlement;
+import dev.serai.camel.ack.PolledMessage;
+import dev.serai.camel.ack.StepTracker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -81,9 +81,6 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
 
     @Override
     public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
-        if (poller != null) {
-            Settlement.beforePoll(poller);
-        }
         holders.removeIf(PubsubPollingConsumer::closeIfIdle);
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()
@@ -112,7 +109,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
             List<Delivery> deliveries = deduplicator.admit(received, policy);
             if (!deliveries.isEmpty()) {
                 Exchange exchange = settings.fill(endpoint.createExchange(), deliveries.get(0));
-                Settlement.attachPolled(exchange, policy, deliveries.get(0), poller);
+                PolledMessage.attach(exchange, policy, deliveries.get(0), poller);
                 return exchange;
             }
             left = timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
@@ -131,7 +128,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
     @Override
     protected void doStart() {
         BackendChecks.check(endpoint);
-        ExchangeWatcher.install(endpoint.getCamelContext());
+        StepTracker.activate(endpoint.getCamelContext());
     }
 
     @Override

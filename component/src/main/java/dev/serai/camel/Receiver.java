@@ -30,7 +30,8 @@ final class Receiver {
 
     /** What a thread does with deliveries. It settles them, or sees to it that something will. */
     interface Handler {
-        void handle(List<Delivery> deliveries) throws InterruptedException;
+        /** Returns false if they may still be unsettled. */
+        boolean handle(List<Delivery> deliveries) throws InterruptedException;
     }
 
     private static final Duration IDLE_WAIT = Duration.ofMinutes(1);
@@ -47,6 +48,7 @@ final class Receiver {
     private final Batching batching;
     private final ExceptionHandler faults;
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
+    private final StartedDeliveries started = new StartedDeliveries();
     private final AtomicInteger handling = new AtomicInteger();
 
     // Written under this object's monitor, which is notified of each change.
@@ -118,6 +120,9 @@ final class Receiver {
         long end = System.nanoTime() + FORCED_STOP_WAIT.toNanos();
         for (Thread thread : threads) {
             Uninterruptibles.joinUninterruptibly(thread, end - System.nanoTime(), TimeUnit.NANOSECONDS);
+        }
+        if (forced || context.isStopping()) {
+            started.handBack();
         }
     }
 
@@ -206,8 +211,10 @@ final class Receiver {
     }
 
     private void handleBatch(List<Delivery> batch, Handler handler) {
+        boolean settled = false;
+        started.begin(batch);
         try {
-            handler.handle(batch);
+            settled = handler.handle(batch);
         } catch (InterruptedException e) {
             // The exchange goes on without this thread, and settles its own deliveries.
         } catch (RuntimeException | Error e) {
@@ -215,6 +222,7 @@ final class Receiver {
             batch.forEach(delivery -> delivery.nack(e.toString()));
             faults.handleException("A message of " + subscription + " could not be routed", e);
         }
+        started.end(settled);
         // An interrupt that one exchange leaves behind must not fail the next.
         Thread.interrupted();
     }

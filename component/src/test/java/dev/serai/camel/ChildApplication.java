@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.builder.RouteBuilder;
@@ -46,6 +47,10 @@ final class ChildApplication {
             // Half way through its neighbours' work.
             Thread.sleep(millis / 2);
             Runtime.getRuntime().halt(HALTED);
+        }
+        if (body.equals("exits")) {
+            exchange.getContext().getShutdownStrategy().setTimeUnit(TimeUnit.MILLISECONDS);
+            System.exit(HALTED);
         }
         if (body.equals("halts once") && Path.of("halted").toFile().createNewFile()) {
             // A publish that has returned takes the earlier acks to disk with it.

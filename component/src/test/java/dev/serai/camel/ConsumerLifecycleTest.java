@@ -201,17 +201,18 @@ public class ConsumerLifecycleTest extends RouteTestSupport {
     }
 
     @Test
-    void anotherConsumerGetsTheMessageOfAHolderThatIsGoneWhenItsLeaseEnds() throws Exception {
+    void aForcedStopHandsAnUnfinishedMessageToAnotherConsumerAtNoCost() throws Exception {
         start(r -> r.from(BILLING).routeId("billing").process(goAsynchronous));
         publish("order");
         eventually(() -> parked.size() == 1);
         start(r -> r.from(BILLING).process(record));
         camel.getRouteController().stopRoute("billing", 50, TimeUnit.MILLISECONDS);
-        eventually(() -> status("billing").subscribers() == 1);
-        assertThat(seen).isEmpty();
 
-        pass(Duration.ofSeconds(11));
-        assertThat(attempt(next())).isEqualTo(2);
+        eventually(() -> {
+            pass(Duration.ofSeconds(1));
+            return !seen.isEmpty();
+        });
+        assertThat(attempt(next())).isOne();
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
 import org.apache.camel.component.seda.SedaComponent;
 import org.apache.camel.component.seda.SedaEndpoint;
@@ -128,6 +129,42 @@ public class HandOffTest extends RouteTestSupport {
         publish("order");
         awaitEmpty("billing");
         assertThat(attemptsSeen()).containsExactly(1);
+    }
+
+    @Test
+    void acksWhenAnErrorHandlerTakesWhatAFullQueueRefusedInARoutingSlip() throws Exception {
+        start(r -> {
+            r.onException(IllegalStateException.class).handled(true).process(record);
+            r.from(BILLING).routingSlip(r.constant("seda:work?size=1"));
+        });
+        template().sendBody("seda:work?size=1", "filler");
+        publish("order");
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).containsExactly(1);
+    }
+
+    @Test
+    void acksWhenAnInterceptorTakesTheQueuesPlace() throws Exception {
+        start(r -> {
+            r.interceptSendToEndpoint("seda:work").skipSendToOriginalEndpoint().process(record);
+            r.from(BILLING).to("seda:work");
+        });
+        publish("order");
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).containsExactly(1);
+    }
+
+    @Test
+    void acksOnceATemplateHasTakenTheCopyFromItsQueue() throws Exception {
+        start(r -> r.from(BILLING).to("seda:work").process(record));
+        publish("order");
+        next();
+        assertThat(status("billing").backlogMessages()).isOne();
+        try (ConsumerTemplate poller = camel.createConsumerTemplate()) {
+            assertThat(poller.receiveBody("seda:work", String.class)).isEqualTo("order");
+        }
+        awaitEmpty("billing");
+        assertThat(seen).isEmpty();
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
+import dev.serai.broker.Delivery;
 import dev.serai.broker.ManualClock;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -20,6 +21,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Routes in a JVM that really dies, on the data directory that the component uses by default. */
 class ProcessDeathTest extends RouteTestSupport {
@@ -99,6 +102,49 @@ class ProcessDeathTest extends RouteTestSupport {
         assertThat(done()).hasSameElementsAs(onTheFirstAttempt(neighbours));
         assertThat(status("billing-dead-kept").backlogMessages()).isEqualTo(1);
         assertThat(takeOne("billing-dead-kept").getData().toStringUtf8()).isEqualTo("poison");
+    }
+
+    @Test
+    void aMessageThatMakesItsRouteExitTheJvmIsSuspect() throws Exception {
+        publish("exits");
+        broker.close();
+
+        for (int run = 0; run < 2; run++) {
+            assertThat(launch(BILLING, 0, false).waitFor()).isEqualTo(ChildApplication.HALTED);
+        }
+
+        broker = openBroker(clock);
+        assertThat(take("billing", 1).get(0).isolated()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"delay", "queue", "manual"})
+    void aMessageThatOrderlyStopsCutShortIsNotSuspect(String how) throws Exception {
+        publish("order");
+        for (int run = 0; run < 2; run++) {
+            start(r -> {
+                switch (how) {
+                    case "delay" ->
+                        r.from(BILLING)
+                                .process(record)
+                                .delay(3_600_000)
+                                .asyncDelayed()
+                                .log("late");
+                    case "queue" -> r.from(BILLING).to("seda:unread").process(record);
+                    default -> r.from(BILLING + "&ackMode=NONE").process(record);
+                }
+            });
+            next();
+            giveUpOnShutdownAtOnce();
+            camel.stop();
+            broker.close();
+            broker = openBroker(clock);
+            newContext();
+        }
+
+        Delivery third = take("billing", 1).get(0);
+        assertThat(third.isolated()).isFalse();
+        assertThat(third.attempt()).isOne();
     }
 
     @Test

@@ -41,7 +41,7 @@ public record AckPolicy(
             }
             return;
         }
-        if (causedByStop.test(failure.exception())) {
+        if (failure.rejected() || causedByStop.test(failure.exception())) {
             delivery.release();
             return;
         }

@@ -19,7 +19,6 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
     private @Nullable Throwable harmless;
 
     private boolean lastSendFailed;
-    private @Nullable Failure swallowed;
 
     private DeadLetterChannelSend(Exchange exchange) {
         this.exchange = exchange;
@@ -54,7 +53,7 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
         }
     }
 
-    static void end(Exchange exchange) {
+    static void end(Scope scope, Exchange exchange) {
         DeadLetterChannelSend send = of(exchange);
         Throwable latest = caught(exchange);
         if (send == null || latest == null || exchange.isFailed()) {
@@ -62,20 +61,9 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
         }
         if (send.lastSendFailed || !Objects.equals(latest, send.harmless)) {
             // Without the exception itself: it is the channel's fault, so deadLetterOn does not apply.
-            send.swallowed = new Failure(
-                    "its dead letter channel failed with " + Failure.of(latest).description(), null);
-            // The exchange may be one part of a split, whose outcome nothing else would pass on.
-            Settlement settlement = Settlement.waitingOn(exchange);
-            if (settlement != null) {
-                settlement.reportToAll(send.swallowed);
-            }
+            scope.fail(new Failure(
+                    "its dead letter channel failed with " + Failure.of(latest).description()));
         }
-    }
-
-    /** The failure that a dead letter channel hid on this exchange, if it did. */
-    static @Nullable Failure swallowed(Exchange exchange) {
-        DeadLetterChannelSend send = of(exchange);
-        return send == null ? null : send.swallowed;
     }
 
     @Override

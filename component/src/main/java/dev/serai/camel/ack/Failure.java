@@ -1,7 +1,10 @@
 package dev.serai.camel.ack;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.MapMaker;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 
@@ -10,8 +13,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param description what follows the route's name in a nack's reason
  * @param exception what was thrown, if anything was
+ * @param rejected whether a circuit breaker turned the call away, so that the message was not tried
  */
-record Failure(String description, @Nullable Throwable exception) {
+record Failure(String description, @Nullable Throwable exception, boolean rejected) {
+
+    static final Failure REJECTED = new Failure("a circuit breaker rejected the call", null, true);
+
+    /** By identity, since each library has its own exceptions for this, and they take no marker. */
+    private static final Set<Throwable> REJECTIONS =
+            Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
+
+    /** A failure without an exception, to which {@code deadLetterOn} therefore does not apply. */
+    Failure(String description) {
+        this(description, null, false);
+    }
 
     /** Judges an exchange that has ended. {@link Exchange#isFailed} alone would miss a rollback. */
     static @Nullable Failure of(Exchange exchange) {
@@ -20,12 +35,12 @@ record Failure(String description, @Nullable Throwable exception) {
             return of(exception);
         }
         if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
-            return new Failure("the exchange was marked for rollback" + caught(exchange), null);
+            return ofRollback(exchange);
         }
         if (exchange.getExchangeExtension().isInterrupted()) {
-            return new Failure("the exchange was interrupted" + caught(exchange), null);
+            return new Failure("the exchange was interrupted" + caught(exchange));
         }
-        return DeadLetterChannelSend.swallowed(exchange);
+        return null;
     }
 
     static Failure of(Throwable exception) {
@@ -38,15 +53,17 @@ record Failure(String description, @Nullable Throwable exception) {
         for (Throwable earlier : exception.getSuppressed()) {
             description.append("; after ").append(earlier);
         }
-        return new Failure(description.toString(), exception);
+        boolean rejected = Throwables.getCausalChain(exception).stream().anyMatch(REJECTIONS::contains);
+        return new Failure(description.toString(), exception, rejected);
     }
 
-    /** The failure of a polled message that this exchange's aggregation strategy did not take. */
-    static Failure ofAggregation(Exchange poller) {
-        Throwable thrown = poller.getException() != null
-                ? poller.getException()
-                : poller.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
-        return thrown != null ? of(thrown) : new Failure("its aggregation strategy returned no exchange", null);
+    static Failure ofRollback(Exchange exchange) {
+        return new Failure("the exchange was marked for rollback" + caught(exchange));
+    }
+
+    /** Notes that a circuit breaker threw this in place of making its call. */
+    static void markAsRejection(Exception exception) {
+        REJECTIONS.add(exception);
     }
 
     private static String caught(Exchange exchange) {
@@ -54,18 +71,33 @@ record Failure(String description, @Nullable Throwable exception) {
         return caught == null ? "" : " after " + caught;
     }
 
+    /** Failures of one kind would meet the same handler. */
+    Class<?> kind() {
+        return exception == null
+                ? Failure.class
+                : Throwables.getRootCause(exception).getClass();
+    }
+
+    /**
+     * Whether this says more of a message that has several failures. Its own exception comes before a rejection, or a
+     * message that opens the breaker by itself would never use an attempt. A rejection comes before the mark for rollback
+     * that it leaves.
+     */
+    boolean outranks(Failure other) {
+        return rank() > other.rank();
+    }
+
+    private int rank() {
+        if (rejected) {
+            return 1;
+        }
+        return exception != null ? 2 : 0;
+    }
+
     /** Whether the exception, or one of its causes, is of one of these types. */
     boolean isAnyOf(List<Class<? extends Throwable>> types) {
-        if (exception == null) {
-            return false;
-        }
-        for (Throwable cause : Throwables.getCausalChain(exception)) {
-            for (Class<? extends Throwable> type : types) {
-                if (type.isInstance(cause)) {
-                    return true;
-                }
-            }
-        }
-        return false;
+        return exception != null
+                && Throwables.getCausalChain(exception).stream()
+                        .anyMatch(cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
     }
 }

@@ -1,149 +1,133 @@
 package dev.serai.camel.ack;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
-import org.apache.camel.WaitForTaskToComplete;
+import org.apache.camel.ExchangePropertyKey;
+import org.apache.camel.SafeCopyProperty;
+import org.apache.camel.component.seda.QueueReference;
 import org.apache.camel.component.seda.SedaEndpoint;
-import org.apache.camel.spi.InterceptSendToEndpoint;
-import org.apache.camel.spi.SynchronizationVetoable;
 import org.apache.camel.spi.UnitOfWork;
 import org.apache.camel.support.SynchronizationAdapter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a {@link Settlement} that rides on the copy which one send puts on a {@code seda:} queue.
- *
- * <p>Camel passes an exchange's synchronizations to the first such copy only. Without a part for each send, a second
- * queue, a queue inside a split, and a queue that discards would each leave a message acked and unprocessed.
+ * A send to a {@code seda:} queue that does not wait. It keeps the message unacked while the copy is on the queue. Once a
+ * route has taken the copy, that is counted as a {@link Work} of its own.
  */
-final class HandOff implements SynchronizationVetoable {
+final class HandOff extends Send {
 
-    private static final String PROPERTY = "CamelPubsubHandOff";
-    private static final String QUEUED_ID = "CamelPubsubQueuedExchangeId";
-
-    private final Settlement settlement;
-    private final Exchange sender;
     private final SedaEndpoint queue;
-    private final boolean foundFull;
-    private final AtomicBoolean reported = new AtomicBoolean();
-    private final Refusal refusal = new Refusal();
-    private volatile boolean handedOver;
+    private final AtomicReference<@Nullable Work> held;
+    private final PartCount consumers = PartCount.ofMulticast();
+    private final boolean discards;
+    private final @Nullable Polled polled;
 
-    private HandOff(Settlement settlement, Exchange sender, SedaEndpoint queue) {
-        this.settlement = settlement;
-        this.sender = sender;
+    // The sender's own.
+    private boolean copied;
+    private @Nullable Object caughtBeforeCopy;
+
+    private HandOff(Scope parent, Exchange sender, Endpoint endpoint, SedaEndpoint queue, Work held) {
+        super(parent, sender, endpoint);
         this.queue = queue;
-        // Seda discards without a trace. If the queue fills just after this look, the lease runs out instead.
-        this.foundFull = queue.isDiscardWhenFull() && queue.getQueue().remainingCapacity() == 0;
+        this.held = new AtomicReference<>(held);
+        QueueReference reference = queue.getQueueReference();
+        boolean unread = reference == null || !reference.hasConsumers();
+        // Seda discards without a trace. If it comes to that just after this look, the lease runs out instead.
+        discards = (queue.isDiscardIfNoConsumers() && unread)
+                || (queue.isDiscardWhenFull() && queue.getQueue().remainingCapacity() == 0);
+        polled = unread ? new Polled() : null;
     }
 
-    static void sending(Exchange exchange, Endpoint endpoint) {
-        if (!(original(endpoint) instanceof SedaEndpoint queue)) {
+    static void begin(Scope scope, Exchange sender, Endpoint endpoint, SedaEndpoint queue) {
+        Work held = scope.work().hold();
+        if (held == null) {
             return;
         }
-        // A queued copy inherits the property of the send that made it.
-        exchange.removeProperty(PROPERTY);
-        Settlement settlement = waits(exchange, queue) ? null : Settlement.waitingOn(exchange);
-        if (settlement == null || !settlement.addHandOff()) {
-            return;
-        }
-        HandOff handOff = new HandOff(settlement, exchange, queue);
-        exchange.setProperty(PROPERTY, handOff);
-        exchange.getExchangeExtension().addOnCompletion(handOff);
-        if (exchange.getUnitOfWork() != null) {
-            exchange.getExchangeExtension().addOnCompletion(handOff.refusal);
+        HandOff handOff = new HandOff(scope, sender, endpoint, queue, held);
+        handOff.work().countSendsToQueues(1);
+        Scope.put(sender, handOff);
+        if (handOff.polled != null) {
+            sender.getExchangeExtension().addOnCompletion(handOff.polled);
         }
     }
 
-    static void sent(Exchange exchange, Endpoint endpoint) {
-        if (!(original(endpoint) instanceof SedaEndpoint)
-                || !(exchange.removeProperty(PROPERTY) instanceof HandOff handOff)
-                || !handOff.sender.equals(exchange)) {
-            return;
+    /** The queue's producer is making its copy. An error handler around it may have it do so again. */
+    @Override
+    public SafeCopyProperty safeCopy() {
+        Exchange sender = sender();
+        if (sender != null && !consumers.anyBegan()) {
+            copied = true;
+            caughtBeforeCopy = caught(sender);
         }
-        UnitOfWork work = exchange.getUnitOfWork();
+        return this;
+    }
+
+    @Override
+    void takenBack() {
+        work().countSendsToQueues(-1);
+        release();
+    }
+
+    @Override
+    void ended(Exchange sender) {
+        work().countSendsToQueues(-1);
+        UnitOfWork unitOfWork = sender.getUnitOfWork();
+        if (polled != null && unitOfWork != null) {
+            unitOfWork.removeSynchronization(polled);
+        }
+        if (sender.isFailed() || (copied && !Objects.equals(caught(sender), caughtBeforeCopy))) {
+            // The queue refused the copy, and the exception is the sender's to handle or to fail with.
+            release();
+        } else if (discards) {
+            fail(new Failure(queue.getEndpointBaseUri() + " discarded the exchange"));
+            release();
+        } else if (!copied) {
+            // An interceptor took the queue's place.
+            release();
+        }
+    }
+
+    @Override
+    void copyBegan(Exchange copy) {
+        if (consumers.add(copy) || !queue.isMultipleConsumers()) {
+            release();
+        }
+    }
+
+    @Override
+    void copyFailed(Exchange copy, Failure failure) {
+        fail(failure);
+    }
+
+    private void release() {
+        Work work = held.getAndSet(null);
         if (work != null) {
-            work.removeSynchronization(handOff.refusal);
-        }
-        if (exchange.isFailed()) {
-            // No copy was queued, and the exception is the sender's to handle or to fail with.
-            handOff.report(null);
-        } else if (handOff.foundFull || exchange.getExchangeExtension().containsOnCompletion(handOff)) {
-            handOff.discarded();
+            work.release();
         }
     }
 
-    /** Whether this is a copy that a queue made for one of its multiple consumers, and not a further copy of that. */
-    static boolean isFannedOut(Exchange exchange) {
-        return exchange.getFromEndpoint() instanceof SedaEndpoint queue
-                && queue.isMultipleConsumers()
-                && exchange.getProperty(QUEUED_ID) instanceof String queued
-                && queued.equals(exchange.getProperty(Exchange.CORRELATION_ID));
+    private static @Nullable Object caught(Exchange exchange) {
+        return exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT);
     }
 
-    private static boolean waits(Exchange exchange, SedaEndpoint queue) {
-        WaitForTaskToComplete wait = exchange.getProperty(
-                Exchange.ASYNC_WAIT, queue.getWaitForTaskToComplete(), WaitForTaskToComplete.class);
-        return wait == WaitForTaskToComplete.Always
-                || (wait == WaitForTaskToComplete.IfReplyExpected
-                        && exchange.getPattern().isOutCapable());
-    }
-
-    /** Looks behind an interceptor, unless that takes the queue's place. */
-    private static Endpoint original(Endpoint endpoint) {
-        return endpoint instanceof InterceptSendToEndpoint intercepted && !intercepted.isSkip()
-                ? intercepted.getOriginalEndpoint()
-                : endpoint;
-    }
-
-    @Override
-    public void onComplete(Exchange exchange) {
-        if (!exchange.equals(sender)) {
-            report(Failure.of(exchange));
-        } else {
-            discarded();
-        }
-    }
-
-    @Override
-    public void onFailure(Exchange exchange) {
-        report(exchange.equals(sender) ? null : Failure.of(exchange));
-    }
-
-    /** It stays with the first copy, since a further hand-off is a part of its own. */
-    @Override
-    public boolean allowHandover() {
-        return !handedOver;
-    }
-
-    @Override
-    public void beforeHandover(Exchange target) {
-        handedOver = true;
-        target.setProperty(QUEUED_ID, target.getExchangeId());
-    }
-
-    private void discarded() {
-        report(new Failure(queue.getEndpointBaseUri() + " discarded the exchange", null));
-    }
-
-    private void report(@Nullable Failure failure) {
-        if (reported.compareAndSet(false, true)) {
-            settlement.reportToAll(failure);
-        }
-    }
-
-    /** A full queue throws, and then no event says that the send is over. This closes the part when the sender ends. */
-    private final class Refusal extends SynchronizationAdapter {
-
-        @Override
-        public void onDone(Exchange exchange) {
-            report(Failure.of(exchange));
-        }
+    /** Goes with the copy to a queue that no route reads, since whoever polls it begins no unit of work for it. */
+    private final class Polled extends SynchronizationAdapter {
 
         @Override
         public boolean allowHandover() {
-            return false;
+            Exchange sender = sender();
+            return sender != null && HandOff.this.equals(Scope.of(sender));
+        }
+
+        @Override
+        public void onDone(Exchange poller) {
+            Failure failure = Failure.of(poller);
+            if (failure != null && held.get() != null) {
+                fail(failure);
+            }
+            release();
         }
     }
 }

@@ -1,65 +1,71 @@
 package dev.serai.camel.ack;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import dev.serai.camel.ack.Patterns.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.ErrorHandlerFactory;
+import org.apache.camel.ExchangePattern;
+import org.apache.camel.NamedNode;
 import org.apache.camel.Route;
-import org.apache.camel.model.AggregateDefinition;
 import org.apache.camel.model.ChoiceDefinition;
+import org.apache.camel.model.CircuitBreakerDefinition;
 import org.apache.camel.model.EnrichDefinition;
 import org.apache.camel.model.ExpressionNode;
+import org.apache.camel.model.KameletDefinition;
 import org.apache.camel.model.Model;
-import org.apache.camel.model.OnCompletionDefinition;
 import org.apache.camel.model.ProcessorDefinition;
+import org.apache.camel.model.ProcessorDefinitionHelper;
 import org.apache.camel.model.RecipientListDefinition;
-import org.apache.camel.model.ResequenceDefinition;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.model.RoutingSlipDefinition;
 import org.apache.camel.model.ToDefinition;
 import org.apache.camel.model.ToDynamicDefinition;
-import org.apache.camel.model.WireTapDefinition;
 import org.apache.camel.model.errorhandler.DeadLetterChannelDefinition;
 import org.apache.camel.model.errorhandler.RefErrorHandlerDefinition;
 import org.apache.camel.model.language.ExpressionDefinition;
-import org.apache.camel.processor.aggregate.MemoryAggregationRepository;
-import org.apache.camel.spi.AggregationRepository;
 import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows an exchange through the route definitions, across {@code direct:} and {@code seda:}, to find where it would
- * be left in memory alone. Wire taps and {@code onCompletion} blocks are no part of the work that an ack confirms.
+ * Follows an exchange through the route definitions, across {@code direct:}, {@code seda:} and kamelets, to find at the
+ * start what {@link Patterns} and {@link Destinations} refuse. What lies behind a computed destination is out of its
+ * sight, and fails the exchange that gets there.
  */
 public final class RouteSurvey {
 
+    private static final Set<String> SCHEMES_OF_ROUTES = Set.of("direct", "seda", "stub");
+    private static final String KAMELET = "kamelet:";
+
     private final CamelContext context;
+    private final List<RouteDefinition> routes;
     private final Map<String, List<RouteDefinition>> routesByInput = new HashMap<>();
     private final Set<RouteDefinition> visited = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Deque<RouteDefinition> path = new ArrayDeque<>();
-    private final List<Buffer> buffers = new ArrayList<>();
-
-    /**
-     * A step that completes an exchange while it holds the message only in memory.
-     *
-     * @param step {@code aggregate} or {@code resequence}
-     * @param routes the ids of the routes that lead there, ending with its own
-     */
-    public record Buffer(String step, List<String> routes) {}
+    private final Patterns patterns;
+    /** Each with the ids of the routes that lead there, and its own. */
+    private final Map<Refusal, List<String>> refusals = new LinkedHashMap<>();
 
     /** Starts a survey of the routes that the context has now. */
     public RouteSurvey(CamelContext context) {
         this.context = context;
-        for (RouteDefinition route : definitions(context)) {
-            String input = address(route.getInput().getEndpointUri(), route);
+        routes = definitions(context);
+        patterns = new Patterns(context, text -> resolve(context, text, path.peekLast()));
+        for (RouteDefinition route : routes) {
+            String input = address(resolve(context, route.getInput().getEndpointUri(), route), route);
             routesByInput.computeIfAbsent(input, key -> new ArrayList<>()).add(route);
         }
     }
@@ -70,17 +76,58 @@ public final class RouteSurvey {
         return model == null ? List.of() : List.copyOf(model.getRouteDefinitions());
     }
 
-    /** Whether a route, or one that it sends to, has a buffer. */
-    public static boolean leadsToBuffer(Route route) {
+    /** Whether a route, or one that it sends to, has something to refuse. */
+    public static boolean leadsToRefusal(Route route) {
         RouteSurvey survey = new RouteSurvey(route.getCamelContext());
         survey.followRoute(route.getRouteId());
-        return !survey.buffers.isEmpty();
+        return survey.refusal().isPresent();
+    }
+
+    /** The name of a step of this route that would steer its consumer, such as {@code pausable}. */
+    public Optional<String> consumerControl(String routeId) {
+        return byId(routeId)
+                .flatMap(route -> steps(route).stream())
+                .filter(node ->
+                        node instanceof ProcessorDefinition<?> step && Patterns.kind(step) == Kind.CONSUMER_CONTROL)
+                .map(NamedNode::getShortName)
+                .findFirst();
+    }
+
+    /** The URIs from which a route expects a reply, because a step of it says {@code InOut}. */
+    public static List<String> requests(CamelContext context, RouteDefinition route) {
+        List<String> uris = new ArrayList<>();
+        for (NamedNode step : steps(route)) {
+            if (step instanceof ToDefinition to && isInOut(context, to.getPattern(), route)) {
+                uris.add(resolve(context, to.getEndpointUri(), route));
+            } else if (step instanceof ToDynamicDefinition to && isInOut(context, to.getPattern(), route)) {
+                uris.add(resolve(context, uriOf(to), route));
+            }
+        }
+        return uris;
+    }
+
+    private static boolean isInOut(CamelContext context, @Nullable String pattern, RouteDefinition route) {
+        return pattern != null && resolve(context, pattern, route).equalsIgnoreCase(ExchangePattern.InOut.name());
+    }
+
+    private static Collection<NamedNode> steps(RouteDefinition route) {
+        return ProcessorDefinitionHelper.filterTypeInOutputs(route.getOutputs(), NamedNode.class);
+    }
+
+    private static String uriOf(ToDynamicDefinition to) {
+        return to.getEndpointProducerBuilder() != null
+                ? to.getEndpointProducerBuilder().getRawUri()
+                : to.getUri();
     }
 
     /** Takes in a route, and all that it sends to. */
     public void followRoute(String id) {
-        // By id, because a route lets go of its definition once the context has started.
-        definitions(context).stream().filter(route -> id.equals(route.getId())).forEach(this::follow);
+        byId(id).forEach(this::follow);
+    }
+
+    /** A route lets go of its definition once the context has started. */
+    private Stream<RouteDefinition> byId(String id) {
+        return routes.stream().filter(route -> id.equals(route.getId()));
     }
 
     private void follow(RouteDefinition route) {
@@ -105,18 +152,47 @@ public final class RouteSurvey {
         }
     }
 
-    /** Takes in the routes behind an endpoint. */
-    public void follow(String uri) {
-        String address = address(uri, path.peekLast());
-        String scheme = StringHelper.before(address, ":", "");
-        if (scheme.equals("direct") || scheme.equals("seda")) {
+    /** Takes in an endpoint, and the routes behind it. */
+    public void follow(String given) {
+        RouteDefinition from = path.peekLast();
+        String uri = resolve(context, given, from);
+        String address = address(uri, from);
+        refuse(address, Destinations.refusal(uri));
+        if (address.equals(KAMELET + "sink")) {
+            // It leads to the route that the kamelet is the source of, or else back to its caller.
+            if (from != null && !from.getInput().getEndpointUri().startsWith(KAMELET)) {
+                routesByInput
+                        .getOrDefault(KAMELET + templateOf(from), List.of())
+                        .forEach(this::follow);
+            }
+        } else if (address.startsWith(KAMELET)) {
+            routesByInput
+                    .getOrDefault(KAMELET + "source/" + address.substring(KAMELET.length()), List.of())
+                    .forEach(this::follow);
+        } else if (SCHEMES_OF_ROUTES.contains(StringHelper.before(address, ":", ""))) {
             routesByInput.getOrDefault(address, List.of()).forEach(this::follow);
         }
     }
 
-    /** The buffers found. */
-    public List<Buffer> buffers() {
-        return buffers;
+    /** The first thing found to refuse. */
+    public Optional<Refusal> refusal() {
+        return refusals.keySet().stream().findFirst();
+    }
+
+    /** The first thing found to refuse in a route, or behind it. */
+    public Optional<Refusal> refusalThrough(String routeId) {
+        return refusals.entrySet().stream()
+                .filter(found -> found.getValue().contains(routeId))
+                .map(Map.Entry::getKey)
+                .findFirst();
+    }
+
+    private void refuse(String subject, @Nullable String reason) {
+        if (reason != null) {
+            List<String> ids =
+                    path.stream().map(route -> String.valueOf(route.getId())).toList();
+            refusals.put(new Refusal(subject, Iterables.getLast(ids, null), reason), ids);
+        }
     }
 
     private @Nullable ErrorHandlerFactory errorHandler(RouteDefinition route) {
@@ -132,31 +208,26 @@ public final class RouteSurvey {
     }
 
     private void visit(ProcessorDefinition<?> step) {
-        if (step instanceof WireTapDefinition
-                || step instanceof OnCompletionDefinition
-                || (step.getDisabled() != null && Boolean.parseBoolean(resolve(step.getDisabled(), path.peekLast())))) {
+        Kind kind = Patterns.kind(step);
+        if (kind == Kind.WIRE_TAP || patterns.isOn(step.getDisabled())) {
             return;
         }
-        if (step instanceof AggregateDefinition aggregate && isPersistent(aggregate)) {
-            // What follows works on the aggregate, which the repository answers for.
-            return;
-        }
-        if (step instanceof AggregateDefinition || step instanceof ResequenceDefinition) {
-            buffers.add(new Buffer(
-                    step.getShortName(),
-                    path.stream().map(route -> String.valueOf(route.getId())).toList()));
-        } else if (step instanceof ToDefinition to) {
+        refuse(Patterns.name(step) + "()", patterns.refusal(step));
+        if (step instanceof ToDefinition to) {
             follow(to.getEndpointUri());
         } else if (step instanceof ToDynamicDefinition to) {
-            follow(
-                    to.getEndpointProducerBuilder() != null
-                            ? to.getEndpointProducerBuilder().getRawUri()
-                            : to.getUri());
+            follow(uriOf(to));
         } else if (step instanceof EnrichDefinition
                 || step instanceof RecipientListDefinition
                 || step instanceof RoutingSlipDefinition) {
             followAll(((ExpressionNode) step).getExpression());
-        } else {
+        } else if (step instanceof KameletDefinition kamelet) {
+            follow(KAMELET + kamelet.getName());
+        } else if (step instanceof CircuitBreakerDefinition breaker && breaker.getOnFallback() != null) {
+            breaker.getOnFallback().getOutputs().forEach(this::visit);
+        }
+        // What follows a buffer works on what that has kept, which its repository answers for.
+        if (kind != Kind.BUFFER) {
             step.getOutputs().forEach(this::visit);
         }
     }
@@ -169,27 +240,25 @@ public final class RouteSurvey {
         }
     }
 
-    private boolean isPersistent(AggregateDefinition aggregate) {
-        AggregationRepository repository = aggregate.getAggregationRepositoryBean();
-        String reference = aggregate.getAggregationRepository();
-        if (repository == null && reference != null) {
-            String name = resolve(reference, path.peekLast());
-            if (name.startsWith("#class:") || name.startsWith("#type:")) {
-                return !name.endsWith(MemoryAggregationRepository.class.getName());
-            }
-            return !(context.getRegistry().lookupByName(name.replaceFirst("^#(bean:)?", ""))
-                    instanceof MemoryAggregationRepository);
+    /**
+     * A URI's scheme and name, which are what a producer and a consumer must share in order to meet. A kamelet's name is
+     * that of its template.
+     */
+    private static String address(String uri, @Nullable RouteDefinition route) {
+        String address = StringHelper.before(uri, "?", uri).replace("://", ":");
+        if (address.equals(KAMELET + "source")) {
+            return address + "/" + templateOf(route);
         }
-        return repository != null && !(repository instanceof MemoryAggregationRepository);
+        return address.startsWith(KAMELET) ? StringHelper.before(address, "/", address) : address;
     }
 
-    /** A URI's scheme and name, which are what a producer and a consumer must share in order to meet. */
-    private String address(String uri, @Nullable RouteDefinition route) {
-        String resolved = resolve(uri, route).trim();
-        return StringHelper.before(resolved, "?", resolved).replace("://", ":");
+    private static @Nullable Object templateOf(@Nullable RouteDefinition route) {
+        return route == null || route.getTemplateParameters() == null
+                ? null
+                : route.getTemplateParameters().get("templateId");
     }
 
-    private String resolve(String text, @Nullable RouteDefinition route) {
+    private static String resolve(CamelContext context, String text, @Nullable RouteDefinition route) {
         String result = text;
         if (route != null && route.getTemplateParameters() != null) {
             for (Map.Entry<String, Object> parameter :
@@ -199,7 +268,7 @@ public final class RouteSurvey {
         }
         try {
             String resolved = context.resolvePropertyPlaceholders(result);
-            return resolved != null ? resolved : "";
+            return resolved != null ? resolved.trim() : "";
         } catch (IllegalArgumentException e) {
             // Camel reports a placeholder that has no value when it builds that route.
             return result;

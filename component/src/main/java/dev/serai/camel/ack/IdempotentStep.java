@@ -1,0 +1,61 @@
+package dev.serai.camel.ack;
+
+import org.apache.camel.Exchange;
+import org.apache.camel.processor.idempotent.IdempotentConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An {@code idempotentConsumer}. Camel forgets its key only if the exchange itself throws. After a rollback, or the
+ * failure of a queued copy, the redelivery would be skipped as a duplicate and acked. So the key is removed here.
+ */
+final class IdempotentStep extends Step {
+
+    private static final Logger LOG = LoggerFactory.getLogger(IdempotentStep.class);
+
+    private final IdempotentConsumer consumer;
+    private @Nullable String key;
+    private volatile boolean admitted;
+
+    IdempotentStep(Scope parent, IdempotentConsumer consumer) {
+        super(parent);
+        this.consumer = consumer;
+    }
+
+    @Override
+    void before(Exchange exchange) {
+        key = consumer.getMessageIdExpression().evaluate(exchange, String.class);
+    }
+
+    @Override
+    void stepBegan(Exchange exchange) {
+        admitted = true;
+    }
+
+    @Override
+    void after(Exchange exchange) {
+        String added = key;
+        Work work = admitted && added != null && consumer.isRemoveOnFailure() ? work().hold() : null;
+        if (work == null || added == null) {
+            return;
+        }
+        // Camel confirms the key when the exchange ends, or a queued copy of it.
+        work.reportOnlyWhenFinished();
+        work.onOutcome(failure -> {
+            // With completionEager, the key stands for the block alone.
+            if ((consumer.isCompletionEager() ? failure() : failure) != null) {
+                remove(added);
+            }
+        });
+        work.release();
+    }
+
+    private void remove(String added) {
+        try {
+            consumer.getIdempotentRepository().remove(added);
+        } catch (RuntimeException e) {
+            LOG.error("The key of a failed message stays in {}, which will skip it as a duplicate", consumer, e);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package dev.serai.camel.ack;
+
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.apache.camel.WaitForTaskToComplete;
+import org.apache.camel.component.seda.SedaEndpoint;
+import org.apache.camel.spi.InterceptSendToEndpoint;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One send to an endpoint that gives a copy of the exchange to another route: {@code seda:} or {@code kamelet:}. In this
+ * plain form the sender waits for that copy and takes its result, failure included. A {@link HandOff} does not wait.
+ */
+class Send extends Scope {
+
+    private final Work work;
+    private final Endpoint endpoint;
+    /** Null once the send is over. */
+    private volatile @Nullable Exchange sender;
+
+    Send(Scope parent, Exchange sender, Endpoint endpoint) {
+        super(parent);
+        this.work = parent.work();
+        this.sender = sender;
+        this.endpoint = endpoint;
+    }
+
+    /** An exchange is about to be sent, which is when a destination that was computed at run time is judged. */
+    static void sending(Scope scope, Exchange exchange, Endpoint endpoint) {
+        String refusal = Destinations.refusal(endpoint.getEndpointUri());
+        if (refusal != null && scope.work().decidesAnAck()) {
+            // Nothing can prevent the send itself by now.
+            exchange.setException(new IllegalStateException(endpoint.getEndpointBaseUri() + " " + refusal));
+            scope.fail(Failure.of(exchange.getException()));
+            return;
+        }
+        Endpoint target =
+                endpoint instanceof InterceptSendToEndpoint wrapper ? wrapper.getOriginalEndpoint() : endpoint;
+        if (target instanceof SedaEndpoint queue && !waits(exchange, queue)) {
+            HandOff.begin(scope, exchange, endpoint, queue);
+        } else if (target instanceof SedaEndpoint queue
+                ? !queue.isMultipleConsumers()
+                : endpoint.getEndpointUri().startsWith("kamelet:")) {
+            Scope.put(exchange, new Send(scope, exchange, endpoint));
+        }
+    }
+
+    private static boolean waits(Exchange exchange, SedaEndpoint queue) {
+        WaitForTaskToComplete wait = exchange.getProperty(
+                Exchange.ASYNC_WAIT, queue.getWaitForTaskToComplete(), WaitForTaskToComplete.class);
+        return wait == WaitForTaskToComplete.Always
+                || (wait == WaitForTaskToComplete.IfReplyExpected
+                        && exchange.getPattern().isOutCapable());
+    }
+
+    /** A send has returned. */
+    static void sent(Scope scope, Exchange exchange, Endpoint endpoint) {
+        Scope around = scope;
+        for (Scope each = scope;
+                each != null && !(each instanceof Step step && step.isRunningOn(exchange));
+                each = each.parent) {
+            if (each instanceof Send send && exchange.equals(send.sender) && endpoint.equals(send.endpoint)) {
+                send.end(exchange);
+                around = send.parent;
+                Scope.put(exchange, around);
+                break;
+            }
+        }
+        if (around instanceof Step step) {
+            step.sent(exchange);
+        }
+    }
+
+    /** Ends the sends that are still open when a scope ends. A producer that throws is followed by no event. */
+    static void endAllWithin(Scope scope, Exchange exchange) {
+        for (Scope each = Scope.of(exchange); each != null && !each.equals(scope); each = each.parent) {
+            Exchange sender = each instanceof Send send && send.work.equals(scope.work()) ? send.sender : null;
+            if (sender != null) {
+                ((Send) each).end(sender);
+            }
+        }
+    }
+
+    /**
+     * Camel announces the send of a recipient list's copy before it begins the copy's unit of work, which the send has to
+     * lie in. So this one is taken back, and begun again in that.
+     */
+    final void moveInto(Exchange exchange, Consumer<Scope> beginWork) {
+        sender = null;
+        takenBack();
+        beginWork.accept(Objects.requireNonNull(parent));
+        Scope scope = Scope.of(exchange);
+        if (scope != null) {
+            sending(scope, exchange, endpoint);
+        }
+    }
+
+    void takenBack() {}
+
+    private void end(Exchange exchange) {
+        sender = null;
+        ended(exchange);
+    }
+
+    void ended(Exchange exchange) {
+        // An interrupted wait for the copy sets no exception.
+        if (Thread.currentThread().isInterrupted() && !exchange.isFailed()) {
+            fail(new Failure("its wait for " + endpoint.getEndpointBaseUri() + " was interrupted"));
+        }
+    }
+
+    /** The exchange that is being sent, until the send is over. */
+    final @Nullable Exchange sender() {
+        return sender;
+    }
+
+    @Override
+    final Work work() {
+        return work;
+    }
+
+    @Override
+    void copyFailed(Exchange copy, Failure failure) {}
+}

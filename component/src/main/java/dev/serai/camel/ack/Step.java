@@ -1,0 +1,239 @@
+package dev.serai.camel.ack;
+
+import com.google.common.base.Throwables;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.camel.AsyncCallback;
+import org.apache.camel.AsyncProcessor;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of a route's step, on an exchange that works for a message. When it ends, its exchange tells the truth: if a
+ * copy that the step made has failed, so has the exchange, whatever an aggregation strategy made of it. The route can
+ * then handle that as it handles any failure.
+ */
+class Step extends Scope implements AsyncCallback {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Step.class);
+
+    /** @param givenUp whether the copy's error handler has had its turn, which it must not get twice */
+    private record FailedCopy(Failure failure, boolean givenUp) {}
+
+    private record Call(Exchange exchange, AsyncCallback callback) {}
+
+    private final Work work;
+
+    // Guarded by this object's monitor.
+    /** Null before and after the run, so that a queued copy does not keep its sender in memory. */
+    private @Nullable Call call;
+
+    private boolean returned;
+    private boolean calledBack;
+    /** One failed copy for each kind of failure. */
+    private @Nullable Map<Class<?>, FailedCopy> failedCopies;
+    /** Copies with no unit of work of their own that have thrown, and what their latest step threw, if anything. */
+    private @Nullable Map<Exchange, @Nullable Exception> sharingCopies;
+
+    Step(Scope parent) {
+        super(parent);
+        work = parent.work();
+    }
+
+    @Override
+    final Work work() {
+        return work;
+    }
+
+    /** Runs the step's processor, as {@link AsyncProcessor#process(Exchange, AsyncCallback)} would. */
+    final boolean run(AsyncProcessor processor, Exchange exchange, AsyncCallback callback) {
+        synchronized (this) {
+            call = new Call(exchange, callback);
+        }
+        boolean sync = true;
+        Throwable thrown = null;
+        try {
+            Scope.put(exchange, this);
+            before(exchange);
+            sync = processor.process(exchange, this);
+        } catch (RuntimeException | Error e) {
+            thrown = e;
+        }
+        boolean over = returned() || thrown != null;
+        if (thrown != null) {
+            failWith(thrown, exchange);
+        }
+        if (over) {
+            finish(true);
+        }
+        return sync;
+    }
+
+    /** Notes that the processor has returned, and tells whether it has called back. */
+    private synchronized boolean returned() {
+        returned = true;
+        return calledBack;
+    }
+
+    private void failWith(Throwable thrown, Exchange exchange) {
+        if (!isRunningOn(exchange)) {
+            // It came from a later step, which ran inside this one's callback.
+            Throwables.throwIfUnchecked(thrown);
+        } else if (thrown instanceof Error) {
+            // Camel lets an Error fly, and on a pool's thread nobody would ever hear of it.
+            LOG.error("A step of route {} threw an Error", exchange.getFromRouteId(), thrown);
+            abort(exchange, Failure.of(thrown));
+        } else {
+            exchange.setException(thrown);
+        }
+    }
+
+    /** Called before the processor. */
+    void before(Exchange exchange) {}
+
+    /** Called after the processor, for a pattern that can skip work without failing. */
+    void after(Exchange exchange) {}
+
+    /** Whether the pattern is itself the route's way to handle the failures of its copies. */
+    boolean handledFailedCopies() {
+        return false;
+    }
+
+    /** Stops the exchange, and fails the message in a way that no error handler can undo. */
+    final void abort(Exchange exchange, Failure failure) {
+        fail(failure);
+        exchange.setRollbackOnly(true);
+    }
+
+    @Override
+    public final void done(boolean doneSync) {
+        synchronized (this) {
+            // Camel calls back from a finally block, as after a success, even while an Error is on its way out.
+            if (doneSync && !returned) {
+                calledBack = true;
+                return;
+            }
+        }
+        finish(doneSync);
+    }
+
+    private void finish(boolean doneSync) {
+        Call ended;
+        synchronized (this) {
+            ended = call;
+            if (ended == null) {
+                return;
+            }
+            Map<Exchange, @Nullable Exception> sharing = sharingCopies;
+            sharingCopies = null;
+            if (sharing != null) {
+                sharing.forEach(this::judgeSharingCopy);
+            }
+            call = null;
+        }
+        try {
+            end(ended.exchange());
+            ended.callback().done(doneSync);
+        } catch (Error e) {
+            work.abandon(Failure.of(e));
+            throw e;
+        }
+    }
+
+    private void end(Exchange exchange) {
+        Send.endAllWithin(this, exchange);
+        if (failedCopies != null && !handledFailedCopies()) {
+            failedCopies.values().forEach(copy -> passOn(copy, exchange));
+        }
+        failedCopies = null;
+        after(exchange);
+        // A transaction wipes these marks once it has rolled back.
+        if (exchange.isRollbackOnlyLast() || (exchange.isRollbackOnly() && !exchange.isFailed())) {
+            fail(Failure.ofRollback(exchange));
+        }
+        if (parent instanceof Step enclosing) {
+            enclosing.innerStepEnded(exchange);
+        }
+        Scope.put(exchange, parent);
+    }
+
+    private void passOn(FailedCopy copy, Exchange exchange) {
+        Exception own = exchange.getException();
+        if (!(copy.failure().exception() instanceof Exception thrown)) {
+            abort(exchange, copy.failure());
+        } else if (own == null) {
+            exchange.setException(thrown);
+            exchange.getExchangeExtension().setRedeliveryExhausted(copy.givenUp());
+            exchange.getExchangeExtension().setFailureHandled(copy.givenUp());
+        } else if (!Failure.of(own).kind().equals(copy.failure().kind())) {
+            // An exchange holds one exception, and the handler of that one says nothing of this.
+            fail(copy.failure());
+        }
+    }
+
+    @Override
+    final void copyFailed(Exchange copy, Failure failure) {
+        synchronized (this) {
+            if (call != null) {
+                if (failedCopies == null) {
+                    failedCopies = new LinkedHashMap<>();
+                }
+                failedCopies.putIfAbsent(
+                        failure.kind(),
+                        new FailedCopy(failure, copy.getExchangeExtension().isFailureHandled()));
+                return;
+            }
+        }
+        lateCopyFailed(failure);
+    }
+
+    /** A copy has failed after the step went on without it, so the route cannot be told. */
+    void lateCopyFailed(Failure failure) {
+        fail(failure);
+    }
+
+    /** A send that was made directly in this step has returned. */
+    void sent(Exchange sender) {
+        Failure failure = isRunningOn(sender) ? null : Failure.of(sender);
+        if (failure != null) {
+            copyFailed(sender, failure);
+        }
+    }
+
+    final synchronized boolean isRunningOn(Exchange exchange) {
+        return call != null && call.exchange().equals(exchange);
+    }
+
+    /** Nothing announces the end of a copy that shares a unit of work, so it is judged when this step ends. */
+    private synchronized void innerStepEnded(Exchange exchange) {
+        if (call == null || call.exchange().equals(exchange)) {
+            return;
+        }
+        if (exchange.isFailed() && sharingCopies == null) {
+            sharingCopies = new HashMap<>();
+        }
+        if (sharingCopies != null && (exchange.isFailed() || sharingCopies.containsKey(exchange))) {
+            sharingCopies.put(exchange, exchange.getException());
+        }
+    }
+
+    private void judgeSharingCopy(Exchange copy, @Nullable Exception lastThrown) {
+        Failure failure = Failure.of(copy);
+        if (failure == null && lastThrown != null && !wasHandled(copy, lastThrown)) {
+            // An aggregation strategy has cleared it.
+            failure = Failure.of(lastThrown);
+        }
+        if (failure != null) {
+            copyFailed(copy, failure);
+        }
+    }
+
+    private static boolean wasHandled(Exchange copy, Exception thrown) {
+        return thrown.equals(copy.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT))
+                && !Boolean.FALSE.equals(copy.getExchangeExtension().getErrorHandlerHandled());
+    }
+}

@@ -1,0 +1,68 @@
+package dev.serai.camel.ack;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import org.apache.camel.CamelContext;
+import org.apache.camel.NamedNode;
+import org.apache.camel.Ordered;
+import org.apache.camel.Processor;
+import org.apache.camel.model.ProcessorDefinition;
+import org.apache.camel.spi.InterceptStrategy;
+import org.apache.camel.spi.ManagementStrategy;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Wraps every step of a context's routes in a {@link TrackedProcessor}. It must be there before the first route is built,
+ * since any route can be given a message's exchange. {@link StepTrackerLoader} sees to that.
+ */
+public final class StepTracker implements InterceptStrategy, Ordered {
+
+    private final Sagas sagas = new Sagas();
+
+    private StepTracker() {}
+
+    static void install(CamelContext context) {
+        if (of(context) == null) {
+            context.getCamelContextExtension().addInterceptStrategy(new StepTracker());
+        }
+    }
+
+    /** Readies a context for messages. Until then, Camel makes no events for this package's sake. */
+    public static synchronized void activate(CamelContext context) {
+        StepTracker tracker = of(context);
+        checkState(
+                tracker != null,
+                "Camel did not load %s, so Serai cannot tell when a message's work is done. If you merge jars into one,"
+                        + " append their files META-INF/services/org/apache/camel/TypeConverterLoader.",
+                StepTrackerLoader.class.getName());
+        ManagementStrategy management = context.getManagementStrategy();
+        if (management.getEventNotifiers().stream().noneMatch(ExchangeWatcher.class::isInstance)) {
+            ExchangeWatcher watcher = new ExchangeWatcher(tracker.sagas);
+            watcher.start();
+            management.addEventNotifier(watcher);
+        }
+    }
+
+    private static @Nullable StepTracker of(CamelContext context) {
+        for (InterceptStrategy strategy : context.getCamelContextExtension().getInterceptStrategies()) {
+            if (strategy instanceof StepTracker tracker) {
+                return tracker;
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public Processor wrapProcessorInInterceptors(
+            CamelContext context, NamedNode node, Processor target, @Nullable Processor unwrapped) {
+        return node instanceof ProcessorDefinition<?> step
+                ? new Steps(context, sagas).track(step, target, unwrapped != null ? unwrapped : target)
+                : target;
+    }
+
+    /** Innermost, so that the steps of a route's own {@code intercept()} are not taken for part of the step. */
+    @Override
+    public int getOrder() {
+        return Ordered.LOWEST;
+    }
+}

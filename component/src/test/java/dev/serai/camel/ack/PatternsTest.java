@@ -1,0 +1,75 @@
+package dev.serai.camel.ack;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.reflect.ClassPath;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.model.LoadBalancerDefinition;
+import org.apache.camel.model.NoOutputDefinition;
+import org.apache.camel.model.ProcessorDefinition;
+import org.junit.jupiter.api.Test;
+
+/** A new version of Camel fails here until somebody has read how its new patterns treat an exchange. */
+class PatternsTest {
+
+    /** These are in the model, but are never a step of a route. */
+    private static final Set<String> NOT_STEPS = Set.of("adviceWith", "output", "route", "SagaAction");
+
+    private static <T> List<T> modelOf(Class<T> type) throws Exception {
+        List<T> found = new ArrayList<>();
+        for (ClassPath.ClassInfo info :
+                ClassPath.from(type.getClassLoader()).getTopLevelClassesRecursive("org.apache.camel.model")) {
+            if (info.getSimpleName().endsWith("Definition")) {
+                Class<?> each = info.load();
+                if (type.isAssignableFrom(each) && !Modifier.isAbstract(each.getModifiers())) {
+                    found.add(type.cast(each.getConstructor().newInstance()));
+                }
+            }
+        }
+        return found;
+    }
+
+    @Test
+    void everyPatternOfCamelIsFollowedOrRefused() throws Exception {
+        List<String> all = new ArrayList<>();
+        List<String> unknown = new ArrayList<>();
+        for (ProcessorDefinition<?> pattern : modelOf(ProcessorDefinition.class)) {
+            all.add(Patterns.name(pattern));
+            if (Patterns.kind(pattern) == null && !NOT_STEPS.contains(Patterns.name(pattern))) {
+                unknown.add(pattern.getShortName());
+            }
+        }
+        assertThat(all).contains("split", "saga", "to");
+        assertThat(unknown).as("patterns that have no kind in Patterns").isEmpty();
+    }
+
+    /** Only failover may absorb the failure of a copy. Each of the others fails with it. */
+    @Test
+    void everyLoadBalancerOfCamelIsKnown() throws Exception {
+        assertThat(modelOf(LoadBalancerDefinition.class))
+                .map(balancer -> balancer.getClass().getSimpleName().replace("LoadBalancerDefinition", ""))
+                .containsExactlyInAnyOrder("Custom", "Failover", "Random", "RoundRobin", "Sticky", "Topic", "Weighted");
+    }
+
+    @Test
+    void anUnknownPatternIsRefused() {
+        class Teleport extends NoOutputDefinition<Teleport> {
+            @Override
+            public String getShortName() {
+                return "teleport";
+            }
+
+            @Override
+            public Teleport copyDefinition() {
+                return new Teleport();
+            }
+        }
+        assertThat(new Patterns(new DefaultCamelContext(), UnaryOperator.identity()).refusal(new Teleport()))
+                .contains("does not know");
+    }
+}
