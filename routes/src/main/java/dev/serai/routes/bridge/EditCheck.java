@@ -35,11 +35,8 @@ final class EditCheck {
     /** Stores the settings once they have passed, so an edit is checked, and confirmed, only once. */
     void run() {
         Optional<StoredBridge> last = StoredBridge.find(state, definition.name());
-        StoredBridge now = withStartFrom(definition
-                .settings()
-                .find(Settings.START_FROM)
-                .map(Setting::text)
-                .orElse("earliest"));
+        Optional<Setting> startFrom = definition.settings().find(Settings.START_FROM);
+        StoredBridge now = withStartFrom(startFrom.map(Setting::text).orElse("earliest"));
         boolean hasRun = own.hasAny("");
         boolean sameSource = last.filter(now::hasSourceOf).isPresent();
         Optional<String> formerTopic = last.map(StoredBridge::topic).filter(former -> !former.equals(topic));
@@ -56,7 +53,7 @@ final class EditCheck {
                     .forEach(this::checkAgainst);
         }
 
-        if (hasRun) {
+        if (hasRun && startFrom.isPresent()) {
             checkStartFrom(last, now.startFrom());
         }
         StoredBridge next =
@@ -123,9 +120,6 @@ final class EditCheck {
     }
 
     private void checkStartFrom(Optional<StoredBridge> last, String startFrom) {
-        if (definition.settings().find(Settings.START_FROM).isEmpty()) {
-            return;
-        }
         String sentence =
                 "'startFrom: " + startFrom + "' has no effect on what the bridge has already begun to read, where"
                         + " it goes on from its checkpoints.";

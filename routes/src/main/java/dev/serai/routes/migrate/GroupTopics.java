@@ -70,20 +70,20 @@ final class GroupTopics {
         if (!extra.isEmpty()) {
             throw Refusal.of("The subscription '" + id + "' gets the records of " + extra + ", in which the group '"
                     + Text.line(group) + "' has no offsets, so nothing was changed. If the group does read them,"
-                    + " give it offsets with kafka-consumer-groups.sh --reset-offsets. Or else: " + remedy(group, id));
+                    + " give it offsets with kafka-consumer-groups.sh --reset-offsets. " + remedy(group, id));
         }
         if (!lacking.isEmpty()) {
             throw Refusal.of("The filter of the subscription '" + id + "' leaves out the records of " + lacking
                     + ", in which the group '" + Text.line(group)
                     + "' has offsets, so nothing was changed. If the group"
-                    + " no longer reads them, remove those with kafka-consumer-groups.sh --delete-offsets. Or else: "
-                    + remedy(group, "ONE_THAT_HOLDS_THEM"));
+                    + " no longer reads them, remove those with kafka-consumer-groups.sh --delete-offsets. "
+                    + remedy(group, "OLD"));
         }
     }
 
     private String remedy(String group, String holder) {
         return filterFor(group)
-                .map(filter -> "A filter cannot be changed, so add a subscription NEW to serai.yaml"
+                .map(filter -> "Otherwise, since a filter cannot be changed, add a subscription NEW to serai.yaml"
                         + (filter.isEmpty() ? " without one" : " with filter: '" + filter + "'")
                         + ". Then run 'serai migrate run', and this step with --subscription NEW --backlog-of " + holder
                         + ".")

@@ -134,9 +134,10 @@ class TwoNodesTest extends ClusterCase {
         String source = kafka.source("topic: [" + name + ", " + copy + "]");
         Mirror leader = new Mirror(first, directory);
         Mirror successor = new Mirror(second, directory);
-        leader.start(target, source);
+        String subscription = Mirror.ORDERED + ", filter: 'attributes.\"kafka.topic\" = \"" + name + "\"'";
+        leader.startWith(subscription, target, source);
         eventually().until(() -> leader.status("in").state() == State.RUNNING);
-        successor.start(target, source);
+        successor.startWith(subscription, target, source);
         eventually().until(() -> successor.status(BRIDGE).state() == State.STANDBY);
 
         kafka.send(name, 0, "before");

@@ -60,6 +60,20 @@ class MqttEditTest {
     }
 
     @Test
+    void aNewNameThatKeepsTheClientIdTakesOverTheQueue() throws Exception {
+        String clientId = bridge.broker()
+                .state()
+                .get("bridges/old/checkpoints/mqtt/clientId")
+                .join()
+                .orElseThrow()
+                .toStringUtf8();
+
+        file.start(in("new", from(mosquitto.port, "topic: [c, 'a/#'], options: {clientId: " + clientId + "}")));
+
+        assertThat(bridge.takeText(1)).containsExactly("queued");
+    }
+
+    @Test
     void anotherAddressOfTheBrokerAndAnotherFilterLoseNothing() throws Exception {
         try (Link link = new Link(mosquitto.port, false)) {
             file.start(in("old", from(link.port(), "topic: c")));
