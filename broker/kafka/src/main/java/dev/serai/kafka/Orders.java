@@ -24,7 +24,7 @@ final class Orders {
             } else if (current instanceof Follower follower) {
                 applyToFollower(order, follower, now);
             } else {
-                applyToMessage(order, partition, ticket.offset());
+                applyToMessage(order, partition, ticket);
             }
         }
     }
@@ -38,7 +38,7 @@ final class Orders {
                 partition.count(ONE_DEAD_LETTER);
             }
             case UNMOVED -> partition.fail(lease, Outcome.nack(order.reason(), now));
-            case DROP, SET_ASIDE -> applyToMessage(order, partition, lease.ticket.offset());
+            case DROP, SET_ASIDE -> applyToMessage(order, partition, lease.ticket);
             default -> {
                 if (lease.giveUp == null) {
                     change(order, lease, now);
@@ -67,7 +67,8 @@ final class Orders {
     }
 
     /** The ticket is that of no delivery, or of one that is over. */
-    private static void applyToMessage(Order order, Partition partition, long offset) {
+    private static void applyToMessage(Order order, Partition partition, Ticket ticket) {
+        long offset = ticket.offset();
         boolean removes =
                 switch (order.kind()) {
                     case DROP, SET_ASIDE -> {
@@ -75,7 +76,7 @@ final class Orders {
                         yield true;
                     }
                     // As in Pub/Sub, a late ack still counts; but not where it could skip part of a key's replay.
-                    case ACK, MOVED -> !partition.isOrdered();
+                    case ACK, MOVED -> !partition.isOrdered() && partition.recognizes(ticket);
                     default -> false;
                 };
         if (removes

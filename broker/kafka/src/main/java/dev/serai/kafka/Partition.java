@@ -55,12 +55,14 @@ final class Partition {
     private final Histories histories;
     private final Progress.Hints storedHints;
     private final boolean wasClean;
+    private final long storedEnd;
     private Subscription settings;
     private Totals totals;
 
     private long folded;
     private LogPosition end;
     private long deliveries;
+    private long ownEpoch = NONE;
     private boolean keysAreStale;
     private boolean changed = true;
 
@@ -74,6 +76,7 @@ final class Partition {
         totals = stored.totals();
         folded = stored.folded();
         end = stored.end();
+        storedEnd = end.offset();
         wasClean = stored.clean();
         storedHints = stored.hints();
         restore(stored, at);
@@ -208,7 +211,13 @@ final class Partition {
     }
 
     Ticket issue(long offset, long epoch) {
+        ownEpoch = epoch;
         return new Ticket(offset, epoch, deliveries++);
+    }
+
+    /** Whether a ticket names the message now at its offset. What a former owner read but never stored, Kafka may have lost. */
+    boolean recognizes(Ticket ticket) {
+        return ticket.epoch() == ownEpoch || ticket.offset() < storedEnd;
     }
 
     Held hold(Ticket ticket, Lease lease, long now) {
