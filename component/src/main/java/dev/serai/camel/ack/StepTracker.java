@@ -33,7 +33,7 @@ public final class StepTracker implements InterceptStrategy, Ordered {
         checkState(
                 tracker != null,
                 "Camel did not load %s, so Serai cannot tell when a message's work is done. If you merge jars into one,"
-                        + " append their files META-INF/services/org/apache/camel/TypeConverterLoader.",
+                        + " merge their files in META-INF/services too.",
                 StepTrackerLoader.class.getName());
         ManagementStrategy management = context.getManagementStrategy();
         if (management.getEventNotifiers().stream().noneMatch(ExchangeWatcher.class::isInstance)) {

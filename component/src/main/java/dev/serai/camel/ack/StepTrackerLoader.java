@@ -1,20 +1,33 @@
 package dev.serai.camel.ack;
 
+import org.apache.camel.CamelContext;
+import org.apache.camel.spi.ContextServicePlugin;
 import org.apache.camel.spi.TypeConverterLoader;
 import org.apache.camel.spi.TypeConverterRegistry;
 
 /**
- * Installs the {@link StepTracker} in each Camel context. It loads no converter: this is the one hook that every runtime
- * calls before it builds a route. The component itself may be created only for a later route, and a
- * {@code ContextServicePlugin} is not found outside the system class path, as in a Spring Boot jar or under Maven.
+ * Installs the {@link StepTracker} in each Camel context, before that builds a route. The component cannot, as it may be
+ * created only for a later route.
+ *
+ * <p>Unless the runtime names a class loader, as Quarkus does, Camel looks for plugins on the system class path alone, and
+ * misses those of a Spring Boot jar or of an application that Maven runs. It does find their loaders of type converters,
+ * so this is one of those too.
  */
-public final class StepTrackerLoader implements TypeConverterLoader {
+public final class StepTrackerLoader implements ContextServicePlugin, TypeConverterLoader {
 
     /** For Camel. */
     public StepTrackerLoader() {}
 
     @Override
+    public void load(CamelContext context) {
+        StepTracker.install(context);
+    }
+
+    @Override
     public void load(TypeConverterRegistry registry) {
-        StepTracker.install(registry.getCamelContext());
+        // Quarkus loads converters before there is a context.
+        if (registry.getCamelContext() != null) {
+            load(registry.getCamelContext());
+        }
     }
 }
