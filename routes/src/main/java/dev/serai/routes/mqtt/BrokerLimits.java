@@ -48,9 +48,9 @@ final class BrokerLimits {
     }
 
     static String skippedIds(long count) {
-        return "The MQTT broker has skipped " + Amounts.count(count, "packet id") + ", as Mosquitto does for messages"
-                + " that expire or do not fit in its queue. At least that many are probably lost: raise the broker's"
-                + " limit on queued messages.";
+        return "The MQTT broker has skipped " + Amounts.count(count, "packet id") + ". If it is Mosquitto, it has"
+                + " dropped messages that expired or did not fit in its queue: raise max_queued_messages. Another"
+                + " broker may skip ids and lose nothing.";
     }
 
     static String fullWindow(int size) {

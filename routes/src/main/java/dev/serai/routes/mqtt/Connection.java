@@ -5,10 +5,8 @@ import com.hivemq.client.mqtt.MqttClient;
 import com.hivemq.client.mqtt.MqttClientBuilder;
 import com.hivemq.client.mqtt.MqttVersion;
 import com.hivemq.client.mqtt.mqtt3.exceptions.Mqtt3ConnAckException;
-import com.hivemq.client.mqtt.mqtt3.exceptions.Mqtt3SubAckException;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5ConnAckException;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5DisconnectException;
-import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5SubAckException;
 import com.hivemq.client.mqtt.mqtt5.message.connect.connack.Mqtt5ConnAckReasonCode;
 import com.hivemq.client.mqtt.mqtt5.message.disconnect.Mqtt5DisconnectReasonCode;
 import dev.serai.routes.bridge.Intake;
@@ -39,19 +37,6 @@ final class Connection implements AutoCloseable {
 
         WrongVersion(String message) {
             super(message);
-        }
-    }
-
-    /** The broker has answered a subscription with a refusal. */
-    static final class Refused extends IOException {
-
-        private static final long serialVersionUID = 1L;
-
-        final String filter;
-
-        Refused(String filter, String message, Throwable cause) {
-            super(message, cause);
-            this.filter = filter;
         }
     }
 
@@ -153,6 +138,11 @@ final class Connection implements AutoCloseable {
         return inbox.unacked();
     }
 
+    /** Whether it has stopped reading, so that more may be in flight than have come. */
+    boolean isFull() {
+        return inbox.isFull();
+    }
+
     @Override
     public void close() {
         inbox.close();
@@ -166,18 +156,12 @@ final class Connection implements AutoCloseable {
 
     private Completable subscribe(String filter) {
         return protocol.subscribe(filter)
-                .onErrorResumeNext(failure -> Single.error(cannotSubscribe(filter, failure)))
+                .onErrorResumeNext(failure ->
+                        Single.error(new IOException("Cannot subscribe to '" + filter + "' on " + settings, failure)))
                 .flatMapCompletable(atLeastOnce -> atLeastOnce
                         ? Completable.complete()
                         : Completable.error(new IOException(
                                 "For '" + filter + "', " + settings + " grants only QoS 0, which loses messages.")));
-    }
-
-    private IOException cannotSubscribe(String filter, Throwable cause) {
-        String message = "Cannot subscribe to '" + filter + "' on " + settings;
-        return cause instanceof Mqtt5SubAckException || cause instanceof Mqtt3SubAckException
-                ? new Refused(filter, message, cause)
-                : new IOException(message, cause);
     }
 
     /** Must not throw: that would end the flow, and the client would ack all that follows. */

@@ -2,7 +2,6 @@ package dev.serai.routes.mqtt;
 
 import com.google.common.base.Splitter;
 import com.hivemq.client.mqtt.datatypes.MqttTopicFilter;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -16,62 +15,55 @@ record Filter(String text, boolean shared, List<String> levels) {
     private static final String ALL_LEVELS = "#";
 
     static Filter of(String text) {
-        boolean shared = MqttTopicFilter.of(text).isShared();
-        List<String> levels = levelsOf(text);
-        return new Filter(text, shared, shared ? levels.subList(2, levels.size()) : levels);
+        List<String> levels = Splitter.on('/').splitToList(text);
+        if (MqttTopicFilter.of(text).isShared()) {
+            return new Filter(text, true, levels.subList(2, levels.size()));
+        }
+        // EMQX shares such a subscription. To other brokers the prefix is a level like any other, so it stays.
+        return new Filter(text, text.startsWith("$queue/"), levels);
     }
 
-    boolean matches(String topic) {
-        return overlaps(levelsOf(topic));
-    }
-
-    /** Whether some topic matches both. */
-    boolean overlaps(Filter other) {
-        return overlaps(other.levels);
+    /** The others in a list that some topic matches together with this one. */
+    List<Filter> overlapping(List<Filter> filters) {
+        return filters.stream()
+                .filter(other -> !other.equals(this) && overlaps(other))
+                .toList();
     }
 
     /** Whether this brings every message that the other does. A shared subscription brings only some. */
     boolean covers(Filter other) {
-        return !shared && overlaps(other) && widenedTo(other).levels.equals(levels);
-    }
-
-    /** The narrowest filter that covers this one and another that overlaps it. */
-    Filter widenedTo(Filter other) {
-        List<String> wider = new ArrayList<>();
-        for (int i = 0; i < Math.max(levels.size(), other.levels.size()); i++) {
-            if (hasAllLevelsAt(levels, i) || hasAllLevelsAt(other.levels, i)) {
-                wider.add(ALL_LEVELS);
-                break;
-            }
-            wider.add(levels.get(i).equals(other.levels.get(i)) ? levels.get(i) : ONE_LEVEL);
-        }
-        return new Filter(String.join("/", wider), false, List.copyOf(wider));
-    }
-
-    private boolean overlaps(List<String> other) {
-        // No wildcard matches a first level that starts with a dollar sign.
-        if (levels.get(0).startsWith("$") != other.get(0).startsWith("$")) {
+        if (shared || !overlaps(other)) {
             return false;
         }
-        for (int i = 0; !hasAllLevelsAt(levels, i) && !hasAllLevelsAt(other, i); i++) {
-            if (i == levels.size() || i == other.size()) {
-                return levels.size() == other.size();
-            }
-            String level = levels.get(i);
-            if (!level.equals(other.get(i))
-                    && !level.equals(ONE_LEVEL)
-                    && !other.get(i).equals(ONE_LEVEL)) {
+        for (int i = 0; !hasAllLevelsAt(i) && i < other.levels.size(); i++) {
+            if (other.hasAllLevelsAt(i) || (other.hasAnyLevelAt(i) && !hasAnyLevelAt(i))) {
                 return false;
             }
         }
         return true;
     }
 
-    private static boolean hasAllLevelsAt(List<String> levels, int index) {
-        return index < levels.size() && levels.get(index).equals(ALL_LEVELS);
+    private boolean overlaps(Filter other) {
+        // No wildcard matches a first level that starts with a dollar sign.
+        if (levels.get(0).startsWith("$") != other.levels.get(0).startsWith("$")) {
+            return false;
+        }
+        for (int i = 0; !hasAllLevelsAt(i) && !other.hasAllLevelsAt(i); i++) {
+            if (i == levels.size() || i == other.levels.size()) {
+                return levels.size() == other.levels.size();
+            }
+            if (!levels.get(i).equals(other.levels.get(i)) && !hasAnyLevelAt(i) && !other.hasAnyLevelAt(i)) {
+                return false;
+            }
+        }
+        return true;
     }
 
-    private static List<String> levelsOf(String text) {
-        return Splitter.on('/').splitToList(text);
+    private boolean hasAnyLevelAt(int index) {
+        return levels.get(index).equals(ONE_LEVEL);
+    }
+
+    private boolean hasAllLevelsAt(int index) {
+        return index < levels.size() && levels.get(index).equals(ALL_LEVELS);
     }
 }

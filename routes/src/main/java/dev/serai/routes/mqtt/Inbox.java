@@ -18,7 +18,7 @@ final class Inbox {
 
     /** Once closed, this forgets the arrival. It is never acked, so the broker sends it again. */
     synchronized void put(Arrival arrival) throws InterruptedException {
-        while (bytes >= FULL_BYTES && !closed) {
+        while (isFull() && !closed) {
             wait();
         }
         if (!closed) {
@@ -44,6 +44,10 @@ final class Inbox {
     /** How many of the arrivals that wait here the broker expects an ack for. */
     synchronized int unacked() {
         return Arrival.countUnacked(arrivals);
+    }
+
+    synchronized boolean isFull() {
+        return bytes >= FULL_BYTES;
     }
 
     synchronized void wake() {

@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 
 /** Reads a persistent MQTT session, and acks each message once it is durable. The broker's queue is the checkpoint. */
 final class MqttSource implements Source {
@@ -47,7 +48,7 @@ final class MqttSource implements Source {
 
     private void read(Intake intake, Lane lane, String clientId, MqttVersion version)
             throws IOException, InterruptedException {
-        PacketIds packetIds = new PacketIds();
+        PacketIds packetIds = new PacketIds(unsentCopies(version, intake));
         try (Connection connection = new Connection(
                 settings, version, clientId, intake, id -> skippedIds.addAndGet(packetIds.skippedBefore(id)))) {
             Protocol.Accepted accepted = connection.awaitAccepted();
@@ -67,6 +68,24 @@ final class MqttSource implements Source {
         }
     }
 
+    /**
+     * Over 3.1.1, Mosquitto numbers a copy of a message for each filter that matches, and may then send only one. What it
+     * has queued came through the filters of the last connection.
+     */
+    private int unsentCopies(MqttVersion version, Intake intake) {
+        if (version == MqttVersion.MQTT_5_0) {
+            return 0;
+        }
+        List<Filter> filters = Stream.concat(Subscriptions.heldIn(intake).stream(), settings.filters().stream())
+                .distinct()
+                .map(Filter::of)
+                .toList();
+        return filters.stream()
+                .mapToInt(filter -> filter.overlapping(filters).size())
+                .max()
+                .orElse(0);
+    }
+
     private void forward(Connection connection, Subscriptions subscriptions, Intake intake, Lane lane)
             throws IOException, InterruptedException {
         Copies copies = new Copies();
@@ -78,15 +97,17 @@ final class MqttSource implements Source {
 
             List<Arrival> wanted = new ArrayList<>();
             for (Arrival arrival : arrivals) {
-                if (!subscriptions.isUnwanted(arrival) && !copies.isCopy(arrival)) {
+                if (!copies.isCopy(arrival)) {
                     wanted.add(arrival);
                 }
             }
             publish(wanted, intake, lane);
             int inFlight = Arrival.countUnacked(arrivals) + connection.unackedSinceReceive();
+            // Then the number in flight shows the bridge's own limit, and not the broker's.
+            boolean full = connection.isFull();
             arrivals.forEach(arrival -> arrival.ack().run());
 
-            if (window.staysFull(waited, inFlight)) {
+            if (!full && window.staysFull(waited, inFlight)) {
                 intake.warn("window", BrokerLimits.fullWindow(inFlight));
             }
             if (subscriptions.checkAnswer()) {

@@ -15,17 +15,24 @@ final class PacketIds {
     /** Mosquitto drops nothing before its queue is full, which by default is ten times as long. */
     private static final int LONG_RUN = 100;
 
+    private final int unsentCopies;
     private final BitSet seen = new BitSet();
     private int last;
     private long run;
     private boolean reusesIds;
 
+    /** A skip of at most {@code unsentCopies} ids is no sign of a loss. */
+    PacketIds(int unsentCopies) {
+        this.unsentCopies = unsentCopies;
+    }
+
     /** Takes the id of each QoS 1 message, in order, and tells how many were skipped before it. */
     int skippedBefore(int id) {
         int skipped = Math.floorMod(id - last - 1, IDS);
         reusesIds |= skipped > IDS / 2 && seen.get(id);
-        boolean counts = run >= LONG_RUN && !reusesIds;
-        run = skipped == 0 ? run + 1 : 1;
+        boolean endsRun = skipped > unsentCopies;
+        boolean counts = endsRun && run >= LONG_RUN && !reusesIds;
+        run = endsRun ? 1 : run + 1;
         last = id;
         seen.set(id);
         return counts ? skipped : 0;

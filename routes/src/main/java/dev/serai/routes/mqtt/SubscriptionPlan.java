@@ -9,6 +9,7 @@ import java.util.Optional;
 /**
  * What to subscribe to for a list of filters, so that a message that matches several is stored once. A broker may send a
  * copy for each subscription, and without subscription identifiers a copy looks just like an equal message.
+ * One wider filter would avoid such copies, but the other topics that it matches could fill the broker's queue.
  *
  * @param identified whether the broker gives identifiers, by which {@link Copies} knows a copy
  */
@@ -36,23 +37,12 @@ record SubscriptionPlan(List<Filter> filters, boolean identified) {
         return identifier >> FILTER_BITS;
     }
 
-    /** Where there are no identifiers, puts one wider filter in place of those that overlap. */
-    SubscriptionPlan withoutAmbiguity() {
-        // Brokers give prefixes such as $share and $queue meanings of their own, which a wider filter would change.
-        if (identified || filters.stream().anyMatch(filter -> filter.text().startsWith("$"))) {
-            return this;
-        }
-        List<Filter> disjoint = new ArrayList<>();
-        filters.forEach(filter -> merge(filter, disjoint));
-        return new SubscriptionPlan(disjoint, false);
-    }
-
     /** The identifier of each filter that needs one. */
     Map<String, Integer> identifiers() {
         int plan = 1 + Math.floorMod(texts().hashCode(), PLANS);
         Map<String, Integer> identifiers = new LinkedHashMap<>();
         for (Filter filter : filters) {
-            if (!overlapping(filter).isEmpty() && ambiguousWith(filter).isEmpty()) {
+            if (!filter.overlapping(filters).isEmpty() && ambiguousWith(filter).isEmpty()) {
                 identifiers.put(filter.text(), (plan << FILTER_BITS) | (identifiers.size() % (1 << FILTER_BITS)));
             }
         }
@@ -75,24 +65,8 @@ record SubscriptionPlan(List<Filter> filters, boolean identified) {
 
     /** Two shared subscriptions may each bring one of two equal messages, and give the rest to other clients. */
     private Optional<Filter> ambiguousWith(Filter filter) {
-        return overlapping(filter).stream()
+        return filter.overlapping(filters).stream()
                 .filter(other -> !identified || (filter.shared() && other.shared()))
                 .findFirst();
-    }
-
-    private List<Filter> overlapping(Filter filter) {
-        return filters.stream()
-                .filter(other -> !other.equals(filter) && other.overlaps(filter))
-                .toList();
-    }
-
-    private static void merge(Filter filter, List<Filter> disjoint) {
-        Optional<Filter> other = disjoint.stream().filter(filter::overlaps).findFirst();
-        if (other.isEmpty()) {
-            disjoint.add(filter);
-        } else {
-            disjoint.remove(other.get());
-            merge(filter.widenedTo(other.get()), disjoint);
-        }
     }
 }

@@ -1,30 +1,20 @@
 package dev.serai.routes.mqtt;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lane;
-import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Brings the subscriptions of the broker's session into line with the listed filters, over one connection. */
 final class Subscriptions {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Subscriptions.class);
-
     /** Every filter that the broker's session may hold. It is absent until there has been a session. */
     private static final String FILTERS = "filters";
-
-    /** Those of them that are wider than the filters that were listed. */
-    private static final String WIDENED = "widened";
 
     /** MQTT allows it in no filter. */
     private static final String SEPARATOR = "\0";
@@ -32,14 +22,8 @@ final class Subscriptions {
     private final Connection connection;
     private final Intake intake;
     private final Lane lane;
-    private final List<Filter> listed;
-    private final SubscriptionPlan narrowest;
-    private final Set<String> held;
+    private final SubscriptionPlan plan;
 
-    /** Also those that this connection ends, since the broker may have queued messages for them. */
-    private final Set<Filter> widened = new LinkedHashSet<>();
-
-    private SubscriptionPlan plan;
     private CompletableFuture<Void> answer = new CompletableFuture<>();
     private boolean made;
 
@@ -47,25 +31,23 @@ final class Subscriptions {
         this.connection = connection;
         this.intake = intake;
         this.lane = lane;
-        listed = filters.stream().map(Filter::of).toList();
-        narrowest = SubscriptionPlan.of(listed, identified);
-        plan = narrowest.withoutAmbiguity();
-        held = new LinkedHashSet<>(heldIn(intake));
-        read(intake, WIDENED).forEach(filter -> widened.add(Filter.of(filter)));
-        widened.addAll(widenedIn(plan));
+        plan = SubscriptionPlan.of(filters.stream().map(Filter::of).toList(), identified);
     }
 
     /** Every filter that a bridge's session may hold; none until it has had a session. */
     static List<String> heldIn(CheckpointReader checkpoints) {
-        return read(checkpoints, FILTERS);
+        return checkpoints
+                .get(FILTERS)
+                .map(stored -> Splitter.on(SEPARATOR).splitToList(stored.toStringUtf8()))
+                .orElse(List.of());
     }
 
     /** Sends the requests. Their answer may be behind a backlog, so the reading cannot wait for it. */
     void request() throws InterruptedException {
-        held.addAll(plan.texts());
-        store(held, widened);
+        List<String> wanted = plan.texts();
         List<String> obsolete =
-                held.stream().filter(filter -> !plan.texts().contains(filter)).toList();
+                heldIn(intake).stream().filter(held -> !wanted.contains(held)).toList();
+        store(Iterables.concat(obsolete, wanted));
         answer = connection.resubscribe(plan, obsolete);
     }
 
@@ -74,25 +56,9 @@ final class Subscriptions {
         if (made || !answer.isDone()) {
             return false;
         }
-        try {
-            answer.join();
-        } catch (CompletionException e) {
-            if (!(e.getCause() instanceof Connection.Refused refused) || listed.contains(Filter.of(refused.filter))) {
-                throw e;
-            }
-            // The broker's access rules allow only what was listed.
-            held.remove(refused.filter);
-            plan = narrowest;
-            request();
-            return false;
-        }
+        answer.join();
         made = true;
-        store(plan.texts(), widenedIn(plan));
-        widenedIn(plan)
-                .forEach(filter -> LOG.info(
-                        "The bridge '{}' subscribes to '{}' in place of filters that overlap, and passes over what they do not match",
-                        intake.bridge(),
-                        filter.text()));
+        store(plan.texts());
         plan.ambiguity()
                 .ifPresent(filters -> intake.warn(
                         "overlap",
@@ -101,32 +67,9 @@ final class Subscriptions {
         return true;
     }
 
-    /** Whether a message came only because a filter was widened. */
-    boolean isUnwanted(Arrival arrival) {
-        return widened.stream().anyMatch(filter -> filter.matches(arrival.topic()))
-                && listed.stream().noneMatch(filter -> filter.matches(arrival.topic()));
-    }
-
-    private List<Filter> widenedIn(SubscriptionPlan chosen) {
-        return chosen.filters().stream()
-                .filter(filter -> !listed.contains(filter))
-                .toList();
-    }
-
-    private void store(Collection<String> filters, Collection<Filter> wider) throws InterruptedException {
+    private void store(Iterable<String> filters) throws InterruptedException {
         Batch batch = new Batch();
-        batch.put(FILTERS, join(filters));
-        batch.put(WIDENED, join(wider.stream().map(Filter::text).toList()));
+        batch.put(FILTERS, ByteString.copyFromUtf8(String.join(SEPARATOR, filters)));
         MqttSource.store(lane, batch);
-    }
-
-    private static ByteString join(Collection<String> filters) {
-        return ByteString.copyFromUtf8(String.join(SEPARATOR, filters));
-    }
-
-    private static List<String> read(CheckpointReader checkpoints, String key) {
-        return Splitter.on(SEPARATOR)
-                .omitEmptyStrings()
-                .splitToList(checkpoints.get(key).orElse(ByteString.EMPTY).toStringUtf8());
     }
 }

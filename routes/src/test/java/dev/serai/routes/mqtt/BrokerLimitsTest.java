@@ -45,15 +45,18 @@ class BrokerLimitsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            1-1000 1501-1600             | 500
-            700-1700 50001-50001         | 48300
-            65000-65535 1-200            | 0
-            65000-65530 11-20            | 15
-            1-20 51-70 101-120           | 0
-            1-300 1-150 301-400          | 0
+            1-1000 1501-1600             | 0 | 500
+            700-1700 50001-50001         | 0 | 48300
+            65000-65535 1-200            | 0 | 0
+            65000-65530 11-20            | 0 | 15
+            1-20 51-70 101-120           | 0 | 0
+            1-300 1-150 301-400          | 0 | 0
+            1-200 202-202                | 0 | 1
+            1-200 202-202 204-210        | 1 | 0
+            1-60 62-120 131-140          | 1 | 10
             """)
-    void skippedIdsCountOnlyWhereTheBrokerNumbersInOrder(String ranges, int skipped) {
-        PacketIds ids = new PacketIds();
+    void skippedIdsCountOnlyWhereTheBrokerNumbersInOrder(String ranges, int unsentCopies, int skipped) {
+        PacketIds ids = new PacketIds(unsentCopies);
 
         assertThat(Splitter.on(' ')
                         .splitToStream(ranges)

@@ -9,6 +9,7 @@ import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Faults;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -42,9 +43,9 @@ class BrokerQueueTest {
 
     @Test
     void overMqtt5AStalledStoreDoesNotFillTheQueue() throws Exception {
-        run("5");
+        run("a", "5");
         faults.holdPublishes();
-        publish(500);
+        publish("a", 500);
         faults.release();
 
         eventually().until(() -> bridge.published() == 500);
@@ -53,10 +54,24 @@ class BrokerQueueTest {
     }
 
     @Test
-    void whatIsDroppedWhileTheBridgeIsConnectedIsAGap() throws Exception {
-        run("3.1.1");
+    void theBridgesOwnLimitOnMemoryIsNotBlamedOnTheBroker() throws Exception {
+        run("a", "5");
         faults.holdPublishes();
-        publish(500);
+        String large = "x".repeat(400_000);
+        IntStream.range(0, 200).forEach(number -> mosquitto.publish("a", large));
+        faults.delayPublishes(Duration.ofMillis(30));
+        faults.release();
+
+        eventually().until(() -> bridge.published() == 200);
+        assertThat(faults.largestPublish()).isLessThan(10);
+        assertThat(bridge.status().warnings()).isEmpty();
+    }
+
+    @Test
+    void whatIsDroppedWhileTheBridgeIsConnectedIsAGap() throws Exception {
+        run("a", "3.1.1");
+        faults.holdPublishes();
+        publish("a", 500);
         faults.release();
 
         assertGapOfAllBut(220);
@@ -65,12 +80,38 @@ class BrokerQueueTest {
     @ParameterizedTest
     @ValueSource(strings = {"5", "3.1.1"})
     void whatIsDroppedWhileTheBridgeIsAwayIsAGap(String version) throws Exception {
-        run(version);
+        run("a", version);
         bridge.stop();
-        publish(500);
-        run(version);
+        publish("a", 500);
+        run("a", version);
 
         assertGapOfAllBut(200);
+    }
+
+    @Test
+    void topicsThatAreNotListedTakeNoRoomInTheQueue() throws Exception {
+        run("[home/kitchen/#, home/+/state]", "3.1.1");
+        bridge.stop();
+        publish("home/hall/camera", 200);
+        mosquitto.publish("home/hall/state", "queued");
+        run("[home/kitchen/#, home/+/state]", "3.1.1");
+        mosquitto.publish("home/hall/state", "live");
+
+        assertThat(bridge.takeText(1)).containsExactly("queued");
+    }
+
+    /** Over 3.1.1, Mosquitto numbers a copy for each subscription, and then sends only one. */
+    @ParameterizedTest
+    @ValueSource(strings = {"[a/+, +/b]", "a/+"})
+    void aCopyThatIsNotSentIsNoGap(String laterFilters) throws Exception {
+        run("[a/+, +/b]", "3.1.1");
+        bridge.stop();
+        publish("a/a", 150);
+        publish("a/b", 2);
+        run(laterFilters, "3.1.1");
+
+        bridge.take(152);
+        assertThat(bridge.gaps()).isEmpty();
     }
 
     /** The next message shows how many of the 500 are missing. */
@@ -82,13 +123,13 @@ class BrokerQueueTest {
         assertThat(bridge.gaps()).singleElement().asString().contains((500 - kept) + " packet ids");
     }
 
-    private void publish(int count) {
-        IntStream.range(0, count).forEach(number -> mosquitto.publish("a", Integer.toString(number)));
+    private void publish(String topic, int count) {
+        IntStream.range(0, count).forEach(number -> mosquitto.publish(topic, Integer.toString(number)));
     }
 
-    private void run(String version) throws Exception {
-        bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: a, options: {version: %s}}"
-                .formatted(mosquitto.port, version));
+    private void run(String filters, String version) throws Exception {
+        bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: %s, options: {version: %s}}"
+                .formatted(mosquitto.port, filters, version));
         bridge.awaitState(State.RUNNING);
     }
 }

@@ -10,8 +10,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Brokers;
+import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.Quarantine;
@@ -161,25 +163,6 @@ class MqttWithoutBrokerTest {
     }
 
     @Test
-    void whereTheWiderFilterIsRefusedTheListedOnesAreUsed() throws Exception {
-        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                BridgeFixture bridge = new BridgeFixture(directory)) {
-            bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: [a/b/#, a/+/c], options: {version: 3.1.1}}"
-                    .formatted(server.getLocalPort()));
-            try (Socket client = accept(server, "\0\0")) {
-                answerSubscribe(client, "a/+/#", 0x80);
-                answerSubscribe(client, "a/b/#", 1);
-                answerSubscribe(client, "a/+/c", 1);
-
-                assertThat(bridge.awaitState(State.RUNNING).warnings())
-                        .singleElement()
-                        .asString()
-                        .contains("twice");
-            }
-        }
-    }
-
-    @Test
     void aNewFilterIsSubscribedBeforeTheOneThatItReplacesEnds() throws Exception {
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 BridgeFixture bridge = new BridgeFixture(directory)) {
@@ -187,9 +170,37 @@ class MqttWithoutBrokerTest {
                 bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: %s, options: {version: 3.1.1}}"
                         .formatted(server.getLocalPort(), filter));
                 try (Socket client = accept(server, "\1\0")) {
-                    answerSubscribe(client, filter, 1);
+                    answerSubscribe(client, filter);
                     bridge.stop();
                 }
+            }
+        }
+    }
+
+    @Test
+    void theCheckpointsOfTheFirstReleaseResumeItsSession() throws Exception {
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                BridgeFixture bridge = new BridgeFixture(directory)) {
+            bridge.broker()
+                    .state()
+                    .write(List.of(
+                            checkpoint("clientId", "serai-test-0123abcd"),
+                            checkpoint("filters", "a\0removed"),
+                            checkpoint("retained/a", "mqtt:72671b66d2f3ba35d7fadeabe6b689e0")))
+                    .join();
+            bridge.start("mqtt: {url: 'tcp://127.0.0.1:%d', topic: a, options: {version: 3.1.1}}"
+                    .formatted(server.getLocalPort()));
+            try (Socket client = server.accept()) {
+                assertThat(readText(client)).endsWith(text("serai-test-0123abcd"));
+                client.getOutputStream().write(packet(0x20, "\1\0"));
+                answerSubscribe(client, "a");
+                assertThat(readText(client)).as("the UNSUBSCRIBE").endsWith(text("removed"));
+                int retained = Packets.PUBLISH_QOS_1 | 1;
+                client.getOutputStream().write(packet(retained, text("a") + "\0\1old"));
+                client.getOutputStream().write(packet(Packets.PUBLISH_QOS_1, text("a") + "\0\2new"));
+
+                assertThat(bridge.takeText(1)).containsExactly("new");
+                assertThat(bridge.gaps()).isEmpty();
             }
         }
     }
@@ -205,7 +216,7 @@ class MqttWithoutBrokerTest {
                     .formatted(server.getLocalPort()));
             try (Socket client = accept(server, "\0\0")) {
                 client.setTcpNoDelay(true);
-                answerSubscribe(client, "a", 1);
+                answerSubscribe(client, "a");
                 for (int id = 1; id <= 0xFFFF && bridge.status().warnings().isEmpty(); id++) {
                     if (id > 32) {
                         Packets.read(client.getInputStream());
@@ -232,11 +243,19 @@ class MqttWithoutBrokerTest {
         return client;
     }
 
-    /** Expects a SUBSCRIBE of 3.1.1 to this filter. */
-    private static void answerSubscribe(Socket client, String filter, int code) throws IOException {
-        String request = new String(Packets.read(client.getInputStream()), ISO_8859_1);
+    /** Expects a SUBSCRIBE of 3.1.1 to this filter, and grants it. */
+    private static void answerSubscribe(Socket client, String filter) throws IOException {
+        String request = readText(client);
         assertThat(request.substring(2)).isEqualTo(text(filter) + "\1");
-        client.getOutputStream().write(packet(0x90, request.substring(0, 2) + (char) code));
+        client.getOutputStream().write(packet(0x90, request.substring(0, 2) + "\1"));
+    }
+
+    private static String readText(Socket client) throws IOException {
+        return new String(Packets.read(client.getInputStream()), ISO_8859_1);
+    }
+
+    private static StateStore.Change checkpoint(String key, String value) {
+        return new StateStore.Change("bridges/test/checkpoints/mqtt/" + key, ByteString.copyFromUtf8(value));
     }
 
     /** Plays a broker that checks nothing, and waits for the acks of these publishes, whose ids count from 1. */

@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Mosquitto sends a copy for each subscription, except over 3.1.1 if it is told not to. */
 @Tag("interop")
@@ -43,8 +42,8 @@ class OverlappingFiltersTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"5, true", "3.1.1, true", "3.1.1, false"})
-    void eachMessageIsStoredOnceThoughSomeAreEqual(String version, boolean copies) throws Exception {
+    @CsvSource({"5, true, 0", "3.1.1, false, 1"})
+    void eachMessageIsStoredOnceThoughSomeAreEqual(String version, boolean copies, int warnings) throws Exception {
         mosquitto.close();
         mosquitto.start("allow_duplicate_messages " + copies);
         List<String> sent = List.of("on", "on", "on", "off", "on", "off", "off", "", "", "on");
@@ -57,19 +56,18 @@ class OverlappingFiltersTest {
         mosquitto.publish("home/hall/state", "second only");
         mosquitto.publish("home/hall/camera", "neither");
         assertThat(stored()).containsExactlyInAnyOrder("first only", "second only");
-        assertThat(bridge.status().warnings()).isEmpty();
+        assertThat(bridge.status().warnings()).hasSize(warnings);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"5", "3.1.1"})
-    void whatWasQueuedForAnEarlierListIsStoredOnce(String version) throws Exception {
-        run(OVERLAPPING, version);
+    @Test
+    void whatWasQueuedForAnEarlierListIsStoredOnce() throws Exception {
+        run(OVERLAPPING, "5");
         bridge.stop();
         mosquitto.publish(BOTH, "on");
         mosquitto.publish("home/hall/camera", "never asked for");
         mosquitto.publish(BOTH, "on");
 
-        run("home/+/state, +/kitchen/state", version);
+        run("home/+/state, +/kitchen/state", "5");
         mosquitto.publish(BOTH, "on");
         mosquitto.publish("home/kitchen/light", "no longer asked for");
 
@@ -77,13 +75,14 @@ class OverlappingFiltersTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"5", "3.1.1"})
-    void aRetainedMessageIsStoredOnce(String version) throws Exception {
+    @CsvSource({"5, 1", "3.1.1, 2"})
+    void aRetainedMessageIsStoredOnce(String version, int liveCopies) throws Exception {
         mosquitto.publish(message(BOTH, "old").retain(true));
         mosquitto.publish(message("home/hall/camera", "neither").retain(true));
         run(OVERLAPPING, version);
+        assertThat(stored()).containsExactly("old");
         mosquitto.publish(message(BOTH, "old").retain(true));
-        assertThat(stored()).containsExactly("old", "old");
+        assertThat(stored()).as("an equal one that is live").hasSize(liveCopies);
 
         run(OVERLAPPING, version);
         assertThat(stored()).isEmpty();
@@ -107,6 +106,7 @@ class OverlappingFiltersTest {
     @CsvSource(delimiter = '|', textBlock = """
             5     | $share/g/home/kitchen/#, $share/g/home/+/state
             3.1.1 | $share/g/home/kitchen/#, home/+/state
+            3.1.1 | home/kitchen/#, home/+/state
             """)
     void whatMayNotBeACopyIsKeptWithAWarning(String version, String filters) throws Exception {
         run(filters, version);

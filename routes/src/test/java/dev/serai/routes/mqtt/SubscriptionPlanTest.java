@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SubscriptionPlanTest {
 
@@ -31,8 +32,7 @@ class SubscriptionPlanTest {
     enum Sends {
         A_COPY_FOR_EACH,
         ONE_WITH_EVERY_IDENTIFIER,
-        ONE_WITH_THE_FIRST_IDENTIFIER,
-        A_COPY_FOR_EACH_WITHOUT_IDENTIFIERS
+        ONE_WITH_THE_FIRST_IDENTIFIER
     }
 
     /** HiveMQ's matching plays the broker's. */
@@ -43,13 +43,10 @@ class SubscriptionPlanTest {
             Random random = new Random(seed);
             List<String> listed =
                     Stream.generate(() -> filter(random)).limit(4).distinct().toList();
-            SubscriptionPlan plan = plan(listed, broker != Sends.A_COPY_FOR_EACH_WITHOUT_IDENTIFIERS);
+            SubscriptionPlan plan = plan(listed);
             Copies copies = new Copies();
             for (String topic : TOPICS) {
-                boolean wanted = listed.stream().anyMatch(filter -> matches(filter, topic));
-                assertThat(listed.stream().anyMatch(filter -> Filter.of(filter).matches(topic)))
-                        .isEqualTo(wanted);
-                if (!wanted) {
+                if (listed.stream().noneMatch(filter -> matches(filter, topic))) {
                     continue;
                 }
                 List<String> sent = List.of("on", "on", "off", "on");
@@ -67,7 +64,8 @@ class SubscriptionPlanTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            a/+/c a/b/+ x       | a/+/+ x
+            a/+/c a/b/+ x       | a/+/c a/b/+ x
+            a/+/c a/b/c a/+/c/# | a/+/c/#
             a/b a/c             | a/b a/c
             a a/b a/#           | a/#
             '# $SYS/#'          | '# $SYS/#'
@@ -75,24 +73,29 @@ class SubscriptionPlanTest {
             $share/g/a/# a/b    | $share/g/a/# a/b
             $queue/x a/+ +/b    | $queue/x a/+ +/b
             """)
-    void withoutIdentifiersAFilterIsWidenedNoMoreThanItMustBe(String listed, String subscribed) {
-        assertThat(plan(List.of(listed.split(" ", -1)), false).texts()).containsExactly(subscribed.split(" ", -1));
+    void onlyAFilterThatAnotherCoversIsLeftOut(String listed, String subscribed) {
+        assertThat(plan(List.of(listed.split(" ", -1))).texts()).containsExactly(subscribed.split(" ", -1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"$share/g/", "$queue/"})
+    void equalMessagesThroughTwoSharedSubscriptionsAreNoCopies(String prefix) {
+        assertThat(plan(List.of(prefix + "a/+", prefix + "+/b")).identifiers()).isEmpty();
     }
 
     @Test
     void anEqualMessageThroughALaterListOfFiltersIsNoCopy() {
         Copies copies = new Copies();
-        int earlier = plan(List.of("a/+", "+/x"), true).identifiers().get("a/+");
-        int later = plan(List.of("c/+", "+/b"), true).identifiers().get("+/b");
+        int earlier = plan(List.of("a/+", "+/x")).identifiers().get("a/+");
+        int later = plan(List.of("c/+", "+/b")).identifiers().get("+/b");
 
         // Release 0.1.0 left the numbering to the client, which counts from 1 on each connection.
         assertThat(List.of(1, 2, earlier, later))
                 .noneMatch(identifier -> copies.isCopy(arrival("a/b", "on", Set.of(identifier))));
     }
 
-    private static SubscriptionPlan plan(List<String> listed, boolean identified) {
-        return SubscriptionPlan.of(listed.stream().map(Filter::of).toList(), identified)
-                .withoutAmbiguity();
+    private static SubscriptionPlan plan(List<String> listed) {
+        return SubscriptionPlan.of(listed.stream().map(Filter::of).toList(), true);
     }
 
     private static List<Set<Integer>> deliveries(Sends broker, SubscriptionPlan plan, String topic, Random random) {
@@ -104,7 +107,7 @@ class SubscriptionPlanTest {
             }
         }
         return switch (broker) {
-            case A_COPY_FOR_EACH, A_COPY_FOR_EACH_WITHOUT_IDENTIFIERS -> {
+            case A_COPY_FOR_EACH -> {
                 Collections.shuffle(each, random);
                 yield each;
             }
