@@ -93,6 +93,17 @@ final class DeadLetters {
                 });
     }
 
+    /** Whether it is known that nothing would keep the letter of a last attempt. It never fails. */
+    CompletableFuture<Boolean> wouldBeLost(String subscription, PubsubMessage original, int attempts, String reason) {
+        return subscriptions
+                .get(subscription)
+                .thenCompose(source -> isKept(
+                        DeadLetterRules.topicOf(source),
+                        DeadLetterRules.letter(source, original, attempts, reason),
+                        Cause.LAST_ATTEMPT))
+                .handle((kept, failure) -> failure == null && !kept);
+    }
+
     /** This process has changed a topic or a subscription. */
     void forgetResources() {
         Stream.of(subscriptions, subscriptionsOfTopics, topics, keepers).forEach(RecentAnswers::forget);

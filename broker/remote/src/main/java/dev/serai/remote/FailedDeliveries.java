@@ -31,12 +31,12 @@ final class FailedDeliveries {
     void nack(Lease lease, String reason) {
         if (!leases.isLastAttempt(lease)) {
             warnIfPolicyIsUnknown(lease);
-            leases.fail(lease, now());
+            tryAgain(lease, reason);
         } else if (google) {
             // Google's own count may be lower, and it drops a letter that no subscription would receive.
             move(lease, reason, DeadLetters.Cause.LAST_ATTEMPT, outcome -> {
                 if (outcome == DeadLetters.Outcome.POSTPONED) {
-                    leases.retry(lease, now());
+                    leases.withhold(lease, now());
                 } else {
                     leaveToServer(lease, reason);
                 }
@@ -55,19 +55,40 @@ final class FailedDeliveries {
         return moves.finished();
     }
 
+    /**
+     * Once Google has sent a message for its last attempt, it forwards it however the lease ends, even by a crash. So
+     * if the letter would be lost, that attempt is made under the lease of the one before.
+     */
+    private void tryAgain(Lease lease, String reason) {
+        if (!google || !leases.isNearServersLimit(lease)) {
+            leases.fail(lease, now());
+            return;
+        }
+        whenAnswered(
+                services.deadLetters().wouldBeLost(subscription, lease.message, lease.attempt + 1, reason), lost -> {
+                    if (lost) {
+                        leases.withhold(lease, now());
+                    } else {
+                        leases.fail(lease, now());
+                    }
+                });
+    }
+
     /** The lease is kept, and its key waits, until the dead letter is stored. */
     private void move(Lease lease, String reason, DeadLetters.Cause cause, Consumer<DeadLetters.Outcome> otherwise) {
-        moves.add(services.deadLetters()
-                .publish(subscription, lease.message, lease.attempt, reason, cause)
-                .thenAcceptAsync(
-                        outcome -> underLock.accept(() -> {
-                            if (outcome == DeadLetters.Outcome.STORED) {
-                                leases.ack(lease, false, now());
-                            } else {
-                                otherwise.accept(outcome);
-                            }
-                        }),
-                        services.connection().callbacks));
+        whenAnswered(
+                services.deadLetters().publish(subscription, lease.message, lease.attempt, reason, cause), outcome -> {
+                    if (outcome == DeadLetters.Outcome.STORED) {
+                        leases.ack(lease, false, now());
+                    } else {
+                        otherwise.accept(outcome);
+                    }
+                });
+    }
+
+    private <T> void whenAnswered(CompletableFuture<T> answer, Consumer<T> action) {
+        moves.add(answer.thenAcceptAsync(
+                result -> underLock.accept(() -> action.accept(result)), services.connection().callbacks));
     }
 
     private void leaveToServer(Lease lease, String reason) {

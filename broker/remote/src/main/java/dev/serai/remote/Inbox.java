@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The wire's only way to hand a message back is a nack, which uses an attempt. So what was prefetched or released
  * is kept for a while after the last subscriber pauses or closes, and a suspension, a route's restart or the next poll
- * costs nothing. Where attempts lead to a dead-letter topic, it is kept for as long as a started message could be.
+ * costs nothing. Where attempts lead to a dead-letter topic, a paused subscriber keeps it for as long as it could keep
+ * a started message. A closed one does not, since another process may have taken over from it.
  *
  * <p>Its lock guards its subscribers and leases too. No user's code runs under it.
  */
@@ -54,7 +55,6 @@ final class Inbox implements PullStream.Listener {
     private final List<RemoteSubscriber> subscribers = new ArrayList<>();
 
     private long idleSince = IN_USE;
-    private long extensionMillis;
     private boolean closing;
 
     Inbox(String subscription, Services services) {
@@ -179,8 +179,7 @@ final class Inbox implements PullStream.Listener {
         long now = now();
         leases.snapshot().forEach(lease -> endIfOverdue(lease, now));
         leases.tick(now);
-        if (idleSince != IN_USE
-                && now - idleSince >= Math.max(KEPT_MILLIS, leases.countsAttempts() ? extensionMillis : 0)) {
+        if (idleSince != IN_USE && now - idleSince >= keptMillis()) {
             leases.handBackWaiting();
         }
         renewing.add(renewals.renewDue(now));
@@ -224,6 +223,13 @@ final class Inbox implements PullStream.Listener {
         leases.handBackWaiting();
         fail(Failures.closed());
         return settlements.confirmed();
+    }
+
+    private long keptMillis() {
+        return subscribers.stream()
+                .filter(subscriber -> subscriber.isOpen() && leases.countsAttempts())
+                .mapToLong(subscriber -> Lease.millis(subscriber.options.maxAckExtensionPeriod()))
+                .reduce(KEPT_MILLIS, Math::max);
     }
 
     private List<Delivery> start(RemoteSubscriber subscriber, int max) {
@@ -293,10 +299,7 @@ final class Inbox implements PullStream.Listener {
         settlements.flush();
         boolean inUse = false;
         for (RemoteSubscriber subscriber : subscribers) {
-            if (subscriber.isActive()) {
-                inUse = true;
-                extensionMillis = Lease.millis(subscriber.options.maxAckExtensionPeriod());
-            }
+            inUse |= subscriber.isActive();
             CompletableFuture<@Nullable Void> ready = subscriber.ready;
             boolean ended = !subscriber.isOpen() || subscriber.failure != null;
             if (ready != null && (ended || (subscriber.mayStart() && leases.hasReady()))) {

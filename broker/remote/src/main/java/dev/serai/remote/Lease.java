@@ -44,6 +44,9 @@ final class Lease {
     /** Whether it waits for the server to confirm the lease. */
     boolean awaitsReceipt;
 
+    /** Whether it stays in this process even with no subscriber, since the server might lose its dead letter. */
+    boolean withheld;
+
     /** When the server takes the message back, as far as it has confirmed. */
     long expiresAt;
 

@@ -107,6 +107,11 @@ final class Leases {
         return lease.reportedAttempt > 0 && isLast(lease.attempt);
     }
 
+    /** Whether the server counts this delivery as the last attempt, or the one before it. */
+    boolean isNearServersLimit(Lease lease) {
+        return lease.reportedAttempt > 0 && isLast(lease.reportedAttempt + 1);
+    }
+
     /** Whether the server has a dead-letter policy for this message that could not be read. */
     boolean hasUnknownPolicy(Lease lease) {
         return lease.reportedAttempt > 0 && !settings.hasDeadLetterPolicy();
@@ -220,6 +225,12 @@ final class Leases {
         }
     }
 
+    /** Retries a message whose dead letter cannot be stored now. */
+    void withhold(Lease lease, long now) {
+        lease.withheld = isNearServersLimit(lease);
+        retry(lease, now);
+    }
+
     /** Nacks a message that failed, and those of its key behind it, which the server sends again after it. */
     void nack(Lease lease, long now) {
         if (!holds(lease)) {
@@ -243,11 +254,11 @@ final class Leases {
         }
     }
 
-    /** Nacks all that no consumer has taken. */
+    /** Nacks all that no consumer has taken, except what is withheld. */
     void handBackWaiting() {
         fences.lower(Long.MAX_VALUE);
         for (Lease lease : snapshot()) {
-            if (!lease.taken && holds(lease)) {
+            if (!lease.taken && holds(lease) && !lease.withheld) {
                 handBack(lease);
             }
         }

@@ -57,6 +57,7 @@ final class RemoteBroker implements Broker {
     private final SubscriberStub subscriber;
     private final Set<Capability> capabilities;
     private final Resources resources;
+    private final RecentAnswers<Subscription> recentSubscriptions;
     private final Outbox outbox;
     private final LocalState state;
     private final Admin admin;
@@ -77,6 +78,7 @@ final class RemoteBroker implements Broker {
         }
         capabilities = Sets.immutableEnumSet(able);
         resources = new Resources(connection);
+        recentSubscriptions = new RecentAnswers<>(options.clock(), resources::subscription);
         outbox = new Outbox(connection, request -> connection.call(publisher.publishCallable(), request));
         state = new LocalState(connection, resources, outbox, options);
         admin = new RemoteAdmin(connection, this::caughtUp);
@@ -212,11 +214,12 @@ final class RemoteBroker implements Broker {
             if (options.push()) {
                 throw cannot("serve a push subscription, which its server does");
             }
+            // Every poll subscribes, and Google has a quota of administrative calls.
+            CompletableFuture<Subscription> read = connection.address.isGoogle()
+                    ? recentSubscriptions.get(subscription)
+                    : resources.subscription(subscription);
             // The right to consume does not include the right to read the settings.
-            return Failures.recover(
-                            resources.subscription(subscription),
-                            Code.PERMISSION_DENIED,
-                            Subscription.getDefaultInstance())
+            return Failures.recover(read, Code.PERMISSION_DENIED, Subscription.getDefaultInstance())
                     .thenApply(settings -> inboxes.computeIfAbsent(subscription, name -> new Inbox(name, services))
                             .attach(pullable(settings), options));
         });
@@ -283,8 +286,10 @@ final class RemoteBroker implements Broker {
 
     /** Answers a call that changes a topic or a subscription. */
     private <T extends @Nullable Object> CompletableFuture<T> change(Supplier<CompletableFuture<T>> call) {
-        return connection.answer(() -> call.get()
-                .whenComplete((result, failure) -> services.deadLetters().forgetResources()));
+        return connection.answer(() -> call.get().whenComplete((result, failure) -> {
+            recentSubscriptions.forget();
+            services.deadLetters().forgetResources();
+        }));
     }
 
     private static Subscription pullable(Subscription settings) {

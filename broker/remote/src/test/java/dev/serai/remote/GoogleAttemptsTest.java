@@ -150,6 +150,39 @@ class GoogleAttemptsTest extends OnFakeGoogle {
     }
 
     @Test
+    void aLetterThatNoSubscriptionWouldReceiveOutlastsItsSubscriberAndTheBroker() throws InterruptedException {
+        Subscriber subscriber = consume(deadLettering());
+        publish("A1");
+        failEveryAttempt(subscriber, "A1");
+
+        subscriber.close();
+        advanceSeconds(12);
+        fail(await(broker.subscribe(BILLING, SubscriberOptions.DEFAULTS)), "A1", 6);
+        broker.close();
+        clock.advance(Duration.ofMinutes(1));
+
+        assertThat(backlog(BILLING)).containsExactly("A1");
+    }
+
+    @Test
+    void aLetterWhoseSubscriptionWentDuringItsLastAttemptOutlastsItsSubscriber() throws InterruptedException {
+        createTriage();
+        Subscriber subscriber = consume(deadLettering());
+        publish("A1");
+        for (int attempt = 1; attempt < 5; attempt++) {
+            fail(subscriber, "A1", attempt);
+        }
+        Delivery last = next(subscriber, "A1");
+        await(broker.deleteSubscription(TRIAGE));
+        last.nack("no");
+
+        subscriber.close();
+        advanceSeconds(12);
+
+        assertThat(backlog(BILLING)).containsExactly("A1");
+    }
+
+    @Test
     void aDeadLetterTopicWithRetentionNeedsNoSubscription() throws InterruptedException {
         await(broker.updateTopic(
                 Topic.newBuilder()
@@ -197,6 +230,17 @@ class GoogleAttemptsTest extends OnFakeGoogle {
         eventually().until(() -> google.status(BILLING).inFlight() == 0);
         assertThat(backlog(received ? TRIAGE : BILLING)).hasSize(50);
         assertThat(google.faults().administrativeCalls()).hasSizeLessThanOrEqualTo(4);
+    }
+
+    @Test
+    void theSubscribersOfSuccessivePollsShareTheirAdministrativeCall() {
+        google.create(deadLettering().build());
+
+        for (int polls = 0; polls < 3; polls++) {
+            await(broker.subscribe(BILLING, SubscriberOptions.DEFAULTS)).close();
+        }
+
+        assertThat(google.faults().administrativeCalls()).containsExactly("GetSubscription");
     }
 
     private static Subscription.Builder ordered() {

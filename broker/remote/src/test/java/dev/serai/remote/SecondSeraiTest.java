@@ -161,6 +161,24 @@ class SecondSeraiTest {
     }
 
     @Test
+    void whatAClosedSubscriberPrefetchedSoonGoesToAnotherProcess() throws InterruptedException {
+        Broker broker = connect("");
+        publish("A1");
+        Subscriber subscriber = subscribe(broker);
+        assertThat(subscriber.whenReady()).succeedsWithin(PATIENCE);
+
+        subscriber.close();
+        for (int seconds = 0; seconds < 10; seconds += 2) {
+            // The first waits for the stream to end, and the second for the renewal that follows.
+            assertThat(backlog(broker) + backlog(broker)).isEqualTo(2);
+            assertThat(await(served.subscriptionStatus(BILLING)).inFlight()).isEqualTo(1);
+            clock.advance(Duration.ofSeconds(2));
+        }
+
+        next(subscribe(served), "A1");
+    }
+
+    @Test
     void aWrongTokenIsRefusedAtOnceAndNotShown() {
         options = options.withToken("not-the-right-one");
 
