@@ -59,11 +59,6 @@
       </exclusions>
     </dependency>
     <dependency>
-      <!-- The component needs it, and Camel Quarkus's core does not bring it. -->
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-seda</artifactId>
-    </dependency>
-    <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-rest</artifactId>
     </dependency>

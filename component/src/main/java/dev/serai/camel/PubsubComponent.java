@@ -1,7 +1,6 @@
 package dev.serai.camel;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.net.HostAndPort;
 import dev.serai.broker.Broker;
@@ -192,11 +191,6 @@ public class PubsubComponent extends HealthCheckComponent {
     @Override
     protected void doStart() throws Exception {
         super.doStart();
-        // Without it, the first message would fail deep inside the code that decides on its ack.
-        checkState(
-                getCamelContext().getClassResolver().resolveClass("org.apache.camel.component.seda.SedaEndpoint")
-                        != null,
-                "The pubsub component needs org.apache.camel:camel-seda: add it to the application's dependencies.");
         if (broker == null && brokerInstance == null) {
             refuseIfPropertiesAreDisabled();
         }

@@ -20,7 +20,6 @@ import org.apache.camel.health.HealthCheckHelper;
 import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.health.HealthCheckRepository;
 import org.apache.camel.impl.DefaultCamelContext;
-import org.apache.camel.impl.engine.DefaultClassResolver;
 import org.apache.camel.impl.health.DefaultHealthCheckRegistry;
 import org.apache.camel.spi.ComponentCustomizer;
 import org.apache.camel.support.PluginHelper;
@@ -48,21 +47,6 @@ class ComponentTest extends RouteTestSupport {
 
     private static Broker brokerOf(CamelContext context) {
         return context.getComponent("pubsub", PubsubComponent.class).activeBroker();
-    }
-
-    @Test
-    void anApplicationWithoutSedaIsToldToAddIt() throws Exception {
-        try (CamelContext context = new DefaultCamelContext()) {
-            context.setClassResolver(new DefaultClassResolver(context) {
-                @Override
-                public Class<?> resolveClass(String name) {
-                    return name.startsWith("org.apache.camel.component.seda.") ? null : super.resolveClass(name);
-                }
-            });
-            context.getComponent("pubsub", PubsubComponent.class).setBroker("memory:");
-
-            assertThat(refusal(context::start)).contains("needs org.apache.camel:camel-seda");
-        }
     }
 
     @Test

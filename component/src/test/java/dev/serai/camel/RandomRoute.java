@@ -182,13 +182,15 @@ final class RandomRoute {
             this.add = add;
         }
 
+        /** Behind a queue and with no error handler, since only later Camels wait for the completion and rethrow. */
         private static String saga(Use u) {
-            u.r.from("direct:saga-" + u.name)
+            u.r.from("seda:saga-" + u.name)
+                    .errorHandler(u.r.noErrorHandler())
                     .saga()
                     .propagation(SagaPropagation.REQUIRES_NEW)
                     .completion(u.route("direct"))
                     .log("idle");
-            return "direct:saga-" + u.name;
+            return "seda:saga-" + u.name + NO_WAIT;
         }
     }
 

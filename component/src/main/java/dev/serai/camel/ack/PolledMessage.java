@@ -79,6 +79,14 @@ public final class PolledMessage extends SynchronizationAdapter {
         }
     }
 
+    /** Camel 4.22 ends the polled exchange itself when the aggregation strategy throws. */
+    @Override
+    public void onFailure(Exchange ended) {
+        if (ended.equals(exchange)) {
+            settle(Failure.of(ended));
+        }
+    }
+
     private void settle(@Nullable Failure failure) {
         if (settled.compareAndSet(false, true)) {
             policy.settle(delivery, failure, true);

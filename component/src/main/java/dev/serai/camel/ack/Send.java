@@ -4,9 +4,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
-import org.apache.camel.WaitForTaskToComplete;
-import org.apache.camel.component.seda.SedaEndpoint;
-import org.apache.camel.spi.InterceptSendToEndpoint;
+import org.apache.camel.util.ObjectHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * plain form the sender waits for that copy and takes its result, failure included. A {@link HandOff} does not wait.
  */
 class Send extends Scope {
+
+    private static final boolean HAS_SEDA =
+            ObjectHelper.loadClass("org.apache.camel.component.seda.SedaEndpoint", Send.class.getClassLoader()) != null;
 
     private final Work work;
     private final Endpoint endpoint;
@@ -34,25 +35,11 @@ class Send extends Scope {
             // Nothing can prevent the send itself by now.
             exchange.setException(new IllegalStateException(endpoint.getEndpointBaseUri() + " " + refusal));
             scope.fail(Failure.of(exchange.getException()));
-            return;
-        }
-        Endpoint target =
-                endpoint instanceof InterceptSendToEndpoint wrapper ? wrapper.getOriginalEndpoint() : endpoint;
-        if (target instanceof SedaEndpoint queue && !waits(exchange, queue)) {
-            HandOff.begin(scope, exchange, endpoint, queue);
-        } else if (target instanceof SedaEndpoint queue
-                ? !queue.isMultipleConsumers()
-                : endpoint.getEndpointUri().startsWith("kamelet:")) {
+        } else if (endpoint.getEndpointUri().startsWith("kamelet:")) {
             Scope.put(exchange, new Send(scope, exchange, endpoint));
+        } else if (HAS_SEDA) {
+            SedaSends.begin(scope, exchange, endpoint);
         }
-    }
-
-    private static boolean waits(Exchange exchange, SedaEndpoint queue) {
-        WaitForTaskToComplete wait = exchange.getProperty(
-                Exchange.ASYNC_WAIT, queue.getWaitForTaskToComplete(), WaitForTaskToComplete.class);
-        return wait == WaitForTaskToComplete.Always
-                || (wait == WaitForTaskToComplete.IfReplyExpected
-                        && exchange.getPattern().isOutCapable());
     }
 
     /** A send has returned. */
