@@ -16,6 +16,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.rules.DeadLetterRules;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -98,6 +99,23 @@ abstract class RedriveContract extends ContractFixture {
 
         assertThat(backlog("billing")).containsExactlyInAnyOrder("a", "b");
         assertThat(backlog("triage")).isEmpty();
+    }
+
+    /** A remote client publishes the letter itself, and acks the message afterwards. */
+    @Test
+    void aRedriveBetweenAClientsLetterAndItsAckLosesNothing() {
+        publish("a");
+        Subscriber subscriber = subscribe("billing");
+        Delivery failed = only(subscriber, "a");
+        PubsubMessage letter = DeadLetterRules.letter(named("billing").build(), failed.message(), 1, "no");
+        await(broker.publish(topic("dead"), List.of(letter)));
+
+        redrive("billing");
+        failed.ack();
+
+        settle();
+        assertThat(backlog("triage")).isEmpty();
+        assertThat(backlog("billing")).containsExactly("a");
     }
 
     @Test

@@ -128,7 +128,8 @@ final class Redriver {
         returned++;
         if (!dryRun) {
             PubsubMessage original = DeadLetterRules.original(target.settings(), letter);
-            if (distinct.add(original)) {
+            // A client that publishes a letter itself acks the message later, so the one that is there may be going.
+            if (distinct.add(original) || !chunk.header().audience().deadLetters()) {
                 target.topic().appendFor(target, original);
             }
             target.records().redriven++;
