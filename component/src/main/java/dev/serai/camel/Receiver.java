@@ -59,6 +59,9 @@ final class Receiver {
 
     private volatile boolean forced;
 
+    /** The last fault, until a message arrives. A damaged subscription accepts each new subscriber, and then fails it. */
+    private volatile @Nullable String lastFault;
+
     Receiver(
             PubsubEndpoint endpoint,
             String subscription,
@@ -171,6 +174,9 @@ final class Receiver {
         List<Delivery> gathered = List.of();
         try {
             gathered = from.receive(batching.size(), IDLE_WAIT);
+            if (lastFault != null && !gathered.isEmpty()) {
+                lastFault = null;
+            }
             if (gathered.isEmpty() || batching.timeout().isZero()) {
                 return gathered;
             }
@@ -235,6 +241,10 @@ final class Receiver {
             subscriber = null;
             fault = cause;
             failed.close();
+            if (cause.toString().equals(lastFault)) {
+                return;
+            }
+            lastFault = cause.toString();
         }
         faults.handleException("The subscription " + subscription + " cannot be read; trying again each second", cause);
     }
@@ -248,6 +258,7 @@ final class Receiver {
                 notifyAll();
             } catch (RuntimeException e) {
                 fault = e;
+                lastFault = e.toString();
             }
         }
     }
