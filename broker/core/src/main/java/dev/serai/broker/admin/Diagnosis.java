@@ -140,7 +140,16 @@ public final class Diagnosis {
                             + " raise maxOutstandingMessages.");
         } else if (findings.stream().noneMatch(finding -> finding.severity() == Finding.Severity.STUCK)
                 && symptoms.backoff() == null) {
-            add(Cause.DRAINING, backlog + " Consumers hold " + status.inFlight() + ". " + lastAck(), "");
+            String summary = backlog + " Consumers hold " + status.inFlight() + ". " + lastAck();
+            if (isIdleBesideOldMessages()) {
+                add(
+                        Cause.BACKOFF,
+                        summary,
+                        "If this lasts, its consumers keep releasing these messages, as a route does while its"
+                                + " circuit breaker is open. Fix the cause of that.");
+            } else {
+                add(Cause.DRAINING, summary, "");
+            }
         }
         Symptoms.Running longest = consumers.longest();
         if (longest != null && longest.time().compareTo(A_WHILE) >= 0) {
@@ -161,6 +170,13 @@ public final class Diagnosis {
     private boolean isBurst() {
         return isWithin(symptoms.consumers().sinceLastAck(), A_WHILE)
                 && status.oldestUnackedAge().compareTo(A_WHILE) < 0;
+    }
+
+    /** Releases are not stored, so this is all that shows of messages which wait after them. */
+    private boolean isIdleBesideOldMessages() {
+        return status.inFlight() == 0
+                && !isWithin(symptoms.consumers().sinceLastAck(), A_WHILE)
+                && status.oldestUnackedAge().compareTo(A_WHILE) >= 0;
     }
 
     private String lastAck() {

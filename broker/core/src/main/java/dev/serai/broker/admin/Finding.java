@@ -37,7 +37,7 @@ public record Finding(Cause cause, Severity severity, String summary, String nex
         DEADLINES_EXPIRING(Severity.STUCK),
         /** An ordering key waits behind a message that keeps failing. */
         KEY_BLOCKED(Severity.STUCK),
-        /** Failed messages wait for their next attempt. */
+        /** Messages that failed, or that keep being released, wait for their next delivery. */
         BACKOFF(Severity.WARNING),
         /** A consumer has held one message for a long time. */
         SLOW_HANDLER(Severity.WARNING),

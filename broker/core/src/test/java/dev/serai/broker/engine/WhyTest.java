@@ -66,6 +66,20 @@ class WhyTest extends PullFixture {
     }
 
     @Test
+    void whatIsOnlyEverReleasedIsNotDraining() {
+        create(named("billing"));
+        Subscriber subscriber = subscribe("billing");
+        publish("a");
+
+        for (int releases = 0; releases < 5; releases++) {
+            advance(ofSeconds(20));
+            pullOnly(subscriber, "a").release();
+        }
+
+        assertThat(verdict(Cause.BACKOFF).nextStep()).contains("releasing");
+    }
+
+    @Test
     void namesAMissingOrSuspendedConsumer() {
         create(named("billing"));
         publish("a", "b");
