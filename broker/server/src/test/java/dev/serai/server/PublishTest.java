@@ -60,7 +60,7 @@ class PublishTest extends ServerFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"googclient_deliveryattempt", "googclient_schemaname", "googclient_baggage"})
+    @ValueSource(strings = {"googclient_deliveryattempt", "googclient_schemaname", "googclient_x-cloud-trace-context"})
     void anAttributeThatGoogleRefusesIsRefused(String key) {
         PubsubMessage received = zeros(1).toBuilder().putAttributes(key, "1").build();
 

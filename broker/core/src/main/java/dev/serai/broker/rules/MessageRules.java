@@ -29,9 +29,13 @@ public final class MessageRules {
     /** The longest ordering key, in UTF-8. */
     public static final int MAX_ORDERING_KEY_BYTES = 1_024;
 
-    /** Google's clients send a trace in these, and Pub/Sub takes no other key of that kind. The last is older Node's. */
-    private static final Set<String> TRACE_ATTRIBUTES =
-            Set.of("googclient_traceparent", "googclient_tracestate", "googclient_OpenTelemetrySpanContext");
+    /** Google's clients send a trace in these: all in the first two, older Node in the third, and Java in the rest. */
+    private static final Set<String> TRACE_ATTRIBUTES = Set.of(
+            "googclient_traceparent",
+            "googclient_tracestate",
+            "googclient_OpenTelemetrySpanContext",
+            "googclient_OpenCensusTraceContextKey",
+            "googclient_OpenCensusTagContextKey");
 
     /** Google's Java client adds this to what it receives. */
     private static final String DELIVERY_ATTEMPT = "googclient_deliveryattempt";

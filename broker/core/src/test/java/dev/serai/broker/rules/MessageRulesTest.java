@@ -46,6 +46,9 @@ class MessageRulesTest {
         refuses(attribute("GooGle", "v"), "reserves");
         refuses(attribute("googclient_x-cloud-trace-context", "v"), "reserves");
         accepts(attribute("googclient_traceparent", "v"));
+        accepts(attribute("googclient_OpenTelemetrySpanContext", "v"));
+        accepts(attribute("googclient_OpenCensusTraceContextKey", "v"));
+        accepts(attribute("googclient_OpenCensusTagContextKey", "v"));
     }
 
     private static PubsubMessage.Builder data(int bytes) {
