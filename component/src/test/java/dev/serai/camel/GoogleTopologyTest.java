@@ -81,9 +81,9 @@ class GoogleTopologyTest extends RouteTestSupport {
                 .setKmsKeyName("projects/shop/locations/eu/keyRings/ring/cryptoKeys/key")
                 .setMessageStoragePolicy(MessageStoragePolicy.newBuilder().addAllowedPersistenceRegions("europe-west1"))
                 .addMessageTransforms(TRANSFORM)
-                .putLabels("goog-terraform-provisioned", "true")
+                .putLabels("team", "pay")
                 .build();
-        google.create(provided.toBuilder().putLabels("team", "old").build());
+        google.create(provided);
         declare("topics: {orders: {messageRetentionDuration: 1d}}");
         camel.start();
 
@@ -105,7 +105,7 @@ class GoogleTopologyTest extends RouteTestSupport {
 
         Subscription export = google.subscription(subscription("export"));
         assertThat(export.getBigqueryConfig().getTable()).isEqualTo("shop.sales.orders");
-        assertThat(export.getLabelsMap()).containsOnlyKeys("goog-terraform-provisioned");
+        assertThat(export.getLabelsMap()).containsOnlyKeys("team");
         assertThat(export.getAckDeadlineSeconds()).isEqualTo(30);
         assertThat(google.faults().calls())
                 .filteredOn(call -> call.startsWith("Update"))
@@ -125,7 +125,7 @@ class GoogleTopologyTest extends RouteTestSupport {
         google.create(topicNamed("orders").setKmsKeyName("key").build());
         google.create(subscriptionTo("orders", "export")
                 .setBigqueryConfig(BigQueryConfig.newBuilder().setTable("shop.sales.orders"))
-                .putLabels("goog-terraform-provisioned", "true")
+                .putLabels("team", "pay")
                 .build());
     }
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param sources the first source to give each setting, by its path
  * @param fallbacks the settings to use where there is no other value
  * @param origin where the subscription is declared
- * @param listed whether the file lists it, in which case nothing that is stored counts
+ * @param listed whether the file lists it, in which case no stored setting counts
  */
 record DeclaredSubscription(
         Subscription given, Map<String, String> sources, Subscription fallbacks, String origin, boolean listed) {

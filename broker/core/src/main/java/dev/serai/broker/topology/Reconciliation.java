@@ -3,7 +3,6 @@ package dev.serai.broker.topology;
 import static dev.serai.broker.BrokerException.await;
 import static java.util.stream.Collectors.toMap;
 
-import com.google.common.collect.Maps;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.FieldMask;
 import com.google.protobuf.Message;
@@ -34,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One pass that brings a broker in line with a topology: first every check, then the writes. It compares only the
- * settings that a topology can express, so no update's mask names any other.
+ * settings that a topology can express, so no update's mask names any other. It removes no label, since people and
+ * other tools add their own.
  */
 final class Reconciliation {
 
@@ -85,7 +85,7 @@ final class Reconciliation {
             stored = await(broker.getTopic(listed.getName()));
         }
         Topic wanted = listed.toBuilder()
-                .putAllLabels(googlesLabels(stored.getLabelsMap()))
+                .putAllLabels(stored.getLabelsMap())
                 .putAllLabels(listed.getLabelsMap())
                 .build();
         FieldMask changes = differences(ResourceRules.supportedPart(stored), wanted);
@@ -120,7 +120,7 @@ final class Reconciliation {
         }
         Subscription current = ResourceRules.supportedPart(stored);
         Subscription wanted = declared.over(current).toBuilder()
-                .putAllLabels(googlesLabels(stored.getLabelsMap()))
+                .putAllLabels(stored.getLabelsMap())
                 .putAllLabels(declared.given().getLabelsMap())
                 .build();
         FIXED_SETTINGS.forEach(path -> refuseChange(declared, path, current, wanted));
@@ -131,11 +131,6 @@ final class Reconciliation {
                             + " that " + declared.origin() + " gives it would end that. Use a new subscription name.");
         }
         return checked(declared, () -> ResourceRules.updated(current, wanted, CHANGEABLE_SETTINGS));
-    }
-
-    /** Google's own services and tools mark what they manage with these. */
-    private static Map<String, String> googlesLabels(Map<String, String> labels) {
-        return Maps.filterKeys(labels, key -> key.startsWith("goog-"));
     }
 
     private static Subscription checked(DeclaredSubscription declared, Supplier<Subscription> check) {

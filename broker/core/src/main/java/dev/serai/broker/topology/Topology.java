@@ -113,7 +113,7 @@ public final class Topology {
     /**
      * Creates what the broker lacks and updates what differs; it never deletes, and writes nothing if nothing differs.
      * The file is the whole truth for what it lists, while a consumer changes only the fields that it gives. A
-     * setting that no file can express stays as it is.
+     * setting that no file can express stays as it is, and so does a label that the file does not name.
      *
      * <p>A broker without {@link Capability#DECLARING} is left as it is, and is refused if it lacks a resource or has
      * another value for a setting that is given here.

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -109,7 +110,7 @@ class TopologyTest {
         file("""
                 topics:
                   orders:
-                    labels: {team: a}
+                    messageRetentionDuration: 1d
                     subscriptions: {billing: {ackDeadlineSeconds: 30, retryPolicy: {}}, audit: {}}
                   other:
                 """).applyTo(broker);
@@ -118,7 +119,20 @@ class TopologyTest {
 
         assertThat(stored()).isEqualTo(billing(ON_ORDERS + "ack_deadline_seconds: 10"));
         assertThat(await(broker.listSubscriptions("local"))).hasSize(2);
-        assertThat(await(broker.listTopics("local"))).hasSize(2).allMatch(topic -> topic.getLabelsCount() == 0);
+        assertThat(await(broker.listTopics("local"))).hasSize(2).noneMatch(Topic::hasMessageRetentionDuration);
+    }
+
+    @Test
+    void labelsThatTheFileDoesNotNameStay() throws IOException {
+        String labelled = "topics: {orders: {labels: %1$s, subscriptions: {billing: {labels: %1$s}}}}";
+        file(labelled.formatted("{team: a, owner: ann}")).applyTo(broker);
+
+        file(labelled.formatted("{team: b}")).applyTo(broker);
+        billingInFile("").applyTo(broker);
+
+        Map<String, String> expected = Map.of("team", "b", "owner", "ann");
+        assertThat(stored().getLabelsMap()).isEqualTo(expected);
+        assertThat(await(broker.getTopic(stored().getTopic())).getLabelsMap()).isEqualTo(expected);
     }
 
     @Test
