@@ -16,10 +16,8 @@ class HttpHeadersTest extends RouteTestSupport {
     private static final Map<String, String> TRANSPORT = headers("""
             Connection: keep-alive
             Content-Length: 5
-            accept: application/json, */*
             accept-encoding: gzip, deflate, br, zstd
             accept-language: en-GB,en;q=0.9
-            origin: https://shop.example
             priority: u=1, i
             referer: https://shop.example/cart?session=secret
             sec-ch-ua-platform: "Linux"
@@ -48,10 +46,18 @@ class HttpHeadersTest extends RouteTestSupport {
             Idempotency-Key: 8
             X-Request-Id: 9
             X-Hub-Signature-256: sha256=1f
+            Content-Encoding: gzip
             Content-Type: application/json""");
 
     private static final Map<String, String> COMMON_WORDS =
             Map.of("priority", "high", "origin", "LHR", "date", "2026-03-04", "range", "short", "via", "Dubai");
+
+    /** An application's own values for these look just like HTTP's. */
+    private static final Map<String, String> AMBIGUOUS = headers("""
+            host: shop.example
+            origin: https://shop.example
+            accept: application/json, */*
+            date: Wed, 04 Mar 2026 05:06:07 GMT""");
 
     @BeforeEach
     void subscribeToCopies() {
@@ -79,7 +85,7 @@ class HttpHeadersTest extends RouteTestSupport {
 
     private static Map<String, String> request(Map<String, String> headers) {
         Map<String, String> request = new HashMap<>(headers);
-        request.put("Host", "shop.example");
+        AMBIGUOUS.forEach(request::putIfAbsent);
         request.put(Exchange.HTTP_URL, "https://shop.example/orders");
         return request;
     }
@@ -98,14 +104,14 @@ class HttpHeadersTest extends RouteTestSupport {
     @Test
     void allowedHeadersArePublished() throws Exception {
         assertThat(published("?allowedHeaders=x-api-key,host,User-Agent", request(everything())))
-                .containsKeys("X-API-KEY", "Host", "user-agent")
+                .containsKeys("X-API-KEY", "host", "user-agent")
                 .hasSize(OWN.size() + 3);
     }
 
     @Test
     void aCommonWordWithAValueOfTheApplicationsOwnIsPublished() throws Exception {
         assertThat(published("", request(COMMON_WORDS))).isEqualTo(COMMON_WORDS);
-        assertThat(published("", Map.of("host", "db-7"))).isEqualTo(Map.of("host", "db-7"));
+        assertThat(published("", AMBIGUOUS)).isEqualTo(AMBIGUOUS);
     }
 
     @Test
@@ -122,6 +128,14 @@ class HttpHeadersTest extends RouteTestSupport {
     }
 
     @Test
+    void aResponsesDateIsNotPublished() throws Exception {
+        Map<String, String> headers = new HashMap<>(AMBIGUOUS);
+        headers.put(Exchange.HTTP_RESPONSE_CODE, "200");
+
+        assertThat(published("", headers)).containsOnlyKeys("host", "origin", "accept");
+    }
+
+    @Test
     void aConsumersHttpCallGetsNoCredentialOrTransportHeaderFromAPublisher() throws Exception {
         start(r -> r.from(BILLING + "&allowedHeaders=api_key").process(record));
         publishWith(everything());
@@ -134,16 +148,16 @@ class HttpHeadersTest extends RouteTestSupport {
     }
 
     @Test
-    void aRouteBetweenTopicsKeepsTheApplicationsOwnHost() throws Exception {
+    void aRouteBetweenTopicsKeepsWhatMayBeTheApplicationsOwn() throws Exception {
         start(r -> r.from(BILLING).to("pubsub:copies"));
         Map<String, String> attributes = everything();
-        attributes.put("host", "db-7");
+        attributes.putAll(AMBIGUOUS);
         publishWith(attributes);
 
         assertThat(takeOne("archive").getAttributesMap())
                 .containsAllEntriesOf(OWN)
-                .containsEntry("host", "db-7")
-                .hasSize(OWN.size() + 1);
+                .containsAllEntriesOf(AMBIGUOUS)
+                .hasSize(OWN.size() + AMBIGUOUS.size());
     }
 
     @Test

@@ -64,33 +64,43 @@ public final class HttpHeaders {
     /** Applications use these words too, as in {@code priority=high}, so they count only with a value of HTTP's. */
     private static final Map<String, Pattern> COMMON_WORDS = ImmutableSortedMap.<String, Pattern>orderedBy(
                     CASE_INSENSITIVE_ORDER)
-            .put("Accept", startingWith("[\\w*]+/[\\w*]"))
             .put("Connection", startingWith("(close|keep-alive|upgrade|te)\\s*(,|$)"))
-            .put("Date", startingWith("\\w{3}, \\d\\d? \\w{3} \\d{4} [\\d:]{8} GMT$"))
             .put("Expect", startingWith("100-continue"))
             .put("Forwarded", startingWith("(for|by|host|proto)="))
-            .put("Origin", startingWith("null$|[\\w-]+://[^/]+$"))
             .put("Priority", startingWith("u=\\d|i(,|$)"))
             .put("Range", startingWith("bytes="))
             .put("Upgrade", startingWith("h2c|websocket|TLS/"))
             .put("Via", startingWith("(HTTP/)?\\d(\\.\\d)? \\S"))
             .buildOrThrow();
 
+    /** An application's own value for these can have HTTP's form too, so they count only in a message of HTTP's. */
+    private static final Map<String, Pattern> AMBIGUOUS_WORDS = ImmutableSortedMap.<String, Pattern>orderedBy(
+                    CASE_INSENSITIVE_ORDER)
+            .put("Accept", startingWith("[\\w*]+/[\\w*]"))
+            .put("Date", startingWith("\\w{3}, \\d\\d? \\w{3} \\d{4} [\\d:]{8} GMT$"))
+            .put("Host", startingWith(""))
+            .put("Origin", startingWith("null$|[\\w-]+://[^/]+$"))
+            .buildOrThrow();
+
     private HttpHeaders() {}
 
     static boolean isTransport(String name, @Nullable Object value) {
-        if (TRANSPORT.contains(name) || startsWithAny(name, TRANSPORT_PREFIXES)) {
-            return true;
-        }
-        Pattern form = COMMON_WORDS.get(name);
+        return TRANSPORT.contains(name)
+                || startsWithAny(name, TRANSPORT_PREFIXES)
+                || hasForm(COMMON_WORDS, name, value);
+    }
+
+    /** Whether the rest of a message shows that an ambiguous header is HTTP's. Of these, a response has only a date. */
+    static boolean isTransportIn(Message message, String name, @Nullable Object value) {
+        return hasForm(AMBIGUOUS_WORDS, name, value)
+                && (name.equalsIgnoreCase("Date") ? areIn(message) : isRequest(message));
+    }
+
+    private static boolean hasForm(Map<String, Pattern> forms, String name, @Nullable Object value) {
+        Pattern form = forms.get(name);
         return form != null
                 && value instanceof String text
                 && form.matcher(text).lookingAt();
-    }
-
-    /** Any value can be a host, so only the rest of the message tells HTTP's header from an application's. */
-    static boolean isHostOfRequest(String name, Message message) {
-        return name.equalsIgnoreCase("Host") && isRequest(message);
     }
 
     /** Whether a message has taken on the headers of an HTTP request or response. */

@@ -61,7 +61,7 @@ public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
     public boolean applyFilterToCamelHeaders(String name, @Nullable Object value, Exchange exchange) {
         boolean listed = passesNeitherWay(name, value)
                 || PROVENANCE.contains(name)
-                || HttpHeaders.isHostOfRequest(name, exchange.getMessage());
+                || HttpHeaders.isTransportIn(exchange.getMessage(), name, value);
         return (listed && !allowed.contains(name))
                 || MessageRules.isReservedAttribute(name)
                 || userFiltersOut(name, value, exchange);
