@@ -1,6 +1,7 @@
 package dev.serai.contract;
 
 import static dev.serai.broker.BrokerException.await;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -116,6 +117,27 @@ abstract class RedriveContract extends ContractFixture {
         settle();
         assertThat(backlog("triage")).isEmpty();
         assertThat(backlog("billing")).containsExactly("a");
+    }
+
+    @Test
+    void aMessageThatIsDueToExpireDoesNotReplaceItsRedrivenCopy() {
+        await(broker.updateSubscription(
+                named("billing")
+                        .setMessageRetentionDuration(Durations.fromMinutes(10))
+                        .build(),
+                FieldMask.newBuilder().addPaths("message_retention_duration").build()));
+        publish("a");
+        snapshot("before", "billing");
+        for (int redrives = 0; redrives < 2; redrives++) {
+            deadLetter("billing", "a");
+            clock.advance(ofMinutes(11));
+            redrive("billing");
+        }
+        PubsubMessage redriven = peek("billing").get(0);
+
+        seek("billing", "before");
+
+        assertThat(peek("billing")).contains(redriven);
     }
 
     @Test

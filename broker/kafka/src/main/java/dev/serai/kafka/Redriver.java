@@ -54,7 +54,7 @@ final class Redriver {
                 node.readers,
                 targetStanding,
                 targetStanding.partitions().stream().map(Partition::backlog).toList());
-        distinct = new DistinctMessages(backlog::published);
+        distinct = new DistinctMessages(backlog::published, targetStanding.expiredUpToMillis());
     }
 
     Redrive.Result run() {

@@ -71,7 +71,7 @@ final class Seeker {
                 .distinct());
         List<ImmutableRangeSet<Long>> omitted = new ArrayList<>();
         for (int p = 0; p < standing.topic().partitions(); p++) {
-            DistinctMessages distinct = new DistinctMessages(reader::published);
+            DistinctMessages distinct = new DistinctMessages(reader::published, standing.expiredUpToMillis());
             RangeSet<Long> offsets = TreeRangeSet.create();
             reader.forEachRedriven(p, record -> {
                 if (!destination.gives().test(record)

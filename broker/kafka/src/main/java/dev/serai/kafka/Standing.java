@@ -36,6 +36,11 @@ record Standing(
         return partitions.stream().map(Partition::end).toList();
     }
 
+    /** The latest publish time that has outlived the retention. */
+    long expiredUpToMillis() {
+        return entry.expiry(topic).map(period -> at.wall() - period.toMillis()).orElse(Long.MIN_VALUE);
+    }
+
     Totals totals() {
         return partitions.stream().map(Partition::totals).reduce(Totals.ZERO, Totals::plus);
     }

@@ -192,6 +192,10 @@ final class LiveSubscription {
         return settings.getDetached() ? null : retention.left(round.wall());
     }
 
+    long expiredUpToMillis() {
+        return retention.expiredUpTo(round.wall());
+    }
+
     boolean isInFlight(long offset) {
         return state.isInFlight(offset) || pulled.holds(offset);
     }

@@ -48,7 +48,8 @@ final class Redriver {
         dryRun = request.dryRun();
         end = holder.topic().log().end();
         distinct = new DistinctMessages(
-                id -> target.topic().log().find(id, offset -> target.backlog().contains(offset)));
+                id -> target.topic().log().find(id, offset -> target.backlog().contains(offset)),
+                target.expiredUpToMillis());
         searched = dryRun || target.records().redriven + target.records().seeks == 0 ? NONE : 0;
         checkBothLive(catalog);
     }

@@ -34,7 +34,7 @@ final class Replay {
         log = subscription.topic().log();
         filter = subscription.filter();
         before = subscription.backlog();
-        distinct = new DistinctMessages(id -> log.find(id, unacked::contains));
+        distinct = new DistinctMessages(id -> log.find(id, unacked::contains), subscription.expiredUpToMillis());
         List<ChunkHeader> headers = log.writtenHeaders(0, HEADERS_PER_READ);
         while (!headers.isEmpty()) {
             headers.forEach(header -> add(header, wanted.apply(header)));

@@ -62,9 +62,14 @@ final class Retention {
         if (header == null || spares(header)) {
             return null;
         }
-        long kept =
-                Math.max(period.toMillis(), Durations.toMillis(topic.settings().getMessageRetentionDuration()));
-        return Duration.ofMillis(Math.max(0, header.publishMillis() + kept - wallMillis));
+        return Duration.ofMillis(Math.max(0, header.publishMillis() - expiredUpTo(wallMillis)));
+    }
+
+    /** The latest publish time that has outlived both its own retention and the topic's. */
+    long expiredUpTo(long wallMillis) {
+        return wallMillis
+                - Math.max(
+                        period.toMillis(), Durations.toMillis(topic.settings().getMessageRetentionDuration()));
     }
 
     /** Does some of a pass, and tells whether there is more. */

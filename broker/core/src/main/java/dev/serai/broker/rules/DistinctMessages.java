@@ -6,6 +6,7 @@ import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import java.util.HashSet;
@@ -26,11 +27,16 @@ public final class DistinctMessages {
     private static final int MAX_REDRIVEN = 100_000;
 
     private final Function<String, @Nullable PubsubMessage> published;
+    private final long expiredUpToMillis;
     private final Set<Long> redriven = new HashSet<>();
 
-    /** The function finds a message of the backlog by its id. */
-    public DistinctMessages(Function<String, @Nullable PubsubMessage> published) {
+    /**
+     * The function finds a message of the backlog by its id. One that was published by {@code expiredUpToMillis} is about to
+     * leave the backlog, and so takes the place of no other.
+     */
+    public DistinctMessages(Function<String, @Nullable PubsubMessage> published, long expiredUpToMillis) {
         this.published = published;
+        this.expiredUpToMillis = expiredUpToMillis;
     }
 
     /** Takes in a redriven message, under its first id if that is known, and tells whether the backlog lacked it. */
@@ -41,10 +47,16 @@ public final class DistinctMessages {
         }
         long fingerprint = fingerprint(message);
         PubsubMessage first = published.apply(message.getMessageId());
-        if (first != null && fingerprint(first) == fingerprint) {
+        if (first != null && !isExpired(first) && fingerprint(first) == fingerprint) {
             return false;
         }
-        return redriven.size() < MAX_REDRIVEN ? redriven.add(fingerprint) : !redriven.contains(fingerprint);
+        return redriven.size() < MAX_REDRIVEN && !isExpired(message)
+                ? redriven.add(fingerprint)
+                : !redriven.contains(fingerprint);
+    }
+
+    private boolean isExpired(PubsubMessage message) {
+        return message.hasPublishTime() && Timestamps.toMillis(message.getPublishTime()) <= expiredUpToMillis;
     }
 
     private static long fingerprint(PubsubMessage message) {
