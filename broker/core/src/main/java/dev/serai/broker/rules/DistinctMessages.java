@@ -50,9 +50,8 @@ public final class DistinctMessages {
         if (first != null && !isExpired(first) && fingerprint(first) == fingerprint) {
             return false;
         }
-        return redriven.size() < MAX_REDRIVEN && !isExpired(message)
-                ? redriven.add(fingerprint)
-                : !redriven.contains(fingerprint);
+        boolean remembers = redriven.size() < MAX_REDRIVEN && !isExpired(message);
+        return remembers ? redriven.add(fingerprint) : !redriven.contains(fingerprint);
     }
 
     private boolean isExpired(PubsubMessage message) {
