@@ -167,6 +167,8 @@ class DamageTest extends PullFixture {
         assertThat(await(broker.admin().why(subscription("billing"))).verdict().cause())
                 .isEqualTo(Finding.Cause.DAMAGED);
         seekAsAdvised(subscribe("billing"));
+        // The round after the seek trims the log.
+        settle();
         assertThat(disk.count(Keys.CHUNK_HEADER)).isZero();
     }
 
