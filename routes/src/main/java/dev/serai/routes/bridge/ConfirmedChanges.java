@@ -1,6 +1,7 @@
 package dev.serai.routes.bridge;
 
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * The edits of a bridge that its user has confirmed, although they may lose or repeat records. Each value names one
@@ -32,6 +33,24 @@ public final class ConfirmedChanges {
                 "The bridge '" + settings.bridge() + "' has read " + former + ", and now has another source. What it"
                         + " has not yet read there would be left behind, and what both sources hold would be repeated."
                         + " To go on as before, undo the edit. To begin the new source");
+    }
+
+    /**
+     * Refuses to begin what another bridge has copied into the same topic, under any address, unless it is confirmed.
+     *
+     * @param what the thing to begin, in words
+     * @param hasRead whether a bridge with these checkpoints has read it
+     */
+    public void requireFirstReader(Intake intake, String what, Predicate<CheckpointReader> hasRead) {
+        intake.otherBridges().forEach((other, checkpoints) -> {
+            if (hasRead.test(checkpoints)) {
+                require(
+                        "bridge/" + other,
+                        "The bridge '" + settings.bridge() + "' would read " + what + ", which the bridge '" + other
+                                + "' has been reading. Both feed one topic, so records would be repeated or skipped."
+                                + " To go on as before, undo the edit. To begin where 'startFrom' says");
+            }
+        });
     }
 
     /** The explanation ends with the start of a sentence that says what the confirmation does. */

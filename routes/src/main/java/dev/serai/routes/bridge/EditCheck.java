@@ -1,7 +1,11 @@
 package dev.serai.routes.bridge;
 
+import static dev.serai.broker.BrokerException.await;
+
+import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.rules.Names;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -11,6 +15,18 @@ import org.slf4j.LoggerFactory;
 final class EditCheck {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
+
+    private static final CheckpointReader NO_CHECKPOINTS = new CheckpointReader() {
+        @Override
+        public Optional<ByteString> get(String key) {
+            return Optional.empty();
+        }
+
+        @Override
+        public List<StateStore.Entry> list(String prefix, String after, int max) {
+            return List.of();
+        }
+    };
 
     private final Bridge bridge;
     private final BridgeDefinition definition;
@@ -50,8 +66,9 @@ final class EditCheck {
         if (!sameSource || formerTopic.isPresent()) {
             Ledger.bridges(state).stream()
                     .filter(name -> !name.equals(definition.name()))
-                    .forEach(this::checkAgainst);
+                    .forEach(other -> checkAgainst(other, own, "To begin where 'startFrom' says"));
         }
+        checkSuccessors();
 
         if (hasRun && startFrom.isPresent()) {
             checkStartFrom(last, now.startFrom());
@@ -84,8 +101,18 @@ final class EditCheck {
                         + " To send only what is still unread to the new topic");
     }
 
-    private void checkAgainst(String other) {
-        Optional<String> shared = identity.readOnlyBy(StateSlice.checkpointsOf(state, other, definition.source()), own);
+    /** Once another bridge has taken this one's place, this one's checkpoints no longer tell what the topic has. */
+    private void checkSuccessors() {
+        String prefix = successorsOf(definition.name());
+        for (StateStore.Entry successor : new StateSlice(state, prefix).listAll("")) {
+            checkAgainst(successor.key(), NO_CHECKPOINTS, "To go on from where this bridge stopped");
+            await(state.write(List.of(new StateStore.Change(prefix + successor.key(), null))));
+        }
+    }
+
+    private void checkAgainst(String other, CheckpointReader current, String outcome) {
+        Optional<String> shared =
+                identity.readOnlyBy(StateSlice.checkpointsOf(state, other, definition.source()), current);
         if (shared.isEmpty()) {
             return;
         }
@@ -99,14 +126,14 @@ final class EditCheck {
                         found -> Names.topic(host.project(), found.resource().text())))
                 .map(topic::equals)
                 .orElse(true);
-        String start = "The bridge '" + definition.name() + "' would begin to read " + shared.get()
-                + ", which the bridge '" + other + "' has been reading. ";
+        String start = "The bridge '" + definition.name() + "' would read " + shared.get() + ", which the bridge '"
+                + other + "' has been reading. ";
         if (declared.isPresent()) {
             if (sameTopic && identity.duplicates(declared.get().settings())) {
                 confirmed.require(
                         "bridge/" + other,
                         start + "Both feed one topic, so records would be repeated or skipped. To go on as before, undo"
-                                + " the edit. To begin where 'startFrom' says");
+                                + " the edit. " + outcome);
             }
         } else if (sameTopic || identity.queuesForEachBridge()) {
             String harm = identity.queuesForEachBridge()
@@ -114,9 +141,18 @@ final class EditCheck {
                     : "records would be repeated or skipped";
             confirmed.require(
                     "bridge/" + other,
-                    start + "A name selects the checkpoints, so " + harm + ". If the bridge was renamed, call it '"
-                            + other + "' again. To start afresh");
+                    start + "Each name has its own checkpoints, so " + harm + ". If the bridge was renamed, call it '"
+                            + other + "' again. " + outcome);
+            // On a cluster the other bridge may be running on another node, whose restart must not be refused.
+            if (!state.isShared()) {
+                await(state.write(
+                        List.of(new StateStore.Change(successorsOf(other) + definition.name(), ByteString.EMPTY))));
+            }
         }
+    }
+
+    private static String successorsOf(String bridge) {
+        return Ledger.prefix(bridge, "successors");
     }
 
     private void checkStartFrom(Optional<StoredBridge> last, String startFrom) {

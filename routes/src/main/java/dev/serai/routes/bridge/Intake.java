@@ -2,12 +2,16 @@ package dev.serai.routes.bridge;
 
 import dev.serai.broker.BrokerClock;
 import java.time.Duration;
+import java.util.Map;
 
 /** What a bridge offers to one session of its {@link Source}. Any number of threads may use it. */
 public interface Intake extends CheckpointReader {
 
     /** The bridge's name: letters, digits, dots, dashes and underscores. */
     String bridge();
+
+    /** By name, the checkpoints of the other bridges of this type that feed the same topic, or did so when they last ran. */
+    Map<String, CheckpointReader> otherBridges();
 
     /** Opens an ordered stream of batches. Batches of different lanes are stored in no particular order. */
     Lane newLane();

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One run of {@link Source#read}. Once it is closed, nothing that the source does reaches the store or the status. */
@@ -48,6 +49,15 @@ final class Session implements Intake {
     @Override
     public List<StateStore.Entry> list(String prefix, String after, int max) {
         return destination.list(prefix, after, max);
+    }
+
+    @Override
+    public Map<String, CheckpointReader> otherBridges() {
+        return StoredBridge.namesOf(destination.state(), destination.source(), destination.topic())
+                .filter(name -> !name.equals(destination.bridge()))
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> StateSlice.checkpointsOf(destination.state(), name, destination.source())));
     }
 
     @Override

@@ -7,6 +7,7 @@ import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * How a bridge in was last started, as JSON in the broker's state. Release 0.1.0 stored none, so a bridge may have
@@ -26,9 +27,13 @@ record StoredBridge(String name, String type, String source, String topic, Strin
         return await(state.get(PREFIX + name)).map(StoredBridge::parse);
     }
 
-    static List<StoredBridge> all(StateStore state) {
-        return new StateSlice(state, PREFIX)
-                .listAll("").stream().map(entry -> parse(entry.value())).toList();
+    /** The bridges of this type that last fed this topic. */
+    static Stream<String> namesOf(StateStore state, String type, String topic) {
+        List<StateStore.Entry> all = new StateSlice(state, PREFIX).listAll("");
+        return all.stream()
+                .map(entry -> parse(entry.value()))
+                .filter(stored -> stored.type.equals(type) && stored.topic.equals(topic))
+                .map(StoredBridge::name);
     }
 
     void store(StateStore state) {

@@ -98,9 +98,7 @@ final class TargetReaders {
         List<BridgeDefinition> declared = bridge.definition().neighbours(host.camel());
         List<BridgeDefinition> naming =
                 declared.stream().filter(this::namesTarget).toList();
-        Stream<String> elsewhere = StoredBridge.all(state).stream()
-                .filter(stored -> stored.type().equals(type) && stored.topic().equals(topic))
-                .map(StoredBridge::name)
+        Stream<String> elsewhere = StoredBridge.namesOf(state, type, topic)
                 .filter(name -> declared.stream().noneMatch(in -> in.name().equals(name)));
         return naming.stream()
                 .filter(in -> target.isReadBy(in.settings()))

@@ -71,8 +71,12 @@ final class Checkpoints {
         return selection != null && selection.includes(topic);
     }
 
+    boolean hasSelection(TopicSelection current) {
+        return selection != null && selection.encode().equals(current.encode());
+    }
+
     void select(TopicSelection current) {
-        if (selection == null || !selection.encode().equals(current.encode())) {
+        if (!hasSelection(current)) {
             selection = current;
             changes.put(SELECTION, Optional.of(current.encode()));
         }

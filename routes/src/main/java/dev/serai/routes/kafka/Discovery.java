@@ -3,6 +3,7 @@ package dev.serai.routes.kafka;
 import dev.serai.broker.text.Suggestions;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.ConfirmedChanges;
+import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.kafka.Checkpoints.Topic;
 import java.util.Collection;
 import java.util.HashMap;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -23,6 +25,7 @@ final class Discovery {
     private final StartingPoints startingPoints;
     private final Checkpoints checkpoints;
     private final ConfirmedChanges confirmed;
+    private final Intake intake;
 
     /** A broker whose metadata lags may still name one of these, and that is no second recreation. */
     private final Set<Uuid> replacedIds = new HashSet<>();
@@ -39,12 +42,14 @@ final class Discovery {
             Cluster cluster,
             StartingPoints startingPoints,
             Checkpoints checkpoints,
-            ConfirmedChanges confirmed) {
-        this.confirmed = confirmed;
+            ConfirmedChanges confirmed,
+            Intake intake) {
         this.selection = selection;
         this.cluster = cluster;
         this.startingPoints = startingPoints;
         this.checkpoints = checkpoints;
+        this.confirmed = confirmed;
+        this.intake = intake;
     }
 
     /**
@@ -74,6 +79,7 @@ final class Discovery {
             }
         }
         if (!starting.isEmpty()) {
+            requireFirstReader(starting.stream().map(TopicPartition::topic).collect(Collectors.toSet()));
             startingPoints.find(starting).forEach(checkpoints::move);
         }
         checkpoints.select(selection);
@@ -131,6 +137,18 @@ final class Discovery {
             checkpoints.forgetTopics();
         }
         checkpoints.setClusterId(id);
+    }
+
+    /** A topic's id is the same under each address of its cluster. */
+    private void requireFirstReader(Set<String> names) {
+        Set<Uuid> ids = checkpoints.topics().values().stream()
+                .filter(topic -> names.contains(topic.name()) && !topic.id().equals(Uuid.ZERO_UUID))
+                .map(Topic::id)
+                .collect(Collectors.toSet());
+        confirmed.requireFirstReader(
+                intake,
+                (names.size() == 1 ? "" : "some of ") + Names.some(names.stream()) + " in Kafka",
+                other -> new Checkpoints(other).topics().values().stream().anyMatch(topic -> ids.contains(topic.id())));
     }
 
     private void update(Topic known, Topic found, Batch batch) {

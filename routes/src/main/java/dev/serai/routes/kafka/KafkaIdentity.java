@@ -23,8 +23,11 @@ record KafkaIdentity(TopicSelection selection, List<String> addresses) implement
 
     @Override
     public Optional<String> formerSource(CheckpointReader own) {
-        Set<String> known = new Checkpoints(own).topics().keySet();
-        return known.stream().anyMatch(selection::includes) ? Optional.empty() : describe(List.copyOf(known));
+        Checkpoints checkpoints = new Checkpoints(own);
+        Set<String> known = checkpoints.topics().keySet();
+        return checkpoints.hasSelection(selection) || known.stream().anyMatch(selection::includes)
+                ? Optional.empty()
+                : describe(List.copyOf(known));
     }
 
     @Override

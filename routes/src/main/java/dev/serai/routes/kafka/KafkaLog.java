@@ -136,7 +136,7 @@ final class KafkaLog implements RecordLog {
         StartingPoints startingPoints = new StartingPoints(startFrom, cluster, bridge.clock());
         Batch batch = new Batch();
         Map<TopicPartition, Uuid> found =
-                new Discovery(selection, cluster, startingPoints, checkpoints, confirmed).survey(batch);
+                new Discovery(selection, cluster, startingPoints, checkpoints, confirmed, bridge).survey(batch);
         checkpoints.saveTo(batch);
         bridge.newLane().submit(batch).join();
         List<Span> spans = new ArrayList<>();

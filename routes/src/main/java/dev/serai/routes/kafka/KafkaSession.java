@@ -50,7 +50,8 @@ final class KafkaSession {
         this.reader = reader;
         this.checkpoints = new Checkpoints(intake);
         StartingPoints startingPoints = new StartingPoints(source.startFrom(), cluster, intake.clock());
-        this.discovery = new Discovery(source.selection(), cluster, startingPoints, checkpoints, source.confirmed());
+        this.discovery =
+                new Discovery(source.selection(), cluster, startingPoints, checkpoints, source.confirmed(), intake);
         this.progress = new Progress(intake, cluster, reader, checkpoints);
     }
 

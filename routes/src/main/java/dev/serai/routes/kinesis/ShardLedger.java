@@ -44,6 +44,8 @@ final class ShardLedger {
         if (storedIdentity.isEmpty()) {
             KinesisIdentity.find(name, intake)
                     .ifPresent(namesake -> settings.confirmed().requireSource(arn, namesake));
+            settings.confirmed().requireFirstReader(intake, "the stream " + name, other -> other.get(arn)
+                    .equals(Optional.of(identity)));
         }
         String prefix = key("");
         intake.listAll(prefix)

@@ -39,16 +39,18 @@ final class Cutover {
     }
 
     /** The backlog comes from the holder, which is the subscription itself or an older one. */
-    String run(String subscriptionName, String holderName, GroupTopics topics)
-            throws IOException, InterruptedException {
+    String run(String subscriptionName, String holderName, List<Leg> legs) throws IOException, InterruptedException {
         Folder folder = leg.folder(site);
         Fence fence = folder.fence();
         RecordLog.Group group = stoppedGroup(fence);
         requireCopied(fence, group);
         Subscription subscription = usersSubscription(subscriptionName, fence, "--subscription");
         site.requireIdle(subscriptionName);
-        topics.requireMatch(groupName, subscription);
+        new GroupTopics(leg, legs).requireMatch(groupName, subscription);
         Subscription holder = usersSubscription(holderName, fence, "--backlog-of");
+        if (!holderName.equals(subscriptionName)) {
+            requireNoOtherCutover(subscriptionName, legs);
+        }
         try (Scratch scratch = Scratch.at(folder.resolve(BacklogCopy.temporaryId(subscriptionName)));
                 BacklogCopy copy = new BacklogCopy(site, subscription, holderName)) {
             Unacked unacked = new Unacked(leg, site, subscription, scratch.table());
@@ -83,6 +85,19 @@ final class Cutover {
                             ? ""
                             : "  It lacks " + Amounts.count(unfit, "record")
                                     + " that the group had not consumed and Pub/Sub cannot hold: see the quarantine.\n");
+        }
+    }
+
+    /** An older backlog would bring back the records that the cut-over of another bridge has acked. */
+    private void requireNoOtherCutover(String subscription, List<Leg> legs) throws IOException {
+        for (Leg other : legs) {
+            if (!other.equals(leg)
+                    && other.folder(site).handovers().stream()
+                            .anyMatch(done -> done.subscription().equals(subscription))) {
+                throw Refusal.of(
+                        "The subscription '" + Names.id(subscription) + "' was already cut over for the bridge '"
+                                + other.name() + "', and an older backlog would undo that: leave out --backlog-of.");
+            }
         }
     }
 

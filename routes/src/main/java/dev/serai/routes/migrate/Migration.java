@@ -198,7 +198,7 @@ public final class Migration implements AutoCloseable {
         String name = Names.subscription(
                 topology.project(), subscription != null ? subscription : Plan.subscriptionFor(group));
         String holder = backlogOf == null ? name : Names.subscription(topology.project(), backlogOf);
-        return on(leg, () -> new Cutover(leg, site, group, positions).run(name, holder, new GroupTopics(leg, legs)));
+        return on(leg, () -> new Cutover(leg, site, group, positions).run(name, holder, legs));
     }
 
     /** Copies back what did not come from each source, and proposes positions for the groups that were cut over. */

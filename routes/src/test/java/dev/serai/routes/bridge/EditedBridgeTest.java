@@ -69,6 +69,18 @@ class EditedBridgeTest {
     }
 
     @Test
+    void goingBackToTheOldNameNeedsAConfirmationEachTime() throws Exception {
+        file.start(in("new", inbox("confirmChange: bridge/old")));
+        bridge.take(1);
+        file.assertStops("bridge/new", in("old", inbox("")));
+        file.assertStops("bridge/new", in("old", inbox("")), in("new", inbox("")));
+
+        file.start(in("old", inbox("confirmChange: bridge/new")));
+        file.start(in("old", inbox("")));
+        file.assertStops("bridge/old", in("new", inbox("")));
+    }
+
+    @Test
     void anotherTopicStopsTheStartUntilItIsConfirmed() throws Exception {
         file.assertStops("topic/other", in("old", inbox(""), "other"));
 

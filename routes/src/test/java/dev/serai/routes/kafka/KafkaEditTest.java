@@ -8,6 +8,7 @@ import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.EditedFile;
+import dev.serai.routes.testing.Mirror;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -54,6 +55,33 @@ class KafkaEditTest extends KafkaBridgeCase {
         assertThat(takeLast(1, 1)).containsExactly("added");
 
         file.assertStops("bridge/edited", in("edited", from(topic, "")), in("split", from(second, "")));
+    }
+
+    @Test
+    void aSecondBridgeUnderAnotherAddressReadsNothingUntilItIsConfirmed() throws Exception {
+        String first = in("edited", from(topic, ""));
+        String address = kafka.address().replace("127.0.0.1", "localhost");
+        Mirror mirror = new Mirror(bridge, directory);
+
+        file.start(first, in("twin", kafka.source(address, "topic: " + topic)));
+        eventually().until(() -> mirror.status("twin").problem() != null || bridge.published() > 1);
+        assertThat(mirror.status("twin").problem()).contains("confirmChange: 'bridge/edited'");
+
+        file.start(first, in("twin", kafka.source(address, "confirmChange: bridge/edited, topic: " + topic)));
+        assertThat(bridge.takeText(1)).containsExactly("first");
+    }
+
+    @Test
+    void aBridgeThatTheFirstReleaseLeftWaitingForItsNewTopicStarts() throws Exception {
+        String later = topic + "-later";
+        file.keepOnlyTheFirstReleasesState();
+        overwrite("selection", "topics " + later);
+
+        file.start(in("edited", from(later, "")));
+        kafka.create(later, 1);
+        kafka.send(later, 0, "next");
+
+        assertThat(takeLast(1, 1)).containsExactly("next");
     }
 
     @ParameterizedTest

@@ -132,7 +132,7 @@ class KafkaStartTest extends KafkaBridgeCase {
         kafka.create(topic, 1);
         String source = kafka.source("topic: [" + topic + ", " + later + "], startFrom: latest");
         bridge.start(source);
-        awaitProblem("no topic " + later, "Did you mean '" + topic + "'?");
+        awaitProblem("no topic " + later, "Did you mean '" + topic + "'");
         kafka.send(topic, 0, "flows");
         assertThat(bridge.takeText(1)).containsExactly("flows");
         bridge.stop();

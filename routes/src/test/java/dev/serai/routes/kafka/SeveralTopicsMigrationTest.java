@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.protobuf.ByteString;
 import dev.serai.broker.Broker;
+import dev.serai.broker.StateStore;
 import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.Position;
 import dev.serai.routes.migrate.Proposal;
@@ -178,6 +180,22 @@ class SeveralTopicsMigrationTest {
     }
 
     @Test
+    void anOlderBacklogCannotUndoTheCutoverOfAnotherBridge() throws Exception {
+        commit("a", "c");
+        String[] bridges = {in("first", "a", "b"), in("second", "c", "d")};
+        declare("wide: {}", bridges);
+        migration.run();
+        declare(proposedSubscription() + ", wide: {}", bridges);
+        migration.run();
+        MigrationFixture.Step<String> fromWide = (steps, site) -> steps.cutover(site, group, null, null, "wide");
+        step("first", fromWide);
+
+        assertThatThrownBy(() -> step("second", fromWide)).hasMessageContainingAll("'first'", "--backlog-of");
+        cutover("second");
+        assertThat(texts(migration.takeAll(group))).containsExactlyInAnyOrder("a1", "c1");
+    }
+
+    @Test
     void aFilterThatLeavesOutOneOfTheGroupsTopicsIsRefused() throws Exception {
         commit("a");
         declare("", in("all", "a", "b", "c"));
@@ -199,6 +217,56 @@ class SeveralTopicsMigrationTest {
         migration.publish(List.of(message("k", "born")));
 
         assertThatThrownBy(migration::rollback).hasMessageContainingAll("lacks 1 message", "does not read");
+    }
+
+    /** The formats are spelled out, so that this fails if a later release stops reading them. */
+    @Test
+    void aMigrationGoesOnFromWhatTheFirstReleaseStored() throws Exception {
+        String topic = prefix + "a";
+        String id = kafka.admin()
+                .describeTopics(List.of(topic))
+                .allTopicNames()
+                .get()
+                .get(topic)
+                .topicId()
+                .toString();
+        String part = topic + "/" + id + "/0";
+        Map.of(
+                        "migrations/all/id",
+                        "7",
+                        "migrations/all/copying",
+                        "",
+                        "bridges/all/checkpoints/kafka/selection",
+                        "topics " + topic,
+                        "bridges/all/checkpoints/kafka/topic/" + topic,
+                        id + " 1 present",
+                        "bridges/all/checkpoints/kafka/position/" + topic + "/0",
+                        "2 -1")
+                .forEach((key, value) -> migration
+                        .broker()
+                        .state()
+                        .write(List.of(new StateStore.Change(key, ByteString.copyFromUtf8(value))))
+                        .join());
+        Path folder = Files.createDirectories(migration.data().resolve("migrate/all"));
+        Files.writeString(folder.resolve("fence.json"), """
+                {"id": "7", "topic": "projects/local/topics/events", "takenMillis": 1, "reached": true, "gaps": [],
+                 "spans": [{"part": "%s", "name": "%s-0", "note": "",
+                            "from": {"offset": 0, "index": 0}, "to": {"offset": 2, "index": 0}}]}
+                """.formatted(part, topic));
+        Files.writeString(folder.resolve("cutovers.json"), """
+                [{"group": "billing", "subscription": "projects/local/subscriptions/billing",
+                  "next": {"%s": {"offset": 1, "index": 0}}}]
+                """.formatted(part));
+        declare("billing: {}, all-verify: {enableMessageOrdering: true}", in("all", "a"), back("a"));
+        kafka.send(topic, 0, "a2");
+
+        migration.run();
+
+        assertThat(migration.rollback())
+                .flatExtracting(Proposal::restarts)
+                .extracting(Proposal.Restart::next)
+                .containsExactly(Position.of(2));
+        assertThat(texts(migration.takeAll("billing"))).containsExactly("a2");
     }
 
     /** The group's line among the subscriptions that the plan proposes. */

@@ -13,6 +13,7 @@ import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.EditedFile;
+import dev.serai.routes.testing.Mirror;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -135,6 +136,23 @@ class KinesisBridgeTest {
     }
 
     @Test
+    void goesOnFromTheCheckpointsThatTheFirstReleaseStored() throws Exception {
+        kinesis.put("a", Aggregates.pack("key=read", "key=unread"));
+        String stream =
+                "bridges/test/checkpoints/kinesis/arn:aws:kinesis:eu-west-1:" + kinesis.account + ":stream/events";
+        String shard = "1001 0 1970-01-01T00:00:00Z 2026-03-01T00:00:00Z false";
+        bridge.broker()
+                .state()
+                .write(List.of(
+                        new StateStore.Change(stream, ByteString.copyFromUtf8("1772323200")),
+                        new StateStore.Change(stream + "/a", ByteString.copyFromUtf8(shard))))
+                .join();
+        start("");
+
+        assertThat(bridge.takeText(1)).containsExactly("unread");
+    }
+
+    @Test
     void aNewNameOrAnotherStreamStopsTheStart(@TempDir Path directory) throws Exception {
         readOneAndStop();
         EditedFile file = new EditedFile(bridge, directory);
@@ -147,6 +165,19 @@ class KinesisBridgeTest {
         kinesis.put("a", "next");
         file.start(EditedFile.in("test", source.replace("dummy-secret", "another-secret")));
         assertThat(bridge.takeText(1)).containsExactly("next");
+    }
+
+    @Test
+    void aSecondBridgeUnderAnotherAddressReadsNothing(@TempDir Path directory) throws Exception {
+        readOneAndStop();
+        String source = KinesisEndpoint.source(kinesis.url(), "");
+        Mirror mirror = new Mirror(bridge, directory);
+
+        new EditedFile(bridge, directory)
+                .start(EditedFile.in("test", source), EditedFile.in("twin", source.replace("127.0.0.1", "localhost")));
+
+        BridgeFixture.eventually().until(() -> mirror.status("twin").problem() != null || bridge.published() > 1);
+        assertThat(mirror.status("twin").problem()).contains("confirmChange: 'bridge/test'");
     }
 
     @Test
