@@ -122,6 +122,10 @@ class AckPropertyTest extends RouteTestSupport {
         }
         eventually(() -> status("billing").backlogMessages() == 0);
 
+        assertThat(struck.get() || chosen.isTapped()).as("the chosen step ran").isTrue();
+        assertThat(!handled || fault == Fault.EXCEPTION)
+                .as("a handler runs only for the step's exception")
+                .isTrue();
         boolean failed = fault != Fault.NONE && !chosen.isTapped() && !(fault == Fault.EXCEPTION && handled);
         assertThat(attempts).as("attempts").isEqualTo(failed ? List.of(1, 2) : List.of(1));
         if (!handled) {

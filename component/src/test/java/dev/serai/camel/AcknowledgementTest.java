@@ -248,6 +248,18 @@ public class AcknowledgementTest extends RouteTestSupport {
     }
 
     @Test
+    void acksAnEnrichedMessageWhenExchangesArePooled() throws Exception {
+        camel.getCamelContextExtension().setExchangeFactory(new PooledExchangeFactory());
+        camel.getCamelContextExtension().setProcessorExchangeFactory(new PooledProcessorExchangeFactory());
+        assertAttempts(
+                r -> {
+                    r.from(BILLING).process(record).enrich("direct:lookup");
+                    r.from("direct:lookup").log("found");
+                },
+                1);
+    }
+
+    @Test
     void acksForAProcessorThatIsNotARoute() throws Exception {
         camel.start();
         try (Consumer consumer = camel.getEndpoint(BILLING).createConsumer(exchange -> {

@@ -6,10 +6,12 @@ import dev.serai.broker.SubscriptionStatus;
 import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import java.io.IOException;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.model.CircuitBreakerDefinition;
 import org.apache.camel.model.ProcessorDefinition;
+import org.apache.camel.saga.InMemorySagaService;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,6 +114,66 @@ class CircuitBreakerTest extends RouteTestSupport {
         publish("order");
         awaitEmpty("billing");
         assertThat(attemptsSeen()).containsExactly(1, 2);
+    }
+
+    @Test
+    void redeliversWhenACallFailsAfterATimeoutThatTheBreakerIgnored() throws Exception {
+        start(r -> r.from(BILLING)
+                .process(record)
+                .filter(exchange -> attempt(exchange) == 1)
+                .circuitBreaker()
+                .resilience4jConfiguration()
+                .timeoutEnabled(true)
+                .timeoutDuration(600)
+                .ignoreException(TimeoutException.class)
+                .end()
+                .process(waitAtGate)
+                .throwException(IOException.class, "too late")
+                .end()
+                .process(exchange -> gate.countDown()));
+        publish("order");
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).endsWith(2);
+    }
+
+    @Test
+    void aCallThatSucceedsAfterItsTimeoutDoesNotWipeThatFailure() throws Exception {
+        start(r -> r.from(BILLING)
+                .onCompletion()
+                .onFailureOnly()
+                .process(exchange -> {
+                    gate.countDown();
+                    // What is left are this copy and the message's own exchange.
+                    eventually(() -> camel.getInflightRepository().size() <= 2);
+                })
+                .end()
+                .process(record)
+                .filter(exchange -> attempt(exchange) == 1)
+                .circuitBreaker()
+                .resilience4jConfiguration()
+                .timeoutEnabled(true)
+                .timeoutDuration(600)
+                .end()
+                .process(waitAtGate));
+        publish("order");
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).endsWith(2);
+    }
+
+    @Test
+    void aSagaWhoseCallIsRejectedIsCompensated() throws Exception {
+        breaker.transitionToForcedOpenState();
+        camel.addService(new InMemorySagaService());
+        start(r -> {
+            guarded(counted(r, FIVE_ATTEMPTS).saga().completion("direct:ship").compensation("direct:undo"), false)
+                    .log("pay");
+            r.from("direct:ship").setBody(r.constant("shipped")).process(record);
+            r.from("direct:undo").setBody(r.constant("undone")).process(record);
+        });
+        publish("order");
+        awaitAllResting(1);
+        assertThat(body(next())).isEqualTo("undone");
+        assertThat(bodiesSeen()).doesNotContain("shipped");
     }
 
     @Test

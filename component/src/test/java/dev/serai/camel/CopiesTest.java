@@ -70,6 +70,20 @@ class CopiesTest extends RouteTestSupport {
         assertAttempts(1, 2);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"Never", "Always"})
+    void awaitsMultipleConsumersThatTheProducersUriDoesNotMention(String wait) throws Exception {
+        start(r -> {
+            r.from(FAN_OUT).routeId("quick").process(exchange -> gate.countDown());
+            r.from(FAN_OUT)
+                    .process(waitAtGate)
+                    .process(exchange -> awaitIdle("quick"))
+                    .process(RouteTestSupport::failFirstAttempt);
+        });
+        start(r -> r.from(BILLING).process(record).to("seda:work?waitForTaskToComplete=" + wait));
+        assertAttempts(1, 2);
+    }
+
     @Test
     void acksWhenOneOfAQueuesMultipleConsumersCatchesTheFailureOfAPart() throws Exception {
         start(r -> {

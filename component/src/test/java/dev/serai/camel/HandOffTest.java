@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
+import org.apache.camel.component.mock.InterceptSendToMockEndpointStrategy;
 import org.apache.camel.component.seda.SedaComponent;
 import org.apache.camel.component.seda.SedaEndpoint;
 import org.junit.jupiter.api.BeforeEach;
@@ -149,6 +150,16 @@ public class HandOffTest extends RouteTestSupport {
             r.interceptSendToEndpoint("seda:work").skipSendToOriginalEndpoint().process(record);
             r.from(BILLING).to("seda:work");
         });
+        publish("order");
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).containsExactly(1);
+    }
+
+    @Test
+    void acksWhenAMockTakesTheQueuesPlace() throws Exception {
+        camel.getCamelContextExtension()
+                .registerEndpointCallback(new InterceptSendToMockEndpointStrategy("seda:*", true));
+        start(r -> r.from(BILLING).to("seda:work").process(record));
         publish("order");
         awaitEmpty("billing");
         assertThat(attemptsSeen()).containsExactly(1);

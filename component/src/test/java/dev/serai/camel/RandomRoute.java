@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.camel.AggregationStrategy;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.AggregationStrategies;
@@ -127,6 +128,11 @@ final class RandomRoute {
         SEDA_WAITING(u -> u.in.to(u.route("seda") + WAIT)),
         SEDA_WAITING_FOR_MANY(u -> u.in.to(u.fanOut() + WAIT.replace('?', '&'))),
         QUEUE(u -> u.in.to(u.idle("seda") + NO_WAIT).to(u.route("seda") + NO_WAIT)),
+        QUEUE_BY_REFERENCE(u -> {
+            CamelContext context = u.r.getContext();
+            context.getRegistry().bind(u.name, context.getEndpoint(u.route("seda") + NO_WAIT));
+            u.in.to("ref:" + u.name);
+        }),
         QUEUE_OF_MANY(u -> u.in.to(u.fanOut() + NO_WAIT.replace('?', '&'))),
         QUEUE_IN_SLIP(u -> u.in.routingSlip(u.computed(u.idle("seda") + NO_WAIT + "," + u.route("seda") + NO_WAIT))),
         QUEUE_IN_LIST(u -> u.in.recipientList(u.computed(u.idle("seda") + NO_WAIT + "," + u.route("seda") + NO_WAIT))),

@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -10,6 +11,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
+import org.apache.camel.RecipientList;
 import org.apache.camel.builder.AggregationStrategies;
 import org.apache.camel.builder.LambdaRouteBuilder;
 import org.apache.camel.component.seda.SedaComponent;
@@ -204,6 +206,87 @@ class SkippedWorkTest extends RouteTestSupport {
                 1,
                 2);
         assertThat(keys.contains("a,b")).isTrue();
+    }
+
+    @Test
+    void anIdempotentConsumerForgetsTheKeysOfAllPartsThatATransactionUndid() throws Exception {
+        camel.getRegistry().bind("required", new SpringTransactionPolicy(new RecordingTransactions(new ArrayList<>())));
+        start(r -> r.from(BILLING)
+                .transacted("required")
+                .split(r.bodyAs(String.class))
+                .idempotentConsumer(r.bodyAs(String.class), new MemoryIdempotentRepository())
+                .process(record)
+                .filter(r.body().isEqualTo("b"))
+                .process(failFirstCall));
+        publish("a,b");
+        awaitEmpty("billing");
+        assertThat(bodiesSeen()).containsExactly("a", "b", "a", "b");
+    }
+
+    @Test
+    void anIdempotentConsumerForgetsItsKeyWhenAnErrorEndsItsBlock() throws Exception {
+        assertAttempts(
+                r -> r.from(BILLING)
+                        .idempotentConsumer(r.bodyAs(String.class), new MemoryIdempotentRepository())
+                        .process(record)
+                        .split(r.bodyAs(String.class), (earlier, part) -> {
+                            overflowFirstAttempt(part);
+                            return part;
+                        })
+                        .log("part"),
+                1,
+                2);
+    }
+
+    @Test
+    void redeliversWhenAFinallyBlockFailsBehindAnExceptionThatIsCaught() throws Exception {
+        assertAttempts(
+                r -> {
+                    r.from(BILLING)
+                            .process(record)
+                            .doTry()
+                            .to("direct:both")
+                            .doCatch(IOException.class)
+                            .log("caught");
+                    r.from("direct:both")
+                            .doTry()
+                            .throwException(IOException.class, "expected")
+                            .doFinally()
+                            .process(RouteTestSupport::failFirstAttempt);
+                },
+                1,
+                2);
+    }
+
+    @Test
+    void redeliversWhenTheStrategyOfAnAnnotatedRecipientListDropsAFailure() throws Exception {
+        camel.getRegistry().bind("grouped", AggregationStrategies.groupedBody());
+        assertAttempts(
+                r -> {
+                    r.from(BILLING).process(record).bean(new Recipients());
+                    r.from("direct:second").process(failFirstCall);
+                },
+                1,
+                2);
+    }
+
+    public static final class Recipients {
+        @RecipientList(aggregationStrategy = "grouped")
+        public String recipients() {
+            return "log:first,direct:second";
+        }
+    }
+
+    @Test
+    void acksWhenAnExpressionOfTheUsersOwnDealsWithTheFailureOfACopy() throws Exception {
+        assertAttempts(
+                r -> {
+                    r.from(BILLING).process(record).setHeader("known").exchange(exchange -> !template()
+                            .send("direct:look", exchange.copy())
+                            .isFailed());
+                    r.from("direct:look").process(failFirstCall);
+                },
+                1);
     }
 
     @Test

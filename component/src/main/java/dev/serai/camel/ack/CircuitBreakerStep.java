@@ -2,6 +2,7 @@ package dev.serai.camel.ack;
 
 import org.apache.camel.Exchange;
 import org.apache.camel.ExchangePropertyKey;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code circuitBreaker}. One that is open and has no fallback skips its steps, and by default lets the route go on as
@@ -11,6 +12,7 @@ final class CircuitBreakerStep extends Step {
 
     private volatile boolean called;
     private volatile boolean fellBack;
+    private volatile @Nullable Exception thrown;
 
     CircuitBreakerStep(Scope parent) {
         super(parent);
@@ -37,12 +39,26 @@ final class CircuitBreakerStep extends Step {
         return fellBack;
     }
 
-    /** The call timed out, and the route has had that as an exception or a fallback. */
+    /** The call has timed out. A breaker that does not record that lets the route go on as after a success. */
     @Override
-    void lateCopyFailed(Failure failure) {}
+    void lateCopyFailed(Failure failure) {
+        if (!fellBack && thrown == null) {
+            fail(failure);
+        }
+    }
+
+    /** A call that ends after its timeout writes its result over the exchange, which wipes the timeout's exception. */
+    @Override
+    void copyStepEnded() {
+        Exception timeout = thrown;
+        if (timeout != null && !fellBack && !work().hasEnded()) {
+            fail(Failure.of(timeout));
+        }
+    }
 
     @Override
     void after(Exchange exchange) {
+        thrown = exchange.getException();
         if (called) {
             return;
         }

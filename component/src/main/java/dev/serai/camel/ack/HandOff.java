@@ -91,7 +91,7 @@ final class HandOff extends Send {
 
     @Override
     void copyBegan(Exchange copy) {
-        if (consumers.add(copy) || !queue.isMultipleConsumers()) {
+        if (consumers.add(copy) || !SedaSends.isOneOfMany(copy)) {
             release();
         }
     }
@@ -118,7 +118,7 @@ final class HandOff extends Send {
         @Override
         public boolean allowHandover() {
             Exchange sender = sender();
-            return sender != null && HandOff.this.equals(Scope.of(sender));
+            return sender == null || HandOff.this.equals(Scope.of(sender));
         }
 
         @Override

@@ -1,5 +1,6 @@
 package dev.serai.camel.ack;
 
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.camel.Exchange;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +16,7 @@ final class IdempotentStep extends Step {
     private static final Logger LOG = LoggerFactory.getLogger(IdempotentStep.class);
 
     private final IdempotentConsumer consumer;
-    private @Nullable String key;
-    private volatile boolean admitted;
+    private final AtomicReference<@Nullable String> key = new AtomicReference<>();
 
     IdempotentStep(Scope parent, IdempotentConsumer consumer) {
         super(parent);
@@ -25,26 +25,26 @@ final class IdempotentStep extends Step {
 
     @Override
     void before(Exchange exchange) {
-        key = consumer.getMessageIdExpression().evaluate(exchange, String.class);
+        key.set(consumer.getMessageIdExpression().evaluate(exchange, String.class));
     }
 
+    /** The block runs, so the key is no duplicate. */
     @Override
     void stepBegan(Exchange exchange) {
-        admitted = true;
-    }
-
-    @Override
-    void after(Exchange exchange) {
-        String added = key;
-        Work work = admitted && added != null && consumer.isRemoveOnFailure() ? work().hold() : null;
-        if (work == null || added == null) {
+        String added = key.getAndSet(null);
+        if (added == null || !consumer.isRemoveOnFailure()) {
+            return;
+        }
+        boolean transacted = exchange.isTransacted();
+        Work work = (transacted ? work().outermostTransacted() : work()).hold();
+        if (work == null) {
             return;
         }
         // Camel confirms the key when the exchange ends, or a queued copy of it.
         work.reportOnlyWhenFinished();
         work.onOutcome(failure -> {
-            // With completionEager, the key stands for the block alone.
-            if ((consumer.isCompletionEager() ? failure() : failure) != null) {
+            // With completionEager the key stands for the block alone, unless a rollback undoes that too.
+            if ((consumer.isCompletionEager() && !transacted ? failure() : failure) != null) {
                 remove(added);
             }
         });

@@ -2,6 +2,7 @@ package dev.serai.camel.ack;
 
 import java.util.Objects;
 import org.apache.camel.Exchange;
+import org.apache.camel.RollbackExchangeException;
 import org.jspecify.annotations.Nullable;
 
 /** A {@code saga} on Camel's in-memory service. It begins a {@link Saga}, or joins the one that its exchange is in. */
@@ -38,6 +39,22 @@ final class SagaStep extends Step {
         Saga saga = sagas.get(id);
         if (saga != null) {
             saga.expect(actions);
+        }
+    }
+
+    /** Only an exception makes Camel compensate. Without one, it would complete a saga whose steps were cut short. */
+    @Override
+    void innerStepEnded(Exchange exchange) {
+        Failure failure = failure();
+        if (failure != null && exchange.isRollbackOnly() && !exchange.isFailed()) {
+            Exception cutShort = new RollbackExchangeException(failure.description(), exchange);
+            if (failure.rejected()) {
+                Failure.markAsRejection(cutShort);
+            }
+            exchange.setException(cutShort);
+            // The message is delivered again, so no error handler is to take it.
+            exchange.getExchangeExtension().setRedeliveryExhausted(true);
+            exchange.getExchangeExtension().setFailureHandled(true);
         }
     }
 

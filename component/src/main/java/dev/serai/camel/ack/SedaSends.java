@@ -1,29 +1,65 @@
 package dev.serai.camel.ack;
 
+import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.WaitForTaskToComplete;
 import org.apache.camel.component.seda.SedaEndpoint;
+import org.apache.camel.spi.AutoMockInterceptStrategy;
 import org.apache.camel.spi.InterceptSendToEndpoint;
+import org.apache.camel.support.EndpointHelper;
 
 /** Begins the sends to {@code seda:}. It is loaded only where the application has that component. */
 final class SedaSends {
 
     private SedaSends() {}
 
-    /** Does nothing for an endpoint of another component. */
-    static void begin(Scope scope, Exchange exchange, Endpoint endpoint) {
-        Endpoint target =
-                endpoint instanceof InterceptSendToEndpoint wrapper ? wrapper.getOriginalEndpoint() : endpoint;
-        if (!(target instanceof SedaEndpoint queue)) {
+    /**
+     * Does nothing for an endpoint of another component.
+     *
+     * @param target what the endpoint leads to, if it is a reference or is intercepted
+     */
+    static void begin(Scope scope, Exchange exchange, Endpoint endpoint, Endpoint target) {
+        if (!(target instanceof SedaEndpoint queue) || isSkipped(endpoint) || isReplacedByMock(queue)) {
             return;
         }
         if (!waits(exchange, queue)) {
             HandOff.begin(scope, exchange, endpoint, queue);
-        } else if (!queue.isMultipleConsumers()) {
-            // Multiple consumers give no result back, so the step itself has to hear of their failures.
-            Scope.put(exchange, new Send(scope, exchange, endpoint));
+            return;
         }
+        Scope.put(exchange, new Send(scope, exchange, endpoint) {
+            @Override
+            void copyFailed(Exchange copy, Failure failure) {
+                // Multiple consumers give no result back.
+                if (isOneOfMany(copy)) {
+                    scope.copyFailed(copy, failure);
+                }
+            }
+        });
+    }
+
+    /** Whether a queue made this copy for one of its multiple consumers. Only their URIs need say so. */
+    static boolean isOneOfMany(Exchange copy) {
+        return copy.getFromEndpoint() instanceof SedaEndpoint queue && queue.isMultipleConsumers();
+    }
+
+    private static boolean isSkipped(Endpoint endpoint) {
+        return endpoint instanceof InterceptSendToEndpoint intercepted
+                && intercepted.isSkip()
+                && intercepted.getOnWhen() == null;
+    }
+
+    /** A mock keeps a copy too, which would be taken for the queue's. */
+    private static boolean isReplacedByMock(SedaEndpoint queue) {
+        CamelContext context = queue.getCamelContext();
+        for (AutoMockInterceptStrategy mock : context.getCamelContextExtension().getAutoMockInterceptStrategies()) {
+            if (mock.isSkip()
+                    && (mock.getPattern() == null
+                            || EndpointHelper.matchEndpoint(context, queue.getEndpointUri(), mock.getPattern()))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean waits(Exchange exchange, SedaEndpoint queue) {

@@ -2,8 +2,10 @@ package dev.serai.camel.ack;
 
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.apache.camel.DelegateEndpoint;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.spi.InterceptSendToEndpoint;
 import org.apache.camel.util.ObjectHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -30,16 +32,26 @@ class Send extends Scope {
 
     /** An exchange is about to be sent, which is when a destination that was computed at run time is judged. */
     static void sending(Scope scope, Exchange exchange, Endpoint endpoint) {
-        String refusal = Destinations.refusal(endpoint.getEndpointUri());
+        Endpoint target = unwrapped(endpoint);
+        String refusal = Destinations.refusal(target.getEndpointUri());
         if (refusal != null && scope.work().decidesAnAck()) {
             // Nothing can prevent the send itself by now.
-            exchange.setException(new IllegalStateException(endpoint.getEndpointBaseUri() + " " + refusal));
+            exchange.setException(new IllegalStateException(target.getEndpointBaseUri() + " " + refusal));
             scope.fail(Failure.of(exchange.getException()));
-        } else if (endpoint.getEndpointUri().startsWith("kamelet:")) {
+        } else if (target.getEndpointUri().startsWith("kamelet:")) {
             Scope.put(exchange, new Send(scope, exchange, endpoint));
         } else if (HAS_SEDA) {
-            SedaSends.begin(scope, exchange, endpoint);
+            SedaSends.begin(scope, exchange, endpoint, target);
         }
+    }
+
+    private static Endpoint unwrapped(Endpoint endpoint) {
+        if (endpoint instanceof InterceptSendToEndpoint intercepted) {
+            return unwrapped(intercepted.getOriginalEndpoint());
+        }
+        return endpoint instanceof DelegateEndpoint reference && reference.getEndpoint() != null
+                ? unwrapped(reference.getEndpoint())
+                : endpoint;
     }
 
     /** A send has returned. */

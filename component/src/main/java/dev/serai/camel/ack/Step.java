@@ -1,13 +1,11 @@
 package dev.serai.camel.ack;
 
 import com.google.common.base.Throwables;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.AsyncProcessor;
 import org.apache.camel.Exchange;
-import org.apache.camel.ExchangePropertyKey;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,8 +34,6 @@ class Step extends Scope implements AsyncCallback {
     private boolean calledBack;
     /** One failed copy for each kind of failure. */
     private @Nullable Map<Class<?>, FailedCopy> failedCopies;
-    /** Copies with no unit of work of their own that have thrown, and what their latest step threw, if anything. */
-    private @Nullable Map<Exchange, @Nullable Exception> sharingCopies;
 
     Step(Scope parent) {
         super(parent);
@@ -98,6 +94,18 @@ class Step extends Scope implements AsyncCallback {
     /** Called after the processor, for a pattern that can skip work without failing. */
     void after(Exchange exchange) {}
 
+    /** A step that ran directly in this one has ended. */
+    void innerStepEnded(Exchange exchange) {}
+
+    /** A step has ended on a copy that this one made, and that has a unit of work of its own. */
+    void copyStepEnded() {}
+
+    /** A send that was made directly in this step has returned. */
+    void sent(Exchange sender) {}
+
+    /** The last chance to report a failed copy in time for the route to handle it. */
+    void judgeCopies() {}
+
     /** Whether the pattern is itself the route's way to handle the failures of its copies. */
     boolean handledFailedCopies() {
         return false;
@@ -122,18 +130,14 @@ class Step extends Scope implements AsyncCallback {
     }
 
     private void finish(boolean doneSync) {
+        judgeCopies();
         Call ended;
         synchronized (this) {
             ended = call;
-            if (ended == null) {
-                return;
-            }
-            Map<Exchange, @Nullable Exception> sharing = sharingCopies;
-            sharingCopies = null;
-            if (sharing != null) {
-                sharing.forEach(this::judgeSharingCopy);
-            }
             call = null;
+        }
+        if (ended == null) {
+            return;
         }
         try {
             end(ended.exchange());
@@ -157,6 +161,8 @@ class Step extends Scope implements AsyncCallback {
         }
         if (parent instanceof Step enclosing) {
             enclosing.innerStepEnded(exchange);
+        } else if (parent instanceof Work copy && copy.parent instanceof Step maker) {
+            maker.copyStepEnded();
         }
         Scope.put(exchange, parent);
     }
@@ -176,7 +182,7 @@ class Step extends Scope implements AsyncCallback {
     }
 
     @Override
-    final void copyFailed(Exchange copy, Failure failure) {
+    void copyFailed(Exchange copy, Failure failure) {
         synchronized (this) {
             if (call != null) {
                 if (failedCopies == null) {
@@ -196,44 +202,7 @@ class Step extends Scope implements AsyncCallback {
         fail(failure);
     }
 
-    /** A send that was made directly in this step has returned. */
-    void sent(Exchange sender) {
-        Failure failure = isRunningOn(sender) ? null : Failure.of(sender);
-        if (failure != null) {
-            copyFailed(sender, failure);
-        }
-    }
-
     final synchronized boolean isRunningOn(Exchange exchange) {
         return call != null && call.exchange().equals(exchange);
-    }
-
-    /** Nothing announces the end of a copy that shares a unit of work, so it is judged when this step ends. */
-    private synchronized void innerStepEnded(Exchange exchange) {
-        if (call == null || call.exchange().equals(exchange)) {
-            return;
-        }
-        if (exchange.isFailed() && sharingCopies == null) {
-            sharingCopies = new HashMap<>();
-        }
-        if (sharingCopies != null && (exchange.isFailed() || sharingCopies.containsKey(exchange))) {
-            sharingCopies.put(exchange, exchange.getException());
-        }
-    }
-
-    private void judgeSharingCopy(Exchange copy, @Nullable Exception lastThrown) {
-        Failure failure = Failure.of(copy);
-        if (failure == null && lastThrown != null && !wasHandled(copy, lastThrown)) {
-            // An aggregation strategy has cleared it.
-            failure = Failure.of(lastThrown);
-        }
-        if (failure != null) {
-            copyFailed(copy, failure);
-        }
-    }
-
-    private static boolean wasHandled(Exchange copy, Exception thrown) {
-        return thrown.equals(copy.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT))
-                && !Boolean.FALSE.equals(copy.getExchangeExtension().getErrorHandlerHandled());
     }
 }

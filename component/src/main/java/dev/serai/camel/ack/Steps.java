@@ -2,14 +2,17 @@ package dev.serai.camel.ack;
 
 import dev.serai.camel.ack.Patterns.Kind;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Function;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.ExchangePropertyKey;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.EndpointProducerBuilder;
 import org.apache.camel.model.EnrichDefinition;
+import org.apache.camel.model.FinallyDefinition;
 import org.apache.camel.model.MulticastDefinition;
 import org.apache.camel.model.ProcessorDefinition;
 import org.apache.camel.model.ProcessorDefinitionHelper;
@@ -17,6 +20,7 @@ import org.apache.camel.model.RecipientListDefinition;
 import org.apache.camel.model.SagaDefinition;
 import org.apache.camel.model.SplitDefinition;
 import org.apache.camel.model.ToDynamicDefinition;
+import org.apache.camel.processor.MulticastProcessor;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
 import org.apache.camel.processor.loadbalancer.FailOverLoadBalancer;
 import org.apache.camel.spi.BeanIntrospection;
@@ -47,8 +51,9 @@ final class Steps {
     Processor track(ProcessorDefinition<?> step, Processor target, Processor own) {
         Kind kind = Patterns.kind(step);
         String refusal = patterns.refusal(step);
+        Processor processor = kind == Kind.POLL ? new Poll(target) : target;
         return new TrackedProcessor(
-                kind == Kind.POLL ? new Poll(target) : target,
+                step.getParent() instanceof FinallyDefinition ? new Finally(processor) : processor,
                 kind == null ? Step::new : factory(kind, step, own),
                 refusal == null
                         ? null
@@ -59,9 +64,9 @@ final class Steps {
     private Function<Scope, Step> factory(Kind kind, ProcessorDefinition<?> step, Processor own) {
         return switch (kind) {
             case PLAIN, POLL, CONSUMER_CONTROL -> Step::new;
-            case OWN_CODE -> HandlingStep::new;
-            case LOAD_BALANCER -> own instanceof FailOverLoadBalancer ? HandlingStep::new : Step::new;
-            case PARTS -> parts(step);
+            case OWN_CODE -> OwnCode::new;
+            case LOAD_BALANCER -> own instanceof FailOverLoadBalancer ? Failover::new : Step::new;
+            case PARTS -> parts(step, own);
             case DYNAMIC_SEND -> hidesFailures(step) ? MandatorySend::new : Step::new;
             case CIRCUIT_BREAKER -> CircuitBreakerStep::new;
             case IDEMPOTENT_CONSUMER ->
@@ -71,7 +76,7 @@ final class Steps {
         };
     }
 
-    private Function<Scope, Step> parts(ProcessorDefinition<?> step) {
+    private Function<Scope, Step> parts(ProcessorDefinition<?> step, Processor own) {
         String text = null;
         if (step instanceof SplitDefinition split) {
             text = split.getTimeout();
@@ -82,7 +87,8 @@ final class Steps {
         }
         Duration timeout = CamelContextHelper.parseDuration(context, text);
         if (timeout == null || timeout.toMillis() <= 0) {
-            return Step::new;
+            boolean sequential = own instanceof MulticastProcessor parts && !parts.isParallelProcessing();
+            return scope -> new PartsStep(scope, sequential);
         }
         boolean splits = step instanceof SplitDefinition;
         return scope -> new TimedStep(scope, timeout, splits ? PartCount.ofSplit() : PartCount.ofMulticast());
@@ -115,16 +121,38 @@ final class Steps {
         return uri == null ? null : context.getEndpoint(uri.toString());
     }
 
-    /** A step whose very job is to deal with the failures of its copies. */
-    private static final class HandlingStep extends Step {
+    /** The next target is the route's way to handle the failure of one. */
+    private static final class Failover extends Step {
 
-        HandlingStep(Scope parent) {
+        Failover(Scope parent) {
             super(parent);
         }
 
         @Override
         boolean handledFailedCopies() {
             return true;
+        }
+    }
+
+    /** The user's code has the results of the copies that it sends, but not of those that its annotations send. */
+    private static final class OwnCode extends Step {
+
+        private @Nullable Object outerRecipient;
+
+        OwnCode(Scope parent) {
+            super(parent);
+        }
+
+        @Override
+        void before(Exchange exchange) {
+            outerRecipient = exchange.getProperty(ExchangePropertyKey.RECIPIENT_LIST_ENDPOINT);
+        }
+
+        @Override
+        void copyFailed(Exchange copy, Failure failure) {
+            if (!Objects.equals(copy.getProperty(ExchangePropertyKey.RECIPIENT_LIST_ENDPOINT), outerRecipient)) {
+                super.copyFailed(copy, failure);
+            }
         }
     }
 
@@ -142,12 +170,12 @@ final class Steps {
     }
 
     /** A step that has an option to go on, without an exception, when it could not send. */
-    private static final class MandatorySend extends Step {
+    private static final class MandatorySend extends PartsStep {
 
         private volatile boolean sent;
 
         MandatorySend(Scope parent) {
-            super(parent);
+            super(parent, true);
         }
 
         @Override
@@ -161,6 +189,30 @@ final class Steps {
             if (!sent && !exchange.isFailed()) {
                 abort(exchange, new Failure("a step ignored that it could not send to its endpoint"));
             }
+        }
+    }
+
+    /** A step of {@code doFinally}. If an exception is on its way out, Camel puts that back over the step's own. */
+    private static final class Finally extends DelegateAsyncProcessor {
+
+        Finally(Processor step) {
+            super(step);
+        }
+
+        @Override
+        public boolean process(Exchange exchange, AsyncCallback callback) {
+            Scope scope = Scope.of(exchange);
+            if (scope == null
+                    || exchange.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT) == null
+                    || exchange.getProperty(ExchangePropertyKey.EXCEPTION_HANDLED) != null) {
+                return processor.process(exchange, callback);
+            }
+            return processor.process(exchange, doneSync -> {
+                if (exchange.isFailed()) {
+                    scope.fail(Failure.of(exchange.getException()));
+                }
+                callback.done(doneSync);
+            });
         }
     }
 

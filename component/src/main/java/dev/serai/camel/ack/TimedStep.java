@@ -7,7 +7,7 @@ import org.apache.camel.Exchange;
  * A {@code split}, {@code multicast} or {@code recipientList} with a timeout, after which the route goes on without the
  * rest of the parts. Those that have begun are awaited like any copy. One that has not may never run.
  */
-final class TimedStep extends Step {
+final class TimedStep extends PartsStep {
 
     private final Duration timeout;
     private final PartCount parts;
@@ -15,7 +15,7 @@ final class TimedStep extends Step {
     private final long startNanos = System.nanoTime();
 
     TimedStep(Scope parent, Duration timeout, PartCount parts) {
-        super(parent);
+        super(parent, false);
         this.timeout = timeout;
         this.parts = parts;
     }

@@ -95,7 +95,7 @@ final class Work extends Scope {
         return own != null && (unitOfWork == null || unitOfWork.equals(own.getUnitOfWork()));
     }
 
-    private boolean hasEnded() {
+    boolean hasEnded() {
         return exchange == null;
     }
 
@@ -155,6 +155,20 @@ final class Work extends Scope {
         }
     }
 
+    /** The outermost work that is in a transaction with this one, and so decides whether its effects last. */
+    Work outermostTransacted() {
+        Work work = this;
+        while (work.outer != null && work.outer.isTransacted()) {
+            work = work.outer;
+        }
+        return work;
+    }
+
+    private boolean isTransacted() {
+        Exchange own = exchange;
+        return own != null && own.isTransacted();
+    }
+
     /** Adds a listener, which hears before those added earlier. The work must be held, or not yet ended. */
     synchronized void onOutcome(Consumer<@Nullable Failure> listener) {
         listeners.push(listener);
@@ -164,6 +178,9 @@ final class Work extends Scope {
     void reportOnlyWhenFinished() {
         for (Work work = this; work != null; work = work.outer) {
             synchronized (work) {
+                if (!work.reportsFailureEarly) {
+                    return;
+                }
                 work.reportsFailureEarly = false;
             }
         }
@@ -218,7 +235,7 @@ final class Work extends Scope {
 
         @Override
         public boolean allowHandover() {
-            if (!isSendingToQueue() && decidesAnAck()) {
+            if (!hasEnded() && !isSendingToQueue() && decidesAnAck()) {
                 fail(new Failure("it was sent to an endpoint that " + Destinations.UNKNOWN_QUEUE));
             }
             return false;

@@ -3,9 +3,12 @@ package dev.serai.camel.ack;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.reflect.ClassPath;
+import java.io.InputStream;
+import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.apache.camel.impl.DefaultCamelContext;
@@ -46,6 +49,28 @@ class PatternsTest {
         }
         assertThat(all).contains("split", "saga", "to");
         assertThat(unknown).as("patterns that have no kind in Patterns").isEmpty();
+    }
+
+    /** An option can make a known pattern skip work, as {@code ignoreInvalidEndpoints} does. */
+    @Test
+    void everyOptionOfAPatternHasBeenRead() throws Exception {
+        Properties read = new Properties();
+        try (InputStream file = getClass().getResourceAsStream("options-read.properties")) {
+            read.load(file);
+        }
+        List<String> unread = new ArrayList<>();
+        for (ProcessorDefinition<?> pattern : modelOf(ProcessorDefinition.class)) {
+            String name = Patterns.name(pattern);
+            List<String> known = List.of(read.getProperty(name, "").split(" "));
+            for (Field field : pattern.getClass().getDeclaredFields()) {
+                // The model holds every option as text, for the sake of placeholders.
+                boolean isOption = field.getType() == String.class && !Modifier.isStatic(field.getModifiers());
+                if (isOption && !NOT_STEPS.contains(name) && !known.contains(field.getName())) {
+                    unread.add(name + "." + field.getName());
+                }
+            }
+        }
+        assertThat(unread).as("options to judge in Patterns, and then to list").isEmpty();
     }
 
     /** Only failover may absorb the failure of a copy. Each of the others fails with it. */
