@@ -139,7 +139,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         Optional<String> control = getRouteId() == null ? Optional.empty() : survey.consumerControl(getRouteId());
         if (control.isPresent()) {
             throw new IllegalArgumentException(control.get() + "() would have no effect on " + endpoint
-                    + ". Take it out." + " A subscription keeps its own position, and suspending the route pauses it.");
+                    + ". Take it out. A subscription keeps its own position, and suspending the route pauses it.");
         }
     }
 

@@ -58,14 +58,14 @@ final class CircuitBreakerStep extends Step {
 
     @Override
     void after(Exchange exchange) {
-        thrown = exchange.getException();
+        Exception exception = exchange.getException();
+        thrown = exception;
         if (called) {
             return;
         }
-        Exception rejection = exchange.getException();
-        if (rejection != null) {
+        if (exception != null) {
             // The route may handle it.
-            Failure.markAsRejection(rejection);
+            Failure.markAsRejection(exception);
         } else {
             abort(exchange, Failure.REJECTED);
         }

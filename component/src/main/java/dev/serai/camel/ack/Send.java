@@ -75,9 +75,11 @@ class Send extends Scope {
     /** Ends the sends that are still open when a scope ends. A producer that throws is followed by no event. */
     static void endAllWithin(Scope scope, Exchange exchange) {
         for (Scope each = Scope.of(exchange); each != null && !each.equals(scope); each = each.parent) {
-            Exchange sender = each instanceof Send send && send.work.equals(scope.work()) ? send.sender : null;
-            if (sender != null) {
-                ((Send) each).end(sender);
+            if (each instanceof Send send && send.work.equals(scope.work())) {
+                Exchange sender = send.sender;
+                if (sender != null) {
+                    send.end(sender);
+                }
             }
         }
     }
