@@ -30,7 +30,6 @@ import org.apache.camel.spi.LifecycleStrategy;
 import org.apache.camel.support.EndpointHelper;
 import org.apache.camel.support.LanguageSupport;
 import org.apache.camel.support.LifecycleStrategySupport;
-import org.apache.camel.util.StringHelper;
 import org.apache.camel.util.URISupport;
 import org.jspecify.annotations.Nullable;
 
@@ -153,12 +152,12 @@ final class Declarations {
                 continue;
             }
             for (String uri : RouteSurvey.requests(context, route)) {
-                if (isOurs(uri)) {
+                if (RouteUris.belongsTo(component, uri)) {
                     throw PubsubEndpoint.noReply(URISupport.stripQuery(uri));
                 }
             }
-            // Only Camel can tell what a template or a precondition comes to; those wait for their consumers.
-            if (route.getTemplateParameters() != null || route.getPrecondition() != null) {
+            // Such a route waits for its consumer.
+            if (!RouteUris.canBeReadAhead(route)) {
                 continue;
             }
             ours(route.getInput().getEndpointUri()).ifPresent(endpoints::add);
@@ -172,11 +171,7 @@ final class Declarations {
 
     private Optional<PubsubEndpoint> ours(String given) {
         String uri = EndpointHelper.resolveEndpointUriPropertyPlaceholders(component.getCamelContext(), given);
-        return isOurs(uri) ? Optional.of(parse(uri)) : Optional.empty();
-    }
-
-    private boolean isOurs(String uri) {
-        return component.equals(component.getCamelContext().hasComponent(StringHelper.before(uri, ":", uri)));
+        return RouteUris.belongsTo(component, uri) ? Optional.of(parse(uri)) : Optional.empty();
     }
 
     /** What a route's steps poll. Camel would create those consumers only for the first poll. */

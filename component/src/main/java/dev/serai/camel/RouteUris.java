@@ -34,13 +34,21 @@ final class RouteUris {
     static List<String> of(Component component) {
         CamelContext context = component.getCamelContext();
         return RouteSurvey.definitions(context).stream()
-                // Only Camel can tell what a template or a precondition comes to.
-                .filter(route -> route.getTemplateParameters() == null && route.getPrecondition() == null)
+                .filter(RouteUris::canBeReadAhead)
                 .flatMap(route -> urisIn(route).stream())
                 .filter(Objects::nonNull)
                 .flatMap(uri -> resolved(context, uri).stream())
-                .filter(uri -> component.equals(context.hasComponent(StringHelper.before(uri, ":", uri))))
+                .filter(uri -> belongsTo(component, uri))
                 .toList();
+    }
+
+    /** Only Camel can tell what a template or a precondition comes to. */
+    static boolean canBeReadAhead(RouteDefinition route) {
+        return route.getTemplateParameters() == null && route.getPrecondition() == null;
+    }
+
+    static boolean belongsTo(Component component, String uri) {
+        return component.equals(component.getCamelContext().hasComponent(StringHelper.before(uri, ":", uri)));
     }
 
     /** A URI's options, unless they are computed for each exchange, or malformed, which is for Camel to report. */

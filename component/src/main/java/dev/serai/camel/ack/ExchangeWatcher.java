@@ -50,10 +50,10 @@ final class ExchangeWatcher extends EventNotifierSupport implements NonManagedSe
     }
 
     private void sending(Exchange exchange, Endpoint endpoint) {
-        if (Scope.of(exchange) == null) {
-            sagas.adopt(exchange, endpoint);
-        }
         Scope scope = Scope.of(exchange);
+        if (scope == null) {
+            scope = sagas.adopt(exchange, endpoint);
+        }
         if (scope != null) {
             DeadLetterChannelSend.sending(exchange);
             Send.sending(scope, exchange, endpoint);

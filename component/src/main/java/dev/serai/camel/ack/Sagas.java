@@ -32,12 +32,15 @@ final class Sagas {
         return open.get(id);
     }
 
-    /** Puts a new exchange in its saga's scope, if it is the call of a completion or a compensation. */
-    void adopt(Exchange exchange, Endpoint endpoint) {
+    /** Puts a new exchange in its saga's scope, if it is the call of a completion or a compensation, and returns that. */
+    @Nullable
+    Saga adopt(Exchange exchange, Endpoint endpoint) {
         String id = open.isEmpty() || exchange.getUnitOfWork() != null ? null : idOf(exchange);
         Saga saga = id == null ? null : open.get(id);
-        if (saga != null && saga.isAction(endpoint)) {
-            Scope.put(exchange, saga);
+        if (saga == null || !saga.isAction(endpoint)) {
+            return null;
         }
+        Scope.put(exchange, saga);
+        return saga;
     }
 }

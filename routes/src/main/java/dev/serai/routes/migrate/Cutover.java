@@ -47,8 +47,9 @@ final class Cutover {
         Subscription subscription = usersSubscription(subscriptionName, fence, "--subscription");
         site.requireIdle(subscriptionName);
         new GroupTopics(leg, legs).requireMatch(groupName, subscription);
-        Subscription holder = usersSubscription(holderName, fence, "--backlog-of");
+        Subscription holder = subscription;
         if (!holderName.equals(subscriptionName)) {
+            holder = usersSubscription(holderName, fence, "--backlog-of");
             requireNoOtherCutover(subscriptionName, legs);
         }
         try (Scratch scratch = Scratch.at(folder.resolve(BacklogCopy.temporaryId(subscriptionName)));

@@ -2,7 +2,6 @@ package dev.serai.routes.mqtt;
 
 import com.google.protobuf.ByteString;
 import com.hivemq.client.mqtt.datatypes.MqttTopicFilter;
-import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.Intake;
@@ -74,11 +73,11 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
                 .filter(found ->
                         !found.equals(session) && !Subscriptions.heldIn(intake).isEmpty());
         if (former.isPresent() && (!present || text(intake, REFUSED).equals(Optional.of(session)))) {
-            store(lane, REFUSED, session);
+            MqttSource.store(lane, REFUSED, session);
             confirmed.requireSource(name(), describe(former.get()));
         }
         if (!last.equals(Optional.of(session))) {
-            store(lane, SESSION, session);
+            MqttSource.store(lane, SESSION, session);
         }
     }
 
@@ -98,11 +97,5 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
 
     private static Optional<String> text(CheckpointReader checkpoints, String key) {
         return checkpoints.get(key).map(ByteString::toStringUtf8);
-    }
-
-    private static void store(Lane lane, String key, String value) throws InterruptedException {
-        Batch batch = new Batch();
-        batch.put(key, ByteString.copyFromUtf8(value));
-        MqttSource.store(lane, batch);
     }
 }

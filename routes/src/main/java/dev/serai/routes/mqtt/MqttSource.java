@@ -136,13 +136,18 @@ final class MqttSource implements Source {
         }
         String clientId =
                 "serai-" + intake.bridge() + "-" + UUID.randomUUID().toString().substring(0, 8);
-        Batch batch = new Batch();
-        batch.put(CLIENT_ID, ByteString.copyFromUtf8(clientId));
-        store(lane, batch);
+        store(lane, CLIENT_ID, clientId);
         return clientId;
     }
 
-    static void store(Lane lane, Batch batch) throws InterruptedException {
+    /** Stores one checkpoint, and waits until it is durable. */
+    static void store(Lane lane, String key, String value) throws InterruptedException {
+        Batch batch = new Batch();
+        batch.put(key, ByteString.copyFromUtf8(value));
+        store(lane, batch);
+    }
+
+    private static void store(Lane lane, Batch batch) throws InterruptedException {
         var unused = lane.submit(batch);
         lane.flush();
     }

@@ -2,8 +2,6 @@ package dev.serai.routes.mqtt;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
-import com.google.protobuf.ByteString;
-import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lane;
@@ -68,8 +66,6 @@ final class Subscriptions {
     }
 
     private void store(Iterable<String> filters) throws InterruptedException {
-        Batch batch = new Batch();
-        batch.put(FILTERS, ByteString.copyFromUtf8(String.join(SEPARATOR, filters)));
-        MqttSource.store(lane, batch);
+        MqttSource.store(lane, FILTERS, String.join(SEPARATOR, filters));
     }
 }
