@@ -24,9 +24,7 @@ public class AcknowledgementTest extends RouteTestSupport {
 
     private void assertAttempts(LambdaRouteBuilder routes, Integer... attempts) throws Exception {
         start(routes);
-        publish("order");
-        awaitEmpty("billing");
-        assertThat(attemptsSeen()).containsExactly(attempts);
+        publishAndAssertAttempts("order", attempts);
     }
 
     @Test

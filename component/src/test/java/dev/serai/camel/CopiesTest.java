@@ -20,9 +20,7 @@ class CopiesTest extends RouteTestSupport {
     }
 
     private void assertAttempts(Integer... attempts) {
-        publish("a,b");
-        awaitEmpty("billing");
-        assertThat(attemptsSeen()).containsExactly(attempts);
+        publishAndAssertAttempts("a,b", attempts);
     }
 
     @ParameterizedTest

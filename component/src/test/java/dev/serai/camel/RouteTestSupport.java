@@ -234,6 +234,13 @@ public abstract class RouteTestSupport {
         return seen.stream().map(RouteTestSupport::attempt).toList();
     }
 
+    /** Publishes one message, waits until billing has let go of it, and checks the attempts that were recorded. */
+    void publishAndAssertAttempts(String text, Integer... attempts) {
+        publish(text);
+        awaitEmpty("billing");
+        assertThat(attemptsSeen()).containsExactly(attempts);
+    }
+
     /** Takes and acks this many deliveries. */
     final List<Delivery> take(String id, int count) throws InterruptedException {
         List<Delivery> taken = new ArrayList<>();

@@ -45,9 +45,7 @@ class SkippedWorkTest extends RouteTestSupport {
 
     private void assertAttempts(LambdaRouteBuilder routes, Integer... attempts) throws Exception {
         start(routes);
-        publish("a,b");
-        awaitEmpty("billing");
-        assertThat(attemptsSeen()).containsExactly(attempts);
+        publishAndAssertAttempts("a,b", attempts);
     }
 
     @Test

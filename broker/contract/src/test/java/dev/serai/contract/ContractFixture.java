@@ -10,6 +10,7 @@ import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.DeadLetterPolicy;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.RetryPolicy;
+import com.google.pubsub.v1.SeekRequest;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
@@ -22,6 +23,7 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.rules.Names;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -214,6 +216,22 @@ abstract class ContractFixture {
     final SubscriptionStatus status(String id) {
         settle();
         return backend.figures().apply(subscription(id));
+    }
+
+    final void seek(String id, SeekRequest.Builder request) {
+        await(broker.seek(request.setSubscription(subscription(id)).build()));
+    }
+
+    final List<PubsubMessage> peek(String id) {
+        return await(broker.admin().peek(subscription(id), 100)).stream()
+                .map(PeekedMessage::message)
+                .toList();
+    }
+
+    final List<String> backlog(String id) {
+        return peek(id).stream()
+                .map(message -> message.getData().toStringUtf8())
+                .toList();
     }
 
     /** Asserts the status code of a failure, and returns its message. */

@@ -211,16 +211,6 @@ class KafkaTruncationTest extends ContractFixture {
         }
     }
 
-    private void seek(String id, SeekRequest.Builder request) {
-        await(broker.seek(request.setSubscription(subscription(id)).build()));
-    }
-
-    private List<String> backlog(String id) {
-        return await(broker.admin().peek(subscription(id), 100)).stream()
-                .map(peeked -> peeked.message().getData().toStringUtf8())
-                .toList();
-    }
-
     private static Path logDirectory() {
         return Path.of(kafka.nodes()
                 .brokerNodes()

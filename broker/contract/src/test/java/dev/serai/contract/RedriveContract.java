@@ -15,7 +15,6 @@ import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
-import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.rules.DeadLetterRules;
 import java.util.List;
@@ -284,21 +283,5 @@ abstract class RedriveContract extends ContractFixture {
 
     private void seek(String id, long wallMillis) {
         seek(id, SeekRequest.newBuilder().setTime(Timestamps.fromMillis(wallMillis)));
-    }
-
-    private void seek(String id, SeekRequest.Builder request) {
-        await(broker.seek(request.setSubscription(subscription(id)).build()));
-    }
-
-    private List<PubsubMessage> peek(String id) {
-        return await(broker.admin().peek(subscription(id), 100)).stream()
-                .map(PeekedMessage::message)
-                .toList();
-    }
-
-    private List<String> backlog(String id) {
-        return peek(id).stream()
-                .map(message -> message.getData().toStringUtf8())
-                .toList();
     }
 }
