@@ -6,7 +6,7 @@ import com.google.common.primitives.Ints;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.camel.ack.AckPolicy;
 import dev.serai.camel.message.InboundMessage;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import static org.apache.camel.model.ProcessorDefinitionHelper.filterTypeInOutpu
 
 import com.google.common.collect.MapMaker;
 import com.google.pubsub.v1.Subscription;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.topology.Topology;
 import dev.serai.camel.ack.Refusal;
 import dev.serai.camel.ack.RouteSurvey;
 import java.util.ArrayList;

@@ -8,9 +8,9 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.DeadLetterAttributes;
-import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.topology.Topology;
 import java.util.List;
 import java.util.Set;
 

@@ -3,7 +3,7 @@ package dev.serai.camel;
 import static dev.serai.broker.BrokerException.await;
 
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import java.util.List;
 import java.util.Map;
 import org.apache.camel.Route;

@@ -2,7 +2,7 @@ package dev.serai.camel;
 
 import com.google.common.base.Splitter;
 import dev.serai.broker.Broker;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.camel.message.PubsubHeaderFilterStrategy;
 import java.util.List;
 import org.apache.camel.Category;

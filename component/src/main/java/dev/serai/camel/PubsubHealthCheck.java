@@ -1,7 +1,7 @@
 package dev.serai.camel;
 
-import dev.serai.broker.BrokerHealth;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.text.Secrets;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.camel.health.HealthCheckResultBuilder;

@@ -2,7 +2,7 @@ package dev.serai.camel;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.camel.message.OutboundMessages;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

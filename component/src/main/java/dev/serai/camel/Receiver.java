@@ -8,7 +8,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.serai.camel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.BrokerHealth;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

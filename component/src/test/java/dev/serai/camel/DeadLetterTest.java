@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.DeadLetterAttributes;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -10,7 +10,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.topology.Topology;
 import dev.serai.server.Access;
 import dev.serai.server.GrpcServer;
 import dev.serai.server.api.Waits;

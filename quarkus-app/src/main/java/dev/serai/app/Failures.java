@@ -3,7 +3,7 @@ package dev.serai.app;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import java.util.Objects;
 
 /** Finds, in a chain of exceptions, what tells a user what to fix. */

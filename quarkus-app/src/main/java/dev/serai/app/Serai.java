@@ -18,7 +18,7 @@ import dev.serai.app.client.WhyCommand;
 import dev.serai.app.cost.CostCommand;
 import dev.serai.app.migrate.MigrateCommand;
 import dev.serai.app.run.RunCommand;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import dev.serai.server.api.Version;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.FileDescriptor;

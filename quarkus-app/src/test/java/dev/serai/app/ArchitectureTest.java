@@ -105,7 +105,7 @@ class ArchitectureTest {
                 .resideOutsideOfPackage(BROKER)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("dev.serai.broker.engine..", "dev.serai.broker.store..", "org.rocksdb..")
+                .resideInAnyPackage("dev.serai.broker.internal.embedded..", "org.rocksdb..")
                 .check(SERAI);
     }
 
@@ -113,14 +113,10 @@ class ArchitectureTest {
     void onlyABackendRunsTheDeliveryRules() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages(BROKER, KAFKA, REMOTE)
+                .resideOutsideOfPackages(BROKER, KAFKA)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage(
-                        "dev.serai.broker.catalog..",
-                        "dev.serai.broker.delivery..",
-                        "dev.serai.broker.log..",
-                        "dev.serai.broker.subscription..")
+                .resideInAnyPackage("dev.serai.broker.internal.catalog..", "dev.serai.broker.internal.delivery..")
                 .check(SERAI);
     }
 }

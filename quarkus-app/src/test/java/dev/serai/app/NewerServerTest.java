@@ -2,7 +2,7 @@ package dev.serai.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.remote.JsonMarshaller;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.MethodDescriptor;

@@ -1,7 +1,7 @@
 package dev.serai.testkit;
 
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.topology.Topology;
 import dev.serai.camel.AckMode;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.PubsubEndpoint;

@@ -5,7 +5,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -3,7 +3,7 @@ package dev.serai.testkit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import org.assertj.core.api.ListAssert;
 
 /** Assertions on what was published to a topic. A failure explains each subscription that has messages pending. */

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.camel.PubsubComponent;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -9,7 +9,7 @@ import dev.serai.benchmarks.ChildJvms;
 import dev.serai.benchmarks.Machine;
 import dev.serai.benchmarks.Pipeline;
 import dev.serai.benchmarks.Target;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.camel.PubsubComponent;
 import java.io.File;
 import java.io.IOException;

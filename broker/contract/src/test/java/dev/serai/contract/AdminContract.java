@@ -223,7 +223,7 @@ abstract class AdminContract extends ContractFixture {
         BridgeReport report = new BridgeReport(
                 "clicks", "kafka", topic("orders"), null, "running", null, 7L, 3, 1, 2, List.of("It is slow."));
         List<QuarantinedRecord> records = List.of(new QuarantinedRecord("1", START, "0:5", "too big", null, List.of()));
-        Broker.Watch attached = admin().attach(new AttachedBridge() {
+        Admin.Attachment attached = admin().attach(new AttachedBridge() {
             @Override
             public BridgeReport report() {
                 return report;

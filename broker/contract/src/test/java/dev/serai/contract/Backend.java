@@ -3,7 +3,7 @@ package dev.serai.contract;
 import static dev.serai.broker.BrokerException.await;
 
 import dev.serai.broker.Broker;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import java.util.function.Function;
 
 /**

@@ -16,7 +16,7 @@ import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.Redrive;
-import dev.serai.broker.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.DeadLetterRules;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;

@@ -1,6 +1,6 @@
 package dev.serai.broker;
 
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

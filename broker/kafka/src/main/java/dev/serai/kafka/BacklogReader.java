@@ -1,13 +1,13 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Range;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.log.MessageIds;
-import dev.serai.broker.subscription.Backlog;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.message.MessageIds;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;

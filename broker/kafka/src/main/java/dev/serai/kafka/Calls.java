@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.concurrent.Callbacks;
+import dev.serai.broker.internal.concurrent.Callbacks;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import java.time.Duration;
 
 /**

@@ -3,10 +3,10 @@ package dev.serai.kafka;
 import com.google.common.primitives.ImmutableLongArray;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Activity;
-import dev.serai.broker.admin.Tally;
-import dev.serai.broker.delivery.Outcome;
-import dev.serai.broker.rules.PushRules;
-import dev.serai.broker.rules.ServingRules;
+import dev.serai.broker.internal.delivery.DeliveryCounters;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
+import dev.serai.broker.internal.rules.PushRules;
+import dev.serai.broker.internal.rules.ServingRules;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -40,7 +40,7 @@ final class Consumption {
     final Node node;
     final TopicEntry topic;
     final LocalLeases local;
-    final Tally tally = new Tally();
+    final DeliveryCounters tally = new DeliveryCounters();
 
     private final Set<PullStream> streams = new LinkedHashSet<>();
     private final Dispatcher dispatcher = new Dispatcher();

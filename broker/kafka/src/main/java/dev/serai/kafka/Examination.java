@@ -1,20 +1,20 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.ImmutableLongArray;
-import dev.serai.broker.SubscriptionStatus;
-import dev.serai.broker.TopicStatus;
 import dev.serai.broker.admin.Activity;
 import dev.serai.broker.admin.BridgeReport;
-import dev.serai.broker.admin.Diagnosis;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.SubscriptionReport;
-import dev.serai.broker.admin.Symptoms;
-import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.subscription.Troubles;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.admin.Diagnosis;
+import dev.serai.broker.internal.admin.Symptoms;
+import dev.serai.broker.internal.delivery.state.FailureSummary;
+import dev.serai.broker.internal.rules.DeadLetterRules;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -202,7 +202,7 @@ final class Examination {
         long until = at.now();
         Symptoms.Failing worst = null;
         for (Partition partition : standing.partitions()) {
-            Troubles.Backoff backoff = partition.troubles().backoff();
+            FailureSummary.Backoff backoff = partition.troubles().backoff();
             if (backoff != null) {
                 messages += backoff.messages();
                 until = Math.max(until, backoff.untilMillis());
@@ -217,15 +217,17 @@ final class Examination {
     }
 
     private Symptoms.@Nullable BlockedKey blockedKey(Standing standing) {
-        Map<Partition, Troubles.BlockedKeys> blocked = new LinkedHashMap<>();
+        Map<Partition, FailureSummary.BlockedKeys> blocked = new LinkedHashMap<>();
         for (Partition partition : standing.partitions()) {
-            Troubles.BlockedKeys keys = partition.storedHints().blocked();
+            FailureSummary.BlockedKeys keys = partition.storedHints().blocked();
             if (keys != null && partition.owes(keys.oldest())) {
                 blocked.put(partition, keys);
             }
         }
-        int others =
-                blocked.values().stream().mapToInt(Troubles.BlockedKeys::keys).sum() - 1;
+        int others = blocked.values().stream()
+                        .mapToInt(FailureSummary.BlockedKeys::keys)
+                        .sum()
+                - 1;
         return blocked.entrySet().stream()
                 .max(comparingLong(each -> each.getValue().waiting()))
                 .flatMap(worst -> node.readers

@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.delivery.Outcome;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /** A message that a client has, but whose turn has not come. See {@link Runs}. */

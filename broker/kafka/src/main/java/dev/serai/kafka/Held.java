@@ -1,7 +1,7 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.delivery.LocalDelivery;
-import dev.serai.broker.subscription.Lease;
+import dev.serai.broker.internal.delivery.prefetch.LocalDelivery;
+import dev.serai.broker.internal.delivery.state.Lease;
 import org.jspecify.annotations.Nullable;
 
 /** A lease of a {@link Partition}, and who has it. For the {@link Loop}'s thread. */

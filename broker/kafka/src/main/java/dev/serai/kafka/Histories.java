@@ -1,11 +1,11 @@
 package dev.serai.kafka;
 
 import com.google.common.primitives.ImmutableLongArray;
-import dev.serai.broker.admin.Symptoms;
-import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.subscription.Attempts;
-import dev.serai.broker.subscription.Journal;
-import dev.serai.broker.subscription.SubscriptionState;
+import dev.serai.broker.internal.admin.Symptoms;
+import dev.serai.broker.internal.delivery.state.Attempts;
+import dev.serai.broker.internal.delivery.state.ProgressWriter;
+import dev.serai.broker.internal.delivery.state.SubscriptionState;
+import dev.serai.broker.internal.rules.DeadLetterRules;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +63,7 @@ final class Histories {
     }
 
     void drain(Moment at) {
-        state.drainChanges(new Journal() {
+        state.drainChanges(new ProgressWriter() {
             @Override
             public void gaps(long page, long[] ranges) {
                 // A progress holds the whole backlog.

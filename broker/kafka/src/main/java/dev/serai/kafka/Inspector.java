@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import dev.serai.broker.admin.Activity;
-import dev.serai.broker.admin.Tally;
+import dev.serai.broker.internal.delivery.DeliveryCounters;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -92,7 +92,7 @@ final class Inspector {
                     partitions,
                     attended,
                     presences.getOrDefault(entry.id(), List.of()),
-                    own.activity().getOrDefault(entry.id(), new Tally().activity()),
+                    own.activity().getOrDefault(entry.id(), new DeliveryCounters().activity()),
                     at));
         }
         return standings;

@@ -3,21 +3,20 @@ package dev.serai.kafka;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
-import dev.serai.broker.Broker;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
-import dev.serai.broker.admin.AttachedBridges;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
-import dev.serai.broker.admin.Symptoms;
-import dev.serai.broker.log.MessageIds;
-import dev.serai.broker.rules.AdminRules;
-import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.admin.AttachedBridges;
+import dev.serai.broker.internal.admin.Symptoms;
+import dev.serai.broker.internal.message.MessageIds;
+import dev.serai.broker.internal.rules.AdminRules;
+import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.Names;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -129,7 +128,7 @@ final class KafkaAdmin implements Admin {
     }
 
     @Override
-    public Broker.Watch attach(AttachedBridge bridge) {
+    public Attachment attach(AttachedBridge bridge) {
         return bridges.attach(bridge);
     }
 

@@ -4,8 +4,8 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Pulls;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.rules.ServingRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.ServingRules;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

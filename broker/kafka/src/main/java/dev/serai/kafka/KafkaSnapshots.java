@@ -7,9 +7,9 @@ import com.google.protobuf.FieldMask;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.Snapshot;
 import dev.serai.broker.Snapshots;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.rules.ResourceRules;
-import dev.serai.broker.rules.SnapshotRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.broker.internal.rules.SnapshotRules;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

@@ -8,7 +8,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
-import dev.serai.broker.concurrent.Backpressure;
+import dev.serai.broker.internal.concurrent.Backpressure;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

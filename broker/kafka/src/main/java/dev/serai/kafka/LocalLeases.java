@@ -2,10 +2,10 @@ package dev.serai.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.serai.broker.delivery.LocalDelivery;
-import dev.serai.broker.delivery.Outcome;
-import dev.serai.broker.delivery.Prefetch;
-import dev.serai.broker.delivery.Started;
+import dev.serai.broker.internal.delivery.prefetch.LocalDelivery;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
+import dev.serai.broker.internal.delivery.prefetch.Prefetch;
+import dev.serai.broker.internal.delivery.prefetch.Started;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,13 +1,13 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
+import static dev.serai.broker.internal.delivery.state.SubscriptionState.NO_KEY;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.log.StoredMessage;
+import dev.serai.broker.internal.message.StoredMessage;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

@@ -4,7 +4,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.text.LogThrottle;
+import dev.serai.broker.internal.text.LogThrottle;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

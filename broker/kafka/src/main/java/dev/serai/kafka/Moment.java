@@ -1,7 +1,7 @@
 package dev.serai.kafka;
 
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.rules.ServingRules;
+import dev.serai.broker.internal.rules.ServingRules;
 
 /** One reading of both clocks. Only wall times mean anything to another node. */
 record Moment(long now, long wall) {

@@ -1,7 +1,7 @@
 package dev.serai.kafka;
 
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.BrokerHealth;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

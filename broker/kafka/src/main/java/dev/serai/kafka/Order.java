@@ -1,7 +1,7 @@
 package dev.serai.kafka;
 
 import com.google.protobuf.ByteString;
-import dev.serai.broker.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.DeadLetterRules;
 import java.util.List;
 
 /**

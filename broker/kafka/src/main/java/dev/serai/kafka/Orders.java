@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.delivery.Outcome;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
 
 /** What each {@link Order} does to a {@link Partition}, which is the same for its owner and for any node's copy. */
 final class Orders {

@@ -1,21 +1,21 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
-import static dev.serai.broker.subscription.SubscriptionState.NO_KEY;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.SubscriptionState.NO_KEY;
 
 import com.google.common.collect.Maps;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.Subscription;
-import dev.serai.broker.admin.Symptoms;
-import dev.serai.broker.delivery.Outcome;
-import dev.serai.broker.rules.DeadLetterRules;
-import dev.serai.broker.subscription.Backlog;
-import dev.serai.broker.subscription.DeliveryPolicy;
-import dev.serai.broker.subscription.Lease;
-import dev.serai.broker.subscription.OffsetSet;
-import dev.serai.broker.subscription.SubscriptionState;
-import dev.serai.broker.subscription.Troubles;
+import dev.serai.broker.internal.admin.Symptoms;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.delivery.state.FailureSummary;
+import dev.serai.broker.internal.delivery.state.Lease;
+import dev.serai.broker.internal.delivery.state.OffsetSet;
+import dev.serai.broker.internal.delivery.state.SubscriptionState;
+import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.DeliveryPolicy;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.HashMap;
@@ -143,7 +143,7 @@ final class Partition {
         return histories.failing(topic.messageId(slot.partition(), offset), offset, at);
     }
 
-    Troubles troubles() {
+    FailureSummary troubles() {
         return state.troubles();
     }
 
@@ -175,7 +175,7 @@ final class Partition {
     /** For a new owner: what the last one had in flight in its own process is suspect. */
     void recover(long now) {
         for (Held orphan : held.values().stream().filter(each -> !each.away).toList()) {
-            if (orphan.lease.isolated() && state.policy().isLastAttempt(orphan.lease)) {
+            if (orphan.lease.isolated() && state.policy().isLastAttempt(orphan.lease.attempt())) {
                 giveUp(orphan, "The process died while handling this message.", now);
             } else {
                 held.remove(orphan.ticket.offset());
@@ -286,7 +286,7 @@ final class Partition {
             case NACK, EXPIRED, DEAD_LETTER -> {
                 if (outcome.kind() == Outcome.Kind.DEAD_LETTER
                         ? settings.hasDeadLetterPolicy()
-                        : state.policy().isLastAttempt(lease.lease)) {
+                        : state.policy().isLastAttempt(lease.lease.attempt())) {
                     observer.ended(lease, outcome);
                     giveUp(lease, outcome.reason(), outcome.atMillis());
                 } else {

@@ -1,13 +1,13 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.ByteString;
-import dev.serai.broker.subscription.Attempts;
-import dev.serai.broker.subscription.Backlog;
-import dev.serai.broker.subscription.OffsetSet;
-import dev.serai.broker.subscription.Troubles;
+import dev.serai.broker.internal.delivery.state.Attempts;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.delivery.state.FailureSummary;
+import dev.serai.broker.internal.delivery.state.OffsetSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +71,7 @@ record Progress(
      *
      * @param running the offset of the delivery that started first, if any has
      */
-    record Hints(Troubles.@Nullable BlockedKeys blocked, long running, long runningSince) {
+    record Hints(FailureSummary.@Nullable BlockedKeys blocked, long running, long runningSince) {
         static final Hints EMPTY = new Hints(null, NONE, 0);
     }
 
@@ -110,7 +110,7 @@ record Progress(
                 each.number(), new Attempts(each.count(), each.count()), each.number(), each.optionalText()));
         Totals totals = Totals.read(in);
         Hints hints = new Hints(
-                in.flag() ? new Troubles.BlockedKeys(in.count(), in.number(), in.count()) : null,
+                in.flag() ? new FailureSummary.BlockedKeys(in.count(), in.number(), in.count()) : null,
                 in.number(),
                 in.number());
         List<StoredRun> runs = in.isAtEnd() ? List.of() : in.list(StoredRun::read);
@@ -136,7 +136,7 @@ record Progress(
                 .number(history.retryAt())
                 .text(history.lastError()));
         totals.write(out);
-        Troubles.BlockedKeys blocked = hints.blocked();
+        FailureSummary.BlockedKeys blocked = hints.blocked();
         out.flag(blocked != null);
         if (blocked != null) {
             out.number(blocked.keys()).number(blocked.oldest()).number(blocked.waiting());

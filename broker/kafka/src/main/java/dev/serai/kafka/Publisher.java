@@ -2,11 +2,11 @@ package dev.serai.kafka;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.rules.MessageRules;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.rules.ServingRules;
-import dev.serai.broker.schema.TopicSchema;
-import dev.serai.broker.text.LogThrottle;
+import dev.serai.broker.internal.rules.MessageRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.ServingRules;
+import dev.serai.broker.internal.schema.TopicSchema;
+import dev.serai.broker.internal.text.LogThrottle;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.BrokerHealth;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

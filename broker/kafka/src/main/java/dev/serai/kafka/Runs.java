@@ -1,8 +1,8 @@
 package dev.serai.kafka;
 
-import dev.serai.broker.delivery.Outcome;
-import dev.serai.broker.subscription.Lease;
-import dev.serai.broker.subscription.SubscriptionState;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
+import dev.serai.broker.internal.delivery.state.Lease;
+import dev.serai.broker.internal.delivery.state.SubscriptionState;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
 import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.collect.Range;
@@ -10,11 +10,11 @@ import com.google.common.primitives.ImmutableLongArray;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.DistinctMessages;
-import dev.serai.broker.rules.ResourceRules;
-import dev.serai.broker.rules.SnapshotRules;
-import dev.serai.broker.subscription.Backlog;
-import dev.serai.broker.subscription.OffsetSet;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.delivery.state.OffsetSet;
+import dev.serai.broker.internal.rules.DistinctMessages;
+import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.broker.internal.rules.SnapshotRules;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.serai.kafka;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.Snapshot;
-import dev.serai.broker.subscription.Backlog;
+import dev.serai.broker.internal.delivery.state.Backlog;
 import java.util.List;
 
 /**

@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.text.LogThrottle;
+import dev.serai.broker.internal.text.LogThrottle;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;

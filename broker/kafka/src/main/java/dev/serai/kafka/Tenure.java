@@ -1,15 +1,15 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.delivery.Outcome;
-import dev.serai.broker.delivery.Started;
-import dev.serai.broker.text.LogThrottle;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
+import dev.serai.broker.internal.delivery.prefetch.Started;
+import dev.serai.broker.internal.text.LogThrottle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

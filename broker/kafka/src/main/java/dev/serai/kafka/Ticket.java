@@ -1,6 +1,6 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
 /**
  * Names one delivery in a {@link Slot}, to any node.

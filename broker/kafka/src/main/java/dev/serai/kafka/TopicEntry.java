@@ -8,7 +8,7 @@ import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.Topic;
-import dev.serai.broker.log.MessageIds;
+import dev.serai.broker.internal.message.MessageIds;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package dev.serai.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,8 +3,8 @@ package dev.serai.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.pubsub.v1.Subscription;
-import dev.serai.broker.subscription.Backlog;
-import dev.serai.broker.subscription.OffsetSet;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.delivery.state.OffsetSet;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;

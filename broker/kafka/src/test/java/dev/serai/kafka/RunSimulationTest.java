@@ -1,16 +1,16 @@
 package dev.serai.kafka;
 
-import static dev.serai.broker.subscription.OffsetSet.NONE;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.Subscription;
-import dev.serai.broker.delivery.Outcome;
-import dev.serai.broker.log.StoredMessage;
-import dev.serai.broker.subscription.Backlog;
-import dev.serai.broker.subscription.OffsetSet;
+import dev.serai.broker.internal.delivery.prefetch.Outcome;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.delivery.state.OffsetSet;
+import dev.serai.broker.internal.message.StoredMessage;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

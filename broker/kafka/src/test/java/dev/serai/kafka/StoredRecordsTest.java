@@ -9,8 +9,8 @@ import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.Snapshot;
 import com.google.pubsub.v1.Topic;
-import dev.serai.broker.subscription.Attempts;
-import dev.serai.broker.subscription.Troubles;
+import dev.serai.broker.internal.delivery.state.Attempts;
+import dev.serai.broker.internal.delivery.state.FailureSummary;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,7 +30,7 @@ class StoredRecordsTest {
                         List.of(new Progress.Away(new Ticket(3, 2, 1), 9_000, "why")),
                         List.of(new Progress.History(3, new Attempts(2, 1), 8_000, "no")),
                         new Totals(1, 2, 3, 4),
-                        new Progress.Hints(new Troubles.BlockedKeys(1, 3, 6), 4, 7_000),
+                        new Progress.Hints(new FailureSummary.BlockedKeys(1, 3, 6), 4, 7_000),
                         List.of()));
     }
 

@@ -1,7 +1,7 @@
 package dev.serai.remote;
 
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.text.Secrets;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.slf4j.Logger;

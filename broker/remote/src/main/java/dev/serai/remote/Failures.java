@@ -7,7 +7,7 @@ import com.google.common.base.Throwables;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import io.grpc.Status;
 import java.util.EnumSet;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package dev.serai.remote;
 
-import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.BrokerHealth;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import java.util.concurrent.CompletableFuture;

@@ -3,7 +3,6 @@ package dev.serai.remote;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.rpc.Code;
-import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
@@ -13,8 +12,8 @@ import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
-import dev.serai.broker.admin.wire.AdminJson;
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminJson;
+import dev.serai.broker.internal.admin.AdminMethod;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
 import java.util.Comparator;
@@ -93,7 +92,7 @@ final class RemoteAdmin implements Admin {
     }
 
     @Override
-    public Broker.Watch attach(AttachedBridge bridge) {
+    public Attachment attach(AttachedBridge bridge) {
         String name = bridge.report().name();
         bridges.put(name, bridge);
         return () -> bridges.remove(name, bridge);

@@ -16,7 +16,7 @@ import com.google.pubsub.v1.SchemaView;
 import com.google.pubsub.v1.ValidateMessageRequest;
 import com.google.pubsub.v1.ValidateSchemaRequest;
 import dev.serai.broker.Schemas;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

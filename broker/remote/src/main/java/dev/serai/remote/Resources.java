@@ -11,7 +11,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
-import dev.serai.broker.rules.ResourceRules;
+import dev.serai.broker.internal.rules.ResourceRules;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

@@ -5,7 +5,7 @@ import com.google.common.net.HostAndPort;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.Limits;
 import dev.serai.server.api.PendingAnswers;

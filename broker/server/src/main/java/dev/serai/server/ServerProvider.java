@@ -1,7 +1,7 @@
 package dev.serai.server;
 
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerServer;
+import dev.serai.broker.spi.BrokerServer;
 import dev.serai.server.api.Waits;
 import dev.serai.server.push.PushDelivery;
 import dev.serai.server.push.PushOptions;

@@ -8,7 +8,7 @@ import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Overview;
-import dev.serai.broker.admin.wire.AdminJson;
+import dev.serai.broker.internal.admin.AdminJson;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Waits;

@@ -16,7 +16,7 @@ import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.server.api.Waits;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;

@@ -1,7 +1,7 @@
 package dev.serai.camel.ack;
 
 import dev.serai.broker.Delivery;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package dev.serai.camel.message;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

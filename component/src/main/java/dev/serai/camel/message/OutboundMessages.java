@@ -5,7 +5,7 @@ import com.google.common.base.CharMatcher;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.camel.PubsubConstants;
 import java.io.IOException;
 import java.net.URI;

@@ -3,7 +3,7 @@ package dev.serai.camel.message;
 import static dev.serai.camel.message.HttpHeaders.startsWithAny;
 
 import com.google.common.collect.ImmutableSortedSet;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

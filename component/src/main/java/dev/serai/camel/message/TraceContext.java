@@ -2,7 +2,7 @@ package dev.serai.camel.message;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.camel.Exchange;

@@ -1,6 +1,6 @@
 package dev.serai.app.client;
 
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminMethod;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

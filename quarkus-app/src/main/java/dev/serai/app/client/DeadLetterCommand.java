@@ -1,6 +1,6 @@
 package dev.serai.app.client;
 
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminMethod;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 

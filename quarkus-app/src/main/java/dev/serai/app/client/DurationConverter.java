@@ -1,6 +1,6 @@
 package dev.serai.app.client;
 
-import dev.serai.broker.topology.DurationText;
+import dev.serai.broker.internal.topology.DurationText;
 import java.time.Duration;
 import java.util.Optional;
 import picocli.CommandLine.ITypeConverter;

@@ -1,9 +1,9 @@
 package dev.serai.app.client;
 
-import static dev.serai.broker.text.Amounts.count;
+import static dev.serai.broker.internal.text.Amounts.count;
 
 import com.google.protobuf.ByteString;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.io.IOException;
 import java.io.InputStream;
 import org.jspecify.annotations.Nullable;

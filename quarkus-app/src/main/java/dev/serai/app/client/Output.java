@@ -2,7 +2,7 @@ package dev.serai.app.client;
 
 import dev.serai.app.CommandFailure;
 import dev.serai.app.Terminal;
-import dev.serai.broker.admin.wire.AdminJson;
+import dev.serai.broker.internal.admin.AdminJson;
 import java.io.PrintWriter;
 import java.util.List;
 

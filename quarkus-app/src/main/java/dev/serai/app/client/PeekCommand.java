@@ -1,11 +1,11 @@
 package dev.serai.app.client;
 
-import static dev.serai.broker.text.Amounts.count;
+import static dev.serai.broker.internal.text.Amounts.count;
 
 import com.google.protobuf.util.Timestamps;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.PeekedMessage;
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminMethod;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

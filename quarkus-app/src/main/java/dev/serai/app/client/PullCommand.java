@@ -1,6 +1,6 @@
 package dev.serai.app.client;
 
-import static dev.serai.broker.text.Amounts.count;
+import static dev.serai.broker.internal.text.Amounts.count;
 
 import com.google.pubsub.v1.PullRequest;
 import com.google.pubsub.v1.ReceivedMessage;

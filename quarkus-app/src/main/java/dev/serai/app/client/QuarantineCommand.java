@@ -1,7 +1,7 @@
 package dev.serai.app.client;
 
 import dev.serai.broker.admin.QuarantinedRecord;
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminMethod;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

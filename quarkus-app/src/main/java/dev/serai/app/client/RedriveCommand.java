@@ -1,9 +1,9 @@
 package dev.serai.app.client;
 
-import static dev.serai.broker.text.Amounts.count;
+import static dev.serai.broker.internal.text.Amounts.count;
 
 import dev.serai.broker.admin.Redrive;
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.internal.admin.AdminMethod;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -2,13 +2,13 @@ package dev.serai.app.client;
 
 import com.google.common.collect.Lists;
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerHealth;
-import dev.serai.broker.SubscriptionStatus;
 import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.SubscriptionReport;
-import dev.serai.broker.admin.wire.AdminMethod;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.admin.AdminMethod;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;

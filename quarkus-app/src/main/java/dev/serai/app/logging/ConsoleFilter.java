@@ -1,7 +1,7 @@
 package dev.serai.app.logging;
 
 import com.google.common.base.Throwables;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import io.quarkus.logging.LoggingFilter;
 import java.util.logging.Filter;
 import java.util.logging.Formatter;

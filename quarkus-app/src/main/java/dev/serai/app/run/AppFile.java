@@ -1,7 +1,7 @@
 package dev.serai.app.run;
 
-import dev.serai.broker.topology.Topology;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.topology.Topology;
+import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.routes.bridge.Bridges;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.serai.app.run;
 
-import dev.serai.broker.BrokerHealth;
+import dev.serai.broker.admin.BrokerHealth;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;

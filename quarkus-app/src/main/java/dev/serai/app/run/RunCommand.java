@@ -4,7 +4,7 @@ import com.google.common.base.Throwables;
 import dev.serai.app.BrokerChoice;
 import dev.serai.app.CommandFailure;
 import dev.serai.broker.BrokerOptions;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.topology.Topology;
 import dev.serai.server.Access;
 import dev.serai.server.push.PushOptions;
 import io.quarkus.runtime.Quarkus;

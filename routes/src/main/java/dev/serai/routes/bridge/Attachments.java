@@ -1,10 +1,10 @@
 package dev.serai.routes.bridge;
 
-import dev.serai.broker.Broker;
+import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.QuarantinedRecord;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +16,7 @@ import org.apache.camel.support.LifecycleStrategySupport;
 /** Shows each bridge to its broker's Admin, from its first start until its route is removed, so also while stopped. */
 final class Attachments extends LifecycleStrategySupport {
 
-    private final Map<String, Broker.Watch> byRoute = new HashMap<>();
+    private final Map<String, Admin.Attachment> byRoute = new HashMap<>();
 
     synchronized void attach(String routeId, Bridge bridge, Direction.Host host) {
         detach(routeId);
@@ -29,7 +29,7 @@ final class Attachments extends LifecycleStrategySupport {
     }
 
     private void detach(String routeId) {
-        Broker.Watch attached = byRoute.remove(routeId);
+        Admin.Attachment attached = byRoute.remove(routeId);
         if (attached != null) {
             attached.close();
         }

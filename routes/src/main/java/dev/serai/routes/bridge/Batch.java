@@ -4,7 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore.Change;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

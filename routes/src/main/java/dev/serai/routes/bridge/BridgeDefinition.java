@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package dev.serai.routes.bridge;
 
 import com.google.common.base.Splitter;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Suggestions;
 import dev.serai.camel.message.HttpHeaders;
 import java.util.ArrayList;
 import java.util.Collection;

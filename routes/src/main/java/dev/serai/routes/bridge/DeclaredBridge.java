@@ -2,7 +2,7 @@ package dev.serai.routes.bridge;
 
 import com.google.common.base.Suppliers;
 import dev.serai.broker.Broker;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.routes.bridge.SourceType.Library;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 
 import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

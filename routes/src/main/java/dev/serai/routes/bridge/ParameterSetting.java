@@ -1,7 +1,7 @@
 package dev.serai.routes.bridge;
 
-import dev.serai.broker.text.Secrets;
-import dev.serai.broker.text.Utf8Paths;
+import dev.serai.broker.internal.text.Secrets;
+import dev.serai.broker.internal.text.Utf8Paths;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;

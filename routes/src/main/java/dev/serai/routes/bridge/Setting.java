@@ -1,8 +1,8 @@
 package dev.serai.routes.bridge;
 
 import com.google.common.primitives.Longs;
-import dev.serai.broker.text.Secrets;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Secrets;
+import dev.serai.broker.internal.text.Suggestions;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.serai.routes.bridge;
 
-import dev.serai.broker.filter.Filter;
+import dev.serai.broker.internal.filter.Filter;
 import java.util.Map;
 import java.util.regex.Pattern;
 

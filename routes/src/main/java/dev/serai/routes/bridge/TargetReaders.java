@@ -2,7 +2,7 @@ package dev.serai.routes.bridge;
 
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.StateStore;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -2,7 +2,7 @@ package dev.serai.routes.cost;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import dev.serai.broker.text.Amounts;
+import dev.serai.broker.internal.text.Amounts;
 import dev.serai.routes.cost.Bill.Charge;
 import java.math.BigDecimal;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.Resources;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;

@@ -3,7 +3,7 @@ package dev.serai.routes.cost;
 import static java.math.BigDecimal.ZERO;
 import static java.math.MathContext.DECIMAL128;
 
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.routes.cost.Bill.Charge;
 import java.math.BigDecimal;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.serai.routes.cost;
 
 import com.google.common.primitives.Longs;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.HashMap;

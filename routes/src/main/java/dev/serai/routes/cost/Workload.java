@@ -3,7 +3,7 @@ package dev.serai.routes.cost;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.math.MathContext.DECIMAL128;
 
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.math.BigDecimal;
 
 /**

@@ -7,7 +7,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.hash.HashingInputStream;
 import com.google.common.primitives.Ints;
 import com.google.gson.JsonObject;
-import dev.serai.broker.text.Utf8Paths;
+import dev.serai.broker.internal.text.Utf8Paths;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import java.io.FileNotFoundException;

@@ -1,7 +1,7 @@
 package dev.serai.routes.gcs;
 
 import com.google.common.collect.AbstractIterator;
-import dev.serai.broker.text.Utf8Paths;
+import dev.serai.broker.internal.text.Utf8Paths;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;

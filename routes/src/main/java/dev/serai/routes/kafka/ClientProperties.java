@@ -9,7 +9,7 @@ import static org.apache.kafka.common.config.SslConfigs.SSL_ENDPOINT_IDENTIFICAT
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import java.util.HashMap;

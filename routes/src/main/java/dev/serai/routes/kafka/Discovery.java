@@ -1,6 +1,6 @@
 package dev.serai.routes.kafka;
 
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Suggestions;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.Intake;

@@ -6,7 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.base.Utf8;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.ArrayList;

@@ -10,7 +10,7 @@ import com.google.common.collect.Maps;
 import com.google.common.hash.HashCode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Suggestions;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.CredentialFilter;

@@ -3,8 +3,8 @@ package dev.serai.routes.kafka;
 import static org.apache.kafka.common.config.TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
 
 import com.google.common.collect.Sets;
-import dev.serai.broker.text.Secrets;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Secrets;
+import dev.serai.broker.internal.text.Suggestions;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.Setting;

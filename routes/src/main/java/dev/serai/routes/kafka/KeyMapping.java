@@ -1,6 +1,6 @@
 package dev.serai.routes.kafka;
 
-import static dev.serai.broker.rules.MessageRules.MAX_ORDERING_KEY_BYTES;
+import static dev.serai.broker.internal.rules.MessageRules.MAX_ORDERING_KEY_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Utf8;

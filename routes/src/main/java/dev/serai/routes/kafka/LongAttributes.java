@@ -1,6 +1,6 @@
 package dev.serai.routes.kafka;
 
-import static dev.serai.broker.rules.MessageRules.MAX_ATTRIBUTE_VALUE_BYTES;
+import static dev.serai.broker.internal.rules.MessageRules.MAX_ATTRIBUTE_VALUE_BYTES;
 
 import com.google.common.base.Splitter;
 import com.google.pubsub.v1.PubsubMessage;

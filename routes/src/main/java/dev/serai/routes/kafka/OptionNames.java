@@ -1,7 +1,7 @@
 package dev.serai.routes.kafka;
 
 import com.google.common.collect.Sets;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Suggestions;
 import dev.serai.routes.bridge.Setting;
 import java.util.List;
 import java.util.Set;

@@ -1,7 +1,7 @@
 package dev.serai.routes.kafka;
 
 import com.google.common.base.Throwables;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lag;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.serai.routes.kafka;
 
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Suggestions;
 import dev.serai.routes.bridge.StartFrom;
 import java.time.Instant;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.serai.routes.migrate;
 
 import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.internal.table.SortedTable;
 import dev.serai.routes.bridge.Quarantine;
 import java.util.List;
 import java.util.Optional;

@@ -10,7 +10,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.time.Duration;
 import java.util.List;
 

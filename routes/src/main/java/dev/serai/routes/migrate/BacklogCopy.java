@@ -13,7 +13,7 @@ import com.google.pubsub.v1.Snapshot;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.Delivery;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;

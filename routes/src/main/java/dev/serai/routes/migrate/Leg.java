@@ -7,7 +7,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.routes.bridge.DeclaredBridge;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.WayBack;

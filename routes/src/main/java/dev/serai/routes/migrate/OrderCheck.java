@@ -2,7 +2,7 @@ package dev.serai.routes.migrate;
 
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
-import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.internal.table.SortedTable;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.internal.table.SortedTable;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.WayBack;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.serai.routes.migrate;
 
 import com.google.common.collect.Lists;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.serai.routes.migrate;
 
 import com.google.common.collect.Lists;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.text.Amounts;
+import dev.serai.broker.internal.text.Amounts;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;

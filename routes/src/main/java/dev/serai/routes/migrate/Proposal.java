@@ -1,8 +1,8 @@
 package dev.serai.routes.migrate;
 
 import com.google.common.base.Joiner;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.text.Amounts;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.text.Amounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

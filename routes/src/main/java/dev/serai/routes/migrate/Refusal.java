@@ -3,7 +3,7 @@ package dev.serai.routes.migrate;
 import com.google.common.base.Throwables;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import java.io.IOException;
 import java.util.StringJoiner;
 

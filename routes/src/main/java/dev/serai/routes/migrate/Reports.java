@@ -4,7 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.common.html.HtmlEscapers;
 import com.google.gson.GsonBuilder;
-import dev.serai.broker.text.Amounts;
+import dev.serai.broker.internal.text.Amounts;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;

@@ -4,7 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.primitives.Ints;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.CredentialFilter;
 import java.util.ArrayList;

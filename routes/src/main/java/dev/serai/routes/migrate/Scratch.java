@@ -2,7 +2,7 @@ package dev.serai.routes.migrate;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.internal.table.SortedTable;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

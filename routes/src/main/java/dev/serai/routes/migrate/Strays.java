@@ -3,7 +3,7 @@ package dev.serai.routes.migrate;
 import com.google.common.collect.Iterators;
 import com.google.common.hash.HashCode;
 import com.google.protobuf.ByteString;
-import dev.serai.broker.table.SortedTable;
+import dev.serai.broker.internal.table.SortedTable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;

@@ -1,6 +1,6 @@
 package dev.serai.routes.mqtt;
 
-import dev.serai.broker.text.Amounts;
+import dev.serai.broker.internal.text.Amounts;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.Pattern;

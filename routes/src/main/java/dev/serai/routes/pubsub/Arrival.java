@@ -2,7 +2,7 @@ package dev.serai.routes.pubsub;
 
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Original;
 

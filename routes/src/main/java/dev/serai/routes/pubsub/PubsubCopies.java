@@ -1,7 +1,7 @@
 package dev.serai.routes.pubsub;
 
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.routes.bridge.Origin;
 
 /** What a bridge out publishes to Pub/Sub. It depends on nothing but its arguments, so a check can work it out again. */

@@ -21,7 +21,7 @@ import com.google.pubsub.v1.PublishRequest;
 import com.google.pubsub.v1.PublishResponse;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.KeyLines;
 import dev.serai.routes.bridge.Origin;

@@ -13,7 +13,7 @@ import com.google.cloud.pubsub.v1.Subscriber;
 import com.google.common.collect.Lists;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Lane;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.entry;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.routes.bridge.CredentialFilter;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.serai.broker.ManualClock;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.routes.bridge.DeclaredBridge;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.migrate.Position;

@@ -14,7 +14,7 @@ import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Schemas;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.topology.Topology;
 import dev.serai.interop.google.FakeGoogle;
 import dev.serai.remote.RemoteBrokerProvider;
 import dev.serai.routes.bridge.Origin;

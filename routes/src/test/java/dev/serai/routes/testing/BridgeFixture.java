@@ -9,7 +9,7 @@ import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.yaml.YamlNode;
+import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.Bridges;

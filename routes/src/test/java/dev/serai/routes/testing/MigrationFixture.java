@@ -10,7 +10,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.routes.migrate.CopyOptions;
 import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.Proposal;

@@ -2,7 +2,7 @@ package dev.serai.routes.testing;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.Bridges;
 import java.nio.file.Files;

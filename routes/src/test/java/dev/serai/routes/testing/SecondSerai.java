@@ -8,8 +8,8 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
-import dev.serai.broker.SubscriptionStatus;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.topology.Topology;
 import dev.serai.server.GrpcServer;
 import java.util.List;
 

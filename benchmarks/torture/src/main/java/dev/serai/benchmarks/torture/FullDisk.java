@@ -1,8 +1,8 @@
 package dev.serai.benchmarks.torture;
 
-import static dev.serai.broker.BrokerHealth.State.DOWN;
-import static dev.serai.broker.BrokerHealth.State.REFUSING_PUBLISHES;
-import static dev.serai.broker.BrokerHealth.State.UP;
+import static dev.serai.broker.admin.BrokerHealth.State.DOWN;
+import static dev.serai.broker.admin.BrokerHealth.State.REFUSING_PUBLISHES;
+import static dev.serai.broker.admin.BrokerHealth.State.UP;
 
 import dev.serai.benchmarks.torture.load.Loop;
 import java.io.File;

@@ -1,16 +1,21 @@
 package dev.serai.broker.admin;
 
-import dev.serai.broker.Broker;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A broker's operations beyond Pub/Sub's API. Names and failures are as in {@link Broker}. */
+/** A broker's operations beyond Pub/Sub's API. Names and failures are as in {@link dev.serai.broker.Broker}. */
 public interface Admin {
 
     /** The most messages that one {@link #peek} returns. */
     int MAX_PEEK = 1_000;
 
-    /** Reports on everything in a project, or in {@link Broker#ALL_PROJECTS}, without scanning any backlog. */
+    /** A bridge's place in the reports, until it is closed. */
+    interface Attachment extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    /** Reports on everything in a project, or in {@link dev.serai.broker.Broker#ALL_PROJECTS}, without scanning any backlog. */
     CompletableFuture<Overview> overview(String project);
 
     /** Reports on one subscription, and explains why it is not draining. */
@@ -50,5 +55,5 @@ public interface Admin {
     List<BridgeReport> attachedBridges();
 
     /** Has a bridge in this process shown in reports, until the result is closed. */
-    Broker.Watch attach(AttachedBridge bridge);
+    Attachment attach(AttachedBridge bridge);
 }

@@ -68,7 +68,8 @@ public record Finding(Cause cause, Severity severity, String summary, String nex
             this.severity = severity;
         }
 
-        Severity severity() {
+        /** How much a finding with this cause matters. */
+        public Severity severity() {
             return severity;
         }
     }

@@ -1,8 +1,6 @@
 package dev.serai.broker.admin;
 
 import com.google.pubsub.v1.Topic;
-import dev.serai.broker.BrokerHealth;
-import dev.serai.broker.TopicStatus;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

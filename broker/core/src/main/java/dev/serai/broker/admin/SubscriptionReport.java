@@ -1,7 +1,6 @@
 package dev.serai.broker.admin;
 
 import com.google.pubsub.v1.Subscription;
-import dev.serai.broker.SubscriptionStatus;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -6,7 +6,7 @@ import com.google.common.collect.SetMultimap;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.ReceivedMessage;
-import dev.serai.broker.concurrent.Callbacks;
+import dev.serai.broker.internal.concurrent.Callbacks;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -4,7 +4,7 @@ import static dev.serai.server.api.Statuses.invalid;
 
 import com.google.protobuf.Message;
 import dev.serai.broker.Broker;
-import dev.serai.broker.rules.Names;
+import dev.serai.broker.internal.rules.Names;
 import java.util.UUID;
 
 /** Projects as requests name them. */

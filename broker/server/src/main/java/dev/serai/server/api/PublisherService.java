@@ -19,7 +19,7 @@ import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import java.util.List;

@@ -7,7 +7,7 @@ import com.google.protobuf.Message;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import com.google.pubsub.v1.PublishRequest;
-import dev.serai.broker.rules.MessageRules;
+import dev.serai.broker.internal.rules.MessageRules;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import java.io.ByteArrayInputStream;

@@ -7,7 +7,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.PushConfig;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Delivery;
-import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.internal.rules.PushRules;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLDecoder;

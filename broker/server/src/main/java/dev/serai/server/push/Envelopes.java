@@ -6,8 +6,8 @@ import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Delivery;
-import dev.serai.broker.rules.Names;
-import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PushRules;
 import java.util.Base64;
 
 /** The JSON around a pushed message, in the form that the subscription's {@code x-goog-version} asks for. */

@@ -1,6 +1,6 @@
 package dev.serai.server.push;
 
-import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.internal.rules.PushRules;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;

@@ -3,7 +3,7 @@ package dev.serai.server.push;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingAnswers;
 import java.time.Duration;
 import java.util.Map;

@@ -5,7 +5,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.topology.Topology;
+import dev.serai.broker.internal.topology.Topology;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -7,7 +7,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.rules.PushRules;
+import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingAnswers;
 import java.time.Duration;
 import java.util.HashMap;

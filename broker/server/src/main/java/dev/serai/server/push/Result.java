@@ -2,7 +2,7 @@ package dev.serai.server.push;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
-import dev.serai.broker.text.Secrets;
+import dev.serai.broker.internal.text.Secrets;
 import dev.serai.server.push.RequestCounts.ResponseClass;
 import java.util.Set;
 

@@ -18,7 +18,7 @@ import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
-import dev.serai.broker.text.Suggestions;
+import dev.serai.broker.internal.text.Suggestions;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;

@@ -19,7 +19,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.server.api.PendingAnswers;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -6,7 +6,7 @@ import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.RetryPolicy;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.filter.Filter;
+import dev.serai.broker.internal.filter.Filter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -13,7 +13,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
-import dev.serai.broker.SubscriptionStatus;
+import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Waits;
 import io.grpc.BindableService;

@@ -7,7 +7,7 @@ import com.google.protobuf.util.FieldMaskUtil;
 import com.google.pubsub.v1.ExpirationPolicy;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
-import dev.serai.broker.rules.ResourceRules;
+import dev.serai.broker.internal.rules.ResourceRules;
 import dev.serai.server.api.Statuses;
 
 /** How Google checks, fills in and updates settings. Those that Serai refuses are stored unchecked, and do nothing. */

@@ -1,0 +1,25 @@
+package dev.serai.broker.admin;
+
+import java.time.Duration;
+
+/**
+ * A subscription's figures. The totals count from its creation, and survive restarts.
+ *
+ * @param backlogMessages messages not yet acked, those in flight included
+ * @param backlogBytes their encoded size
+ * @param oldestUnackedAge the time since the first of them was published; zero if there is none
+ * @param inFlight messages on lease, prefetched or started
+ * @param subscribers attached subscribers and pull streams
+ * @param deadLettered total moved to the dead-letter topic
+ * @param expired total dropped at the end of their retention
+ * @param duplicates total acked unprocessed because their key had been processed
+ */
+public record SubscriptionStatus(
+        long backlogMessages,
+        long backlogBytes,
+        Duration oldestUnackedAge,
+        int inFlight,
+        int subscribers,
+        long deadLettered,
+        long expired,
+        long duplicates) {}

@@ -1,5 +1,0 @@
-/** Internal: the parts of a backend's catalog of resources that do not depend on where it is stored. */
-@NullMarked
-package dev.serai.broker.catalog;
-
-import org.jspecify.annotations.NullMarked;

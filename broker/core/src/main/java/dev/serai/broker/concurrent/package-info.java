@@ -1,5 +1,0 @@
-/** How a backend keeps the promises of {@link dev.serai.broker.Broker} about threads and memory. */
-@NullMarked
-package dev.serai.broker.concurrent;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Pub/Sub's language for choosing messages by their attributes. */
-@NullMarked
-package dev.serai.broker.filter;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,75 @@
+package dev.serai.broker.internal.admin;
+
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.PeekedMessage;
+import dev.serai.broker.admin.QuarantinedRecord;
+import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.admin.SubscriptionReport;
+import java.util.List;
+
+/** A method of {@link Admin} on the wire: its name, and the records that {@link AdminJson} sends each way. */
+public record AdminMethod<Q extends Record, R extends Record>(String name, Class<Q> request, Class<R> answer) {
+
+    /** The gRPC service, whose messages are the same JSON as over HTTP. */
+    public static final String SERVICE = "serai.admin.v1.Admin";
+
+    public static final AdminMethod<Nothing, Server> SERVER = new AdminMethod<>("server", Nothing.class, Server.class);
+    public static final AdminMethod<Project, Overview> OVERVIEW =
+            new AdminMethod<>("overview", Project.class, Overview.class);
+    public static final AdminMethod<Why, SubscriptionReport> WHY =
+            new AdminMethod<>("why", Why.class, SubscriptionReport.class);
+    public static final AdminMethod<Peek, Messages> PEEK = new AdminMethod<>("peek", Peek.class, Messages.class);
+    public static final AdminMethod<Redrive, Redrive.Result> REDRIVE =
+            new AdminMethod<>("redrive", Redrive.class, Redrive.Result.class);
+    public static final AdminMethod<DeadLetter, Nothing> DEAD_LETTER =
+            new AdminMethod<>("deadLetter", DeadLetter.class, Nothing.class);
+    public static final AdminMethod<Backup, Nothing> BACKUP = new AdminMethod<>("backup", Backup.class, Nothing.class);
+    public static final AdminMethod<Quarantine, Records> QUARANTINE =
+            new AdminMethod<>("quarantine", Quarantine.class, Records.class);
+
+    /** The name that gRPC knows it by. */
+    public String fullName() {
+        return SERVICE + "/" + name;
+    }
+
+    /** Whether its time grows with the data, so that a client should set no deadline. */
+    public boolean takesLong() {
+        return equals(REDRIVE) || equals(BACKUP) || equals(DEAD_LETTER);
+    }
+
+    /** An empty request or answer. */
+    public record Nothing() {}
+
+    /**
+     * Who is answering.
+     *
+     * @param project the one in which it resolves short names
+     * @param remoteBroker whether it is itself a client of another broker, and so answers only for its own bridges
+     */
+    public record Server(String project, String version, boolean remoteBroker) {}
+
+    /** The argument of {@link Admin#overview}. */
+    public record Project(String project) {}
+
+    /** The argument of {@link Admin#why}. */
+    public record Why(String subscription) {}
+
+    /** The arguments of {@link Admin#peek}. */
+    public record Peek(String subscription, int max) {}
+
+    /** The answer of {@link Admin#peek}. */
+    public record Messages(List<PeekedMessage> messages) {}
+
+    /** The arguments of {@link Admin#deadLetter}. */
+    public record DeadLetter(String subscription, String messageId) {}
+
+    /** The argument of {@link Admin#backup}. */
+    public record Backup(String directory) {}
+
+    /** The arguments of {@link Admin#quarantine}. */
+    public record Quarantine(String bridge, String after, int max) {}
+
+    /** The answer of {@link Admin#quarantine}. */
+    public record Records(List<QuarantinedRecord> records) {}
+}

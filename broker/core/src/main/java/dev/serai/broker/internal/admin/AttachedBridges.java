@@ -1,0 +1,56 @@
+package dev.serai.broker.internal.admin;
+
+import static java.util.Comparator.comparing;
+
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.AttachedBridge;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.internal.text.Suggestions;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** For backends: the bridges that {@link Admin#attach} was given. Safe for any number of threads. */
+public final class AttachedBridges {
+
+    private final List<AttachedBridge> bridges = new CopyOnWriteArrayList<>();
+
+    /** Starts with none. */
+    public AttachedBridges() {}
+
+    /** See {@link Admin#attach}. */
+    public Admin.Attachment attach(AttachedBridge bridge) {
+        bridges.add(bridge);
+        return () -> bridges.remove(bridge);
+    }
+
+    /** Their reports, in name order. */
+    public List<BridgeReport> reports() {
+        return bridges.stream()
+                .map(AttachedBridge::report)
+                .sorted(comparing(BridgeReport::name))
+                .toList();
+    }
+
+    /**
+     * Finds one by name.
+     *
+     * @throws BrokerException if there is none
+     */
+    public AttachedBridge named(String name) {
+        return bridges.stream()
+                .filter(bridge -> bridge.report().name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> notFound(name, reports()));
+    }
+
+    /** The refusal of a name that none of these bridges has. */
+    public static BrokerException notFound(String name, List<BridgeReport> known) {
+        return new BrokerException(
+                Code.NOT_FOUND,
+                "There is no bridge " + name + " here: a bridge is known only to the process that runs it."
+                        + Suggestions.didYouMean(
+                                name, known.stream().map(BridgeReport::name).toList()));
+    }
+}

@@ -1,0 +1,5 @@
+/** What the implementations of the Admin API share: the diagnosis, and the form in which the API travels. */
+@NullMarked
+package dev.serai.broker.internal.admin;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,76 @@
+package dev.serai.broker.internal.concurrent;
+
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Runs callers' callbacks, away from the thread that commits.
+ *
+ * <p>A fixed pool would deadlock once all its threads awaited a nested publish, and a cached pool would wake a thread
+ * for each of a commit's thousand answers. Here one thread works through the queue, but never starts a callback
+ * without a spare thread being on its way to the rest. Quick callbacks share a few threads; blocking ones get one each.
+ */
+public final class Callbacks implements Executor {
+
+    private static final class CallbackThread extends Thread {
+        private static final AtomicInteger COUNT = new AtomicInteger();
+
+        CallbackThread(Runnable work) {
+            super(null, work, "serai-callback-" + COUNT.incrementAndGet(), 0, false);
+            setDaemon(true);
+            setContextClassLoader(Callbacks.class.getClassLoader());
+        }
+    }
+
+    private final Queue<Runnable> waiting = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean spareOnItsWay = new AtomicBoolean();
+    private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), CallbackThread::new);
+
+    /** Creates an executor that has no threads yet. */
+    public Callbacks() {}
+
+    static boolean isCallbackThread() {
+        return Thread.currentThread() instanceof CallbackThread;
+    }
+
+    @Override
+    public void execute(Runnable callback) {
+        waiting.add(callback);
+        sendSpare();
+    }
+
+    /** Lets idle threads end now. Late callbacks still run. */
+    public void retire() {
+        threads.setKeepAliveTime(0, TimeUnit.SECONDS);
+    }
+
+    private void sendSpare() {
+        if (!spareOnItsWay.get() && spareOnItsWay.compareAndSet(false, true)) {
+            try {
+                threads.execute(this::work);
+            } catch (OutOfMemoryError noMoreThreads) {
+                // The threads that there are will reach the queue, and the next callback tries again.
+                spareOnItsWay.set(false);
+            }
+        }
+    }
+
+    private void work() {
+        spareOnItsWay.set(false);
+        for (Runnable callback = waiting.poll(); callback != null; callback = waiting.poll()) {
+            if (!waiting.isEmpty()) {
+                sendSpare();
+            }
+            callback.run();
+            // One callback's interrupt must not fail the next one's publish.
+            Thread.interrupted();
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package dev.serai.broker.internal.delivery.state;
+
+/**
+ * Takes what a {@link SubscriptionState} needs stored. One drain, together with {@link Backlog#cursor()}, must be
+ * stored atomically. Ranges are in {@link OffsetSet}'s exported form.
+ */
+public interface ProgressWriter {
+
+    /** The unacked offsets of one page below the cursor; empty if there are no more. */
+    void gaps(long page, long[] ranges);
+
+    /** All of the offsets now in flight in this process. */
+    void leases(long[] ranges);
+
+    /** A message's history, and when it may next be tried. */
+    void attempts(long offset, Attempts attempts, long retryAtMillis);
+
+    /** A message that had a history is gone. */
+    void forget(long offset);
+}

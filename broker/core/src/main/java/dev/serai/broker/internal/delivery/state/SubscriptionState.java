@@ -1,0 +1,362 @@
+package dev.serai.broker.internal.delivery.state;
+
+import static com.google.common.base.Preconditions.checkState;
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
+
+import dev.serai.broker.internal.rules.DeliveryPolicy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which message of one subscription is delivered next. It has one owner, is told the time, and does no I/O:
+ * the owner asks for the {@link #next} offset, reads that message, and calls {@link #take}.
+ *
+ * <p>Every offset in the {@link Backlog} is in exactly one place:
+ *
+ * <pre>
+ * unread ──► behind its key ──► ready ──► leased ──► gone (ack)
+ *    └──────────────────────────────────► leased ──► ready (taken back, an early release, a first crash)
+ *                              backoff ─► leased ──► backoff (fail, or a later release)
+ *                             suspects ─► leased ──► suspects (a later crash)
+ * </pre>
+ *
+ * <p>What {@link #drainChanges} emits survives a crash: the backlog, the leases and each message's {@link Attempts}.
+ */
+public final class SubscriptionState {
+
+    /** The fingerprint of a message that is not ordered. */
+    public static final long NO_KEY = 0;
+
+    private final Backlog backlog;
+    private final OrderingKeys keys;
+    private final Schedule ready;
+    private final Schedule backoff;
+    private final Schedule suspects;
+    private final OffsetSet leased = new OffsetSet();
+
+    /** The leases that a crash casts no suspicion on, which are not emitted. They are not in {@link #leased}. */
+    private final OffsetSet leasedAway = new OffsetSet();
+
+    private final Deadlines byDeadline = new Deadlines();
+
+    /** The offsets whose {@link Attempts} are stored. */
+    private final OffsetSet withHistory = new OffsetSet();
+
+    /** Those of them that have used an attempt. */
+    private final OffsetSet failed = new OffsetSet();
+
+    private final List<Consumer<ProgressWriter>> historyChanges = new ArrayList<>();
+    private boolean leasesChanged;
+
+    /** The message that the last ack unblocked. It becomes ready unless {@link #takeSuccessor} follows at once. */
+    private long successor = NONE;
+
+    private DeliveryPolicy policy;
+    private long unreadFrom;
+    private boolean isolating;
+    private boolean retryWentLast;
+
+    /** What {@link #next} returned, and where from; no schedule means that it is unread. */
+    private long offered = NONE;
+
+    private @Nullable Schedule offeredFrom;
+
+    public SubscriptionState(Backlog backlog, DeliveryPolicy policy) {
+        this.backlog = backlog;
+        this.policy = policy;
+        keys = new OrderingKeys(backlog::contains);
+        ready = new Schedule(backlog::contains);
+        backoff = new Schedule(backlog::contains);
+        suspects = new Schedule(backlog::contains);
+    }
+
+    public Backlog backlog() {
+        return backlog;
+    }
+
+    public DeliveryPolicy policy() {
+        return policy;
+    }
+
+    /** Applies to the leases and failures that follow. */
+    public void setPolicy(DeliveryPolicy policy) {
+        this.policy = policy;
+    }
+
+    /** Restores the stored history of a message that was not in flight. */
+    public void restore(long offset, Attempts attempts, long retryAtMillis, long now) {
+        note(offset, attempts);
+        // The stored time came through the wall clock, which may have been set back since.
+        long wait = Math.min(retryAtMillis - now, policy.backoffMillis(attempts.failures()));
+        if (wait > 0 && !attempts.isolated()) {
+            backoff.add(offset, attempts, now, wait);
+        } else {
+            requeue(offset, attempts);
+        }
+    }
+
+    /** Restores a message that was in flight, as a lease that the owner must settle at once. */
+    public Lease restoreLease(long offset, long orderingKey, @Nullable Attempts stored, long now) {
+        Attempts attempts = stored == null ? Attempts.NONE : stored;
+        // With a history it is not taken for unread, so it cannot be delivered twice.
+        remember(offset, attempts, now);
+        return lease(offset, orderingKey, attempts, now);
+    }
+
+    /** Whether the next message has to run alone. While one does, or is waiting to, nothing else is offered. */
+    public boolean hasSuspects() {
+        return !suspects.isEmpty();
+    }
+
+    /** The offset to {@link #take} next, or {@link OffsetSet#NONE}. */
+    public long next(long now) {
+        readySuccessor();
+        if (isolating) {
+            return offer(NONE, null);
+        }
+        if (hasSuspects()) {
+            return offer(suspects.peek(now), suspects);
+        }
+        // Retries take turns with the rest, so that neither can starve the other.
+        long retry = backoff.peek(now);
+        if (retry != NONE && !retryWentLast) {
+            return offer(retry, backoff);
+        }
+        long unblocked = ready.peek(now);
+        if (unblocked != NONE) {
+            return offer(unblocked, ready);
+        }
+        long unread = keys.isFull() ? NONE : backlog.next(unreadFrom);
+        return unread != NONE ? offer(unread, null) : offer(retry, backoff);
+    }
+
+    private long offer(long offset, @Nullable Schedule from) {
+        offered = offset;
+        offeredFrom = from;
+        return offset;
+    }
+
+    /** Leases the message that {@link #next} just returned, or returns null if it has to wait. */
+    public @Nullable Lease take(long offset, long orderingKey, long now) {
+        checkState(offset == offered && offset != NONE, "Offset %s was not offered", offset);
+        offered = NONE;
+        retryWentLast = offeredFrom == backoff;
+        if (offeredFrom != null) {
+            return lease(offset, orderingKey, offeredFrom.take(), now);
+        }
+        unreadFrom = offset + 1;
+        boolean hasTurn = orderingKey == NO_KEY || keys.join(orderingKey, offset);
+        // A restored message is already scheduled. It was first in its key's line, and now holds that place again.
+        return hasTurn && !withHistory.contains(offset) ? lease(offset, orderingKey, Attempts.NONE, now) : null;
+    }
+
+    /**
+     * The message that {@link #next} just returned cannot be read. If it was restored ahead of its turn, it becomes unread
+     * again and loses its history, so that it does not hold up older messages. Tells whether it did.
+     */
+    public boolean returnToUnread(long offset) {
+        checkState(offset == offered && offset != NONE, "Offset %s was not offered", offset);
+        if (offeredFrom == null || offset < unreadFrom) {
+            return false;
+        }
+        offered = NONE;
+        offeredFrom.take();
+        forgetHistory(offset);
+        return true;
+    }
+
+    /** The lease is held by another process, and so is forgotten in a crash. */
+    public void sendAway(Lease lease) {
+        leasesChanged |= leased.remove(lease.offset);
+        leasedAway.add(lease.offset);
+    }
+
+    /** Up to {@code max} of the messages that wait behind this one for its ordering key, in order. */
+    public long[] waitingBehind(Lease lease, int max) {
+        return keys.behind(lease.orderingKey, lease.offset, max);
+    }
+
+    /** Right after an ack, leases the next message of its key; or returns null, if that is not the one expected. */
+    public @Nullable Lease takeSuccessor(Lease acked, long expected, long now) {
+        if (successor != expected) {
+            return null;
+        }
+        successor = NONE;
+        return lease(expected, acked.orderingKey, Attempts.NONE, now);
+    }
+
+    /** The message is done with: processed, a duplicate, or dead-lettered. */
+    public void ack(Lease lease) {
+        end(lease);
+        remove(lease.offset, lease.orderingKey);
+    }
+
+    /** The attempt failed at this time. */
+    public void fail(Lease lease, long now) {
+        end(lease);
+        Attempts attempts = lease.attempts.afterFailure();
+        long wait = policy.backoffMillis(attempts.failures());
+        remember(lease.offset, attempts, now + wait);
+        backoff.add(lease.offset, attempts, now, wait);
+    }
+
+    /** The consumer did not try the message. That uses no attempt, but is paced if it keeps happening. */
+    public void release(Lease lease, long now) {
+        end(lease);
+        Attempts attempts = lease.attempts.afterRelease();
+        long wait = DeliveryPolicy.defaultBackoffMillis(attempts.releases());
+        if (wait == 0) {
+            requeue(lease.offset, attempts);
+        } else {
+            (attempts.isolated() ? suspects : backoff).add(lease.offset, attempts, now, wait);
+        }
+    }
+
+    /** The broker ends a lease for a reason of its own, as when no consumer is left to start the delivery. */
+    public void takeBack(Lease lease) {
+        end(lease);
+        requeue(lease.offset, lease.attempts);
+    }
+
+    /** The process died with the message in flight. The restart was its backoff. */
+    public void crash(Lease lease, long now) {
+        end(lease);
+        Attempts attempts = lease.attempts.afterCrash();
+        remember(lease.offset, attempts, now);
+        requeue(lease.offset, attempts);
+    }
+
+    /** Drops a message that is filtered out or too old, unless it is in flight. Tells whether it did. */
+    public boolean drop(long offset, long orderingKey) {
+        if (isInFlight(offset)) {
+            return false;
+        }
+        remove(offset, orderingKey);
+        return true;
+    }
+
+    /** Drops what is below an offset, but for some, among them all in flight. The keys then need {@link #freeKeys}. */
+    public void dropBelow(long end, Set<Long> spared) {
+        for (long offset = withHistory.next(0); offset != NONE && offset < end; offset = withHistory.next(offset + 1)) {
+            if (!spared.contains(offset)) {
+                remove(offset, NO_KEY);
+            }
+        }
+        backlog.removeBelow(end, spared);
+    }
+
+    /** Moves on each key whose message went as {@link #NO_KEY}, because the owner did not have it at hand. */
+    public void freeKeys() {
+        keys.leaveGone(offset -> ready.add(offset, Attempts.NONE));
+    }
+
+    /** A lease whose deadline has come. The owner must renew or settle it. */
+    public @Nullable Lease overdue(long now) {
+        return nextDeadlineMillis() <= now ? byDeadline.first() : null;
+    }
+
+    public void renew(Lease lease, long deadlineMillis) {
+        byDeadline.remove(lease);
+        lease.deadlineMillis = deadlineMillis;
+        byDeadline.add(lease);
+    }
+
+    public long nextDeadlineMillis() {
+        Lease first = byDeadline.first();
+        return first == null ? Long.MAX_VALUE : first.deadlineMillis;
+    }
+
+    public long nextRetryMillis() {
+        return (hasSuspects() ? suspects : backoff).nextDueMillis();
+    }
+
+    /** What is holding messages up. Its cost follows the leases and the busy keys, not the backlog. */
+    public FailureSummary troubles() {
+        long suspect = isolating
+                ? byDeadline.stream()
+                        .filter(Lease::isolated)
+                        .mapToLong(Lease::offset)
+                        .findAny()
+                        .orElse(NONE)
+                : suspects.peek(Long.MAX_VALUE);
+        return failed.size() == 0
+                ? new FailureSummary(null, null, suspect)
+                : new FailureSummary(
+                        new FailureSummary.Backoff(failed.size(), failed.next(0), backoff.lastDueMillis()),
+                        keys.blockedBy(failed::contains),
+                        suspect);
+    }
+
+    /** Emits what has changed since the last call. */
+    public void drainChanges(ProgressWriter journal) {
+        backlog.drainChanges(journal);
+        historyChanges.forEach(change -> change.accept(journal));
+        historyChanges.clear();
+        if (leasesChanged) {
+            journal.leases(leased.ranges());
+            leasesChanged = false;
+        }
+    }
+
+    private Lease lease(long offset, long orderingKey, Attempts attempts, long now) {
+        checkState(!isInFlight(offset), "Offset %s is already in flight", offset);
+        Lease lease = new Lease(offset, orderingKey, attempts, now + policy.ackDeadlineMillis());
+        leased.add(offset);
+        byDeadline.add(lease);
+        leasesChanged = true;
+        isolating |= lease.isolated();
+        return lease;
+    }
+
+    private void end(Lease lease) {
+        byDeadline.remove(lease);
+        leasedAway.remove(lease.offset);
+        leasesChanged |= leased.remove(lease.offset);
+        isolating &= !lease.isolated();
+    }
+
+    private void requeue(long offset, Attempts attempts) {
+        (attempts.isolated() ? suspects : ready).add(offset, attempts);
+    }
+
+    private void remember(long offset, Attempts attempts, long retryAtMillis) {
+        note(offset, attempts);
+        historyChanges.add(journal -> journal.attempts(offset, attempts, retryAtMillis));
+    }
+
+    private void note(long offset, Attempts attempts) {
+        withHistory.add(offset);
+        if (attempts.failures() > 0) {
+            failed.add(offset);
+        }
+    }
+
+    private void forgetHistory(long offset) {
+        if (withHistory.remove(offset)) {
+            failed.remove(offset);
+            historyChanges.add(journal -> journal.forget(offset));
+        }
+    }
+
+    private void remove(long offset, long orderingKey) {
+        backlog.remove(offset);
+        forgetHistory(offset);
+        readySuccessor();
+        successor = orderingKey == NO_KEY ? NONE : keys.leave(orderingKey, offset);
+    }
+
+    private void readySuccessor() {
+        if (successor != NONE) {
+            ready.add(successor, Attempts.NONE);
+            successor = NONE;
+        }
+    }
+
+    /** Whether a message is on lease. */
+    public boolean isInFlight(long offset) {
+        return leased.contains(offset) || leasedAway.contains(offset);
+    }
+}

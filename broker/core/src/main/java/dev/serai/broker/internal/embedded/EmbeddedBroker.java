@@ -1,0 +1,231 @@
+package dev.serai.broker.internal.embedded;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.FieldMask;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.SeekRequest;
+import com.google.pubsub.v1.Subscription;
+import com.google.pubsub.v1.Topic;
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.Capability;
+import dev.serai.broker.Pulls;
+import dev.serai.broker.Schemas;
+import dev.serai.broker.Snapshots;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.catalog.CatalogSchemas;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.ResourceRules;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** One user's handle on an {@link EventLoop}. It checks each call on the caller's thread, and passes it on. */
+final class EmbeddedBroker implements Broker {
+
+    private final EventLoop loop;
+    private final Gateway gateway;
+    private final EmbeddedPulls pulls;
+    private final Runnable release;
+    private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
+
+    EmbeddedBroker(EventLoop loop, Runnable release) {
+        this.loop = loop;
+        this.release = release;
+        gateway = new Gateway(loop);
+        pulls = new EmbeddedPulls(loop, gateway);
+    }
+
+    /** Refuses the options that this backend would otherwise ignore at a cost. */
+    static void check(BrokerOptions options) {
+        if (Boolean.FALSE.equals(options.declare())) {
+            throw new BrokerException(
+                    Code.INVALID_ARGUMENT,
+                    "An embedded broker always declares its resources: leave out declare=false.");
+        }
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return Set.of(Capability.values());
+    }
+
+    @Override
+    public CompletableFuture<Topic> createTopic(Topic topic) {
+        return gateway.change(
+                () -> ResourceRules.checked(topic), engine -> engine.catalog().createTopic(topic));
+    }
+
+    @Override
+    public CompletableFuture<Topic> getTopic(String topic) {
+        return readTopic(topic, LiveTopic::settings);
+    }
+
+    @Override
+    public CompletableFuture<Topic> updateTopic(Topic topic, FieldMask mask) {
+        requireNonNull(mask);
+        return gateway.change(() -> Names.checkTopic(topic.getName()), engine -> engine.catalog()
+                .updateTopic(topic, mask));
+    }
+
+    @Override
+    public CompletableFuture<Void> deleteTopic(String topic) {
+        return gateway.run(
+                () -> Names.checkTopic(topic), engine -> engine.catalog().deleteTopic(topic));
+    }
+
+    @Override
+    public CompletableFuture<List<Topic>> listTopics(String project) {
+        return gateway.read(
+                () -> Names.checkProject(project), engine -> engine.catalog().topicsIn(project));
+    }
+
+    @Override
+    public CompletableFuture<Subscription> createSubscription(Subscription subscription) {
+        return gateway.attempt(() -> {
+            Subscription checked = ResourceRules.checked(subscription);
+            return loop.change(engine -> engine.catalog().createSubscription(checked));
+        });
+    }
+
+    @Override
+    public CompletableFuture<Subscription> getSubscription(String subscription) {
+        return readSubscription(subscription, LiveSubscription::settings);
+    }
+
+    @Override
+    public CompletableFuture<Subscription> updateSubscription(Subscription subscription, FieldMask mask) {
+        requireNonNull(mask);
+        return gateway.change(() -> Names.checkSubscription(subscription.getName()), engine -> engine.catalog()
+                .updateSubscription(subscription, mask));
+    }
+
+    @Override
+    public CompletableFuture<Void> deleteSubscription(String subscription) {
+        return gateway.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
+                .deleteSubscription(subscription));
+    }
+
+    @Override
+    public CompletableFuture<Void> detachSubscription(String subscription) {
+        return gateway.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
+                .detachSubscription(subscription));
+    }
+
+    @Override
+    public CompletableFuture<Void> seek(SeekRequest request) {
+        return gateway.run(() -> ResourceRules.check(request), engine -> engine.seek(request));
+    }
+
+    @Override
+    public Watch watchSubscriptions(Consumer<String> listener) {
+        return loop.watch(listener);
+    }
+
+    @Override
+    public CompletableFuture<List<Subscription>> listSubscriptions(String project) {
+        return gateway.read(
+                () -> Names.checkProject(project), engine -> engine.catalog().subscriptionsIn(project));
+    }
+
+    @Override
+    public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
+        return gateway.attempt(() -> {
+            Publication checked = gateway.check(topic, messages);
+            return gateway.store(
+                    checked.bytes(), engine -> checked.destination(engine).publish(checked.messages()));
+        });
+    }
+
+    @Override
+    public CompletableFuture<Subscriber> subscribe(String subscription, SubscriberOptions options) {
+        requireNonNull(options);
+        return readSubscription(subscription, live -> {
+            live.checkServes(options.push());
+            Subscriber subscriber = live.local().prefetch().attach(options, subscribers::remove);
+            subscribers.add(subscriber);
+            if (gateway.isClosed()) {
+                subscriber.close();
+            }
+            return subscriber;
+        });
+    }
+
+    @Override
+    public CompletableFuture<Boolean> keepsMessages(String topic) {
+        return readTopic(topic, live -> live.subscriptionCount() > 0 || live.keepsEverything());
+    }
+
+    @Override
+    public CompletableFuture<TopicStatus> topicStatus(String topic) {
+        return readTopic(topic, LiveTopic::status);
+    }
+
+    @Override
+    public CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription) {
+        return readSubscription(subscription, LiveSubscription::status);
+    }
+
+    @Override
+    public Pulls pulls() {
+        return pulls;
+    }
+
+    @Override
+    public Snapshots snapshots() {
+        return new EmbeddedSnapshots(gateway);
+    }
+
+    @Override
+    public Schemas schemas() {
+        return new CatalogSchemas(new SchemaGateway(gateway));
+    }
+
+    @Override
+    public Admin admin() {
+        return new EmbeddedAdmin(loop, gateway);
+    }
+
+    @Override
+    public StateStore state() {
+        return new EmbeddedStateStore(gateway);
+    }
+
+    @Override
+    public BrokerHealth health() {
+        return gateway.isClosed() ? new BrokerHealth(BrokerHealth.State.DOWN, EventLoop.CLOSED) : loop.health();
+    }
+
+    @Override
+    public void close() {
+        if (gateway.close()) {
+            subscribers.forEach(Subscriber::close);
+            pulls.closeStreams();
+            release.run();
+        }
+    }
+
+    private <T> CompletableFuture<T> readTopic(String name, Function<LiveTopic, T> reader) {
+        return gateway.read(
+                () -> Names.checkTopic(name),
+                engine -> reader.apply(engine.catalog().topic(name)));
+    }
+
+    private <T> CompletableFuture<T> readSubscription(String name, Function<LiveSubscription, T> reader) {
+        return gateway.read(
+                () -> Names.checkSubscription(name),
+                engine -> reader.apply(engine.catalog().subscription(name)));
+    }
+}

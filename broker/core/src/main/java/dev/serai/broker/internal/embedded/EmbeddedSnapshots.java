@@ -1,0 +1,58 @@
+package dev.serai.broker.internal.embedded;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.FieldMask;
+import com.google.pubsub.v1.CreateSnapshotRequest;
+import com.google.pubsub.v1.Snapshot;
+import dev.serai.broker.Snapshots;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.ResourceRules;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** {@link Snapshots} on the embedded engine. */
+final class EmbeddedSnapshots implements Snapshots {
+
+    private final Gateway gateway;
+
+    EmbeddedSnapshots(Gateway gateway) {
+        this.gateway = gateway;
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
+        return gateway.change(
+                () -> ResourceRules.check(request),
+                engine -> engine.catalog().snapshots().create(request));
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> get(String snapshot) {
+        return gateway.read(
+                () -> Names.checkSnapshot(snapshot),
+                engine -> engine.catalog().snapshots().get(snapshot).settings());
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> update(Snapshot snapshot, FieldMask mask) {
+        requireNonNull(mask);
+        return gateway.change(
+                () -> Names.checkSnapshot(snapshot.getName()),
+                engine -> engine.catalog().snapshots().update(snapshot, mask));
+    }
+
+    @Override
+    public CompletableFuture<Void> delete(String snapshot) {
+        return gateway.run(
+                () -> Names.checkSnapshot(snapshot),
+                engine -> engine.catalog().snapshots().delete(snapshot));
+    }
+
+    @Override
+    public CompletableFuture<List<Snapshot>> list(String project) {
+        return gateway.read(
+                () -> Names.checkProject(project),
+                engine -> engine.catalog().snapshots().in(project));
+    }
+}

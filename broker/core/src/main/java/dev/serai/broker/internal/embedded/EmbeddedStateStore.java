@@ -1,0 +1,64 @@
+package dev.serai.broker.internal.embedded;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.internal.rules.ServingRules;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** State in the broker's own store, so that a checkpoint and its messages share one write. */
+final class EmbeddedStateStore implements StateStore {
+
+    private final Gateway gateway;
+
+    EmbeddedStateStore(Gateway gateway) {
+        this.gateway = gateway;
+    }
+
+    @Override
+    public CompletableFuture<Optional<ByteString>> get(String key) {
+        requireNonNull(key);
+        return gateway.read(engine -> engine.state().get(key));
+    }
+
+    @Override
+    public CompletableFuture<List<Entry>> list(String prefix, String after, int max) {
+        requireNonNull(prefix);
+        requireNonNull(after);
+        checkArgument(max > 0, "max must be at least 1");
+        return gateway.read(engine -> engine.state().list(prefix, after, max));
+    }
+
+    @Override
+    public CompletableFuture<Void> write(List<Change> changes) {
+        List<Change> copy = List.copyOf(changes);
+        return gateway.<@Nullable Void>store(StateTable.sizeOf(copy), engine -> {
+            engine.state().apply(copy);
+            return null;
+        });
+    }
+
+    @Override
+    public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages, List<Change> changes) {
+        List<Change> copy = List.copyOf(changes);
+        return gateway.attempt(() -> publish(gateway.check(topic, messages), copy));
+    }
+
+    private CompletableFuture<List<String>> publish(Publication checked, List<Change> changes) {
+        return gateway.store(checked.bytes() + StateTable.sizeOf(changes), engine -> {
+            LiveTopic live = checked.destination(engine);
+            if (live.subscriptionCount() == 0 && !live.keepsEverything()) {
+                throw ServingRules.keepsNothing(checked.topic());
+            }
+            List<String> ids = live.publish(checked.messages());
+            engine.state().apply(changes);
+            return ids;
+        });
+    }
+}

@@ -1,0 +1,33 @@
+package dev.serai.broker.internal.embedded;
+
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.BrokerOptions;
+import dev.serai.broker.BrokerProvider;
+import dev.serai.broker.internal.embedded.store.MemoryStore;
+import dev.serai.broker.internal.embedded.store.Store;
+
+/** Opens {@code memory:}. */
+public final class MemoryBrokerProvider implements BrokerProvider {
+
+    /** For {@link java.util.ServiceLoader}. */
+    public MemoryBrokerProvider() {}
+
+    @Override
+    public String scheme() {
+        return "memory";
+    }
+
+    @Override
+    public Broker open(String location, BrokerOptions options) {
+        EmbeddedBroker.check(options);
+        if (!location.isEmpty()) {
+            throw new BrokerException(
+                    Code.INVALID_ARGUMENT, "Nothing may follow 'memory:', because that broker is never shared.");
+        }
+        Store store = new MemoryStore();
+        EventLoop loop = EventLoop.start(() -> store, options.clock());
+        return new EmbeddedBroker(loop, loop::close);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.serai.broker.internal.embedded.log;
+
+import com.google.protobuf.CodedOutputStream;
+import com.google.pubsub.v1.PubsubMessage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Gathers the messages of one {@link Chunk}. It never outlives a commit. */
+final class ChunkBuilder {
+
+    /** Enough to spread the cost of a key, and little enough that one stuck message pins few others. */
+    private static final int MAX_MESSAGES = 64;
+
+    private static final int MAX_BYTES = 256 << 10;
+    private static final int MAX_OFFSETS = 4096;
+
+    private final long first;
+    private final long publishMillis;
+    private final Audience audience;
+    private final List<PubsubMessage> slots = new ArrayList<>();
+    private int messages;
+    private int messageBytes;
+    private int bytes = 1;
+
+    ChunkBuilder(long first, long publishMillis, Audience audience) {
+        this.first = first;
+        this.publishMillis = publishMillis;
+        this.audience = audience;
+    }
+
+    boolean accepts(long offset, PubsubMessage message, Audience wanted, long wallMillis) {
+        return wanted.equals(audience)
+                && wallMillis == publishMillis
+                && messages < MAX_MESSAGES
+                && offset - first < MAX_OFFSETS
+                && bytes + message.getSerializedSize() <= MAX_BYTES;
+    }
+
+    void add(long offset, PubsubMessage message) {
+        while (first + slots.size() < offset) {
+            addSlot(PubsubMessage.getDefaultInstance());
+        }
+        addSlot(message);
+        messages++;
+        messageBytes += message.getSerializedSize();
+    }
+
+    private void addSlot(PubsubMessage message) {
+        slots.add(message);
+        bytes += CodedOutputStream.computeMessageSizeNoTag(message);
+    }
+
+    Chunk build(long topicId) {
+        byte[] encoded = new byte[bytes];
+        CodedOutputStream out = CodedOutputStream.newInstance(encoded);
+        try {
+            out.writeRawByte(Chunk.VERSION);
+            for (PubsubMessage message : slots) {
+                out.writeMessageNoTag(message);
+            }
+        } catch (IOException e) {
+            throw new IllegalStateException("The chunk's size was computed wrongly", e);
+        }
+        ChunkHeader header = new ChunkHeader(
+                first, first + slots.size() - 1, publishMillis, audience, bytes, messages, messageBytes);
+        return new Chunk(topicId, header, encoded);
+    }
+}

@@ -1,0 +1,225 @@
+package dev.serai.broker.internal.embedded.log;
+
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.embedded.store.Changes;
+import dev.serai.broker.internal.embedded.store.Keys;
+import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.embedded.store.StoreException;
+import dev.serai.broker.internal.embedded.store.Varints;
+import dev.serai.broker.internal.message.MessageIds;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** One topic's messages, numbered by offset from zero. What is appended can be read before it is written. */
+public final class TopicLog {
+
+    private final long id;
+    private final Store store;
+    private final ChunkCache cache;
+
+    private final NavigableMap<Long, Chunk> unwritten = new TreeMap<>();
+    private @Nullable ChunkBuilder open;
+    private boolean changed;
+
+    private long end;
+    private long appendedBytes;
+    private long storedBytes;
+    private long unreceived;
+
+    private TopicLog(long id, Store store, ChunkCache cache) {
+        this.id = id;
+        this.store = store;
+        this.cache = cache;
+    }
+
+    public static TopicLog create(long id, Store store, ChunkCache cache) {
+        TopicLog log = new TopicLog(id, store, cache);
+        log.changed = true;
+        return log;
+    }
+
+    public static TopicLog load(long id, Store store, ChunkCache cache) {
+        long[] fields = Varints.decode(store.get(Keys.LOG.of(id)), 4);
+        TopicLog log = new TopicLog(id, store, cache);
+        log.end = fields[0];
+        log.appendedBytes = fields[1];
+        log.storedBytes = fields[2];
+        log.unreceived = fields[3];
+        return log;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    /** The offset that the next message gets. */
+    public long end() {
+        return end;
+    }
+
+    /** The size of every message so far, received or not. */
+    public long appendedBytes() {
+        return appendedBytes;
+    }
+
+    public long storedBytes() {
+        return storedBytes;
+    }
+
+    public long unreceived() {
+        return unreceived;
+    }
+
+    public void append(PubsubMessage message, Audience audience, long wallMillis) {
+        if (open == null || !open.accepts(end, message, audience, wallMillis)) {
+            seal();
+            open = new ChunkBuilder(end, wallMillis, audience);
+        }
+        open.add(end, message);
+        advance(message);
+    }
+
+    /** Uses up an offset for a message that nobody will read. */
+    public void appendUnreceived(PubsubMessage message) {
+        unreceived++;
+        advance(message);
+    }
+
+    private void advance(PubsubMessage message) {
+        end++;
+        appendedBytes += message.getSerializedSize();
+        changed = true;
+    }
+
+    private void seal() {
+        if (open != null) {
+            Chunk chunk = open.build(id);
+            unwritten.put(chunk.header().last(), chunk);
+            storedBytes += chunk.header().bytes();
+            open = null;
+        }
+    }
+
+    /**
+     * The chunk of an offset that some subscription is owed.
+     *
+     * @throws BrokerException with {@code DATA_LOSS} if it cannot be read, which leaves the rest of the store usable
+     */
+    public Chunk chunkAt(long offset) {
+        Chunk chunk = inMemory(offset);
+        if (chunk == null) {
+            chunk = read(headerAt(offset));
+            cache.add(chunk);
+        }
+        return chunk;
+    }
+
+    /** The message with this id; null unless it is of this log, its offset is {@code owed}, and it can be read. */
+    public @Nullable PubsubMessage find(String messageId, LongPredicate owed) {
+        long offset = MessageIds.offsetOf(id, messageId);
+        try {
+            return offset >= 0 && owed.test(offset)
+                    ? chunkAt(offset).copyOf(offset).decode()
+                    : null;
+        } catch (BrokerException unreadable) {
+            return null;
+        }
+    }
+
+    private Chunk read(ChunkHeader header) {
+        try {
+            byte[] bytes = store.get(Keys.CHUNK.of(id, header.last()));
+            if (bytes == null) {
+                throw missing(header.first());
+            }
+            return new Chunk(id, header, bytes);
+        } catch (StoreException e) {
+            throw new BrokerException(
+                    Code.DATA_LOSS,
+                    "The messages published at " + Instant.ofEpochMilli(header.publishMillis()) + " cannot be read ("
+                            + e.getMessage() + "). Restore the data directory, or seek to "
+                            + Instant.ofEpochMilli(header.publishMillis() + 1)
+                            + ", which discards them and every older message.",
+                    e);
+        }
+    }
+
+    /** The header of an offset that some subscription is owed. */
+    public ChunkHeader headerAt(long offset) {
+        Chunk chunk = inMemory(offset);
+        if (chunk != null) {
+            return chunk.header();
+        }
+        List<ChunkHeader> found = writtenHeaders(offset, 1);
+        if (found.isEmpty() || !found.get(0).contains(offset)) {
+            throw missing(offset);
+        }
+        return found.get(0);
+    }
+
+    /** Up to {@code max} headers in order, from the chunk that holds this offset or the first one after it. */
+    public List<ChunkHeader> writtenHeaders(long from, int max) {
+        List<ChunkHeader> headers = new ArrayList<>();
+        store.scan(Keys.CHUNK_HEADER.of(id, from), Keys.CHUNK_HEADER.of(id + 1), (key, value) -> {
+            headers.add(ChunkHeader.decode(key, value));
+            return headers.size() < max;
+        });
+        return headers;
+    }
+
+    private @Nullable Chunk inMemory(long offset) {
+        Chunk cached = cache.find(id, offset);
+        if (cached != null) {
+            return cached;
+        }
+        seal();
+        Map.Entry<Long, Chunk> fresh = unwritten.ceilingEntry(offset);
+        return fresh != null && fresh.getValue().header().contains(offset) ? fresh.getValue() : null;
+    }
+
+    /** Deletes a chunk that no subscription needs. */
+    public void delete(ChunkHeader chunk, Changes changes) {
+        if (unwritten.remove(chunk.last()) == null) {
+            changes.delete(Keys.CHUNK_HEADER.of(id, chunk.last()));
+            changes.delete(Keys.CHUNK.of(id, chunk.last()));
+            cache.remove(id, chunk.last());
+        }
+        storedBytes -= chunk.bytes();
+        changed = true;
+    }
+
+    /** Deletes the whole log, which must not be used afterwards. */
+    public void deleteAll(Changes changes) {
+        changes.delete(Keys.LOG.of(id));
+        changes.deleteAll(Keys.CHUNK_HEADER.of(id));
+        changes.deleteAll(Keys.CHUNK.of(id));
+    }
+
+    /** Emits what has changed. The changes must be written before the log is used again. */
+    public void drainChanges(Changes changes) {
+        seal();
+        for (Chunk chunk : unwritten.values()) {
+            long last = chunk.header().last();
+            changes.put(Keys.CHUNK_HEADER.of(id, last), chunk.header().encode());
+            changes.put(Keys.CHUNK.of(id, last), chunk.bytes());
+            cache.add(chunk);
+        }
+        unwritten.clear();
+        if (changed) {
+            changes.put(Keys.LOG.of(id), Varints.encode(end, appendedBytes, storedBytes, unreceived));
+            changed = false;
+        }
+    }
+
+    private StoreException missing(long offset) {
+        return new StoreException("message " + MessageIds.of(id, offset) + " is missing");
+    }
+}

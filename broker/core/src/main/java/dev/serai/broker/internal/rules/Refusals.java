@@ -1,0 +1,22 @@
+package dev.serai.broker.internal.rules;
+
+import com.google.common.base.Ascii;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+
+/** The parts that all of this package's refusals share. */
+final class Refusals {
+
+    private static final int MAX_QUOTED_CHARS = 120;
+
+    private Refusals() {}
+
+    static BrokerException invalid(String message) {
+        return new BrokerException(Code.INVALID_ARGUMENT, message);
+    }
+
+    /** Quotes what a caller gave, which may be of any length. */
+    static String quoted(String given) {
+        return "'" + Ascii.truncate(given, MAX_QUOTED_CHARS, "...") + "'";
+    }
+}

@@ -1,0 +1,14 @@
+package dev.serai.broker.internal.schema;
+
+import com.google.protobuf.ByteString;
+
+/** A parsed definition. Any number of threads may share it. */
+interface Definition {
+
+    void checkBinary(ByteString payload) throws Misfit;
+
+    void checkJson(ByteString payload) throws Misfit;
+
+    /** Checks that this may be the next revision after one of the same type. */
+    void checkFollows(Definition earlier) throws Misfit;
+}

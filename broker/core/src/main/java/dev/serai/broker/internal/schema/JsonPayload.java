@@ -1,0 +1,71 @@
+package dev.serai.broker.internal.schema;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.gson.Strictness;
+import com.google.gson.stream.JsonReader;
+import com.google.gson.stream.JsonToken;
+import com.google.protobuf.ByteString;
+import java.io.IOException;
+import java.io.StringReader;
+
+/** A payload that is read as strict JSON, one token at a time. */
+final class JsonPayload extends JsonReader {
+
+    /** Reads exactly one value. */
+    interface Walk {
+        void over(JsonPayload json) throws IOException, Misfit;
+    }
+
+    private JsonPayload(String text) {
+        super(new StringReader(text));
+        setStrictness(Strictness.STRICT);
+    }
+
+    static void check(ByteString payload, Walk walk) throws Misfit {
+        if (!payload.isValidUtf8()) {
+            throw new Misfit("it is not UTF-8 text");
+        }
+        JsonPayload json = new JsonPayload(payload.toStringUtf8());
+        try {
+            walk.over(json);
+            json.expect(JsonToken.END_DOCUMENT, "the end");
+        } catch (IOException e) {
+            throw new Misfit("it is not well-formed JSON, at " + json.getPath());
+        }
+    }
+
+    void expect(JsonToken token, String what) throws IOException, Misfit {
+        if (peek() != token) {
+            throw new Misfit(getPath() + " must be " + what);
+        }
+    }
+
+    void openObject(int depth) throws IOException, Misfit {
+        Misfit.checkDepth(depth);
+        expect(JsonToken.BEGIN_OBJECT, "an object");
+        beginObject();
+    }
+
+    void openArray(int depth) throws IOException, Misfit {
+        Misfit.checkDepth(depth);
+        expect(JsonToken.BEGIN_ARRAY, "an array");
+        beginArray();
+    }
+
+    /** The text of a string or a number. */
+    @CanIgnoreReturnValue
+    String text(JsonToken token, String what) throws IOException, Misfit {
+        expect(token, what);
+        return nextString();
+    }
+
+    void skip(JsonToken token, String what) throws IOException, Misfit {
+        expect(token, what);
+        skipValue();
+    }
+
+    /** About the value or the name that was read last. */
+    Misfit misfit(String problem) {
+        return new Misfit(getPreviousPath() + " " + problem);
+    }
+}

@@ -1,0 +1,90 @@
+package dev.serai.broker.internal.schema;
+
+import com.google.pubsub.v1.Encoding;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Topic;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.Schemas;
+import dev.serai.broker.internal.rules.MessageRules;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** What one topic asks of its messages. Immutable, so publishers check on their own threads. */
+public final class TopicSchema {
+
+    /** For a topic with no schema. */
+    public static final TopicSchema NONE = new TopicSchema(Topic.getDefaultInstance(), List.of());
+
+    private final Topic topic;
+    private final List<Revision> allowed;
+
+    private TopicSchema(Topic topic, List<Revision> allowed) {
+        this.topic = topic;
+        this.allowed = List.copyOf(allowed);
+    }
+
+    /** For a topic that allows these revisions, newest first. With none, its schema has been deleted. */
+    public static TopicSchema of(Topic topic, List<Revision> allowed) {
+        return new TopicSchema(topic, allowed);
+    }
+
+    /**
+     * Checks messages against Pub/Sub's limits and the schema, and returns them with the attributes that say which
+     * revision each fits.
+     *
+     * @throws BrokerException if any is refused; {@link BrokerException#misfits()} has all that do not fit the schema
+     */
+    public List<PubsubMessage> admit(List<PubsubMessage> messages) {
+        List<PubsubMessage> admitted = new ArrayList<>(messages);
+        admitted.forEach(MessageRules::check);
+        if (topic.hasSchemaSettings()) {
+            stampAll(admitted);
+        }
+        return admitted;
+    }
+
+    private void stampAll(List<PubsubMessage> messages) {
+        if (allowed.isEmpty()) {
+            throw new BrokerException(
+                    Code.FAILED_PRECONDITION,
+                    "The schema of " + topic.getName() + " has been deleted: give the topic another, or none.");
+        }
+        SortedMap<Integer, String> misfits = new TreeMap<>();
+        for (int i = 0; i < messages.size(); i++) {
+            try {
+                messages.set(i, stamped(messages.get(i)));
+            } catch (Misfit e) {
+                misfits.put(
+                        i,
+                        "The message does not fit " + topic.getSchemaSettings().getSchema() + " as "
+                                + topic.getSchemaSettings().getEncoding() + ": " + e.reason() + ".");
+            }
+        }
+        if (!misfits.isEmpty()) {
+            throw BrokerException.ofMisfits(misfits, messages.size());
+        }
+    }
+
+    /** If no revision fits, the newest says why. */
+    private PubsubMessage stamped(PubsubMessage message) throws Misfit {
+        Encoding encoding = topic.getSchemaSettings().getEncoding();
+        List<Misfit> refusals = new ArrayList<>();
+        for (Revision revision : allowed) {
+            try {
+                revision.check(message.getData(), encoding);
+                return message.toBuilder()
+                        .putAttributes(Schemas.NAME_ATTRIBUTE, revision.schema().getName())
+                        .putAttributes(Schemas.ENCODING_ATTRIBUTE, encoding.name())
+                        .putAttributes(
+                                Schemas.REVISION_ATTRIBUTE, revision.schema().getRevisionId())
+                        .build();
+            } catch (Misfit e) {
+                refusals.add(e);
+            }
+        }
+        throw refusals.get(0);
+    }
+}

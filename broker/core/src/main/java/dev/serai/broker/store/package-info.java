@@ -1,5 +1,0 @@
-/** Internal: the sorted key-value store under the engine, its key layout and its data directory. */
-@NullMarked
-package dev.serai.broker.store;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Internal: the delivery rules of one subscription, as a state machine with no I/O, threads or clock. */
-@NullMarked
-package dev.serai.broker.subscription;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A table on disk, for tools that sort more than fits in memory. */
-@NullMarked
-package dev.serai.broker.table;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Helpers for the text that users read. */
-@NullMarked
-package dev.serai.broker.text;
-
-import org.jspecify.annotations.NullMarked;

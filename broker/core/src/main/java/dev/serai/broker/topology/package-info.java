@@ -1,5 +1,0 @@
-/** Topics and subscriptions as users declare them, in serai.yaml and in endpoint URIs. */
-@NullMarked
-package dev.serai.broker.topology;
-
-import org.jspecify.annotations.NullMarked;

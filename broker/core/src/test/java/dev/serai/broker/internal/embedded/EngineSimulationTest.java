@@ -1,0 +1,141 @@
+package dev.serai.broker.internal.embedded;
+
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.pubsub.v1.DeadLetterPolicy;
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.embedded.store.Keys;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Drives the whole engine at random, through crashes and losses of power, and checks what must hold whichever unsynced
+ * writes were lost. The delivery rules have their exact model in the subscription package.
+ */
+class EngineSimulationTest extends BrokerFixture {
+
+    private static final List<String> SUBSCRIPTIONS = List.of("plain", "ordered", "filtered");
+
+    private final Map<String, Set<String>> owed = new HashMap<>();
+    private final Map<String, Subscriber> subscribers = new HashMap<>();
+    private final List<Held> held = new ArrayList<>();
+    private final Set<String> ids = new HashSet<>();
+    private int published;
+
+    private record Held(String subscription, Delivery delivery) {}
+
+    static LongStream seeds() {
+        return LongStream.range(0, Long.getLong("serai.simulation.seeds", 40));
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void everyConfirmedMessageIsAckedOrDeadLetteredAndThenLeavesTheDisk(long seed) {
+        DeadLetterPolicy deadLetters = deadLettersToTriage();
+        create(named("plain").setDeadLetterPolicy(deadLetters));
+        create(named("ordered").setEnableMessageOrdering(true).setRetryPolicy(backoffSeconds(1, 4)));
+        create(named("filtered").setFilter("attributes:rare").setDeadLetterPolicy(deadLetters));
+        SUBSCRIPTIONS.forEach(id -> owed.put(id, new HashSet<>()));
+        Random random = new Random(seed);
+
+        for (int step = 0; step < 150; step++) {
+            act(random);
+        }
+        drain();
+
+        assertThat(owed).as("seed %d", seed).allSatisfy((id, texts) -> assertThat(texts)
+                .isEmpty());
+        Awaitility.await().alias("seed " + seed).pollInterval(MOMENT).untilAsserted(() -> assertThat(
+                        List.of(Keys.CHUNK, Keys.CHUNK_HEADER, Keys.UNACKED, Keys.ATTEMPTS))
+                .allMatch(table -> disk.count(table) == 0));
+        assertThat(SUBSCRIPTIONS).as("seed %d", seed).allMatch(id -> status(id).backlogBytes() == 0);
+        assertThat(topicStatus("orders").storedBytes()).as("seed %d", seed).isZero();
+    }
+
+    private void act(Random random) {
+        int choice = random.nextInt(100);
+        if (choice < 15) {
+            publishSome(random);
+        } else if (choice < 45) {
+            start(SUBSCRIPTIONS.get(random.nextInt(SUBSCRIPTIONS.size())), 1 + random.nextInt(60));
+        } else if (choice < 85) {
+            for (int n = random.nextInt(40); n > 0 && !held.isEmpty(); n--) {
+                settleOne(held.remove(random.nextInt(held.size())), random.nextInt(10));
+            }
+        } else if (choice < 94) {
+            advance(ofSeconds(random.nextInt(15)));
+        } else {
+            restartOn(old -> old.afterPowerLoss(random.nextDouble()));
+            held.clear();
+            subscribers.clear();
+        }
+    }
+
+    private void publishSome(Random random) {
+        PubsubMessage.Builder[] batch = new PubsubMessage.Builder[1 + random.nextInt(random.nextBoolean() ? 3 : 100)];
+        for (int i = 0; i < batch.length; i++) {
+            String text = Integer.toString(published++);
+            batch[i] = message(text).setOrderingKey("key-" + random.nextInt(30));
+            owed.get("plain").add(text);
+            owed.get("ordered").add(text);
+            if (random.nextInt(8) == 0) {
+                batch[i].putAttributes("rare", "");
+                owed.get("filtered").add(text);
+            }
+        }
+        assertThat(publish(batch)).allMatch(ids::add);
+    }
+
+    private void start(String id, int max) {
+        Subscriber subscriber = subscribers.computeIfAbsent(
+                id, unused -> subscribe(id, new SubscriberOptions(40, 1 << 20, ofSeconds(20))));
+        pull(subscriber, max).forEach(delivery -> held.add(new Held(id, delivery)));
+    }
+
+    private void settleOne(Held one, int how) {
+        Delivery delivery = one.delivery();
+        switch (how) {
+            case 0 -> delivery.release();
+            case 1 -> delivery.deadLetter("no");
+            case 2, 3 -> delivery.nack("no");
+            default -> {
+                if (delivery.ack()) {
+                    owed.get(one.subscription()).remove(text(delivery));
+                }
+            }
+        }
+    }
+
+    private void drain() {
+        for (int turn = 0;
+                turn < 2_000 && SUBSCRIPTIONS.stream().anyMatch(id -> status(id).backlogMessages() > 0);
+                turn++) {
+            SUBSCRIPTIONS.forEach(id -> start(id, Integer.MAX_VALUE));
+            held.forEach(one -> settleOne(one, 9));
+            held.clear();
+            advance(ofSeconds(1));
+        }
+        Subscriber triage = subscribe("triage");
+        for (List<Delivery> letters = pull(triage); !letters.isEmpty(); letters = pull(triage)) {
+            for (Delivery letter : letters) {
+                String source = letter.message().getAttributesOrThrow(DeadLetterAttributes.SUBSCRIPTION);
+                owed.get(source).remove(text(letter));
+                letter.ack();
+            }
+        }
+    }
+}

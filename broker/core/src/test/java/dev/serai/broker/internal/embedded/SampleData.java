@@ -1,0 +1,88 @@
+package dev.serai.broker.internal.embedded;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.time.Duration.ofDays;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.CreateSnapshotRequest;
+import com.google.pubsub.v1.Schema;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Brokers;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.internal.embedded.store.DataDirectory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Writes a data directory that has every kind of record. When the format changes, run this with the new sample's
+ * directory as its argument, and leave the earlier samples as they are.
+ */
+final class SampleData extends PullFixture {
+
+    static final String AVRO = "{\"type\":\"string\"}";
+
+    private final Path directory;
+
+    private SampleData(Path directory) {
+        this.directory = directory;
+    }
+
+    public static void main(String[] args) throws IOException {
+        Path directory = Path.of(args[0]);
+        new SampleData(directory).write();
+        // RocksDB needs none of these, and they describe the machine.
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.toList()) {
+                if (file.getFileName().toString().matches("\\.gitignore|serai\\.lock|LOCK|LOG.*|OPTIONS.*")) {
+                    Files.delete(file);
+                }
+            }
+        }
+    }
+
+    @Override
+    Broker open() {
+        return Brokers.open("file:" + directory, clock);
+    }
+
+    private void write() {
+        startBroker();
+        create(named("billing").setEnableExactlyOnceDelivery(true));
+        create(named("japan").setFilter("attributes.country = \"JP\""));
+        create(named("shipping").setDeadLetterPolicy(deadLettersToTriage()).setRetryPolicy(backoffSeconds(60, 60)));
+        await(broker.schemas()
+                .create(Schema.newBuilder()
+                        .setName("projects/shop/schemas/text")
+                        .setType(Schema.Type.AVRO)
+                        .setDefinition(AVRO)
+                        .build()));
+        publish("failed", "acked", "dead", "in flight");
+        await(broker.snapshots()
+                .create(CreateSnapshotRequest.newBuilder()
+                        .setName("projects/shop/snapshots/early")
+                        .setSubscription(subscription("shipping"))
+                        .build()));
+        // This moves what there is into table files. The rest stays in the write-ahead log.
+        restart();
+        Subscriber shipping = subscribe("shipping");
+        List<Delivery> deliveries = pull(shipping);
+        shipping.pause();
+        deliveries.get(0).nack("Boom");
+        await(deliveries.get(1).claim("processed", ofDays(1)));
+        deliveries.get(1).ack();
+        deliveries.get(2).deadLetter("Hopeless");
+        next(stream(1), "failed");
+        publish(message("tokyo").putAttributes("country", "JP").setOrderingKey("key"));
+        await(broker.state().write(List.of(new StateStore.Change("checkpoint", ByteString.copyFromUtf8("42")))));
+        if (DataDirectory.FORMAT >= 2) {
+            await(broker.admin().redrive(Redrive.all(subscription("shipping"))));
+        }
+        stopBroker();
+    }
+}

@@ -1,0 +1,125 @@
+package dev.serai.broker.internal.embedded;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.SeekRequest;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Brokers;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.internal.embedded.store.DataDirectory;
+import dev.serai.broker.internal.embedded.store.Keys;
+import dev.serai.broker.internal.embedded.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Opens the directories that {@link SampleData} wrote in each format there has been. */
+class StoredFormatsTest extends PullFixture {
+
+    @TempDir
+    Path scratch;
+
+    static IntStream formats() {
+        return IntStream.rangeClosed(1, DataDirectory.FORMAT);
+    }
+
+    private Path copyOf(int format) throws IOException {
+        Path sample = Path.of("src/test/data/format-" + format);
+        Path copy = scratch.resolve("data");
+        try (Stream<Path> files = Files.walk(sample)) {
+            for (Path file : files.toList()) {
+                Files.copy(file, copy.resolve(sample.relativize(file)));
+            }
+        }
+        return copy;
+    }
+
+    @Test
+    void theCurrentSampleHasEveryKindOfRecord() throws IOException {
+        Set<Keys> found = EnumSet.noneOf(Keys.class);
+        try (DataDirectory directory = DataDirectory.lock(copyOf(DataDirectory.FORMAT));
+                Store store = directory.openStore()) {
+            for (Keys table : Keys.values()) {
+                store.forEach(table.of(), (key, value) -> found.add(table));
+            }
+        }
+
+        assertThat(found).containsExactly(Keys.values());
+    }
+
+    @Test
+    void aSnapshotThatNamesNoSubscriptionGivesWhatWasRedrivenToADeletedOne() throws IOException {
+        Broker empty = broker;
+        broker = Brokers.open("file:" + copyOf(2), clock);
+        empty.close();
+        await(broker.deleteSubscription(subscription("shipping")));
+        create(named("shipping"));
+
+        await(broker.seek(SeekRequest.newBuilder()
+                .setSubscription(subscription("shipping"))
+                .setSnapshot("projects/shop/snapshots/early")
+                .build()));
+
+        // Format 2 does not tell that the last is a message that the snapshot has anyway.
+        assertThat(texts(pull(subscribe("shipping"))))
+                .containsExactly("failed", "acked", "dead", "in flight", "tokyo", "dead");
+    }
+
+    @ParameterizedTest
+    @MethodSource("formats")
+    void opensWhole(int format) throws IOException {
+        Path data = copyOf(format);
+        assertThat(data.resolve("serai.format")).hasContent(Integer.toString(format));
+        Broker empty = broker;
+        broker = Brokers.open("file:" + data, clock);
+        empty.close();
+
+        assertThat(data.resolve("serai.format")).hasContent(Integer.toString(DataDirectory.FORMAT));
+        assertThat(await(broker.schemas().get("projects/shop/schemas/text")).getDefinition())
+                .isEqualTo(SampleData.AVRO);
+        assertThat(await(broker.state().get("checkpoint"))).contains(ByteString.copyFromUtf8("42"));
+        assertThat(pullOnly(subscribe("japan"), "tokyo").message())
+                .returns(Map.of("country", "JP"), PubsubMessage::getAttributesMap)
+                .returns("key", PubsubMessage::getOrderingKey);
+        // The first is still on its exactly-once lease.
+        next(stream(), "acked", "dead", "in flight", "tokyo");
+
+        boolean redriven = format >= 2;
+        assertThat(status("shipping").deadLettered()).isEqualTo(1);
+        assertThat(texts(pull(subscribe("triage")))).isEqualTo(redriven ? List.of() : List.of("dead"));
+        assertThat(await(broker.admin().peek(subscription("shipping"), 1))
+                        .get(0)
+                        .lastError())
+                .isEqualTo(redriven ? "Boom" : null);
+        Subscriber shipping = subscribe("shipping");
+        List<Delivery> due = pull(shipping);
+        assertThat(texts(due))
+                .isEqualTo(redriven ? List.of("in flight", "tokyo", "dead") : List.of("in flight", "tokyo"));
+        assertThat(await(due.get(0).claim("processed", ofDays(1)))).isFalse();
+        advance(ofSeconds(60));
+        assertThat(pullOnly(shipping, "failed").attempt()).isEqualTo(2);
+
+        create(named("replay"));
+        await(broker.seek(SeekRequest.newBuilder()
+                .setSubscription(subscription("replay"))
+                .setSnapshot("projects/shop/snapshots/early")
+                .build()));
+        assertThat(texts(pull(subscribe("replay")))).containsExactly("failed", "acked", "dead", "in flight", "tokyo");
+    }
+}

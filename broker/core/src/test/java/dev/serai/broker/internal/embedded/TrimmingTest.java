@@ -1,0 +1,94 @@
+package dev.serai.broker.internal.embedded;
+
+import static dev.serai.broker.BrokerException.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.serai.broker.Delivery;
+import dev.serai.broker.internal.embedded.store.Keys;
+import java.util.List;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class TrimmingTest extends BrokerFixture {
+
+    @BeforeEach
+    void createBilling() {
+        create(named("billing"));
+    }
+
+    @Test
+    void storesAMessageOnceUntilEverySubscriptionHasAckedIt() {
+        create(named("shipping"));
+        publish("x".repeat(1_000));
+        pull(subscribe("billing")).forEach(Delivery::ack);
+        assertThat(topicStatus("orders").storedBytes()).isBetween(1_000L, 1_010L);
+
+        pull(subscribe("shipping")).forEach(Delivery::ack);
+
+        assertThat(topicStatus("orders").storedBytes()).isZero();
+        assertThat(disk.count(Keys.CHUNK) + disk.count(Keys.CHUNK_HEADER)).isZero();
+    }
+
+    @Test
+    void aStuckMessagePinsOnlyItsOwnChunk() {
+        publish(numbered(1_000));
+
+        pull(subscribe("billing")).stream().skip(1).forEach(Delivery::ack);
+        kill();
+
+        assertThat(disk.count(Keys.CHUNK)).isEqualTo(1);
+        pullOnly(subscribe("billing"), "0");
+    }
+
+    @Test
+    void deletingASubscriptionFreesWhatOnlyItNeeded() {
+        create(named("forgotten"));
+        publish(numbered(1_000));
+        pull(subscribe("billing")).forEach(Delivery::ack);
+        publish("wanted");
+
+        await(broker.deleteSubscription(subscription("forgotten")));
+
+        Awaitility.await().until(() -> disk.count(Keys.CHUNK) == 1);
+        pullOnly(subscribe("billing"), "wanted");
+    }
+
+    @Test
+    void finishesTrimmingAfterACrash() {
+        publish(numbered(1_000));
+        await(broker.deleteSubscription(subscription("billing")));
+
+        cutPower();
+
+        Awaitility.await().until(() -> disk.count(Keys.CHUNK) == 0);
+        assertThat(topicStatus("orders").storedBytes()).isZero();
+    }
+
+    @Test
+    void aDeletedTopicLeavesNothingOnceItsLastSubscriptionGoes() {
+        publish("one", "two", "three");
+        List<Delivery> deliveries = pull(subscribe("billing"));
+        deliveries.get(0).nack("no");
+        deliveries.get(2).ack();
+
+        await(broker.deleteTopic(topic("orders")));
+        await(broker.deleteSubscription(subscription("billing")));
+
+        assertThat(Keys.values()).filteredOn(table -> disk.count(table) > 0).containsExactly(Keys.NEXT_ID);
+    }
+
+    @Test
+    void aMessageThatNobodyReceivesIsCountedAndLoggedButNotStored() {
+        await(broker.deleteSubscription(subscription("billing")));
+        publish("one", "two");
+        create(named("picky").setFilter("attributes:urgent"));
+        publish("three");
+
+        assertThat(topicStatus("orders").unreceived()).isEqualTo(3);
+        assertThat(disk.count(Keys.CHUNK)).isZero();
+        assertThat(logged)
+                .filteredOn(line -> line.contains("the topic has no subscription"))
+                .hasSize(1);
+    }
+}

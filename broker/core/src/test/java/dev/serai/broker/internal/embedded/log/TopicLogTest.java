@@ -1,0 +1,25 @@
+package dev.serai.broker.internal.embedded.log;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.internal.embedded.store.MemoryStore;
+import org.junit.jupiter.api.Test;
+
+class TopicLogTest {
+
+    /** A seek to a time would skip a message that took an earlier one's time. */
+    @Test
+    void eachMessageOfARoundKeepsItsOwnTime() {
+        TopicLog log = TopicLog.create(1, new MemoryStore(), new ChunkCache());
+        PubsubMessage message =
+                PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
+
+        log.append(message, Audience.ALL, 1_000);
+        log.append(message, Audience.ALL, 1_001);
+
+        assertThat(log.headerAt(0).publishMillis()).isEqualTo(1_000);
+        assertThat(log.headerAt(1).publishMillis()).isEqualTo(1_001);
+    }
+}
