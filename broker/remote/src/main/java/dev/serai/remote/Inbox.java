@@ -11,6 +11,8 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.deduplication.DeduplicationClaims;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,12 +41,14 @@ final class Inbox implements PullStream.Listener {
     private static final long IN_USE = Long.MAX_VALUE;
 
     /** What the inboxes of one broker share. */
-    record Services(Connection connection, BrokerClock clock, DeadLetters deadLetters, ProcessedKeys processedKeys) {}
+    record Services(
+            Connection connection, BrokerClock clock, DeadLetters deadLetters, LocalProcessedKeys processedKeys) {}
 
     private final String subscription;
     private final Services services;
     private final Connection connection;
     private final Settlements settlements;
+    private final DeduplicationClaims<Lease> claims;
     private final Leases leases;
     private final Renewals renewals;
     private final PullStreams streams;
@@ -62,7 +66,8 @@ final class Inbox implements PullStream.Listener {
         this.services = services;
         connection = services.connection();
         settlements = new Settlements(connection, subscription);
-        leases = new Leases(settlements, services.processedKeys(), connection.address.isGoogle());
+        claims = new DeduplicationClaims<>(services.processedKeys());
+        leases = new Leases(settlements, claims, connection.address.isGoogle());
         renewals = new Renewals(leases, settlements, this::change);
         failed = new FailedDeliveries(subscription, services, leases, this::change);
         streams = new PullStreams(connection, subscription, leases, settlements, this);
@@ -137,9 +142,9 @@ final class Inbox implements PullStream.Listener {
     }
 
     CompletableFuture<Boolean> claim(RemoteDelivery delivery, String text, Duration retention) {
-        ProcessedKeys.Key key = ProcessedKeys.Key.of(subscription, text, retention);
+        DeduplicationKey key = LocalProcessedKeys.keyOf(subscription, text, retention);
         return connection.answer(() -> takeKey(delivery, key)
-                ? services.processedKeys().contains(key).thenApply(processed -> admit(delivery, processed))
+                ? claims.isProcessed(key).thenApply(processed -> admit(delivery, processed))
                 : completedFuture(false));
     }
 
@@ -259,7 +264,7 @@ final class Inbox implements PullStream.Listener {
         return delivery.equals(delivery.lease.delivery);
     }
 
-    private synchronized boolean takeKey(RemoteDelivery delivery, ProcessedKeys.Key key) {
+    private synchronized boolean takeKey(RemoteDelivery delivery, DeduplicationKey key) {
         if (!holds(delivery)) {
             return false;
         }

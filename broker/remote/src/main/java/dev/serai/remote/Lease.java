@@ -4,8 +4,6 @@ import com.google.protobuf.Timestamp;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.ReceivedMessage;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -28,9 +26,6 @@ final class Lease {
 
     /** Counts the responses of the subscription's streams, and so tells an earlier run of a key from a later. */
     final long response;
-
-    /** The deduplication keys that it holds. */
-    final List<ProcessedKeys.Key> claims = new ArrayList<>(0);
 
     String ackId;
     int attempt;

@@ -7,6 +7,8 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.StreamingPullResponse;
 import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.internal.deduplication.DeduplicationClaims;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.rules.DeliveryPolicy;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,12 +41,12 @@ final class Leases {
     private record Backoff(long until, boolean failed) {}
 
     private final Settlements settlements;
-    private final ProcessedKeys processedKeys;
+
     private final boolean google;
     private final Set<Lease> all = new LinkedHashSet<>();
     private final Map<Lease.Identity, Lease> latest = new HashMap<>();
     private final Lineup lineup = new Lineup();
-    private final Claims claims = new Claims();
+    private final DeduplicationClaims<Lease> claims;
     private final Map<Lease, Backoff> backoffs = new LinkedHashMap<>();
     private final ChargedKeys chargedKeys = new ChargedKeys();
     private final Fences fences;
@@ -56,9 +58,9 @@ final class Leases {
     private long responses;
     private long bytes;
 
-    Leases(Settlements settlements, ProcessedKeys processedKeys, boolean google) {
+    Leases(Settlements settlements, DeduplicationClaims<Lease> claims, boolean google) {
         this.settlements = settlements;
-        this.processedKeys = processedKeys;
+        this.claims = claims;
         this.google = google;
         fences = new Fences(settlements::nack);
     }
@@ -184,8 +186,12 @@ final class Leases {
     }
 
     /** Tells whether the lease has the key. If not, it now waits for the one that has. */
-    boolean claim(Lease lease, ProcessedKeys.Key key) {
-        return claims.take(key, lease);
+    boolean claim(Lease lease, DeduplicationKey key) {
+        boolean claimed = claims.tryClaim(lease, key);
+        if (!claimed) {
+            claims.addDuplicate(lease, key);
+        }
+        return claimed;
     }
 
     /** Acks a message, and the twins that waited for it. */
@@ -193,11 +199,8 @@ final class Leases {
         if (!holds(lease)) {
             return;
         }
-        if (processed) {
-            // The key does not wait for the server's answer, because a lost ack is just what it guards against.
-            lease.claims.forEach(processedKeys::add);
-        }
-        List<Lease> twins = claims.end(lease);
+        // The key is stored before the server answers, because it must guard against a lost ack too.
+        List<Lease> twins = claims.release(lease, processed);
         drop(lease);
         failures.invalidate(lease.identity);
         chargedKeys.acked(lease, now);
@@ -318,7 +321,7 @@ final class Leases {
     private void putBack(Lease lease) {
         if (holds(lease)) {
             lineup.putBack(lease);
-            claims.end(lease).forEach(this::putBack);
+            claims.release(lease, false).forEach(this::putBack);
         }
     }
 
@@ -364,7 +367,7 @@ final class Leases {
             bytes -= lease.size;
             lineup.remove(lease);
             backoffs.remove(lease);
-            claims.end(lease).forEach(this::putBack);
+            claims.release(lease, false).forEach(this::putBack);
         }
     }
 }

@@ -86,7 +86,7 @@ final class RemoteBroker implements Broker {
                 connection,
                 options.clock(),
                 new DeadLetters(connection, resources, outbox, options.clock(), declares),
-                new ProcessedKeys(state, options.clock()));
+                new LocalProcessedKeys(state, options.clock()));
         var unused = connection.timer.scheduleWithFixedDelay(
                 () -> inboxes.values().forEach(Inbox::tick),
                 Inbox.TICK_MILLIS,

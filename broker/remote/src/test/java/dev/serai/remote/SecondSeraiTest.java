@@ -219,6 +219,15 @@ class SecondSeraiTest {
     }
 
     @Test
+    void aDeliveryCanClaimOnlyOneKey() throws InterruptedException {
+        publish("A1");
+        Delivery delivery = next(subscribe(connect("")), "A1");
+        assertThat(await(delivery.claim("order-7", ofDays(1)))).isTrue();
+
+        assertThat(failureOf(delivery.claim("order-8", ofDays(1))).code()).isEqualTo(Code.FAILED_PRECONDITION);
+    }
+
+    @Test
     void expiredKeysLeaveTheDisk() throws InterruptedException {
         Broker broker = connect("");
         Subscriber subscriber = subscribe(broker);

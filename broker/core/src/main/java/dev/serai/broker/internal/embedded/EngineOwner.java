@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.embedded;
 
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.delivery.prefetch.LocalDelivery;
 import dev.serai.broker.internal.delivery.prefetch.Outcome;
 import dev.serai.broker.internal.delivery.prefetch.Prefetch;
@@ -27,7 +28,7 @@ record EngineOwner(long subscriptionId, EventLoop loop) implements Prefetch.Owne
 
     @Override
     public CompletableFuture<Boolean> claim(LocalDelivery delivery, String key, Duration retention) {
-        Claims.Key claimed = Claims.Key.of(key, retention);
+        DeduplicationKey claimed = DeduplicationKey.of(key, retention);
         return loop.change(engine -> {
             LiveSubscription subscription = engine.catalog().subscriptionById(subscriptionId);
             return subscription != null && subscription.local().claim(delivery, claimed);

@@ -1,7 +1,7 @@
 package dev.serai.broker.internal.embedded;
 
-import com.google.rpc.Code;
-import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.deduplication.DeduplicationClaims;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.delivery.prefetch.LocalDelivery;
 import dev.serai.broker.internal.delivery.prefetch.Outcome;
 import dev.serai.broker.internal.delivery.prefetch.Prefetch;
@@ -22,7 +22,7 @@ final class LocalLeases implements Taker {
     private final Round round;
     private final Prefetch prefetch;
     private final Map<Lease, LocalDelivery> held = new HashMap<>();
-    private Claims claims;
+    private DeduplicationClaims<LocalDelivery> claims;
     private long heldBytes;
     private Prefetch.Room room = new Prefetch.Room(0, 0, false);
     private List<LocalDelivery> taken = new ArrayList<>();
@@ -32,7 +32,7 @@ final class LocalLeases implements Taker {
         this.services = services;
         round = services.round();
         prefetch = services.prefetches().of(subscription.id());
-        claims = new Claims(subscription.keySpace(), services.processedKeys());
+        claims = new DeduplicationClaims<>(services.processedKeys().in(subscription.keySpace()));
     }
 
     Prefetch prefetch() {
@@ -120,31 +120,27 @@ final class LocalLeases implements Taker {
         }
         subscription.settle(lease, delivery.size(), delivery.startedAtMillis(), outcome);
         boolean processed = outcome.kind() == Outcome.Kind.ACK;
-        for (LocalDelivery twin : claims.end(delivery, processed)) {
+        for (LocalDelivery twin : claims.release(delivery, processed)) {
             settle(twin, processed ? Outcome.DUPLICATE : Outcome.TAKEN_BACK);
         }
     }
 
     /** See {@link dev.serai.broker.Delivery#claim}. */
-    boolean claim(LocalDelivery delivery, Claims.Key key) {
+    boolean claim(LocalDelivery delivery, DeduplicationKey key) {
         if (!held.containsKey(delivery.lease())) {
             return false;
         }
-        if (claims.holdsAnother(key, delivery)) {
-            // Two deliveries that each waited for the other's key would wait for ever.
-            throw new BrokerException(Code.FAILED_PRECONDITION, "A delivery can claim only one key.");
-        }
-        if (claims.isProcessed(key)) {
+        if (!claims.tryClaim(delivery, key)) {
             if (prefetch.end(delivery)) {
-                settle(delivery, Outcome.DUPLICATE);
+                claims.addDuplicate(delivery, key);
             }
             return false;
         }
-        if (claims.take(key, delivery)) {
+        if (!claims.isProcessed(key).join()) {
             return true;
         }
         if (prefetch.end(delivery)) {
-            claims.await(key, delivery);
+            settle(delivery, Outcome.DUPLICATE);
         }
         return false;
     }
@@ -157,7 +153,7 @@ final class LocalLeases implements Taker {
 
     /** What has started stays on lease in the store: unfinished at exit is as suspect as in flight at a crash. */
     void stop() {
-        claims.takeWaiting().forEach(delivery -> settle(delivery, Outcome.TAKEN_BACK));
+        claims.removeDuplicates().forEach(delivery -> settle(delivery, Outcome.TAKEN_BACK));
         subscribersChanged();
     }
 
@@ -166,7 +162,7 @@ final class LocalLeases implements Taker {
         prefetch.reset();
         held.clear();
         heldBytes = 0;
-        claims = new Claims(subscription.keySpace(), services.processedKeys());
+        claims = new DeduplicationClaims<>(services.processedKeys().in(subscription.keySpace()));
         services.isolation().leave(subscription);
     }
 }

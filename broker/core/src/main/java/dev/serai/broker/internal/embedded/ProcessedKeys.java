@@ -1,6 +1,9 @@
 package dev.serai.broker.internal.embedded;
 
 import com.google.common.hash.HashCode;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
+import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
+import dev.serai.broker.internal.delivery.prefetch.LocalDelivery;
 import dev.serai.broker.internal.embedded.store.Keys;
 import dev.serai.broker.internal.embedded.store.Store;
 import dev.serai.broker.internal.embedded.store.Varints;
@@ -8,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** The deduplication keys of acked messages, on disk until they expire. A key joins the write that holds its ack. */
 final class ProcessedKeys {
@@ -26,6 +30,21 @@ final class ProcessedKeys {
     ProcessedKeys(Store store, Round round) {
         this.store = store;
         this.round = round;
+    }
+
+    /** The keys of one subscription. Only the engine's thread may use them, and it gets its answers at once. */
+    ProcessedKeyStore in(long keySpace) {
+        return new ProcessedKeyStore() {
+            @Override
+            public CompletableFuture<Boolean> contains(DeduplicationKey key) {
+                return CompletableFuture.completedFuture(ProcessedKeys.this.contains(keySpace, key.digest()));
+            }
+
+            @Override
+            public void add(DeduplicationKey key) {
+                ProcessedKeys.this.add(keySpace, key.digest(), LocalDelivery.boundedMillis(key.retention()));
+            }
+        };
     }
 
     boolean contains(long keySpace, HashCode digest) {

@@ -1,14 +1,14 @@
 package dev.serai.remote;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.base.Throwables;
-import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.StateStore.Change;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
+import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -22,36 +22,31 @@ import org.slf4j.LoggerFactory;
  * The deduplication keys of acked messages, in the local store until they expire. An entry's name ends in its expiry,
  * so sweeping away an old one cannot touch a later one for the same key.
  */
-final class ProcessedKeys {
+final class LocalProcessedKeys implements ProcessedKeyStore {
 
-    private static final Logger LOG = LoggerFactory.getLogger(ProcessedKeys.class);
+    private static final Logger LOG = LoggerFactory.getLogger(LocalProcessedKeys.class);
 
     private static final String KEYS = "processed/keys/";
     private static final String EXPIRIES = "processed/expiries/";
     private static final int SWEPT_AT_ONCE = 1_024;
     private static final long SWEEP_INTERVAL_MILLIS = 60_000;
 
-    /** A digest is of one size however long the key, and keeps the user's key off the disk. */
-    record Key(String digest, long retentionMillis) {
-        static Key of(String subscription, String key, Duration retention) {
-            return new Key(
-                    Hashing.sha256()
-                            .hashString(subscription + "\n" + key, UTF_8)
-                            .toString(),
-                    Lease.millis(retention));
-        }
-    }
-
     private final LocalState state;
     private final BrokerClock clock;
     private final AtomicLong nextSweep = new AtomicLong(Long.MIN_VALUE);
 
-    ProcessedKeys(LocalState state, BrokerClock clock) {
+    LocalProcessedKeys(LocalState state, BrokerClock clock) {
         this.state = state;
         this.clock = clock;
     }
 
-    CompletableFuture<Boolean> contains(Key key) {
+    /** All subscriptions share the store, so a key's digest covers the subscription's name too. */
+    static DeduplicationKey keyOf(String subscription, String text, Duration retention) {
+        return DeduplicationKey.of(subscription + "\n" + text, retention);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> contains(DeduplicationKey key) {
         StateStore store = state.store();
         long due = nextSweep.get();
         long now = clock.elapsedMillis();
@@ -62,9 +57,9 @@ final class ProcessedKeys {
         return store.list(prefix, prefix + time(clock.wallMillis()), 1).thenApply(later -> !later.isEmpty());
     }
 
-    /** A {@link #contains} that follows sees the key. */
-    void add(Key key) {
-        String expiry = time(clock.wallMillis() + key.retentionMillis());
+    @Override
+    public void add(DeduplicationKey key) {
+        String expiry = time(clock.wallMillis() + Lease.millis(key.retention()));
         String entry = KEYS + key.digest() + "/" + expiry;
         warnOfFailure(state.store()
                 .write(List.of(
