@@ -38,10 +38,8 @@ final class DrainSubscription {
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic();
         String topicId = Names.id(topic);
-        // The default name cuts a very long id short, which one that was chosen need not.
-        boolean named =
-                topicId.equals(id + "-dead") || topicId.equals(Names.id(DeadLetterRules.defaultTopicOf(source)));
-        String name = Names.subscription(project, (named ? topicId : topicId + "-" + id) + "-drain");
+        String stem = DeadLetterRules.hasDefaultId(topic, source) ? topicId : topicId + "-" + id;
+        String name = Names.subscription(project, stem + "-drain");
 
         if (!broker.capabilities().contains(Capability.DECLARING)) {
             // Its owner chooses its filter and backoff. The drain leaves other subscriptions' dead letters alone.

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The component opens a remote broker itself, with credentials that may do as little as production's often may. */
 class RemoteOptionsTest extends RouteTestSupport {
@@ -63,17 +64,33 @@ class RemoteOptionsTest extends RouteTestSupport {
         server.close();
     }
 
-    @Test
-    void publishesConsumesAndDrainsWithNoRightToReadOrCreate() throws Exception {
-        subscribe("billing-dead-drain", "billing-dead");
-        Subscription billing = Subscription.newBuilder()
-                .setName(subscription("billing"))
+    private void provideWithDrain(String id, String deadLetterTopic) {
+        subscribe(deadLetterTopic + "-drain", deadLetterTopic);
+        Subscription settings = Subscription.newBuilder()
+                .setName(subscription(id))
                 .setTopic(topic("orders"))
-                .setDeadLetterPolicy(DeadLetterPolicy.newBuilder().setDeadLetterTopic(topic("billing-dead")))
+                .setDeadLetterPolicy(DeadLetterPolicy.newBuilder().setDeadLetterTopic(topic(deadLetterTopic)))
                 .build();
         Topology.empty()
-                .withSubscription(billing, FieldMask.getDefaultInstance(), "the test")
+                .withSubscription(settings, FieldMask.getDefaultInstance(), "the test")
                 .applyTo(broker);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {240, 242})
+    void theDrainOfAVeryLongIdIsNamedAfterItsTopicWhetherOrNotThatCutsTheIdShort(int kept) throws Exception {
+        String id = "b".repeat(242);
+        String deadLetterTopic = id.substring(0, kept) + "-dead";
+        provideWithDrain(id, deadLetterTopic);
+
+        start(r -> r.from("pubsub:" + id + "?deadLetterUri=log:dead").log("order"));
+
+        eventually(() -> status(deadLetterTopic + "-drain").subscribers() == 1);
+    }
+
+    @Test
+    void publishesConsumesAndDrainsWithNoRightToReadOrCreate() throws Exception {
+        provideWithDrain("billing", "billing-dead");
         mayRead = false;
         start(r -> {
             r.from(BILLING + "&deadLetterUri=direct:rejected").throwException(new IOException());

@@ -31,6 +31,8 @@ public final class DeadLetterRules {
     /** Leaves room for the suffix within the 255 characters of an id. */
     private static final int MAX_STEM = 240;
 
+    private static final String DEAD_SUFFIX = "-dead";
+
     private static final int MAX_NAMED = 20;
 
     private static final List<String> ATTRIBUTES = List.of(
@@ -67,7 +69,16 @@ public final class DeadLetterRules {
 
     /** The full name of the topic for a subscription's dead letters, when nobody has chosen one. */
     public static String defaultTopicOf(String subscription) {
-        return Names.topic(Names.project(subscription), stem(subscription) + "-dead");
+        return Names.topic(Names.project(subscription), stem(subscription) + DEAD_SUFFIX);
+    }
+
+    /**
+     * Whether a topic, in any project, has the id that a subscription's dead letters go to by default. The default cuts
+     * a very long id short, and a topic that was named in the same way without the cut counts too.
+     */
+    public static boolean hasDefaultId(String topic, String subscription) {
+        String id = Names.id(topic);
+        return id.equals(stem(subscription) + DEAD_SUFFIX) || id.equals(Names.id(subscription) + DEAD_SUFFIX);
     }
 
     /** The reason of a dead letter that an operator asked for. */
