@@ -20,7 +20,7 @@ public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
 
     /** The last is the header in which Camel's core keeps the saga that an exchange takes part in. */
     private static final List<String> STEERING_PREFIXES =
-            List.of("camel", "org.apache.camel.", "kafka.", "Long-Running-Action");
+            List.of("camel", "org.apache.camel.", KafkaAttributes.PREFIX, "Long-Running-Action");
 
     private static final List<String> GOOGLE_PREFIXES = List.of("goog", "x-goog");
 

@@ -45,7 +45,7 @@ final class ReceivedAttributes extends AbstractMap<String, String> {
 
     /** Adds what is left of a Kafka record to a message that has its data, ordering key and other attributes. */
     void addKafkaRecordTo(PubsubMessage.Builder result, PubsubHeaderFilterStrategy producerFilter, Exchange exchange) {
-        KafkaRecordAttributes.carry(
+        KafkaAttributeCopier.copyAll(
                 message,
                 result,
                 (name, value) -> !consumerFilter.userFiltersIn(name, value, exchange)

@@ -7,6 +7,8 @@ import com.google.common.base.Utf8;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.internal.rules.MessageRules;
+import dev.serai.camel.message.KafkaAttributes;
+import dev.serai.camel.message.LongAttributes;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -29,14 +31,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class HeaderMapping {
 
-    static final String LIST = "kafka.headers";
-    private static final String VALUE = "kafka.header.";
     private static final String TEXT = ":text";
     private static final String BASE64 = ":base64";
     private static final String NULL = ":null";
 
     /** Ours, Pub/Sub's and the broker's. They are compared in any letter case, as Camel compares headers. */
-    private static final String[] RESERVED_PREFIXES = {"kafka.", "serai.", "goog", DeadLetterAttributes.PREFIX};
+    private static final String[] RESERVED_PREFIXES = {
+        KafkaAttributes.PREFIX, "serai.", "goog", DeadLetterAttributes.PREFIX
+    };
 
     private HeaderMapping() {}
 
@@ -60,14 +62,14 @@ final class HeaderMapping {
             }
             entries[index] = URLEncoder.encode(header.key(), UTF_8) + mark;
         }
-        LongAttributes.write(LIST, String.join(",", entries), message);
+        LongAttributes.write(KafkaAttributes.HEADERS, String.join(",", entries), message);
     }
 
     /** A header whose attribute has been removed is left out, and attributes that have been added come last. */
     static List<Header> read(Map<String, String> attributes) {
         SortedMap<String, String> unlisted = new TreeMap<>(attributes);
         unlisted.keySet().removeIf(HeaderMapping::isReserved);
-        String list = LongAttributes.read(LIST, attributes);
+        String list = LongAttributes.read(KafkaAttributes.HEADERS, attributes);
         List<String> entries = list == null ? List.of() : Splitter.on(',').splitToList(list);
         List<Header> headers = new ArrayList<>();
         for (int index = 0; index < entries.size(); index++) {
@@ -75,7 +77,7 @@ final class HeaderMapping {
             int colon = entry.indexOf(':');
             String name = URLDecoder.decode(colon < 0 ? entry : entry.substring(0, colon), UTF_8);
             String mark = colon < 0 ? "" : entry.substring(colon);
-            String value = mark.isEmpty() ? unlisted.remove(name) : attributes.get(VALUE + index);
+            String value = mark.isEmpty() ? unlisted.remove(name) : attributes.get(KafkaAttributes.headerValue(index));
             if (mark.equals(NULL)) {
                 headers.add(new RecordHeader(name, null));
             } else if (value != null) {
@@ -92,7 +94,7 @@ final class HeaderMapping {
         }
         boolean text = Utf8.isWellFormed(value);
         message.putAttributes(
-                VALUE + index,
+                KafkaAttributes.headerValue(index),
                 text ? new String(value, UTF_8) : Base64.getEncoder().encodeToString(value));
         return text ? TEXT : BASE64;
     }
@@ -102,7 +104,8 @@ final class HeaderMapping {
             case "", TEXT -> value.getBytes(UTF_8);
             case BASE64 -> Base64.getDecoder().decode(value);
             default ->
-                throw new IllegalArgumentException("The attribute " + LIST + " has the unknown mark '" + mark + "'.");
+                throw new IllegalArgumentException(
+                        "The attribute " + KafkaAttributes.HEADERS + " has the unknown mark '" + mark + "'.");
         };
     }
 

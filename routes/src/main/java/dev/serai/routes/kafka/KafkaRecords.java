@@ -6,6 +6,8 @@ import com.google.common.base.Splitter;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.camel.message.KafkaAttributes;
+import dev.serai.camel.message.LongAttributes;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Origin;
 import java.util.List;
@@ -62,7 +64,7 @@ public final class KafkaRecords {
 
     private static boolean namesAsSource(PubsubMessage message, String topic, Uuid topicId) {
         return message.getAttributesOrDefault(Batch.SOURCE_ID, "").startsWith(topic + "/" + topicId + "/")
-                && message.containsAttributes(RecordMapping.OFFSET);
+                && message.containsAttributes(KafkaAttributes.OFFSET);
     }
 
     static String place(Uuid topicId, int partition, long offset) {
@@ -71,7 +73,7 @@ public final class KafkaRecords {
 
     /** Null unless the message was made from a Kafka record. */
     static @Nullable String placeOf(PubsubMessage message) {
-        if (!message.containsAttributes(RecordMapping.OFFSET)) {
+        if (!message.containsAttributes(KafkaAttributes.OFFSET)) {
             return null;
         }
         List<String> id = SLASHES.splitToList(message.getAttributesOrDefault(Batch.SOURCE_ID, ""));
@@ -80,7 +82,7 @@ public final class KafkaRecords {
 
     static @Nullable String markOn(PubsubMessage message) {
         // A reserved name is always in the list, so most messages need no decoding.
-        String list = LongAttributes.read(HeaderMapping.LIST, message.getAttributesMap());
+        String list = LongAttributes.read(KafkaAttributes.HEADERS, message.getAttributesMap());
         if (list == null || !list.contains(Origin.MARK)) {
             return null;
         }

@@ -1,6 +1,7 @@
 package dev.serai.routes.kafka;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.camel.message.KafkaAttributes;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.SourceType.Library;
 import dev.serai.routes.bridge.Target;
@@ -47,6 +48,6 @@ public final class KafkaTargetType implements TargetType {
 
     @Override
     public String sourceAttribute() {
-        return RecordMapping.TOPIC;
+        return KafkaAttributes.TOPIC;
     }
 }

@@ -6,14 +6,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Utf8;
 import com.google.common.hash.Hashing;
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.camel.message.KafkaAttributes;
+import dev.serai.camel.message.LongAttributes;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a record's key in an attribute, and gives each distinct key an ordering key of its own. */
 final class KeyMapping {
 
-    private static final String TEXT = "kafka.key";
-    private static final String BASE64 = "kafka.keyBase64";
     private static final String ENCODED = "base64:";
     private static final String HASHED = "sha256:";
 
@@ -24,19 +24,19 @@ final class KeyMapping {
             String text = new String(key, UTF_8);
             // An empty ordering key means none, and these prefixes could pass for another key's stand-in.
             boolean usable = !text.isEmpty() && !text.startsWith(ENCODED) && !text.startsWith(HASHED);
-            message.putAttributes(TEXT, text).setOrderingKey(usable ? text : standIn(key));
+            message.putAttributes(KafkaAttributes.KEY, text).setOrderingKey(usable ? text : standIn(key));
         } else {
-            LongAttributes.write(BASE64, Base64.getEncoder().encodeToString(key), message);
+            LongAttributes.write(KafkaAttributes.KEY_BASE64, Base64.getEncoder().encodeToString(key), message);
             message.setOrderingKey(standIn(key));
         }
     }
 
     static byte @Nullable [] read(PubsubMessage message) {
-        String text = message.getAttributesMap().get(TEXT);
+        String text = message.getAttributesMap().get(KafkaAttributes.KEY);
         if (text != null) {
             return text.getBytes(UTF_8);
         }
-        String encoded = LongAttributes.read(BASE64, message.getAttributesMap());
+        String encoded = LongAttributes.read(KafkaAttributes.KEY_BASE64, message.getAttributesMap());
         if (encoded != null) {
             return Base64.getDecoder().decode(encoded);
         }

@@ -3,6 +3,7 @@ package dev.serai.routes.kafka;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.camel.message.KafkaAttributes;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.Original.Field;
@@ -19,12 +20,6 @@ import org.jspecify.annotations.Nullable;
 /** Turns a Kafka record into a message and back, with the same bytes in its key, its value and each header. */
 public final class RecordMapping {
 
-    static final String TOPIC = "kafka.topic";
-    private static final String PARTITION = "kafka.partition";
-    static final String OFFSET = "kafka.offset";
-    private static final String TIMESTAMP = "kafka.timestamp";
-    private static final String TOMBSTONE = "kafka.tombstone";
-
     private RecordMapping() {}
 
     /**
@@ -35,9 +30,9 @@ public final class RecordMapping {
      */
     public static ProducerRecord<byte[], byte[]> toRecord(PubsubMessage message, String topic) {
         Map<String, String> attributes = message.getAttributesMap();
-        String partition = attributes.get(PARTITION);
-        String timestamp = attributes.get(TIMESTAMP);
-        boolean tombstone = message.getData().isEmpty() && attributes.containsKey(TOMBSTONE);
+        String partition = attributes.get(KafkaAttributes.PARTITION);
+        String timestamp = attributes.get(KafkaAttributes.TIMESTAMP);
+        boolean tombstone = message.getData().isEmpty() && attributes.containsKey(KafkaAttributes.TOMBSTONE);
         return new ProducerRecord<>(
                 topic,
                 partition == null ? null : Integer.valueOf(partition),
@@ -50,14 +45,14 @@ public final class RecordMapping {
     /** The message shares the record's value, and may be beyond Pub/Sub's limits. */
     static PubsubMessage.Builder toMessage(ConsumerRecord<byte[], byte[]> record, CredentialFilter credentials) {
         PubsubMessage.Builder message = PubsubMessage.newBuilder()
-                .putAttributes(TOPIC, record.topic())
-                .putAttributes(PARTITION, Integer.toString(record.partition()))
-                .putAttributes(OFFSET, Long.toString(record.offset()));
+                .putAttributes(KafkaAttributes.TOPIC, record.topic())
+                .putAttributes(KafkaAttributes.PARTITION, Integer.toString(record.partition()))
+                .putAttributes(KafkaAttributes.OFFSET, Long.toString(record.offset()));
         if (record.timestamp() >= 0) {
-            message.putAttributes(TIMESTAMP, Long.toString(record.timestamp()));
+            message.putAttributes(KafkaAttributes.TIMESTAMP, Long.toString(record.timestamp()));
         }
         if (record.value() == null) {
-            message.putAttributes(TOMBSTONE, "true");
+            message.putAttributes(KafkaAttributes.TOMBSTONE, "true");
         } else {
             message.setData(UnsafeByteOperations.unsafeWrap(record.value()));
         }
