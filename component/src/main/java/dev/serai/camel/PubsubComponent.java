@@ -13,7 +13,6 @@ import dev.serai.broker.internal.topology.Topology;
 import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.broker.spi.BrokerServer;
 import dev.serai.camel.metrics.Meters;
-import dev.serai.camel.metrics.PushSamples;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,7 +79,7 @@ public class PubsubComponent extends HealthCheckComponent {
 
     private final Declarations declarations = new Declarations(this);
     private final GoogleOptions googleOptions = new GoogleOptions();
-    private final Meters meters = new Meters();
+
     private volatile @Nullable Running running;
     private volatile @Nullable BrokerServer server;
 
@@ -147,11 +146,6 @@ public class PubsubComponent extends HealthCheckComponent {
         return googleOptions.open(getCamelContext(), uri, byDefault, options);
     }
 
-    /** What the component shows in Micrometer, for those who have figures to add. */
-    public Meters meters() {
-        return meters;
-    }
-
     private Running running() {
         Running current = running;
         if (current == null) {
@@ -207,7 +201,7 @@ public class PubsubComponent extends HealthCheckComponent {
                 listen == null || activeBroker().capabilities().contains(Capability.SERVING),
                 "listen cannot serve a remote broker: leave it out, and have clients connect to that broker.");
         declarations.start(file);
-        meters.start(this, activeBroker());
+        Meters.of(this).start(activeBroker());
         if (listen != null) {
             HostAndPort address = HostAndPort.fromString(listen);
             BrokerServer.Settings settings = new BrokerServer.Settings(
@@ -243,7 +237,7 @@ public class PubsubComponent extends HealthCheckComponent {
         if (running != null && server == null) {
             BrokerServer started = BrokerServer.start(activeBroker(), settings);
             server = started;
-            meters.add("push", () -> PushSamples.of(started.pushRequestCounts()));
+            Meters.of(this).addPushRequests(started::pushRequestCounts);
         }
     }
 
@@ -262,7 +256,7 @@ public class PubsubComponent extends HealthCheckComponent {
         if (listening != null) {
             listening.close();
         }
-        meters.stop();
+        Meters.of(this).stop();
         declarations.stop();
         Running current = running;
         running = null;

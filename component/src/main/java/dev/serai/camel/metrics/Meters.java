@@ -4,24 +4,41 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Capability;
 import dev.serai.camel.metrics.Metric.Sample;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Component;
+import org.apache.camel.ExtendedCamelContext;
 import org.apache.camel.util.ObjectHelper;
 import org.jspecify.annotations.Nullable;
 
 /** A component's meters. They cost nothing unless the Camel registry holds a Micrometer {@code MeterRegistry}. */
 public final class Meters {
 
+    private record ContextMeters(Map<Component, Meters> byComponent) {}
+
+    private final Component component;
     private final Map<String, Supplier<List<Sample>>> sources = new ConcurrentHashMap<>();
     private volatile @Nullable MicrometerBinding binding;
     private Broker.@Nullable Watch watch;
 
-    /** For the component. */
-    public Meters() {}
+    private Meters(Component component) {
+        this.component = component;
+    }
+
+    /** The meters of a {@code pubsub:} component. Its context keeps them, so that they are no part of its public API. */
+    public static synchronized Meters of(Component component) {
+        ExtendedCamelContext context = component.getCamelContext().getCamelContextExtension();
+        ContextMeters all = context.getContextPlugin(ContextMeters.class);
+        if (all == null) {
+            all = new ContextMeters(new HashMap<>());
+            context.addContextPlugin(ContextMeters.class, all);
+        }
+        return all.byComponent().computeIfAbsent(component, Meters::new);
+    }
 
     /**
      * Shows further figures beside the broker's, in place of any source of that name. The source is asked once for each
@@ -35,8 +52,13 @@ public final class Meters {
         }
     }
 
-    /** For the component, once its broker is open. */
-    public void start(Component component, Broker broker) {
+    /** Shows the results of a server's push requests, which it counts by subscription and by class of response. */
+    public void addPushRequests(Supplier<Map<String, Map<String, Long>>> counts) {
+        add("push", () -> PushSamples.of(counts.get()));
+    }
+
+    /** Registers the meters. The component calls this once its broker is open. */
+    public void start(Broker broker) {
         CamelContext camel = component.getCamelContext();
         if (ObjectHelper.loadClass("io.micrometer.core.instrument.MeterRegistry", Meters.class.getClassLoader())
                 == null) {
@@ -50,7 +72,7 @@ public final class Meters {
         if (broker.capabilities().contains(Capability.SERVING)) {
             watch = broker.watchSubscriptions(changed -> bound.refreshSoon());
         }
-        add("broker", new BrokerSamples(broker, () -> nameOf(component)));
+        add("broker", new BrokerSamples(broker, this::componentName));
     }
 
     /** For the component, before it closes its broker. */
@@ -74,7 +96,7 @@ public final class Meters {
     }
 
     /** It tells apart two brokers in one application. Camel may start a component before it files it under its name. */
-    private static String nameOf(Component component) {
+    private String componentName() {
         CamelContext camel = component.getCamelContext();
         return camel.getComponentNames().stream()
                 .filter(name -> component.equals(camel.hasComponent(name)))

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The results of push requests as samples. */
-public final class PushSamples {
+final class PushSamples {
 
     private static final Metric REQUESTS =
             Metric.counter("serai.subscription.push_request_count", "Push requests, by how they ended");
@@ -15,7 +15,7 @@ public final class PushSamples {
     private PushSamples() {}
 
     /** Converts the counts of each subscription, by its full name, and response class. */
-    public static List<Sample> of(Map<String, Map<String, Long>> requests) {
+    static List<Sample> of(Map<String, Map<String, Long>> requests) {
         List<Sample> samples = new ArrayList<>();
         requests.forEach((subscription, counts) -> {
             SubscriptionName name = SubscriptionName.parse(subscription);

@@ -9,7 +9,7 @@ import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.camel.PubsubComponent;
-import dev.serai.camel.metrics.PushSamples;
+import dev.serai.camel.metrics.Meters;
 import dev.serai.server.Access;
 import dev.serai.server.push.PushOptions;
 import io.quarkus.runtime.Quarkus;
@@ -168,7 +168,7 @@ class Node implements QuarkusApplication {
         if (door.open(open.broker(), pubsub.activeProject(), settings.push())) {
             LOG.info("Serving Pub/Sub {}", ports());
             LOG.info("The console is at {}/", baseUri(settings.access()));
-            pubsub.meters().add("push", () -> PushSamples.of(door.pushRequestCounts()));
+            Meters.of(pubsub).addPushRequests(door::pushRequestCounts);
         }
         running = true;
         if (open.broker().capabilities().contains(Capability.ATOMIC_WRITES)) {

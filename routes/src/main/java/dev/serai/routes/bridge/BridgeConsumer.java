@@ -1,6 +1,7 @@
 package dev.serai.routes.bridge;
 
 import dev.serai.camel.PubsubComponent;
+import dev.serai.camel.metrics.Meters;
 import java.util.Set;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
@@ -58,7 +59,7 @@ final class BridgeConsumer extends DefaultConsumer {
         supervisor = started;
         started.start();
         attachments.attach(getRouteId(), built, host);
-        pubsub().meters().add("bridges", () -> BridgeSamples.of(host.camel()));
+        Meters.of(pubsub()).add("bridges", () -> BridgeSamples.of(host.camel()));
     }
 
     @Override
