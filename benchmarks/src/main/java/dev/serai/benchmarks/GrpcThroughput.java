@@ -17,7 +17,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import java.time.Duration;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.Socket;

@@ -11,9 +11,9 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.topology.Topology;
-import dev.serai.server.Access;
-import dev.serai.server.GrpcServer;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
+import dev.serai.server.grpc.GrpcServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +48,7 @@ class RemoteOptionsTest extends RouteTestSupport {
                     ? failedFuture(new BrokerException(Code.PERMISSION_DENIED, "User not authorized."))
                     : method.invoke(broker, arguments);
         });
-        server = GrpcServer.start(guarded, Access.of("127.0.0.1", TOKEN, false, List.of()), 0, Waits.DEFAULT);
+        server = GrpcServer.start(guarded, Access.of("127.0.0.1", TOKEN, false, List.of()), 0, ServerTimeouts.DEFAULT);
         component().setBrokerInstance(null);
         component().setBroker("grpc://127.0.0.1:" + server.port());
         component().setToken(TOKEN);

@@ -3,7 +3,7 @@ package dev.serai.app;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.broker.internal.admin.AdminMethod;
-import dev.serai.remote.JsonMarshaller;
+import dev.serai.remote.admin.JsonMarshaller;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;

@@ -7,7 +7,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -3,7 +3,7 @@ package dev.serai.contract;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 
 class RemoteContractTest extends BrokerContract {
 

@@ -14,6 +14,7 @@ import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.internal.admin.AdminJson;
 import dev.serai.broker.internal.admin.AdminMethod;
+import dev.serai.remote.admin.JsonMarshaller;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
 import java.util.Comparator;

@@ -26,9 +26,9 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.BrokerHealth;
-import dev.serai.server.Access;
-import dev.serai.server.GrpcServer;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
+import dev.serai.server.grpc.GrpcServer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -246,7 +246,8 @@ class SecondSeraiTest {
     @Test
     void whatIsRunningKeepsItsLeaseWhenAPauseEndsTheStream() throws InterruptedException {
         server.close();
-        Waits impatient = new Waits(Duration.ZERO, Duration.ZERO, Duration.ofSeconds(3), Duration.ZERO);
+        ServerTimeouts impatient =
+                new ServerTimeouts(Duration.ZERO, Duration.ZERO, Duration.ofSeconds(3), Duration.ZERO);
         server = GrpcServer.start(served, Access.of("127.0.0.1", TOKEN, false, List.of()), port, impatient);
         Broker broker = connect("");
         publish("A1");
@@ -277,7 +278,8 @@ class SecondSeraiTest {
 
     private void startServer() {
         served = Brokers.open("file:" + folder.resolve("server"), clock);
-        server = GrpcServer.start(served, Access.of("127.0.0.1", TOKEN, false, List.of()), port, Waits.DEFAULT);
+        server =
+                GrpcServer.start(served, Access.of("127.0.0.1", TOKEN, false, List.of()), port, ServerTimeouts.DEFAULT);
         port = server.port();
     }
 

@@ -2,16 +2,18 @@ package dev.serai.server;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.spi.BrokerServer;
-import dev.serai.server.api.Waits;
-import dev.serai.server.push.PushDelivery;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
+import dev.serai.server.grpc.GrpcServer;
 import dev.serai.server.push.PushOptions;
+import dev.serai.server.push.PushService;
 import java.util.List;
 import java.util.Map;
 
 /** Starts a {@link GrpcServer} together with push delivery, for code that does not depend on this module. */
 public final class ServerProvider implements BrokerServer.Provider {
 
-    private record Running(GrpcServer grpc, PushDelivery push) implements BrokerServer {
+    private record Running(GrpcServer grpc, PushService push) implements BrokerServer {
         @Override
         public int port() {
             return grpc.port();
@@ -45,9 +47,9 @@ public final class ServerProvider implements BrokerServer.Provider {
         PushOptions pushOptions = settings.googleTokensFor() == null
                 ? PushOptions.DEFAULTS
                 : PushOptions.DEFAULTS.withGoogleTokens(settings.googleTokensFor());
-        GrpcServer grpc = GrpcServer.start(broker, settings.project(), access, settings.port(), Waits.DEFAULT);
+        GrpcServer grpc = GrpcServer.start(broker, settings.project(), access, settings.port(), ServerTimeouts.DEFAULT);
         try {
-            return new Running(grpc, PushDelivery.start(broker, pushOptions, grpc.pendingAnswers()));
+            return new Running(grpc, PushService.start(broker, pushOptions, grpc.pendingPublishes()));
         } catch (RuntimeException e) {
             grpc.close();
             throw e;

@@ -9,7 +9,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import com.google.pubsub.v1.GetTopicRequest;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.BrokerException;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
+import dev.serai.server.grpc.GrpcServer;
 import io.grpc.Metadata;
 import io.grpc.stub.MetadataUtils;
 import java.util.List;
@@ -33,7 +35,7 @@ class AccessTest extends ServerFixture {
 
     @Test
     void aTokenIsNeededOnceItIsSet() {
-        serve(broker, Access.of("127.0.0.1", "open-sesame\r\n", false, List.of()), Waits.DEFAULT);
+        serve(broker, Access.of("127.0.0.1", "open-sesame\r\n", false, List.of()), ServerTimeouts.DEFAULT);
 
         assertRefused(UNAUTHENTICATED, () -> getTopic(Map.of())).contains("Bearer");
         assertRefused(UNAUTHENTICATED, () -> getTopic(Map.of("authorization", "Bearer open-sesam")))

@@ -9,9 +9,10 @@ import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.internal.admin.AdminJson;
+import dev.serai.server.api.Access;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.PubsubApi;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.rest.RestApi;
 import dev.serai.server.rest.RestCall;
 import dev.serai.server.rest.RestResponse;
@@ -123,8 +124,9 @@ class AdminApiTest extends ServerFixture {
 
     /** In the body, a single quote stands for a double one. */
     private RestResponse send(String httpMethod, String method, String body, Map<String, String> headers) {
-        try (PubsubApi api = new PubsubApi(broker, Waits.DEFAULT)) {
-            RestCall call = new RestApi(api, new AdminApi(broker, "shop", access.admitsStrangers()), Runnable::run)
+        try (PubsubApi api = new PubsubApi(broker, ServerTimeouts.DEFAULT)) {
+            RestCall call = new RestApi(
+                            api, new AdminApi(broker, "shop", access.isOpenToOtherMachines()), Runnable::run)
                     .open(httpMethod, "/admin/v1/" + method, headers::get);
             call.append(ByteString.copyFromUtf8(body.replace('\'', '"')));
             call.end();

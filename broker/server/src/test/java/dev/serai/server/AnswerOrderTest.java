@@ -12,7 +12,8 @@ import com.google.pubsub.v1.StreamingPullRequest;
 import com.google.pubsub.v1.SubscriberGrpc;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -117,7 +118,7 @@ class AnswerOrderTest extends ServerFixture {
                     ? mayAnswer.thenCompose(now -> (CompletableFuture<?>) result)
                     : result;
         });
-        serve(slowToAnswer, Access.loopback(), new Waits(FOR_EVER, Duration.ZERO, Duration.ZERO, patience));
+        serve(slowToAnswer, Access.loopback(), new ServerTimeouts(FOR_EVER, Duration.ZERO, Duration.ZERO, patience));
     }
 
     /** The server goes by the system's clock, and the fixture's is far behind that. */

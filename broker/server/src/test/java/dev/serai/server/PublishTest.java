@@ -16,7 +16,8 @@ import com.google.pubsub.v1.PublishResponse;
 import com.google.pubsub.v1.PublisherGrpc;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -126,7 +127,7 @@ class PublishTest extends ServerFixture {
 
     @Test
     void aFloodIsLeftUnreadWhileTheBrokerIsHeldUp() throws Exception {
-        serve(heldUp(), Access.loopback(), Waits.DEFAULT);
+        serve(heldUp(), Access.loopback(), ServerTimeouts.DEFAULT);
         GetTopicRequest roundTrip = GetTopicRequest.newBuilder().setTopic(TOPIC).build();
         var async = PublisherGrpc.newFutureStub(channel);
         publisher.getTopic(roundTrip);
@@ -146,7 +147,7 @@ class PublishTest extends ServerFixture {
 
     @Test
     void manyConnectionsAtOnceAreToldToTryAgain() throws Exception {
-        serve(heldUp(), Access.loopback(), Waits.DEFAULT);
+        serve(heldUp(), Access.loopback(), ServerTimeouts.DEFAULT);
         PublishRequest large = request(List.of(zeros(10_000_000)));
 
         List<ListenableFuture<PublishResponse>> flood = Stream.generate(

@@ -13,7 +13,8 @@ import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.SubscriberGrpc;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.ErrorInfo;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
 import java.nio.file.Path;
@@ -44,7 +45,10 @@ class PullTest extends ServerFixture {
     @Test
     void anIdlePullEndsEmpty() {
         subscribe();
-        serve(broker, Access.loopback(), new Waits(Duration.ofMillis(1), Duration.ZERO, Duration.ZERO, Duration.ZERO));
+        serve(
+                broker,
+                Access.loopback(),
+                new ServerTimeouts(Duration.ofMillis(1), Duration.ZERO, Duration.ZERO, Duration.ZERO));
 
         assertThat(pull(SUBSCRIPTION)).isEmpty();
     }

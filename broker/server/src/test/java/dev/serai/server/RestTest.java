@@ -10,7 +10,7 @@ import com.google.protobuf.ByteString;
 import dev.serai.broker.BrokerException;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.PubsubApi;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.rest.RestApi;
 import dev.serai.server.rest.RestCall;
 import dev.serai.server.rest.RestResponse;
@@ -33,7 +33,7 @@ class RestTest extends ServerFixture {
 
     @BeforeEach
     void transcode() {
-        api = new PubsubApi(broker, Waits.DEFAULT);
+        api = new PubsubApi(broker, ServerTimeouts.DEFAULT);
         rest = new RestApi(api, new AdminApi(broker, "shop", false), Runnable::run);
         subscribe();
     }

@@ -17,7 +17,9 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
 import dev.serai.broker.admin.SubscriptionStatus;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
+import dev.serai.server.grpc.GrpcServer;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Status;
@@ -80,7 +82,7 @@ abstract class ServerFixture {
     }
 
     /** Replaces the server, and keeps the broker. */
-    void serve(Broker served, Access access, Waits waits) {
+    void serve(Broker served, Access access, ServerTimeouts waits) {
         server.close();
         listen(served, access, waits, 0);
     }
@@ -160,10 +162,10 @@ abstract class ServerFixture {
 
     private void open(String uri, int port) {
         broker = Brokers.open(uri, clock);
-        listen(broker, Access.loopback(), Waits.DEFAULT, port);
+        listen(broker, Access.loopback(), ServerTimeouts.DEFAULT, port);
     }
 
-    private void listen(Broker served, Access access, Waits waits, int port) {
+    private void listen(Broker served, Access access, ServerTimeouts waits, int port) {
         server = GrpcServer.start(served, access, port, waits);
         channel = newChannel();
         publisher = PublisherGrpc.newBlockingStub(channel);

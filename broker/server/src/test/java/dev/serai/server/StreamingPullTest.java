@@ -11,7 +11,8 @@ import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.StreamingPullRequest;
 import com.google.pubsub.v1.StreamingPullResponse;
 import com.google.pubsub.v1.SubscriberGrpc;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.Access;
+import dev.serai.server.api.ServerTimeouts;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -232,7 +233,7 @@ class StreamingPullTest extends ServerFixture {
         serve(
                 broker,
                 Access.loopback(),
-                new Waits(Duration.ofMinutes(1), Duration.ofSeconds(2), Duration.ZERO, Duration.ZERO));
+                new ServerTimeouts(Duration.ofMinutes(1), Duration.ofSeconds(2), Duration.ZERO, Duration.ZERO));
         ManagedChannel dying = newChannel();
         ManagedChannel faulty = newChannel();
         Client unnamed = holding("held by an unnamed client", channel, "");
@@ -254,7 +255,10 @@ class StreamingPullTest extends ServerFixture {
     @Test
     void aStopEndsStreamsWithUnavailableAndLeavesTheirLeases() throws Exception {
         subscribe();
-        serve(broker, Access.loopback(), new Waits(Duration.ofMinutes(1), Duration.ZERO, Duration.ZERO, Duration.ZERO));
+        serve(
+                broker,
+                Access.loopback(),
+                new ServerTimeouts(Duration.ofMinutes(1), Duration.ZERO, Duration.ZERO, Duration.ZERO));
         Client client = holding("in hand", channel, "");
 
         server.close();

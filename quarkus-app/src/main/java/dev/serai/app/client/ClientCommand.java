@@ -2,7 +2,7 @@ package dev.serai.app.client;
 
 import com.google.common.base.Strings;
 import dev.serai.app.CommandFailure;
-import dev.serai.server.Access;
+import dev.serai.server.api.Access;
 import io.grpc.StatusRuntimeException;
 import java.nio.file.Path;
 import java.util.Objects;

@@ -7,14 +7,14 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
-import dev.serai.server.Access;
+import dev.serai.server.api.Access;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.Limits;
 import dev.serai.server.api.PubsubApi;
+import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.api.Statuses;
-import dev.serai.server.api.Waits;
-import dev.serai.server.push.PushDelivery;
 import dev.serai.server.push.PushOptions;
+import dev.serai.server.push.PushService;
 import dev.serai.server.rest.RestApi;
 import dev.serai.server.rest.RestResponse;
 import io.grpc.BindableService;
@@ -47,7 +47,7 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
     private static final int ORDER = RouteConstants.ROUTE_ORDER_BODY_HANDLER + 1;
 
     private record Serving(
-            PubsubApi api, Map<String, ServerMethodDefinition<?, ?>> grpcByPath, RestApi rest, PushDelivery push) {}
+            PubsubApi api, Map<String, ServerMethodDefinition<?, ?>> grpcByPath, RestApi rest, PushService push) {}
 
     private final Access access;
     private final ExecutorService workers;
@@ -63,13 +63,13 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
 
     /** Starts to serve a broker and to push, and tells whether it can. Until then, calls are told to try again. */
     public boolean open(Broker broker, String project, PushOptions pushOptions) {
-        AdminApi admin = new AdminApi(broker, project, access.admitsStrangers());
+        AdminApi admin = new AdminApi(broker, project, access.isOpenToOtherMachines());
         if (!broker.capabilities().contains(Capability.SERVING)) {
             bridgeMethods = byPath(Stream.of(admin));
             return false;
         }
-        PubsubApi api = new PubsubApi(broker, Waits.DEFAULT);
-        PushDelivery push = PushDelivery.start(broker, pushOptions, api.pendingAnswers());
+        PubsubApi api = new PubsubApi(broker, ServerTimeouts.DEFAULT);
+        PushService push = PushService.start(broker, pushOptions, api.pendingPublishes());
         serving = new Serving(
                 api,
                 byPath(Stream.concat(api.services().stream(), Stream.of(admin))),
@@ -78,7 +78,7 @@ public class FrontDoor implements HttpServerOptionsCustomizer {
         return true;
     }
 
-    /** See {@link PushDelivery#requestCounts}. */
+    /** See {@link PushService#requestCounts}. */
     public Map<String, Map<String, Long>> pushRequestCounts() {
         return serving().push().requestCounts();
     }

@@ -10,7 +10,7 @@ import dev.serai.broker.Capability;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.metrics.Meters;
-import dev.serai.server.Access;
+import dev.serai.server.api.Access;
 import dev.serai.server.push.PushOptions;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;

@@ -5,7 +5,7 @@ import dev.serai.app.BrokerChoice;
 import dev.serai.app.CommandFailure;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.internal.topology.Topology;
-import dev.serai.server.Access;
+import dev.serai.server.api.Access;
 import dev.serai.server.push.PushOptions;
 import io.quarkus.runtime.Quarkus;
 import java.net.BindException;

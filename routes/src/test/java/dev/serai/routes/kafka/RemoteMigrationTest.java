@@ -28,7 +28,7 @@ import dev.serai.routes.migrate.Verification;
 import dev.serai.routes.migrate.Verification.Verdict;
 import dev.serai.routes.testing.MigrationFixture;
 import dev.serai.routes.testing.Withholding;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

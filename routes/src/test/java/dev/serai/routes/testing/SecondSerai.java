@@ -10,7 +10,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.internal.topology.Topology;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 import java.util.List;
 
 /** A Serai on a loopback port, with one ordered subscription, that stands in for Google Cloud Pub/Sub. */

@@ -15,7 +15,7 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.admin.BrokerHealth;
-import dev.serai.server.GrpcServer;
+import dev.serai.server.grpc.GrpcServer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -38,8 +38,8 @@ final class OpenPulls implements AutoCloseable {
     /** Time for an empty answer to reach its client before the deadline. */
     private static final Duration DEADLINE_MARGIN = Duration.ofMillis(500);
 
-    private final Waits waits;
-    private final PendingAnswers answers;
+    private final ServerTimeouts waits;
+    private final PendingPublishes answers;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
             1, PubsubApi.threads("serai-pull-timer"), new ThreadPoolExecutor.DiscardPolicy());
     private final Set<Stoppable> open = new HashSet<>();
@@ -47,7 +47,7 @@ final class OpenPulls implements AutoCloseable {
     private final SetMultimap<Client, Pulls.Stream> orphans = HashMultimap.create();
     private boolean closed;
 
-    OpenPulls(Waits waits, PendingAnswers answers) {
+    OpenPulls(ServerTimeouts waits, PendingPublishes answers) {
         this.waits = waits;
         this.answers = answers;
         timer.setRemoveOnCancelPolicy(true);

@@ -22,11 +22,11 @@ final class PublishQueue implements AutoCloseable {
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(5);
 
     private final Broker broker;
-    private final PendingAnswers answers;
+    private final PendingPublishes answers;
     private final Semaphore room = new Semaphore(MAX_UNANSWERED_BYTES);
     private final Worker thread = new Worker("serai-publish");
 
-    PublishQueue(Broker broker, PendingAnswers answers) {
+    PublishQueue(Broker broker, PendingPublishes answers) {
         this.broker = broker;
         this.answers = answers;
     }

@@ -10,15 +10,15 @@ import java.util.stream.Stream;
 /** Pub/Sub v1 over one broker. No call blocks, so a transport may make them on its event loop. */
 public final class PubsubApi implements AutoCloseable {
 
-    private final PendingAnswers answers;
+    private final PendingPublishes answers;
     private final PublishQueue publishes;
     private final OpenPulls pulls;
     private final Worker schemaParser = new Worker("serai-schemas");
     private final List<Service> services;
 
     /** Serves a broker, which stays the caller's to close. */
-    public PubsubApi(Broker broker, Waits waits) {
-        answers = new PendingAnswers(waits.publishAnswer());
+    public PubsubApi(Broker broker, ServerTimeouts waits) {
+        answers = new PendingPublishes(waits.publishAnswer());
         publishes = new PublishQueue(broker, answers);
         pulls = new OpenPulls(waits, answers);
         services = List.of(
@@ -34,7 +34,7 @@ public final class PubsubApi implements AutoCloseable {
     }
 
     /** The answers that push delivery must let leave first, as pulls do. */
-    public PendingAnswers pendingAnswers() {
+    public PendingPublishes pendingPublishes() {
         return answers;
     }
 

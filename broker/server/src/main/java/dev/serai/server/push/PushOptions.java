@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How {@link PushDelivery} tells the time, and who signs its tokens. Immutable. */
+/** How {@link PushService} tells the time, and who signs its tokens. Immutable. */
 public final class PushOptions {
 
     /** The machine's clock, and every token signed by the broker's own key. */

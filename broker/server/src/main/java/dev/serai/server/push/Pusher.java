@@ -8,7 +8,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.BrokerHealth;
-import dev.serai.server.api.PendingAnswers;
+import dev.serai.server.api.PendingPublishes;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -35,7 +35,7 @@ final class Pusher {
             PushClient client,
             Executor workers,
             RequestCounts counts,
-            PendingAnswers answers) {}
+            PendingPublishes answers) {}
 
     /**
      * A request that has no result yet.

@@ -8,7 +8,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.rules.PushRules;
-import dev.serai.server.api.PendingAnswers;
+import dev.serai.server.api.PendingPublishes;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ final class Pushers {
     private final Broker broker;
     private final Scheduler scheduler;
     private final Function<Subscription, Endpoint> endpoints;
-    private final PendingAnswers answers;
+    private final PendingPublishes answers;
     private final DnsResolver names;
     private final ExecutorService workers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
             .setNameFormat("serai-push-worker-%d")
@@ -63,7 +63,7 @@ final class Pushers {
             Broker broker,
             Scheduler scheduler,
             Function<Subscription, Endpoint> endpoints,
-            PendingAnswers answers,
+            PendingPublishes answers,
             DnsResolver names) {
         this.broker = broker;
         this.scheduler = scheduler;

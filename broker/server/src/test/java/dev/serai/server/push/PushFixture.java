@@ -20,7 +20,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
 import dev.serai.broker.admin.SubscriptionStatus;
-import dev.serai.server.api.PendingAnswers;
+import dev.serai.server.api.PendingPublishes;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -79,16 +79,16 @@ abstract class PushFixture {
     final PushOptions options = PushOptions.DEFAULTS.withClock(clock);
     final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
     final Broker broker = Brokers.open("memory:", clock);
-    final PendingAnswers answers = new PendingAnswers(Duration.ofDays(1));
+    final PendingPublishes answers = new PendingPublishes(Duration.ofDays(1));
     HttpServer server;
-    PushDelivery push;
+    PushService push;
 
     @BeforeEach
     void start() throws IOException {
         await(broker.createTopic(Topic.newBuilder().setName(ORDERS).build()));
         await(broker.createTopic(Topic.newBuilder().setName(DEAD).build()));
         listen(0);
-        push = PushDelivery.start(broker, options, answers);
+        push = PushService.start(broker, options, answers);
     }
 
     @AfterEach

@@ -42,7 +42,7 @@ class TokenTest extends PushFixture {
         publish(message("later"));
         JWTClaimsSet later = SignedJWT.parse(next().token()).getJWTClaimsSet();
         push.close(Duration.ZERO);
-        push = PushDelivery.start(broker, options, answers);
+        push = PushService.start(broker, options, answers);
 
         RSAKey key = JWKSet.parse(push.jwks())
                 .getKeyByKeyId(token.getHeader().getKeyID())
@@ -82,7 +82,7 @@ class TokenTest extends PushFixture {
         });
         push.close();
         file.applyTo(broker);
-        push = PushDelivery.start(broker, google, answers);
+        push = PushService.start(broker, google, answers);
         publish(message("hi"));
 
         Request request = nextInTime();

@@ -15,7 +15,7 @@ import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.server.api.PubsubApi;
-import dev.serai.server.api.Waits;
+import dev.serai.server.api.ServerTimeouts;
 import io.grpc.BindableService;
 import io.grpc.Server;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -69,7 +69,7 @@ public final class FakeGoogle implements AutoCloseable {
     /** Starts with no resources. Leases and backoff go by this clock. */
     public FakeGoogle(BrokerClock clock) {
         schemaStore = Brokers.open("memory:", clock);
-        schemaApi = new PubsubApi(schemaStore, Waits.DEFAULT);
+        schemaApi = new PubsubApi(schemaStore, ServerTimeouts.DEFAULT);
         cloud = new Cloud(clock, schemaStore.schemas());
         Services services = new Services(cloud, faults);
         NettyServerBuilder builder = NettyServerBuilder.forAddress(

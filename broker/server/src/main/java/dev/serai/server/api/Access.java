@@ -1,4 +1,4 @@
-package dev.serai.server;
+package dev.serai.server.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -85,7 +85,7 @@ public final class Access {
     }
 
     /** Whether other machines get in with no token. */
-    public boolean admitsStrangers() {
+    public boolean isOpenToOtherMachines() {
         return tokenDigest == null && !address.isLoopbackAddress();
     }
 

@@ -1,4 +1,4 @@
-package dev.serai.server;
+package dev.serai.server.grpc;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
@@ -6,12 +6,13 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.server.api.Access;
 import dev.serai.server.api.AdminApi;
 import dev.serai.server.api.Limits;
-import dev.serai.server.api.PendingAnswers;
+import dev.serai.server.api.PendingPublishes;
 import dev.serai.server.api.PubsubApi;
+import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.api.Statuses;
-import dev.serai.server.api.Waits;
 import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerCall;
@@ -44,11 +45,11 @@ public final class GrpcServer implements AutoCloseable {
 
     /** Starts a server with no token on a loopback host. Port 0 takes a free one. */
     public static GrpcServer start(Broker broker, String host, int port) {
-        return start(broker, Access.of(host, null, false, List.of()), port, Waits.DEFAULT);
+        return start(broker, Access.of(host, null, false, List.of()), port, ServerTimeouts.DEFAULT);
     }
 
     /** Starts a server whose project is the default one. */
-    public static GrpcServer start(Broker broker, Access access, int port, Waits waits) {
+    public static GrpcServer start(Broker broker, Access access, int port, ServerTimeouts waits) {
         return start(broker, Names.DEFAULT_PROJECT, access, port, waits);
     }
 
@@ -58,7 +59,7 @@ public final class GrpcServer implements AutoCloseable {
      * @param project where the Admin API and the command line look for short names
      * @throws BrokerException if the port cannot be had
      */
-    public static GrpcServer start(Broker broker, String project, Access access, int port, Waits waits) {
+    public static GrpcServer start(Broker broker, String project, Access access, int port, ServerTimeouts waits) {
         InetSocketAddress address = new InetSocketAddress(access.address(), port);
         PubsubApi api = new PubsubApi(broker, waits);
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address)
@@ -73,7 +74,7 @@ public final class GrpcServer implements AutoCloseable {
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
         api.services().forEach(builder::addService);
-        builder.addService(new AdminApi(broker, project, access.admitsStrangers()));
+        builder.addService(new AdminApi(broker, project, access.isOpenToOtherMachines()));
         try {
             return new GrpcServer(api, builder.build().start());
         } catch (IOException e) {
@@ -91,8 +92,9 @@ public final class GrpcServer implements AutoCloseable {
         return port;
     }
 
-    PendingAnswers pendingAnswers() {
-        return api.pendingAnswers();
+    /** The publishes whose responses a push must wait for. */
+    public PendingPublishes pendingPublishes() {
+        return api.pendingPublishes();
     }
 
     /** Ends streams with {@code UNAVAILABLE}, lets other calls finish, and frees the port. */

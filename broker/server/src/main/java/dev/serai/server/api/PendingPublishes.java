@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
  * <p>An answer that takes too long is overdue. Nothing waits for its connection again until that answer has left, so a
  * publisher that has stalled delays deliveries once.
  */
-public final class PendingAnswers {
+public final class PendingPublishes {
 
     private record Publish(String topic, long startMillis, CallContext call) {}
 
@@ -39,7 +39,7 @@ public final class PendingAnswers {
     private final SetMultimap<String, Publish> overdue = HashMultimap.create();
 
     /** Makes a delivery wait for this long at most. */
-    public PendingAnswers(Duration patience) {
+    public PendingPublishes(Duration patience) {
         this.patience = patience;
     }
 

@@ -10,9 +10,9 @@ import java.time.Duration;
  * @param grace what is left of its leases after that, unless it extends them
  * @param publishAnswer how long a delivery waits for the answer to its publish to leave
  */
-public record Waits(Duration idlePull, Duration reopening, Duration grace, Duration publishAnswer) {
+public record ServerTimeouts(Duration idlePull, Duration reopening, Duration grace, Duration publishAnswer) {
 
     /** The waits that users get. */
-    public static final Waits DEFAULT =
-            new Waits(Duration.ofSeconds(20), Duration.ofSeconds(2), Duration.ofSeconds(3), Duration.ofMillis(100));
+    public static final ServerTimeouts DEFAULT = new ServerTimeouts(
+            Duration.ofSeconds(20), Duration.ofSeconds(2), Duration.ofSeconds(3), Duration.ofMillis(100));
 }

@@ -8,14 +8,14 @@ import com.google.pubsub.v1.PubsubMessage;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class PendingAnswersTest {
+class PendingPublishesTest {
 
     private static final String TOPIC = "projects/shop/topics/orders";
     private static final Duration PATIENCE = Duration.ofMillis(20);
     private static final PubsubMessage NEW =
             PubsubMessage.newBuilder().setPublishTime(Timestamps.MAX_VALUE).build();
 
-    private final PendingAnswers answers = new PendingAnswers(PATIENCE);
+    private final PendingPublishes answers = new PendingPublishes(PATIENCE);
 
     @Test
     void aStalledConnectionIsNotAwaitedAgain() {

@@ -1,4 +1,4 @@
-package dev.serai.remote;
+package dev.serai.remote.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class PushDeliveryTest extends PushFixture {
+class PushServiceTest extends PushFixture {
 
     @Test
     void anOrderedMessageIsRetriedInItsEnvelopeBeforeTheNextOfItsKey() {
@@ -364,7 +364,7 @@ class PushDeliveryTest extends PushFixture {
     /** Every name is then the loopback address. */
     private void restartWith(LookUp lookUp) {
         push.close(Duration.ZERO);
-        push = PushDelivery.start(broker, options, answers, new SystemDefaultDnsResolver() {
+        push = PushService.start(broker, options, answers, new SystemDefaultDnsResolver() {
             @Override
             public InetAddress[] resolve(String host) throws UnknownHostException {
                 lookUp.of(host);

@@ -1,4 +1,4 @@
-package dev.serai.server;
+package dev.serai.server.grpc;
 
 import dev.serai.server.api.Limits;
 import io.grpc.Metadata;

@@ -4,7 +4,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.PushRules;
-import dev.serai.server.api.PendingAnswers;
+import dev.serai.server.api.PendingPublishes;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -14,7 +14,7 @@ import org.apache.hc.client5.http.DnsResolver;
 import org.apache.hc.client5.http.SystemDefaultDnsResolver;
 
 /** Serves every push subscription of a broker, those that are created or changed later too. */
-public final class PushDelivery implements AutoCloseable {
+public final class PushService implements AutoCloseable {
 
     private static final Duration GRACE = Duration.ofSeconds(5);
 
@@ -24,7 +24,7 @@ public final class PushDelivery implements AutoCloseable {
     private final Broker.Watch watch;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private PushDelivery(Broker broker, PushOptions options, PendingAnswers answers, DnsResolver names) {
+    private PushService(Broker broker, PushOptions options, PendingPublishes answers, DnsResolver names) {
         scheduler = new Scheduler(options.clock());
         tokens = new LocalTokens(broker, options.clock());
         pushers = new Pushers(
@@ -43,12 +43,12 @@ public final class PushDelivery implements AutoCloseable {
      * @param answers those of the server through which clients publish
      * @throws BrokerException if the broker cannot list or watch its subscriptions
      */
-    public static PushDelivery start(Broker broker, PushOptions options, PendingAnswers answers) {
+    public static PushService start(Broker broker, PushOptions options, PendingPublishes answers) {
         return start(broker, options, answers, SystemDefaultDnsResolver.INSTANCE);
     }
 
-    static PushDelivery start(Broker broker, PushOptions options, PendingAnswers answers, DnsResolver names) {
-        PushDelivery push = new PushDelivery(broker, options, answers, names);
+    static PushService start(Broker broker, PushOptions options, PendingPublishes answers, DnsResolver names) {
+        PushService push = new PushService(broker, options, answers, names);
         push.scheduler.start();
         try {
             BrokerException.await(broker.listSubscriptions(Broker.ALL_PROJECTS)).stream()
