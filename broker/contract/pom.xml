@@ -17,9 +17,7 @@
   <properties>
     <unpublished>true</unpublished>
     <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
     <jar.skipIfEmpty>true</jar.skipIfEmpty>
-    <excludedGroups>interop</excludedGroups>
   </properties>
 
   <dependencies>
@@ -64,14 +62,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <profile>
-      <!-- Adds the suites that run on a Kafka cluster, which take minutes. -->
-      <id>interop</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
-    </profile>
-  </profiles>
 </project>

@@ -133,7 +133,7 @@ abstract class AdminContract extends ContractFixture {
         String filter = "attributes.zone = \"eu\"";
 
         assertThat(admin().redrive(Redrive.all(BILLING)))
-                .failsWithin(PATIENCE)
+                .failsWithin(TIMEOUT)
                 .withThrowableThat()
                 .withMessageContainingAll("triage", "alerts");
         assertThat(await(admin().redrive(new Redrive(BILLING, TRIAGE, "", true)))

@@ -9,16 +9,16 @@ import java.util.function.Function;
 /**
  * An empty broker under test.
  *
- * @param figures those of a subscription, from whoever holds its messages
- * @param rest stops whatever else the broker needed
+ * @param status returns a subscription's status, from the broker that stores its messages
+ * @param cleanUp stops whatever else the broker needed
  */
-record Backend(Broker broker, Function<String, SubscriptionStatus> figures, Runnable rest) implements AutoCloseable {
+record Backend(Broker broker, Function<String, SubscriptionStatus> status, Runnable cleanUp) implements AutoCloseable {
 
-    /** With the figures of the keeper, which holds the messages and is closed last. */
-    Backend(Broker broker, Broker keeper, Runnable between) {
-        this(broker, name -> await(keeper.subscriptionStatus(name)), () -> {
-            between.run();
-            keeper.close();
+    /** Takes the status from {@code storing}, the broker that stores the messages, and closes that one last. */
+    Backend(Broker broker, Broker storing, Runnable beforeStoringCloses) {
+        this(broker, name -> await(storing.subscriptionStatus(name)), () -> {
+            beforeStoringCloses.run();
+            storing.close();
         });
     }
 
@@ -29,6 +29,6 @@ record Backend(Broker broker, Function<String, SubscriptionStatus> figures, Runn
     @Override
     public void close() {
         broker.close();
-        rest.run();
+        cleanUp.run();
     }
 }

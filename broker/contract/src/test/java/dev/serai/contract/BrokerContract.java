@@ -220,7 +220,7 @@ abstract class BrokerContract extends ContractFixture {
         assertThat(made).allSatisfy(ids -> assertThat(await(ids)).hasSize(1));
         refusal(Code.UNAVAILABLE, broker.publish(topic("orders"), messages("late")));
         assertThat(broker.health().state()).isEqualTo(BrokerHealth.State.DOWN);
-        assertThat(subscriber.whenReady()).succeedsWithin(PATIENCE);
+        assertThat(subscriber.whenReady()).succeedsWithin(TIMEOUT);
     }
 
     // Publishing
@@ -312,7 +312,7 @@ abstract class BrokerContract extends ContractFixture {
                             return false;
                         }
                         allInside.countDown();
-                        return Uninterruptibles.awaitUninterruptibly(allInside, PATIENCE)
+                        return Uninterruptibles.awaitUninterruptibly(allInside, TIMEOUT)
                                 && await(broker.publish(topic("orders"), messages("nested")))
                                                 .size()
                                         == 1;
@@ -403,7 +403,7 @@ abstract class BrokerContract extends ContractFixture {
         publish("one");
 
         for (int pauses = 0; pauses < 8; pauses++) {
-            assertThat(subscriber.whenReady()).succeedsWithin(PATIENCE);
+            assertThat(subscriber.whenReady()).succeedsWithin(TIMEOUT);
             subscriber.pause();
             settle();
             subscriber.resume();
@@ -470,7 +470,7 @@ abstract class BrokerContract extends ContractFixture {
 
         publish("one");
 
-        assertThat(ready).succeedsWithin(PATIENCE);
+        assertThat(ready).succeedsWithin(TIMEOUT);
         assertThat(receive(subscriber, 1, Duration.ZERO)).hasSize(1);
     }
 

@@ -44,7 +44,7 @@ import org.junit.jupiter.api.io.TempDir;
 abstract class ContractFixture {
 
     static final Instant START = Instant.parse("2026-03-04T05:06:07.890Z");
-    static final Duration PATIENCE = ofSeconds(30);
+    static final Duration TIMEOUT = ofSeconds(30);
 
     /** Less than half of a lease, so that whoever renews one gets the chance. */
     private static final Duration STEP = ofSeconds(2);
@@ -176,7 +176,7 @@ abstract class ContractFixture {
     static List<Delivery> take(Subscriber subscriber, int count) {
         List<Delivery> taken = new ArrayList<>();
         while (taken.size() < count) {
-            List<Delivery> more = receive(subscriber, count - taken.size(), PATIENCE);
+            List<Delivery> more = receive(subscriber, count - taken.size(), TIMEOUT);
             assertThat(more).as("delivery %d of %d", taken.size() + 1, count).isNotEmpty();
             taken.addAll(more);
         }
@@ -215,7 +215,7 @@ abstract class ContractFixture {
 
     final SubscriptionStatus status(String id) {
         settle();
-        return backend.figures().apply(subscription(id));
+        return backend.status().apply(subscription(id));
     }
 
     final void seek(String id, SeekRequest.Builder request) {
@@ -236,7 +236,7 @@ abstract class ContractFixture {
 
     /** Asserts the status code of a failure, and returns its message. */
     static String refusal(Code code, CompletableFuture<?> answer) {
-        assertThat(answer).failsWithin(PATIENCE);
+        assertThat(answer).failsWithin(TIMEOUT);
         BrokerException failure = catchThrowableOfType(BrokerException.class, () -> await(answer));
         assertThat(failure.code()).isEqualTo(code);
         return failure.getMessage();

@@ -25,6 +25,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Kafka's own cleaner compacts the topology, the ledger and the state under nodes that start, lag or are away. */
 class KafkaCompactionTest extends KafkaFixture {
@@ -64,7 +65,7 @@ class KafkaCompactionTest extends KafkaFixture {
         assertThat(await(fresh.listSubscriptions("shop"))).isEqualTo(subscriptions);
         assertThat(await(fresh.state().list("", "", 10)))
                 .containsExactly(new StateStore.Entry("kept", ByteString.copyFromUtf8("new")));
-        try (Rows ledger = rows("ledger")) {
+        try (CompactedTopic ledger = compactedTopic("ledger")) {
             assertThat(ledger.startingWith("order/")).hasSize(1);
         }
         assertThat(await(fresh.admin().peek(BILLING, 10)))
@@ -75,19 +76,20 @@ class KafkaCompactionTest extends KafkaFixture {
     }
 
     @Test
+    @ResourceLock(SharedKafka.PROXY)
     void aNodeThatWasAwayWhileDeletionsWereForgottenBringsNothingBack() throws Exception {
         create(named("billing").setMessageRetentionDuration(Durations.fromDays(30)));
         create(named("gone"));
         await(broker.state().write(List.of(put("deleted", ""))));
         publishKeyed("A1", "A2", "A3");
-        Broker away = relayedNode("");
-        Subscriber stranded = subscribeAt(away);
-        take(stranded, 3);
+        Broker away = proxiedNode("");
+        Subscriber subscriber = subscribeAt(away);
+        take(subscriber, 3);
         assertThat(await(away.state().get("deleted"))).isPresent();
 
-        KafkaCluster.relay().cut();
-        try (Broker relief = node()) {
-            take(subscribeAt(relief), 3).stream()
+        SharedKafka.proxy().cut();
+        try (Broker successor = node()) {
+            take(subscribeAt(successor), 3).stream()
                     .filter(delivery -> !text(delivery).equals("A2"))
                     .forEach(Delivery::ack);
         }
@@ -95,13 +97,13 @@ class KafkaCompactionTest extends KafkaFixture {
         await(broker.state().write(List.of(new Change("deleted", null))));
         compactAll();
         clock.jump(ofDays(8));
-        KafkaCluster.relay().healWithLosses();
+        SharedKafka.proxy().restoreWithLosses();
 
         assertThat(await(away.listSubscriptions("shop")))
                 .extracting(Subscription::getName)
                 .containsExactly(BILLING);
         assertThat(await(away.state().get("deleted"))).isEmpty();
-        assertThat(texts(take(stranded, 1))).containsExactly("A2");
+        assertThat(texts(take(subscriber, 1))).containsExactly("A2");
         assertThat(statusAt(away).backlogMessages()).isOne();
     }
 
@@ -111,8 +113,8 @@ class KafkaCompactionTest extends KafkaFixture {
         publishKeyed("Aacked");
         CompletableFuture<Boolean> compacted = new CompletableFuture<>();
         CompletableFuture<Boolean> grace = new CompletableFuture<>();
-        try (Rows ledger = rows("ledger")) {
-            // A reader that is held at the first row has asked for the second.
+        try (CompactedTopic ledger = compactedTopic("ledger")) {
+            // A reader that is held at the first record has asked for the second.
             ledger.appendFiller();
             ledger.appendFiller();
             try (Broker former = node()) {
@@ -120,25 +122,25 @@ class KafkaCompactionTest extends KafkaFixture {
             }
             var progress = ledger.startingWith("progress/");
             long mark = ledger.appendFiller();
-            Holdup.onRead(row -> {
-                if (row.topic().endsWith(".ledger")) {
+            hooks.onRead(record -> {
+                if (record.topic().endsWith(".ledger")) {
                     compacted.join();
-                    if (row.offset() > mark && Rows.key(row).startsWith("progress/")) {
+                    if (record.offset() > mark && CompactedTopic.key(record).startsWith("progress/")) {
                         // A node that took its claim for the end of the ledger now has time to act on that.
                         grace.completeOnTimeout(false, 500, TimeUnit.MILLISECONDS)
                                 .join();
                     }
                 }
             });
-            Subscriber subscriber = subscribeAt(node("", Holdup.SETTING + "\nmax.partition.fetch.bytes=1"));
+            Subscriber subscriber = subscribeAt(node("", hooks.setting() + "\nmax.partition.fetch.bytes=1"));
             eventually(() -> ledger.startingWith("claim/").stream()
-                            .filter(row -> row.offset() > mark)
+                            .filter(record -> record.offset() > mark)
                             .count()
                     == PARTITIONS);
 
             // The former owner's last writes arrive again, so the ones before the claims are removed.
-            for (var row : progress) {
-                ledger.append(Rows.key(row), row.value());
+            for (var record : progress) {
+                ledger.append(CompactedTopic.key(record), record.value());
             }
             ledger.compact();
             compacted.complete(true);
@@ -156,11 +158,11 @@ class KafkaCompactionTest extends KafkaFixture {
         try (Broker former = node()) {
             take(subscribeAt(former), 1).get(0).ack();
         }
-        Subscriber subscriber = subscribeAt(node("", Holdup.SETTING));
+        Subscriber subscriber = subscribeAt(node("", hooks.setting()));
         subscriber.pause();
         CompletableFuture<Boolean> heard = new CompletableFuture<>();
-        Holdup.onRead(row -> {
-            if (row.topic().endsWith(".topology")) {
+        hooks.onRead(record -> {
+            if (record.topic().endsWith(".topology")) {
                 heard.join();
             }
         });
@@ -168,10 +170,11 @@ class KafkaCompactionTest extends KafkaFixture {
                 .setSubscription(BILLING)
                 .setTime(Timestamps.EPOCH)
                 .build()));
-        try (Rows ledger = rows("ledger")) {
-            afterPasses(() -> {
+        try (CompactedTopic ledger = compactedTopic("ledger")) {
+            runRetentionUntil(() -> {
                 Map<String, byte[]> latest = new HashMap<>();
-                ledger.startingWith("progress/").forEach(row -> latest.put(Rows.key(row), row.value()));
+                ledger.startingWith("progress/")
+                        .forEach(record -> latest.put(CompactedTopic.key(record), record.value()));
                 return latest.values().stream().allMatch(Objects::isNull);
             });
         }
@@ -188,22 +191,20 @@ class KafkaCompactionTest extends KafkaFixture {
         CompletableFuture<Boolean> committing = new CompletableFuture<>();
         CompletableFuture<Boolean> readerIsHeld = new CompletableFuture<>();
         CompletableFuture<Boolean> compacted = new CompletableFuture<>();
-        Holdup.onWrite(row -> {
+        hooks.onWrite(record -> {
             committing.complete(true);
             readerIsHeld.join();
         });
-        Holdup.onRead(row -> {
-            if (committing.isDone() && row.topic().endsWith(".topology")) {
+        hooks.onRead(record -> {
+            if (committing.isDone() && record.topic().endsWith(".topology")) {
                 compacted.join();
             }
         });
-        Broker unsure = node(
-                "",
-                Holdup.SETTING + "\nmax.partition.fetch.bytes=1\nmetric.reporters=" + DoubtfulCommits.class.getName());
+        Broker unsure = node("", hooks.setting() + "\nmax.partition.fetch.bytes=1\n" + LostCommitResponses.SETTING);
         CompletableFuture<Topic> created = unsure.createTopic(topicNamed("once").build());
-        assertThat(committing).succeedsWithin(PATIENCE);
+        assertThat(committing).succeedsWithin(TIMEOUT);
 
-        try (Rows topology = rows("topology")) {
+        try (CompactedTopic topology = compactedTopic("topology")) {
             topology.appendFiller();
             topology.appendFiller();
             readerIsHeld.complete(true);
@@ -213,29 +214,29 @@ class KafkaCompactionTest extends KafkaFixture {
         }
         compacted.complete(true);
 
-        assertThat(created).succeedsWithin(PATIENCE);
-        assertThat(DoubtfulCommits.hasFailedOne()).isTrue();
+        assertThat(created).succeedsWithin(TIMEOUT);
+        assertThat(LostCommitResponses.happenedIn(namespace)).isTrue();
     }
 
     @Test
     void theReceiptsOfNodesThatAreLongGoneAreDeleted() throws Exception {
-        try (Rows topology = rows("topology")) {
+        try (CompactedTopic topology = compactedTopic("topology")) {
             topology.appendAged("receipt/gone", ofDays(2));
             topology.appendAged("receipt/recent", ofHours(3));
 
             createTopic("next");
 
             assertThat(topology.startingWith("receipt/"))
-                    .filteredOn(row -> row.value() == null)
-                    .extracting(Rows::key)
+                    .filteredOn(record -> record.value() == null)
+                    .extracting(CompactedTopic::key)
                     .containsExactly("receipt/gone");
         }
     }
 
     private void compactAll() throws Exception {
         for (String table : List.of("topology", "ledger", "state")) {
-            try (Rows rows = rows(table)) {
-                rows.compact();
+            try (CompactedTopic topic = compactedTopic(table)) {
+                topic.compact();
             }
         }
     }

@@ -2,16 +2,14 @@ package dev.serai.contract;
 
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** On one partition, because the contract names the message that comes next. {@link KafkaNodesTest} has several. */
-@Tag("interop")
-@ExtendWith(KafkaCluster.class)
+@ExtendWith(SharedKafka.class)
 class KafkaContractTest extends BrokerContract {
 
     @Override
     Backend open(BrokerOptions options) {
-        return Backend.embedded(Brokers.open(KafkaCluster.uri(KafkaCluster.newNamespace(), 1), options));
+        return Backend.embedded(Brokers.open(SharedKafka.uri(SharedKafka.newNamespace(), 1), options));
     }
 }

@@ -34,31 +34,32 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.awaitility.Awaitility;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Any number of nodes in a namespace of their own, with four partitions. {@link #broker} is the first. */
-@Tag("interop")
-@ExtendWith(KafkaCluster.class)
+@ExtendWith(SharedKafka.class)
 abstract class KafkaFixture extends ContractFixture {
 
     static final String BILLING = subscription("billing");
     static final int PARTITIONS = 4;
 
-    final String namespace = KafkaCluster.newNamespace();
+    final String namespace = SharedKafka.newNamespace();
     private final List<Broker> nodes = new ArrayList<>();
-    final Map<String, Object> client = Map.of("bootstrap.servers", KafkaCluster.servers());
+    final Map<String, Object> client = Map.of("bootstrap.servers", SharedKafka.servers());
     final Admin kafka = Admin.create(client);
+    final RecordHooks hooks = new RecordHooks(namespace);
     BrokerOptions options;
+    private boolean usesProxy;
 
     @Override
     Backend open(BrokerOptions options) {
         this.options = options;
         Broker first = node();
         return new Backend(first, first, () -> {
-            KafkaCluster.relay().heal();
-            Holdup.reset();
-            DoubtfulCommits.reset();
+            if (usesProxy) {
+                SharedKafka.proxy().restore();
+            }
+            hooks.close();
             nodes.forEach(Broker::close);
             kafka.close();
         });
@@ -69,12 +70,13 @@ abstract class KafkaFixture extends ContractFixture {
     }
 
     final Broker node(String moreOptions, String moreSettings) {
-        return nodeAt(KafkaCluster.servers(), moreOptions, moreSettings);
+        return nodeAt(SharedKafka.servers(), moreOptions, moreSettings);
     }
 
     /** A node that the test can cut off, and which then loses its partitions after 4 s. */
-    final Broker relayedNode(String moreOptions) {
-        return nodeAt(KafkaCluster.relay().address(), moreOptions, "session.timeout.ms=4000");
+    final Broker proxiedNode(String moreOptions) {
+        usesProxy = true;
+        return nodeAt(SharedKafka.proxy().address(), moreOptions, "session.timeout.ms=4000");
     }
 
     private Broker nodeAt(String servers, String moreOptions, String moreSettings) {
@@ -82,7 +84,7 @@ abstract class KafkaFixture extends ContractFixture {
             Path settings = Files.writeString(
                     options.dataDirectory().resolve("kafka.properties"),
                     "session.timeout.ms=6000\r\nheartbeat.interval.ms=100\r\n" + moreSettings);
-            String uri = KafkaCluster.uri(servers, namespace, PARTITIONS) + moreOptions + "&config=" + settings;
+            String uri = SharedKafka.uri(servers, namespace, PARTITIONS) + moreOptions + "&config=" + settings;
             Broker node = Brokers.open(uri, options);
             nodes.add(node);
             return node;
@@ -91,8 +93,8 @@ abstract class KafkaFixture extends ContractFixture {
         }
     }
 
-    /** Lets the janitors make passes until this holds. */
-    final void afterPasses(Callable<Boolean> condition) {
+    /** Advances the clock, so that the nodes apply retention again and again, until the condition holds. */
+    final void runRetentionUntil(Callable<Boolean> condition) {
         eventually(() -> {
             clock.advance(ofMinutes(1));
             return condition.call();
@@ -139,7 +141,7 @@ abstract class KafkaFixture extends ContractFixture {
 
     static void eventually(Callable<Boolean> condition, Duration interval) {
         Awaitility.await()
-                .atMost(PATIENCE)
+                .atMost(TIMEOUT)
                 .pollInSameThread()
                 .pollInterval(interval)
                 .until(condition);
@@ -153,8 +155,8 @@ abstract class KafkaFixture extends ContractFixture {
         return node.health().state() == BrokerHealth.State.UP;
     }
 
-    /** The namespace's topology, ledger or state. */
-    final Rows rows(String table) {
-        return new Rows(kafka, namespace + "." + table);
+    /** Opens the namespace's Kafka topic {@code topology}, {@code ledger} or {@code state}. */
+    final CompactedTopic compactedTopic(String table) {
+        return new CompactedTopic(kafka, namespace + "." + table);
     }
 }

@@ -75,18 +75,18 @@ class KafkaNodesTest extends KafkaFixture {
                 .map(rival -> rival.createTopic(topicNamed("orders").build()).handle((made, lost) -> lost == null))
                 .toList();
 
-        attempts.forEach(attempt -> assertThat(attempt).succeedsWithin(PATIENCE));
+        attempts.forEach(attempt -> assertThat(attempt).succeedsWithin(TIMEOUT));
         assertThat(attempts).extracting(CompletableFuture::join).containsExactlyInAnyOrder(true, false);
     }
 
     @Test
     void aChangeWhoseCommitOnlySeemedToFailIsNotMadeAgain() {
-        Broker unsure = node("", "metric.reporters=" + DoubtfulCommits.class.getName());
+        Broker unsure = node("", LostCommitResponses.SETTING);
 
         Topic made = await(unsure.createTopic(topicNamed("once").build()));
         await(unsure.deleteTopic(topic("orders")));
 
-        assertThat(DoubtfulCommits.hasFailedOne()).isTrue();
+        assertThat(LostCommitResponses.happenedIn(namespace)).isTrue();
         assertThat(await(broker.getTopic(topic("once")))).isEqualTo(made);
         refusal(Code.NOT_FOUND, broker.getTopic(topic("orders")));
     }
@@ -237,14 +237,14 @@ class KafkaNodesTest extends KafkaFixture {
         try (Broker former = node()) {
             take(subscribeAt(former), 1).get(0).nack("no");
         }
-        try (Rows ledger = rows("ledger")) {
+        try (CompactedTopic ledger = compactedTopic("ledger")) {
             var late = ledger.startingWith("progress/");
             try (Broker successor = node()) {
                 take(subscribeAt(successor), 1).get(0).ack();
             }
 
-            for (var row : late) {
-                ledger.append(Rows.key(row), row.value());
+            for (var record : late) {
+                ledger.append(CompactedTopic.key(record), record.value());
             }
             assertThat(late).isNotEmpty();
         }
@@ -345,7 +345,7 @@ class KafkaNodesTest extends KafkaFixture {
                 .isEqualTo("-1");
         await(broker.deleteSubscription(BILLING));
         await(broker.deleteTopic(topic("orders")));
-        afterPasses(() -> !kafka.listTopics().names().get().contains(log));
+        runRetentionUntil(() -> !kafka.listTopics().names().get().contains(log));
     }
 
     @Test
@@ -368,7 +368,7 @@ class KafkaNodesTest extends KafkaFixture {
 
     @Test
     void aNodeWhoseClockIsFarBehindKafkasCannotPublish() {
-        String defaults = KafkaCluster.uri(namespace, PARTITIONS).replaceFirst("clockLag=\\w+&", "");
+        String defaults = SharedKafka.uri(namespace, PARTITIONS).replaceFirst("clockLag=\\w+&", "");
         try (Broker slow = Brokers.open(defaults, options)) {
             await(slow.createTopic(topicNamed("strict").build()));
 
@@ -400,7 +400,7 @@ class KafkaNodesTest extends KafkaFixture {
         first.close();
         Leadership second = await(waiting);
 
-        assertThat(first.ended()).succeedsWithin(PATIENCE);
+        assertThat(first.ended()).succeedsWithin(TIMEOUT);
         refusal(Code.ABORTED, first.state().write(List.of(new Change("checkpoint", ByteString.EMPTY))));
         assertThat(await(second.state().get("checkpoint"))).contains(ByteString.copyFromUtf8("1"));
     }
@@ -439,9 +439,9 @@ class KafkaNodesTest extends KafkaFixture {
         }
 
         assertThat(replaced.state().write(List.of(new Change("checkpoint", ByteString.EMPTY))))
-                .failsWithin(PATIENCE);
+                .failsWithin(TIMEOUT);
 
-        assertThat(replaced.ended()).succeedsWithin(PATIENCE);
+        assertThat(replaced.ended()).succeedsWithin(TIMEOUT);
         assertThat(await(broker.state().get("checkpoint"))).isEmpty();
     }
 }

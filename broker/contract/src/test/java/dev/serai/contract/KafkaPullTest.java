@@ -12,16 +12,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** On one partition, because the contract names the message that comes next. */
-@Tag("interop")
-@ExtendWith(KafkaCluster.class)
+@ExtendWith(SharedKafka.class)
 class KafkaPullTest extends PullContract {
 
-    private final String uri = KafkaCluster.uri(KafkaCluster.newNamespace(), 1);
+    private final String uri = SharedKafka.uri(SharedKafka.newNamespace(), 1);
     private BrokerOptions options;
 
     @Override

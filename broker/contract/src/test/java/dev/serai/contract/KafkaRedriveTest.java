@@ -1,15 +1,13 @@
 package dev.serai.contract;
 
 import dev.serai.broker.BrokerOptions;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-@Tag("interop")
-@ExtendWith(KafkaCluster.class)
+@ExtendWith(SharedKafka.class)
 class KafkaRedriveTest extends RedriveContract {
 
     @Override
     String newUri(BrokerOptions options) {
-        return KafkaCluster.uri(KafkaCluster.newNamespace(), 2);
+        return SharedKafka.uri(SharedKafka.newNamespace(), 2);
     }
 }

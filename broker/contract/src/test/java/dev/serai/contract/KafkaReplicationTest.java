@@ -10,10 +10,8 @@ import dev.serai.interop.LocalKafka;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.test.KafkaClusterTestKit;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-@Tag("interop")
 class KafkaReplicationTest {
 
     @Test

@@ -46,14 +46,16 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nodes on a {@link SecuredKafka}, each test with a namespace and a user of one name. */
-@Tag("interop")
+@Order(1)
+@ResourceLock("the log of Kafka's clients")
 class KafkaSecurityTest {
 
     private static final String BILLING = subscription("billing");
@@ -67,7 +69,7 @@ class KafkaSecurityTest {
     private static SecuredKafka kafka;
 
     private final ManualClock clock = new ManualClock(ContractFixture.START);
-    private final String user = KafkaCluster.newNamespace();
+    private final String user = SharedKafka.newNamespace();
     private final List<Broker> nodes = new ArrayList<>();
     private final Queue<String> logged = new ConcurrentLinkedQueue<>();
     private final Handler recorder = new Handler() {
@@ -124,7 +126,7 @@ class KafkaSecurityTest {
         useEverything(node);
 
         assertThat(logged)
-                .anyMatch(line -> line.contains("sasl.jaas.config"))
+                .anyMatch(line -> line.contains("sasl.jaas.config = [hidden]"))
                 .noneMatch(line -> line.contains("denied") || line.contains("uthorization failed"));
     }
 
@@ -303,7 +305,7 @@ class KafkaSecurityTest {
         eventually(() -> !isUp(node) && node.health().detail().contains(why));
     }
 
-    /** A call that waited for the node's timeout would outlast the test's patience. */
+    /** A call that waited for the node's timeout would outlast the test's timeout. */
     private static String denial(Code code, CompletableFuture<?> call) {
         String message = refusal(code, call);
         hasNoPassword(message);
@@ -317,8 +319,7 @@ class KafkaSecurityTest {
     private Broker node(String settings) throws IOException {
         Path file = Files.writeString(folder.resolve(user + ".properties"), settings);
         Broker node = Brokers.open(
-                KafkaCluster.uri(kafka.servers(), user, 2) + "&config=" + file,
-                BrokerOptions.DEFAULTS.withClock(clock));
+                SharedKafka.uri(kafka.servers(), user, 2) + "&config=" + file, BrokerOptions.DEFAULTS.withClock(clock));
         nodes.add(node);
         return node;
     }

@@ -28,12 +28,14 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.test.KafkaClusterTestKit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** A Kafka of one replica loses the end of a partition's file, as in a loss of power, and gives its offsets out again. */
-@Tag("interop")
+@Order(1)
+@ResourceLock("the Kafka that is restarted")
 class KafkaTruncationTest extends ContractFixture {
 
     private static final String SNAPSHOT = "projects/shop/snapshots/before";
@@ -43,9 +45,9 @@ class KafkaTruncationTest extends ContractFixture {
     private static KafkaClusterTestKit kafka;
 
     @RegisterExtension
-    final Warnings warnings = new Warnings();
+    final LoggedWarnings warnings = new LoggedWarnings();
 
-    private final String namespace = KafkaCluster.newNamespace();
+    private final String namespace = SharedKafka.newNamespace();
     private final TopicPartition orders = new TopicPartition(namespace + ".shop.orders.1", 0);
     private BrokerOptions options;
 
@@ -194,7 +196,7 @@ class KafkaTruncationTest extends ContractFixture {
     }
 
     private Broker node() {
-        return Brokers.open(KafkaCluster.uri(kafka.bootstrapServers(), namespace, 1), options);
+        return Brokers.open(SharedKafka.uri(kafka.bootstrapServers(), namespace, 1), options);
     }
 
     private void ackAll(String id, int count) {

@@ -41,7 +41,7 @@ final class SecuredKafka implements AutoCloseable {
     private final KafkaClusterTestKit kafka;
 
     SecuredKafka(Path folder) throws Exception {
-        store = folder.resolve("kafka.p12");
+        store = folder.resolve("kafka.jks");
         Process keytool = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "keytool")
                                 .toString(),
@@ -52,13 +52,18 @@ final class SecuredKafka implements AutoCloseable {
                         "CN=kafka",
                         "-ext",
                         "SAN=IP:127.0.0.1",
+                        // Every client opens the store, and the default type spends much time on deriving a key.
+                        "-storetype",
+                        "JKS",
+                        "-keypass",
+                        STORE_PASSWORD,
                         "-keystore",
                         store.toString(),
                         "-storepass",
                         STORE_PASSWORD)
                 .start();
         assertThat(keytool.waitFor()).isZero();
-        kafka = KafkaCluster.start(
+        kafka = SharedKafka.start(
                 "SASL_SSL",
                 "127.0.0.1:0",
                 Map.of(
@@ -73,7 +78,7 @@ final class SecuredKafka implements AutoCloseable {
     }
 
     String servers() {
-        return "127.0.0.1:" + KafkaCluster.secondPort(kafka);
+        return "127.0.0.1:" + SharedKafka.secondPort(kafka);
     }
 
     /** A client's properties file. */

@@ -10,15 +10,17 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** The one Kafka cluster that all tests share, in their JVM, each in a namespace of its own. */
-final class KafkaCluster implements BeforeAllCallback {
+final class SharedKafka implements BeforeAllCallback {
+
+    static final String PROXY = "the proxy of the shared Kafka";
 
     private static final AtomicInteger NAMESPACES = new AtomicInteger();
     private static volatile Shared shared;
 
-    private record Shared(KafkaClusterTestKit kafka, Relay relay) implements AutoCloseable {
+    private record Shared(KafkaClusterTestKit kafka, TcpProxy proxy) implements AutoCloseable {
         @Override
         public void close() throws Exception {
-            relay.close();
+            proxy.close();
             kafka.close();
         }
     }
@@ -27,16 +29,19 @@ final class KafkaCluster implements BeforeAllCallback {
     public void beforeAll(ExtensionContext context) {
         shared = context.getRoot()
                 .getStore(ExtensionContext.Namespace.GLOBAL)
-                .computeIfAbsent(KafkaCluster.class, unused -> startShared(), Shared.class);
+                .computeIfAbsent(SharedKafka.class, unused -> startShared(), Shared.class);
     }
 
     static String servers() {
         return shared.kafka().bootstrapServers();
     }
 
-    /** A second way in, on which a client stays. */
-    static Relay relay() {
-        return shared.relay();
+    /**
+     * A second address of the cluster. A client that starts with it uses no other. There is only one, so a test that
+     * uses it must have {@code @ResourceLock(SharedKafka.PROXY)}.
+     */
+    static TcpProxy proxy() {
+        return shared.proxy();
     }
 
     static String newNamespace() {
@@ -58,10 +63,10 @@ final class KafkaCluster implements BeforeAllCallback {
     }
 
     private static Shared startShared() {
-        Relay relay = new Relay();
-        KafkaClusterTestKit kafka = start("PLAINTEXT", relay.address(), Map.of());
-        relay.forwardTo(secondPort(kafka));
-        return new Shared(kafka, relay);
+        TcpProxy proxy = new TcpProxy();
+        KafkaClusterTestKit kafka = start("PLAINTEXT", proxy.address(), Map.of());
+        proxy.forwardTo(secondPort(kafka));
+        return new Shared(kafka, proxy);
     }
 
     /** Starts a cluster with a plain listener, and a second one that has this protocol and gives out this address. */

@@ -13,16 +13,18 @@ import org.apache.kafka.common.metrics.Quota;
  * Makes a producer's commits throw once they have succeeded, as if Kafka's answer had been lost. The producer records
  * the time that a commit took as its last step, and this gives that metric a quota of zero.
  */
-public final class DoubtfulCommits implements MetricsReporter {
+public final class LostCommitResponses implements MetricsReporter {
+
+    /** The line of a node's Kafka settings that turns this on. */
+    static final String SETTING = "metric.reporters=" + LostCommitResponses.class.getName();
 
     private static final Queue<KafkaMetric> LIMITED = new ConcurrentLinkedQueue<>();
 
-    static void reset() {
-        LIMITED.clear();
-    }
-
-    static boolean hasFailedOne() {
-        return LIMITED.stream().anyMatch(metric -> (double) metric.metricValue() > 0);
+    /** Whether a commit has thrown in this namespace. */
+    static boolean happenedIn(String namespace) {
+        return LIMITED.stream()
+                .filter(metric -> metric.metricName().tags().get("client-id").startsWith(namespace + "-"))
+                .anyMatch(metric -> (double) metric.metricValue() > 0);
     }
 
     @Override

@@ -16,11 +16,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A node is cut off from Kafka for longer than its session and its timeout, and then comes back. */
-class KafkaSplitTest extends KafkaFixture {
+@Order(1)
+@ResourceLock(SharedKafka.PROXY)
+class KafkaDisconnectedNodeTest extends KafkaFixture {
 
     private static final int KEYS = 20;
 
@@ -32,49 +36,49 @@ class KafkaSplitTest extends KafkaFixture {
         create(named("billing").setEnableMessageOrdering(true));
         createTopic("unread");
         Broker other = node();
-        Broker victim = relayedNode("&timeout=4s");
-        Subscriber stranded = subscribeAt(victim);
+        Broker disconnected = proxiedNode("&timeout=4s");
+        Subscriber atDisconnected = subscribeAt(disconnected);
         publishRounds(broker, 0, 10);
-        consume(stranded, 3);
+        consume(atDisconnected, 3);
         eventually(() -> statusAt(other).backlogMessages() == 7 * KEYS);
-        List<Delivery> running = take(stranded, KEYS / 2);
-        Leadership term = await(victim.lead("reader"));
+        List<Delivery> running = take(atDisconnected, KEYS / 2);
+        Leadership term = await(disconnected.lead("reader"));
         await(term.state().write(List.of(put("checkpoint", "first"))));
-        await(victim.publish(topic("unread"), messages("before")));
+        await(disconnected.publish(topic("unread"), messages("before")));
 
-        KafkaCluster.relay().cut();
+        SharedKafka.proxy().cut();
         CompletableFuture<?> written =
-                CompletableFuture.supplyAsync(() -> await(victim.state().write(List.of(put("doubtful", "")))));
+                CompletableFuture.supplyAsync(() -> await(disconnected.state().write(List.of(put("doubtful", "")))));
         CompletableFuture<?> published =
-                CompletableFuture.supplyAsync(() -> await(victim.publish(topic("unread"), messages("doubtful"))));
+                CompletableFuture.supplyAsync(() -> await(disconnected.publish(topic("unread"), messages("doubtful"))));
         CompletableFuture<Leadership> successor = other.lead("reader");
-        Subscriber relief = subscribeAt(other);
+        Subscriber atOther = subscribeAt(other);
 
-        eventually(() -> !isUp(victim));
-        assertThat(receive(stranded, KEYS, ofMillis(10))).isEmpty();
-        consume(relief, 10);
+        eventually(() -> !isUp(disconnected));
+        assertThat(receive(atDisconnected, KEYS, ofMillis(10))).isEmpty();
+        consume(atOther, 10);
         await(await(successor).state().write(List.of(put("checkpoint", "second"))));
-        assertThat(term.ended()).succeedsWithin(PATIENCE);
+        assertThat(term.ended()).succeedsWithin(TIMEOUT);
         refusal(Code.UNAVAILABLE, published);
         refusal(Code.UNAVAILABLE, written);
         running.forEach(delivery -> delivery.nack("too late"));
         other.close();
 
         if (lossy) {
-            KafkaCluster.relay().healWithLosses();
+            SharedKafka.proxy().restoreWithLosses();
         } else {
-            KafkaCluster.relay().heal();
+            SharedKafka.proxy().restore();
         }
 
-        eventually(() -> isUp(victim));
+        eventually(() -> isUp(disconnected));
         refusal(Code.ABORTED, term.state().write(List.of(put("checkpoint", "stale"))));
-        publishRounds(victim, 10, 15);
-        consume(stranded, 15);
+        publishRounds(disconnected, 10, 15);
+        consume(atDisconnected, 15);
         eventually(() -> status("billing").backlogMessages() == 0);
-        assertThat(await(await(victim.lead("reader")).state().get("checkpoint")))
+        assertThat(await(await(disconnected.lead("reader")).state().get("checkpoint")))
                 .contains(ByteString.copyFromUtf8("second"));
-        await(victim.state().write(List.of(put("later", ""))));
-        await(victim.createTopic(topicNamed("later").build()));
+        await(disconnected.state().write(List.of(put("later", ""))));
+        await(disconnected.createTopic(topicNamed("later").build()));
     }
 
     private static void publishRounds(Broker node, int from, int to) {

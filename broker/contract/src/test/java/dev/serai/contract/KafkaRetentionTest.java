@@ -22,8 +22,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 
-/** What the janitor removes, and what it must leave. */
-class KafkaJanitorTest extends KafkaFixture {
+/** What the nodes remove from Kafka in the background, and what they must leave. */
+class KafkaRetentionTest extends KafkaFixture {
 
     @Test
     void aTopicWhoseCreatorLostOrDiedIsRemovedUnlessItHasARecord() throws Exception {
@@ -46,7 +46,7 @@ class KafkaJanitorTest extends KafkaFixture {
         }
 
         eventually(() -> topics().contains(lost) && topics().contains(died));
-        afterPasses(() -> !topics().contains(lost) && !topics().contains(died));
+        runRetentionUntil(() -> !topics().contains(lost) && !topics().contains(died));
 
         assertThat(topics()).containsAll(spared).contains(namespace + ".shop.orders.1");
     }
@@ -55,19 +55,19 @@ class KafkaJanitorTest extends KafkaFixture {
     void aSlowCreatorWhoseTopicWasRemovedCommitsAnother() throws Exception {
         CompletableFuture<Boolean> committing = new CompletableFuture<>();
         CompletableFuture<Boolean> removed = new CompletableFuture<>();
-        Holdup.onWrite(row -> {
-            if (row.topic().endsWith(".topology")) {
+        hooks.onWrite(record -> {
+            if (record.topic().endsWith(".topology")) {
                 committing.complete(true);
                 removed.join();
             }
         });
         String first = namespace + ".shop.slow.2";
         CompletableFuture<Topic> created =
-                node("", Holdup.SETTING).createTopic(topicNamed("slow").build());
-        assertThat(committing).succeedsWithin(PATIENCE);
+                node("", hooks.setting()).createTopic(topicNamed("slow").build());
+        assertThat(committing).succeedsWithin(TIMEOUT);
         assertThat(topics()).contains(first);
 
-        afterPasses(() -> !topics().contains(first));
+        runRetentionUntil(() -> !topics().contains(first));
         removed.complete(true);
 
         await(created);

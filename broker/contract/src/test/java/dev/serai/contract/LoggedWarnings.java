@@ -6,19 +6,23 @@ import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** The warnings and errors that Serai logs during a test. */
-final class Warnings extends Handler implements BeforeEachCallback, AfterEachCallback {
+/** The warnings and errors that Serai logs during a test, including those of the tests that run at the same time. */
+final class LoggedWarnings extends Handler implements BeforeEachCallback, AfterEachCallback {
 
     private static final Logger SERAI = Logger.getLogger("dev.serai");
 
     private final List<String> lines = new CopyOnWriteArrayList<>();
 
-    long count(String text) {
-        return lines.stream().filter(line -> line.contains(text)).count();
+    /** Counts those that contain all of the texts. */
+    long count(String... texts) {
+        return lines.stream()
+                .filter(line -> Stream.of(texts).allMatch(line::contains))
+                .count();
     }
 
     @Override

@@ -11,55 +11,55 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** A TCP relay on the loopback address, which can be cut as a network is: nothing is refused, and nothing arrives. */
-final class Relay implements AutoCloseable {
+/** A TCP proxy on the loopback address, which can be cut as a network is: nothing is refused, and nothing arrives. */
+final class TcpProxy implements AutoCloseable {
 
-    private final ServerSocket entrance;
+    private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool();
-    private volatile CountDownLatch healed = new CountDownLatch(0);
+    private volatile CountDownLatch restored = new CountDownLatch(0);
 
-    Relay() {
+    TcpProxy() {
         try {
-            entrance = new ServerSocket(0, 200, InetAddresses.forString("127.0.0.1"));
+            listener = new ServerSocket(0, 200, InetAddresses.forString("127.0.0.1"));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
     String address() {
-        return "127.0.0.1:" + entrance.getLocalPort();
+        return "127.0.0.1:" + listener.getLocalPort();
     }
 
     void forwardTo(int port) {
         var unused = threads.submit(() -> {
             while (true) {
-                Socket near = entrance.accept();
-                Socket far = new Socket(entrance.getInetAddress(), port);
-                threads.execute(() -> pump(near, far));
-                threads.execute(() -> pump(far, near));
+                Socket client = listener.accept();
+                Socket server = new Socket(listener.getInetAddress(), port);
+                threads.execute(() -> copy(client, server));
+                threads.execute(() -> copy(server, client));
             }
         });
     }
 
     void cut() {
-        healed = new CountDownLatch(1);
+        restored = new CountDownLatch(1);
     }
 
     /** What was sent meanwhile arrives now, even if its sender has given up on it. */
-    void heal() {
-        healed.countDown();
+    void restore() {
+        restored.countDown();
     }
 
     /** What was sent meanwhile is lost, along with every connection. */
-    void healWithLosses() throws IOException {
+    void restoreWithLosses() throws IOException {
         dropConnections();
-        heal();
+        restore();
     }
 
     @Override
     public void close() throws IOException {
-        entrance.close();
+        listener.close();
         dropConnections();
         threads.shutdownNow();
     }
@@ -70,7 +70,7 @@ final class Relay implements AutoCloseable {
         }
     }
 
-    private void pump(Socket from, Socket to) {
+    private void copy(Socket from, Socket to) {
         sockets.add(from);
         byte[] buffer = new byte[16 << 10];
         try (from;
@@ -79,7 +79,7 @@ final class Relay implements AutoCloseable {
             for (int read = 0; read >= 0; ) {
                 to.getOutputStream().write(buffer, 0, read);
                 read = from.getInputStream().read(buffer);
-                healed.await();
+                restored.await();
             }
         } catch (IOException | InterruptedException ended) {
             // Both ends are closed, which is all that either needs to know.

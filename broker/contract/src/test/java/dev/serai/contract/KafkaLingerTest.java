@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Many small publishes that are not awaited, of which those with no key wait for a batch to fill. */
-class KafkaFloodTest extends KafkaFixture {
+class KafkaLingerTest extends KafkaFixture {
 
     private static final int MESSAGES = 4_000;
 

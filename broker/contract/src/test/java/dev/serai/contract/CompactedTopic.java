@@ -24,7 +24,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** One of a namespace's compacted topics, as Kafka has it. */
-final class Rows implements AutoCloseable {
+final class CompactedTopic implements AutoCloseable {
 
     /** Deleting it means nothing to a node, in any of the topics. */
     private static final String FILLER = "node/filler";
@@ -34,52 +34,52 @@ final class Rows implements AutoCloseable {
     private final KafkaProducer<byte[], byte[]> producer;
     private final KafkaConsumer<byte[], byte[]> consumer;
 
-    Rows(Admin kafka, String topic) {
+    CompactedTopic(Admin kafka, String topic) {
         this.kafka = kafka;
         partition = new TopicPartition(topic, 0);
         Map<String, Object> client =
-                Map.of("bootstrap.servers", KafkaCluster.servers(), "linger.ms", 0, "fetch.max.wait.ms", 1);
+                Map.of("bootstrap.servers", SharedKafka.servers(), "linger.ms", 0, "fetch.max.wait.ms", 1);
         producer = new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer());
         consumer = new KafkaConsumer<>(client, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         consumer.assign(List.of(partition));
     }
 
-    static String key(ConsumerRecord<byte[], byte[]> row) {
-        return new String(row.key(), UTF_8);
+    static String key(ConsumerRecord<byte[], byte[]> record) {
+        return new String(record.key(), UTF_8);
     }
 
     /** Oldest first. */
     List<ConsumerRecord<byte[], byte[]>> startingWith(String prefix) {
-        List<ConsumerRecord<byte[], byte[]>> rows = new ArrayList<>();
+        List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
         consumer.seek(partition, 0);
         for (long end = consumer.endOffsets(List.of(partition)).get(partition); consumer.position(partition) < end; ) {
-            consumer.poll(ofMillis(100)).forEach(rows::add);
+            consumer.poll(ofMillis(100)).forEach(records::add);
         }
-        rows.removeIf(row -> !key(row).startsWith(prefix));
-        return rows;
+        records.removeIf(record -> !key(record).startsWith(prefix));
+        return records;
     }
 
-    /** Returns the new row's offset. */
+    /** Returns the new record's offset. */
     long append(String key, byte[] value) throws Exception {
         return producer.send(new ProducerRecord<>(partition.topic(), key.getBytes(UTF_8), value))
                 .get()
                 .offset();
     }
 
-    /** Appends a row that seems to have been written this long ago. */
+    /** Appends a record that seems to have been written this long ago. */
     void appendAged(String key, Duration age) throws Exception {
         alter(Map.of("message.timestamp.type", "CreateTime"));
         long then = System.currentTimeMillis() - age.toMillis();
-        var row = new ProducerRecord<>(partition.topic(), 0, then, key.getBytes(UTF_8), new byte[1]);
+        var record = new ProducerRecord<>(partition.topic(), 0, then, key.getBytes(UTF_8), new byte[1]);
         // The setting takes a moment to reach the log.
-        eventually(() -> producer.send(row).get().timestamp() == then);
+        eventually(() -> producer.send(record).get().timestamp() == then);
     }
 
     long appendFiller() throws Exception {
         return append(FILLER, null);
     }
 
-    /** Has Kafka's cleaner remove every deletion so far, and every row that was superseded. There must be some. */
+    /** Has Kafka's cleaner remove every deletion so far, and every record that was superseded. There must be some. */
     void compact() throws Exception {
         long end = appendFiller();
         int before = below(end).size();
@@ -91,11 +91,11 @@ final class Rows implements AutoCloseable {
                     // The cleaner leaves the segment that is being written.
                     appendFiller();
                     Set<String> keys = new HashSet<>();
-                    return below(end).stream().allMatch(row -> row.value() != null && keys.add(key(row)));
+                    return below(end).stream().allMatch(record -> record.value() != null && keys.add(key(record)));
                 },
                 ofMillis(50));
         alter(Map.of("segment.ms", "600000"));
-        assertThat(below(end).size()).as("the rows of %s", partition).isLessThan(before);
+        assertThat(below(end).size()).as("the records of %s", partition).isLessThan(before);
     }
 
     @Override
@@ -105,7 +105,7 @@ final class Rows implements AutoCloseable {
     }
 
     private List<ConsumerRecord<byte[], byte[]>> below(long end) {
-        return startingWith("").stream().filter(row -> row.offset() < end).toList();
+        return startingWith("").stream().filter(record -> record.offset() < end).toList();
     }
 
     private void alter(Map<String, String> settings) throws Exception {
