@@ -72,8 +72,12 @@
     <maven.source.skip>${unpublished}</maven.source.skip>
 
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/(generated|generated-sources)/.*</errorprone.flags>
-    <!-- Test JVMs are short-lived, so the quick compiler alone serves them best. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!--
+      Test JVMs are short-lived, so the quick compiler alone and a simple collector serve them best. With that compiler
+      alone, the code cache defaults to 48 MB, which Kafka fills. .mvn/jvm.config gives Maven the same options.
+    -->
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseParallelGC -XX:MetaspaceSize=256m</test.jvm.options>
+    <argLine>${test.jvm.options}</argLine>
   </properties>
 
   <dependencyManagement>
@@ -658,7 +662,7 @@
         <jdk>[24,)</jdk>
       </activation>
       <properties>
-        <argLine>-XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+        <argLine>${test.jvm.options} --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
       </properties>
     </profile>
   </profiles>
