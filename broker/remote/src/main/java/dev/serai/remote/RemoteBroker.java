@@ -1,28 +1,18 @@
 package dev.serai.remote;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.cloud.pubsub.v1.stub.PublisherStub;
 import com.google.cloud.pubsub.v1.stub.SubscriberStub;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import com.google.protobuf.FieldMask;
-import com.google.pubsub.v1.DeleteSubscriptionRequest;
-import com.google.pubsub.v1.DeleteTopicRequest;
-import com.google.pubsub.v1.DetachSubscriptionRequest;
-import com.google.pubsub.v1.ListSubscriptionsRequest;
-import com.google.pubsub.v1.ListSubscriptionsResponse;
-import com.google.pubsub.v1.ListTopicsRequest;
-import com.google.pubsub.v1.ListTopicsResponse;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
-import com.google.pubsub.v1.UpdateSubscriptionRequest;
-import com.google.pubsub.v1.UpdateTopicRequest;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
@@ -36,62 +26,79 @@ import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.remote.admin.AdminCallCache;
+import dev.serai.remote.admin.RemoteAdmin;
+import dev.serai.remote.admin.RemoteSchemas;
+import dev.serai.remote.admin.RemoteSnapshots;
+import dev.serai.remote.admin.ResourceClient;
+import dev.serai.remote.connection.BrokerAddress;
+import dev.serai.remote.connection.RemoteFailures;
+import dev.serai.remote.connection.ServerConnection;
+import dev.serai.remote.connection.UserCalls;
+import dev.serai.remote.publish.BatchingPublisher;
+import dev.serai.remote.state.LocalProcessedKeys;
+import dev.serai.remote.state.LocalStateStore;
+import dev.serai.remote.subscribe.DeadLetterPublisher;
+import dev.serai.remote.subscribe.RemoteSubscriptions;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A broker in another process. Its server checks the settings of resources, since it may honour more than Serai. */
+/**
+ * A broker in another process, which is reached over Pub/Sub's gRPC API. The settings of topics and subscriptions are
+ * not checked here, because the server may support more of them than Serai does.
+ */
 final class RemoteBroker implements Broker {
 
-    private final Connection connection;
-    private final PublisherStub publisher;
-    private final SubscriberStub subscriber;
+    private final ServerConnection connection;
+    private final BrokerAddress address;
     private final Set<Capability> capabilities;
-    private final Resources resources;
-    private final RecentAnswers<Subscription> recentSubscriptions;
-    private final Outbox outbox;
-    private final LocalState state;
+    private final Callbacks callbacks = new Callbacks();
+    private final UserCalls userCalls;
+    private final ResourceClient resources;
+    private final AdminCallCache<Subscription> cachedSettings;
+    private final BatchingPublisher publisher;
+    private final LocalStateStore state;
+    private final DeadLetterPublisher deadLetters;
+    private final RemoteSubscriptions subscriptions;
     private final Admin admin;
-    private final Inbox.Services services;
-    private final Map<String, Inbox> inboxes = new ConcurrentHashMap<>();
+    private final Snapshots snapshots;
+    private final Schemas schemas;
 
-    RemoteBroker(Connection connection, BrokerOptions options) {
+    RemoteBroker(ServerConnection connection, BrokerOptions options) {
         this.connection = connection;
-        publisher = connection.publisher;
-        subscriber = connection.subscriber;
-        boolean declares = Objects.requireNonNullElse(options.declare(), !connection.address.isGoogle());
-        Set<Capability> able = EnumSet.of(Capability.DEDUPLICATION, Capability.EXACTLY_ONCE, Capability.IDLE_EXPIRY);
-        if (declares) {
-            able.add(Capability.DECLARING);
-        }
-        if (!connection.address.isGoogle()) {
-            able.add(Capability.KEEPS_DEAD_LETTERS);
-        }
-        capabilities = Sets.immutableEnumSet(able);
-        resources = new Resources(connection);
-        recentSubscriptions = new RecentAnswers<>(options.clock(), resources::subscription);
-        outbox = new Outbox(connection, request -> connection.call(publisher.publishCallable(), request));
-        state = new LocalState(connection, resources, outbox, options);
-        admin = new RemoteAdmin(connection, this::caughtUp);
-        services = new Inbox.Services(
+        address = connection.address();
+        PublisherStub publisherStub = connection.publisherStub();
+        SubscriberStub subscriberStub = connection.subscriberStub();
+        BrokerClock clock = options.clock();
+        boolean declares = Objects.requireNonNullElse(options.declare(), !address.isGoogle());
+
+        capabilities = capabilities(address, declares);
+        userCalls = new UserCalls(address, callbacks);
+        resources = new ResourceClient(connection, publisherStub, subscriberStub);
+        cachedSettings = new AdminCallCache<>(clock, resources::getSubscription);
+        publisher = new BatchingPublisher(
+                address, userCalls, callbacks, request -> connection.call(publisherStub.publishCallable(), request));
+        state = new LocalStateStore(address, userCalls, callbacks, resources, publisher, options);
+        deadLetters = new DeadLetterPublisher(address, callbacks, resources, publisher, clock, declares);
+        subscriptions = new RemoteSubscriptions(
                 connection,
-                options.clock(),
-                new DeadLetters(connection, resources, outbox, options.clock(), declares),
-                new LocalProcessedKeys(state, options.clock()));
-        var unused = connection.timer.scheduleWithFixedDelay(
-                () -> inboxes.values().forEach(Inbox::tick),
-                Inbox.TICK_MILLIS,
-                Inbox.TICK_MILLIS,
-                TimeUnit.MILLISECONDS);
+                subscriberStub,
+                userCalls,
+                callbacks,
+                clock,
+                deadLetters,
+                new LocalProcessedKeys(state, clock));
+        admin = new RemoteAdmin(connection, userCalls, callbacks, subscriptions::flushAcks);
+        snapshots = new RemoteSnapshots(connection, subscriberStub, userCalls, subscriptions::flushAcks);
+        schemas = new RemoteSchemas(connection, connection.schemaStub(), userCalls);
+        connection.scheduleRepeatedly(subscriptions::tick, RemoteSubscriptions.TICK_INTERVAL);
     }
 
     @Override
@@ -101,90 +108,66 @@ final class RemoteBroker implements Broker {
 
     @Override
     public CompletableFuture<Topic> createTopic(Topic topic) {
-        return change(
-                () -> connection.call(publisher.createTopicCallable(), topic).thenApply(Resources::fromWire));
+        return changeResource(() -> resources.createTopic(topic));
     }
 
     @Override
     public CompletableFuture<Topic> getTopic(String topic) {
-        return connection.answer(() -> resources.topic(topic));
+        return userCalls.run(() -> resources.getTopic(topic));
     }
 
     @Override
     public CompletableFuture<Topic> updateTopic(Topic topic, FieldMask mask) {
-        var request = UpdateTopicRequest.newBuilder()
-                .setTopic(topic)
-                .setUpdateMask(mask)
-                .build();
-        return change(
-                () -> connection.call(publisher.updateTopicCallable(), request).thenApply(Resources::fromWire));
+        return changeResource(() -> resources.updateTopic(topic, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteTopic(String topic) {
-        var request = DeleteTopicRequest.newBuilder().setTopic(topic).build();
-        return change(
-                () -> connection.call(publisher.deleteTopicCallable(), request).thenRun(() -> {}));
+        return changeResource(() -> resources.deleteTopic(topic));
     }
 
     @Override
     public CompletableFuture<List<Topic>> listTopics(String project) {
-        var request = ListTopicsRequest.newBuilder().setProject("projects/" + project);
-        return connection.answer(() -> connection.list(
-                publisher.listTopicsCallable(),
-                (size, token) -> request.setPageSize(size).setPageToken(token).build(),
-                page -> Lists.transform(page.getTopicsList(), Resources::fromWire),
-                ListTopicsResponse::getNextPageToken));
+        return userCalls.run(() -> resources.listTopics(project));
     }
 
     @Override
     public CompletableFuture<Subscription> createSubscription(Subscription subscription) {
-        return change(() -> resources.create(subscription));
+        return changeResource(() -> resources.createSubscription(subscription));
     }
 
     @Override
     public CompletableFuture<Subscription> getSubscription(String subscription) {
-        return connection.answer(
-                () -> caughtUp(subscription).thenCompose(done -> resources.subscription(subscription)));
+        return userCalls.run(() ->
+                subscriptions.flushAcks(subscription).thenCompose(done -> resources.getSubscription(subscription)));
     }
 
     @Override
     public CompletableFuture<Subscription> updateSubscription(Subscription subscription, FieldMask mask) {
-        var request = UpdateSubscriptionRequest.newBuilder()
-                .setSubscription(resources.toWire(subscription))
-                .setUpdateMask(mask)
-                .build();
-        return change(() -> connection
-                .call(subscriber.updateSubscriptionCallable(), request)
-                .thenApply(Resources::fromWire));
+        return changeResource(() -> resources.updateSubscription(subscription, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteSubscription(String subscription) {
-        var request = DeleteSubscriptionRequest.newBuilder()
-                .setSubscription(subscription)
-                .build();
-        return change(() -> connection
-                .call(subscriber.deleteSubscriptionCallable(), request)
-                .thenRun(() -> end(subscription, Code.NOT_FOUND, "deleted")));
+        return changeResource(() -> resources
+                .deleteSubscription(subscription)
+                .thenRun(() -> failSubscribers(subscription, Code.NOT_FOUND, "deleted")));
     }
 
     @Override
     public CompletableFuture<Void> detachSubscription(String subscription) {
-        var request = DetachSubscriptionRequest.newBuilder()
-                .setSubscription(subscription)
-                .build();
-        return change(() -> connection
-                .call(publisher.detachSubscriptionCallable(), request)
-                .thenRun(() -> end(subscription, Code.FAILED_PRECONDITION, "detached")));
+        return changeResource(() -> resources
+                .detachSubscription(subscription)
+                .thenRun(() -> failSubscribers(subscription, Code.FAILED_PRECONDITION, "detached")));
     }
 
     @Override
     public CompletableFuture<Void> seek(SeekRequest request) {
-        return connection.confirm(() -> caughtUp(request.getSubscription()).thenCompose(done -> {
-            // Afterwards there would be no telling the old leases from those that the seek brings.
-            inbox(request.getSubscription()).ifPresent(Inbox::forgetLeases);
-            return connection.call(subscriber.seekCallable(), request);
+        String subscription = request.getSubscription();
+        return userCalls.runVoid(() -> subscriptions.flushAcks(subscription).thenCompose(done -> {
+            // After the seek, the old messages could not be told apart from those that it brings.
+            subscriptions.forgetMessages(subscription);
+            return resources.seek(request);
         }));
     }
 
@@ -195,39 +178,32 @@ final class RemoteBroker implements Broker {
 
     @Override
     public CompletableFuture<List<Subscription>> listSubscriptions(String project) {
-        var request = ListSubscriptionsRequest.newBuilder().setProject("projects/" + project);
-        return connection.answer(() -> connection.list(
-                subscriber.listSubscriptionsCallable(),
-                (size, token) -> request.setPageSize(size).setPageToken(token).build(),
-                page -> Lists.transform(page.getSubscriptionsList(), Resources::fromWire),
-                ListSubscriptionsResponse::getNextPageToken));
+        return userCalls.run(() -> resources.listSubscriptions(project));
     }
 
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
-        return connection.attempt(() -> outbox.publish(topic, messages));
+        return userCalls.start(() -> publisher.publish(topic, messages));
     }
 
     @Override
     public CompletableFuture<Subscriber> subscribe(String subscription, SubscriberOptions options) {
-        return connection.answer(() -> {
+        return userCalls.run(() -> {
             if (options.push()) {
                 throw cannot("serve a push subscription, which its server does");
             }
             // Every poll subscribes, and Google has a quota of administrative calls.
-            CompletableFuture<Subscription> read = connection.address.isGoogle()
-                    ? recentSubscriptions.get(subscription)
-                    : resources.subscription(subscription);
+            CompletableFuture<Subscription> read =
+                    address.isGoogle() ? cachedSettings.get(subscription) : resources.getSubscription(subscription);
             // The right to consume does not include the right to read the settings.
-            return Failures.recover(read, Code.PERMISSION_DENIED, Subscription.getDefaultInstance())
-                    .thenApply(settings -> inboxes.computeIfAbsent(subscription, name -> new Inbox(name, services))
-                            .attach(pullable(settings), options));
+            return RemoteFailures.recover(read, Code.PERMISSION_DENIED, Subscription.getDefaultInstance())
+                    .thenApply(settings -> subscriptions.subscribe(subscription, settings, options));
         });
     }
 
     @Override
     public CompletableFuture<Boolean> keepsMessages(String topic) {
-        return connection.answer(() -> resources.keepsMessages(topic));
+        return userCalls.run(() -> resources.keepsMessages(topic));
     }
 
     @Override
@@ -247,12 +223,12 @@ final class RemoteBroker implements Broker {
 
     @Override
     public Snapshots snapshots() {
-        return new RemoteSnapshots(connection, this::caughtUp);
+        return snapshots;
     }
 
     @Override
     public Schemas schemas() {
-        return new RemoteSchemas(connection);
+        return schemas;
     }
 
     @Override
@@ -267,59 +243,51 @@ final class RemoteBroker implements Broker {
 
     @Override
     public BrokerHealth health() {
-        return connection.health();
+        return userCalls.isStopped()
+                ? new BrokerHealth(BrokerHealth.State.DOWN, RemoteFailures.CLOSED)
+                : connection.health();
     }
 
     @Override
     public void close() {
-        if (!connection.beginClose()) {
+        if (!userCalls.stop()) {
             return;
         }
-        // Messages on their way must arrive before they can be handed back.
-        inboxes.values().forEach(inbox -> connection.awaitedAtClose(inbox.stopPulling()));
-        connection.finishCalls();
-        inboxes.values().forEach(inbox -> connection.awaitedAtClose(inbox.close()));
-        connection.finishCalls();
+        // Messages in transit must arrive before they can be nacked.
+        userCalls.track(subscriptions.stopPulling());
+        connection.awaitWhileReachable(userCalls.whenAllDone());
+        userCalls.track(subscriptions.close());
+        connection.awaitWhileReachable(userCalls.whenAllDone());
         connection.close();
+        callbacks.retire();
         state.close();
     }
 
-    /** Answers a call that changes a topic or a subscription. */
-    private <T extends @Nullable Object> CompletableFuture<T> change(Supplier<CompletableFuture<T>> call) {
-        return connection.answer(() -> call.get().whenComplete((result, failure) -> {
-            recentSubscriptions.forget();
-            services.deadLetters().forgetResources();
+    private static Set<Capability> capabilities(BrokerAddress address, boolean declares) {
+        Set<Capability> capabilities =
+                EnumSet.of(Capability.DEDUPLICATION, Capability.EXACTLY_ONCE, Capability.IDLE_EXPIRY);
+        if (declares) {
+            capabilities.add(Capability.DECLARING);
+        }
+        if (!address.isGoogle()) {
+            capabilities.add(Capability.KEEPS_DEAD_LETTERS);
+        }
+        return Sets.immutableEnumSet(capabilities);
+    }
+
+    /** Runs a call that changes a topic or a subscription, and then clears what is cached about them. */
+    private <T extends @Nullable Object> CompletableFuture<T> changeResource(Supplier<CompletableFuture<T>> call) {
+        return userCalls.run(() -> call.get().whenComplete((result, failure) -> {
+            cachedSettings.clear();
+            deadLetters.clearCaches();
         }));
     }
 
-    private static Subscription pullable(Subscription settings) {
-        if (settings.getDetached() || settings.hasPushConfig()) {
-            throw new BrokerException(
-                    Code.FAILED_PRECONDITION,
-                    settings.getName() + " is " + (settings.getDetached() ? "detached" : "a push subscription")
-                            + ", so it cannot be pulled from.");
-        }
-        return settings;
-    }
-
-    /** Completes once the server has heard of every delivery of a subscription that was settled before this call. */
-    private CompletableFuture<?> caughtUp(String subscription) {
-        Inbox inbox = inboxes.get(subscription);
-        return inbox == null ? completedFuture(true) : inbox.caughtUp();
-    }
-
-    private void end(String subscription, Code code, String how) {
-        Inbox inbox = inboxes.remove(subscription);
-        if (inbox != null) {
-            inbox.fail(new BrokerException(code, subscription + " was " + how + "."));
-        }
-    }
-
-    private Optional<Inbox> inbox(String subscription) {
-        return Optional.ofNullable(inboxes.get(subscription));
+    private void failSubscribers(String subscription, Code code, String event) {
+        subscriptions.remove(subscription, new BrokerException(code, subscription + " was " + event + "."));
     }
 
     private BrokerException cannot(String what) {
-        return new BrokerException(Code.UNIMPLEMENTED, "A client of " + connection.address + " cannot " + what + ".");
+        return new BrokerException(Code.UNIMPLEMENTED, "A client of " + address + " cannot " + what + ".");
     }
 }

@@ -12,17 +12,20 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.BrokerProvider;
+import dev.serai.remote.connection.BrokerAddress;
+import dev.serai.remote.connection.ChannelFactory;
+import dev.serai.remote.connection.ServerConnection;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 
-/** Opens the brokers that run elsewhere. {@link java.util.ServiceLoader} finds one subclass for each scheme. */
+/** Opens a broker that runs in another process. {@link java.util.ServiceLoader} finds one subclass for each scheme. */
 public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
 
     /** Opens {@code grpc://HOST:PORT}, without TLS. */
     public static final class Grpc extends RemoteBrokerProvider {
         /** For {@link java.util.ServiceLoader}. */
         public Grpc() {
-            super(Address.Scheme.GRPC);
+            super(BrokerAddress.Scheme.GRPC);
         }
     }
 
@@ -30,7 +33,7 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
     public static final class Grpcs extends RemoteBrokerProvider {
         /** For {@link java.util.ServiceLoader}. */
         public Grpcs() {
-            super(Address.Scheme.GRPCS);
+            super(BrokerAddress.Scheme.GRPCS);
         }
     }
 
@@ -38,22 +41,22 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
     public static final class Google extends RemoteBrokerProvider {
         /** For {@link java.util.ServiceLoader}. */
         public Google() {
-            super(Address.Scheme.GOOGLE);
+            super(BrokerAddress.Scheme.GOOGLE);
         }
 
         /**
-         * Opens it with other credentials.
+         * Opens {@code google:} with the given credentials.
          *
          * @param location what follows {@code google:} in a broker URI
          */
         public Broker open(String location, BrokerOptions options, CredentialsProvider credentials) {
-            return connect(Address.parse(Address.Scheme.GOOGLE, location), options, credentials);
+            return connect(BrokerAddress.parse(BrokerAddress.Scheme.GOOGLE, location), options, credentials);
         }
     }
 
-    private final Address.Scheme scheme;
+    private final BrokerAddress.Scheme scheme;
 
-    private RemoteBrokerProvider(Address.Scheme scheme) {
+    private RemoteBrokerProvider(BrokerAddress.Scheme scheme) {
         this.scheme = scheme;
     }
 
@@ -64,11 +67,11 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
 
     @Override
     public final Broker open(String location, BrokerOptions options) {
-        Address address = Address.parse(scheme, location);
+        BrokerAddress address = BrokerAddress.parse(scheme, location);
         return connect(address, options, credentials(address, options));
     }
 
-    private static CredentialsProvider credentials(Address address, BrokerOptions options) {
+    private static CredentialsProvider credentials(BrokerAddress address, BrokerOptions options) {
         if (!address.isGoogle() || !options.authenticate()) {
             return NoCredentialsProvider.create();
         }
@@ -89,7 +92,8 @@ public abstract sealed class RemoteBrokerProvider implements BrokerProvider {
         }
     }
 
-    private static Broker connect(Address address, BrokerOptions options, CredentialsProvider credentials) {
-        return new RemoteBroker(new Connection(address, new Channels(address, options), credentials), options);
+    private static Broker connect(BrokerAddress address, BrokerOptions options, CredentialsProvider credentials) {
+        return new RemoteBroker(
+                new ServerConnection(address, new ChannelFactory(address, options), credentials), options);
     }
 }

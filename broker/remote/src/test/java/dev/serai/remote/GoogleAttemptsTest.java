@@ -1,10 +1,10 @@
 package dev.serai.remote;
 
 import static dev.serai.broker.BrokerException.await;
-import static dev.serai.remote.Orders.BILLING;
-import static dev.serai.remote.Orders.PATIENCE;
-import static dev.serai.remote.Orders.eventually;
-import static dev.serai.remote.Orders.next;
+import static dev.serai.remote.TestSupport.BILLING;
+import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.eventually;
+import static dev.serai.remote.TestSupport.next;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.util.Durations;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which messages reach the dead-letter topic, on a server that charges an attempt for every message handed back. */
-class GoogleAttemptsTest extends OnFakeGoogle {
+class GoogleAttemptsTest extends FakeGoogleFixture {
 
     @Test
     void aPoisonMessageGoesToTheDeadLetterTopicAloneAfterItsBackoffs() throws InterruptedException {

@@ -1,12 +1,12 @@
 package dev.serai.remote;
 
-import static dev.serai.remote.Orders.BILLING;
-import static dev.serai.remote.Orders.PATIENCE;
-import static dev.serai.remote.Orders.TOPIC;
-import static dev.serai.remote.Orders.billing;
-import static dev.serai.remote.Orders.eventually;
-import static dev.serai.remote.Orders.keyed;
-import static dev.serai.remote.Orders.next;
+import static dev.serai.remote.TestSupport.BILLING;
+import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.TOPIC;
+import static dev.serai.remote.TestSupport.billing;
+import static dev.serai.remote.TestSupport.eventually;
+import static dev.serai.remote.TestSupport.keyed;
+import static dev.serai.remote.TestSupport.next;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +20,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Calls that hang, and acks and renewals that Google refuses. */
-class GoogleRetriesTest extends OnFakeGoogle {
+class GoogleRetriesTest extends FakeGoogleFixture {
 
     private static final String ACK = "Acknowledge";
     private static final String MODIFY = "ModifyAckDeadline";

@@ -1,13 +1,13 @@
 package dev.serai.remote;
 
 import static dev.serai.broker.BrokerException.await;
-import static dev.serai.remote.Orders.BILLING;
-import static dev.serai.remote.Orders.TOPIC;
-import static dev.serai.remote.Orders.billing;
-import static dev.serai.remote.Orders.eventually;
-import static dev.serai.remote.Orders.failureOf;
-import static dev.serai.remote.Orders.keyed;
-import static dev.serai.remote.Orders.next;
+import static dev.serai.remote.TestSupport.BILLING;
+import static dev.serai.remote.TestSupport.TOPIC;
+import static dev.serai.remote.TestSupport.billing;
+import static dev.serai.remote.TestSupport.eventually;
+import static dev.serai.remote.TestSupport.failureOf;
+import static dev.serai.remote.TestSupport.keyed;
+import static dev.serai.remote.TestSupport.next;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -43,17 +43,20 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What {@code google:} puts on the wire, and makes of answers that Google's documentation allows and Serai never gives. */
+/**
+ * What {@code google:} puts on the wire, and makes of answers that Google's documentation allows and Serai never
+ * gives.
+ */
 class GoogleTest {
 
     private final ManualClock clock = new ManualClock(Instant.EPOCH);
-    private ScriptedCloud cloud;
+    private ScriptedServer cloud;
     private Broker broker;
     private StreamObserver<StreamingPullResponse> stream;
 
     @BeforeEach
     void open() throws IOException {
-        cloud = new ScriptedCloud(InsecureServerCredentials.create());
+        cloud = new ScriptedServer(InsecureServerCredentials.create());
         broker = cloud.openAsGoogle(BrokerOptions.DEFAULTS.withClock(clock));
     }
 
@@ -137,7 +140,7 @@ class GoogleTest {
     @Test
     void aPublishGoesAtOnceAndThoseBehindItGoTogether() throws InterruptedException {
         CompletableFuture<List<String>> first = publish("A1");
-        ScriptedCloud.Publish alone = cloud.publishes.take();
+        ScriptedServer.Publish alone = cloud.publishes.take();
         CompletableFuture<List<String>> second = publish("A2", "B1", "A3");
         CompletableFuture<List<String>> third = publish("A4");
 
@@ -154,7 +157,7 @@ class GoogleTest {
         CompletableFuture<List<String>> second = publish("A2");
 
         cloud.publishes.take().answer().onError(Status.UNAVAILABLE.asException());
-        ScriptedCloud.Publish retry = cloud.publishes.take();
+        ScriptedServer.Publish retry = cloud.publishes.take();
         retry.answer().onError(Status.PERMISSION_DENIED.asException());
 
         assertThat(retry.texts()).containsExactly("A1");
@@ -252,7 +255,7 @@ class GoogleTest {
                 .take()
                 .onError(Status.PERMISSION_DENIED.withDescription("Not yours.").asException());
 
-        assertThatThrownBy(() -> subscriber.receive(1, Orders.PATIENCE)).hasMessage("Not yours.");
+        assertThatThrownBy(() -> subscriber.receive(1, TestSupport.PATIENCE)).hasMessage("Not yours.");
     }
 
     private static Topology expecting(Subscription.Builder settings, String given) {
@@ -260,11 +263,11 @@ class GoogleTest {
     }
 
     private CompletableFuture<List<String>> publish(String... texts) {
-        return broker.publish(TOPIC, Stream.of(texts).map(Orders::keyed).toList());
+        return broker.publish(TOPIC, Stream.of(texts).map(TestSupport::keyed).toList());
     }
 
     private List<String> acceptNext() throws InterruptedException {
-        ScriptedCloud.Publish publish = cloud.publishes.take();
+        ScriptedServer.Publish publish = cloud.publishes.take();
         publish.accept();
         return publish.texts();
     }

@@ -1,14 +1,14 @@
 package dev.serai.remote;
 
 import static dev.serai.broker.BrokerException.await;
-import static dev.serai.remote.Orders.BILLING;
-import static dev.serai.remote.Orders.PATIENCE;
-import static dev.serai.remote.Orders.TOPIC;
-import static dev.serai.remote.Orders.billing;
-import static dev.serai.remote.Orders.eventually;
-import static dev.serai.remote.Orders.failureOf;
-import static dev.serai.remote.Orders.keyed;
-import static dev.serai.remote.Orders.next;
+import static dev.serai.remote.TestSupport.BILLING;
+import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.TOPIC;
+import static dev.serai.remote.TestSupport.billing;
+import static dev.serai.remote.TestSupport.eventually;
+import static dev.serai.remote.TestSupport.failureOf;
+import static dev.serai.remote.TestSupport.keyed;
+import static dev.serai.remote.TestSupport.next;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -295,7 +295,7 @@ class SecondSeraiTest {
     }
 
     private void publish(String... texts) {
-        await(served.publish(TOPIC, Stream.of(texts).map(Orders::keyed).toList()));
+        await(served.publish(TOPIC, Stream.of(texts).map(TestSupport::keyed).toList()));
     }
 
     private static Subscriber subscribe(Broker broker) {

@@ -1,9 +1,9 @@
 package dev.serai.remote;
 
 import static dev.serai.broker.BrokerException.await;
-import static dev.serai.remote.Orders.BILLING;
-import static dev.serai.remote.Orders.billing;
-import static dev.serai.remote.Orders.failureOf;
+import static dev.serai.remote.TestSupport.BILLING;
+import static dev.serai.remote.TestSupport.billing;
+import static dev.serai.remote.TestSupport.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -28,7 +28,7 @@ class TlsTest {
         Path pem = LoopbackTls.SHARED.certificate();
         BrokerOptions options = BrokerOptions.DEFAULTS.withToken("a-serai-token");
 
-        try (ScriptedCloud server = new ScriptedCloud(LoopbackTls.SHARED.server());
+        try (ScriptedServer server = new ScriptedServer(LoopbackTls.SHARED.server());
                 Broker trusting =
                         Brokers.open("grpcs://127.0.0.1:" + server.port(), options.withTrustedCertificates(pem));
                 Broker wary = Brokers.open("grpcs://127.0.0.1:" + server.port() + "?timeout=500ms", options)) {
@@ -46,7 +46,7 @@ class TlsTest {
         BrokerOptions options =
                 BrokerOptions.DEFAULTS.withTrustedCertificates(Files.writeString(folder.resolve("empty.pem"), ""));
 
-        try (ScriptedCloud server = new ScriptedCloud(InsecureServerCredentials.create())) {
+        try (ScriptedServer server = new ScriptedServer(InsecureServerCredentials.create())) {
             assertThatThrownBy(() -> Brokers.open("grpcs://127.0.0.1:" + server.port(), options))
                     .hasMessageContaining("empty.pem");
             assertThatThrownBy(() -> Brokers.open("grpc://127.0.0.1:" + server.port(), options))

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 
-/** Carries the Admin API's JSON as gRPC messages. */
+/** Sends and receives the JSON of Serai's Admin API as gRPC messages. */
 public enum JsonMarshaller implements MethodDescriptor.Marshaller<String> {
     /** The only one. */
     INSTANCE;

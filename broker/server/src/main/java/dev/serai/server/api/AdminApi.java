@@ -45,8 +45,8 @@ public final class AdminApi implements BindableService {
     private final String project;
 
     /**
-     * Serves a broker, which stays the caller's to close. Of one that is elsewhere, it serves only this process's bridges:
-     * to pass a call on would lend this process's credentials to the caller.
+     * Serves a broker, which stays the caller's to close. Of one that is elsewhere, it serves only this process's
+     * bridges: to pass a call on would lend this process's credentials to the caller.
      *
      * @param project where short names resolve
      * @param forStrangers whether other machines may call with no token, and so must not choose where files are written
@@ -71,10 +71,8 @@ public final class AdminApi implements BindableService {
             return completedFuture(new Overview(broker.health(), null, List.of(), List.of(), own));
         });
         serve(AdminMethod.QUARANTINE, request -> {
-            List<BridgeReport> own = broker.admin().attachedBridges();
-            if (own.stream().noneMatch(bridge -> bridge.name().equals(request.bridge()))) {
-                throw AttachedBridges.notFound(request.bridge(), own);
-            }
+            // The broker would pass any other name on to its server.
+            AttachedBridges.checkAttached(request.bridge(), broker.admin().attachedBridges());
             AdminRules.checkPage(orDefault(request.max()));
             return quarantine(broker, request);
         });

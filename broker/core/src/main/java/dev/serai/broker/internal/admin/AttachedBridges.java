@@ -9,6 +9,7 @@ import dev.serai.broker.admin.AttachedBridge;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.internal.text.Suggestions;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** For backends: the bridges that {@link Admin#attach} was given. Safe for any number of threads. */
@@ -39,14 +40,28 @@ public final class AttachedBridges {
      * @throws BrokerException if there is none
      */
     public AttachedBridge named(String name) {
-        return bridges.stream()
-                .filter(bridge -> bridge.report().name().equals(name))
-                .findFirst()
-                .orElseThrow(() -> notFound(name, reports()));
+        return find(name).orElseThrow(() -> notFound(name, reports()));
     }
 
-    /** The refusal of a name that none of these bridges has. */
-    public static BrokerException notFound(String name, List<BridgeReport> known) {
+    /** Finds one by name, if there is one. */
+    public Optional<AttachedBridge> find(String name) {
+        return bridges.stream()
+                .filter(bridge -> bridge.report().name().equals(name))
+                .findFirst();
+    }
+
+    /**
+     * Checks that a name is among the {@linkplain Admin#attachedBridges reports of attached bridges}.
+     *
+     * @throws BrokerException if it is not
+     */
+    public static void checkAttached(String name, List<BridgeReport> reports) {
+        if (reports.stream().noneMatch(report -> report.name().equals(name))) {
+            throw notFound(name, reports);
+        }
+    }
+
+    private static BrokerException notFound(String name, List<BridgeReport> known) {
         return new BrokerException(
                 Code.NOT_FOUND,
                 "There is no bridge " + name + " here: a bridge is known only to the process that runs it."

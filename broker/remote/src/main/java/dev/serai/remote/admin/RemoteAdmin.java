@@ -1,0 +1,159 @@
+package dev.serai.remote.admin;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.AttachedBridge;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.PeekedMessage;
+import dev.serai.broker.admin.QuarantinedRecord;
+import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.internal.admin.AdminJson;
+import dev.serai.broker.internal.admin.AdminMethod;
+import dev.serai.broker.internal.admin.AttachedBridges;
+import dev.serai.remote.connection.BrokerAddress;
+import dev.serai.remote.connection.RemoteFailures;
+import dev.serai.remote.connection.ServerConnection;
+import dev.serai.remote.connection.UserCalls;
+import io.grpc.CallOptions;
+import io.grpc.MethodDescriptor;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Calls the Admin API of another Serai. The calls are not retried, since a redrive that ran twice would report only the
+ * second run. That server does not know the bridges of this process, so they are added here.
+ */
+public final class RemoteAdmin implements Admin {
+
+    private final ServerConnection connection;
+    private final BrokerAddress address;
+    private final UserCalls userCalls;
+    private final Executor callbacks;
+    private final Function<String, CompletableFuture<?>> flushAcks;
+    private final AttachedBridges bridges = new AttachedBridges();
+
+    /** {@code flushAcks} completes once the server has a subscription's acks and nacks. */
+    public RemoteAdmin(
+            ServerConnection connection,
+            UserCalls userCalls,
+            Executor callbacks,
+            Function<String, CompletableFuture<?>> flushAcks) {
+        this.connection = connection;
+        address = connection.address();
+        this.userCalls = userCalls;
+        this.callbacks = callbacks;
+        this.flushAcks = flushAcks;
+    }
+
+    @Override
+    public CompletableFuture<Overview> overview(String project) {
+        return userCalls.run(() ->
+                call(AdminMethod.OVERVIEW, new AdminMethod.Project(project)).thenApply(this::withOwnBridges));
+    }
+
+    @Override
+    public CompletableFuture<SubscriptionReport> why(String subscription) {
+        return userCalls.run(() -> callAfterAcks(subscription, AdminMethod.WHY, new AdminMethod.Why(subscription)));
+    }
+
+    @Override
+    public CompletableFuture<List<PeekedMessage>> peek(String subscription, int max) {
+        return userCalls.run(
+                () -> callAfterAcks(subscription, AdminMethod.PEEK, new AdminMethod.Peek(subscription, max))
+                        .thenApply(AdminMethod.Messages::messages));
+    }
+
+    @Override
+    public CompletableFuture<Redrive.Result> redrive(Redrive request) {
+        return userCalls.run(() -> callAfterAcks(request.subscription(), AdminMethod.REDRIVE, request));
+    }
+
+    @Override
+    public CompletableFuture<Void> deadLetter(String subscription, String messageId) {
+        return userCalls.runVoid(() -> callAfterAcks(
+                subscription, AdminMethod.DEAD_LETTER, new AdminMethod.DeadLetter(subscription, messageId)));
+    }
+
+    @Override
+    public CompletableFuture<Void> backup(String directory) {
+        return userCalls.runVoid(() -> call(AdminMethod.BACKUP, new AdminMethod.Backup(directory)));
+    }
+
+    @Override
+    public CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max) {
+        return userCalls.run(() -> bridges.find(bridge)
+                .map(own -> CompletableFuture.supplyAsync(() -> own.quarantine(after, max), callbacks))
+                .orElseGet(() -> call(AdminMethod.QUARANTINE, new AdminMethod.Quarantine(bridge, after, max))
+                        .thenApply(AdminMethod.Records::records)));
+    }
+
+    @Override
+    public List<BridgeReport> attachedBridges() {
+        return bridges.reports();
+    }
+
+    @Override
+    public Attachment attach(AttachedBridge bridge) {
+        return bridges.attach(bridge);
+    }
+
+    private Overview withOwnBridges(Overview served) {
+        List<BridgeReport> all = Stream.concat(served.bridges().stream(), attachedBridges().stream())
+                .sorted(Comparator.comparing(BridgeReport::name))
+                .toList();
+        return new Overview(served.health(), served.disk(), served.topics(), served.subscriptions(), all);
+    }
+
+    private <Q extends Record, R extends Record> CompletableFuture<R> callAfterAcks(
+            String subscription, AdminMethod<Q, R> method, Q request) {
+        return flushAcks.apply(subscription).thenCompose(done -> call(method, request));
+    }
+
+    private <Q extends Record, R extends Record> CompletableFuture<R> call(AdminMethod<Q, R> method, Q request) {
+        if (address.isGoogle()) {
+            return failedFuture(notSerai());
+        }
+        // A Serai may lack one method, but every Serai has SERVER. So that call shows whether this is a Serai.
+        return send(method, request)
+                .exceptionallyCompose(failure -> isUnimplemented(failure)
+                        ? send(AdminMethod.SERVER, new AdminMethod.Nothing())
+                                .handle((server, secondFailure) ->
+                                        secondFailure != null && isUnimplemented(secondFailure) ? notSerai() : failure)
+                                .thenCompose(CompletableFuture::failedFuture)
+                        : failedFuture(failure));
+    }
+
+    private <Q extends Record, R extends Record> CompletableFuture<R> send(AdminMethod<Q, R> method, Q request) {
+        // A quarantined record may be of any size.
+        CallOptions options = CallOptions.DEFAULT.withMaxInboundMessageSize(Integer.MAX_VALUE);
+        return connection
+                .callOnce(
+                        MethodDescriptor.newBuilder(JsonMarshaller.INSTANCE, JsonMarshaller.INSTANCE)
+                                .setType(MethodDescriptor.MethodType.UNARY)
+                                .setFullMethodName(method.fullName())
+                                .build(),
+                        method.takesLong() ? options : options.withDeadlineAfter(address.timeout()),
+                        AdminJson.write(request))
+                .thenApply(json -> AdminJson.readAnswer(json, method.answer()));
+    }
+
+    private boolean isUnimplemented(Throwable failure) {
+        return RemoteFailures.of(address, failure).code() == Code.UNIMPLEMENTED;
+    }
+
+    private BrokerException notSerai() {
+        return new BrokerException(
+                Code.UNIMPLEMENTED,
+                "The broker at " + address + " has no Admin API: status, why, peek, redrive and backup are"
+                        + " Serai's own.");
+    }
+}

@@ -1,0 +1,81 @@
+package dev.serai.remote.connection;
+
+import dev.serai.broker.admin.BrokerHealth;
+import io.grpc.ConnectivityState;
+import io.grpc.ManagedChannel;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a channel connected, and reports whether the server can be reached. */
+final class ConnectivityWatcher {
+
+    private static final Logger LOG = LoggerFactory.getLogger(ConnectivityWatcher.class);
+
+    private static final long RECONNECT_MILLIS = 500;
+
+    private final BrokerAddress address;
+    private final ManagedChannel channel;
+
+    /** Completes when an attempt to connect fails, and is replaced by a new future when one succeeds. */
+    private volatile CompletableFuture<Boolean> unreachable = new CompletableFuture<>();
+
+    private volatile boolean everConnected;
+
+    private ConnectivityWatcher(BrokerAddress address, ManagedChannel channel) {
+        this.address = address;
+        this.channel = channel;
+    }
+
+    static ConnectivityWatcher watch(BrokerAddress address, ManagedChannel channel, ScheduledExecutorService timer) {
+        ConnectivityWatcher watcher = new ConnectivityWatcher(address, channel);
+        watcher.onStateChange();
+        var unused = timer.scheduleWithFixedDelay(
+                watcher::reconnectIfUnreachable, RECONNECT_MILLIS, RECONNECT_MILLIS, TimeUnit.MILLISECONDS);
+        return watcher;
+    }
+
+    /** Servers replace healthy connections now and then, so a reconnection is no fault unless it fails. */
+    BrokerHealth health() {
+        if (channel.getState(false) == ConnectivityState.READY || (everConnected && !unreachable.isDone())) {
+            return new BrokerHealth(BrokerHealth.State.UP, "Connected to " + address + ".");
+        }
+        return new BrokerHealth(
+                BrokerHealth.State.DOWN,
+                "The broker at " + address + (unreachable.isDone() ? " cannot be reached." : " has not answered yet."));
+    }
+
+    CompletableFuture<?> whenUnreachable() {
+        return channel.getState(false) == ConnectivityState.READY && unreachable.isDone()
+                ? new CompletableFuture<>()
+                : unreachable;
+    }
+
+    /** Without this, gRPC's backoff between attempts would grow to two minutes. */
+    private void reconnectIfUnreachable() {
+        if (unreachable.isDone()) {
+            channel.resetConnectBackoff();
+        }
+    }
+
+    private void onStateChange() {
+        ConnectivityState state = channel.getState(true);
+        if (state == ConnectivityState.READY) {
+            everConnected = true;
+            if (unreachable.isDone()) {
+                unreachable = new CompletableFuture<>();
+                LOG.info("The broker at {} can be reached now.", address);
+            }
+        } else if (state == ConnectivityState.TRANSIENT_FAILURE && unreachable.complete(true)) {
+            LOG.warn(
+                    "The broker at {} cannot be reached. Consumers wait for it, and other calls fail after {} s.",
+                    address,
+                    address.timeout().toSeconds());
+        }
+        if (state != ConnectivityState.SHUTDOWN) {
+            channel.notifyWhenStateChanged(state, this::onStateChange);
+        }
+    }
+}

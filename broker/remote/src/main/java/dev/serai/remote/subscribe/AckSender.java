@@ -1,0 +1,245 @@
+package dev.serai.remote.subscribe;
+
+import static java.util.Comparator.comparingLong;
+
+import com.google.cloud.pubsub.v1.stub.SubscriberStub;
+import com.google.common.collect.Lists;
+import com.google.protobuf.Empty;
+import com.google.pubsub.v1.AcknowledgeRequest;
+import com.google.pubsub.v1.ModifyAckDeadlineRequest;
+import dev.serai.remote.connection.PendingFutures;
+import dev.serai.remote.connection.ServerConnection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends one subscription's acks, nacks and lease renewals to the server. An ack or nack goes at once if no batch is in
+ * flight, and otherwise with the next batch. After a transient failure it is sent again, in its original order, until
+ * the timeout in the broker's URI. This class is thread-safe.
+ */
+final class AckSender {
+
+    private static final Logger LOG = LoggerFactory.getLogger(AckSender.class);
+
+    /** Google's ack ids are long, and a request may have only 512 KB. */
+    private static final int MAX_IDS_PER_REQUEST = 1_000;
+
+    /** A batch that hangs delays the next, so its timeout is short. Each further attempt may take twice as long. */
+    private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(2);
+
+    private static final Duration RENEWAL_TIMEOUT = Duration.ofSeconds(10);
+    private static final long FIRST_RETRY_MILLIS = 100;
+    private static final int MAX_DOUBLINGS = 4;
+    private static final long WARNING_INTERVAL_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    private static final class AckOrNack {
+        final LeasedMessage leased;
+        final String ackId;
+        final boolean ack;
+        final long sequence;
+        final long createdNanos = System.nanoTime();
+        final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        int failures;
+
+        AckOrNack(LeasedMessage leased, boolean ack, long sequence) {
+            this.leased = leased;
+            ackId = leased.ackId;
+            this.ack = ack;
+            this.sequence = sequence;
+        }
+    }
+
+    private final ServerConnection connection;
+    private final SubscriberStub stub;
+    private final Executor callbacks;
+    private final long retryForNanos;
+    private final String subscription;
+    private final PendingFutures closingStreams = new PendingFutures();
+    private final Set<AckOrNack> unconfirmed = new LinkedHashSet<>();
+
+    // Each unconfirmed item is in one of these lists, or in the batch that is in flight.
+    private final List<AckOrNack> unflushed = new ArrayList<>();
+    private final List<AckOrNack> due = new ArrayList<>();
+    private final List<AckOrNack> failed = new ArrayList<>();
+
+    private boolean sending;
+    private long nextSequence;
+    private long nextWarningNanos = System.nanoTime();
+
+    AckSender(String subscription, ServerConnection connection, SubscriberStub stub, Executor callbacks) {
+        this.connection = connection;
+        this.stub = stub;
+        this.callbacks = callbacks;
+        retryForNanos = connection.address().timeout().toNanos();
+        this.subscription = subscription;
+    }
+
+    void ack(LeasedMessage leased) {
+        add(leased, true);
+    }
+
+    void nack(LeasedMessage leased) {
+        add(leased, false);
+    }
+
+    /** Sends the acks and nacks so far, once the streams that are closing now have ended. */
+    synchronized void flush() {
+        if (!unflushed.isEmpty()) {
+            due.addAll(unflushed);
+            unflushed.clear();
+            startBatch();
+        }
+    }
+
+    /** Completes once every ack and nack so far has been confirmed or has failed for good. It never fails. */
+    synchronized CompletableFuture<?> whenConfirmed() {
+        return CompletableFuture.allOf(
+                unconfirmed.stream().map(item -> item.ended).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** The messages whose leases must not expire, since their acks may still have to be sent again. */
+    synchronized List<LeasedMessage> awaitingAckConfirmation() {
+        return unconfirmed.stream()
+                .filter(item -> item.ack)
+                .map(item -> item.leased)
+                .toList();
+    }
+
+    /** Sends no ack or nack until this stream has ended, or the server would send more messages on it. */
+    void waitForEndOf(StreamingPullCall closing) {
+        closingStreams.add(closing.ended);
+    }
+
+    /**
+     * Extends leases to this many seconds from now, with no retry. The listener gets each request's ids and results.
+     */
+    CompletableFuture<?> renew(List<String> ackIds, int seconds, BiConsumer<List<String>, AckResults> listener) {
+        return inRequests(ackIds, ids -> AckResults.of(modifyAckDeadline(ids, seconds, RENEWAL_TIMEOUT))
+                .thenAccept(results -> listener.accept(ids, results)));
+    }
+
+    private synchronized void add(LeasedMessage leased, boolean ack) {
+        AckOrNack item = new AckOrNack(leased, ack, nextSequence++);
+        unconfirmed.add(item);
+        unflushed.add(item);
+    }
+
+    private synchronized void startBatch() {
+        if (!sending && !due.isEmpty()) {
+            sending = true;
+            var unused = CompletableFuture.runAsync(this::sendBatch, callbacks);
+        }
+    }
+
+    private void sendBatch() {
+        List<AckOrNack> batch;
+        CompletableFuture<?> streamsClosed;
+        synchronized (this) {
+            // With exactly-once delivery, Google takes a key's acks only in their order.
+            batch = due.stream().sorted(comparingLong(item -> item.sequence)).toList();
+            due.clear();
+            streamsClosed = closingStreams.whenAllDone();
+        }
+        var unused = streamsClosed
+                .thenCompose(closed -> CompletableFuture.allOf(send(batch, true), send(batch, false)))
+                .whenComplete((done, failure) -> {
+                    synchronized (this) {
+                        sending = false;
+                        startBatch();
+                    }
+                });
+    }
+
+    private CompletableFuture<?> send(List<AckOrNack> batch, boolean acks) {
+        return inRequests(batch.stream().filter(item -> item.ack == acks).toList(), request -> {
+            List<String> ids = Lists.transform(request, item -> item.ackId);
+            Duration timeout = FIRST_TIMEOUT.multipliedBy(backoffFactor(request));
+            return AckResults.of(acks ? acknowledge(ids, timeout) : modifyAckDeadline(ids, 0, timeout))
+                    .thenAccept(results -> handleResults(request, results).forEach(done -> done.ended.complete(true)));
+        });
+    }
+
+    /** Returns the items that need no further attempt. */
+    private synchronized List<AckOrNack> handleResults(List<AckOrNack> request, AckResults results) {
+        boolean retryIsScheduled = !failed.isEmpty();
+        List<AckOrNack> ended = new ArrayList<>();
+        for (AckOrNack item : request) {
+            AckResults.Result result = results.of(item.ackId);
+            if (result == AckResults.Result.TRANSIENT_FAILURE && hasTimeLeft(item)) {
+                item.failures++;
+                failed.add(item);
+                continue;
+            }
+            // A failed nack does no harm: its message comes again when the lease ends.
+            if (result != AckResults.Result.SUCCESS && item.ack) {
+                warn(results.explanation());
+            }
+            unconfirmed.remove(item);
+            ended.add(item);
+        }
+        if (!retryIsScheduled && !failed.isEmpty()) {
+            CompletableFuture.delayedExecutor(
+                            FIRST_RETRY_MILLIS * backoffFactor(failed), TimeUnit.MILLISECONDS, callbacks)
+                    .execute(this::retry);
+        }
+        return ended;
+    }
+
+    private synchronized void retry() {
+        due.addAll(failed);
+        failed.clear();
+        startBatch();
+    }
+
+    private boolean hasTimeLeft(AckOrNack item) {
+        return !connection.isClosed() && System.nanoTime() - item.createdNanos < retryForNanos;
+    }
+
+    private static int backoffFactor(List<AckOrNack> items) {
+        int failures = items.stream().mapToInt(item -> item.failures).max().orElse(0);
+        return 1 << Math.min(failures, MAX_DOUBLINGS);
+    }
+
+    private CompletableFuture<Empty> acknowledge(List<String> ackIds, Duration timeout) {
+        return connection.callOnce(
+                stub.acknowledgeCallable(),
+                timeout,
+                AcknowledgeRequest.newBuilder()
+                        .setSubscription(subscription)
+                        .addAllAckIds(ackIds)
+                        .build());
+    }
+
+    private CompletableFuture<Empty> modifyAckDeadline(List<String> ackIds, int seconds, Duration timeout) {
+        return connection.callOnce(
+                stub.modifyAckDeadlineCallable(),
+                timeout,
+                ModifyAckDeadlineRequest.newBuilder()
+                        .setSubscription(subscription)
+                        .addAllAckIds(ackIds)
+                        .setAckDeadlineSeconds(seconds)
+                        .build());
+    }
+
+    private void warn(String cause) {
+        if (System.nanoTime() - nextWarningNanos >= 0) {
+            nextWarningNanos = System.nanoTime() + WARNING_INTERVAL_NANOS;
+            LOG.warn("Messages of {} may be delivered again, because their acks failed: {}", subscription, cause);
+        }
+    }
+
+    private static <T> CompletableFuture<?> inRequests(List<T> items, Function<List<T>, CompletableFuture<?>> call) {
+        return CompletableFuture.allOf(
+                Lists.partition(items, MAX_IDS_PER_REQUEST).stream().map(call).toArray(CompletableFuture<?>[]::new));
+    }
+}
