@@ -15,7 +15,7 @@
 
   <properties>
     <camel.generated>${project.build.directory}/generated-sources/camel</camel.generated>
-    <excludedGroups>interop</excludedGroups>
+    <serai.test.backends>MEMORY,FILE,REMOTE</serai.test.backends>
   </properties>
 
   <dependencies>
@@ -203,6 +203,7 @@
         <configuration>
           <systemPropertyVariables>
             <camel.version>${camel.version}</camel.version>
+            <serai.test.backends>${serai.test.backends}</serai.test.backends>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -211,18 +212,19 @@
 
   <profiles>
     <profile>
-      <!-- Adds the suites that run on a Kafka cluster, which take minutes. -->
+      <!-- Also runs each BackendTest on a Kafka cluster. -->
       <id>interop</id>
       <properties>
-        <excludedGroups/>
+        <serai.test.backends>MEMORY,FILE,REMOTE,KAFKA</serai.test.backends>
       </properties>
     </profile>
     <profile>
-      <!-- The other backends show nothing more about Camel, so their suites are left out. -->
+      <!-- The other backends show nothing more about Camel, so they are left out. -->
       <id>newest-camel</id>
       <properties>
         <skipTests>false</skipTests>
-        <surefire.excludes>**/On*Test*,**/*$*</surefire.excludes>
+        <serai.test.backends>MEMORY</serai.test.backends>
+        <excludedGroups>any-camel</excludedGroups>
         <surefire.reportNameSuffix>newest-camel</surefire.reportNameSuffix>
       </properties>
     </profile>

@@ -1,13 +1,17 @@
 package dev.serai.camel;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.primitives.Ints;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.camel.ack.AckPolicy;
+import dev.serai.camel.consumer.Deduplicator;
 import dev.serai.camel.message.InboundMessage;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,16 +25,17 @@ import org.jspecify.annotations.Nullable;
 /** A consumer's options, checked and ready for use, so that a mistake in them stops the route from being built. */
 final class ConsumerSettings {
 
-    private static final int MODEST_PREFETCH = 64;
+    private static final int SMALL_PREFETCH = 64;
 
     private final PubsubEndpoint endpoint;
-    private final boolean manual;
+    private final PubsubConfiguration options;
+    private final boolean manualAck;
     private final SubscriberOptions subscriberOptions;
     private final List<Class<? extends Throwable>> deadLetterOn = new ArrayList<>();
-    private final InboundMessage.Source source;
+    private final InboundMessage.Settings messageSettings;
 
     ConsumerSettings(PubsubEndpoint endpoint) {
-        PubsubConfiguration options = endpoint.getConfiguration();
+        options = endpoint.getConfiguration();
         checkArgument(options.getConcurrentConsumers() >= 1, "concurrentConsumers must be at least 1");
         checkArgument(options.getBatchSize() >= 0, "batchSize must not be negative");
         checkArgument(!options.getBatchTimeout().isNegative(), "batchTimeout must not be negative");
@@ -38,7 +43,7 @@ final class ConsumerSettings {
         checkArgument(options.getDeduplicationRetention().toMillis() > 0, "deduplicationRetention must be above 0");
 
         this.endpoint = endpoint;
-        manual = options.getAckMode() == AckMode.NONE;
+        manualAck = options.getAckMode() == AckMode.NONE;
         subscriberOptions = new SubscriberOptions(
                 maxOutstandingMessages(options),
                 options.getMaxOutstandingBytes(),
@@ -51,7 +56,8 @@ final class ConsumerSettings {
             }
             deadLetterOn.add(type.asSubclass(Throwable.class));
         }
-        source = new InboundMessage.Source(Names.id(endpoint.getDestinationName()), endpoint.headerFilter(), false);
+        messageSettings =
+                new InboundMessage.Settings(Names.id(endpoint.getDestinationName()), endpoint.headerFilter(), false);
     }
 
     private static int maxOutstandingMessages(PubsubConfiguration options) {
@@ -69,32 +75,73 @@ final class ConsumerSettings {
         return StringHelper.isDigit(text) ? Duration.ofSeconds(Long.parseLong(text)) : TimeUtils.toDuration(text);
     }
 
-    boolean isManual() {
-        return manual;
+    /** Refuses at the start the options that the broker cannot honour, which would otherwise fail every message. */
+    void checkBrokerSupport() {
+        Broker broker = endpoint.broker();
+        checkArgument(
+                options.getDeadLetterOn() == null
+                        || BrokerException.awaitIfPermitted(broker.getSubscription(endpoint.subscriptionName()))
+                                .isPresent(),
+                "deadLetterOn must find the dead-letter topic of %s, but the credentials may not read the subscription:"
+                        + " grant pubsub.subscriptions.get, or leave the option out.",
+                endpoint);
+        checkArgument(
+                !deduplicates() || broker.capabilities().contains(Capability.DEDUPLICATION),
+                "The broker of %s cannot deduplicate: leave out deduplicate and deduplicationKey, and make the route idempotent.",
+                endpoint);
+        if (deduplicates() && !broker.capabilities().contains(Capability.ATOMIC_WRITES)) {
+            // Such a broker keeps the keys in a local directory. This fails if that is locked or read-only.
+            await(broker.state().get(""));
+        }
     }
 
-    /** Where a prefetched message pays for a stop with an attempt, few are prefetched unless more are asked for. */
+    private boolean deduplicates() {
+        return options.isDeduplicate() || options.getDeduplicationKey() != null;
+    }
+
+    Deduplicator newDeduplicator() {
+        return new Deduplicator(
+                endpoint.getCamelContext(),
+                deduplicates(),
+                options.getDeduplicationKey(),
+                options.getDeduplicationRetention(),
+                this::newExchange);
+    }
+
+    boolean isManualAck() {
+        return manualAck;
+    }
+
+    /**
+     * The flow control. Some brokers count an attempt for each prefetched message that a stop hands back. On those, few
+     * messages are prefetched unless the user asks for more.
+     */
     SubscriberOptions subscriberOptions() {
-        PubsubConfiguration options = endpoint.getConfiguration();
         if (options.getMaxOutstandingMessages() != null
-                || manual
+                || manualAck
                 || options.isAsyncConsumer()
                 || endpoint.broker().capabilities().contains(Capability.FREE_HAND_BACK)) {
             return subscriberOptions;
         }
         return new SubscriberOptions(
-                Ints.saturatedCast(Math.max(MODEST_PREFETCH, 2 * routedAtOnce(options))),
+                Ints.saturatedCast(Math.max(SMALL_PREFETCH, 2 * routedAtOnce(options))),
                 subscriberOptions.maxOutstandingBytes(),
                 subscriberOptions.maxAckExtensionPeriod());
     }
 
     AckPolicy ackPolicy(String owner, Predicate<@Nullable Throwable> causedByStop) {
-        return new AckPolicy(owner, !manual, deadLetterOn, causedByStop);
+        return new AckPolicy(owner, !manualAck, deadLetterOn, causedByStop);
+    }
+
+    Exchange newExchange(Delivery delivery) {
+        Exchange exchange = endpoint.createExchange();
+        setMessage(exchange, delivery);
+        return exchange;
     }
 
     /** Makes a delivery the message of an exchange. */
-    Exchange fill(Exchange exchange, Delivery delivery) {
-        exchange.setIn(new InboundMessage(exchange, source, delivery, manual ? new PubsubAcknowledge(delivery) : null));
-        return exchange;
+    void setMessage(Exchange exchange, Delivery delivery) {
+        exchange.setIn(new InboundMessage(
+                exchange, messageSettings, delivery, manualAck ? new PubsubAcknowledge(delivery) : null));
     }
 }

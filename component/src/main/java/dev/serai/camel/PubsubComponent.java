@@ -8,11 +8,15 @@ import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
-import dev.serai.broker.internal.text.Utf8Paths;
 import dev.serai.broker.internal.topology.Topology;
-import dev.serai.broker.internal.yaml.YamlNode;
 import dev.serai.broker.spi.BrokerServer;
+import dev.serai.camel.declare.SubscriptionDeclaration;
+import dev.serai.camel.declare.SubscriptionDeclarer;
+import dev.serai.camel.declare.TopologyOption;
+import dev.serai.camel.declare.UnservedPushWarning;
+import dev.serai.camel.google.GoogleOptions;
 import dev.serai.camel.metrics.Meters;
+import dev.serai.camel.route.RouteUris;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.camel.Endpoint;
+import org.apache.camel.Route;
 import org.apache.camel.spi.Metadata;
 import org.apache.camel.spi.annotations.Component;
 import org.apache.camel.support.HealthCheckComponent;
@@ -28,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code pubsub:} component. It opens its broker when it starts, and closes it when it stops. */
 @Component(PubsubEndpoint.SCHEME)
-@SuppressWarnings("this-escape") // Declarations only keeps the reference until the component starts.
+@SuppressWarnings("this-escape") // Nothing uses these references before the component starts.
 public class PubsubComponent extends HealthCheckComponent {
 
     /** These tune Google's client. They are accepted so that a route moves here by changing its scheme. */
@@ -36,8 +41,6 @@ public class PubsubComponent extends HealthCheckComponent {
             List.of("retry", "loggerId", "synchronousPull", "maxMessagesPerPoll");
 
     private static final String DEFAULT_BROKER = "file:serai-data";
-    private static final String CLASS_PATH = "classpath:";
-    private static final String FILE = "file:";
 
     /** The first of these that is set says whether the component's properties are applied. */
     private static final List<String> ENABLED_PROPERTIES =
@@ -77,7 +80,8 @@ public class PubsubComponent extends HealthCheckComponent {
     @Metadata(label = "advanced")
     private @Nullable Broker brokerInstance;
 
-    private final Declarations declarations = new Declarations(this);
+    private final SubscriptionDeclarer declarer = new SubscriptionDeclarer(this::declarationsOfRoutes);
+    private final RouteScanner routeScanner = new RouteScanner(this, declarer);
     private final GoogleOptions googleOptions = new GoogleOptions();
 
     private volatile @Nullable Running running;
@@ -107,29 +111,16 @@ public class PubsubComponent extends HealthCheckComponent {
     }
 
     /**
-     * The server of the listen option, which knows its port and its public keys. Do not close it.
+     * The server of the listen option, which knows its port and its public keys.
      *
      * @throws IllegalStateException if the component is not started, or does not listen
      */
-    public BrokerServer activeServer() {
+    public PubsubServer activeServer() {
         BrokerServer current = server;
         if (current == null) {
             throw new IllegalStateException("The pubsub component is not started, or has no listen option.");
         }
-        return current;
-    }
-
-    /** Reads the file of the topology option. Without one, the result declares nothing. */
-    public Topology readTopology() {
-        if (topology == null) {
-            return Topology.empty();
-        }
-        if (topology.startsWith(CLASS_PATH)) {
-            return Topology.of(YamlNode.readResource(
-                    topology.substring(CLASS_PATH.length()),
-                    getCamelContext().getClassResolver()::loadResourceAsStream));
-        }
-        return Topology.read(Utf8Paths.of(topology.startsWith(FILE) ? topology.substring(FILE.length()) : topology));
+        return new PubsubServer(current);
     }
 
     /**
@@ -137,13 +128,14 @@ public class PubsubComponent extends HealthCheckComponent {
      * of camel-google-pubsub. Call it once the routes are added. The caller closes the broker.
      *
      * @param uri the broker that the user gave, if any
-     * @param byDefault the one to open otherwise, unless a route is meant for Google
+     * @param defaultUri the one to open otherwise, unless a route is meant for Google
+     * @hidden because only the app needs it
      */
-    public Broker openBroker(@Nullable String uri, String byDefault, BrokerOptions options) {
-        for (String ahead : RouteUris.of(this)) {
-            RouteUris.optionsOf(ahead).ifPresent(parameters -> googleOptions.takeFrom(ahead, parameters));
+    public Broker openBroker(@Nullable String uri, String defaultUri, BrokerOptions options) {
+        for (String routeUri : RouteUris.of(this)) {
+            RouteUris.optionsOf(routeUri).ifPresent(parameters -> googleOptions.takeUriOptions(routeUri, parameters));
         }
-        return googleOptions.open(getCamelContext(), uri, byDefault, options);
+        return googleOptions.open(getCamelContext(), uri, defaultUri, options);
     }
 
     private Running running() {
@@ -154,8 +146,18 @@ public class PubsubComponent extends HealthCheckComponent {
         return current;
     }
 
-    Declarations declarations() {
-        return declarations;
+    /** The routes that begin at one of this component's endpoints. */
+    List<Route> consumingRoutes() {
+        return getCamelContext().getRoutes().stream()
+                .filter(route ->
+                        route.getEndpoint() instanceof PubsubEndpoint endpoint && equals(endpoint.getComponent()))
+                .toList();
+    }
+
+    private List<SubscriptionDeclaration> declarationsOfRoutes() {
+        return consumingRoutes().stream()
+                .map(route -> ((PubsubEndpoint) route.getEndpoint()).declaration())
+                .toList();
     }
 
     @Override
@@ -165,13 +167,16 @@ public class PubsubComponent extends HealthCheckComponent {
                     "pubsub: has no serializer option: add marshal() to the route, such as marshal().json().");
         }
         IGNORED_GOOGLE_OPTIONS.forEach(parameters::remove);
-        googleOptions.takeFrom(uri, parameters);
-        PubsubEndpoint endpoint = new PubsubEndpoint(withoutSecrets(uri, parameters), this, remaining);
+        googleOptions.takeUriOptions(uri, parameters);
+        PubsubEndpoint endpoint = new PubsubEndpoint(withoutSecrets(uri, parameters), this, remaining, declarer);
         setProperties(endpoint, parameters);
         return endpoint;
     }
 
-    /** Camel logs an endpoint's URI with each failure, and does not see a password inside a URI inside it. */
+    /**
+     * Masks the password of a deadLetterUri. Camel logs an endpoint's URI with each failure, and masks only the outer
+     * URI.
+     */
     private static String withoutSecrets(String uri, Map<String, Object> parameters) {
         if (!(parameters.get("deadLetterUri") instanceof String target)
                 || Secrets.mask(target).equals(target)) {
@@ -188,35 +193,42 @@ public class PubsubComponent extends HealthCheckComponent {
         if (broker == null && brokerInstance == null) {
             refuseIfPropertiesAreDisabled();
         }
-        Topology file = readTopology();
-        String shortNames = project != null ? project : file.project();
-        Names.checkProject(shortNames);
+        Topology file = TopologyOption.read(getCamelContext(), topology);
+        String defaultProject = project != null ? project : file.project();
+        Names.checkProject(defaultProject);
         if (brokerInstance != null) {
-            googleOptions.useInstance();
+            googleOptions.useBrokerInstance();
         }
         running = new Running(
                 brokerInstance != null ? brokerInstance : openBroker(broker, DEFAULT_BROKER, brokerOptions()),
-                shortNames);
+                defaultProject);
         checkArgument(
                 listen == null || activeBroker().capabilities().contains(Capability.SERVING),
                 "listen cannot serve a remote broker: leave it out, and have clients connect to that broker.");
-        declarations.start(file);
+        routeScanner.start(activeBroker(), file);
+        getCamelContext()
+                .addStartupListener(new UnservedPushWarning(
+                        activeBroker(), file.pushConfigs().keySet()));
         Meters.of(this).start(activeBroker());
         if (listen != null) {
             HostAndPort address = HostAndPort.fromString(listen);
             BrokerServer.Settings settings = new BrokerServer.Settings(
                     address.getHost(),
                     address.getPort(),
-                    shortNames,
+                    defaultProject,
                     token,
                     allowAnonymous,
                     googlePushTokens ? file : null);
-            // Templated routes declare their subscriptions later, and a publish must not get in before those.
+            // The server starts last, because templated routes declare their subscriptions later than this, and those
+            // must not miss a publish.
             getCamelContext().addStartupListener((context, alreadyStarted) -> serve(settings));
         }
     }
 
-    /** Camel then skips the component's properties but still creates it, so it would run on a broker that nobody chose. */
+    /**
+     * If the component's properties are disabled, Camel skips them but still creates the component. It would then run
+     * on a broker that nobody chose.
+     */
     private void refuseIfPropertiesAreDisabled() {
         for (String property : ENABLED_PROPERTIES) {
             Optional<String> enabled =
@@ -257,13 +269,13 @@ public class PubsubComponent extends HealthCheckComponent {
             listening.close();
         }
         Meters.of(this).stop();
-        declarations.stop();
+        routeScanner.stop();
         Running current = running;
         running = null;
         if (current != null && brokerInstance == null) {
             current.broker().close();
         }
-        googleOptions.closed();
+        googleOptions.brokerClosed();
         super.doStop();
     }
 
@@ -398,12 +410,12 @@ public class PubsubComponent extends HealthCheckComponent {
 
     /** As in camel-google-pubsub: on google:, the key file to use, as file:PATH or classpath:NAME. */
     public void setServiceAccountKey(@Nullable String serviceAccountKey) {
-        setGoogleOption(GoogleOptions.KEY, serviceAccountKey);
+        setGoogleOption(GoogleOptions.SERVICE_ACCOUNT_KEY, serviceAccountKey);
     }
 
     private void setGoogleOption(String option, @Nullable String value) {
-        refuseChangeOnceStarted(option, googleOptions.ofComponent(option), value);
-        googleOptions.setOfComponent(option, value);
+        refuseChangeOnceStarted(option, googleOptions.componentOption(option), value);
+        googleOptions.setComponentOption(option, value);
     }
 
     /** Ignored: an option of camel-google-pubsub. */

@@ -1,5 +1,6 @@
 package dev.serai.camel;
 
+import dev.serai.camel.message.HeaderNames;
 import org.apache.camel.spi.Metadata;
 
 /** The names of the component's headers. None of them chooses a producer's topic. */
@@ -7,40 +8,40 @@ public final class PubsubConstants {
 
     /** The id of the message consumed, or of the one just published. */
     @Metadata(description = "The id of the message consumed, or of the one just published.", javaType = "String")
-    public static final String MESSAGE_ID = "CamelPubsubMessageId";
+    public static final String MESSAGE_ID = HeaderNames.MESSAGE_ID;
 
     /** The ids of a batch just published, in order. */
     @Metadata(label = "producer", description = "The ids of a batch just published.", javaType = "List<String>")
-    public static final String MESSAGE_IDS = "CamelPubsubMessageIds";
+    public static final String MESSAGE_IDS = HeaderNames.MESSAGE_IDS;
 
     /** When the message was published. */
     @Metadata(label = "consumer", description = "When the message was published.", javaType = "java.time.Instant")
-    public static final String PUBLISH_TIME = "CamelPubsubPublishTime";
+    public static final String PUBLISH_TIME = HeaderNames.PUBLISH_TIME;
 
     /** One more than the number of attempts that have failed. */
     @Metadata(label = "consumer", description = "Which attempt this is, from 1.", javaType = "Integer")
-    public static final String DELIVERY_ATTEMPT = "CamelPubsubDeliveryAttempt";
+    public static final String DELIVERY_ATTEMPT = HeaderNames.DELIVERY_ATTEMPT;
 
     /** The ordering key, which a route from one topic to another therefore keeps. */
     @Metadata(description = "The ordering key consumed, or the one to publish with.", javaType = "String")
-    public static final String ORDERING_KEY = "CamelPubsubOrderingKey";
+    public static final String ORDERING_KEY = HeaderNames.ORDERING_KEY;
 
     /** Every attribute consumed, unfiltered and read-only; or a map of the route's own, to publish. */
     @Metadata(
             description = "Every attribute consumed, unfiltered and read-only. A map of your own is published.",
             javaType = "Map<String, String>")
-    public static final String ATTRIBUTES = "CamelPubsubAttributes";
+    public static final String ATTRIBUTES = HeaderNames.ATTRIBUTES;
 
     /** The id of the subscription that the message came from. */
     @Metadata(label = "consumer", description = "The subscription that the message came from.", javaType = "String")
-    public static final String SUBSCRIPTION = "CamelPubsubSubscription";
+    public static final String SUBSCRIPTION = HeaderNames.SUBSCRIPTION;
 
     /** The {@link PubsubAcknowledge}, under {@code ackMode=NONE}. */
     @Metadata(
             label = "consumer",
             description = "Settles the message, when ackMode is NONE.",
             javaType = "dev.serai.camel.PubsubAcknowledge")
-    public static final String ACKNOWLEDGE = "CamelPubsubAcknowledge";
+    public static final String ACKNOWLEDGE = HeaderNames.ACKNOWLEDGE;
 
     private PubsubConstants() {}
 }

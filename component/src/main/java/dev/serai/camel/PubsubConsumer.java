@@ -1,19 +1,28 @@
 package dev.serai.camel;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.SubscriberOptions;
 import dev.serai.camel.ack.AckPolicy;
-import dev.serai.camel.ack.Refusal;
-import dev.serai.camel.ack.RouteSurvey;
+import dev.serai.camel.ack.RouteChecker;
+import dev.serai.camel.ack.RouteRefusal;
 import dev.serai.camel.ack.Settlement;
 import dev.serai.camel.ack.StepTracker;
+import dev.serai.camel.consumer.BatchPolicy;
+import dev.serai.camel.consumer.Deduplicator;
+import dev.serai.camel.consumer.SubscriptionReader;
+import dev.serai.camel.deadletter.DeadLetterForwarder;
+import dev.serai.camel.declare.SubscriptionDeclarer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.Route;
@@ -33,23 +42,26 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     private final PubsubEndpoint endpoint;
     private final PubsubConfiguration options;
     private final ConsumerSettings settings;
+    private final SubscriptionDeclarer declarer;
     private final Deduplicator deduplicator;
 
-    private volatile @Nullable Receiver receiver;
-    private volatile @Nullable DeadLetterDrain drain;
+    private volatile @Nullable SubscriptionReader reader;
+    private volatile @Nullable DeadLetterForwarder forwarder;
 
-    PubsubConsumer(PubsubEndpoint endpoint, Processor processor, ConsumerSettings settings) {
+    PubsubConsumer(
+            PubsubEndpoint endpoint, Processor processor, ConsumerSettings settings, SubscriptionDeclarer declarer) {
         super(endpoint, processor);
         this.endpoint = endpoint;
         this.options = endpoint.getConfiguration();
         this.settings = settings;
-        this.deduplicator = new Deduplicator(endpoint, settings);
+        this.declarer = declarer;
+        this.deduplicator = settings.newDeduplicator();
     }
 
     @Override
     protected void doStart() throws Exception {
         checkRoutes();
-        BackendChecks.check(endpoint);
+        settings.checkBrokerSupport();
         super.doStart();
         StepTracker.activate(endpoint.getCamelContext());
         String subscription = endpoint.subscriptionName();
@@ -57,18 +69,17 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         if (getHealthCheck() == null
                 && endpoint.getComponent().isHealthCheckConsumerEnabled()
                 && HealthCheckRegistry.get(endpoint.getCamelContext()) != null) {
-            setHealthCheck(PubsubHealthCheck.ofConsumer(endpoint, getRouteId(), this::fault));
+            setHealthCheck(PubsubHealthCheck.ofConsumer(endpoint, getRouteId(), this::readFailure));
         }
         String deadLetterUri = options.getDeadLetterUri();
         if (deadLetterUri != null) {
-            DeadLetterDrain started = new DeadLetterDrain(endpoint, deadLetterUri, getExceptionHandler());
-            drain = started;
+            DeadLetterForwarder started = newForwarder(deadLetterUri);
+            forwarder = started;
             started.start();
         }
 
-        Batching batching = new Batching(Math.max(1, options.getBatchSize()), options.getBatchTimeout());
-        Receiver started =
-                new Receiver(endpoint, subscription, settings.subscriberOptions(), batching, getExceptionHandler());
+        BatchPolicy batchPolicy = new BatchPolicy(Math.max(1, options.getBatchSize()), options.getBatchTimeout());
+        SubscriptionReader started = newReader(subscription, settings.subscriberOptions(), batchPolicy);
         String owner = getRouteId() != null ? "Route " + getRouteId() : "The consumer of " + endpoint;
         AckPolicy policy = settings.ackPolicy(owner, started::causedByStop);
         Duration longestLease = settings.subscriberOptions()
@@ -76,33 +87,60 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
                 .plusSeconds(BrokerException.awaitIfPermitted(endpoint.broker().getSubscription(subscription))
                         .map(Subscription::getAckDeadlineSeconds)
                         .orElse(LONGEST_ACK_DEADLINE_SECONDS));
-        receiver = started;
+        reader = started;
         started.start(options.getConcurrentConsumers(), deliveries -> route(deliveries, policy, started, longestLease));
+    }
+
+    private DeadLetterForwarder newForwarder(String deadLetterUri) {
+        Subscription drain = declarer.drainOf(endpoint.subscriptionName());
+        Endpoint target = endpoint.getCamelContext().getEndpoint(deadLetterUri);
+        checkArgument(
+                !(target instanceof PubsubEndpoint pubsub
+                        && pubsub.getComponent().equals(endpoint.getComponent())
+                        && pubsub.topicName().equals(drain.getTopic())),
+                "The deadLetterUri of %s is its own dead-letter topic, which would loop: use deadLetterTopic alone.",
+                endpoint);
+        return new DeadLetterForwarder(
+                endpoint,
+                endpoint.subscriptionName(),
+                deadLetterUri,
+                endpoint.headerFilter(),
+                newReader(drain.getName(), DeadLetterForwarder.FLOW_CONTROL, BatchPolicy.NONE));
+    }
+
+    private SubscriptionReader newReader(String subscription, SubscriberOptions flowControl, BatchPolicy batchPolicy) {
+        return new SubscriptionReader(
+                endpoint.getCamelContext(),
+                endpoint.broker(),
+                subscription,
+                flowControl,
+                batchPolicy,
+                getExceptionHandler());
     }
 
     @Override
     protected void doSuspend() {
-        receivers().forEach(each -> each.setPaused(true));
+        readers().forEach(each -> each.setPaused(true));
     }
 
     @Override
     protected void doResume() {
-        receivers().forEach(each -> each.setPaused(false));
+        readers().forEach(each -> each.setPaused(false));
     }
 
     @Override
     protected void doStop() throws Exception {
         doSuspend();
-        Receiver main = receiver;
+        SubscriptionReader main = reader;
         if (main != null) {
             main.stop();
         }
-        DeadLetterDrain current = drain;
+        DeadLetterForwarder current = forwarder;
         if (current != null) {
             current.stop();
         }
-        receiver = null;
-        drain = null;
+        reader = null;
+        forwarder = null;
         super.doStop();
     }
 
@@ -112,10 +150,12 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         return false;
     }
 
-    /** The messages that have started, and never the backlog, which is safe where it is. */
+    /**
+     * Counts the messages that are being processed. A shutdown need not wait for the backlog, which the broker keeps.
+     */
     @Override
     public int getPendingExchangesSize() {
-        return receivers().stream().mapToInt(Receiver::unsettled).sum();
+        return readers().stream().mapToInt(SubscriptionReader::unsettled).sum();
     }
 
     @Override
@@ -129,46 +169,46 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     /** Refuses a route that is being added, if this consumer's messages could not be followed through it. */
     void routeAdded(Route added) {
         if (isRunAllowed()) {
-            refuse(survey().refusalThrough(added.getRouteId()));
+            refuse(followRoutes().refusalThrough(added.getRouteId()));
         }
     }
 
     private void checkRoutes() {
-        RouteSurvey survey = survey();
-        refuse(survey.refusal());
-        Optional<String> control = getRouteId() == null ? Optional.empty() : survey.consumerControl(getRouteId());
+        RouteChecker checker = followRoutes();
+        refuse(checker.refusal());
+        Optional<String> control = getRouteId() == null ? Optional.empty() : checker.consumerControlStep(getRouteId());
         if (control.isPresent()) {
             throw new IllegalArgumentException(control.get() + "() would have no effect on " + endpoint
                     + ". Take it out. A subscription keeps its own position, and suspending the route pauses it.");
         }
     }
 
-    private RouteSurvey survey() {
-        RouteSurvey survey = new RouteSurvey(endpoint.getCamelContext());
-        if (!settings.isManual() && getRouteId() != null) {
-            survey.followRoute(getRouteId());
+    private RouteChecker followRoutes() {
+        RouteChecker checker = new RouteChecker(endpoint.getCamelContext());
+        if (!settings.isManualAck() && getRouteId() != null) {
+            checker.followRoute(getRouteId());
         }
         String deadLetterUri = options.getDeadLetterUri();
         if (deadLetterUri != null) {
-            survey.follow(deadLetterUri);
+            checker.follow(deadLetterUri);
         }
-        return survey;
+        return checker;
     }
 
-    private void refuse(Optional<Refusal> found) {
+    private void refuse(Optional<RouteRefusal> found) {
         if (found.isPresent()) {
             throw new IllegalArgumentException(found.get().message("from " + endpoint));
         }
     }
 
-    private boolean route(List<Delivery> received, AckPolicy policy, Receiver from, Duration longestLease)
+    private boolean route(List<Delivery> received, AckPolicy policy, SubscriptionReader source, Duration longestLease)
             throws InterruptedException {
-        List<Delivery> deliveries = deduplicator.admit(received, policy);
+        List<Delivery> deliveries = deduplicator.dropDuplicates(received, policy);
         if (deliveries.isEmpty()) {
             return true;
         }
         Exchange exchange = createExchange(false);
-        Settlement settlement = Settlement.attach(exchange, policy, deliveries, fill(exchange, deliveries));
+        Settlement settlement = Settlement.attach(exchange, policy, deliveries, setMessages(exchange, deliveries));
         CountDownLatch routed = new CountDownLatch(1);
         try {
             getAsyncProcessor().process(exchange, doneSync -> {
@@ -184,35 +224,38 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
             throw e;
         }
         if (routed.getCount() > 0 && !options.isAsyncConsumer()) {
-            awaitRouted(routed, settlement, from, longestLease);
+            awaitRouted(routed, settlement, source, longestLease);
         }
-        return settlement.isSettled() && !settings.isManual();
+        return settlement.isSettled() && !settings.isManualAck();
     }
 
     /** Gives the exchange its message, and returns the items if that is a batch. */
-    private @Nullable List<Exchange> fill(Exchange exchange, List<Delivery> deliveries) {
+    private @Nullable List<Exchange> setMessages(Exchange exchange, List<Delivery> deliveries) {
         if (options.getBatchSize() == 0) {
-            settings.fill(exchange, deliveries.get(0));
+            settings.setMessage(exchange, deliveries.get(0));
             return null;
         }
         List<Exchange> items = new ArrayList<>(deliveries.size());
         for (Delivery delivery : deliveries) {
-            Exchange item = settings.fill(endpoint.createExchange(), delivery);
+            Exchange item = settings.newExchange(delivery);
             item.getExchangeExtension().setFromRouteId(getRouteId());
             items.add(item);
         }
-        // The route may sort or trim its list; ours stays in step with the deliveries.
+        // The route gets a copy, since it may sort or trim its list, and this one must keep matching the deliveries.
         exchange.getIn().setBody(new ArrayList<>(items));
         return items;
     }
 
-    /** Waits for an asynchronous route, but not past the lease: one that never calls back must not hold the thread. */
-    private void awaitRouted(CountDownLatch routed, Settlement settlement, Receiver from, Duration longestLease)
+    /**
+     * Waits for an asynchronous route, but not past the lease, so a route that never calls back cannot keep the thread.
+     */
+    private void awaitRouted(
+            CountDownLatch routed, Settlement settlement, SubscriptionReader source, Duration longestLease)
             throws InterruptedException {
         long start = System.nanoTime();
         while (!routed.await(LEASE_CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
-            boolean lapsed = !settings.isManual() && from.unsettled() == 0 && !settlement.isSettled();
-            if (lapsed
+            boolean leaseEnded = !settings.isManualAck() && source.unsettled() == 0 && !settlement.isSettled();
+            if (leaseEnded
                     || settlement.isSettled()
                     || Duration.ofNanos(System.nanoTime() - start).compareTo(longestLease) > 0) {
                 return;
@@ -220,25 +263,25 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         }
     }
 
-    private @Nullable RuntimeException fault() {
-        for (Receiver each : receivers()) {
-            RuntimeException fault = each.fault();
-            if (fault != null) {
-                return fault;
+    private @Nullable RuntimeException readFailure() {
+        for (SubscriptionReader each : readers()) {
+            RuntimeException failure = each.readFailure();
+            if (failure != null) {
+                return failure;
             }
         }
         return null;
     }
 
-    private List<Receiver> receivers() {
-        List<Receiver> all = new ArrayList<>(2);
-        Receiver main = receiver;
+    private List<SubscriptionReader> readers() {
+        List<SubscriptionReader> all = new ArrayList<>(2);
+        SubscriptionReader main = reader;
         if (main != null) {
             all.add(main);
         }
-        DeadLetterDrain current = drain;
+        DeadLetterForwarder current = forwarder;
         if (current != null) {
-            all.add(current.receiver());
+            all.add(current.reader());
         }
         return all;
     }

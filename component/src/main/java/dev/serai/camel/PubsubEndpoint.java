@@ -3,6 +3,8 @@ package dev.serai.camel;
 import com.google.common.base.Splitter;
 import dev.serai.broker.Broker;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.camel.declare.SubscriptionDeclaration;
+import dev.serai.camel.declare.SubscriptionDeclarer;
 import dev.serai.camel.message.PubsubHeaderFilterStrategy;
 import java.util.List;
 import org.apache.camel.Category;
@@ -40,11 +42,14 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
     @UriParam
     private PubsubConfiguration configuration = new PubsubConfiguration();
 
-    PubsubEndpoint(String uri, PubsubComponent component, String path) {
+    private final SubscriptionDeclarer declarer;
+
+    PubsubEndpoint(String uri, PubsubComponent component, String remaining, SubscriptionDeclarer declarer) {
         super(uri, component);
-        Destination destination = Destination.parse(path);
-        projectId = destination.project();
-        destinationName = destination.name();
+        this.declarer = declarer;
+        EndpointPath path = EndpointPath.parse(remaining);
+        projectId = path.project();
+        destinationName = path.name();
     }
 
     @Override
@@ -57,16 +62,16 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
 
     @Override
     public Consumer createConsumer(Processor processor) throws Exception {
-        PubsubConsumer consumer = new PubsubConsumer(this, processor, new ConsumerSettings(this));
+        PubsubConsumer consumer = new PubsubConsumer(this, processor, new ConsumerSettings(this), declarer);
         configureConsumer(consumer);
-        getComponent().declarations().declare(this);
+        declarer.declare(List.of(this::declaration));
         return consumer;
     }
 
     @Override
     public PollingConsumer createPollingConsumer() {
         PollingConsumer consumer = new PubsubPollingConsumer(this, new ConsumerSettings(this));
-        getComponent().declarations().declare(this);
+        declarer.declare(List.of(this::declaration));
         return consumer;
     }
 
@@ -130,6 +135,10 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
 
     String subscriptionName() {
         return Names.subscription(project(), destinationName);
+    }
+
+    SubscriptionDeclaration declaration() {
+        return UriSubscription.of(this);
     }
 
     PubsubHeaderFilterStrategy headerFilter() {

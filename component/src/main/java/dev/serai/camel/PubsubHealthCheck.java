@@ -8,24 +8,27 @@ import org.apache.camel.health.HealthCheckResultBuilder;
 import org.apache.camel.impl.health.AbstractHealthCheck;
 import org.jspecify.annotations.Nullable;
 
-/** The readiness of one consumer or producer. A full disk takes down producers alone, as consumers are what frees it. */
+/**
+ * The readiness of one consumer or producer. A full disk makes only producers unready, since consumers free the space.
+ */
 final class PubsubHealthCheck extends AbstractHealthCheck {
 
     private final PubsubEndpoint endpoint;
     private final boolean publishes;
-    private final Supplier<@Nullable RuntimeException> fault;
+    private final Supplier<@Nullable RuntimeException> readFailure;
 
     private PubsubHealthCheck(
-            String id, PubsubEndpoint endpoint, boolean publishes, Supplier<@Nullable RuntimeException> fault) {
+            String id, PubsubEndpoint endpoint, boolean publishes, Supplier<@Nullable RuntimeException> readFailure) {
         super("camel", id);
         this.endpoint = endpoint;
         this.publishes = publishes;
-        this.fault = fault;
+        this.readFailure = readFailure;
     }
 
     static PubsubHealthCheck ofConsumer(
-            PubsubEndpoint endpoint, @Nullable String routeId, Supplier<@Nullable RuntimeException> fault) {
-        return new PubsubHealthCheck("consumer:" + (routeId != null ? routeId : endpoint), endpoint, false, fault);
+            PubsubEndpoint endpoint, @Nullable String routeId, Supplier<@Nullable RuntimeException> readFailure) {
+        return new PubsubHealthCheck(
+                "consumer:" + (routeId != null ? routeId : endpoint), endpoint, false, readFailure);
     }
 
     static PubsubHealthCheck ofProducer(PubsubEndpoint endpoint) {
@@ -35,7 +38,7 @@ final class PubsubHealthCheck extends AbstractHealthCheck {
     @Override
     protected void doCall(HealthCheckResultBuilder builder, Map<String, Object> options) {
         BrokerHealth broker = endpoint.broker().health();
-        RuntimeException failure = fault.get();
+        RuntimeException failure = readFailure.get();
         if (broker.state() == BrokerHealth.State.DOWN || (publishes && broker.state() != BrokerHealth.State.UP)) {
             builder.down().message(broker.detail());
         } else if (failure != null) {

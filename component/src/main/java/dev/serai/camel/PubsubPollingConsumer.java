@@ -9,6 +9,7 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.camel.ack.AckPolicy;
 import dev.serai.camel.ack.PolledMessage;
 import dev.serai.camel.ack.StepTracker;
+import dev.serai.camel.consumer.Deduplicator;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -33,8 +34,11 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
     private final ConsumerSettings settings;
     private final Deduplicator deduplicator;
     private final AckPolicy policy;
-    /** Each poll has a subscriber of its own, which then lives only to extend the lease of its one message. */
-    private final Queue<Subscriber> holders = new ConcurrentLinkedQueue<>();
+    /**
+     * Each poll has its own subscriber. That stays open until its one message is settled, so that the lease is
+     * extended.
+     */
+    private final Queue<Subscriber> openSubscribers = new ConcurrentLinkedQueue<>();
 
     PubsubPollingConsumer(PubsubEndpoint endpoint, ConsumerSettings settings) {
         super(endpoint);
@@ -45,7 +49,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
                 endpoint);
         this.endpoint = endpoint;
         this.settings = settings;
-        this.deduplicator = new Deduplicator(endpoint, settings);
+        this.deduplicator = settings.newDeduplicator();
         this.policy = settings.ackPolicy("The poller of " + endpoint, failure -> false);
     }
 
@@ -81,7 +85,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
 
     @Override
     public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
-        holders.removeIf(PubsubPollingConsumer::closeIfIdle);
+        openSubscribers.removeIf(PubsubPollingConsumer::closeIfIdle);
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()
                 .subscribe(
@@ -95,7 +99,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
         } finally {
             subscriber.pause();
             if (!closeIfIdle(subscriber)) {
-                holders.add(subscriber);
+                openSubscribers.add(subscriber);
             }
         }
     }
@@ -106,9 +110,9 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
         long left = timeoutMillis;
         while (left > 0 && isRunAllowed()) {
             List<Delivery> received = subscriber.receive(1, Duration.ofMillis(Math.min(left, SHORTEST_WAIT_MILLIS)));
-            List<Delivery> deliveries = deduplicator.admit(received, policy);
+            List<Delivery> deliveries = deduplicator.dropDuplicates(received, policy);
             if (!deliveries.isEmpty()) {
-                Exchange exchange = settings.fill(endpoint.createExchange(), deliveries.get(0));
+                Exchange exchange = settings.newExchange(deliveries.get(0));
                 PolledMessage.attach(exchange, policy, deliveries.get(0), poller);
                 return exchange;
             }
@@ -127,13 +131,13 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
 
     @Override
     protected void doStart() {
-        BackendChecks.check(endpoint);
+        settings.checkBrokerSupport();
         StepTracker.activate(endpoint.getCamelContext());
     }
 
     @Override
     protected void doStop() {
-        holders.forEach(Subscriber::close);
-        holders.clear();
+        openSubscribers.forEach(Subscriber::close);
+        openSubscribers.clear();
     }
 }

@@ -83,7 +83,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
             ClassLoader brokerLoader = thread.getContextClassLoader();
             thread.setContextClassLoader(routeLoader);
             try {
-                record(exchange, ids, failure);
+                setResult(exchange, ids, failure);
                 callback.done(false);
             } finally {
                 thread.setContextClassLoader(brokerLoader);
@@ -92,7 +92,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
         return false;
     }
 
-    private static void record(Exchange exchange, List<String> ids, @Nullable Throwable failure) {
+    private static void setResult(Exchange exchange, List<String> ids, @Nullable Throwable failure) {
         if (failure != null) {
             exchange.setException(failure instanceof CompletionException ? failure.getCause() : failure);
             return;
@@ -100,7 +100,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
         try {
             OutboundMessages.setIds(exchange, ids);
         } catch (RuntimeException e) {
-            // The future would swallow it, and the route would never be called back.
+            // If this were thrown, the future would hide it, and the route would never be called back.
             exchange.setException(e);
         }
     }

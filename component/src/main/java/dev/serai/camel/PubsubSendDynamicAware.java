@@ -42,15 +42,15 @@ public class PubsubSendDynamicAware extends SendDynamicAwareSupport {
     @Override
     public String resolveStaticUri(Exchange exchange, DynamicAwareEntry entry) {
         String uri = entry.getUri();
-        Destination destination = destination(entry);
-        String project = destination.project() == null ? "" : destination.project() + ":";
+        EndpointPath path = path(entry);
+        String project = path.project() == null ? "" : path.project() + ":";
         int query = uri.indexOf('?');
         return uri.substring(0, uri.indexOf(':') + 1) + project + ANY_TOPIC + (query < 0 ? "" : uri.substring(query));
     }
 
     @Override
     public Processor createPreProcessor(Exchange exchange, DynamicAwareEntry entry) {
-        return target -> target.setProperty(TOPIC_PROPERTY, destination(entry).name());
+        return target -> target.setProperty(TOPIC_PROPERTY, path(entry).name());
     }
 
     @Override
@@ -58,9 +58,9 @@ public class PubsubSendDynamicAware extends SendDynamicAwareSupport {
         return null;
     }
 
-    private static Destination destination(DynamicAwareEntry entry) {
+    private static EndpointPath path(DynamicAwareEntry entry) {
         String uri = URISupport.stripQuery(entry.getUri());
-        String path = uri.substring(uri.indexOf(':') + 1);
-        return Destination.parse(path.startsWith("//") ? path.substring(2) : path);
+        String text = uri.substring(uri.indexOf(':') + 1);
+        return EndpointPath.parse(text.startsWith("//") ? text.substring(2) : text);
     }
 }

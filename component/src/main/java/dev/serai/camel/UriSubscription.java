@@ -4,26 +4,19 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.protobuf.FieldMask;
 import com.google.protobuf.util.Durations;
-import com.google.pubsub.v1.RetryPolicy;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.Names;
-import dev.serai.broker.internal.topology.Topology;
+import dev.serai.camel.declare.SubscriptionDeclaration;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What a consumer's URI says about its subscription: the fields that it gives, and fallbacks for their companions. */
+/** Turns the options of a consumer's URI into the fields of its subscription. */
 final class UriSubscription {
 
-    /** Long enough that a blip does not use up the attempts. */
-    static final RetryPolicy BACKOFF = RetryPolicy.newBuilder()
-            .setMinimumBackoff(Durations.fromSeconds(1))
-            .setMaximumBackoff(Durations.fromSeconds(60))
-            .build();
-
-    private static final int ATTEMPTS = 5;
+    private static final int DEFAULT_ATTEMPTS = 5;
 
     private final Subscription.Builder subscription = Subscription.newBuilder();
     private final FieldMask.Builder given = FieldMask.newBuilder();
@@ -40,49 +33,46 @@ final class UriSubscription {
         if (deadLettering) {
             subscription
                     .getDeadLetterPolicyBuilder()
-                    .setMaxDeliveryAttempts(ATTEMPTS)
+                    .setMaxDeliveryAttempts(DEFAULT_ATTEMPTS)
                     .setDeadLetterTopic(Names.topic(
                             project,
                             Objects.requireNonNullElse(
                                     options.getDeadLetterTopic(), DeadLetterRules.defaultTopicOf(name))));
         }
         if (deadLettering || minimum != null || maximum != null) {
-            subscription.setRetryPolicy(BACKOFF);
+            subscription.setRetryPolicy(SubscriptionDeclaration.DEFAULT_BACKOFF);
         }
 
-        give("topic", options.getTopic(), topic -> subscription.setTopic(Names.topic(project, topic)));
-        give("filter", options.getFilter(), subscription::setFilter);
-        give("enable_message_ordering", options.getMessageOrderingEnabled(), subscription::setEnableMessageOrdering);
-        give("ack_deadline_seconds", options.getAckDeadline(), this::setAckDeadline);
-        give("dead_letter_policy.max_delivery_attempts", options.getMaxDeliveryAttempts(), this::setAttempts);
-        mark("dead_letter_policy.dead_letter_topic", options.getDeadLetterTopic());
-        give("retry_policy.minimum_backoff", minimum, wait -> subscription
+        setIfGiven("topic", options.getTopic(), topic -> subscription.setTopic(Names.topic(project, topic)));
+        setIfGiven("filter", options.getFilter(), subscription::setFilter);
+        setIfGiven(
+                "enable_message_ordering", options.getMessageOrderingEnabled(), subscription::setEnableMessageOrdering);
+        setIfGiven("ack_deadline_seconds", options.getAckDeadline(), this::setAckDeadline);
+        setIfGiven("dead_letter_policy.max_delivery_attempts", options.getMaxDeliveryAttempts(), this::setAttempts);
+        markIfGiven("dead_letter_policy.dead_letter_topic", options.getDeadLetterTopic());
+        setIfGiven("retry_policy.minimum_backoff", minimum, wait -> subscription
                 .getRetryPolicyBuilder()
                 .setMinimumBackoff(Durations.fromMillis(wait.toMillis())));
-        give("retry_policy.maximum_backoff", maximum, wait -> subscription
+        setIfGiven("retry_policy.maximum_backoff", maximum, wait -> subscription
                 .getRetryPolicyBuilder()
                 .setMaximumBackoff(Durations.fromMillis(wait.toMillis())));
     }
 
-    /** The subscription as the URI alone would have it. */
-    static Subscription of(PubsubEndpoint endpoint) {
-        return new UriSubscription(endpoint.subscriptionName(), endpoint.getConfiguration()).subscription.build();
+    static SubscriptionDeclaration of(PubsubEndpoint endpoint) {
+        PubsubConfiguration options = endpoint.getConfiguration();
+        UriSubscription uri = new UriSubscription(endpoint.subscriptionName(), options);
+        return new SubscriptionDeclaration(
+                uri.subscription.build(), uri.given.build(), endpoint.toString(), options.getDeadLetterUri() != null);
     }
 
-    /** Adds an endpoint's subscription to a topology. */
-    static Topology addTo(Topology topology, PubsubEndpoint endpoint) {
-        UriSubscription uri = new UriSubscription(endpoint.subscriptionName(), endpoint.getConfiguration());
-        return topology.withSubscription(uri.subscription.build(), uri.given.build(), "the URI " + endpoint);
-    }
-
-    private <T> void give(String path, @Nullable T value, Consumer<T> setter) {
-        mark(path, value);
+    private <T> void setIfGiven(String path, @Nullable T value, Consumer<T> setter) {
+        markIfGiven(path, value);
         if (value != null) {
             setter.accept(value);
         }
     }
 
-    private void mark(String path, @Nullable Object value) {
+    private void markIfGiven(String path, @Nullable Object value) {
         if (value != null) {
             given.addPaths(path);
         }

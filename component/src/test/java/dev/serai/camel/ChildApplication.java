@@ -4,6 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
+import dev.serai.camel.testing.RouteTestSupport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.serai.camel.testing.RouteTestSupport;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.camel.testing.RouteTestSupport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

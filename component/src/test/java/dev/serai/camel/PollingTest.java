@@ -3,6 +3,8 @@ package dev.serai.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.serai.camel.testing.BackendTest;
+import dev.serai.camel.testing.RouteTestSupport;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.ConsumerTemplate;
@@ -12,9 +14,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code pollEnrich} and {@code ConsumerTemplate}. */
-public class PollingTest extends RouteTestSupport {
+class PollingTest extends RouteTestSupport {
 
-    @Test
+    @BackendTest
     void aTemplateTakesOneMessageAndAcksItWhenTheCallerIsDone() throws Exception {
         camel.start();
         try (ConsumerTemplate poller = camel.createConsumerTemplate()) {
@@ -32,7 +34,7 @@ public class PollingTest extends RouteTestSupport {
         }
     }
 
-    @Test
+    @BackendTest
     void pollEnrichSubscribesAtTheStartAndSettlesWithTheRoute() throws Exception {
         start(r ->
                 r.from("direct:tick").pollEnrich(BILLING).process(record).process(RouteTestSupport::failFirstAttempt));
@@ -67,7 +69,7 @@ public class PollingTest extends RouteTestSupport {
         assertThat(take("billing", 1).get(0).attempt()).isEqualTo(2);
     }
 
-    @Test
+    @BackendTest
     void aPollThatCamelRetriesGetsTheMessageThatItsStrategyFailedOn() throws Exception {
         AtomicInteger runs = new AtomicInteger();
         start(r -> r.from("direct:tick")

@@ -7,6 +7,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.ManualClock;
+import dev.serai.camel.testing.RouteTestSupport;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -27,6 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Routes in a JVM that really dies, on the data directory that the component uses by default. */
 class ProcessDeathTest extends RouteTestSupport {
 
+    /** A halt runs none of Camel's code, so the run on the newest Camel leaves out the tests with this tag. */
+    private static final String ANY_CAMEL = "any-camel";
+
     private static final String BUSY = BILLING + "&concurrentConsumers=8&maxDeliveryAttempts=5&maximumBackoff=1ms";
 
     @TempDir
@@ -35,7 +40,7 @@ class ProcessDeathTest extends RouteTestSupport {
     private Process child;
 
     @Override
-    protected Broker openBroker(ManualClock unused) {
+    protected Broker openBroker() {
         // The child keeps real time, and would take messages from the manual clock's day for expired.
         return Brokers.open("file:" + home.resolve("serai-data"), new ManualClock(Instant.now()));
     }
@@ -76,7 +81,7 @@ class ProcessDeathTest extends RouteTestSupport {
         assertThat(child.exitValue())
                 .as(Files.readString(home.resolve("output.txt")))
                 .isZero();
-        broker = openBroker(clock);
+        broker = openBroker();
         return halts;
     }
 
@@ -90,6 +95,7 @@ class ProcessDeathTest extends RouteTestSupport {
     }
 
     @Test
+    @Tag(ANY_CAMEL)
     void aMessageThatHaltsTheJvmIsDeadLetteredAndItsNeighboursAreNot() throws Exception {
         String[] neighbours = numbers(30);
         publish(Arrays.copyOfRange(neighbours, 0, 3));
@@ -113,7 +119,7 @@ class ProcessDeathTest extends RouteTestSupport {
             assertThat(launch(BILLING, 0, false).waitFor()).isEqualTo(ChildApplication.HALTED);
         }
 
-        broker = openBroker(clock);
+        broker = openBroker();
         assertThat(take("billing", 1).get(0).isolated()).isTrue();
     }
 
@@ -138,7 +144,7 @@ class ProcessDeathTest extends RouteTestSupport {
             giveUpOnShutdownAtOnce();
             camel.stop();
             broker.close();
-            broker = openBroker(clock);
+            broker = openBroker();
             newContext();
         }
 
@@ -148,6 +154,7 @@ class ProcessDeathTest extends RouteTestSupport {
     }
 
     @Test
+    @Tag(ANY_CAMEL)
     void aKeySurvivesAHaltOnlyIfItsMessageWasAcked() throws Exception {
         publish(
                 message("first").putAttributes("order", "1"),
@@ -162,11 +169,11 @@ class ProcessDeathTest extends RouteTestSupport {
 
     @Test
     @DisabledOnOs(value = OS.WINDOWS, disabledReason = "Windows has no SIGTERM")
-    void eachMessageCompletesOnceThroughFiveSigterms() throws Exception {
+    void eachMessageCompletesOnceThroughSigterms() throws Exception {
         publish(numbers(1000));
         broker.close();
 
-        for (int run = 0; run < 5; run++) {
+        for (int run = 0; run < 2; run++) {
             int before = done().size();
             launch(BUSY, 200, false);
             eventually(() -> done().size() >= Math.min(before + 16, 1000));

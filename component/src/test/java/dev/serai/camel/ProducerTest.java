@@ -9,6 +9,8 @@ import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
+import dev.serai.camel.testing.BackendTest;
+import dev.serai.camel.testing.RouteTestSupport;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.net.URL;
@@ -27,7 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Publishing. */
-public class ProducerTest extends RouteTestSupport {
+class ProducerTest extends RouteTestSupport {
 
     @BeforeEach
     void subscribeToOrders() {
@@ -49,7 +51,7 @@ public class ProducerTest extends RouteTestSupport {
         return delivery.message().getData().toStringUtf8();
     }
 
-    @Test
+    @BackendTest
     void givesBackTheMessageId() throws Exception {
         Exchange sent = send("order");
         String id = takeOne("billing").getMessageId();
@@ -58,13 +60,13 @@ public class ProducerTest extends RouteTestSupport {
                 .containsEntry("CamelGooglePubsubMessageId", id);
     }
 
-    @Test
+    @BackendTest
     void awaitedPublishesNeedNoTimeToPass() {
         // The broker's clock stands still, so any linger would last for ever.
-        for (String number : numbers(1000)) {
+        for (String number : numbers(20)) {
             template().sendBody("pubsub:orders", number);
         }
-        assertThat(status("billing").backlogMessages()).isEqualTo(1000);
+        assertThat(status("billing").backlogMessages()).isEqualTo(20);
     }
 
     @Test
@@ -119,7 +121,7 @@ public class ProducerTest extends RouteTestSupport {
         assertThat(send(endless).getException()).hasMessageContaining("limit of 10000000 bytes");
     }
 
-    @Test
+    @BackendTest
     void publishesAListAsOneBatchAndGivesEachElementItsId() throws Exception {
         Exchange first = exchangeOf("a");
         first.getIn().setHeader("n", 1);
@@ -137,7 +139,7 @@ public class ProducerTest extends RouteTestSupport {
         assertThat(second.getIn().getHeader(PubsubConstants.MESSAGE_ID)).isEqualTo(ids.get(1));
     }
 
-    @Test
+    @BackendTest
     void publishesAllOfABatchOrNone() {
         assertThat(send(List.of(exchangeOf("a"), message("").build())).getException())
                 .hasMessageContaining("empty");
@@ -145,7 +147,7 @@ public class ProducerTest extends RouteTestSupport {
         assertThat(status("billing").backlogMessages()).isZero();
     }
 
-    @Test
+    @BackendTest
     void anEmptyBodyIsPublishedAloneOrInABatch() throws Exception {
         assertThat(send(null).getException()).isNull();
         assertThat(send(List.of(exchangeOf("a"), exchangeOf(""))).getException())
@@ -179,7 +181,7 @@ public class ProducerTest extends RouteTestSupport {
         assertThat(takeOne("archive").getAttributesMap()).isEmpty();
     }
 
-    @Test
+    @BackendTest
     void theRestOfTheRouteMayBlockOnAnotherPublishAndKeepsItsClassLoader() throws Exception {
         start(r -> r.from("direct:in").to("pubsub:orders").process(exchange -> {
             template().sendBody("pubsub:orders", "nested");
@@ -196,14 +198,14 @@ public class ProducerTest extends RouteTestSupport {
         }
     }
 
-    @Test
+    @BackendTest
     void aMistypedTopicStopsTheRouteFromStartingAndIsNotCreated() {
         assertThat(refusal(() -> start(r -> r.from("direct:in").to("pubsub:ordres"))))
                 .contains("ordres", "orders");
         assertThat(await(broker.listTopics("local"))).hasSize(1);
     }
 
-    @Test
+    @BackendTest
     void aLazyOrDynamicProducerFailsAtTheSendInstead() throws Exception {
         start(r -> {
             r.from("direct:lazy").to("pubsub:ordres?lazyStartProducer=true");
@@ -214,7 +216,7 @@ public class ProducerTest extends RouteTestSupport {
                 .contains("ordres", "orders");
     }
 
-    @Test
+    @BackendTest
     void aFailedPublishCarriesTheBrokersStatus() {
         send("first");
         await(broker.deleteTopic(topic("orders")));

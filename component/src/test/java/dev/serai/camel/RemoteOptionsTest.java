@@ -11,6 +11,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.topology.Topology;
+import dev.serai.camel.testing.RouteTestSupport;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.grpc.GrpcServer;
@@ -59,7 +60,7 @@ class RemoteOptionsTest extends RouteTestSupport {
     @AfterEach
     void stopServer() {
         giveUpOnShutdownAtOnce();
-        gate.countDown();
+        release.countDown();
         camel.stop();
         server.close();
     }
@@ -139,7 +140,7 @@ class RemoteOptionsTest extends RouteTestSupport {
     void prefetchesModestly() throws Exception {
         subscribe("billing", "orders");
         publish(numbers(200));
-        start(r -> r.from(BILLING).process(record).process(waitAtGate));
+        start(r -> r.from(BILLING).process(record).process(blockUntilReleased));
 
         next();
 

@@ -20,7 +20,7 @@ import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.commons.support.ReflectionSupport;
 import org.opentest4j.TestAbortedException;
 
-/** What {@link PubsubTest} does, in JUnit's terms. */
+/** The JUnit extension behind {@link PubsubTest}. */
 final class PubsubExtension
         implements ExecutionCondition,
                 TestInstancePreConstructCallback,
@@ -35,14 +35,20 @@ final class PubsubExtension
     private static final String TEST_SCOPE = "test";
     private static final String SEED_PROPERTY = "serai.seed";
 
-    /** No other callback is sure to come before the one in which Quarkus starts, whatever the annotations' order. */
+    /**
+     * Opens the scope of the class. No other callback is sure to come before Quarkus starts, whatever the order of the
+     * annotations.
+     */
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
         enterClass(context);
         return ConditionEvaluationResult.enabled("@PubsubTest disables nothing");
     }
 
-    /** With one instance for the whole class, JUnit makes it, and Spring starts, even before that. */
+    /**
+     * With one instance for the whole class, JUnit creates it, and Spring starts, even before the condition is
+     * evaluated.
+     */
     @Override
     public void preConstructTestInstance(TestInstanceFactoryContext factory, ExtensionContext context) {
         enterClass(context);
@@ -51,35 +57,35 @@ final class PubsubExtension
     private static void enterClass(ExtensionContext context) {
         ExtensionContext.Store store = context.getStore(NAMESPACE);
         if (context.getTestMethod().isEmpty() && store.get(CLASS_SCOPE) == null) {
-            store.put(CLASS_SCOPE, Scope.enter(settings(context), null));
+            store.put(CLASS_SCOPE, TestScope.enter(settings(context), null));
         }
     }
 
     @Override
     public void beforeEach(ExtensionContext context) {
         ExtensionContext.Store store = context.getStore(NAMESPACE);
-        Optional.ofNullable(store.get(CLASS_SCOPE, Scope.class)).ifPresent(Scope::releaseBench);
-        Scope scope = Scope.enter(
+        Optional.ofNullable(store.get(CLASS_SCOPE, TestScope.class)).ifPresent(TestScope::releaseBroker);
+        TestScope scope = TestScope.enter(
                 settings(context),
                 nearest(context, Chaos.class).map(PubsubExtension::seed).orElse(null));
         store.put(TEST_SCOPE, scope);
 
         Object test = context.getRequiredTestInstance();
-        Application.running()
-                .filter(Application::isFree)
-                .filter(application -> mayServe(application, test))
-                .forEach(application -> application.moveTo(scope.bench()));
+        ContextUnderTest.running()
+                .filter(ContextUnderTest::isAvailable)
+                .filter(camel -> mayUse(camel, test))
+                .forEach(camel -> camel.moveTo(scope.testBroker()));
     }
 
     /**
      * A test that extends {@code CamelTestSupport} has a context of its own, and takes no other. That class is found by
      * reflection, since a project has the one for JUnit 5, the one for JUnit 6, or neither.
      */
-    private static boolean mayServe(Application application, Object test) {
+    private static boolean mayUse(ContextUnderTest camel, Object test) {
         return ReflectionSupport.findMethod(test.getClass(), "context")
                 .filter(getter -> getter.getDeclaringClass().getName().startsWith("org.apache.camel.test."))
                 .map(getter ->
-                        ReflectionSupport.invokeMethod(getter, test) instanceof CamelContext own && application.is(own))
+                        ReflectionSupport.invokeMethod(getter, test) instanceof CamelContext own && camel.is(own))
                 .orElse(true);
     }
 
@@ -90,15 +96,16 @@ final class PubsubExtension
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        return new TestPubsub(testScope(context)
+        return testScope(context)
                 .orElseThrow(() -> new ParameterResolutionException("Each test has its own TestPubsub: take it as a"
                         + " parameter of the test, or of a @BeforeEach or @AfterEach method."))
-                .bench());
+                .testBroker()
+                .newTestPubsub();
     }
 
     @Override
     public void handleTestExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
-        Long seed = testScope(context).map(Scope::seed).orElse(null);
+        Long seed = testScope(context).map(TestScope::seed).orElse(null);
         if (seed == null || failure instanceof TestAbortedException) {
             throw failure;
         }
@@ -124,11 +131,11 @@ final class PubsubExtension
 
     @Override
     public void afterTestExecution(ExtensionContext context) {
-        testScope(context).ifPresent(scope -> scope.bench().traffic().finish());
+        testScope(context).ifPresent(scope -> scope.testBroker().finishTest());
     }
 
-    private static Optional<Scope> testScope(ExtensionContext context) {
-        return Optional.ofNullable(context.getStore(NAMESPACE).get(TEST_SCOPE, Scope.class));
+    private static Optional<TestScope> testScope(ExtensionContext context) {
+        return Optional.ofNullable(context.getStore(NAMESPACE).get(TEST_SCOPE, TestScope.class));
     }
 
     private static PubsubTest settings(ExtensionContext context) {

@@ -5,7 +5,10 @@ import dev.serai.broker.ManualClock;
 import java.time.Duration;
 import java.time.Instant;
 
-/** A manual clock that knows when its broker sleeps, and until when. So time can pass from one event to the next. */
+/**
+ * A manual clock that knows when its broker sleeps, and until when. That lets a test jump from one timer of the broker
+ * to the next.
+ */
 final class SteppedClock implements BrokerClock {
 
     private static final long AWAKE = Long.MIN_VALUE;
@@ -42,7 +45,9 @@ final class SteppedClock implements BrokerClock {
         time.advance(Duration.ofMillis(elapsedMillis - time.elapsedMillis()));
     }
 
-    /** A lock that parks could use up the permit that is meant to wake the broker, which a monitor never does. */
+    /**
+     * It uses a monitor, because a lock that parks the thread could use up the permit that is meant to wake the broker.
+     */
     private synchronized void setAsleepUntil(long elapsedMillis) {
         asleepUntil = elapsedMillis;
         notifyAll();

@@ -13,22 +13,22 @@ import org.opentest4j.AssertionFailedError;
  */
 public final class SubscriptionAssert {
 
-    private final Inspection subscription;
+    private final SubscriptionInspector subscription;
 
-    SubscriptionAssert(Inspection subscription) {
+    SubscriptionAssert(SubscriptionInspector subscription) {
         this.subscription = subscription;
     }
 
     /** It has acked exactly these, in any order. A message counts once, however often it was delivered. */
     @CanIgnoreReturnValue
     public SubscriptionAssert hasAcked(String... bodies) {
-        return check(Bodies.inAnyOrder(bodies), subscription.acked(), "acked");
+        return check(ExpectedBodies.inAnyOrder(bodies), subscription.acked(), "acked");
     }
 
     /** It has acked exactly these, in this order. */
     @CanIgnoreReturnValue
     public SubscriptionAssert hasAckedInOrder(String... bodies) {
-        return check(Bodies.inOrder(bodies), subscription.acked(), "acked");
+        return check(ExpectedBodies.inOrder(bodies), subscription.acked(), "acked");
     }
 
     /** It has acked no message. */
@@ -40,7 +40,7 @@ public final class SubscriptionAssert {
     /** Exactly these are neither acked nor dead. */
     @CanIgnoreReturnValue
     public SubscriptionAssert hasPending(String... bodies) {
-        return check(Bodies.inAnyOrder(bodies), subscription.pending(), "pending");
+        return check(ExpectedBodies.inAnyOrder(bodies), subscription.pending(), "pending");
     }
 
     /** This many are neither acked nor dead. */
@@ -66,7 +66,7 @@ public final class SubscriptionAssert {
     /** It has given up on exactly these, whether or not they have since been read from the dead-letter topic. */
     @CanIgnoreReturnValue
     public SubscriptionAssert hasDeadLettered(String... bodies) {
-        return check(Bodies.inAnyOrder(bodies), subscription.deadLetters(), "dead-lettered");
+        return check(ExpectedBodies.inAnyOrder(bodies), subscription.deadLetters(), "dead-lettered");
     }
 
     /** It has given up on no message. */
@@ -90,7 +90,7 @@ public final class SubscriptionAssert {
         return described(subscription.deadLetters(), "dead letters");
     }
 
-    private SubscriptionAssert check(Bodies expected, List<TestMessage> actual, String state) {
+    private SubscriptionAssert check(ExpectedBodies expected, List<TestMessage> actual, String state) {
         expected.check(actual, subscription.id() + " to have " + state, subscription::explain);
         return this;
     }

@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message, and how it has fared.
+ * A message, with its attempts and its last error.
  *
  * @param attempts the attempts that it has used, a successful one included; a duplicate uses none
  * @param error why its last attempt failed, if it is pending or dead

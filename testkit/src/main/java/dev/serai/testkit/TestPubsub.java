@@ -7,13 +7,14 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.rules.Names;
-import dev.serai.broker.internal.topology.Topology;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -26,10 +27,23 @@ public final class TestPubsub {
         void run() throws InterruptedException, TimeoutException;
     }
 
-    private final Bench bench;
+    private final Broker broker;
+    private final BrokerClock clock;
+    private final DeliveryScheduler scheduler;
+    private final MessageRecorder recorder;
+    private final Supplier<String> project;
 
-    TestPubsub(Bench bench) {
-        this.bench = bench;
+    TestPubsub(
+            Broker broker,
+            BrokerClock clock,
+            DeliveryScheduler scheduler,
+            MessageRecorder recorder,
+            Supplier<String> project) {
+        this.broker = broker;
+        this.clock = clock;
+        this.scheduler = scheduler;
+        this.recorder = recorder;
+        this.project = project;
     }
 
     /** Publishes a message for each of these bodies. */
@@ -47,7 +61,7 @@ public final class TestPubsub {
     /** Publishes any messages. */
     @CanIgnoreReturnValue
     public TestPubsub publish(String topic, List<PubsubMessage> messages) {
-        await(broker().publish(Names.topic(project(), topic), messages));
+        await(broker.publish(Names.topic(project.get(), topic), messages));
         return this;
     }
 
@@ -69,38 +83,39 @@ public final class TestPubsub {
      */
     @CanIgnoreReturnValue
     public TestPubsub awaitIdle() {
-        return waitFor(bench.traffic()::awaitIdle);
+        return waitFor(scheduler::awaitIdle);
     }
 
     /** Lets time pass for the broker. Each retry that falls due on the way is made at its time, and awaited. */
     @CanIgnoreReturnValue
     public TestPubsub advance(Duration duration) {
         checkArgument(!duration.isNegative(), "Time cannot pass backwards, so it cannot advance by %s.", duration);
-        return waitFor(() -> bench.traffic().advance(duration));
+        return waitFor(() -> scheduler.advance(duration));
     }
 
     /** The broker's time, which starts at 2030-01-01T00:00:00Z. */
     public Instant now() {
-        return Instant.ofEpochMilli(bench.clock().wallMillis());
+        return Instant.ofEpochMilli(clock.wallMillis());
     }
 
     /** Waits until the routes are idle, and starts assertions on a subscription. */
     public SubscriptionAssert assertThatSubscription(String subscription) {
         awaitIdle();
-        return new SubscriptionAssert(new Inspection(bench, Names.subscription(project(), subscription)));
+        return new SubscriptionAssert(
+                new SubscriptionInspector(broker, recorder, Names.subscription(project.get(), subscription)));
     }
 
     /** Waits until the routes are idle, and starts assertions on a topic. */
     public TopicAssert assertThatTopic(String topic) {
         awaitIdle();
         // A misspelt name must not pass for a topic that has received nothing.
-        String name = await(broker().getTopic(Names.topic(project(), topic))).getName();
-        return new TopicAssert(bench, name);
+        String name = await(broker.getTopic(Names.topic(project.get(), topic))).getName();
+        return new TopicAssert(broker, recorder, name);
     }
 
     /** The broker itself, for all else: seeking, redriving, creating resources. Do not close it. */
     public Broker broker() {
-        return bench.broker();
+        return broker;
     }
 
     private TestPubsub waitFor(Wait wait) {
@@ -108,18 +123,11 @@ public final class TestPubsub {
             wait.run();
             return this;
         } catch (TimeoutException e) {
-            throw new AssertionError(e.getMessage() + Inspection.explainBacklogs(bench), e);
+            throw new AssertionError(e.getMessage() + SubscriptionInspector.explainBacklogs(broker), e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new AssertionError("Interrupted while waiting for the routes.", e);
         }
-    }
-
-    private String project() {
-        return bench.applications()
-                .flatMap(Application::projects)
-                .findFirst()
-                .orElse(Topology.empty().project());
     }
 
     private static PubsubMessage.Builder text(String body) {

@@ -9,12 +9,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How one consumer's deliveries end.
+ * How one consumer acks, nacks, releases or dead-letters a delivery, given the outcome of its exchange.
  *
  * @param owner who is named in a nack's reason, such as {@code Route billing}
  * @param automatic whether success is acked, or left for the route to ack
  * @param deadLetterOn the exceptions that are not worth a retry
- * @param causedByStop whether a failure, given what it threw if anything, is a stop's doing and not the message's
+ * @param causedByStop whether a stop, and not the message, caused a failure; it is given the exception, if there is one
  */
 public record AckPolicy(
         String owner,
@@ -24,13 +24,18 @@ public record AckPolicy(
 
     private static final Logger LOG = LoggerFactory.getLogger(AckPolicy.class);
 
-    /** Ends a delivery that failed before it had an exchange to route. */
+    /** Settles a delivery that failed before it had an exchange to route. */
     public void fail(Delivery delivery, Throwable exception) {
-        settle(delivery, Failure.of(exception), true);
+        settle(delivery, ExchangeFailure.of(exception), true);
     }
 
-    /** Ends a delivery. A failure that it shares with the rest of a batch may be another's fault, so is retried. */
-    void settle(Delivery delivery, @Nullable Failure failure, boolean ownFailure) {
+    /**
+     * Settles a delivery.
+     *
+     * @param ownFailure false if its whole batch failed; another message may be the cause, so it is retried whatever
+     *     the exception
+     */
+    void settle(Delivery delivery, @Nullable ExchangeFailure failure, boolean ownFailure) {
         if (failure == null) {
             if (automatic && !delivery.ack()) {
                 LOG.warn(

@@ -5,16 +5,17 @@ import org.apache.camel.ExchangePropertyKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@code circuitBreaker}. One that is open and has no fallback skips its steps, and by default lets the route go on as
- * if they had run. The message was then not tried, so it is handed back with no attempt used.
+ * The scope of a {@code circuitBreaker} step. A breaker that is open and has no fallback skips its steps, and by
+ * default lets the route go on as if they had run. The message was then not tried, so it is handed back with no attempt
+ * used.
  */
-final class CircuitBreakerStep extends Step {
+final class CircuitBreakerStep extends StepScope {
 
     private volatile boolean called;
     private volatile boolean fellBack;
     private volatile @Nullable Exception thrown;
 
-    CircuitBreakerStep(Scope parent) {
+    CircuitBreakerStep(AckScope parent) {
         super(parent);
     }
 
@@ -39,20 +40,25 @@ final class CircuitBreakerStep extends Step {
         return fellBack;
     }
 
-    /** The call has timed out. A breaker that does not record that lets the route go on as after a success. */
+    /**
+     * The call has failed after its timeout. A breaker that ignores timeouts has let the route go on as after a
+     * success.
+     */
     @Override
-    void lateCopyFailed(Failure failure) {
+    void lateCopyFailed(ExchangeFailure failure) {
         if (!fellBack && thrown == null) {
             fail(failure);
         }
     }
 
-    /** A call that ends after its timeout writes its result over the exchange, which wipes the timeout's exception. */
+    /**
+     * A call that ends after its timeout copies its result to the exchange, which erases the exception of the timeout.
+     */
     @Override
     void copyStepEnded() {
         Exception timeout = thrown;
         if (timeout != null && !fellBack && !work().hasEnded()) {
-            fail(Failure.of(timeout));
+            fail(ExchangeFailure.of(timeout));
         }
     }
 
@@ -65,9 +71,9 @@ final class CircuitBreakerStep extends Step {
         }
         if (exception != null) {
             // The route may handle it.
-            Failure.markAsRejection(exception);
+            ExchangeFailure.markAsRejection(exception);
         } else {
-            abort(exchange, Failure.REJECTED);
+            abort(exchange, ExchangeFailure.REJECTED);
         }
     }
 }

@@ -7,16 +7,16 @@ import org.apache.camel.SafeCopyProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One exchange's trip to Camel's own {@code deadLetterChannel}. If that send fails, Camel by default clears the
- * exception and completes the exchange, so the message would be acked with no copy of it left anywhere.
+ * Watches the send of one exchange to Camel's own {@code deadLetterChannel}. If that send fails, Camel by default
+ * clears the exception and completes the exchange, so the message would be acked with no copy of it left anywhere.
  */
 final class DeadLetterChannelSend implements SafeCopyProperty {
 
     private static final String PROPERTY = "CamelPubsubDeadLetterChannelSend";
 
     private final Exchange exchange;
-    /** The exception last caught before anything could have gone wrong with the channel. */
-    private @Nullable Throwable harmless;
+    /** The latest caught exception that is known not to be a failure of the channel. */
+    private @Nullable Throwable lastHarmlessException;
 
     private boolean lastSendFailed;
 
@@ -30,14 +30,14 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
             send = new DeadLetterChannelSend(exchange);
             exchange.getExchangeExtension().setSafeCopyProperty(PROPERTY, send);
         }
-        send.harmless = caught(exchange);
+        send.lastHarmlessException = caught(exchange);
         send.lastSendFailed = false;
     }
 
     static void sending(Exchange exchange) {
         DeadLetterChannelSend send = of(exchange);
         if (send != null) {
-            // A producer that throws is followed by no event.
+            // Camel sends no event after a producer throws, so the send counts as failed until sent() is called.
             send.lastSendFailed = true;
         }
     }
@@ -48,21 +48,22 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
             send.lastSendFailed = exchange.isFailed();
             if (!send.lastSendFailed) {
                 // A route behind the channel may have caught an exception of its own, which is no failure.
-                send.harmless = caught(exchange);
+                send.lastHarmlessException = caught(exchange);
             }
         }
     }
 
-    static void end(Scope scope, Exchange exchange) {
+    static void end(AckScope scope, Exchange exchange) {
         DeadLetterChannelSend send = of(exchange);
         Throwable latest = caught(exchange);
         if (send == null || latest == null || exchange.isFailed()) {
             return;
         }
-        if (send.lastSendFailed || !Objects.equals(latest, send.harmless)) {
-            // Without the exception itself: it is the channel's fault, so deadLetterOn does not apply.
-            scope.fail(new Failure(
-                    "its dead letter channel failed with " + Failure.of(latest).description()));
+        if (send.lastSendFailed || !Objects.equals(latest, send.lastHarmlessException)) {
+            // The failure has no exception, because the channel and not the message caused it, so deadLetterOn must not
+            // apply.
+            scope.fail(new ExchangeFailure("its dead letter channel failed with "
+                    + ExchangeFailure.of(latest).description()));
         }
     }
 

@@ -8,17 +8,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An {@code idempotentConsumer}. Camel forgets its key only if the exchange itself throws. After a rollback, or the
- * failure of a queued copy, the redelivery would be skipped as a duplicate and acked. So the key is removed here.
+ * The scope of an {@code idempotentConsumer} step. Camel removes its key only if the exchange itself throws. After a
+ * rollback, or the failure of a queued copy, the redelivery would be skipped as a duplicate and acked. So the key is
+ * removed here.
  */
-final class IdempotentStep extends Step {
+final class IdempotentStep extends StepScope {
 
     private static final Logger LOG = LoggerFactory.getLogger(IdempotentStep.class);
 
     private final IdempotentConsumer consumer;
     private final AtomicReference<@Nullable String> key = new AtomicReference<>();
 
-    IdempotentStep(Scope parent, IdempotentConsumer consumer) {
+    IdempotentStep(AckScope parent, IdempotentConsumer consumer) {
         super(parent);
         this.consumer = consumer;
     }
@@ -36,14 +37,15 @@ final class IdempotentStep extends Step {
             return;
         }
         boolean transacted = exchange.isTransacted();
-        Work work = (transacted ? work().outermostTransacted() : work()).hold();
+        WorkScope work = (transacted ? work().outermostTransacted() : work()).hold();
         if (work == null) {
             return;
         }
-        // Camel confirms the key when the exchange ends, or a queued copy of it.
+        // Camel confirms the key when the exchange or a queued copy of it ends, and the removal must come after that.
         work.reportOnlyWhenFinished();
         work.onOutcome(failure -> {
-            // With completionEager the key stands for the block alone, unless a rollback undoes that too.
+            // With completionEager only a failure inside the block removes the key, unless a rollback undoes the block
+            // too.
             if ((consumer.isCompletionEager() && !transacted ? failure() : failure) != null) {
                 remove(added);
             }

@@ -7,25 +7,29 @@ import org.apache.camel.ExchangePropertyKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A step that gives its copies to an aggregation strategy. A copy that has no unit of work of its own, as under
- * {@code shareUnitOfWork}, is no {@link Work}, and nothing announces its end. So it is watched from here.
+ * The scope of a step that runs copies of its exchange, its parts, and gives them to an aggregation strategy, as
+ * {@code split} does. Under {@code shareUnitOfWork} a part has no unit of work of its own, so it has no
+ * {@link WorkScope} and Camel sends no event at its end. This class watches such parts.
  */
-class PartsStep extends Step {
+class PartsStep extends StepScope {
 
     private final boolean sequential;
 
-    /** Such copies that have thrown, and what their latest step threw, if anything. Guarded by this object's monitor. */
-    private final Map<Exchange, @Nullable Exception> suspects = new HashMap<>();
+    /**
+     * The parts without a unit of work in which a step has thrown, each with what its latest step threw, if anything.
+     * Guarded by this object's monitor.
+     */
+    private final Map<Exchange, @Nullable Exception> thrownByCopy = new HashMap<>();
 
     /** @param sequential whether each part is known to end before the next begins */
-    PartsStep(Scope parent, boolean sequential) {
+    PartsStep(AckScope parent, boolean sequential) {
         super(parent);
         this.sequential = sequential;
     }
 
     @Override
     void sent(Exchange sender) {
-        Failure failure = isRunningOn(sender) ? null : Failure.of(sender);
+        ExchangeFailure failure = isRunningOn(sender) ? null : ExchangeFailure.of(sender);
         if (failure != null) {
             copyFailed(sender, failure);
         }
@@ -36,32 +40,32 @@ class PartsStep extends Step {
         if (isRunningOn(exchange)) {
             return;
         }
-        if (sequential && !suspects.containsKey(exchange)) {
-            judgeCopies();
+        if (sequential && !thrownByCopy.containsKey(exchange)) {
+            reportFailedCopies();
         }
-        if (exchange.isFailed() || suspects.containsKey(exchange)) {
-            suspects.put(exchange, exchange.getException());
+        if (exchange.isFailed() || thrownByCopy.containsKey(exchange)) {
+            thrownByCopy.put(exchange, exchange.getException());
         }
     }
 
     @Override
-    final synchronized void judgeCopies() {
-        suspects.forEach(this::judge);
-        suspects.clear();
+    final synchronized void reportFailedCopies() {
+        thrownByCopy.forEach(this::reportIfFailed);
+        thrownByCopy.clear();
     }
 
-    private void judge(Exchange copy, @Nullable Exception lastThrown) {
-        Failure failure = Failure.of(copy);
+    private void reportIfFailed(Exchange copy, @Nullable Exception lastThrown) {
+        ExchangeFailure failure = ExchangeFailure.of(copy);
         if (failure == null && lastThrown != null && !wasHandled(copy, lastThrown)) {
             // The aggregation strategy has cleared it.
-            failure = Failure.of(lastThrown);
+            failure = ExchangeFailure.of(lastThrown);
         }
         if (failure != null) {
             copyFailed(copy, failure);
         }
     }
 
-    /** Whatever handles an exception records it as caught, and leaves no mark of having given up. */
+    /** Every handler records the exception as caught, and does not mark the exchange as exhausted or as unhandled. */
     private static boolean wasHandled(Exchange copy, Exception thrown) {
         return thrown.equals(copy.getProperty(ExchangePropertyKey.EXCEPTION_CAUGHT))
                 && !copy.getExchangeExtension().isRedeliveryExhausted()

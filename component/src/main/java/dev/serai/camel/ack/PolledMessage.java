@@ -7,7 +7,10 @@ import org.apache.camel.Ordered;
 import org.apache.camel.support.SynchronizationAdapter;
 import org.jspecify.annotations.Nullable;
 
-/** A message that was polled. It is settled with the {@link Work} of the exchange that polled it. */
+/**
+ * A message that {@code pollEnrich} or a {@code ConsumerTemplate} has taken. It is settled when the exchange that
+ * polled it has finished, with all of its copies.
+ */
 public final class PolledMessage extends SynchronizationAdapter {
 
     private static final String PROPERTY = "CamelPubsubPolledMessage";
@@ -31,13 +34,13 @@ public final class PolledMessage extends SynchronizationAdapter {
      */
     public static void attach(Exchange exchange, AckPolicy policy, Delivery delivery, @Nullable Exchange poller) {
         PolledMessage polled = new PolledMessage(exchange, policy, delivery);
-        Scope scope = poller == null ? null : Scope.of(poller);
-        Work running = scope == null ? null : scope.work().hold();
+        AckScope scope = poller == null ? null : AckScope.of(poller);
+        WorkScope running = scope == null ? null : scope.work().hold();
         if (running != null) {
-            running.settles(policy, polled::settle);
+            running.onOutcomeSettle(policy, polled::settle);
             running.release();
         } else {
-            begin(poller != null ? poller : exchange).settles(policy, polled::settle);
+            begin(poller != null ? poller : exchange).onOutcomeSettle(policy, polled::settle);
         }
         if (poller != null) {
             // Camel moves this to the poller once the message is aggregated.
@@ -46,8 +49,8 @@ public final class PolledMessage extends SynchronizationAdapter {
         }
     }
 
-    private static Work begin(Exchange exchange) {
-        Work work = Work.root(exchange);
+    private static WorkScope begin(Exchange exchange) {
+        WorkScope work = WorkScope.root(exchange);
         exchange.getExchangeExtension().addOnCompletion(new SynchronizationAdapter() {
             @Override
             public void onDone(Exchange ended) {
@@ -74,8 +77,9 @@ public final class PolledMessage extends SynchronizationAdapter {
     static void afterPoll(Exchange poller) {
         if (poller.removeProperty(PROPERTY) instanceof PolledMessage polled
                 && polled.exchange.getExchangeExtension().containsOnCompletion(polled)) {
-            Failure failure = Failure.of(poller);
-            polled.settle(failure != null ? failure : new Failure("its aggregation strategy returned no exchange"));
+            ExchangeFailure failure = ExchangeFailure.of(poller);
+            polled.settle(
+                    failure != null ? failure : new ExchangeFailure("its aggregation strategy returned no exchange"));
         }
     }
 
@@ -83,11 +87,11 @@ public final class PolledMessage extends SynchronizationAdapter {
     @Override
     public void onFailure(Exchange ended) {
         if (ended.equals(exchange)) {
-            settle(Failure.of(ended));
+            settle(ExchangeFailure.of(ended));
         }
     }
 
-    private void settle(@Nullable Failure failure) {
+    private void settle(@Nullable ExchangeFailure failure) {
         if (settled.compareAndSet(false, true)) {
             policy.settle(delivery, failure, true);
         }

@@ -5,16 +5,19 @@ import org.apache.camel.Exchange;
 import org.apache.camel.RollbackExchangeException;
 import org.jspecify.annotations.Nullable;
 
-/** A {@code saga} on Camel's in-memory service. It begins a {@link Saga}, or joins the one that its exchange is in. */
-final class SagaStep extends Step {
+/**
+ * The scope of a {@code saga} step on Camel's in-memory service. It begins a {@link SagaScope}, or joins the one that
+ * its exchange is in.
+ */
+final class SagaStep extends StepScope {
 
-    private final Sagas sagas;
-    private final Saga.Actions actions;
+    private final OpenSagas sagas;
+    private final SagaScope.Actions actions;
     private @Nullable String outerId;
     private boolean joined;
-    private volatile @Nullable Saga begun;
+    private volatile @Nullable SagaScope begun;
 
-    SagaStep(Scope parent, Sagas sagas, Saga.Actions actions) {
+    SagaStep(AckScope parent, OpenSagas sagas, SagaScope.Actions actions) {
         super(parent);
         this.sagas = sagas;
         this.actions = actions;
@@ -22,13 +25,13 @@ final class SagaStep extends Step {
 
     @Override
     void before(Exchange exchange) {
-        outerId = Sagas.idOf(exchange);
+        outerId = OpenSagas.idOf(exchange);
     }
 
     /** The saga's id is known only from here on. */
     @Override
     synchronized void stepBegan(Exchange exchange) {
-        String id = Sagas.idOf(exchange);
+        String id = OpenSagas.idOf(exchange);
         if (joined || id == null) {
             return;
         }
@@ -36,7 +39,7 @@ final class SagaStep extends Step {
         if (!Objects.equals(id, outerId)) {
             begun = sagas.begin(id, this);
         }
-        Saga saga = sagas.get(id);
+        SagaScope saga = sagas.get(id);
         if (saga != null) {
             saga.expect(actions);
         }
@@ -45,11 +48,11 @@ final class SagaStep extends Step {
     /** Only an exception makes Camel compensate. Without one, it would complete a saga whose steps were cut short. */
     @Override
     void innerStepEnded(Exchange exchange) {
-        Failure failure = failure();
+        ExchangeFailure failure = failure();
         if (failure != null && exchange.isRollbackOnly() && !exchange.isFailed()) {
             Exception cutShort = new RollbackExchangeException(failure.description(), exchange);
             if (failure.rejected()) {
-                Failure.markAsRejection(cutShort);
+                ExchangeFailure.markAsRejection(cutShort);
             }
             exchange.setException(cutShort);
             // The message is delivered again, so no error handler is to take it.
@@ -60,7 +63,7 @@ final class SagaStep extends Step {
 
     @Override
     void after(Exchange exchange) {
-        Saga saga = begun;
+        SagaScope saga = begun;
         if (saga != null) {
             saga.decide(exchange.isFailed());
         }

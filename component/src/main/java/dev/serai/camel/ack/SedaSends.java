@@ -9,7 +9,7 @@ import org.apache.camel.spi.AutoMockInterceptStrategy;
 import org.apache.camel.spi.InterceptSendToEndpoint;
 import org.apache.camel.support.EndpointHelper;
 
-/** Begins the sends to {@code seda:}. It is loaded only where the application has that component. */
+/** Creates the scopes of sends to {@code seda:}. This class is loaded only if the application has that component. */
 final class SedaSends {
 
     private SedaSends() {}
@@ -19,17 +19,17 @@ final class SedaSends {
      *
      * @param target what the endpoint leads to, if it is a reference or is intercepted
      */
-    static void begin(Scope scope, Exchange exchange, Endpoint endpoint, Endpoint target) {
+    static void begin(AckScope scope, Exchange exchange, Endpoint endpoint, Endpoint target) {
         if (!(target instanceof SedaEndpoint queue) || isSkipped(endpoint) || isReplacedByMock(queue)) {
             return;
         }
         if (!waits(exchange, queue)) {
-            HandOff.begin(scope, exchange, endpoint, queue);
+            QueuedSendScope.begin(scope, exchange, endpoint, queue);
             return;
         }
-        Scope.put(exchange, new Send(scope, exchange, endpoint) {
+        AckScope.put(exchange, new SendScope(scope, exchange, endpoint) {
             @Override
-            void copyFailed(Exchange copy, Failure failure) {
+            void copyFailed(Exchange copy, ExchangeFailure failure) {
                 // Multiple consumers give no result back.
                 if (isOneOfMany(copy)) {
                     scope.copyFailed(copy, failure);
@@ -38,7 +38,10 @@ final class SedaSends {
         });
     }
 
-    /** Whether a queue made this copy for one of its multiple consumers. Only their URIs need say so. */
+    /**
+     * Whether a queue made this copy for one of its multiple consumers. The sender cannot tell, because only the
+     * consumers' URIs need have that option.
+     */
     static boolean isOneOfMany(Exchange copy) {
         return copy.getFromEndpoint() instanceof SedaEndpoint queue && queue.isMultipleConsumers();
     }

@@ -7,18 +7,18 @@ import org.apache.camel.support.UnitOfWorkHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Settles the deliveries of one consumed exchange, once, by the outcome of its {@link Work}. If some of that work never
- * reports, their leases run out.
+ * Acks or nacks the deliveries of one consumed exchange, once, when the outcome of all its work is known. If some of
+ * that work never reports its end, their leases run out.
  */
 public final class Settlement {
 
-    private final Work work;
+    private final WorkScope work;
     private final AckPolicy policy;
     private final List<Delivery> deliveries;
     private final @Nullable List<Exchange> items;
     private volatile boolean settled;
 
-    private Settlement(Work work, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items) {
+    private Settlement(WorkScope work, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items) {
         this.work = work;
         this.policy = policy;
         this.deliveries = deliveries;
@@ -26,21 +26,22 @@ public final class Settlement {
     }
 
     /**
-     * Ties deliveries to the exchange that carries them. The caller owes one call of {@link #routed} or {@link #fail}.
+     * Links deliveries to the exchange that carries them. The caller must then call {@link #routed} or {@link #fail}
+     * once.
      *
      * @param items in batch mode, each delivery's own exchange, on which the route can fail it alone
      */
     public static Settlement attach(
             Exchange exchange, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items) {
-        Work work = Work.root(exchange);
+        WorkScope work = WorkScope.root(exchange);
         Settlement settlement = new Settlement(work, policy, deliveries, items);
-        work.settles(policy, settlement::settle);
+        work.onOutcomeSettle(policy, settlement::settle);
         return settlement;
     }
 
     /** Reports that the consumer's processor has called back. */
     public void routed(Exchange exchange) {
-        // A processor that is not a route, or one that rejects the exchange at the door, starts no unit of work.
+        // No unit of work has run the completions if the processor is not a route, or rejected the exchange at once.
         UnitOfWorkHelper.doneSynchronizations(
                 exchange, exchange.getExchangeExtension().handoverCompletions());
         work.end(exchange);
@@ -48,7 +49,7 @@ public final class Settlement {
 
     /** Reports that the consumer's processor threw instead of calling back. */
     public void fail(Throwable exception) {
-        work.abandon(Failure.of(exception));
+        work.abandon(ExchangeFailure.of(exception));
     }
 
     /** Whether the outcome is decided. */
@@ -56,10 +57,10 @@ public final class Settlement {
         return settled;
     }
 
-    private void settle(@Nullable Failure failure) {
+    private void settle(@Nullable ExchangeFailure failure) {
         settled = true;
         for (int i = 0; i < deliveries.size(); i++) {
-            Failure own = items == null ? null : Failure.of(items.get(i));
+            ExchangeFailure own = items == null ? null : ExchangeFailure.of(items.get(i));
             policy.settle(deliveries.get(i), own != null ? own : failure, own != null || deliveries.size() == 1);
         }
     }

@@ -12,12 +12,12 @@ import org.apache.camel.spi.ManagementStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Wraps every step of a context's routes in a {@link TrackedProcessor}. It must be there before the first route is built,
- * since any route can be given a message's exchange. {@link StepTrackerLoader} sees to that.
+ * Wraps every step of a context's routes in a {@link TrackedProcessor}. It must be installed before the first route is
+ * built, since a consumed message can reach any route. {@link StepTrackerLoader} installs it.
  */
 public final class StepTracker implements InterceptStrategy, Ordered {
 
-    private final Sagas sagas = new Sagas();
+    private final OpenSagas sagas = new OpenSagas();
 
     private StepTracker() {}
 
@@ -27,7 +27,7 @@ public final class StepTracker implements InterceptStrategy, Ordered {
         }
     }
 
-    /** Readies a context for messages. Until then, Camel makes no events for this package's sake. */
+    /** Starts to listen to a context's exchange events. A context without a consumer is spared their cost. */
     public static synchronized void activate(CamelContext context) {
         StepTracker tracker = of(context);
         checkState(
@@ -36,10 +36,10 @@ public final class StepTracker implements InterceptStrategy, Ordered {
                         + " merge their files in META-INF/services too.",
                 StepTrackerLoader.class.getName());
         ManagementStrategy management = context.getManagementStrategy();
-        if (management.getEventNotifiers().stream().noneMatch(ExchangeWatcher.class::isInstance)) {
-            ExchangeWatcher watcher = new ExchangeWatcher(tracker.sagas);
-            watcher.start();
-            management.addEventNotifier(watcher);
+        if (management.getEventNotifiers().stream().noneMatch(ExchangeEventListener.class::isInstance)) {
+            ExchangeEventListener listener = new ExchangeEventListener(tracker.sagas);
+            listener.start();
+            management.addEventNotifier(listener);
         }
     }
 
@@ -56,7 +56,8 @@ public final class StepTracker implements InterceptStrategy, Ordered {
     public Processor wrapProcessorInInterceptors(
             CamelContext context, NamedNode node, Processor target, @Nullable Processor unwrapped) {
         return node instanceof ProcessorDefinition<?> step
-                ? new Steps(context, sagas).track(step, target, unwrapped != null ? unwrapped : target)
+                ? new TrackedProcessorFactory(context, sagas)
+                        .track(step, target, unwrapped != null ? unwrapped : target)
                 : target;
     }
 

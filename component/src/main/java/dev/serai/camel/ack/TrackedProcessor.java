@@ -11,15 +11,18 @@ import org.apache.camel.support.AsyncProcessorConverterHelper;
 import org.apache.camel.support.processor.DelegateAsyncProcessor;
 import org.jspecify.annotations.Nullable;
 
-/** A route's step. It runs as a {@link Step} for an exchange that works for a message, and untouched for any other. */
+/**
+ * The wrapper around a route's step. It runs the step in a {@link StepScope} for an exchange that processes a consumed
+ * message, and unchanged for any other.
+ */
 final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAwareProcessor, ErrorHandlerAware {
 
     private final Processor wrapped;
-    private final Function<Scope, Step> newStep;
+    private final Function<AckScope, StepScope> newStep;
     private final @Nullable AsyncProcessor refuse;
 
-    /** @param refusal why no ack may rest on this step, if none may */
-    TrackedProcessor(Processor wrapped, Function<Scope, Step> newStep, @Nullable String refusal) {
+    /** @param refusal the error message, if this step is one that is refused */
+    TrackedProcessor(Processor wrapped, Function<AckScope, StepScope> newStep, @Nullable String refusal) {
         super(wrapped);
         this.wrapped = wrapped;
         this.newStep = newStep;
@@ -32,14 +35,14 @@ final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAware
 
     @Override
     public boolean process(Exchange exchange, AsyncCallback callback) {
-        Scope scope = Scope.of(exchange);
+        AckScope scope = AckScope.of(exchange);
         if (scope == null) {
             return processor.process(exchange, callback);
         }
         scope.stepBegan(exchange);
         if (refuse != null && scope.work().decidesAnAck()) {
-            // No survey could see this at the start, as the way here was computed.
-            return new Step(scope).run(refuse, exchange, callback);
+            // The check at the start could not see this step, because the way to it was computed at run time.
+            return new StepScope(scope).run(refuse, exchange, callback);
         }
         return newStep.apply(scope).run(processor, exchange, callback);
     }

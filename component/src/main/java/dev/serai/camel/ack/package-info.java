@@ -1,11 +1,13 @@
 /**
  * Decides when a message is acked: only once all of its work is known to be done.
  *
- * <p>An exchange that works for a message carries a {@link dev.serai.camel.ack.Scope}, which its copies inherit. Every
- * unit of work is counted from its start to its end as a {@code Work}, every step runs as a {@code Step} that passes on
- * the failures of its copies, and a copy that waits on a queue is counted by a {@code HandOff}. Whatever never reports
- * keeps the message unacked. {@code Patterns} and {@code Destinations} list what can be followed in this way, and
- * anything else is refused.
+ * <p>An exchange that processes a message carries an {@code AckScope}, which its copies inherit. A {@code WorkScope}
+ * counts each unit of work from its start to its end. A {@code StepScope} passes the failures of a step's copies on to
+ * its exchange. A {@code QueuedSendScope} counts a copy while it waits on a queue. Work that never reports its end
+ * keeps the message unacked.
+ *
+ * <p>{@code PatternRules} and {@code EndpointRules} say which steps and endpoints can be followed in this way, and
+ * {@code RouteChecker} refuses a route that has any other.
  *
  * <p>None of this is API.
  */

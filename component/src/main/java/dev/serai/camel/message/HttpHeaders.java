@@ -13,8 +13,9 @@ import org.apache.camel.Message;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The well-known names that hold a credential, or only describe how an HTTP message travelled. Camel's HTTP consumers
- * make a header of each header, query parameter and form field, and its HTTP producers send every header on.
+ * The well-known HTTP headers that hold a credential, or only describe the transport. They must be filtered, because
+ * Camel's HTTP consumers make a header of each header, query parameter and form field, and its HTTP producers send
+ * every header on.
  */
 public final class HttpHeaders {
 
@@ -33,7 +34,7 @@ public final class HttpHeaders {
             Private-Token X-Gitlab-Token X-Vault-Token X-Shopify-Access-Token X-Telegram-Bot-Api-Secret-Token
             """);
 
-    /** Those of a connection, a client, a proxy and a response, each after a blank line. */
+    /** The headers that describe a connection, a client, a proxy and a response. Blank lines separate these groups. */
     private static final Set<String> TRANSPORT = names("""
             Content-Length Transfer-Encoding TE Keep-Alive Proxy-Connection HTTP2-Settings Max-Forwards Early-Data
             Cache-Control Pragma If-Match If-None-Match If-Modified-Since If-Unmodified-Since If-Range
@@ -61,7 +62,9 @@ public final class HttpHeaders {
             "Sec-WebSocket-",
             "Access-Control-");
 
-    /** Applications use these words too, as in {@code priority=high}, so they count only with a value of HTTP's. */
+    /**
+     * Applications use these names too, as in {@code priority=high}, so they count only with a value in HTTP's form.
+     */
     private static final Map<String, Pattern> COMMON_WORDS = ImmutableSortedMap.<String, Pattern>orderedBy(
                     CASE_INSENSITIVE_ORDER)
             .put("Connection", startingWith("(close|keep-alive|upgrade|te)\\s*(,|$)"))
@@ -73,7 +76,10 @@ public final class HttpHeaders {
             .put("Via", startingWith("(HTTP/)?\\d(\\.\\d)? \\S"))
             .buildOrThrow();
 
-    /** An application's own value for these can have HTTP's form too, so they count only in a message of HTTP's. */
+    /**
+     * An application's own value for these can have HTTP's form too, so they count only in a message that came over
+     * HTTP.
+     */
     private static final Map<String, Pattern> AMBIGUOUS_WORDS = ImmutableSortedMap.<String, Pattern>orderedBy(
                     CASE_INSENSITIVE_ORDER)
             .put("Accept", startingWith("[\\w*]+/[\\w*]"))
@@ -108,7 +114,9 @@ public final class HttpHeaders {
         return isRequest(message) || message.getHeader(Exchange.HTTP_RESPONSE_CODE) != null;
     }
 
-    /** Whether an HTTP consumer made a message. The second header outlasts {@code removeHeaders("Camel*")}. */
+    /**
+     * Whether an HTTP consumer made a message. {@code User-Agent} shows it even after {@code removeHeaders("Camel*")}.
+     */
     private static boolean isRequest(Message message) {
         return message.getHeader(Exchange.HTTP_URL) != null || message.getHeader("User-Agent") != null;
     }

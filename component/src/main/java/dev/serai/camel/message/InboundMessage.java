@@ -4,14 +4,13 @@ import com.google.protobuf.Timestamp;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Delivery;
-import dev.serai.camel.PubsubConstants;
 import java.time.Instant;
 import java.util.Map;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultMessage;
 import org.jspecify.annotations.Nullable;
 
-/** A delivery as a Camel message. Its headers are made at first use, so a route that reads none pays for none. */
+/** A delivery as a Camel message. Its headers are made at their first use, which saves that work if none is read. */
 public final class InboundMessage extends DefaultMessage {
 
     /**
@@ -21,16 +20,16 @@ public final class InboundMessage extends DefaultMessage {
      * @param filter which attributes must not become headers
      * @param reasonOnly whether only the attributes that explain a dead letter become headers
      */
-    public record Source(String subscription, PubsubHeaderFilterStrategy filter, boolean reasonOnly) {}
+    public record Settings(String subscription, PubsubHeaderFilterStrategy filter, boolean reasonOnly) {}
 
-    private final Source source;
+    private final Settings settings;
     private final Delivery delivery;
     private final @Nullable Object acknowledge;
 
     /** Creates the message for an exchange, with the handle that settles it if the route is to do that. */
-    public InboundMessage(Exchange exchange, Source source, Delivery delivery, @Nullable Object acknowledge) {
+    public InboundMessage(Exchange exchange, Settings settings, Delivery delivery, @Nullable Object acknowledge) {
         super(exchange);
-        this.source = source;
+        this.settings = settings;
         this.delivery = delivery;
         this.acknowledge = acknowledge;
         setMessageId(delivery.messageId());
@@ -50,32 +49,32 @@ public final class InboundMessage extends DefaultMessage {
         Instant published = PubsubConverter.toInstant(time);
 
         headers.put(Exchange.MESSAGE_TIMESTAMP, published.toEpochMilli());
-        headers.put(PubsubConstants.MESSAGE_ID, message.getMessageId());
-        headers.put(PubsubConstants.PUBLISH_TIME, published);
-        headers.put(PubsubConstants.DELIVERY_ATTEMPT, delivery.attempt());
-        headers.put(PubsubConstants.ATTRIBUTES, attributes);
-        headers.put(PubsubConstants.SUBSCRIPTION, source.subscription());
-        headers.put(GoogleHeaders.MESSAGE_ID, message.getMessageId());
-        headers.put(GoogleHeaders.PUBLISH_TIME, time);
-        headers.put(GoogleHeaders.DELIVERY_ATTEMPT, delivery.attempt());
-        headers.put(GoogleHeaders.ATTRIBUTES, attributes);
+        headers.put(HeaderNames.MESSAGE_ID, message.getMessageId());
+        headers.put(HeaderNames.PUBLISH_TIME, published);
+        headers.put(HeaderNames.DELIVERY_ATTEMPT, delivery.attempt());
+        headers.put(HeaderNames.ATTRIBUTES, attributes);
+        headers.put(HeaderNames.SUBSCRIPTION, settings.subscription());
+        headers.put(GoogleHeaderNames.MESSAGE_ID, message.getMessageId());
+        headers.put(GoogleHeaderNames.PUBLISH_TIME, time);
+        headers.put(GoogleHeaderNames.DELIVERY_ATTEMPT, delivery.attempt());
+        headers.put(GoogleHeaderNames.ATTRIBUTES, attributes);
         if (!message.getOrderingKey().isEmpty()) {
-            headers.put(PubsubConstants.ORDERING_KEY, message.getOrderingKey());
+            headers.put(HeaderNames.ORDERING_KEY, message.getOrderingKey());
         }
         if (acknowledge != null) {
-            headers.put(PubsubConstants.ACKNOWLEDGE, acknowledge);
-            headers.put(GoogleHeaders.ACKNOWLEDGE, acknowledge);
+            headers.put(HeaderNames.ACKNOWLEDGE, acknowledge);
+            headers.put(GoogleHeaderNames.ACKNOWLEDGE, acknowledge);
         }
     }
 
     private ReceivedAttributes copyAttributes(PubsubMessage message, Map<String, Object> headers) {
         Map<String, String> attributes = message.getAttributesMap();
-        ReceivedAttributes received = new ReceivedAttributes(message, source.filter());
+        ReceivedAttributes received = new ReceivedAttributes(message, settings.filter());
         attributes.forEach((key, value) -> {
-            if (source.filter().applyFilterToExternalHeaders(key, value, getExchange())) {
+            if (settings.filter().applyFilterToExternalHeaders(key, value, getExchange())) {
                 return;
             }
-            if (source.reasonOnly() && !key.startsWith(DeadLetterAttributes.PREFIX)) {
+            if (settings.reasonOnly() && !key.startsWith(DeadLetterAttributes.PREFIX)) {
                 received.addHeaderless(key, value, null);
                 return;
             }
@@ -85,8 +84,8 @@ public final class InboundMessage extends DefaultMessage {
                 received.addHeaderless(key, value, taken);
             }
         });
-        if (!source.reasonOnly()) {
-            TraceContext.toHeaders(attributes, headers, source.filter(), getExchange());
+        if (!settings.reasonOnly()) {
+            TraceContext.toHeaders(attributes, headers, settings.filter(), getExchange());
         }
         return received;
     }

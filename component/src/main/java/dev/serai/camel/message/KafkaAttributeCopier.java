@@ -10,8 +10,8 @@ import java.util.Objects;
 import java.util.function.BiPredicate;
 
 /**
- * Carries the attributes in which the Kafka bridge keeps a record's key, headers and null value from a consumed message
- * to a published one. They cannot travel as headers, since {@code kafka.key} would steer a {@code kafka:} endpoint.
+ * Copies the {@link KafkaAttributes} of a record's key, headers and null value from a consumed message to a published
+ * one. They cannot travel as Camel headers, since a {@code kafka:} endpoint would act on {@code kafka.key}.
  */
 final class KafkaAttributeCopier {
 
@@ -27,7 +27,7 @@ final class KafkaAttributeCopier {
     }
 
     /**
-     * Adds to a finished message those that are still true of it.
+     * Adds to an otherwise complete message the attributes that still describe it correctly.
      *
      * @param userAllows whether the user's own filters pass a name and its value
      * @param publishable whether a record's header, by its name and value, may be published
@@ -49,7 +49,7 @@ final class KafkaAttributeCopier {
         copier.copyHeaders(publishable);
     }
 
-    /** The list has an entry for each header, and the bridge out skips one whose value is missing. */
+    /** The list is copied whole. A bridge to Kafka skips a header whose value is missing. */
     private void copyHeaders(BiPredicate<String, String> publishable) {
         LongAttributes.partNames(KafkaAttributes.HEADERS, attributes).forEach(this::copy);
         String list = Objects.requireNonNullElse(LongAttributes.read(KafkaAttributes.HEADERS, attributes), "");
@@ -67,7 +67,9 @@ final class KafkaAttributeCopier {
         }
     }
 
-    /** Of a repeated header the route sees the last value, and what it does to that it does to all. */
+    /**
+     * A route sees only the last value of a repeated header. If it changes or removes that, the earlier ones go too.
+     */
     private boolean isChanged(String name) {
         String consumed = attributes.get(name);
         return consumed != null && !consumed.equals(result.getAttributesMap().get(name));
@@ -78,7 +80,7 @@ final class KafkaAttributeCopier {
         try {
             return URLDecoder.decode(encoded, UTF_8);
         } catch (IllegalArgumentException e) {
-            // No bridge wrote this list. A bridge out will quarantine the message, which need not fail here too.
+            // No bridge wrote this list. A bridge to Kafka will quarantine the message, so it need not fail here too.
             return encoded;
         }
     }

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** ASCII text that may outgrow the attribute NAME, and then goes on in NAME.1, NAME.2 and so forth. */
+/** Stores ASCII text that may be too long for the attribute NAME, and then continues in NAME.1, NAME.2 and so on. */
 public final class LongAttributes {
 
     private static final Splitter PARTS = Splitter.fixedLength(MAX_ATTRIBUTE_VALUE_BYTES);

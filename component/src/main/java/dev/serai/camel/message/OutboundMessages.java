@@ -6,7 +6,6 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.internal.rules.MessageRules;
-import dev.serai.camel.PubsubConstants;
 import java.io.IOException;
 import java.net.URI;
 import java.time.ZoneId;
@@ -30,8 +29,10 @@ import org.slf4j.LoggerFactory;
 /** Makes the messages that an exchange publishes, and gives it their ids. The broker checks the limits. */
 public final class OutboundMessages {
 
-    /** The attribute of a message that has no other and no data, which Pub/Sub would refuse. */
-    static final String EMPTY = "serai.empty";
+    /**
+     * The attribute that is added to a message with no data and no other attribute, since Pub/Sub refuses an empty one.
+     */
+    static final String EMPTY_MARKER = "serai.empty";
 
     private static final Logger LOG = LoggerFactory.getLogger(OutboundMessages.class);
     private static final int MAX_WARNINGS = 100;
@@ -59,7 +60,7 @@ public final class OutboundMessages {
                 TraceContext own = TraceContext.ofHeaders(part, filter, exchange);
                 messages.add(convert(part, own != null ? own : trace, exchange));
             } else if (element instanceof PubsubMessage ready) {
-                messages.add(trace == null ? ready : trace.orOwnOf(ready));
+                messages.add(trace == null ? ready : trace.addIfAbsent(ready));
             } else {
                 throw new IllegalArgumentException("A list is published as a batch of exchanges or messages, but this"
                         + " one holds "
@@ -77,7 +78,7 @@ public final class OutboundMessages {
             setId(message, ids.get(0));
             return;
         }
-        message.setHeader(PubsubConstants.MESSAGE_IDS, ids);
+        message.setHeader(HeaderNames.MESSAGE_IDS, ids);
         int index = 0;
         for (Object element : batch) {
             String id = ids.get(index++);
@@ -89,8 +90,8 @@ public final class OutboundMessages {
     }
 
     private static void setId(Message message, String id) {
-        message.setHeader(PubsubConstants.MESSAGE_ID, id);
-        message.setHeader(GoogleHeaders.MESSAGE_ID, id);
+        message.setHeader(HeaderNames.MESSAGE_ID, id);
+        message.setHeader(GoogleHeaderNames.MESSAGE_ID, id);
     }
 
     private static @Nullable Message camelMessage(@Nullable Object element) {
@@ -103,9 +104,9 @@ public final class OutboundMessages {
     private PubsubMessage convert(Message message, @Nullable TraceContext trace, Exchange exchange)
             throws IOException, InvalidPayloadException {
         if (message.getBody() instanceof PubsubMessage ready) {
-            return trace == null ? ready : trace.orOwnOf(ready);
+            return trace == null ? ready : trace.addIfAbsent(ready);
         }
-        PubsubMessage.Builder result = PubsubMessage.newBuilder().setData(Bodies.data(message));
+        PubsubMessage.Builder result = PubsubMessage.newBuilder().setData(BodyConverter.data(message));
         if (message.hasHeaders()) {
             putHeaders(message.getHeaders(), result, Objects.requireNonNullElse(message.getExchange(), exchange));
         }
@@ -113,18 +114,18 @@ public final class OutboundMessages {
             trace.addTo(result);
         }
         if (result.getData().isEmpty() && result.getAttributesCount() == 0) {
-            result.putAttributes(EMPTY, "true");
+            result.putAttributes(EMPTY_MARKER, "true");
         }
         return result.build();
     }
 
     private void putHeaders(Map<String, Object> headers, PubsubMessage.Builder result, Exchange exchange) {
-        putMap(GoogleHeaders.ATTRIBUTES, headers, result, exchange);
-        putMap(PubsubConstants.ATTRIBUTES, headers, result, exchange);
+        putMap(GoogleHeaderNames.ATTRIBUTES, headers, result, exchange);
+        putMap(HeaderNames.ATTRIBUTES, headers, result, exchange);
         headers.forEach((name, value) -> putHeader(name, value, result, exchange));
-        // A consumer sets only our header, so Google's is the route's own choice.
-        Object key = headers.get(GoogleHeaders.ORDERING_KEY);
-        key = key != null ? key : headers.get(PubsubConstants.ORDERING_KEY);
+        // A consumer sets only CamelPubsubOrderingKey, so Google's header comes from the route and takes precedence.
+        Object key = headers.get(GoogleHeaderNames.ORDERING_KEY);
+        key = key != null ? key : headers.get(HeaderNames.ORDERING_KEY);
         if (key != null) {
             result.setOrderingKey(requireText(key, "The ordering key"));
         }
@@ -136,9 +137,9 @@ public final class OutboundMessages {
 
     /** A route that only adds attributes, with a map of its own, leaves the consumed ones in Google's header. */
     private void addKafkaRecord(Map<String, Object> headers, PubsubMessage.Builder result, Exchange exchange) {
-        Object attributes = headers.get(PubsubConstants.ATTRIBUTES);
+        Object attributes = headers.get(HeaderNames.ATTRIBUTES);
         if (attributes != null && !(attributes instanceof ReceivedAttributes)) {
-            attributes = headers.get(GoogleHeaders.ATTRIBUTES);
+            attributes = headers.get(GoogleHeaderNames.ATTRIBUTES);
         }
         if (attributes instanceof ReceivedAttributes received) {
             received.addKafkaRecordTo(result, filter, exchange);
@@ -205,7 +206,7 @@ public final class OutboundMessages {
         return text;
     }
 
-    /** The text of a value that has one beyond doubt. Any other object's toString() could hold anything. */
+    /** The text of a value of a well-known type, or else null. Any other object's toString() could hold anything. */
     @SuppressWarnings("JavaUtilDate") // Other components still put them in headers.
     private static @Nullable String text(Object value) {
         if (value instanceof CharSequence

@@ -13,25 +13,29 @@ import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps attributes from steering Camel or an HTTP call, and credentials, HTTP's transport headers and provenance from
- * becoming attributes. Camel's headers ignore letter case, so every comparison here does too, in any locale.
+ * The built-in filter between headers and attributes. It keeps a publisher's attributes from controlling Camel or an
+ * HTTP call. It also keeps credentials, HTTP's transport headers and a bridge's marks of origin from being published.
+ * Camel's headers ignore letter case, so every comparison here does too, in any locale.
  */
 public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
 
     /** The last is the header in which Camel's core keeps the saga that an exchange takes part in. */
-    private static final List<String> STEERING_PREFIXES =
+    private static final List<String> CONTROL_PREFIXES =
             List.of("camel", "org.apache.camel.", KafkaAttributes.PREFIX, "Long-Running-Action");
 
     private static final List<String> GOOGLE_PREFIXES = List.of("goog", "x-goog");
 
-    /** These say where a bridge's copy came from, and no bridge takes a message back to there. */
-    private static final Set<String> PROVENANCE = ImmutableSortedSet.orderedBy(String.CASE_INSENSITIVE_ORDER)
+    /**
+     * These say where a bridge's copy came from. A bridge never sends a message back to its origin, so a route's result
+     * must not inherit them.
+     */
+    private static final Set<String> ORIGIN_ATTRIBUTES = ImmutableSortedSet.orderedBy(String.CASE_INSENSITIVE_ORDER)
             .add("serai.sourceId", "serai.origin", "kinesis.streamId")
             .build();
 
     private final Set<String> allowed = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final boolean includeGoogle;
-    private final @Nullable HeaderFilterStrategy further;
+    private final @Nullable HeaderFilterStrategy userFilter;
 
     /** Creates the filter that an endpoint has by default. */
     public PubsubHeaderFilterStrategy() {
@@ -43,13 +47,13 @@ public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
      *
      * @param allowed names that pass both ways in spite of the built-in rules
      * @param includeGoogle whether {@code goog…} and {@code x-goog…} names pass
-     * @param further a filter for what passes this one
+     * @param userFilter a filter for what passes this one
      */
     public PubsubHeaderFilterStrategy(
-            Collection<String> allowed, boolean includeGoogle, @Nullable HeaderFilterStrategy further) {
+            Collection<String> allowed, boolean includeGoogle, @Nullable HeaderFilterStrategy userFilter) {
         this.allowed.addAll(allowed);
         this.includeGoogle = includeGoogle;
-        this.further = further;
+        this.userFilter = userFilter;
     }
 
     @Override
@@ -60,7 +64,7 @@ public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
     @Override
     public boolean applyFilterToCamelHeaders(String name, @Nullable Object value, Exchange exchange) {
         boolean listed = passesNeitherWay(name, value)
-                || PROVENANCE.contains(name)
+                || ORIGIN_ATTRIBUTES.contains(name)
                 || HttpHeaders.isTransportIn(exchange.getMessage(), name, value);
         return (listed && !allowed.contains(name))
                 || MessageRules.isReservedAttribute(name)
@@ -68,17 +72,17 @@ public final class PubsubHeaderFilterStrategy implements HeaderFilterStrategy {
     }
 
     boolean userFiltersIn(String name, @Nullable Object value, Exchange exchange) {
-        return further != null && further.applyFilterToExternalHeaders(name, value, exchange);
+        return userFilter != null && userFilter.applyFilterToExternalHeaders(name, value, exchange);
     }
 
     boolean userFiltersOut(String name, @Nullable Object value, Exchange exchange) {
-        return further != null && further.applyFilterToCamelHeaders(name, value, exchange);
+        return userFilter != null && userFilter.applyFilterToCamelHeaders(name, value, exchange);
     }
 
     private boolean passesNeitherWay(String name, @Nullable Object value) {
-        return startsWithAny(name, STEERING_PREFIXES)
+        return startsWithAny(name, CONTROL_PREFIXES)
                 || (!includeGoogle && startsWithAny(name, GOOGLE_PREFIXES))
-                || name.equalsIgnoreCase(OutboundMessages.EMPTY)
+                || name.equalsIgnoreCase(OutboundMessages.EMPTY_MARKER)
                 || HttpHeaders.CREDENTIALS.contains(name)
                 || HttpHeaders.isTransport(name, value);
     }

@@ -12,8 +12,8 @@ import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A consumed message's attributes, read-only. A producer knows this type and goes by the headers instead, so that what
- * a route removed or changed does not come back.
+ * A consumed message's attributes, read-only. A producer recognizes this class, and publishes the headers in its place,
+ * so that an attribute whose header the route removed or changed does not come back.
  */
 final class ReceivedAttributes extends AbstractMap<String, String> {
 

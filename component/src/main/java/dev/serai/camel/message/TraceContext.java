@@ -11,8 +11,8 @@ import org.apache.camel.spi.HeaderFilterStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A W3C trace context. Camel's tracers keep it in the headers {@code traceparent} and {@code tracestate}, and Google's
- * clients in attributes of those names after {@code googclient_}.
+ * A W3C trace context. Camel's tracers keep it in the headers {@code traceparent} and {@code tracestate}. Google's
+ * clients keep it in attributes of the same names with the prefix {@code googclient_}.
  */
 record TraceContext(String parent, @Nullable String state) {
 
@@ -40,7 +40,7 @@ record TraceContext(String parent, @Nullable String state) {
                 : new TraceContext(parent, null);
     }
 
-    /** Gives a consumer the publisher's context. Plain attributes of the headers' names may be older, so they yield. */
+    /** Gives a consumer the publisher's context. It replaces attributes without the prefix, which may be older. */
     static void toHeaders(
             Map<String, String> attributes,
             Map<String, Object> headers,
@@ -61,7 +61,10 @@ record TraceContext(String parent, @Nullable String state) {
         }
     }
 
-    /** Adds it to a message that was built from headers. What does not fit is left out: a trace fails no publish. */
+    /**
+     * Adds it to a message that was built from headers. What does not fit is left out, so that tracing never fails a
+     * publish.
+     */
     void addTo(PubsubMessage.Builder message) {
         message.removeAttributes(PARENT_ATTRIBUTE).removeAttributes(STATE_ATTRIBUTE);
         if (message.getAttributesCount() + (state == null ? 1 : 2) > MessageRules.MAX_ATTRIBUTES) {
@@ -71,7 +74,7 @@ record TraceContext(String parent, @Nullable String state) {
     }
 
     /** A finished message with this context, unless it has one of its own. */
-    PubsubMessage orOwnOf(PubsubMessage message) {
+    PubsubMessage addIfAbsent(PubsubMessage message) {
         if (message.containsAttributes(PARENT_ATTRIBUTE)) {
             return message;
         }

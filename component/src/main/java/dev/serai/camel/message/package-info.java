@@ -1,4 +1,4 @@
-/** Turns Pub/Sub's messages into Camel's, and back. */
+/** Turns Pub/Sub's messages into Camel's, and back. None of this is API. */
 @NullMarked
 package dev.serai.camel.message;
 

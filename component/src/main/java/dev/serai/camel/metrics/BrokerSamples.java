@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** A broker's overview as samples, named after Cloud Monitoring's metrics where it has one. One thread calls it. */
 final class BrokerSamples implements Supplier<List<Sample>> {
 
-    static final Duration PATIENCE = Duration.ofSeconds(2);
+    static final Duration OVERVIEW_TIMEOUT = Duration.ofSeconds(2);
 
     private static final String SUBSCRIPTION = "serai.subscription.";
     private static final String TOPIC = "serai.topic.";
@@ -64,7 +64,8 @@ final class BrokerSamples implements Supplier<List<Sample>> {
     private static final Metric DUPLICATES =
             counter(SUBSCRIPTION + "duplicate_message_count", "Messages acked unprocessed as duplicates");
 
-    // Micrometer has no histogram that others fill, so each bucket is a counter, which histogram_quantile accepts.
+    // Micrometer cannot show a histogram that was counted elsewhere. So each bucket is a counter, which Prometheus's
+    // histogram_quantile accepts.
     private static final Metric ACKS_WITHIN =
             counter(SUBSCRIPTION + "ack_latencies", "Acks that came at most le seconds after their delivery");
     private static final Metric ACK_TIME =
@@ -76,10 +77,10 @@ final class BrokerSamples implements Supplier<List<Sample>> {
 
     private final Broker broker;
     private final Supplier<String> component;
-    private CompletableFuture<?> asked = CompletableFuture.completedFuture(null);
+    private CompletableFuture<?> lastRequest = CompletableFuture.completedFuture(null);
 
     /** Kept through an outage, so that an alert on a backlog does not resolve because the broker has failed. */
-    private volatile @Nullable Overview last;
+    private volatile @Nullable Overview lastOverview;
 
     BrokerSamples(Broker broker, Supplier<String> component) {
         this.broker = broker;
@@ -94,7 +95,7 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         List<Sample> samples = new ArrayList<>();
         samples.add(UP.of(labels, answers && health != BrokerHealth.State.DOWN ? 1 : 0));
         samples.add(REFUSING.of(labels, health == BrokerHealth.State.REFUSING_PUBLISHES ? 1 : 0));
-        Overview overview = last;
+        Overview overview = lastOverview;
         if (overview != null) {
             Overview.Disk disk = overview.disk();
             if (disk != null) {
@@ -107,29 +108,31 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         return samples;
     }
 
-    /** A broker that has yet to answer is not asked again, so questions do not pile up behind a hung disk. */
+    /** A broker that has yet to answer is not lastRequest again, so questions do not pile up behind a hung disk. */
     private boolean fetchOverview() {
-        if (!asked.isDone()) {
+        if (!lastRequest.isDone()) {
             return false;
         }
-        asked = broker.admin().overview(Broker.ALL_PROJECTS).thenAccept(overview -> last = overview);
-        return asked.handle((done, failure) -> failure == null)
-                .completeOnTimeout(false, PATIENCE.toMillis(), MILLISECONDS)
+        lastRequest = broker.admin().overview(Broker.ALL_PROJECTS).thenAccept(overview -> lastOverview = overview);
+        return lastRequest
+                .handle((done, failure) -> failure == null)
+                .completeOnTimeout(false, OVERVIEW_TIMEOUT.toMillis(), MILLISECONDS)
                 .join();
     }
 
-    private static void addTopic(Overview.TopicReport topic, List<String> broker, List<Sample> samples) {
+    private static void addTopic(Overview.TopicReport topic, List<String> brokerLabels, List<Sample> samples) {
         TopicName name = TopicName.parse(topic.settings().getName());
-        List<String> labels = with(broker, "project_id", name.getProject(), "topic_id", name.getTopic());
+        List<String> labels = with(brokerLabels, "project_id", name.getProject(), "topic_id", name.getTopic());
         TopicStatus status = topic.status();
         samples.add(PUBLISHED.of(labels, (double) status.published()));
         samples.add(UNRECEIVED.of(labels, (double) status.unreceived()));
         samples.add(STORED.of(labels, (double) status.storedBytes()));
     }
 
-    private static void addSubscription(SubscriptionReport report, List<String> broker, List<Sample> samples) {
+    private static void addSubscription(SubscriptionReport report, List<String> brokerLabels, List<Sample> samples) {
         SubscriptionName name = SubscriptionName.parse(report.settings().getName());
-        List<String> labels = with(broker, "project_id", name.getProject(), "subscription_id", name.getSubscription());
+        List<String> labels =
+                with(brokerLabels, "project_id", name.getProject(), "subscription_id", name.getSubscription());
         SubscriptionStatus status = report.status();
         samples.add(BACKLOG.of(labels, (double) status.backlogMessages()));
         samples.add(BACKLOG_BYTES.of(labels, (double) status.backlogBytes()));

@@ -75,7 +75,7 @@ public final class Meters {
         add("broker", new BrokerSamples(broker, this::componentName));
     }
 
-    /** For the component, before it closes its broker. */
+    /** Removes the meters. The component calls this before it closes its broker. */
     public void stop() {
         if (watch != null) {
             watch.close();
@@ -95,7 +95,10 @@ public final class Meters {
         return all;
     }
 
-    /** It tells apart two brokers in one application. Camel may start a component before it files it under its name. */
+    /**
+     * The name tells apart two brokers in one application. It is looked up late, since Camel may start a component
+     * before it registers its name.
+     */
     private String componentName() {
         CamelContext camel = component.getCamelContext();
         return camel.getComponentNames().stream()

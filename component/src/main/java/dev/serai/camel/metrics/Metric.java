@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
  * Something that is measured.
  *
  * @param name in Micrometer's form, such as {@code serai.bridge.up}
- * @param counts whether it is a total that only grows
+ * @param isCounter whether it is a total that only grows
  */
-public record Metric(String name, String description, boolean counts) {
+public record Metric(String name, String description, boolean isCounter) {
 
     /**
-     * The value of a metric for one thing, now.
+     * The present value of a metric for one topic, subscription or other thing.
      *
-     * @param labels which thing: a name, its value, a name, its value
+     * @param labels the names and values of its labels, in turns
      * @param value {@code NaN} if there is none
      */
     public record Sample(Metric metric, List<String> labels, double value) {}

@@ -38,17 +38,17 @@ final class MicrometerBinding implements AutoCloseable {
     static final Duration FRESH_FOR = Duration.ofSeconds(1);
 
     private static final Logger LOG = LoggerFactory.getLogger(MicrometerBinding.class);
-    private static final Duration PATIENCE = BrokerSamples.PATIENCE.plusSeconds(1);
+    private static final Duration FETCH_TIMEOUT = BrokerSamples.OVERVIEW_TIMEOUT.plusSeconds(1);
 
     /** Lets a burst of new subscriptions share one fetch. */
-    private static final long GATHER_MILLIS = 200;
+    private static final long REFRESH_DELAY_MILLIS = 200;
 
     private record Series(Metric metric, List<String> labels) {}
 
     /** The meters of one registry. */
-    private record Bound(MeterRegistry registry, Map<Series, Meter> meters) {}
+    private record RegistryMeters(MeterRegistry registry, Map<Series, Meter> meters) {}
 
-    private final List<Bound> bound;
+    private final List<RegistryMeters> registries;
     private final Supplier<List<Sample>> source;
     private final ScheduledExecutorService thread;
     private final Clock clock;
@@ -61,13 +61,13 @@ final class MicrometerBinding implements AutoCloseable {
     private Future<?> fetch = CompletableFuture.completedFuture(null);
     private long freshUntilNanos;
 
-    MicrometerBinding(Set<MeterRegistry> registries, Supplier<List<Sample>> source, ScheduledExecutorService thread) {
-        this.bound = registries.stream()
-                .map(registry -> new Bound(registry, new HashMap<>()))
+    MicrometerBinding(Set<MeterRegistry> targets, Supplier<List<Sample>> source, ScheduledExecutorService thread) {
+        this.registries = targets.stream()
+                .map(registry -> new RegistryMeters(registry, new HashMap<>()))
                 .toList();
         this.source = source;
         this.thread = thread;
-        clock = bound.get(0).registry().config().clock();
+        clock = registries.get(0).registry().config().clock();
         freshUntilNanos = clock.monotonicTime();
     }
 
@@ -99,7 +99,7 @@ final class MicrometerBinding implements AutoCloseable {
                             refreshDue.set(false);
                             refresh();
                         },
-                        GATHER_MILLIS,
+                        REFRESH_DELAY_MILLIS,
                         MILLISECONDS);
             } catch (RejectedExecutionException closed) {
                 LOG.trace("The meters are closed", closed);
@@ -127,7 +127,7 @@ final class MicrometerBinding implements AutoCloseable {
     private void awaitRefresh() {
         try {
             fetch = thread.submit(this::refresh);
-            fetch.get(PATIENCE.toNanos(), NANOSECONDS);
+            fetch.get(FETCH_TIMEOUT.toNanos(), NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException | RejectedExecutionException e) {
@@ -151,20 +151,20 @@ final class MicrometerBinding implements AutoCloseable {
     }
 
     private void keepMetersOf(Set<Series> wanted) {
-        for (Bound to : bound) {
-            for (Series series : List.copyOf(to.meters().keySet())) {
+        for (RegistryMeters each : registries) {
+            for (Series series : List.copyOf(each.meters().keySet())) {
                 if (!wanted.contains(series)) {
-                    to.registry().remove(to.meters().remove(series));
+                    each.registry().remove(each.meters().remove(series));
                 }
             }
-            wanted.forEach(series -> to.meters().computeIfAbsent(series, added -> register(added, to.registry())));
+            wanted.forEach(series -> each.meters().computeIfAbsent(series, added -> register(added, each.registry())));
         }
     }
 
     private Meter register(Series series, MeterRegistry registry) {
         Metric metric = series.metric();
         String[] tags = series.labels().toArray(String[]::new);
-        return metric.counts()
+        return metric.isCounter()
                 ? FunctionCounter.builder(metric.name(), this, binding -> binding.read(series))
                         .description(metric.description())
                         .tags(tags)

@@ -1,4 +1,4 @@
-/** The broker's figures as Micrometer meters. Only one class knows Micrometer, which is optional. */
+/** The broker's figures as meters. Only one class knows Micrometer, which is optional. None of this is API. */
 @NullMarked
 package dev.serai.camel.metrics;
 

@@ -40,7 +40,7 @@ final class PubsubAutoConfiguration {
         };
     }
 
-    /** Sources spell one option in different ways, and the first to give it has precedence. */
+    /** Property sources spell one option in different ways. The first source that has it takes precedence. */
     private static Map<String, Object> options(Environment environment) {
         Map<String, Object> options = new LinkedHashMap<>();
         Binder.get(environment)

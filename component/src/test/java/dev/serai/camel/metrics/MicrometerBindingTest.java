@@ -1,7 +1,7 @@
 package dev.serai.camel.metrics;
 
+import static dev.serai.camel.testing.RouteTestSupport.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.serai.camel.metrics.Metric.Sample;
 import io.micrometer.core.instrument.Gauge;
@@ -34,7 +34,7 @@ class MicrometerBindingTest {
     @BeforeEach
     void register() {
         binding.refreshSoon();
-        await().until(() -> registry.getMeters().size() == METERS);
+        eventually(() -> registry.getMeters().size() == METERS);
     }
 
     @AfterEach
@@ -59,7 +59,7 @@ class MicrometerBindingTest {
 
         answers.release(METERS);
 
-        await().untilAsserted(() -> assertThat(scrape()).allMatch(value -> value > 2));
+        eventually(() -> scrape().stream().allMatch(value -> value > 2));
     }
 
     private List<Sample> fetch() {

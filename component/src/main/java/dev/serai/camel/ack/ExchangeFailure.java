@@ -1,0 +1,109 @@
+package dev.serai.camel.ack;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.MapMaker;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import org.apache.camel.Exchange;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why an exchange did not succeed.
+ *
+ * @param description what follows the route's name in a nack's reason
+ * @param exception what was thrown, if anything was
+ * @param rejected whether a circuit breaker turned the call away, so that the message was not tried
+ */
+record ExchangeFailure(String description, @Nullable Throwable exception, boolean rejected) {
+
+    static final ExchangeFailure REJECTED = new ExchangeFailure("a circuit breaker rejected the call", null, true);
+
+    /**
+     * The exceptions with which circuit breakers have rejected calls. They are kept by identity, because each library
+     * has its own exception classes for this, and an exception cannot be given a mark.
+     */
+    private static final Set<Throwable> REJECTIONS =
+            Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
+
+    /** A failure without an exception, to which {@code deadLetterOn} therefore does not apply. */
+    ExchangeFailure(String description) {
+        this(description, null, false);
+    }
+
+    /**
+     * The failure of an exchange that has ended, or null if it succeeded. {@link Exchange#isFailed} alone would miss a
+     * rollback.
+     */
+    static @Nullable ExchangeFailure of(Exchange exchange) {
+        Exception exception = exchange.getException();
+        if (exception != null) {
+            return of(exception);
+        }
+        if (exchange.isRollbackOnly() || exchange.isRollbackOnlyLast()) {
+            return ofRollback(exchange);
+        }
+        if (exchange.getExchangeExtension().isInterrupted()) {
+            return new ExchangeFailure("the exchange was interrupted" + caught(exchange));
+        }
+        return null;
+    }
+
+    static ExchangeFailure of(Throwable exception) {
+        StringBuilder description = new StringBuilder(exception.toString());
+        Throwable root = Throwables.getRootCause(exception);
+        if (description.indexOf(root.toString()) < 0) {
+            description.append("; caused by ").append(root);
+        }
+        // When an error handler fails in its turn, Camel keeps the first exception as a suppressed one.
+        for (Throwable earlier : exception.getSuppressed()) {
+            description.append("; after ").append(earlier);
+        }
+        boolean rejected = Throwables.getCausalChain(exception).stream().anyMatch(REJECTIONS::contains);
+        return new ExchangeFailure(description.toString(), exception, rejected);
+    }
+
+    static ExchangeFailure ofRollback(Exchange exchange) {
+        return new ExchangeFailure("the exchange was marked for rollback" + caught(exchange));
+    }
+
+    /** Notes that a circuit breaker threw this in place of making its call. */
+    static void markAsRejection(Exception exception) {
+        REJECTIONS.add(exception);
+    }
+
+    private static String caught(Exchange exchange) {
+        Throwable caught = exchange.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
+        return caught == null ? "" : " after " + caught;
+    }
+
+    /** Failures for which this is equal would reach the same exception handler. */
+    Class<?> rootCauseClass() {
+        return exception == null
+                ? ExchangeFailure.class
+                : Throwables.getRootCause(exception).getClass();
+    }
+
+    /**
+     * Whether this failure, and not the other, should decide how a message with both is settled. The message's own
+     * exception comes before a rejection, or a message that opens the breaker by itself would never use an attempt. A
+     * rejection comes before the mark for rollback that it leaves.
+     */
+    boolean isMoreSpecificThan(ExchangeFailure other) {
+        return rank() > other.rank();
+    }
+
+    private int rank() {
+        if (rejected) {
+            return 1;
+        }
+        return exception != null ? 2 : 0;
+    }
+
+    /** Whether the exception, or one of its causes, is of one of these types. */
+    boolean isAnyOf(List<Class<? extends Throwable>> types) {
+        return exception != null
+                && Throwables.getCausalChain(exception).stream()
+                        .anyMatch(cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
+    }
+}

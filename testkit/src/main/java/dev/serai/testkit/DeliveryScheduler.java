@@ -1,0 +1,143 @@
+package dev.serai.testkit;
+
+import static dev.serai.broker.BrokerException.await;
+
+import dev.serai.broker.Broker;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when the subscribers of one test's broker get messages, and knows when the routes are idle. Every delivery
+ * starts and ends under this object's monitor, so nothing changes while {@link #awaitIdle} holds it and looks.
+ */
+final class DeliveryScheduler {
+
+    /** Camel sends no signal when its last exchange ends. */
+    private static final long POLL_MILLIS = 1;
+
+    private final Broker broker;
+    private final SteppedClock clock;
+    private final Duration timeout;
+    private final Supplier<Stream<String>> exchanges;
+    private final List<ScheduledSubscriber> subscribers = new ArrayList<>();
+
+    private @Nullable ChaosRandom chaos;
+    private boolean finished;
+
+    /**
+     * Takes a source of descriptions of Camel's exchanges in flight, and the random choices if there is to be chaos.
+     */
+    DeliveryScheduler(
+            Broker broker,
+            SteppedClock clock,
+            Duration timeout,
+            Supplier<Stream<String>> exchanges,
+            @Nullable ChaosRandom chaos) {
+        this.broker = broker;
+        this.clock = clock;
+        this.timeout = timeout;
+        this.exchanges = exchanges;
+        this.chaos = chaos;
+    }
+
+    synchronized void add(ScheduledSubscriber subscriber) {
+        subscribers.add(subscriber);
+    }
+
+    synchronized void remove(ScheduledSubscriber subscriber) {
+        subscribers.remove(subscriber);
+    }
+
+    synchronized @Nullable ChaosRandom chaos() {
+        return chaos;
+    }
+
+    synchronized boolean isFinished() {
+        return finished;
+    }
+
+    /** The test is over, so subscribers no longer wait for their turn. */
+    synchronized void finish() {
+        finished = true;
+        chaos = null;
+        notifyAll();
+    }
+
+    synchronized void wake() {
+        notifyAll();
+    }
+
+    /** Returns when no route is at work, and none can be given a message until time passes. */
+    synchronized void awaitIdle() throws InterruptedException, TimeoutException {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        while (true) {
+            // Routes are checked first. Once they are idle, all that they published or settled is in the broker's
+            // queue.
+            List<String> work = describeWork();
+            if (work.isEmpty() && !deliverMore()) {
+                return;
+            }
+            if (System.nanoTime() - deadline > 0) {
+                throw new TimeoutException("The routes were not idle after " + timeout.toSeconds() + " s: "
+                        + (work.isEmpty() ? "messages keep coming" : String.join("; ", work)) + ".");
+            }
+            wait(POLL_MILLIS);
+        }
+    }
+
+    /** Lets time pass, and stops at each moment at which a message is due until the routes have dealt with it. */
+    synchronized void advance(Duration duration) throws InterruptedException, TimeoutException {
+        awaitIdle();
+        long end = clock.elapsedMillis() + duration.toMillis();
+        while (clock.elapsedMillis() < end) {
+            if (subscribers.stream().noneMatch(this::hasBacklog)) {
+                clock.advanceTo(end);
+            }
+            for (long next = clock.awaitSleep();
+                    clock.elapsedMillis() < end && subscribersWithMessages().isEmpty();
+                    next = clock.awaitSleep()) {
+                clock.advanceTo(Math.min(next, end));
+            }
+            awaitIdle();
+        }
+    }
+
+    private List<String> describeWork() {
+        return Stream.concat(
+                        exchanges.get(), subscribers.stream().flatMap(subscriber -> subscriber.describeWork().stream()))
+                .toList();
+    }
+
+    private boolean deliverMore() throws InterruptedException {
+        // Any read is answered after the calls that came before it, but those may leave work for another round.
+        await(broker.listTopics(Broker.ALL_PROJECTS));
+        clock.awaitSleep();
+        List<ScheduledSubscriber> ready = subscribersWithMessages();
+        if (ready.isEmpty()) {
+            return false;
+        }
+        (chaos == null ? ready : List.of(chaos.pick(ready))).forEach(ScheduledSubscriber::giveTurn);
+        notifyAll();
+        return true;
+    }
+
+    private List<ScheduledSubscriber> subscribersWithMessages() throws InterruptedException {
+        List<ScheduledSubscriber> ready = new ArrayList<>();
+        for (ScheduledSubscriber subscriber : subscribers) {
+            if (subscriber.fetchNext()) {
+                ready.add(subscriber);
+            }
+        }
+        return ready;
+    }
+
+    private boolean hasBacklog(ScheduledSubscriber subscriber) {
+        return await(broker.subscriptionStatus(subscriber.subscription())
+                .handle((status, deleted) -> deleted == null && status.backlogMessages() > 0));
+    }
+}

@@ -1,0 +1,20 @@
+package dev.serai.testkit;
+
+import org.apache.camel.CamelContext;
+import org.apache.camel.spi.ContextServicePlugin;
+
+/**
+ * Lets the test kit find each Camel context, whichever framework creates it.
+ *
+ * @hidden because only Camel calls it
+ */
+public final class TestKitPlugin implements ContextServicePlugin {
+
+    /** For {@link java.util.ServiceLoader}. */
+    public TestKitPlugin() {}
+
+    @Override
+    public void load(CamelContext context) {
+        context.addLifecycleStrategy(new ContextUnderTest(context));
+    }
+}
