@@ -10,10 +10,13 @@ import dev.serai.server.push.PushService;
 import java.util.List;
 import java.util.Map;
 
-/** Starts a {@link GrpcServer} together with push delivery, for code that does not depend on this module. */
+/**
+ * Starts a gRPC server together with push delivery. The broker finds it through {@link java.util.ServiceLoader}, so
+ * that other modules need not depend on this one.
+ */
 public final class ServerProvider implements BrokerServer.Provider {
 
-    private record Running(GrpcServer grpc, PushService push) implements BrokerServer {
+    private record RunningServer(GrpcServer grpc, PushService push) implements BrokerServer {
         @Override
         public int port() {
             return grpc.port();
@@ -49,7 +52,7 @@ public final class ServerProvider implements BrokerServer.Provider {
                 : PushOptions.DEFAULTS.withGoogleTokens(settings.googleTokensFor());
         GrpcServer grpc = GrpcServer.start(broker, settings.project(), access, settings.port(), ServerTimeouts.DEFAULT);
         try {
-            return new Running(grpc, PushService.start(broker, pushOptions, grpc.pendingPublishes()));
+            return new RunningServer(grpc, PushService.start(broker, pushOptions, grpc.pendingPublishes()));
         } catch (RuntimeException e) {
             grpc.close();
             throw e;

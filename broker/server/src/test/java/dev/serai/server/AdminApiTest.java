@@ -97,7 +97,7 @@ class AdminApiTest extends ServerFixture {
     }
 
     @Test
-    void strangersCannotWriteToTheDisk(@TempDir Path directory) {
+    void otherMachinesWithoutATokenCannotWriteToTheDisk(@TempDir Path directory) {
         moveTo(directory.resolve("data"));
         Path copy = directory.resolve("copy");
         String request = "{'directory': '" + copy + "'}";

@@ -82,9 +82,9 @@ abstract class ServerFixture {
     }
 
     /** Replaces the server, and keeps the broker. */
-    void serve(Broker served, Access access, ServerTimeouts waits) {
+    void serve(Broker served, Access access, ServerTimeouts timeouts) {
         server.close();
-        listen(served, access, waits, 0);
+        listen(served, access, timeouts, 0);
     }
 
     ManagedChannel newChannel() {
@@ -165,8 +165,8 @@ abstract class ServerFixture {
         listen(broker, Access.loopback(), ServerTimeouts.DEFAULT, port);
     }
 
-    private void listen(Broker served, Access access, ServerTimeouts waits, int port) {
-        server = GrpcServer.start(served, access, port, waits);
+    private void listen(Broker served, Access access, ServerTimeouts timeouts, int port) {
+        server = GrpcServer.start(served, access, port, timeouts);
         channel = newChannel();
         publisher = PublisherGrpc.newBlockingStub(channel);
         subscriber = SubscriberGrpc.newBlockingStub(channel);

@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a server listens, and who may call it there. Each check takes a request's headers, null where one is absent,
- * and refuses by throwing a {@link BrokerException}.
+ * The address on which a server listens, and the rules for who may call it. Each check takes a request's headers, null
+ * where one is absent, and refuses by throwing a {@link BrokerException}.
  */
 public final class Access {
 
@@ -32,7 +32,7 @@ public final class Access {
 
     private static final String BEARER = "Bearer ";
 
-    /** Suffixes under which nobody can register a name, and so point a web page's own name at this server. */
+    /** Nobody can register a name with these suffixes, so no web page can use one for DNS rebinding. */
     private static final List<String> PRIVATE_SUFFIXES = List.of(".local", ".internal", ".svc");
 
     private final InetAddress address;
@@ -84,7 +84,7 @@ public final class Access {
         return address;
     }
 
-    /** Whether other machines get in with no token. */
+    /** Whether other machines may call without a token. */
     public boolean isOpenToOtherMachines() {
         return tokenDigest == null && !address.isLoopbackAddress();
     }
@@ -100,7 +100,7 @@ public final class Access {
     /** Checks an HTTP request. */
     public void checkHttp(@Nullable String host, @Nullable String origin, @Nullable String authorization) {
         checkOrigin(host, origin);
-        // A page that has pointed its own name at this address passes the first check, but has no token.
+        // With DNS rebinding, a web page passes the check of the origin. But it has no token.
         if (tokenDigest == null && host != null && !isOwnName(host)) {
             throw new BrokerException(
                     Code.PERMISSION_DENIED,
@@ -127,7 +127,7 @@ public final class Access {
             throw new BrokerException(
                     Code.UNAUTHENTICATED, "This server needs a token: send the header 'Authorization: Bearer TOKEN'.");
         }
-        // Digests have one length, so the comparison's time tells nothing, not even the token's length.
+        // All digests have the same length, so the time of the comparison reveals nothing about the token.
         HashCode given = digest(authorization.substring(BEARER.length()).strip());
         if (!MessageDigest.isEqual(given.asBytes(), tokenDigest.asBytes())) {
             throw new BrokerException(Code.UNAUTHENTICATED, "The bearer token is not this server's.");

@@ -29,7 +29,10 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** A broker's Admin, as JSON in and JSON out. No call blocks, so a transport may make them on its event loop. */
+/**
+ * Serves a broker's Admin, with requests and responses in JSON. No call blocks, so a transport may make them on its
+ * event loop.
+ */
 public final class AdminApi implements BindableService {
 
     /** One method. It may refuse by throwing. */
@@ -45,13 +48,13 @@ public final class AdminApi implements BindableService {
     private final String project;
 
     /**
-     * Serves a broker, which stays the caller's to close. Of one that is elsewhere, it serves only this process's
-     * bridges: to pass a call on would lend this process's credentials to the caller.
+     * Serves a broker, which the caller must close. For a remote broker it serves only this process's bridges, because
+     * passing a call on would let the client use this process's credentials.
      *
-     * @param project where short names resolve
+     * @param project the project of short names
      * @param forStrangers whether other machines may call with no token, and so must not choose where files are written
      */
-    public AdminApi(Broker broker, String project, boolean forStrangers) {
+    public AdminApi(Broker broker, String project, boolean openToOtherMachines) {
         this.project = project;
         boolean remote = !broker.capabilities().contains(Capability.SERVING);
         AdminMethod.Server server = new AdminMethod.Server(project, Version.current(), remote);
@@ -59,7 +62,7 @@ public final class AdminApi implements BindableService {
         if (remote) {
             serveOwnBridges(broker);
         } else {
-            serveBroker(broker, forStrangers);
+            serveBroker(broker, openToOtherMachines);
         }
     }
 
@@ -78,7 +81,7 @@ public final class AdminApi implements BindableService {
         });
     }
 
-    private void serveBroker(Broker broker, boolean forStrangers) {
+    private void serveBroker(Broker broker, boolean openToOtherMachines) {
         serve(AdminMethod.OVERVIEW, request -> broker.admin().overview(project(request)));
         serve(AdminMethod.WHY, request -> broker.admin().why(subscription(request.subscription())));
         serve(AdminMethod.PEEK, request -> broker.admin()
@@ -89,7 +92,7 @@ public final class AdminApi implements BindableService {
                 .deadLetter(subscription(request.subscription()), request.messageId())
                 .thenApply(done -> new Nothing()));
         serve(AdminMethod.BACKUP, request -> {
-            if (forStrangers) {
+            if (openToOtherMachines) {
                 throw new BrokerException(
                         Code.PERMISSION_DENIED,
                         "A server that lets other machines in without a token takes no backups, since anyone could"
@@ -124,7 +127,7 @@ public final class AdminApi implements BindableService {
     public ServerServiceDefinition bindService() {
         ServerServiceDefinition.Builder definition = ServerServiceDefinition.builder(AdminMethod.SERVICE);
         methods.forEach((name, method) -> definition.addMethod(
-                MethodDescriptor.newBuilder(Requests.BYTES, Requests.BYTES)
+                MethodDescriptor.newBuilder(RequestParser.BYTES, RequestParser.BYTES)
                         .setType(MethodDescriptor.MethodType.UNARY)
                         .setFullMethodName(MethodDescriptor.generateFullMethodName(AdminMethod.SERVICE, name))
                         .build(),

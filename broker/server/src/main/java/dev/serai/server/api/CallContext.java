@@ -1,16 +1,18 @@
 package dev.serai.server.api;
 
 import io.grpc.Deadline;
+import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What a method knows of its call, apart from the request. */
+/** The connection and the deadline of one call, and whether the call has ended. */
 public final class CallContext {
 
     /** The one header that the services read. A transport must pass it on. */
@@ -42,10 +44,15 @@ public final class CallContext {
 
     static CallContext ofGrpc(ServerCall<?, ?> call, Metadata headers) {
         String timeout = headers.get(GRPC_TIMEOUT);
-        return new CallContext(PublishTurns.connectionOf(call), timeout == null ? null : deadlineAfter(timeout));
+        return new CallContext(connectionOf(call), timeout == null ? null : deadlineAfter(timeout));
     }
 
-    /** Tells that the answer has left, or that the client has. */
+    /** An id that all the calls of one connection share. */
+    static String connectionOf(ServerCall<?, ?> call) {
+        return Objects.toString(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
+    }
+
+    /** Call this once the response has been sent, or the client has gone. */
     public void end() {
         ended.complete(null);
     }

@@ -29,7 +29,7 @@ public final class IamService implements BindableService {
         ServerServiceDefinition.Builder definition = ServerServiceDefinition.builder(NAME);
         for (String method : METHODS) {
             definition.addMethod(
-                    MethodDescriptor.newBuilder(Requests.BYTES, Requests.BYTES)
+                    MethodDescriptor.newBuilder(RequestParser.BYTES, RequestParser.BYTES)
                             .setType(MethodDescriptor.MethodType.UNARY)
                             .setFullMethodName(MethodDescriptor.generateFullMethodName(NAME, method))
                             .build(),

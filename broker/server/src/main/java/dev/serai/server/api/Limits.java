@@ -5,7 +5,7 @@ import static dev.serai.server.api.Statuses.invalid;
 import com.google.protobuf.Message;
 import dev.serai.broker.BrokerException;
 
-/** How much a request, a response and a connection may hold. Every transport keeps to these. */
+/** The limits on the size of a request, a response and a connection. Every transport applies them. */
 public final class Limits {
 
     /** The largest request in protobuf's encoding, which leaves a message of 10 MB room for its attributes. */

@@ -19,11 +19,12 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pulls that are open, so that a stop can end them, and the streams that have just ended.
+ * Tracks the Pull and StreamingPull calls that are open, so that a stop can end them, and the streams that have just
+ * ended.
  *
- * <p>A stream's end does not mean that its client is gone: Node's client replaces each stream every 15 minutes, and
- * all of them reopen after an error, while their handlers work on. So leases are cut short only if the client does not
- * come back.
+ * <p>The end of a stream does not mean that its client is gone. Node's client replaces each stream every 15 minutes,
+ * and every client opens a new one after an error, while its handlers continue. So leases are shortened only if the
+ * client does not come back.
  */
 final class OpenPulls implements AutoCloseable {
 
@@ -35,21 +36,21 @@ final class OpenPulls implements AutoCloseable {
     /** A client of one subscription, known by its {@code client_id} if it is {@code named}, or else its connection. */
     record Client(String subscription, String identity, boolean named) {}
 
-    /** Time for an empty answer to reach its client before the deadline. */
+    /** Time for an empty response to reach its client before the deadline. */
     private static final Duration DEADLINE_MARGIN = Duration.ofMillis(500);
 
-    private final ServerTimeouts waits;
-    private final PendingPublishes answers;
+    private final ServerTimeouts timeouts;
+    private final PendingPublishes pendingPublishes;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
-            1, PubsubApi.threads("serai-pull-timer"), new ThreadPoolExecutor.DiscardPolicy());
+            1, WorkerThread.threadFactory("serai-pull-timer"), new ThreadPoolExecutor.DiscardPolicy());
     private final Set<Stoppable> open = new HashSet<>();
     private final Multiset<Client> streaming = HashMultiset.create();
-    private final SetMultimap<Client, Pulls.Stream> orphans = HashMultimap.create();
+    private final SetMultimap<Client, Pulls.Stream> awaitingReopen = HashMultimap.create();
     private boolean closed;
 
-    OpenPulls(ServerTimeouts waits, PendingPublishes answers) {
-        this.waits = waits;
-        this.answers = answers;
+    OpenPulls(ServerTimeouts timeouts, PendingPublishes pendingPublishes) {
+        this.timeouts = timeouts;
+        this.pendingPublishes = pendingPublishes;
         timer.setRemoveOnCancelPolicy(true);
     }
 
@@ -66,7 +67,7 @@ final class OpenPulls implements AutoCloseable {
     }
 
     Future<?> whenIdleTooLong(@Nullable Deadline deadline, Runnable action) {
-        long millis = waits.idlePull().toMillis();
+        long millis = timeouts.idlePull().toMillis();
         if (deadline != null) {
             long left = deadline.timeRemaining(TimeUnit.MILLISECONDS);
             millis = Math.min(millis, Math.max(left - DEADLINE_MARGIN.toMillis(), left / 2));
@@ -74,14 +75,14 @@ final class OpenPulls implements AutoCloseable {
         return timer.schedule(action, millis, TimeUnit.MILLISECONDS);
     }
 
-    /** Yields a stream's batch once the answers to its publishes have left. */
-    CompletableFuture<List<ReceivedMessage>> whenAnswered(Pulls.Stream stream, List<ReceivedMessage> batch) {
-        return answers.whenAnswered(stream.subscription().getTopic(), batch);
+    /** Completes with a stream's batch once the responses to its messages' publishes have been sent. */
+    CompletableFuture<List<ReceivedMessage>> whenDeliverable(Pulls.Stream stream, List<ReceivedMessage> batch) {
+        return pendingPublishes.whenDeliverable(stream.subscription().getTopic(), batch);
     }
 
     synchronized void streamOpened(Client client) {
         streaming.add(client);
-        orphans.removeAll(client);
+        awaitingReopen.removeAll(client);
     }
 
     synchronized void streamEnded(Client client, Pulls.Stream stream) {
@@ -90,9 +91,9 @@ final class OpenPulls implements AutoCloseable {
         // After a network fault, a client may be back before its old stream is seen to end.
         boolean isBack = client.named() && streaming.contains(client);
         if (!closed && !isBack) {
-            orphans.put(client, stream);
+            awaitingReopen.put(client, stream);
             var unused = timer.schedule(
-                    () -> abandon(client, stream), waits.reopening().toMillis(), TimeUnit.MILLISECONDS);
+                    () -> abandon(client, stream), timeouts.streamReopen().toMillis(), TimeUnit.MILLISECONDS);
         }
     }
 
@@ -108,8 +109,8 @@ final class OpenPulls implements AutoCloseable {
     }
 
     private synchronized void abandon(Client client, Pulls.Stream stream) {
-        if (orphans.remove(client, stream)) {
-            stream.abandon(waits.grace());
+        if (awaitingReopen.remove(client, stream)) {
+            stream.abandon(timeouts.leaseGrace());
         }
     }
 }

@@ -14,20 +14,20 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The publishes whose answers have not left yet. Deliveries wait for them, so that a client has a message's id before
- * the message can reach it.
+ * The publishes whose responses have not been sent yet. Deliveries wait for them, so that a client has a message's id
+ * before the message can reach it.
  *
- * <p>Only the answer tells which ids a publish got. So a delivery waits for each pending publish to its topic that
+ * <p>Only the response shows which ids a publish got. So a delivery waits for each pending publish to its topic that
  * began no later than the message's publish time. A backlog is older than all of them, and does not wait.
  *
- * <p>An answer that takes too long is overdue. Nothing waits for its connection again until that answer has left, so a
- * publisher that has stalled delays deliveries once.
+ * <p>A response that takes too long is overdue. Nothing waits for that connection again until the response has been
+ * sent, so a publisher that has stalled delays deliveries only once.
  */
 public final class PendingPublishes {
 
     private record Publish(String topic, long startMillis, CallContext call) {}
 
-    private final Duration patience;
+    private final Duration maxWait;
 
     /** A publish ends on its transport's event loop, which must not do the work of the deliveries that waited. */
     private final Executor deliveries = new Callbacks();
@@ -39,8 +39,8 @@ public final class PendingPublishes {
     private final SetMultimap<String, Publish> overdue = HashMultimap.create();
 
     /** Makes a delivery wait for this long at most. */
-    public PendingPublishes(Duration patience) {
-        this.patience = patience;
+    public PendingPublishes(Duration maxWait) {
+        this.maxWait = maxWait;
     }
 
     /** Notes a publish that is about to go to the broker. It is pending until its call ends. */
@@ -56,31 +56,31 @@ public final class PendingPublishes {
     }
 
     /** Completes once a message of the topic may be delivered. It never fails. */
-    public CompletableFuture<?> whenAnswered(String topic, PubsubMessage message) {
-        return whenAnswered(topic, publishMillis(message));
+    public CompletableFuture<?> whenDeliverable(String topic, PubsubMessage message) {
+        return whenDeliverable(topic, publishMillis(message));
     }
 
-    /** Yields a batch once it may be delivered. */
-    CompletableFuture<List<ReceivedMessage>> whenAnswered(String topic, List<ReceivedMessage> batch) {
+    /** Completes with a batch once it may be delivered. */
+    CompletableFuture<List<ReceivedMessage>> whenDeliverable(String topic, List<ReceivedMessage> batch) {
         long newest = batch.stream()
                 .mapToLong(received -> publishMillis(received.getMessage()))
                 .max()
                 .orElse(Long.MIN_VALUE);
-        return whenAnswered(topic, newest).thenApply(answered -> batch);
+        return whenDeliverable(topic, newest).thenApply(sent -> batch);
     }
 
-    private CompletableFuture<?> whenAnswered(String topic, long publishMillis) {
+    private CompletableFuture<?> whenDeliverable(String topic, long publishMillis) {
         List<Publish> awaited = startedBy(topic, publishMillis);
         if (awaited.isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
         return CompletableFuture.allOf(
                         awaited.stream().map(publish -> publish.call().ended()).toArray(CompletableFuture<?>[]::new))
-                .orTimeout(patience.toNanos(), TimeUnit.NANOSECONDS)
+                .orTimeout(maxWait.toNanos(), TimeUnit.NANOSECONDS)
                 .handleAsync(
-                        (answered, timeout) -> {
+                        (sent, timeout) -> {
                             if (timeout != null) {
-                                giveUpOn(awaited);
+                                markOverdue(awaited);
                             }
                             return null;
                         },
@@ -94,7 +94,7 @@ public final class PendingPublishes {
                 .toList();
     }
 
-    private synchronized void giveUpOn(List<Publish> awaited) {
+    private synchronized void markOverdue(List<Publish> awaited) {
         for (Publish publish : awaited) {
             if (pending.remove(publish.topic(), publish)) {
                 overdue.put(publish.call().connection(), publish);

@@ -1,6 +1,6 @@
 package dev.serai.server.api;
 
-import static dev.serai.server.api.Service.empty;
+import static dev.serai.server.api.PubsubService.empty;
 
 import com.google.pubsub.v1.DetachSubscriptionResponse;
 import com.google.pubsub.v1.ListTopicSnapshotsRequest;
@@ -25,8 +25,8 @@ import io.grpc.ServerServiceDefinition;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** {@code google.pubsub.v1.Publisher}. */
-final class PublisherService implements Service {
+/** The gRPC service {@code google.pubsub.v1.Publisher}. */
+final class PublisherService implements PubsubService {
 
     private final Broker broker;
     private final PublishQueue publishes;
@@ -38,7 +38,8 @@ final class PublisherService implements Service {
 
     @Override
     public ServerServiceDefinition bindService() {
-        return ServerInterceptors.intercept(define(PublisherGrpc.SERVICE_NAME).build(), new PublishTurns(publishes));
+        return ServerInterceptors.intercept(
+                define(PublisherGrpc.SERVICE_NAME).build(), new PublishReadLimiter(publishes));
     }
 
     @Override
@@ -46,12 +47,13 @@ final class PublisherService implements Service {
         return List.of(
                 new UnaryMethod<>(PublisherGrpc.getPublishMethod(), this::publish),
                 new UnaryMethod<>(
-                        PublisherGrpc.getCreateTopicMethod(), topic -> broker.createTopic(OutputFields.without(topic))),
+                        PublisherGrpc.getCreateTopicMethod(),
+                        topic -> broker.createTopic(OutputOnlyFields.without(topic))),
                 new UnaryMethod<>(PublisherGrpc.getGetTopicMethod(), request -> broker.getTopic(request.getTopic())),
                 new UnaryMethod<>(
                         PublisherGrpc.getUpdateTopicMethod(),
-                        request ->
-                                broker.updateTopic(OutputFields.without(request.getTopic()), request.getUpdateMask())),
+                        request -> broker.updateTopic(
+                                OutputOnlyFields.without(request.getTopic()), request.getUpdateMask())),
                 new UnaryMethod<>(
                         PublisherGrpc.getDeleteTopicMethod(), request -> empty(broker.deleteTopic(request.getTopic()))),
                 new UnaryMethod<>(PublisherGrpc.getListTopicsMethod(), this::listTopics),
@@ -71,7 +73,7 @@ final class PublisherService implements Service {
                         Code.FAILED_PRECONDITION,
                         "The messages differ in ordering_key: publish each key in a request of its own.");
             }
-            // The broker would drop those that a delivery added, but a client that sends them would fail on Google.
+            // The broker would drop the reserved attributes of a delivery. Google refuses them, so this does too.
             message.getAttributesMap().keySet().forEach(MessageRules::checkNotReserved);
         }
         return publishes.publish(request, call).thenApply(ids -> PublishResponse.newBuilder()
@@ -80,8 +82,9 @@ final class PublisherService implements Service {
     }
 
     private CompletableFuture<ListTopicsResponse> listTopics(ListTopicsRequest request) {
-        var wanted = new Page.Request(request.getProject() + "/topics", request.getPageSize(), request.getPageToken());
-        return broker.listTopics(Projects.id("project", request.getProject()))
+        var wanted = new ListingPage.Request(
+                request.getProject() + "/topics", request.getPageSize(), request.getPageToken());
+        return broker.listTopics(ProjectNames.id("project", request.getProject()))
                 .thenApply(all -> wanted.of(all, Topic::getName))
                 .thenApply(page -> ListTopicsResponse.newBuilder()
                         .addAllTopics(page.items())
@@ -91,7 +94,7 @@ final class PublisherService implements Service {
 
     private CompletableFuture<ListTopicSubscriptionsResponse> listSubscriptions(ListTopicSubscriptionsRequest request) {
         String topic = request.getTopic();
-        var wanted = new Page.Request(topic + "/subscriptions", request.getPageSize(), request.getPageToken());
+        var wanted = new ListingPage.Request(topic + "/subscriptions", request.getPageSize(), request.getPageToken());
         return broker.getTopic(topic)
                 .thenCompose(exists -> broker.listSubscriptions(Broker.ALL_PROJECTS))
                 .thenApply(all -> all.stream()
@@ -107,7 +110,7 @@ final class PublisherService implements Service {
 
     private CompletableFuture<ListTopicSnapshotsResponse> listSnapshots(ListTopicSnapshotsRequest request) {
         String topic = request.getTopic();
-        var wanted = new Page.Request(topic + "/snapshots", request.getPageSize(), request.getPageToken());
+        var wanted = new ListingPage.Request(topic + "/snapshots", request.getPageSize(), request.getPageToken());
         return broker.getTopic(topic)
                 .thenCompose(exists -> broker.snapshots().list(Broker.ALL_PROJECTS))
                 .thenApply(all -> all.stream()

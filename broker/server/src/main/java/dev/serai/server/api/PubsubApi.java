@@ -1,26 +1,24 @@
 package dev.serai.server.api;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.serai.broker.Broker;
 import io.grpc.BindableService;
 import java.util.List;
-import java.util.concurrent.ThreadFactory;
 import java.util.stream.Stream;
 
-/** Pub/Sub v1 over one broker. No call blocks, so a transport may make them on its event loop. */
+/** Pub/Sub v1's services for one broker. No call blocks, so a transport may make them on its event loop. */
 public final class PubsubApi implements AutoCloseable {
 
-    private final PendingPublishes answers;
+    private final PendingPublishes pendingPublishes;
     private final PublishQueue publishes;
     private final OpenPulls pulls;
-    private final Worker schemaParser = new Worker("serai-schemas");
-    private final List<Service> services;
+    private final WorkerThread schemaParser = new WorkerThread("serai-schemas");
+    private final List<PubsubService> services;
 
-    /** Serves a broker, which stays the caller's to close. */
-    public PubsubApi(Broker broker, ServerTimeouts waits) {
-        answers = new PendingPublishes(waits.publishAnswer());
-        publishes = new PublishQueue(broker, answers);
-        pulls = new OpenPulls(waits, answers);
+    /** Serves a broker, which the caller must close. */
+    public PubsubApi(Broker broker, ServerTimeouts timeouts) {
+        pendingPublishes = new PendingPublishes(timeouts.publishResponse());
+        publishes = new PublishQueue(broker, pendingPublishes);
+        pulls = new OpenPulls(timeouts, pendingPublishes);
         services = List.of(
                 new PublisherService(broker, publishes),
                 new SubscriberService(broker, pulls),
@@ -33,9 +31,9 @@ public final class PubsubApi implements AutoCloseable {
                 .toList();
     }
 
-    /** The answers that push delivery must let leave first, as pulls do. */
+    /** The publishes whose responses a push must wait for, as a pull does. */
     public PendingPublishes pendingPublishes() {
-        return answers;
+        return pendingPublishes;
     }
 
     /** Every method but StreamingPull and IAM's. */
@@ -54,9 +52,5 @@ public final class PubsubApi implements AutoCloseable {
         pulls.close();
         publishes.close();
         schemaParser.close();
-    }
-
-    static ThreadFactory threads(String name) {
-        return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
     }
 }

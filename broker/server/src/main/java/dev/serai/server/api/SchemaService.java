@@ -1,6 +1,6 @@
 package dev.serai.server.api;
 
-import static dev.serai.server.api.Service.empty;
+import static dev.serai.server.api.PubsubService.empty;
 
 import com.google.protobuf.Message;
 import com.google.pubsub.v1.CreateSchemaRequest;
@@ -23,8 +23,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
-/** {@code google.pubsub.v1.SchemaService}. */
-final class SchemaService implements Service {
+/** The gRPC service {@code google.pubsub.v1.SchemaService}. */
+final class SchemaService implements PubsubService {
 
     private final Broker broker;
     private final Executor parser;
@@ -55,7 +55,7 @@ final class SchemaService implements Service {
                         SchemaServiceGrpc.getDeleteSchemaMethod(),
                         request -> empty(broker.schemas().delete(request.getName()))),
                 method(SchemaServiceGrpc.getValidateSchemaMethod(), request -> broker.schemas()
-                        .validate(Projects.id("parent", request.getParent()), request.getSchema())
+                        .validate(ProjectNames.id("parent", request.getParent()), request.getSchema())
                         .thenApply(valid -> ValidateSchemaResponse.getDefaultInstance())),
                 method(SchemaServiceGrpc.getValidateMessageMethod(), request -> broker.schemas()
                         .validateMessage(request)
@@ -70,7 +70,7 @@ final class SchemaService implements Service {
     }
 
     private CompletableFuture<Schema> create(CreateSchemaRequest request) {
-        String project = Projects.id("parent", request.getParent());
+        String project = ProjectNames.id("parent", request.getParent());
         if (request.getSchemaId().isEmpty()) {
             throw Statuses.invalid("schema_id is missing: give the schema an id.");
         }
@@ -85,9 +85,10 @@ final class SchemaService implements Service {
     }
 
     private CompletableFuture<ListSchemasResponse> list(ListSchemasRequest request) {
-        var wanted = new Page.Request(request.getParent() + "/schemas", request.getPageSize(), request.getPageToken());
+        var wanted = new ListingPage.Request(
+                request.getParent() + "/schemas", request.getPageSize(), request.getPageToken());
         return broker.schemas()
-                .list(Projects.id("parent", request.getParent()))
+                .list(ProjectNames.id("parent", request.getParent()))
                 .thenApply(all -> wanted.of(listed(all, request.getView()), Schema::getName))
                 .thenApply(page -> ListSchemasResponse.newBuilder()
                         .addAllSchemas(page.items())
@@ -96,7 +97,8 @@ final class SchemaService implements Service {
     }
 
     private CompletableFuture<ListSchemaRevisionsResponse> listRevisions(ListSchemaRevisionsRequest request) {
-        var wanted = new Page.Request(request.getName() + "/revisions", request.getPageSize(), request.getPageToken());
+        var wanted = new ListingPage.Request(
+                request.getName() + "/revisions", request.getPageSize(), request.getPageToken());
         return broker.schemas()
                 .listRevisions(request.getName())
                 .thenApply(all -> wanted.ofUnsorted(listed(all, request.getView()), Schema::getRevisionId))

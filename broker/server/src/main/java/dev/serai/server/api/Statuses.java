@@ -19,12 +19,12 @@ public final class Statuses {
 
     private static final Logger LOG = LoggerFactory.getLogger(Statuses.class);
 
-    /** A message travels percent-encoded in a trailer, and a plain channel takes 8 KiB of those. */
+    /** A message travels percent-encoded in a trailer, and by default a client accepts only 8 KiB of trailers. */
     private static final int MAX_MESSAGE_CHARS = 800;
 
     private Statuses() {}
 
-    /** The status that a client gets for a failure. One that nobody expected is logged, and its text withheld. */
+    /** The status that a client gets for a failure. An unexpected failure is logged, and its text is not sent. */
     public static Status of(Throwable failure) {
         if (failure instanceof CompletionException && failure.getCause() != null) {
             return of(failure.getCause());
@@ -61,7 +61,7 @@ public final class Statuses {
         return new BrokerException(Code.INVALID_ARGUMENT, message);
     }
 
-    /** The one status on which every official client tries again. */
+    /** The error of a server that is stopping. Its status is the only one that every official client retries. */
     static BrokerException stopping() {
         return new BrokerException(Code.UNAVAILABLE, "The server is stopping; try again.");
     }

@@ -17,13 +17,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One StreamingPull. It takes a batch from the broker only when the transport is ready for it, and reads a request
+ * One StreamingPull call. It takes a batch from the broker only when the transport is ready for it, and reads a request
  * only when the one before is answered, so a client that reads slowly or writes fast costs one batch of memory.
  */
 final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPulls.Stoppable {
 
-    private static final Requests<StreamingPullRequest> REQUESTS =
-            new Requests<>(SubscriberGrpc.getStreamingPullMethod());
+    private static final RequestParser<StreamingPullRequest> PARSER =
+            new RequestParser<>(SubscriberGrpc.getStreamingPullMethod());
 
     private static final int MAX_BATCH_BYTES = 1 << 20;
 
@@ -49,7 +49,7 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
 
     static StreamingPull start(Broker broker, OpenPulls pulls, ServerCall<byte[], StreamingPullResponse> call) {
         StreamingPull pull = new StreamingPull(broker, pulls, call);
-        pull.step(() -> {
+        pull.changeState(() -> {
             pulls.add(pull);
             call.request(1);
         });
@@ -58,16 +58,16 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
 
     @Override
     public void onMessage(byte[] bytes) {
-        step(() -> {
-            StreamingPullRequest request = REQUESTS.parse(bytes);
-            StreamRequests.check(request, opened == null);
+        changeState(() -> {
+            StreamingPullRequest request = PARSER.parse(bytes);
+            StreamingPullRequests.check(request, opened == null);
             handlesRequest = true;
             if (request.getStreamAckDeadlineSeconds() != 0) {
                 ackDeadline = Duration.ofSeconds(request.getStreamAckDeadlineSeconds());
             }
             if (opened == null) {
                 open(request);
-            } else if (opened.answersPings() && StreamRequests.settlesNothing(request)) {
+            } else if (opened.answersPings() && StreamingPullRequests.settlesNothing(request)) {
                 reply(opened, StreamingPullResponse.newBuilder());
             } else {
                 settle(opened, request);
@@ -77,18 +77,18 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
 
     @Override
     public void onReady() {
-        step(() -> {
+        changeState(() -> {
             if (readsWhenReady) {
                 readsWhenReady = false;
                 readNext();
             }
-            fetch();
+            fetchBatch();
         });
     }
 
     @Override
     public void onHalfClose() {
-        step(() -> {
+        changeState(() -> {
             halfClosed = true;
             if (!handlesRequest) {
                 readNext();
@@ -109,7 +109,7 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
     private void open(StreamingPullRequest first) {
         boolean named = !first.getClientId().isEmpty();
         var client = new OpenPulls.Client(
-                first.getSubscription(), named ? first.getClientId() : PublishTurns.connectionOf(call), named);
+                first.getSubscription(), named ? first.getClientId() : CallContext.connectionOf(call), named);
         CompletableFuture<Pulls.Stream> opening = broker.pulls()
                 .open(
                         first.getSubscription(),
@@ -117,33 +117,33 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
                         limit(first.getMaxOutstandingBytes()));
         var unused = opening.whenComplete((stream, failure) -> {
             if (failure == null) {
-                adopt(new Opened(client, stream, first.getProtocolVersion() >= 1), first);
+                onOpened(new Opened(client, stream, first.getProtocolVersion() >= 1), first);
             } else {
                 fail(failure);
             }
         });
     }
 
-    private synchronized void adopt(Opened open, StreamingPullRequest first) {
+    private synchronized void onOpened(Opened open, StreamingPullRequest first) {
         if (ended) {
             open.stream().close();
         }
-        step(() -> {
+        changeState(() -> {
             opened = open;
             pulls.streamOpened(open.client());
             // Node's client reports a stream as open only once it has the headers.
             call.sendHeaders(new Metadata());
             settle(open, first);
-            fetch();
+            fetchBatch();
         });
     }
 
     private void settle(Opened open, StreamingPullRequest request) {
-        if (StreamRequests.settlesNothing(request)) {
+        if (StreamingPullRequests.settlesNothing(request)) {
             readNext();
             return;
         }
-        then(StreamRequests.settle(broker.pulls(), open.client().subscription(), request), confirmations -> {
+        whenDone(StreamingPullRequests.settle(broker.pulls(), open.client().subscription(), request), confirmations -> {
             if (open.stream().subscription().getEnableExactlyOnceDelivery()) {
                 reply(open, confirmations);
             } else {
@@ -171,29 +171,29 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
         }
     }
 
-    private void fetch() {
+    private void fetchBatch() {
         Opened open = opened;
         if (open != null && !ended && !awaitsBatch && call.isReady()) {
             awaitsBatch = true;
-            then(
+            whenDone(
                     open.stream()
                             .next(Limits.MAX_BATCH_MESSAGES, MAX_BATCH_BYTES, ackDeadline, true)
-                            .thenCompose(messages -> pulls.whenAnswered(open.stream(), messages)),
+                            .thenCompose(messages -> pulls.whenDeliverable(open.stream(), messages)),
                     messages -> deliver(open, messages));
         }
     }
 
     private void deliver(Opened open, List<ReceivedMessage> messages) {
         if (messages.isEmpty()) {
-            // Only a stream that the broker has closed yields nothing.
+            // A batch is empty only if the broker has closed the stream.
             throw Statuses.stopping();
         }
         send(open, StreamingPullResponse.newBuilder().addAllReceivedMessages(messages));
         awaitsBatch = false;
-        fetch();
+        fetchBatch();
     }
 
-    /** Clients read a response without the properties as switching them off. */
+    /** Every response has the subscription's properties, because clients read their absence as false. */
     private void send(Opened open, StreamingPullResponse.Builder response) {
         Subscription settings = open.stream().subscription();
         response.getSubscriptionPropertiesBuilder()
@@ -202,18 +202,20 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
         call.sendMessage(response.build());
     }
 
-    private <T> void then(CompletableFuture<T> future, Consumer<T> action) {
+    private <T> void whenDone(CompletableFuture<T> future, Consumer<T> action) {
         var unused = future.whenComplete((result, failure) -> {
             if (failure == null) {
-                step(() -> action.accept(result));
+                changeState(() -> action.accept(result));
             } else {
                 fail(failure);
             }
         });
     }
 
-    /** Every change of state runs through here: one at a time, never after the end, and ending the call if it throws. */
-    private synchronized void step(Runnable change) {
+    /**
+     * Every change of state runs through here: one at a time, never after the end, and ending the call if it throws.
+     */
+    private synchronized void changeState(Runnable change) {
         try {
             if (!ended) {
                 change.run();

@@ -1,6 +1,6 @@
 package dev.serai.server.api;
 
-import static dev.serai.server.api.Service.empty;
+import static dev.serai.server.api.PubsubService.empty;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.Empty;
@@ -32,8 +32,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** {@code google.pubsub.v1.Subscriber}. */
-final class SubscriberService implements Service {
+/** The gRPC service {@code google.pubsub.v1.Subscriber}. */
+final class SubscriberService implements PubsubService {
 
     private final Broker broker;
     private final OpenPulls pulls;
@@ -47,7 +47,7 @@ final class SubscriberService implements Service {
     public ServerServiceDefinition bindService() {
         return define(SubscriberGrpc.SERVICE_NAME)
                 .addMethod(
-                        Requests.unparsed(SubscriberGrpc.getStreamingPullMethod()),
+                        RequestParser.unparsed(SubscriberGrpc.getStreamingPullMethod()),
                         (call, headers) -> StreamingPull.start(broker, pulls, call))
                 .build();
     }
@@ -63,7 +63,7 @@ final class SubscriberService implements Service {
                 new UnaryMethod<>(SubscriberGrpc.getCreateSubscriptionMethod(), this::create),
                 new UnaryMethod<>(
                         SubscriberGrpc.getGetSubscriptionMethod(),
-                        request -> shown(broker.getSubscription(request.getSubscription()))),
+                        request -> withOutputFields(broker.getSubscription(request.getSubscription()))),
                 new UnaryMethod<>(SubscriberGrpc.getUpdateSubscriptionMethod(), this::update),
                 new UnaryMethod<>(SubscriberGrpc.getModifyPushConfigMethod(), this::modifyPushConfig),
                 new UnaryMethod<>(
@@ -98,34 +98,34 @@ final class SubscriberService implements Service {
                 .thenApply(SubscriberService::failIfAny);
     }
 
-    /** Clients take an id that the details leave out for a success, so every refused one is listed, however many. */
+    /** Clients treat an id that the details do not list as a success, so every refused id is listed. */
     private static Empty failIfAny(Set<String> refusedAckIds) {
         if (refusedAckIds.isEmpty()) {
             return Empty.getDefaultInstance();
         }
-        ErrorInfo.Builder verdicts =
+        ErrorInfo.Builder errors =
                 ErrorInfo.newBuilder().setReason("EXACTLY_ONCE_ACKID_FAILURE").setDomain("pubsub.googleapis.com");
-        refusedAckIds.forEach(id -> verdicts.putMetadata(id, "PERMANENT_FAILURE_INVALID_ACK_ID"));
+        refusedAckIds.forEach(id -> errors.putMetadata(id, "PERMANENT_FAILURE_INVALID_ACK_ID"));
         throw StatusProto.toStatusRuntimeException(Status.newBuilder()
                 .setCode(Code.INVALID_ARGUMENT_VALUE)
                 .setMessage(refusedAckIds.size() + " of ack_ids had expired or were not valid; the rest took effect.")
-                .addDetails(Any.pack(verdicts.build()))
+                .addDetails(Any.pack(errors.build()))
                 .build());
     }
 
     private CompletableFuture<Subscription> create(Subscription request) {
-        Subscription.Builder settings = OutputFields.without(request).toBuilder();
+        Subscription.Builder settings = OutputOnlyFields.without(request).toBuilder();
         if (request.getName().isEmpty()) {
             Names.checkTopic(request.getTopic());
-            settings.setName(Projects.inventName(request.getTopic(), "subscription"));
+            settings.setName(ProjectNames.generateName(request.getTopic(), "subscription"));
         }
-        return shown(broker.createSubscription(settings.build()));
+        return withOutputFields(broker.createSubscription(settings.build()));
     }
 
     private CompletableFuture<Subscription> update(UpdateSubscriptionRequest request) {
-        Subscription patch = OutputFields.without(request.getSubscription());
+        Subscription patch = OutputOnlyFields.without(request.getSubscription());
         FieldMask mask = request.getUpdateMask();
-        return shown(broker.getSubscription(patch.getName())
+        return withOutputFields(broker.getSubscription(patch.getName())
                 .thenCompose(current -> broker.updateSubscription(
                         echoesDefaultRetention(current, patch, mask)
                                 ? patch.toBuilder()
@@ -135,7 +135,10 @@ final class SubscriberService implements Service {
                         mask)));
     }
 
-    /** Storing the default that a read showed would make dead letters expire, which by default they never do. */
+    /**
+     * Whether an update only sends back the default retention that a read showed. Storing that as a setting would make
+     * dead letters expire, which by default they never do.
+     */
     private static boolean echoesDefaultRetention(Subscription current, Subscription patch, FieldMask mask) {
         return mask.getPathsCount() > 1
                 && !current.hasMessageRetentionDuration()
@@ -154,40 +157,40 @@ final class SubscriberService implements Service {
                     .setName(request.getSubscription())
                     .setPushConfig(config)
                     .build();
-            return broker.updateSubscription(OutputFields.without(patch), mask);
+            return broker.updateSubscription(OutputOnlyFields.without(patch), mask);
         }));
     }
 
     private CompletableFuture<ListSubscriptionsResponse> list(ListSubscriptionsRequest request) {
-        var wanted = new Page.Request(
+        var wanted = new ListingPage.Request(
                 request.getProject() + "/subscriptions", request.getPageSize(), request.getPageToken());
-        return broker.listSubscriptions(Projects.id("project", request.getProject()))
+        return broker.listSubscriptions(ProjectNames.id("project", request.getProject()))
                 .thenApply(all -> wanted.of(all, Subscription::getName))
-                .thenCompose(page -> OutputFields.with(broker, page.items())
-                        .thenApply(shown -> ListSubscriptionsResponse.newBuilder()
-                                .addAllSubscriptions(shown)
+                .thenCompose(page -> OutputOnlyFields.with(broker, page.items())
+                        .thenApply(subscriptions -> ListSubscriptionsResponse.newBuilder()
+                                .addAllSubscriptions(subscriptions)
                                 .setNextPageToken(page.nextToken())
                                 .build()));
     }
 
-    private CompletableFuture<Subscription> shown(CompletableFuture<Subscription> settings) {
-        return settings.thenCompose(subscription -> OutputFields.with(broker, subscription));
+    private CompletableFuture<Subscription> withOutputFields(CompletableFuture<Subscription> settings) {
+        return settings.thenCompose(subscription -> OutputOnlyFields.with(broker, subscription));
     }
 
     private CompletableFuture<Snapshot> createSnapshot(CreateSnapshotRequest request) {
         CreateSnapshotRequest.Builder named = request.toBuilder();
         if (request.getName().isEmpty()) {
             Names.checkSubscription(request.getSubscription());
-            named.setName(Projects.inventName(request.getSubscription(), "snapshot"));
+            named.setName(ProjectNames.generateName(request.getSubscription(), "snapshot"));
         }
         return broker.snapshots().create(named.build());
     }
 
     private CompletableFuture<ListSnapshotsResponse> listSnapshots(ListSnapshotsRequest request) {
-        var wanted =
-                new Page.Request(request.getProject() + "/snapshots", request.getPageSize(), request.getPageToken());
+        var wanted = new ListingPage.Request(
+                request.getProject() + "/snapshots", request.getPageSize(), request.getPageToken());
         return broker.snapshots()
-                .list(Projects.id("project", request.getProject()))
+                .list(ProjectNames.id("project", request.getProject()))
                 .thenApply(all -> wanted.of(all, Snapshot::getName))
                 .thenApply(page -> ListSnapshotsResponse.newBuilder()
                         .addAllSnapshots(page.items())

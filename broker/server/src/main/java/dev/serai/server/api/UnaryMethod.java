@@ -17,7 +17,7 @@ import java.util.function.Function;
 public final class UnaryMethod<Q extends Message, R extends Message> {
 
     private final MethodDescriptor<Q, R> method;
-    private final Requests<Q> requests;
+    private final RequestParser<Q> parser;
     private final BiFunction<Q, CallContext, CompletableFuture<R>> action;
 
     /** The action must not block. It may refuse by throwing. */
@@ -28,7 +28,7 @@ public final class UnaryMethod<Q extends Message, R extends Message> {
     UnaryMethod(MethodDescriptor<Q, R> method, BiFunction<Q, CallContext, CompletableFuture<R>> action) {
         this.method = method;
         this.action = action;
-        requests = new Requests<>(method);
+        parser = new RequestParser<>(method);
     }
 
     /** The method as Google's proto file declares it. */
@@ -39,7 +39,7 @@ public final class UnaryMethod<Q extends Message, R extends Message> {
 
     /** An empty request, to fill and pass to {@link #call}. */
     public Message.Builder newRequest() {
-        return requests.prototype().newBuilderForType();
+        return parser.prototype().newBuilderForType();
     }
 
     /** Calls the method, without blocking or throwing. Cancel the future if the client leaves. */
@@ -48,21 +48,21 @@ public final class UnaryMethod<Q extends Message, R extends Message> {
             if (request.getSerializedSize() > Limits.MAX_REQUEST_BYTES) {
                 throw Limits.requestTooLarge();
             }
-            Projects.refuseWildcard(request);
-            return action.apply(requests.type().cast(request), context);
+            ProjectNames.refuseWildcard(request);
+            return action.apply(parser.type().cast(request), context);
         } catch (RuntimeException failure) {
             return CompletableFuture.failedFuture(failure);
         }
     }
 
     ServerMethodDefinition<byte[], R> bind() {
-        return ServerMethodDefinition.create(Requests.unparsed(method), this::start);
+        return ServerMethodDefinition.create(RequestParser.unparsed(method), this::start);
     }
 
     private ServerCall.Listener<byte[]> start(ServerCall<byte[], R> call, Metadata headers) {
         CallContext context = CallContext.ofGrpc(call, headers);
         return new SimpleForwardingServerCallListener<>(
-                new UnaryCall<>(call, bytes -> call(requests.parse(bytes), context))) {
+                new UnaryCall<>(call, bytes -> call(parser.parse(bytes), context))) {
             @Override
             public void onComplete() {
                 context.end();

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
-/** A Pull: a stream that lives for one batch. */
+/** One Pull call. It opens a stream on the broker, takes one batch, and closes the stream. */
 final class UnaryPull {
 
     private final OpenPulls pulls;
@@ -37,7 +37,7 @@ final class UnaryPull {
 
     @SuppressWarnings("deprecation") // Google discourages return_immediately, but honours it.
     private CompletableFuture<Boolean> takeBatch(Pulls.Stream stream) {
-        // Closing the stream is what ends a wait: the open call then yields an empty batch.
+        // Closing the stream ends the wait for messages, with an empty batch.
         OpenPulls.Stoppable stoppable = stream::close;
         Future<?> timeout = pulls.whenIdleTooLong(call.deadline(), stream::close);
         var unused = answer.whenComplete((response, failure) -> {
@@ -58,7 +58,7 @@ final class UnaryPull {
                         Limits.MAX_RESPONSE_BYTES,
                         Duration.ofSeconds(stream.subscription().getAckDeadlineSeconds()),
                         !request.getReturnImmediately())
-                .thenCompose(messages -> pulls.whenAnswered(stream, messages))
+                .thenCompose(messages -> pulls.whenDeliverable(stream, messages))
                 .thenApply(messages -> answer.complete(PullResponse.newBuilder()
                         .addAllReceivedMessages(messages)
                         .build()));

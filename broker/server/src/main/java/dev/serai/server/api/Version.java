@@ -6,7 +6,7 @@ import com.google.common.io.Resources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** Which Serai this is. */
+/** Serai's version. */
 public final class Version {
 
     private Version() {}

@@ -49,27 +49,27 @@ public final class GrpcServer implements AutoCloseable {
     }
 
     /** Starts a server whose project is the default one. */
-    public static GrpcServer start(Broker broker, Access access, int port, ServerTimeouts waits) {
-        return start(broker, Names.DEFAULT_PROJECT, access, port, waits);
+    public static GrpcServer start(Broker broker, Access access, int port, ServerTimeouts timeouts) {
+        return start(broker, Names.DEFAULT_PROJECT, access, port, timeouts);
     }
 
     /**
-     * Starts a server. The broker stays the caller's to close, after the server.
+     * Starts a server. The caller must close the broker, after the server.
      *
      * @param project where the Admin API and the command line look for short names
-     * @throws BrokerException if the port cannot be had
+     * @throws BrokerException if it cannot listen on the port
      */
-    public static GrpcServer start(Broker broker, String project, Access access, int port, ServerTimeouts waits) {
+    public static GrpcServer start(Broker broker, String project, Access access, int port, ServerTimeouts timeouts) {
         InetSocketAddress address = new InetSocketAddress(access.address(), port);
-        PubsubApi api = new PubsubApi(broker, waits);
+        PubsubApi api = new PubsubApi(broker, timeouts);
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address)
                 .directExecutor()
-                .intercept(guard(access))
+                .intercept(accessCheck(access))
                 .maxConcurrentCallsPerConnection(Limits.MAX_CALLS_PER_CONNECTION)
                 .flowControlWindow(Limits.STREAM_WINDOW_BYTES)
                 .maxInboundMessageSize(Integer.MAX_VALUE)
-                .addStreamTracerFactory(RequestSizeGuard.FOR_EACH_CALL)
-                // Finds the clients that vanished without closing their connection.
+                .addStreamTracerFactory(RequestSizeLimiter.FOR_EACH_CALL)
+                // Detects clients that have gone without closing their connection.
                 .keepAliveTime(1, TimeUnit.MINUTES)
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
@@ -111,7 +111,7 @@ public final class GrpcServer implements AutoCloseable {
         }
     }
 
-    private static ServerInterceptor guard(Access access) {
+    private static ServerInterceptor accessCheck(Access access) {
         return new ServerInterceptor() {
             @Override
             public <Q, R> ServerCall.Listener<Q> interceptCall(

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Which attributes may become headers. Whoever publishes must not be able to frame, route or sign the request. */
+/**
+ * Decides which attributes may become HTTP headers. A publisher must not be able to change how the request is framed,
+ * routed or authenticated.
+ */
 final class AttributeHeaders {
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9!#$%&'*+.^_`|~-]+");
@@ -34,14 +37,14 @@ final class AttributeHeaders {
             "x-rewrite-url",
             "x-serverless-authorization");
 
-    /** Camel's HTTP consumers turn headers into Camel's own, some of which steer a route. */
+    /** Camel's HTTP consumers turn headers into Camel's own, some of which control a route. */
     private static final List<String> RESERVED_PREFIXES =
             List.of("proxy-", "x-forwarded-", "x-goog-", "x-http-method", "camel", "org.apache.camel.");
 
     private AttributeHeaders() {}
 
     static boolean allowsName(String name) {
-        // CGI and its heirs read an underscore as a dash.
+        // CGI and interfaces like it read an underscore as a dash.
         String plain = Ascii.toLowerCase(name).replace('_', '-');
         return NAME.matcher(name).matches()
                 && !RESERVED.contains(plain)

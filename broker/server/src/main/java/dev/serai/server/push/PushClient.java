@@ -28,25 +28,25 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A non-blocking HTTP client that does only as it is told: no redirect, retry, cookie or proxy. It is Apache's because
- * the JDK's has no way to check the address that it connects to.
+ * A non-blocking HTTP client with no redirects, retries, cookies or proxy. It uses Apache's client, because the JDK's
+ * has no way to check the address that it connects to.
  */
 final class PushClient implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(PushClient.class);
 
-    private static final String POST = Post.class.getName();
+    private static final String CALL_ATTRIBUTE = PushCall.class.getName();
 
-    /** Below the five seconds after which common servers close theirs, which could fail a request and use an attempt. */
+    /** Common servers close an idle connection after five seconds, which could fail a request and use an attempt. */
     private static final TimeValue MAX_IDLE = TimeValue.ofSeconds(2);
 
     private final CloseableHttpAsyncClient http;
     private volatile boolean closed;
 
-    PushClient(DnsResolver names) {
+    PushClient(DnsResolver dns) {
         http = HttpAsyncClients.custom()
                 .setConnectionManager(PoolingAsyncClientConnectionManagerBuilder.create()
-                        .setDnsResolver(new GuardedResolver(names))
+                        .setDnsResolver(new FilteringDnsResolver(dns))
                         // Each subscription limits itself. A shared limit would let a slow one hold up the others.
                         .setPoolConcurrencyPolicy(PoolConcurrencyPolicy.LAX)
                         .setMaxConnPerRoute(Integer.MAX_VALUE)
@@ -86,11 +86,11 @@ final class PushClient implements AutoCloseable {
         http.start();
     }
 
-    /** Looks the host up on this thread, which may block, and does the rest without it. */
-    void send(AsyncRequestProducer request, Post post) {
+    /** Resolves the host name on this thread, which may block. The rest happens on other threads. */
+    void send(AsyncRequestProducer request, PushCall call) {
         HttpClientContext context = HttpClientContext.create();
-        context.setAttribute(POST, post);
-        var unused = http.execute(request, post, context, null);
+        context.setAttribute(CALL_ATTRIBUTE, call);
+        var unused = http.execute(request, call, context, null);
     }
 
     @Override
@@ -113,8 +113,8 @@ final class PushClient implements AutoCloseable {
             AsyncExecChain chain,
             AsyncExecCallback callback)
             throws HttpException, IOException {
-        if (scope.clientContext.getAttribute(POST) instanceof Post post
-                && post.connected(scope.execRuntime::discardEndpoint)) {
+        if (scope.clientContext.getAttribute(CALL_ATTRIBUTE) instanceof PushCall call
+                && call.connected(scope.execRuntime::discardEndpoint)) {
             chain.proceed(request, body, scope, callback);
         } else {
             callback.failed(new IOException("The request is no longer wanted"));

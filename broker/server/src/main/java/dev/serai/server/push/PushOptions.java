@@ -10,25 +10,25 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How {@link PushService} tells the time, and who signs its tokens. Immutable. */
+/** The settings of a {@link PushService}: its clock, and who signs its tokens. It is immutable. */
 public final class PushOptions {
 
     /** The machine's clock, and every token signed by the broker's own key. */
     public static final PushOptions DEFAULTS = new PushOptions(BrokerClock.SYSTEM, null, Map.of());
 
     private final BrokerClock clock;
-    private final @Nullable TokenIssuer google;
-    private final Map<String, PushConfig> trusted;
+    private final @Nullable TokenIssuer googleIssuer;
+    private final Map<String, PushConfig> trustedConfigs;
 
-    private PushOptions(BrokerClock clock, @Nullable TokenIssuer google, Map<String, PushConfig> trusted) {
+    private PushOptions(BrokerClock clock, @Nullable TokenIssuer googleIssuer, Map<String, PushConfig> trustedConfigs) {
         this.clock = clock;
-        this.google = google;
-        this.trusted = trusted;
+        this.googleIssuer = googleIssuer;
+        this.trustedConfigs = trustedConfigs;
     }
 
     /** Times backoff, deadlines and tokens by this clock, which should be the broker's. */
     public PushOptions withClock(BrokerClock clock) {
-        return new PushOptions(clock, google, trusted);
+        return new PushOptions(clock, googleIssuer, trustedConfigs);
     }
 
     /**
@@ -49,7 +49,7 @@ public final class PushOptions {
                     "Tokens from Google need com.google.auth:google-auth-library-oauth2-http: add it to the"
                             + " application's dependencies.");
         }
-        return withGoogleTokens(file, GoogleTokens.applicationDefault());
+        return withGoogleTokens(file, GoogleTokenIssuer.applicationDefault());
     }
 
     PushOptions withGoogleTokens(Topology file, TokenIssuer issuer) {
@@ -61,8 +61,8 @@ public final class PushOptions {
     }
 
     Optional<TokenIssuer> googleTokensFor(Subscription subscription) {
-        return subscription.getPushConfig().equals(trusted.get(subscription.getName()))
-                ? Optional.ofNullable(google)
+        return subscription.getPushConfig().equals(trustedConfigs.get(subscription.getName()))
+                ? Optional.ofNullable(googleIssuer)
                 : Optional.empty();
     }
 }

@@ -13,43 +13,45 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hc.client5.http.DnsResolver;
 import org.apache.hc.client5.http.SystemDefaultDnsResolver;
 
-/** Serves every push subscription of a broker, those that are created or changed later too. */
+/** Delivers every push subscription of a broker, including those that are created or changed later. */
 public final class PushService implements AutoCloseable {
 
-    private static final Duration GRACE = Duration.ofSeconds(5);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
-    private final Scheduler scheduler;
-    private final LocalTokens tokens;
-    private final Pushers pushers;
+    private final PushEventLoop loop;
+    private final LocalTokenIssuer tokens;
+    private final RequestCounts counts = new RequestCounts();
+    private final PusherManager pushers;
     private final Broker.Watch watch;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private PushService(Broker broker, PushOptions options, PendingPublishes answers, DnsResolver names) {
-        scheduler = new Scheduler(options.clock());
-        tokens = new LocalTokens(broker, options.clock());
-        pushers = new Pushers(
+    private PushService(Broker broker, PushOptions options, PendingPublishes pendingPublishes, DnsResolver dns) {
+        loop = new PushEventLoop(options.clock());
+        tokens = new LocalTokenIssuer(broker, options.clock());
+        pushers = new PusherManager(
                 broker,
-                scheduler,
-                settings ->
-                        new Endpoint(settings, options.googleTokensFor(settings).orElse(tokens)),
-                answers,
-                names);
+                loop,
+                settings -> new PushRequestFactory(
+                        settings, options.googleTokensFor(settings).orElse(tokens)),
+                pendingPublishes,
+                counts,
+                dns);
         watch = broker.watchSubscriptions(this::refresh);
     }
 
     /**
      * Starts to push. Close the result before the broker.
      *
-     * @param answers those of the server through which clients publish
+     * @param pendingPublishes those of the server through which clients publish
      * @throws BrokerException if the broker cannot list or watch its subscriptions
      */
-    public static PushService start(Broker broker, PushOptions options, PendingPublishes answers) {
-        return start(broker, options, answers, SystemDefaultDnsResolver.INSTANCE);
+    public static PushService start(Broker broker, PushOptions options, PendingPublishes pendingPublishes) {
+        return start(broker, options, pendingPublishes, SystemDefaultDnsResolver.INSTANCE);
     }
 
-    static PushService start(Broker broker, PushOptions options, PendingPublishes answers, DnsResolver names) {
-        PushService push = new PushService(broker, options, answers, names);
-        push.scheduler.start();
+    static PushService start(Broker broker, PushOptions options, PendingPublishes pendingPublishes, DnsResolver dns) {
+        PushService push = new PushService(broker, options, pendingPublishes, dns);
+        push.loop.start();
         try {
             BrokerException.await(broker.listSubscriptions(Broker.ALL_PROJECTS)).stream()
                     .filter(PushRules::pushes)
@@ -74,29 +76,29 @@ public final class PushService implements AutoCloseable {
 
     /** For each push subscription, by its full name, how many requests have ended in each class of response. */
     public Map<String, Map<String, Long>> requestCounts() {
-        return pushers.counts().snapshot();
+        return counts.snapshot();
     }
 
     /** Waits up to five seconds for open requests. What is still unanswered then is handed back, using no attempt. */
     @Override
     public void close() {
-        close(GRACE);
+        close(CLOSE_TIMEOUT);
     }
 
-    void close(Duration grace) {
+    void close(Duration timeout) {
         if (closed.compareAndSet(false, true)) {
             watch.close();
             CompletableFuture.completedFuture(pushers)
-                    .thenComposeAsync(Pushers::stop, scheduler)
-                    .completeOnTimeout(null, grace.toMillis(), TimeUnit.MILLISECONDS)
+                    .thenComposeAsync(PusherManager::stop, loop)
+                    .completeOnTimeout(null, timeout.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
-            scheduler.execute(pushers::giveUp);
-            scheduler.stop();
+            loop.execute(pushers::abortRequests);
+            loop.stop();
             pushers.close();
         }
     }
 
     private void refresh(String subscription) {
-        scheduler.execute(() -> pushers.refresh(subscription));
+        loop.execute(() -> pushers.refresh(subscription));
     }
 }

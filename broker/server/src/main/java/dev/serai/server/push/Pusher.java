@@ -2,96 +2,88 @@ package dev.serai.server.push;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.util.concurrent.MoreExecutors;
-import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
-import dev.serai.broker.admin.BrokerHealth;
-import dev.serai.server.api.PendingPublishes;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Pushes the messages of one subscription. Its state belongs to the {@link Scheduler}'s thread. */
+/** Pushes the messages of one subscription. Its state belongs to the {@link PushEventLoop}'s thread. */
 final class Pusher {
 
     private static final Logger LOG = LoggerFactory.getLogger(Pusher.class);
 
-    private static final long QUIET_MILLIS = 60_000;
-
-    /** What all pushers use. */
-    record Shared(
-            Broker broker,
-            Scheduler scheduler,
-            PushClient client,
-            Executor workers,
-            RequestCounts counts,
-            PendingPublishes answers) {}
+    private static final long WARNING_INTERVAL_MILLIS = 60_000;
 
     /**
      * A request that has no result yet.
      *
-     * @param round the value of {@link #round} when it started
+     * @param generation the value of {@link #generation} when it started
      */
-    private record Open(Post post, Scheduler.Timer deadline, long round) {}
+    private record OpenRequest(PushCall call, PushEventLoop.Timer deadline, long generation) {}
 
     private final Subscriber subscriber;
-    private final Scheduler scheduler;
-    private final Shared shared;
+    private final PushSender sender;
+    private final PushEventLoop loop;
+    private final RequestCounts counts;
+    private final BooleanSupplier brokerIsDown;
+    private final Runnable onSubscriberEnded;
+    private final Map<Delivery, OpenRequest> open = new HashMap<>();
+    private final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
 
-    /** Runs what may block, on one thread at most: getting a token, and looking up the host. */
-    private final Executor worker;
-
-    private final Runnable onLost;
-    private final Map<Delivery, Open> open = new HashMap<>();
-    private final CompletableFuture<@Nullable Void> drained = new CompletableFuture<>();
-
-    private Endpoint endpoint;
-    private Pace pace = new Pace();
-    private Scheduler.@Nullable Timer pause;
+    private PushRequestFactory requests;
+    private PushWindow window = new PushWindow();
+    private PushEventLoop.@Nullable Timer pause;
     private boolean awaitingMessages;
     private boolean stopped;
-    private boolean givenUp;
+    private boolean aborted;
     private boolean warned;
-    private long quietUntilMillis = Long.MIN_VALUE;
+    private long nextWarningMillis = Long.MIN_VALUE;
 
     /** Goes up at each pause, so that requests which fail together slow the subscription only once. */
-    private long round;
+    private long generation;
 
     /**
-     * Call {@link #pump} to start.
+     * Call {@link #startRequests} to start.
      *
-     * @param onLost runs if the broker ends the subscriber, and must {@link #stop} this pusher
+     * @param onSubscriberEnded runs if the broker ends the subscriber, and must {@link #stop} this pusher
      */
-    Pusher(Endpoint endpoint, Subscriber subscriber, Shared shared, Runnable onLost) {
-        this.endpoint = endpoint;
+    Pusher(
+            PushRequestFactory requests,
+            Subscriber subscriber,
+            PushSender sender,
+            PushEventLoop loop,
+            RequestCounts counts,
+            BooleanSupplier brokerIsDown,
+            Runnable onSubscriberEnded) {
+        this.requests = requests;
         this.subscriber = subscriber;
-        this.shared = shared;
-        scheduler = shared.scheduler();
-        worker = MoreExecutors.newSequentialExecutor(shared.workers());
-        this.onLost = onLost;
+        this.sender = sender;
+        this.loop = loop;
+        this.counts = counts;
+        this.brokerIsDown = brokerIsDown;
+        this.onSubscriberEnded = onSubscriberEnded;
     }
 
-    /** The change may be the cure for a failure, so it starts afresh. */
-    void change(Endpoint changed) {
-        endpoint = changed;
-        pace = new Pace();
-        round++;
+    /** Uses new settings. They may fix a failure, so the window and the backoff start again. */
+    void reconfigure(PushRequestFactory changed) {
+        requests = changed;
+        window = new PushWindow();
+        generation++;
         resume();
     }
 
-    /** Starts as many requests as it may, and has itself called again when there are more messages. */
-    void pump() {
-        int room = pace.window() - open.size();
+    /** Starts as many requests as the window allows. It is called again when there are more messages. */
+    void startRequests() {
+        int room = window.size() - open.size();
         if (stopped || pause != null || room <= 0) {
             return;
         }
@@ -99,103 +91,91 @@ final class Pusher {
         try {
             deliveries = subscriber.receive(room, Duration.ZERO);
         } catch (BrokerException ended) {
-            onLost.run();
+            onSubscriberEnded.run();
             return;
         } catch (InterruptedException e) {
-            // Nobody may stop the scheduler's thread that way.
+            // An interrupt must not stop the event loop.
             deliveries = List.of();
         }
         deliveries.forEach(this::send);
         if (deliveries.size() < room && !awaitingMessages) {
             awaitingMessages = true;
-            var unused = subscriber.whenReady().thenRun(() -> scheduler.execute(this::wake));
+            var unused = subscriber.whenReady().thenRun(() -> loop.execute(this::onMessagesReady));
         }
     }
 
-    private void wake() {
+    private void onMessagesReady() {
         awaitingMessages = false;
-        // The subscribers of a closed broker are for ever ready, and empty.
-        if (!stopped && shared.broker().health().state() == BrokerHealth.State.DOWN) {
-            onLost.run();
+        // The subscriber of a closed broker is always ready and has no messages, so this would spin.
+        if (!stopped && brokerIsDown.getAsBoolean()) {
+            onSubscriberEnded.run();
         }
-        pump();
+        startRequests();
     }
 
-    /** Starts no more requests. Those that are open run on. */
+    /** Starts no more requests. Those that are open continue. */
     void stop() {
         stopped = true;
         subscriber.pause();
-        closeIfDrained();
+        closeIfFinished();
     }
 
     /** Completes once it has stopped, and its last request has ended. */
-    CompletableFuture<Void> drained() {
-        return drained;
+    CompletableFuture<Void> finished() {
+        return finished;
     }
 
-    /** Cuts off the open requests, at no cost to their messages. */
-    void giveUp() {
-        givenUp = true;
-        open.values().forEach(request -> request.post().abort("the server stopped"));
+    /** Aborts the open requests. Their messages are released, which uses no delivery attempt. */
+    void abortRequests() {
+        aborted = true;
+        open.values().forEach(request -> request.call().abort("the server stopped"));
     }
 
     private void send(Delivery delivery) {
-        Endpoint target = endpoint;
-        Post post = new Post(result -> scheduler.execute(() -> settle(delivery, result)));
-        int seconds = target.subscription().getAckDeadlineSeconds();
-        Scheduler.Timer deadline = scheduler.after(
-                TimeUnit.SECONDS.toMillis(seconds), () -> post.abort("the ack deadline of " + seconds + " s passed"));
-        open.put(delivery, new Open(post, deadline, round));
-        var unused = shared.answers()
-                .whenAnswered(target.subscription().getTopic(), delivery.message())
-                .thenRunAsync(() -> post(target, delivery, post), worker);
+
+        PushCall call = new PushCall(result -> loop.execute(() -> settle(delivery, result)));
+        int seconds = requests.subscription().getAckDeadlineSeconds();
+        PushEventLoop.Timer deadline = loop.after(
+                TimeUnit.SECONDS.toMillis(seconds), () -> call.abort("the ack deadline of " + seconds + " s passed"));
+        open.put(delivery, new OpenRequest(call, deadline, generation));
+        sender.send(requests, delivery, call);
     }
 
-    private void post(Endpoint target, Delivery delivery, Post post) {
-        try {
-            if (!post.isEnded()) {
-                shared.client().send(target.request(delivery), post);
-            }
-        } catch (IOException | RuntimeException e) {
-            post.failed(e);
-        }
-    }
-
-    private void settle(Delivery delivery, Result result) {
-        Open request = requireNonNull(open.remove(delivery));
-        scheduler.cancel(request.deadline());
-        shared.counts().count(name(), result.response());
-        if (result.kind() == Result.Kind.ACKED) {
+    private void settle(Delivery delivery, PushResult result) {
+        OpenRequest request = requireNonNull(open.remove(delivery));
+        loop.cancel(request.deadline());
+        counts.count(name(), result.response());
+        if (result.kind() == PushResult.Kind.ACKED) {
             delivery.ack();
             succeeded();
         } else {
-            if (request.round() == round && !stopped) {
+            if (request.generation() == generation && !stopped) {
                 backOff(result);
             }
-            if (result.kind() == Result.Kind.NOT_SENT || givenUp) {
+            if (result.kind() == PushResult.Kind.NOT_SENT || aborted) {
                 delivery.release();
             } else {
                 delivery.nack(result.reason());
             }
         }
-        closeIfDrained();
-        pump();
+        closeIfFinished();
+        startRequests();
     }
 
     private void succeeded() {
-        pace.succeeded(open.size() + 1);
+        window.succeeded(open.size() + 1);
         if (warned) {
             warned = false;
             LOG.info("The push endpoint of {} has accepted a message again.", name());
         }
     }
 
-    private void backOff(Result result) {
-        round++;
+    private void backOff(PushResult result) {
+        generation++;
         subscriber.pause();
-        pause = scheduler.after(pace.failed(), this::resume);
-        if (scheduler.now() >= quietUntilMillis) {
-            quietUntilMillis = scheduler.now() + QUIET_MILLIS;
+        pause = loop.after(window.failed(), this::resume);
+        if (loop.now() >= nextWarningMillis) {
+            nextWarningMillis = loop.now() + WARNING_INTERVAL_MILLIS;
             warned = true;
             LOG.warn("{} pauses, and will push again. {}", name(), result.reason());
         }
@@ -203,23 +183,23 @@ final class Pusher {
 
     private void resume() {
         if (pause != null) {
-            scheduler.cancel(pause);
+            loop.cancel(pause);
             pause = null;
         }
         if (!stopped) {
             subscriber.resume();
-            pump();
+            startRequests();
         }
     }
 
-    private void closeIfDrained() {
+    private void closeIfFinished() {
         if (stopped && open.isEmpty()) {
             subscriber.close();
-            drained.complete(null);
+            finished.complete(null);
         }
     }
 
     private String name() {
-        return endpoint.subscription().getName();
+        return requests.subscription().getName();
     }
 }

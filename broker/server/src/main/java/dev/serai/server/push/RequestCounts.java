@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 /** Counts how the requests of each push subscription have ended. Any thread may read it. */
 final class RequestCounts {
 
-    /** Named as in Cloud Monitoring, where it has the class. */
+    /** The names are those of Cloud Monitoring, where it has such a class. */
     enum ResponseClass {
         ACK,
         REMOTE_SERVER_4XX,

@@ -2,7 +2,7 @@ package dev.serai.server.push;
 
 import java.io.IOException;
 
-/** Where OIDC tokens come from. */
+/** A source of OIDC tokens for push requests. */
 interface TokenIssuer {
 
     /** The token of one account for one audience, for one thread at a time. */

@@ -1,4 +1,7 @@
-/** Push delivery: messages posted to HTTP endpoints as Pub/Sub posts them. Start at {@link dev.serai.server.push.PushService}. */
+/**
+ * Push delivery: sends messages to HTTP endpoints, as Pub/Sub does. Start at
+ * {@link dev.serai.server.push.PushService}.
+ */
 @NullMarked
 package dev.serai.server.push;
 

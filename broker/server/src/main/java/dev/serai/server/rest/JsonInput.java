@@ -26,10 +26,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Reads JSON into a message. Protobuf's parser does the work, but forgives bad syntax and does not name bad fields. */
+/**
+ * Reads JSON into a message. Protobuf's parser does the work, but it accepts bad syntax and does not name the field
+ * that is wrong.
+ */
 final class JsonInput {
 
-    /** Room for 1,000 messages of 100 attributes. Each token becomes an object, so bytes alone would not bound memory. */
+    /**
+     * Room for 1,000 messages of 100 attributes. Each token becomes an object, so bytes alone would not bound memory.
+     */
     private static final int MAX_TOKENS = 250_000;
 
     private static final int MAX_SHOWN_CHARS = 100;
@@ -96,12 +101,12 @@ final class JsonInput {
     }
 
     private static String explain(JsonObject fields, Message.Builder target, IOException failure) {
-        return fault(fields, target.getDescriptorForType(), "")
+        return findError(fields, target.getDescriptorForType(), "")
                 .orElseGet(() -> "The request is not valid: " + failure.getMessage());
     }
 
     /** Tries the fields one by one, and descends into the first that fails. */
-    private static Optional<String> fault(JsonObject fields, Descriptor type, String prefix) {
+    private static Optional<String> findError(JsonObject fields, Descriptor type, String prefix) {
         for (Map.Entry<String, JsonElement> entry : fields.entrySet()) {
             String name = entry.getKey();
             String path = prefix + shortened(name);
@@ -117,36 +122,36 @@ final class JsonInput {
                         + Suggestions.didYouMean(shortened(name), names));
             }
             if (!fits(field.get(), entry.getValue())) {
-                return Optional.of(fault(field.get(), entry.getValue(), path));
+                return Optional.of(errorOfField(field.get(), entry.getValue(), path));
             }
         }
         return Optional.empty();
     }
 
-    private static String fault(FieldDescriptor field, JsonElement value, String path) {
+    private static String errorOfField(FieldDescriptor field, JsonElement value, String path) {
         if (field.isMapField()) {
             return path + " must be an object whose values are strings.";
         }
         if (!field.isRepeated()) {
-            return faultOfOne(field, value, path);
+            return errorOfValue(field, value, path);
         }
         if (value instanceof JsonArray items) {
             for (int i = 0; i < items.size(); i++) {
                 JsonArray alone = new JsonArray();
                 alone.add(items.get(i));
                 if (!fits(field, alone)) {
-                    return faultOfOne(field, items.get(i), path + "[" + i + "]");
+                    return errorOfValue(field, items.get(i), path + "[" + i + "]");
                 }
             }
         }
         return path + " must be a list.";
     }
 
-    private static String faultOfOne(FieldDescriptor field, JsonElement value, String path) {
+    private static String errorOfValue(FieldDescriptor field, JsonElement value, String path) {
         Optional<String> within = field.getJavaType() == FieldDescriptor.JavaType.MESSAGE
                         && wellKnownForm(field.getMessageType()).isEmpty()
                         && value instanceof JsonObject fields
-                ? fault(fields, field.getMessageType(), path + ".")
+                ? findError(fields, field.getMessageType(), path + ".")
                 : Optional.empty();
         return within.orElseGet(() -> path + " must be " + form(field) + ".");
     }
@@ -180,7 +185,7 @@ final class JsonInput {
         try {
             JsonFormat.parser().merge(alone.toString(), DynamicMessage.newBuilder(field.getContainingType()));
             return true;
-        } catch (InvalidProtocolBufferException misfit) {
+        } catch (InvalidProtocolBufferException e) {
             return false;
         }
     }

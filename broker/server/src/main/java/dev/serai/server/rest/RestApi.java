@@ -18,22 +18,25 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the HTTP requests under {@code /v1/} and {@code /admin/v1/}. No call blocks, so a server may make them on its event loop. */
+/**
+ * Answers the HTTP requests under {@code /v1/} and {@code /admin/v1/}. No call blocks, so a server may make them on
+ * its event loop.
+ */
 public final class RestApi {
 
     private static final String ADMIN = "/admin/v1/";
     private static final int MAX_BYTES_OF_ALL_BODIES = 64 << 20;
 
-    private final List<Route> routes;
+    private final List<RestMethod> methods;
     private final AdminApi admin;
     private final Executor workers;
-    private final Semaphore room = new Semaphore(MAX_BYTES_OF_ALL_BODIES);
+    private final Semaphore freeBytes = new Semaphore(MAX_BYTES_OF_ALL_BODIES);
 
-    /** Transcodes for an API, on workers that may take their time over megabytes of JSON. */
+    /** The workers parse and print JSON, which may take long for a large request. */
     public RestApi(PubsubApi api, AdminApi admin, Executor workers) {
         this.admin = admin;
         this.workers = workers;
-        routes = api.unaryMethods().stream().map(Route::new).toList();
+        methods = api.unaryMethods().stream().map(RestMethod::new).toList();
     }
 
     /** Whether a path is this API's to answer. */
@@ -44,29 +47,29 @@ public final class RestApi {
     /**
      * Starts a call whose body is still to come.
      *
-     * @param uri the path and query, as they were sent
-     * @param headers yields a header's value, or null
+     * @param pathAndQuery as they were sent, still percent-encoded
+     * @param headers returns a header's value, or null
      * @throws BrokerException if there is no such method; {@link RestResponse#failure} makes that a response
      */
-    public RestCall open(String httpMethod, String uri, Function<String, @Nullable String> headers) {
+    public RestCall open(String httpMethod, String pathAndQuery, Function<String, @Nullable String> headers) {
         // Java's HttpURLConnection cannot send PATCH, so Google's client for it sends this.
         String method = httpMethod.equals("POST")
                 ? Objects.requireNonNullElse(headers.apply("X-HTTP-Method-Override"), httpMethod)
                 : httpMethod;
-        Target target = Target.of(uri);
+        RequestUri uri = RequestUri.of(pathAndQuery);
         boolean gzipped = "gzip".equalsIgnoreCase(headers.apply("Content-Encoding"));
         CallContext context = CallContext.ofRest();
-        if (target.path().startsWith(ADMIN)) {
+        if (uri.path().startsWith(ADMIN)) {
             return new RestCall(
-                    admin(httpMethod, target, headers.apply("Content-Type")), context, gzipped, room, workers);
+                    admin(httpMethod, uri, headers.apply("Content-Type")), context, gzipped, freeBytes, workers);
         }
-        Route route = route(method, target);
-        return new RestCall(body -> route.call(target, body, context), context, gzipped, room, workers);
+        RestMethod restMethod = find(method, uri);
+        return new RestCall(body -> restMethod.call(uri, body, context), context, gzipped, freeBytes, workers);
     }
 
     private Function<ByteString, CompletableFuture<RestResponse>> admin(
-            String httpMethod, Target target, @Nullable String contentType) {
-        AdminApi.Method method = admin.method(target.path().substring(ADMIN.length()));
+            String httpMethod, RequestUri uri, @Nullable String contentType) {
+        AdminApi.Method method = admin.method(uri.path().substring(ADMIN.length()));
         if (!httpMethod.equals("POST")) {
             throw new BrokerException(Code.NOT_FOUND, "This path takes POST, not " + httpMethod + ".");
         }
@@ -74,20 +77,20 @@ public final class RestApi {
         if (contentType == null || !contentType.matches("(?i)application/json\\s*(;.*)?")) {
             throw Statuses.invalid("Send the header 'Content-Type: application/json'.");
         }
-        if (!target.query().isEmpty()) {
+        if (!uri.query().isEmpty()) {
             throw Statuses.invalid("The Admin API takes no query: put every field in the body.");
         }
         return body -> method.call(body).thenApply(RestResponse::success);
     }
 
-    private Route route(String httpMethod, Target target) {
-        if (IamService.METHODS.stream().anyMatch(target.verb()::equalsIgnoreCase)) {
+    private RestMethod find(String httpMethod, RequestUri uri) {
+        if (IamService.METHODS.stream().anyMatch(uri.verb()::equalsIgnoreCase)) {
             throw IamService.refusal();
         }
-        List<Route> atPath =
-                routes.stream().filter(route -> route.matches(target)).toList();
+        List<RestMethod> atPath =
+                methods.stream().filter(restMethod -> restMethod.matches(uri)).toList();
         return atPath.stream()
-                .filter(route -> route.httpMethod().equals(httpMethod))
+                .filter(restMethod -> restMethod.httpMethod().equals(httpMethod))
                 .findAny()
                 .orElseThrow(() -> new BrokerException(
                         Code.NOT_FOUND,
@@ -95,7 +98,9 @@ public final class RestApi {
                                 ? "Pub/Sub has no method at this path; one looks like"
                                         + " /v1/projects/PROJECT/topics/TOPIC:publish."
                                 : "This path takes "
-                                        + atPath.stream().map(Route::httpMethod).collect(joining(" or ")) + ", not "
+                                        + atPath.stream()
+                                                .map(RestMethod::httpMethod)
+                                                .collect(joining(" or ")) + ", not "
                                         + httpMethod + "."));
     }
 }

@@ -17,31 +17,31 @@ import java.util.zip.GZIPInputStream;
 /** One REST request, from its first byte to its response. */
 public final class RestCall {
 
-    /** The largest request in base64, with room for JSON's own weight. */
+    /** The largest request in base64, with room for the JSON around it. */
     private static final int MAX_BODY_BYTES = 16 << 20;
 
     private final Function<ByteString, CompletableFuture<RestResponse>> method;
     private final CallContext context;
     private final boolean gzipped;
-    private final Semaphore room;
+    private final Semaphore freeBytes;
     private final Executor workers;
     private final CompletableFuture<RestResponse> response = new CompletableFuture<>();
 
     private ByteString body = ByteString.EMPTY;
-    private int roomTaken;
+    private int reservedBytes;
 
     RestCall(
             Function<ByteString, CompletableFuture<RestResponse>> method,
             CallContext context,
             boolean gzipped,
-            Semaphore room,
+            Semaphore freeBytes,
             Executor workers) {
         this.method = method;
         this.context = context;
         this.gzipped = gzipped;
-        this.room = room;
+        this.freeBytes = freeBytes;
         this.workers = workers;
-        var unused = response.whenComplete((answer, cancelled) -> giveBackRoom());
+        var unused = response.whenComplete((answer, cancelled) -> releaseBytes());
     }
 
     /** The response, which may come before the body has ended. It never fails. */
@@ -58,7 +58,7 @@ public final class RestCall {
         }
     }
 
-    /** Tells that the body is complete, which makes the call. */
+    /** Call this once the body is complete. It starts the method. */
     public void end() {
         workers.execute(() -> {
             try {
@@ -72,7 +72,7 @@ public final class RestCall {
         });
     }
 
-    /** Tells that the response has been sent, or that the client has left. */
+    /** Call this once the response has been sent, or the client has gone. */
     public void close() {
         response.cancel(false);
         context.end();
@@ -92,20 +92,20 @@ public final class RestCall {
         if (body.size() + part.size() > MAX_BODY_BYTES) {
             throw tooLarge();
         }
-        if (takeRoom(part.size())) {
+        if (reserve(part.size())) {
             body = body.concat(part);
         }
     }
 
-    /** Tells whether the call still goes on. */
-    private synchronized boolean takeRoom(int bytes) {
+    /** Reserves memory for more of the body. Returns false if the call has ended. */
+    private synchronized boolean reserve(int bytes) {
         if (response.isDone()) {
             return false;
         }
-        if (!room.tryAcquire(bytes)) {
+        if (!freeBytes.tryAcquire(bytes)) {
             throw new BrokerException(Code.RESOURCE_EXHAUSTED, "Too many large requests are open at once; try again.");
         }
-        roomTaken += bytes;
+        reservedBytes += bytes;
         return true;
     }
 
@@ -115,16 +115,16 @@ public final class RestCall {
         return whole;
     }
 
-    private synchronized void giveBackRoom() {
+    private synchronized void releaseBytes() {
         body = ByteString.EMPTY;
-        room.release(roomTaken);
+        freeBytes.release(reservedBytes);
     }
 
     private ByteString inflate(ByteString compressed) {
         ByteString.Output inflated = ByteString.newOutput();
         try (InputStream input = new GZIPInputStream(compressed.newInput())) {
             byte[] part = new byte[64 << 10];
-            for (int length = input.read(part); length >= 0 && takeRoom(length); length = input.read(part)) {
+            for (int length = input.read(part); length >= 0 && reserve(length); length = input.read(part)) {
                 inflated.write(part, 0, length);
                 if (inflated.size() > MAX_BODY_BYTES) {
                     throw tooLarge();

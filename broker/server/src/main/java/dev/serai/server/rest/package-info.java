@@ -1,4 +1,4 @@
-/** Pub/Sub v1 as REST, transcoded from the HTTP rules in Google's proto files, on no particular HTTP server. */
+/** Pub/Sub v1 as REST, transcoded from the HTTP rules in Google's proto files, for any HTTP server. */
 @NullMarked
 package dev.serai.server.rest;
 

@@ -11,33 +11,33 @@ import org.junit.jupiter.api.Test;
 class PendingPublishesTest {
 
     private static final String TOPIC = "projects/shop/topics/orders";
-    private static final Duration PATIENCE = Duration.ofMillis(20);
+    private static final Duration MAX_WAIT = Duration.ofMillis(20);
     private static final PubsubMessage NEW =
             PubsubMessage.newBuilder().setPublishTime(Timestamps.MAX_VALUE).build();
 
-    private final PendingPublishes answers = new PendingPublishes(PATIENCE);
+    private final PendingPublishes pendingPublishes = new PendingPublishes(MAX_WAIT);
 
     @Test
     void aStalledConnectionIsNotAwaitedAgain() {
-        answers.add(TOPIC, CallContext.ofRest());
-        answers.whenAnswered(TOPIC, NEW).join();
+        pendingPublishes.add(TOPIC, CallContext.ofRest());
+        pendingPublishes.whenDeliverable(TOPIC, NEW).join();
 
-        answers.add(TOPIC, CallContext.ofRest());
+        pendingPublishes.add(TOPIC, CallContext.ofRest());
 
-        assertThat(answers.whenAnswered(TOPIC, NEW)).isDone();
+        assertThat(pendingPublishes.whenDeliverable(TOPIC, NEW)).isDone();
     }
 
     @Test
-    void aConnectionIsAwaitedAgainOnceItsOverdueAnswerHasLeft() {
+    void aConnectionIsAwaitedAgainOnceItsOverdueResponseIsSent() {
         CallContext stalled = CallContext.ofRest();
-        answers.add(TOPIC, stalled);
-        answers.whenAnswered(TOPIC, NEW).join();
+        pendingPublishes.add(TOPIC, stalled);
+        pendingPublishes.whenDeliverable(TOPIC, NEW).join();
         stalled.end();
-        answers.add(TOPIC, CallContext.ofRest());
+        pendingPublishes.add(TOPIC, CallContext.ofRest());
 
         Stopwatch waited = Stopwatch.createStarted();
-        answers.whenAnswered(TOPIC, NEW).join();
+        pendingPublishes.whenDeliverable(TOPIC, NEW).join();
 
-        assertThat(waited.elapsed()).isGreaterThanOrEqualTo(PATIENCE);
+        assertThat(waited.elapsed()).isGreaterThanOrEqualTo(MAX_WAIT);
     }
 }

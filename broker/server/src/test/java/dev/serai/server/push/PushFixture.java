@@ -79,7 +79,7 @@ abstract class PushFixture {
     final PushOptions options = PushOptions.DEFAULTS.withClock(clock);
     final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
     final Broker broker = Brokers.open("memory:", clock);
-    final PendingPublishes answers = new PendingPublishes(Duration.ofDays(1));
+    final PendingPublishes pendingPublishes = new PendingPublishes(Duration.ofDays(1));
     HttpServer server;
     PushService push;
 
@@ -88,7 +88,7 @@ abstract class PushFixture {
         await(broker.createTopic(Topic.newBuilder().setName(ORDERS).build()));
         await(broker.createTopic(Topic.newBuilder().setName(DEAD).build()));
         listen(0);
-        push = PushService.start(broker, options, answers);
+        push = PushService.start(broker, options, pendingPublishes);
     }
 
     @AfterEach

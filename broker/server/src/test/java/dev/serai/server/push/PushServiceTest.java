@@ -82,7 +82,7 @@ class PushServiceTest extends PushFixture {
     void aPushWaitsForTheAnswerToItsPublish() {
         create(hook(to("/")));
         CallContext publishing = CallContext.ofRest();
-        answers.add(ORDERS, publishing);
+        pendingPublishes.add(ORDERS, publishing);
         // Pending answers go by the system's clock, and the fixture's is far behind that.
         clock.advance(Duration.between(START, Instant.now().plusSeconds(1)));
         publish(message("order"));
@@ -364,7 +364,7 @@ class PushServiceTest extends PushFixture {
     /** Every name is then the loopback address. */
     private void restartWith(LookUp lookUp) {
         push.close(Duration.ZERO);
-        push = PushService.start(broker, options, answers, new SystemDefaultDnsResolver() {
+        push = PushService.start(broker, options, pendingPublishes, new SystemDefaultDnsResolver() {
             @Override
             public InetAddress[] resolve(String host) throws UnknownHostException {
                 lookUp.of(host);

@@ -42,7 +42,7 @@ class TokenTest extends PushFixture {
         publish(message("later"));
         JWTClaimsSet later = SignedJWT.parse(next().token()).getJWTClaimsSet();
         push.close(Duration.ZERO);
-        push = PushService.start(broker, options, answers);
+        push = PushService.start(broker, options, pendingPublishes);
 
         RSAKey key = JWKSet.parse(push.jwks())
                 .getKeyByKeyId(token.getHeader().getKeyID())
@@ -82,7 +82,7 @@ class TokenTest extends PushFixture {
         });
         push.close();
         file.applyTo(broker);
-        push = PushService.start(broker, google, answers);
+        push = PushService.start(broker, google, pendingPublishes);
         publish(message("hi"));
 
         Request request = nextInTime();
@@ -121,7 +121,7 @@ class TokenTest extends PushFixture {
                 return request.setUrl(url);
             }
         };
-        TokenIssuer.Token issued = new GoogleTokens(
+        TokenIssuer.Token issued = new GoogleTokenIssuer(
                         () -> GoogleCredentials.create(new AccessToken("dummy", null)), () -> google)
                 .tokenFor("pusher@example.com", "https://service.example");
 

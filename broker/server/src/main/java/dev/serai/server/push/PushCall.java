@@ -17,22 +17,23 @@ import org.apache.hc.core5.http.protocol.HttpContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request, from before it is built until its one {@link Result}. Only the status counts: a short body is read so
- * that the connection can be used again, and a long one ends the connection. Any thread may call it.
+ * One HTTP call to a push endpoint, from before its request is built until its one {@link PushResult}. Only the status
+ * of the response counts. A short body is read so that the connection can be used again, and a long one closes the
+ * connection. This class is thread-safe.
  */
-final class Post implements AsyncResponseConsumer<Integer> {
+final class PushCall implements AsyncResponseConsumer<Integer> {
 
     private static final int MAX_BODY_BYTES = 64 << 10;
 
-    private final Consumer<Result> listener;
-    private @Nullable Runnable hangUp;
-    private @Nullable FutureCallback<Integer> client;
+    private final Consumer<PushResult> listener;
+    private @Nullable Runnable disconnect;
+    private @Nullable FutureCallback<Integer> onResponseRead;
     private int status;
     private int bodyBytes;
     private boolean ended;
 
     /** The listener must not block. */
-    Post(Consumer<Result> listener) {
+    PushCall(Consumer<PushResult> listener) {
         this.listener = listener;
     }
 
@@ -40,17 +41,17 @@ final class Post implements AsyncResponseConsumer<Integer> {
         return ended;
     }
 
-    /** There is a connection, which the action closes. Tells whether the request is still wanted. */
-    synchronized boolean connected(Runnable hangUp) {
-        this.hangUp = hangUp;
+    /** Notes that there is a connection, which the action closes. Returns whether the request should still be sent. */
+    synchronized boolean connected(Runnable disconnect) {
+        this.disconnect = disconnect;
         return !ended;
     }
 
-    /** Ends the request as far as it got, and closes its connection. */
+    /** Ends the call with the status that it has, if any, and closes its connection. */
     void abort(String cause) {
         Runnable action;
         synchronized (this) {
-            action = end(cause) ? hangUp : null;
+            action = end(cause) ? disconnect : null;
         }
         // Not under the lock, because the client calls in with its own locks held.
         if (action != null) {
@@ -73,7 +74,7 @@ final class Post implements AsyncResponseConsumer<Integer> {
             HttpResponse response, @Nullable EntityDetails body, HttpContext context, FutureCallback<Integer> done) {
         synchronized (this) {
             status = response.getCode();
-            client = done;
+            onResponseRead = done;
         }
         if (body == null) {
             streamEnd(null);
@@ -100,7 +101,7 @@ final class Post implements AsyncResponseConsumer<Integer> {
         int answer;
         synchronized (this) {
             end("");
-            done = client;
+            done = onResponseRead;
             answer = status;
         }
         if (done != null) {
@@ -110,7 +111,7 @@ final class Post implements AsyncResponseConsumer<Integer> {
 
     @Override
     public void failed(Exception cause) {
-        end(Result.describe(cause));
+        end(PushResult.describe(cause));
     }
 
     @Override
@@ -123,11 +124,12 @@ final class Post implements AsyncResponseConsumer<Integer> {
         }
         ended = true;
         if (status != 0) {
-            listener.accept(Result.of(status));
-        } else if (hangUp != null) {
-            listener.accept(new Result(ResponseClass.NO_ANSWER, "The push endpoint gave no answer: " + cause + "."));
+            listener.accept(PushResult.of(status));
+        } else if (disconnect != null) {
+            listener.accept(
+                    new PushResult(ResponseClass.NO_ANSWER, "The push endpoint gave no answer: " + cause + "."));
         } else {
-            listener.accept(new Result(ResponseClass.UNREACHABLE, "The request could not be sent: " + cause + "."));
+            listener.accept(new PushResult(ResponseClass.UNREACHABLE, "The request could not be sent: " + cause + "."));
         }
         return true;
     }

@@ -10,10 +10,10 @@ import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.PushRules;
 import java.util.Base64;
 
-/** The JSON around a pushed message, in the form that the subscription's {@code x-goog-version} asks for. */
-final class Envelopes {
+/** Builds the JSON that wraps a pushed message, in the form that the subscription's {@code x-goog-version} asks for. */
+final class PushEnvelopes {
 
-    private Envelopes() {}
+    private PushEnvelopes() {}
 
     static JsonObject of(Subscription subscription, Delivery delivery) {
         return PushRules.V1_BETA1.equals(subscription.getPushConfig().getAttributesOrDefault(PushRules.VERSION, ""))

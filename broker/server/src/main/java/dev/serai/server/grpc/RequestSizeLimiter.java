@@ -9,12 +9,12 @@ import io.grpc.Status;
  * Ends a call with {@code INVALID_ARGUMENT} as soon as too much of one request has arrived. gRPC's own limit answers
  * {@code RESOURCE_EXHAUSTED}, on which Pub/Sub's clients send the same request again.
  */
-final class RequestSizeGuard extends ServerStreamTracer {
+final class RequestSizeLimiter extends ServerStreamTracer {
 
     static final ServerStreamTracer.Factory FOR_EACH_CALL = new ServerStreamTracer.Factory() {
         @Override
         public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-            return new RequestSizeGuard();
+            return new RequestSizeLimiter();
         }
     };
 

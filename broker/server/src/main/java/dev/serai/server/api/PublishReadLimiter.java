@@ -6,34 +6,28 @@ import com.google.common.collect.SetMultimap;
 import com.google.pubsub.v1.PublisherGrpc;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
-import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads only a few of a connection's publishes at a time, so that HTTP/2's flow control leaves a flood in the client's
- * memory. Turns are per connection, so a client that stalls in mid-request holds up no other.
+ * Reads only a few of a connection's Publish calls at a time. HTTP/2's flow control then keeps the others in the
+ * client's memory. The limit is per connection, so a client that stalls in the middle of a request delays no other
+ * client.
  */
-final class PublishTurns implements ServerInterceptor {
+final class PublishReadLimiter implements ServerInterceptor {
 
-    private static final int TURNS_PER_CONNECTION = 8;
+    private static final int MAX_READING_PER_CONNECTION = 8;
     private static final String PUBLISH = PublisherGrpc.getPublishMethod().getFullMethodName();
 
     private final PublishQueue queue;
     private final SetMultimap<String, ServerCall<?, ?>> reading = LinkedHashMultimap.create();
     private final SetMultimap<String, ServerCall<?, ?>> waiting = LinkedHashMultimap.create();
 
-    PublishTurns(PublishQueue queue) {
+    PublishReadLimiter(PublishQueue queue) {
         this.queue = queue;
-    }
-
-    /** Text that the calls of one connection share. */
-    static String connectionOf(ServerCall<?, ?> call) {
-        return Objects.toString(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
     }
 
     @Override
@@ -48,30 +42,30 @@ final class PublishTurns implements ServerInterceptor {
                     public void request(int requests) {}
                 },
                 headers);
-        String connection = connectionOf(call);
-        read(join(connection, call));
+        String connection = CallContext.connectionOf(call);
+        read(add(connection, call));
         return new SimpleForwardingServerCallListener<>(listener) {
             @Override
             public void onHalfClose() {
                 super.onHalfClose();
-                queue.afterWaiting(this::giveWay);
+                queue.runAfterQueued(this::readNext);
             }
 
             @Override
             public void onCancel() {
                 super.onCancel();
-                // A publish that is already queued still takes its room.
-                queue.afterWaiting(this::giveWay);
+                // A cancelled publish that is already queued still uses memory.
+                queue.runAfterQueued(this::readNext);
             }
 
             @Override
             public void onComplete() {
                 super.onComplete();
-                giveWay();
+                readNext();
             }
 
-            private void giveWay() {
-                read(leave(connection, call));
+            private void readNext() {
+                read(remove(connection, call));
             }
         };
     }
@@ -82,18 +76,18 @@ final class PublishTurns implements ServerInterceptor {
         }
     }
 
-    private synchronized @Nullable ServerCall<?, ?> join(String connection, ServerCall<?, ?> call) {
+    private synchronized @Nullable ServerCall<?, ?> add(String connection, ServerCall<?, ?> call) {
         waiting.put(connection, call);
-        return nextTurn(connection);
+        return nextToRead(connection);
     }
 
-    private synchronized @Nullable ServerCall<?, ?> leave(String connection, ServerCall<?, ?> call) {
+    private synchronized @Nullable ServerCall<?, ?> remove(String connection, ServerCall<?, ?> call) {
         waiting.remove(connection, call);
-        return reading.remove(connection, call) ? nextTurn(connection) : null;
+        return reading.remove(connection, call) ? nextToRead(connection) : null;
     }
 
-    private @Nullable ServerCall<?, ?> nextTurn(String connection) {
-        if (reading.get(connection).size() >= TURNS_PER_CONNECTION || !waiting.containsKey(connection)) {
+    private @Nullable ServerCall<?, ?> nextToRead(String connection) {
+        if (reading.get(connection).size() >= MAX_READING_PER_CONNECTION || !waiting.containsKey(connection)) {
             return null;
         }
         ServerCall<?, ?> next = Iterables.get(waiting.get(connection), 0);

@@ -7,31 +7,31 @@ import dev.serai.server.push.RequestCounts.ResponseClass;
 import java.util.Set;
 
 /**
- * How a request ended.
+ * How a push request ended.
  *
  * @param reason a sentence for the log and the dead letter, which never holds the endpoint's path or query
  */
-record Result(ResponseClass response, String reason) {
+record PushResult(ResponseClass response, String reason) {
 
     private static final Set<Integer> ACKS = Set.of(102, 200, 201, 202, 204);
     private static final int MAX_CAUSE_CHARS = 300;
 
     enum Kind {
         ACKED,
-        /** The endpoint had its chance, which uses an attempt. */
+        /** The request reached the endpoint, so it uses a delivery attempt. */
         FAILED,
-        /** The message is not to blame, and uses no attempt. */
+        /** There was no connection, so it uses no delivery attempt. */
         NOT_SENT
     }
 
-    static Result of(int status) {
+    static PushResult of(int status) {
         ResponseClass response =
                 switch (status / 100) {
                     case 4 -> ResponseClass.REMOTE_SERVER_4XX;
                     case 5 -> ResponseClass.REMOTE_SERVER_5XX;
                     default -> ACKS.contains(status) ? ResponseClass.ACK : ResponseClass.OTHER_STATUS;
                 };
-        return new Result(response, "The push endpoint answered " + status + ".");
+        return new PushResult(response, "The push endpoint answered " + status + ".");
     }
 
     Kind kind() {

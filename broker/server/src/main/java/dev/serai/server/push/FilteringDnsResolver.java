@@ -6,12 +6,15 @@ import java.net.UnknownHostException;
 import java.util.Arrays;
 import org.apache.hc.client5.http.DnsResolver;
 
-/** The client connects only to what this returns, so a name cannot change its address after the check. */
-record GuardedResolver(DnsResolver names) implements DnsResolver {
+/**
+ * Resolves a host name, and leaves out the addresses to which Serai never pushes. The client connects only to what this
+ * returns, so a name cannot change its address after the check.
+ */
+record FilteringDnsResolver(DnsResolver delegate) implements DnsResolver {
 
     @Override
     public InetAddress[] resolve(String host) throws UnknownHostException {
-        InetAddress[] allowed = Arrays.stream(names.resolve(host))
+        InetAddress[] allowed = Arrays.stream(delegate.resolve(host))
                 .filter(address -> !PushRules.isForbidden(address))
                 .toArray(InetAddress[]::new);
         if (allowed.length == 0) {

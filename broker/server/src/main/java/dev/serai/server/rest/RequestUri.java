@@ -10,24 +10,25 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The parts of {@code /v1/projects/shop/topics/orders:publish?alt=json}, still percent-encoded.
+ * The parts of a request's URI, such as {@code /v1/projects/shop/topics/orders:publish?alt=json}, still
+ * percent-encoded.
  *
  * @param verb what follows a colon in the last segment; empty if nothing does
  */
-record Target(String path, String verb, String query) {
+record RequestUri(String path, String verb, String query) {
 
     /** Google's clients add these, and others that begin with a dollar sign. They mean nothing here. */
     private static final Set<String> SYSTEM_PARAMETERS = Set.of("alt", "prettyPrint", "key", "quotaUser");
 
-    static Target of(String uri) {
+    static RequestUri of(String uri) {
         List<String> parts = Splitter.on('?').limit(2).splitToList(uri);
         String path = parts.get(0);
         String query = parts.size() > 1 ? parts.get(1) : "";
         // A project id may hold a colon too.
         int colon = path.indexOf(':', path.lastIndexOf('/'));
         return colon < 0
-                ? new Target(path, "", query)
-                : new Target(path.substring(0, colon), path.substring(colon + 1), query);
+                ? new RequestUri(path, "", query)
+                : new RequestUri(path.substring(0, colon), path.substring(colon + 1), query);
     }
 
     /** In a path, unlike a query, a plus sign is itself. */

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** A publish's answer and its deliveries, on a broker that stores a publish at once and answers it when told to. */
-class AnswerOrderTest extends ServerFixture {
+class ResponseOrderTest extends ServerFixture {
 
     private static final Duration FOR_EVER = Duration.ofDays(1);
 
@@ -38,7 +38,7 @@ class AnswerOrderTest extends ServerFixture {
 
     @Test
     void aPullGetsAMessageOnlyAfterItsPublisherHasTheId() throws Exception {
-        serveWithPatience(FOR_EVER);
+        serveWithMaxWait(FOR_EVER);
         stampNewMessagesAfterTheirPublish();
         var pulled = SubscriberGrpc.newFutureStub(channel)
                 .pull(PullRequest.newBuilder()
@@ -56,7 +56,7 @@ class AnswerOrderTest extends ServerFixture {
 
     @Test
     void aStreamGetsAMessageOnlyAfterItsPublisherHasTheId() throws Exception {
-        serveWithPatience(FOR_EVER);
+        serveWithMaxWait(FOR_EVER);
         stampNewMessagesAfterTheirPublish();
         var stream = SubscriberGrpc.newBlockingV2Stub(channel).streamingPull();
         stream.write(StreamingPullRequest.newBuilder()
@@ -74,7 +74,7 @@ class AnswerOrderTest extends ServerFixture {
 
     @Test
     void aMessageStampedBeforeThePublishBeganDoesNotWait() {
-        serveWithPatience(FOR_EVER);
+        serveWithMaxWait(FOR_EVER);
         Future<PublishResponse> published = publishUnanswered();
         eventually().until(() -> status().backlogMessages() == 1);
 
@@ -84,7 +84,7 @@ class AnswerOrderTest extends ServerFixture {
 
     @Test
     void anotherTopicDoesNotWait() {
-        serveWithPatience(FOR_EVER);
+        serveWithMaxWait(FOR_EVER);
         stampNewMessagesAfterTheirPublish();
         String other = publisher
                 .createTopic(Topic.newBuilder().setName(TOPIC + "-other").build())
@@ -101,8 +101,8 @@ class AnswerOrderTest extends ServerFixture {
     }
 
     @Test
-    void anAnswerThatDoesNotLeaveIsGivenUpOn() {
-        serveWithPatience(Duration.ofMillis(1));
+    void aDeliveryDoesNotWaitForEverForAResponse() {
+        serveWithMaxWait(Duration.ofMillis(1));
         stampNewMessagesAfterTheirPublish();
         Future<PublishResponse> published = publishUnanswered();
 
@@ -110,7 +110,7 @@ class AnswerOrderTest extends ServerFixture {
         assertThat(published).isNotDone();
     }
 
-    private void serveWithPatience(Duration patience) {
+    private void serveWithMaxWait(Duration maxWait) {
         subscribe();
         Broker slowToAnswer = Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
             Object result = method.invoke(broker, arguments);
@@ -118,7 +118,7 @@ class AnswerOrderTest extends ServerFixture {
                     ? mayAnswer.thenCompose(now -> (CompletableFuture<?>) result)
                     : result;
         });
-        serve(slowToAnswer, Access.loopback(), new ServerTimeouts(FOR_EVER, Duration.ZERO, Duration.ZERO, patience));
+        serve(slowToAnswer, Access.loopback(), new ServerTimeouts(FOR_EVER, Duration.ZERO, Duration.ZERO, maxWait));
     }
 
     /** The server goes by the system's clock, and the fixture's is far behind that. */

@@ -7,13 +7,13 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.internal.rules.Names;
 import java.util.UUID;
 
-/** Projects as requests name them. */
-final class Projects {
+/** Reads and checks the project names in requests. */
+final class ProjectNames {
 
     private static final String PREFIX = "projects/";
     private static final String ALL = PREFIX + Broker.ALL_PROJECTS;
 
-    private Projects() {}
+    private ProjectNames() {}
 
     /** The id in {@code projects/ID}. */
     static String id(String field, String name) {
@@ -26,11 +26,11 @@ final class Projects {
     }
 
     /** A new name in the project of another resource, for a request that leaves the choice to the server. */
-    static String inventName(String neighbour, String kind) {
-        return PREFIX + Names.project(neighbour) + "/" + kind + "s/" + kind + "-" + UUID.randomUUID();
+    static String generateName(String otherResource, String kind) {
+        return PREFIX + Names.project(otherResource) + "/" + kind + "s/" + kind + "-" + UUID.randomUUID();
     }
 
-    /** Refuses the id that, to a broker, means every project. */
+    /** Refuses the project id that a broker would read as "all projects". */
     static void refuseWildcard(Message request) {
         request.getAllFields().forEach((field, value) -> {
             if (value instanceof Message nested) {

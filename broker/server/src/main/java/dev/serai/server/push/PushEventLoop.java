@@ -13,10 +13,12 @@ import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The one thread that owns the state of every push subscription, with timers on the broker's clock. It never blocks. */
-final class Scheduler implements Executor {
+/**
+ * The one thread that owns the state of every push subscription, with timers on the broker's clock. It never blocks.
+ */
+final class PushEventLoop implements Executor {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
+    private static final Logger LOG = LoggerFactory.getLogger(PushEventLoop.class);
 
     private static final long IDLE_MILLIS = 3_600_000;
 
@@ -30,7 +32,7 @@ final class Scheduler implements Executor {
     private long sequence;
     private volatile boolean stopped;
 
-    Scheduler(BrokerClock clock) {
+    PushEventLoop(BrokerClock clock) {
         this.clock = clock;
     }
 
@@ -73,7 +75,7 @@ final class Scheduler implements Executor {
             Runnable task = due <= now() ? takeTimer() : tasks.poll();
             if (task == null) {
                 clock.parkUntil(due);
-                // An interrupt would turn parking into spinning.
+                // With the interrupt flag set, parking would return at once, and this loop would spin.
                 Thread.interrupted();
                 continue;
             }

@@ -15,8 +15,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A method's {@code google.api.http} rule: which requests it takes, and where their parts go. */
-final class Route {
+/**
+ * One Pub/Sub method over REST. Its {@code google.api.http} rule says which requests it takes, and how their parts
+ * fill the request message.
+ */
+final class RestMethod {
 
     // Each of Pub/Sub's rules binds one field, as in /v1/{topic.name=projects/*/topics/*}.
     private static final Pattern TEMPLATE = Pattern.compile("([\\w/]*)\\{([\\w.]+)=([\\w/*]+)}([\\w/]*)");
@@ -28,16 +31,16 @@ final class Route {
     private final List<String> pathField;
     private final String bodyField;
 
-    Route(UnaryMethod<?, ?> method) {
+    RestMethod(UnaryMethod<?, ?> method) {
         this.method = method;
         HttpRule rule = method.descriptor().getOptions().getExtension(AnnotationsProto.http);
         HttpRule.PatternCase kind = rule.getPatternCase();
-        Target target =
-                Target.of((String) rule.getField(HttpRule.getDescriptor().findFieldByNumber(kind.getNumber())));
-        Matcher template = TEMPLATE.matcher(target.path());
+        RequestUri uri =
+                RequestUri.of((String) rule.getField(HttpRule.getDescriptor().findFieldByNumber(kind.getNumber())));
+        Matcher template = TEMPLATE.matcher(uri.path());
         checkState(template.matches(), "Cannot transcode %s", rule);
         httpMethod = kind.name();
-        verb = target.verb();
+        verb = uri.verb();
         path = Pattern.compile(
                 template.group(1) + "(" + template.group(3).replace("*", "[^/]+") + ")" + template.group(4));
         pathField = Splitter.on('.').splitToList(template.group(2));
@@ -48,34 +51,34 @@ final class Route {
         return httpMethod;
     }
 
-    boolean matches(Target target) {
-        return verb.equals(target.verb()) && path.matcher(target.path()).matches();
+    boolean matches(RequestUri uri) {
+        return verb.equals(uri.verb()) && path.matcher(uri.path()).matches();
     }
 
     /** Calls the method. Cancelling the response cancels the call. */
-    CompletableFuture<RestResponse> call(Target target, ByteString body, CallContext context) {
-        CompletableFuture<? extends Message> answer = method.call(request(target, body), context);
+    CompletableFuture<RestResponse> call(RequestUri uri, ByteString body, CallContext context) {
+        CompletableFuture<? extends Message> answer = method.call(request(uri, body), context);
         CompletableFuture<RestResponse> response = answer.thenApply(RestResponse::success);
         var unused = response.whenComplete((sent, cancelled) -> answer.cancel(false));
         return response;
     }
 
-    /** Builds the request. The path has the last word, then the query, then the body. */
-    private Message request(Target target, ByteString body) {
+    /** Builds the request. A field in the path overrides the query, and the query overrides the body. */
+    private Message request(RequestUri uri, ByteString body) {
         Message.Builder request = method.newRequest();
         if (!body.isEmpty() && !bodyField.isEmpty()) {
             JsonInput.read(body, bodyField.equals("*") ? request : request.getFieldBuilder(field(request, bodyField)));
         }
         Message.Builder parameters = method.newRequest();
-        JsonInput.read(target.parameters(), parameters);
+        JsonInput.read(uri.parameters(), parameters);
         request.mergeFrom(parameters.build());
 
-        Message.Builder holder = request;
+        Message.Builder parent = request;
         for (String name : pathField.subList(0, pathField.size() - 1)) {
-            holder = holder.getFieldBuilder(field(holder, name));
+            parent = parent.getFieldBuilder(field(parent, name));
         }
-        String name = Target.decodePath(path.matcher(target.path()).replaceFirst("$1"));
-        holder.setField(field(holder, pathField.get(pathField.size() - 1)), name);
+        String name = RequestUri.decodePath(path.matcher(uri.path()).replaceFirst("$1"));
+        parent.setField(field(parent, pathField.get(pathField.size() - 1)), name);
         return request.build();
     }
 

@@ -7,6 +7,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingPublishes;
 import java.time.Duration;
@@ -24,34 +25,37 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one {@link Pusher} for each push subscription. Its state belongs to the {@link Scheduler}'s thread. */
-final class Pushers {
+/** Keeps one {@link Pusher} for each push subscription. Its state belongs to the {@link PushEventLoop}'s thread. */
+final class PusherManager {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Pushers.class);
+    private static final Logger LOG = LoggerFactory.getLogger(PusherManager.class);
 
     private static final long RETRY_MILLIS = 1_000;
 
     /** The lease outlasts any request, so that only the request's own deadline decides. */
-    private static final SubscriberOptions SUBSCRIBER =
-            new SubscriberOptions(Pace.MAX_WINDOW, 32L << 20, Duration.ofHours(1), true);
+    private static final SubscriberOptions SUBSCRIBER_OPTIONS =
+            new SubscriberOptions(PushWindow.MAX_SIZE, 32L << 20, Duration.ofHours(1), true);
 
     private final Broker broker;
-    private final Scheduler scheduler;
-    private final Function<Subscription, Endpoint> endpoints;
-    private final PendingPublishes answers;
-    private final DnsResolver names;
+    private final PushEventLoop loop;
+    private final Function<Subscription, PushRequestFactory> requestFactories;
+    private final PendingPublishes pendingPublishes;
+    private final RequestCounts counts;
+    private final DnsResolver dns;
     private final ExecutorService workers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
             .setNameFormat("serai-push-worker-%d")
             .setDaemon(true)
             .build());
 
-    private final RequestCounts counts = new RequestCounts();
-    private final Map<String, Pusher> current = new HashMap<>();
+    private final Map<String, Pusher> bySubscription = new HashMap<>();
 
-    /** Also those that have stopped, but still have requests open. */
+    /** All pushers, including those that have stopped but still have open requests. */
     private final Set<Pusher> running = new HashSet<>();
 
-    /** Answers come in no certain order, so each subscription has one question open; true if another must follow. */
+    /**
+     * The subscriptions whose settings are being read. Results may come in any order, so each has only one read at a
+     * time. The value is true if another read must follow.
+     */
     private final Map<String, Boolean> refreshing = new HashMap<>();
 
     /** Made for the first push subscription, so that a broker with none starts none of its threads. */
@@ -59,27 +63,29 @@ final class Pushers {
 
     private boolean stopped;
 
-    Pushers(
+    PusherManager(
             Broker broker,
-            Scheduler scheduler,
-            Function<Subscription, Endpoint> endpoints,
-            PendingPublishes answers,
-            DnsResolver names) {
+            PushEventLoop loop,
+            Function<Subscription, PushRequestFactory> requestFactories,
+            PendingPublishes pendingPublishes,
+            RequestCounts counts,
+            DnsResolver dns) {
         this.broker = broker;
-        this.scheduler = scheduler;
-        this.endpoints = endpoints;
-        this.answers = answers;
-        this.names = names;
+        this.loop = loop;
+        this.requestFactories = requestFactories;
+        this.pendingPublishes = pendingPublishes;
+        this.counts = counts;
+        this.dns = dns;
     }
 
-    /** Starts, changes or stops the pusher of a subscription, as its settings now are. */
+    /** Reads a subscription's settings, and starts, changes or stops its pusher to match them. */
     void refresh(String name) {
         if (stopped || refreshing.merge(name, false, (again, unused) -> true)) {
             return;
         }
         var unused = broker.getSubscription(name)
-                .thenComposeAsync(this::apply, scheduler)
-                .whenCompleteAsync((applied, failure) -> refreshed(name, failure), scheduler);
+                .thenComposeAsync(this::apply, loop)
+                .whenCompleteAsync((applied, failure) -> refreshed(name, failure), loop);
     }
 
     /** Starts no more requests, and completes once those that are open have ended. */
@@ -87,19 +93,14 @@ final class Pushers {
         stopped = true;
         List<Pusher> all = List.copyOf(running);
         all.forEach(Pusher::stop);
-        return CompletableFuture.allOf(all.stream().map(Pusher::drained).toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(all.stream().map(Pusher::finished).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** For any thread. */
-    RequestCounts counts() {
-        return counts;
+    void abortRequests() {
+        running.forEach(Pusher::abortRequests);
     }
 
-    void giveUp() {
-        running.forEach(Pusher::giveUp);
-    }
-
-    /** For after the scheduler has ended. */
+    /** Call this after the event loop has stopped. */
     void close() {
         workers.shutdownNow();
         if (client != null) {
@@ -108,38 +109,48 @@ final class Pushers {
     }
 
     private CompletableFuture<Void> apply(Subscription settings) {
-        Pusher pusher = current.get(settings.getName());
+        Pusher pusher = bySubscription.get(settings.getName());
         if (stopped || !PushRules.pushes(settings) || settings.getDetached()) {
-            retire(settings.getName());
+            remove(settings.getName());
         } else if (pusher != null) {
-            pusher.change(endpoints.apply(settings));
+            pusher.reconfigure(requestFactories.apply(settings));
         } else {
-            Endpoint endpoint = endpoints.apply(settings);
-            return broker.subscribe(settings.getName(), SUBSCRIBER)
-                    .thenAcceptAsync(subscriber -> start(endpoint, subscriber), scheduler);
+            PushRequestFactory requests = requestFactories.apply(settings);
+            return broker.subscribe(settings.getName(), SUBSCRIBER_OPTIONS)
+                    .thenAcceptAsync(subscriber -> start(requests, subscriber), loop);
         }
         return CompletableFuture.completedFuture(null);
     }
 
-    private void start(Endpoint endpoint, Subscriber subscriber) {
+    private void start(PushRequestFactory requests, Subscriber subscriber) {
         if (stopped) {
             subscriber.close();
             return;
         }
         if (client == null) {
-            client = new PushClient(names);
+            client = new PushClient(dns);
         }
-        String name = endpoint.subscription().getName();
+        String name = requests.subscription().getName();
         Pusher pusher = new Pusher(
-                endpoint, subscriber, new Pusher.Shared(broker, scheduler, client, workers, counts, answers), () -> {
-                    retire(name);
+                requests,
+                subscriber,
+                new PushSender(client, pendingPublishes, workers),
+                loop,
+                counts,
+                this::brokerIsDown,
+                () -> {
+                    remove(name);
                     refresh(name);
                 });
-        current.put(name, pusher);
+        bySubscription.put(name, pusher);
         counts.begin(name);
         running.add(pusher);
-        var unused = pusher.drained().thenRun(() -> running.remove(pusher));
-        pusher.pump();
+        var unused = pusher.finished().thenRun(() -> running.remove(pusher));
+        pusher.startRequests();
+    }
+
+    private boolean brokerIsDown() {
+        return broker.health().state() == BrokerHealth.State.DOWN;
     }
 
     private void refreshed(String name, @Nullable Throwable failure) {
@@ -148,20 +159,20 @@ final class Pushers {
         } else if (failure != null) {
             Code code = failure.getCause() instanceof BrokerException refusal ? refusal.code() : Code.INTERNAL;
             if (code == Code.NOT_FOUND) {
-                retire(name);
+                remove(name);
                 return;
             }
             // The broker reports its own outage, and a subscription may have just changed to pull.
             if (code != Code.UNAVAILABLE && code != Code.FAILED_PRECONDITION) {
                 LOG.error("Cannot push the messages of {}; trying again.", name, failure);
             }
-            scheduler.after(RETRY_MILLIS, () -> refresh(name));
+            loop.after(RETRY_MILLIS, () -> refresh(name));
         }
     }
 
-    private void retire(String name) {
+    private void remove(String name) {
         counts.forget(name);
-        Pusher pusher = current.remove(name);
+        Pusher pusher = bySubscription.remove(name);
         if (pusher != null) {
             pusher.stop();
         }

@@ -16,10 +16,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 
-/** What Pub/Sub shows of a resource beyond its settings. Clients send it back in updates, where it is ignored. */
-final class OutputFields {
+/**
+ * Adds and removes the fields that Pub/Sub shows for a resource, but that are not settings. Clients send them back in
+ * updates, where they are ignored.
+ */
+final class OutputOnlyFields {
 
-    private OutputFields() {}
+    private OutputOnlyFields() {}
 
     static Topic without(Topic topic) {
         return topic.toBuilder().clearState().clearSatisfiesPzs().build();
@@ -68,7 +71,8 @@ final class OutputFields {
     }
 
     private static Subscription shown(Subscription subscription, Topic topic) {
-        // Present even when empty: clients look inside the one, and without the other would assume Google's 31 days.
+        // Both are set even when empty. Clients read fields of the push config without checking that it is there,
+        // and without an expiration policy they would assume Google's 31 days.
         Subscription.Builder shown = subscription.toBuilder()
                 .setPushConfig(subscription.getPushConfig())
                 .setExpirationPolicy(subscription.getExpirationPolicy())

@@ -25,17 +25,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Builds the requests of a subscription with one set of settings, on one thread at a time. */
-final class Endpoint {
+/**
+ * Builds the HTTP requests of one push subscription, for one version of its settings. Only one thread may use it at a
+ * time.
+ */
+final class PushRequestFactory {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Endpoint.class);
+    private static final Logger LOG = LoggerFactory.getLogger(PushRequestFactory.class);
 
     private final Subscription subscription;
     private final URL url;
     private final TokenIssuer.@Nullable Token token;
     private boolean warnedOfHeader;
 
-    Endpoint(Subscription subscription, TokenIssuer issuer) {
+    PushRequestFactory(Subscription subscription, TokenIssuer issuer) {
         this.subscription = subscription;
         PushConfig config = subscription.getPushConfig();
         url = PushRules.endpoint(config.getPushEndpoint());
@@ -51,8 +54,8 @@ final class Endpoint {
         return subscription;
     }
 
-    /** It may block, for a token. */
-    AsyncRequestProducer request(Delivery delivery) throws IOException {
+    /** May block while it gets a token. */
+    AsyncRequestProducer create(Delivery delivery) throws IOException {
         HttpHost host = new HttpHost(url.getProtocol(), url.getHost().replaceAll("[\\[\\]]", ""), url.getPort());
         HttpRequest request =
                 new BasicHttpRequest(Method.POST, host, (url.getPath().isEmpty() ? "/" : "") + url.getFile());
@@ -65,7 +68,7 @@ final class Endpoint {
                 writeMetadata(delivery, request);
             }
         } else {
-            body = Envelopes.of(subscription, delivery).toString().getBytes(UTF_8);
+            body = PushEnvelopes.of(subscription, delivery).toString().getBytes(UTF_8);
             request.addHeader(HttpHeaders.CONTENT_TYPE, ContentType.APPLICATION_JSON.getMimeType());
         }
         return new BasicRequestProducer(request, new BasicAsyncEntityProducer(body, null));
@@ -75,7 +78,7 @@ final class Endpoint {
         if (token != null) {
             request.addHeader(HttpHeaders.AUTHORIZATION, "Bearer " + token.current());
         } else if (url.getUserInfo() != null) {
-            // Outside a query, a plus is no space.
+            // Outside a query, a plus sign does not stand for a space.
             String given = URLDecoder.decode(url.getUserInfo().replace("+", "%2B"), UTF_8);
             byte[] credentials = (given.contains(":") ? given : given + ":").getBytes(UTF_8);
             request.addHeader(
@@ -92,7 +95,7 @@ final class Endpoint {
             request.addHeader("x-goog-pubsub-delivery-attempt", delivery.attempt());
         }
         if (!AttributeHeaders.allowsValue(message.getOrderingKey())) {
-            leftOut(message);
+            warnOfOmittedHeader(message);
         } else if (!message.getOrderingKey().isEmpty()) {
             request.addHeader("x-goog-pubsub-ordering-key", message.getOrderingKey());
         }
@@ -100,12 +103,12 @@ final class Endpoint {
             if (AttributeHeaders.allowsName(name) && AttributeHeaders.allowsValue(value)) {
                 request.addHeader(name, value);
             } else {
-                leftOut(message);
+                warnOfOmittedHeader(message);
             }
         });
     }
 
-    private void leftOut(PubsubMessage message) {
+    private void warnOfOmittedHeader(PubsubMessage message) {
         if (!warnedOfHeader) {
             warnedOfHeader = true;
             LOG.warn(

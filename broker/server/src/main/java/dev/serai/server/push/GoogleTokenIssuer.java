@@ -11,8 +11,10 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Tokens that Google signs: for the credentials' own service account, or for one that they may impersonate. */
-record GoogleTokens(Source source, HttpTransportFactory transport) implements TokenIssuer {
+/**
+ * Gets OIDC tokens that Google signs: for the credentials' own service account, or for one that they may impersonate.
+ */
+record GoogleTokenIssuer(Source source, HttpTransportFactory transport) implements TokenIssuer {
 
     private static final List<String> SCOPES = List.of("https://www.googleapis.com/auth/cloud-platform");
 
@@ -25,7 +27,7 @@ record GoogleTokens(Source source, HttpTransportFactory transport) implements To
     }
 
     static TokenIssuer applicationDefault() {
-        return new GoogleTokens(GoogleCredentials::getApplicationDefault, NetHttpTransport::new);
+        return new GoogleTokenIssuer(GoogleCredentials::getApplicationDefault, NetHttpTransport::new);
     }
 
     @Override

@@ -10,15 +10,15 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Part of a listing. Its token names the listing and the last item given, so that it survives a restart, and no item
- * is skipped or repeated when others are created or deleted between pages.
+ * One page of a listing. Its token names the listing and the last item given, so that it survives a restart, and no
+ * item is skipped or repeated when others are created or deleted between pages.
  */
-record Page<T extends Message>(List<T> items, String nextToken) {
+record ListingPage<T extends Message>(List<T> items, String nextToken) {
 
     private static final int DEFAULT_SIZE = 100;
     private static final int MAX_SIZE = 1_000;
 
-    /** What a caller asks for. The listing is any text that tells this one from the others. */
+    /** The page that a caller asks for. {@code listing} is any text that is different for each listing. */
     record Request(String listing, int size, String token) {
 
         Request {
@@ -26,7 +26,7 @@ record Page<T extends Message>(List<T> items, String nextToken) {
         }
 
         /** The page of items that are sorted by name. */
-        <T extends Message> Page<T> of(List<T> all, Function<T, String> name) {
+        <T extends Message> ListingPage<T> of(List<T> all, Function<T, String> name) {
             String last = lastKey();
             return first(
                     all.stream()
@@ -36,7 +36,7 @@ record Page<T extends Message>(List<T> items, String nextToken) {
         }
 
         /** The page of items in some other order, where the last one given must still exist. */
-        <T extends Message> Page<T> ofUnsorted(List<T> all, Function<T, String> key) {
+        <T extends Message> ListingPage<T> ofUnsorted(List<T> all, Function<T, String> key) {
             int start = all.stream().map(key).toList().indexOf(lastKey()) + 1;
             if (start == 0 && !token.isEmpty()) {
                 throw invalid("page_token continues from something that has been deleted: list from the start.");
@@ -44,7 +44,7 @@ record Page<T extends Message>(List<T> items, String nextToken) {
             return first(all.subList(start, all.size()), key);
         }
 
-        private <T extends Message> Page<T> first(List<T> rest, Function<T, String> key) {
+        private <T extends Message> ListingPage<T> first(List<T> rest, Function<T, String> key) {
             int most = Math.min(rest.size(), size == 0 ? DEFAULT_SIZE : size);
             int count = 0;
             for (long bytes = 0; count < most; count++) {
@@ -54,7 +54,7 @@ record Page<T extends Message>(List<T> items, String nextToken) {
                 }
             }
             String next = count == rest.size() ? "" : tokenAfter(key.apply(rest.get(count - 1)));
-            return new Page<>(rest.subList(0, count), next);
+            return new ListingPage<>(rest.subList(0, count), next);
         }
 
         private String tokenAfter(String key) {

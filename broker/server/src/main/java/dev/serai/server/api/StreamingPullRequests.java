@@ -13,17 +13,17 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** What the requests on a StreamingPull may say, and what their acks and deadlines do. */
-final class StreamRequests {
+/** Checks the requests on a StreamingPull, and applies their acks and deadline changes. */
+final class StreamingPullRequests {
 
     private static final int MIN_STREAM_DEADLINE_SECONDS = 10;
     private static final int MAX_DEADLINE_SECONDS = 600;
 
-    private StreamRequests() {}
+    private StreamingPullRequests() {}
 
     static void check(StreamingPullRequest request, boolean first) {
         if (first) {
-            Projects.refuseWildcard(request);
+            ProjectNames.refuseWildcard(request);
         } else {
             refuseIf(!request.getSubscription().isEmpty(), "subscription");
             refuseIf(request.getMaxOutstandingMessages() != 0, "max_outstanding_messages");
@@ -47,7 +47,7 @@ final class StreamRequests {
         return request.getAckIdsCount() == 0 && request.getModifyDeadlineAckIdsCount() == 0;
     }
 
-    /** Applies the acks and deadlines, and yields the confirmations that an exactly-once client gets. */
+    /** Applies the acks and deadlines, and completes with the confirmations that an exactly-once client gets. */
     static CompletableFuture<StreamingPullResponse.Builder> settle(
             Pulls pulls, String subscription, StreamingPullRequest request) {
         ListMultimap<Integer, String> idsBySeconds = LinkedListMultimap.create();

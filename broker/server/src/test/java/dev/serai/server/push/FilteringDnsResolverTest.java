@@ -9,7 +9,7 @@ import java.net.UnknownHostException;
 import org.apache.hc.client5.http.impl.InMemoryDnsResolver;
 import org.junit.jupiter.api.Test;
 
-class GuardedResolverTest {
+class FilteringDnsResolverTest {
 
     @Test
     void neverYieldsALinkLocalAddress() throws UnknownHostException {
@@ -18,7 +18,7 @@ class GuardedResolverTest {
         InMemoryDnsResolver names = new InMemoryDnsResolver();
         names.add("mixed", linkLocal, loopback);
         names.add("bad", linkLocal, InetAddresses.forString("fe80::1"));
-        GuardedResolver guarded = new GuardedResolver(names);
+        FilteringDnsResolver guarded = new FilteringDnsResolver(names);
 
         assertThat(guarded.resolve("mixed", 80)).singleElement().returns(loopback, socket -> socket.getAddress());
         assertThatThrownBy(() -> guarded.resolve("bad", 80))

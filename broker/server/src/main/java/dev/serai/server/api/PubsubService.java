@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** A gRPC service whose unary methods REST can call too. */
-interface Service extends BindableService {
+interface PubsubService extends BindableService {
 
     List<UnaryMethod<?, ?>> unaryMethods();
 

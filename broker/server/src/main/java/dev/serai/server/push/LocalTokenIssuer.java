@@ -28,8 +28,10 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Tokens with Google's claims, signed by a key that is made at its first use and kept in the broker's state. */
-final class LocalTokens implements TokenIssuer {
+/**
+ * Issues OIDC tokens with Google's claims. The signing key is made at its first use, and kept in the broker's state.
+ */
+final class LocalTokenIssuer implements TokenIssuer {
 
     private static final String STATE_KEY = "push/signing-key";
     private static final int KEY_BITS = 2048;
@@ -41,9 +43,9 @@ final class LocalTokens implements TokenIssuer {
     private final BrokerClock clock;
     private final Supplier<RSAKey> key;
 
-    LocalTokens(Broker broker, BrokerClock clock) {
+    LocalTokenIssuer(Broker broker, BrokerClock clock) {
         this.clock = clock;
-        key = Suppliers.memoize(() -> agreeOnKey(broker));
+        key = Suppliers.memoize(() -> sharedKey(broker));
     }
 
     String jwks() {
@@ -95,12 +97,12 @@ final class LocalTokens implements TokenIssuer {
     }
 
     /** Servers that share a broker, in this JVM or in a cluster, must not each make a key. */
-    private static synchronized RSAKey agreeOnKey(Broker broker) {
+    private static synchronized RSAKey sharedKey(Broker broker) {
         if (await(broker.state().get(STATE_KEY)).isPresent()) {
             return loadOrCreate(broker.state());
         }
-        try (Leadership turn = await(broker.lead("push-signing-key"))) {
-            return loadOrCreate(turn.state());
+        try (Leadership leadership = await(broker.lead("push-signing-key"))) {
+            return loadOrCreate(leadership.state());
         }
     }
 

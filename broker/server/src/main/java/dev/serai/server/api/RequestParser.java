@@ -16,10 +16,10 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 
 /**
- * Reads the requests of one gRPC method. Left to gRPC, a malformed or oversized one would end in a status on which
- * clients try again, for ten minutes.
+ * Parses the requests of one gRPC method. gRPC's own parsing would give a malformed or oversized request a status that
+ * clients retry for ten minutes.
  */
-final class Requests<Q extends Message> {
+final class RequestParser<Q extends Message> {
 
     /** Reads one byte past the limit at most, however far a compressed request would inflate. */
     static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
@@ -46,12 +46,12 @@ final class Requests<Q extends Message> {
     private static final int MESSAGES_TAG =
             PublishRequest.MESSAGES_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
 
-    /** Twice what is legal, so that a request just past a limit gets that limit's own refusal. */
+    /** Twice the legal number, so that a request just over a limit gets the more exact error of that limit. */
     private static final int MAX_PUBLISH_FIELDS = 2 * Limits.MAX_BATCH_MESSAGES * MessageRules.MAX_ATTRIBUTES;
 
     private final MethodDescriptor.PrototypeMarshaller<Q> marshaller;
 
-    Requests(MethodDescriptor<Q, ?> method) {
+    RequestParser(MethodDescriptor<Q, ?> method) {
         marshaller = (MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller();
     }
 
@@ -68,7 +68,7 @@ final class Requests<Q extends Message> {
         return marshaller.getMessageClass();
     }
 
-    /** Takes the array over: the request's data points into it. */
+    /** The caller must not change the array afterwards, because the request's data points into it. */
     Q parse(byte[] bytes) {
         if (bytes.length > Limits.MAX_REQUEST_BYTES) {
             throw Limits.requestTooLarge();
