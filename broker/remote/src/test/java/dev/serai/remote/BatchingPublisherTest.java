@@ -1,6 +1,6 @@
 package dev.serai.remote;
 
-import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.MAX_WAIT;
 import static dev.serai.remote.TestSupport.TOPIC;
 import static dev.serai.remote.TestSupport.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What a request that has used up its timeout does to the publishes of other keys, which wait for their turn. */
+/** What a request that has used up its timeout does to the publishes of other keys, which wait to be sent. */
 class BatchingPublisherTest {
 
     private static final PublishResponse STORED =
@@ -55,7 +55,7 @@ class BatchingPublisherTest {
 
         assertThat(requests).hasSize(66);
         requests.get(65).complete(STORED);
-        assertThat(last).succeedsWithin(PATIENCE);
+        assertThat(last).succeedsWithin(MAX_WAIT);
     }
 
     @Test

@@ -75,18 +75,18 @@ abstract class FakeGoogleFixture {
         google.publish(TOPIC, Stream.of(texts).map(TestSupport::keyed).toList());
     }
 
-    /** Waits until the stand-in has heard all that the broker has to tell it now. */
-    final void settle() {
+    /** Waits until the stand-in has all the acks, nacks and renewals that are due now. */
+    final void flushAcks() {
         broker.getSubscription(BILLING).exceptionally(denied -> null).join();
     }
 
     /** In steps that give the broker its chance to renew leases of ten seconds. */
     final void advanceSeconds(int seconds) {
         for (int passed = 0; passed < seconds; passed += 2) {
-            settle();
+            flushAcks();
             clock.advance(Duration.ofSeconds(Math.min(2, seconds - passed)));
         }
-        settle();
+        flushAcks();
     }
 
     final void awaitBacklog(String subscription, String... texts) {

@@ -2,7 +2,7 @@ package dev.serai.remote;
 
 import static dev.serai.broker.BrokerException.await;
 import static dev.serai.remote.TestSupport.BILLING;
-import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.MAX_WAIT;
 import static dev.serai.remote.TestSupport.eventually;
 import static dev.serai.remote.TestSupport.next;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Which messages reach the dead-letter topic, on a server that charges an attempt for every message handed back. */
+/** Which messages reach the dead-letter topic, on a server that counts an attempt for every message handed back. */
 class GoogleAttemptsTest extends FakeGoogleFixture {
 
     @Test
@@ -81,6 +81,12 @@ class GoogleAttemptsTest extends FakeGoogleFixture {
 
         assertThat(delivery.attempt()).isEqualTo(2);
         assertThat(backlog(TRIAGE)).containsExactly("A1", "A2", "A3", "A4", "A5", "A6");
+        assertThat(google.backlog(TRIAGE).get(0).getAttributesMap())
+                .containsOnlyKeys(
+                        DeadLetterAttributes.DELIVERY_COUNT,
+                        DeadLetterAttributes.SUBSCRIPTION,
+                        DeadLetterAttributes.SUBSCRIPTION_PROJECT,
+                        DeadLetterAttributes.TOPIC_PUBLISH_TIME);
         delivery.ack();
         // It prefetches again.
         publish("B1", "C1");
@@ -126,7 +132,7 @@ class GoogleAttemptsTest extends FakeGoogleFixture {
 
         for (int attempt = 1; attempt <= 5; attempt++) {
             fail(subscriber, "A1", attempt);
-            settle();
+            flushAcks();
             clock.advance(Duration.ofSeconds(150));
         }
 
@@ -140,7 +146,7 @@ class GoogleAttemptsTest extends FakeGoogleFixture {
         publish("A1");
 
         failEveryAttempt(subscriber, "A1");
-        settle();
+        flushAcks();
 
         assertThat(backlog(BILLING)).containsExactly("A1");
         createTriage();
@@ -248,7 +254,7 @@ class GoogleAttemptsTest extends FakeGoogleFixture {
     }
 
     private static Delivery take(Subscriber subscriber) throws InterruptedException {
-        List<Delivery> received = subscriber.receive(1, PATIENCE);
+        List<Delivery> received = subscriber.receive(1, MAX_WAIT);
         assertThat(received).hasSize(1);
         return received.get(0);
     }

@@ -1,7 +1,7 @@
 package dev.serai.remote;
 
 import static dev.serai.remote.TestSupport.BILLING;
-import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.MAX_WAIT;
 import static dev.serai.remote.TestSupport.TOPIC;
 import static dev.serai.remote.TestSupport.billing;
 import static dev.serai.remote.TestSupport.eventually;
@@ -18,8 +18,11 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Calls that hang, and acks and renewals that Google refuses. */
+@Execution(ExecutionMode.CONCURRENT) // Most of these wait for real timeouts and retry delays.
 class GoogleRetriesTest extends FakeGoogleFixture {
 
     private static final String ACK = "Acknowledge";
@@ -37,7 +40,7 @@ class GoogleRetriesTest extends FakeGoogleFixture {
             next(subscriber, text).ack();
         }
 
-        settle();
+        flushAcks();
         assertThat(backlog(BILLING)).isEmpty();
     }
 
@@ -49,8 +52,9 @@ class GoogleRetriesTest extends FakeGoogleFixture {
 
         next(subscriber, "A1").ack();
 
-        settle();
-        assertThat(calls(ACK)).isEqualTo(1);
+        // This waits for the ack. If that were sent again, it would be refused for a whole minute.
+        assertThat(broker.getSubscription(BILLING)).succeedsWithin(MAX_WAIT);
+        assertThat(backlog(BILLING)).containsExactly("A1");
     }
 
     @Test
@@ -62,7 +66,7 @@ class GoogleRetriesTest extends FakeGoogleFixture {
 
         next(subscriber, "A1").ack();
 
-        settle();
+        flushAcks();
         assertThat(backlog(BILLING)).isEmpty();
     }
 
@@ -87,7 +91,7 @@ class GoogleRetriesTest extends FakeGoogleFixture {
     void aLeaseLastsUntilItsAckIsConfirmed() throws InterruptedException {
         Subscriber subscriber = consume(billing());
         publish("A1");
-        google.faults().hangNext(ACK);
+        google.faults().failAlways(ACK, Status.UNAVAILABLE);
         Delivery delivery = next(subscriber, "A1");
         clock.advance(ofSeconds(4));
 
@@ -95,6 +99,7 @@ class GoogleRetriesTest extends FakeGoogleFixture {
         clock.advance(ofSeconds(4));
 
         eventually().until(() -> calls(MODIFY) > 0);
+        google.faults().recover(ACK);
         awaitBacklog(BILLING);
     }
 
@@ -113,6 +118,17 @@ class GoogleRetriesTest extends FakeGoogleFixture {
     }
 
     @Test
+    void anAckThatHangsIsSentAgain() throws InterruptedException {
+        Subscriber subscriber = consume(billing());
+        publish("A1");
+        google.faults().hangNext(ACK);
+
+        next(subscriber, "A1").ack();
+
+        awaitBacklog(BILLING);
+    }
+
+    @Test
     void aPublishOrAReadThatHangsIsTriedAgain() {
         google.create(billing().build());
         google.faults().hangNext("Publish");
@@ -123,7 +139,7 @@ class GoogleRetriesTest extends FakeGoogleFixture {
                 broker.publish(TOPIC, List.of(keyed("A2"))),
                 broker.getSubscription(BILLING));
 
-        assertThat(answers).allSatisfy(answer -> assertThat(answer).succeedsWithin(PATIENCE));
+        assertThat(answers).allSatisfy(answer -> assertThat(answer).succeedsWithin(MAX_WAIT));
         assertThat(backlog(BILLING)).containsExactly("A1", "A2");
     }
 

@@ -44,34 +44,34 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /**
- * What {@code google:} puts on the wire, and makes of answers that Google's documentation allows and Serai never
+ * What {@code google:} sends, and how it handles responses that Google's documentation allows and Serai never
  * gives.
  */
 class GoogleTest {
 
     private final ManualClock clock = new ManualClock(Instant.EPOCH);
-    private ScriptedServer cloud;
+    private ScriptedServer server;
     private Broker broker;
     private StreamObserver<StreamingPullResponse> stream;
 
     @BeforeEach
     void open() throws IOException {
-        cloud = new ScriptedServer(InsecureServerCredentials.create());
-        broker = cloud.openAsGoogle(BrokerOptions.DEFAULTS.withClock(clock));
+        server = new ScriptedServer(InsecureServerCredentials.create());
+        broker = server.openAsGoogle(BrokerOptions.DEFAULTS.withClock(clock));
     }
 
     @AfterEach
     void close() {
-        cloud.close();
+        server.close();
         broker.close();
     }
 
     @Test
     void neitherGoogleNorAnEmulatorHasTheAdminApi() {
         assertNoAdmin(broker);
-        assertThat(cloud.methods).isEmpty();
+        assertThat(server.methods).isEmpty();
 
-        try (Broker emulator = Brokers.open("grpc://127.0.0.1:" + cloud.port())) {
+        try (Broker emulator = Brokers.open("grpc://127.0.0.1:" + server.port())) {
             assertNoAdmin(emulator);
         }
     }
@@ -88,14 +88,14 @@ class GoogleTest {
                 .withTopic(TOPIC)
                 .applyTo(broker);
 
-        assertThat(cloud.methods).containsExactly("GetTopic", "GetSubscription");
-        assertThat(cloud.authorizations).containsExactly("Bearer dummy");
+        assertThat(server.methods).containsExactly("GetTopic", "GetSubscription");
+        assertThat(server.authorizations).containsExactly("Bearer dummy");
         assertThat(await(broker.keepsMessages(TOPIC))).isTrue();
     }
 
     @Test
     void acceptsASubscriptionThatAgreesInWhatIsGiven() {
-        cloud.settings =
+        server.settings =
                 billing().setAckDeadlineSeconds(30).setFilter("attributes:a").build();
         Subscription.Builder given =
                 billing().setAckDeadlineSeconds(30).setMessageRetentionDuration(Durations.fromDays(7));
@@ -103,12 +103,12 @@ class GoogleTest {
         expecting(given, "topic,ack_deadline_seconds,message_retention_duration,labels")
                 .applyTo(broker);
 
-        assertThat(cloud.methods).containsExactly("GetSubscription");
+        assertThat(server.methods).containsExactly("GetSubscription");
     }
 
     @Test
     void refusesASubscriptionThatDiffersOrIsMissing() {
-        cloud.settings = billing().build();
+        server.settings = billing().build();
         DeadLetterPolicy policy = DeadLetterPolicy.newBuilder()
                 .setDeadLetterTopic(TOPIC + "-dead")
                 .build();
@@ -123,7 +123,7 @@ class GoogleTest {
         assertThatThrownBy(() ->
                         expecting(billing().setName(BILLING + "s"), "topic").applyTo(broker))
                 .hasMessageContainingAll(BILLING + "s does not exist", "with topic '" + TOPIC, "declare");
-        assertThat(cloud.methods).containsOnly("GetSubscription");
+        assertThat(server.methods).containsOnly("GetSubscription");
     }
 
     @Test
@@ -131,7 +131,7 @@ class GoogleTest {
         assertThat(await(broker.createSubscription(billing().build())))
                 .isEqualTo(billing().build());
 
-        assertThat(cloud.created)
+        assertThat(server.created)
                 .containsExactly(billing()
                         .setExpirationPolicy(ExpirationPolicy.getDefaultInstance())
                         .build());
@@ -140,7 +140,7 @@ class GoogleTest {
     @Test
     void aPublishGoesAtOnceAndThoseBehindItGoTogether() throws InterruptedException {
         CompletableFuture<List<String>> first = publish("A1");
-        ScriptedServer.Publish alone = cloud.publishes.take();
+        ScriptedServer.Publish alone = server.publishes.take();
         CompletableFuture<List<String>> second = publish("A2", "B1", "A3");
         CompletableFuture<List<String>> third = publish("A4");
 
@@ -156,13 +156,13 @@ class GoogleTest {
         CompletableFuture<List<String>> first = publish("A1");
         CompletableFuture<List<String>> second = publish("A2");
 
-        cloud.publishes.take().answer().onError(Status.UNAVAILABLE.asException());
-        ScriptedServer.Publish retry = cloud.publishes.take();
+        server.publishes.take().answer().onError(Status.UNAVAILABLE.asException());
+        ScriptedServer.Publish retry = server.publishes.take();
         retry.answer().onError(Status.PERMISSION_DENIED.asException());
 
         assertThat(retry.texts()).containsExactly("A1");
         assertThat(List.of(failureOf(first).code(), failureOf(second).code())).containsOnly(Code.PERMISSION_DENIED);
-        assertThat(cloud.publishes).isEmpty();
+        assertThat(server.publishes).isEmpty();
     }
 
     @Test
@@ -180,7 +180,7 @@ class GoogleTest {
         publisher.start();
         eventually().until(() -> admitted.get() == 3 && publisher.getState() == Thread.State.WAITING);
 
-        cloud.publishes.take().answer().onError(Status.NOT_FOUND.asException());
+        server.publishes.take().answer().onError(Status.NOT_FOUND.asException());
 
         eventually().until(() -> admitted.get() == 4);
     }
@@ -198,8 +198,8 @@ class GoogleTest {
         for (String text : List.of("A1", "A2", "A3")) {
             next(subscriber, text).ack();
         }
-        eventually().until(() -> cloud.acked.equals(List.of("again A1", "again A2", "again A3")));
-        assertThat(cloud.nacked).containsExactly("first A1", "first A2", "first A3");
+        eventually().until(() -> List.copyOf(server.acked).equals(List.of("again A1", "again A2", "again A3")));
+        assertThat(server.nacked).containsExactly("first A1", "first A2", "first A3");
     }
 
     @Test
@@ -211,7 +211,7 @@ class GoogleTest {
         next(subscriber, "B1");
 
         clock.advance(ofSeconds(10));
-        eventually().until(() -> cloud.nacked.contains("first A2"));
+        eventually().until(() -> server.nacked.contains("first A2"));
         send("again", "A2");
 
         next(subscriber, "A2");
@@ -251,11 +251,11 @@ class GoogleTest {
         Subscriber subscriber = subscribe();
 
         stream.onError(Status.UNAVAILABLE.asException());
-        cloud.streams
+        server.streams
                 .take()
                 .onError(Status.PERMISSION_DENIED.withDescription("Not yours.").asException());
 
-        assertThatThrownBy(() -> subscriber.receive(1, TestSupport.PATIENCE)).hasMessage("Not yours.");
+        assertThatThrownBy(() -> subscriber.receive(1, TestSupport.MAX_WAIT)).hasMessage("Not yours.");
     }
 
     private static Topology expecting(Subscription.Builder settings, String given) {
@@ -267,7 +267,7 @@ class GoogleTest {
     }
 
     private List<String> acceptNext() throws InterruptedException {
-        ScriptedServer.Publish publish = cloud.publishes.take();
+        ScriptedServer.Publish publish = server.publishes.take();
         publish.accept();
         return publish.texts();
     }
@@ -275,7 +275,7 @@ class GoogleTest {
     /** With credentials that may not read the subscription, so only the stream tells that it is ordered. */
     private Subscriber subscribe() throws InterruptedException {
         Subscriber subscriber = await(broker.subscribe(BILLING, SubscriberOptions.DEFAULTS));
-        stream = cloud.streams.take();
+        stream = server.streams.take();
         return subscriber;
     }
 

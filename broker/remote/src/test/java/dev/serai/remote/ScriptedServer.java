@@ -43,6 +43,7 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.LinkedBlockingQueue;
 
 /** Stands in for Google on a loopback port. It records what it is sent, and answers as the test says. */
@@ -66,8 +67,11 @@ final class ScriptedServer implements AutoCloseable {
     final Set<String> authorizations = ConcurrentHashMap.newKeySet();
     final BlockingQueue<Publish> publishes = new LinkedBlockingQueue<>();
     final BlockingQueue<StreamObserver<StreamingPullResponse>> streams = new LinkedBlockingQueue<>();
-    final List<String> acked = new CopyOnWriteArrayList<>();
-    final List<String> nacked = new CopyOnWriteArrayList<>();
+
+    // In order of arrival, and without repeats: on a slow machine, a call times out and is sent again.
+    final Set<String> acked = new CopyOnWriteArraySet<>();
+    final Set<String> nacked = new CopyOnWriteArraySet<>();
+
     final List<Subscription> created = new CopyOnWriteArrayList<>();
 
     /** What a read gives, beside Google's own additions. With null, reads are denied. */

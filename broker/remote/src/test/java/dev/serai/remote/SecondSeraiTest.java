@@ -2,7 +2,7 @@ package dev.serai.remote;
 
 import static dev.serai.broker.BrokerException.await;
 import static dev.serai.remote.TestSupport.BILLING;
-import static dev.serai.remote.TestSupport.PATIENCE;
+import static dev.serai.remote.TestSupport.MAX_WAIT;
 import static dev.serai.remote.TestSupport.TOPIC;
 import static dev.serai.remote.TestSupport.billing;
 import static dev.serai.remote.TestSupport.eventually;
@@ -40,8 +40,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** What is particular to a client of another Serai: outages, its token, and the state that stays behind. */
+@Isolated("A server restarts on its old port, which another test must not take meanwhile")
 class SecondSeraiTest {
 
     private static final String TOKEN = "let-me-in-please";
@@ -90,7 +92,7 @@ class SecondSeraiTest {
 
         startServer();
 
-        assertThat(topic).succeedsWithin(PATIENCE);
+        assertThat(topic).succeedsWithin(MAX_WAIT);
         assertThat(broker.health().state()).isEqualTo(BrokerHealth.State.UP);
     }
 
@@ -127,7 +129,7 @@ class SecondSeraiTest {
         CompletableFuture<List<String>> meanwhile = broker.publish(TOPIC, List.of(keyed("A4"), keyed("B1")));
         startServer();
 
-        assertThat(meanwhile).succeedsWithin(PATIENCE);
+        assertThat(meanwhile).succeedsWithin(MAX_WAIT);
         // The server has sent A2 again by now, but it is still running here.
         next(subscriber, "B1").ack();
         assertThat(running.ack()).isTrue();
@@ -144,7 +146,7 @@ class SecondSeraiTest {
 
         await(served.deleteSubscription(BILLING));
 
-        assertThatThrownBy(() -> subscriber.receive(1, PATIENCE)).hasMessageContaining("deleted");
+        assertThatThrownBy(() -> subscriber.receive(1, MAX_WAIT)).hasMessageContaining("deleted");
         assertThat(running.ack()).isFalse();
     }
 
@@ -165,7 +167,7 @@ class SecondSeraiTest {
         Broker broker = connect("");
         publish("A1");
         Subscriber subscriber = subscribe(broker);
-        assertThat(subscriber.whenReady()).succeedsWithin(PATIENCE);
+        assertThat(subscriber.whenReady()).succeedsWithin(MAX_WAIT);
 
         subscriber.close();
         for (int seconds = 0; seconds < 10; seconds += 2) {
@@ -246,9 +248,9 @@ class SecondSeraiTest {
     @Test
     void whatIsRunningKeepsItsLeaseWhenAPauseEndsTheStream() throws InterruptedException {
         server.close();
-        ServerTimeouts impatient =
+        ServerTimeouts shortTimeouts =
                 new ServerTimeouts(Duration.ZERO, Duration.ZERO, Duration.ofSeconds(3), Duration.ZERO);
-        server = GrpcServer.start(served, Access.of("127.0.0.1", TOKEN, false, List.of()), port, impatient);
+        server = GrpcServer.start(served, Access.of("127.0.0.1", TOKEN, false, List.of()), port, shortTimeouts);
         Broker broker = connect("");
         publish("A1");
         Subscriber subscriber = subscribe(broker);

@@ -23,7 +23,7 @@ final class TestSupport {
 
     static final String TOPIC = "projects/shop/topics/orders";
     static final String BILLING = "projects/shop/subscriptions/billing";
-    static final Duration PATIENCE = ofSeconds(30);
+    static final Duration MAX_WAIT = ofSeconds(30);
 
     private TestSupport() {}
 
@@ -40,7 +40,7 @@ final class TestSupport {
 
     /** Waits for the next delivery, which must be of this text. */
     static Delivery next(Subscriber subscriber, String text) throws InterruptedException {
-        List<Delivery> received = subscriber.receive(1, PATIENCE);
+        List<Delivery> received = subscriber.receive(1, MAX_WAIT);
         assertThat(received)
                 .extracting(delivery -> delivery.message().getData().toStringUtf8())
                 .containsExactly(text);
@@ -48,11 +48,11 @@ final class TestSupport {
     }
 
     static BrokerException failureOf(CompletableFuture<?> answer) {
-        assertThat(answer).failsWithin(PATIENCE);
+        assertThat(answer).failsWithin(MAX_WAIT);
         return catchThrowableOfType(BrokerException.class, () -> await(answer));
     }
 
     static ConditionFactory eventually() {
-        return Awaitility.await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(ofMillis(5));
+        return Awaitility.await().atMost(MAX_WAIT).pollDelay(Duration.ZERO).pollInterval(ofMillis(5));
     }
 }

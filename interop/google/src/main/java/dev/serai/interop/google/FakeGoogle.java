@@ -36,7 +36,7 @@ import java.util.concurrent.TimeUnit;
  *   <li>Every nack or lapsed lease is an attempt, also for the outstanding later messages of the ordering key.
  *   <li>The attempt is reported only with a dead-letter policy, and is forgotten after two idle minutes.
  *   <li>With no retry policy, a message comes again at once.
- *   <li>A dead letter has no reason, and is lost if no subscription receives it.
+ *   <li>A dead letter has no reason and no id of its original, and is lost if no subscription receives it.
  *   <li>Attributes that begin with {@code goog} are refused, but for those of tracing.
  *   <li>Topics and subscriptions hold the settings that Serai refuses, and a masked field that is absent is cleared.
  *   <li>There is no Admin API.
@@ -63,15 +63,15 @@ public final class FakeGoogle implements AutoCloseable {
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private final Broker schemaStore;
     private final PubsubApi schemaApi;
-    private final Cloud cloud;
+    private final FakeResources resources;
     private final Server server;
 
     /** Starts with no resources. Leases and backoff go by this clock. */
     public FakeGoogle(BrokerClock clock) {
         schemaStore = Brokers.open("memory:", clock);
         schemaApi = new PubsubApi(schemaStore, ServerTimeouts.DEFAULT);
-        cloud = new Cloud(clock, schemaStore.schemas());
-        Services services = new Services(cloud, faults);
+        resources = new FakeResources(clock, schemaStore.schemas());
+        GrpcServices services = new GrpcServices(resources, faults);
         NettyServerBuilder builder = NettyServerBuilder.forAddress(
                         new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0), LoopbackTls.SHARED.server())
                 .maxInboundMessageSize(MAX_REQUEST_BYTES)
@@ -89,7 +89,7 @@ public final class FakeGoogle implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         var unused = timer.scheduleWithFixedDelay(
-                () -> cloud.run(() -> {}), TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+                () -> resources.run(() -> {}), TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     /** Its {@code HOST:PORT}. A client must trust {@link LoopbackTls#SHARED}, and may send any credentials. */
@@ -112,53 +112,53 @@ public final class FakeGoogle implements AutoCloseable {
 
     /** Creates a topic. */
     public void create(Topic topic) {
-        cloud.run(() -> cloud.create(topic));
+        resources.run(() -> resources.create(topic));
     }
 
     /** Creates a subscription. */
     public void create(Subscription subscription) {
-        cloud.run(() -> cloud.create(subscription));
+        resources.run(() -> resources.create(subscription));
     }
 
     /** A topic as it is stored. */
     public Topic topic(String name) {
-        return cloud.call(() -> cloud.topic(name));
+        return resources.call(() -> resources.topic(name));
     }
 
     /** A subscription as it is stored. */
     public Subscription subscription(String name) {
-        return cloud.call(() -> cloud.backlog(name).settings);
+        return resources.call(() -> resources.subscription(name).settings);
     }
 
     /** Publishes messages, of any ordering keys, before it delivers the first. Returns their ids. */
     @CanIgnoreReturnValue
     public List<String> publish(String topic, List<PubsubMessage> messages) {
-        return cloud.call(() -> messages.stream()
-                .flatMap(message -> cloud.publish(topic, List.of(message)).stream())
+        return resources.call(() -> messages.stream()
+                .flatMap(message -> resources.publish(topic, List.of(message)).stream())
                 .toList());
     }
 
     /** A subscription's unacked messages, oldest first. */
     public List<PubsubMessage> backlog(String subscription) {
-        return cloud.call(() -> cloud.backlog(subscription).messages());
+        return resources.call(() -> resources.subscription(subscription).messages());
     }
 
     /** A subscription's counts of messages and streams. Its dead letters are those that Google forwarded itself. */
     public SubscriptionStatus status(String subscription) {
-        return cloud.call(() -> {
-            Backlog backlog = cloud.backlog(subscription);
-            List<PubsubMessage> messages = backlog.messages();
+        return resources.call(() -> {
+            FakeSubscription fake = resources.subscription(subscription);
+            List<PubsubMessage> messages = fake.messages();
             return new SubscriptionStatus(
                     messages.size(),
                     messages.stream()
                             .mapToLong(PubsubMessage::getSerializedSize)
                             .sum(),
                     Duration.ZERO,
-                    backlog.outstanding(),
-                    (int) cloud.streams.stream()
+                    fake.outstanding(),
+                    (int) resources.streams.stream()
                             .filter(stream -> stream.subscription().equals(subscription))
                             .count(),
-                    backlog.deadLettered,
+                    fake.deadLettered,
                     0,
                     0);
         });

@@ -12,8 +12,10 @@ import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -26,10 +28,11 @@ public final class Faults implements ServerInterceptor {
 
     private final List<String> calls = new ArrayList<>();
     private final Set<String> authorizations = new HashSet<>();
-    private final Set<String> denied = new HashSet<>();
+    private final Map<String, Status> alwaysFailing = new HashMap<>();
+    private final Map<String, String> permanentErrorsById = new HashMap<>();
     private final Multiset<String> hanging = HashMultiset.create();
     private final ListMultimap<String, Status> failing = ArrayListMultimap.create();
-    private final ListMultimap<String, String> verdicts = ArrayListMultimap.create();
+    private final ListMultimap<String, String> errors = ArrayListMultimap.create();
 
     Faults() {}
 
@@ -50,7 +53,19 @@ public final class Faults implements ServerInterceptor {
 
     /** From now on, the credentials lack the right to call these methods. */
     public synchronized void deny(String... methods) {
-        denied.addAll(List.of(methods));
+        for (String method : methods) {
+            failAlways(method, Status.PERMISSION_DENIED.withDescription("User not authorized to perform this action."));
+        }
+    }
+
+    /** Until {@link #recover}, every call of the method has no effect, and fails with this status. */
+    public synchronized void failAlways(String method, Status status) {
+        alwaysFailing.put(method, status);
+    }
+
+    /** Undoes {@link #failAlways} or {@link #deny}. */
+    public synchronized void recover(String method) {
+        alwaysFailing.remove(method);
     }
 
     /** One more call of the method has no effect, and is never answered. */
@@ -64,15 +79,18 @@ public final class Faults implements ServerInterceptor {
     }
 
     /**
-     * One more ack id given to {@code Acknowledge} or {@code ModifyAckDeadline} has no effect, and gets this verdict if
-     * its subscription has exactly-once delivery.
+     * One more ack id given to {@code Acknowledge} or {@code ModifyAckDeadline} has no effect, and gets this error if
+     * its subscription has exactly-once delivery. An id with a permanent error gets it in every later call too.
      */
-    public synchronized void refuseNextId(String method, String verdict) {
-        verdicts.put(method, verdict);
+    public synchronized void refuseNextId(String method, String error) {
+        errors.put(method, error);
     }
 
-    synchronized Optional<String> nextVerdict(String method) {
-        return takeNext(verdicts, method);
+    synchronized Optional<String> errorFor(String method, String ackId) {
+        Optional<String> error =
+                Optional.ofNullable(permanentErrorsById.get(ackId)).or(() -> takeNext(errors, method));
+        error.filter(text -> text.startsWith("PERMANENT_")).ifPresent(text -> permanentErrorsById.put(ackId, text));
+        return error;
     }
 
     @Override
@@ -82,9 +100,8 @@ public final class Faults implements ServerInterceptor {
         calls.add(method);
         Optional.ofNullable(headers.get(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER)))
                 .ifPresent(authorizations::add);
-        Optional<Status> failure = denied.contains(method)
-                ? Optional.of(Status.PERMISSION_DENIED.withDescription("User not authorized to perform this action."))
-                : takeNext(failing, method);
+        Optional<Status> failure =
+                Optional.ofNullable(alwaysFailing.get(method)).or(() -> takeNext(failing, method));
         failure.ifPresent(status -> call.close(status, new Metadata()));
         return failure.isPresent() || hanging.remove(method)
                 ? new ServerCall.Listener<>() {}

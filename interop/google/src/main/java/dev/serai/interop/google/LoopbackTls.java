@@ -18,14 +18,16 @@ import javax.net.ssl.KeyManagerFactory;
  * A self-signed certificate for 127.0.0.1.
  *
  * @param server what a server presents
+ * @param keyStore a PKCS #12 file with the key and the certificate, for a server or client that needs one
  * @param certificate the PEM file that its clients trust, with CRLF line ends
  */
-public record LoopbackTls(ServerCredentials server, Path certificate) {
+public record LoopbackTls(ServerCredentials server, Path keyStore, Path certificate) {
 
     /** The one of this JVM, since making one takes a second. */
     public static final LoopbackTls SHARED = generate();
 
-    private static final String PASSWORD = "for-tests-only";
+    /** The password of the key store. */
+    public static final String PASSWORD = "for-tests-only";
 
     private static LoopbackTls generate() {
         try {
@@ -52,6 +54,7 @@ public record LoopbackTls(ServerCredentials server, Path certificate) {
                     TlsServerCredentials.newBuilder()
                             .keyManager(managers.getKeyManagers())
                             .build(),
+                    store,
                     pem);
         } catch (IOException | GeneralSecurityException e) {
             throw new IllegalStateException("Cannot make a certificate", e);

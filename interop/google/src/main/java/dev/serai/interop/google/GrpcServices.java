@@ -31,7 +31,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** The calls of the Publisher and Subscriber services that Serai makes. The others are unimplemented. */
-final class Services {
+final class GrpcServices {
 
     private static final int PAGE_SIZE = 100;
 
@@ -43,121 +43,125 @@ final class Services {
             return new Page<>(all.subList(from, to), to < all.size() ? Integer.toString(to) : "");
         }
 
-        static <T> Page<T> of(SortedMap<String, T> resources, String project, String token) {
-            return of(
-                    List.copyOf(resources.subMap(project + "/", project + "/~").values()), token);
+        static <T> Page<T> of(SortedMap<String, T> byName, String project, String token) {
+            return of(List.copyOf(byName.subMap(project + "/", project + "/~").values()), token);
         }
     }
 
-    private final Cloud cloud;
+    private final FakeResources resources;
     private final Faults faults;
 
-    Services(Cloud cloud, Faults faults) {
-        this.cloud = cloud;
+    GrpcServices(FakeResources resources, Faults faults) {
+        this.resources = resources;
         this.faults = faults;
     }
 
     ServerServiceDefinition publisher() {
         return ServerServiceDefinition.builder(PublisherGrpc.SERVICE_NAME)
-                .addMethod(unary(PublisherGrpc.getCreateTopicMethod(), cloud::create))
-                .addMethod(unary(PublisherGrpc.getGetTopicMethod(), request -> cloud.topic(request.getTopic())))
+                .addMethod(unary(PublisherGrpc.getCreateTopicMethod(), resources::create))
+                .addMethod(unary(PublisherGrpc.getGetTopicMethod(), request -> resources.topic(request.getTopic())))
                 .addMethod(unary(PublisherGrpc.getUpdateTopicMethod(), request -> {
-                    Topic.Builder topic = cloud.topic(request.getTopic().getName()).toBuilder();
-                    Topic updated = Settings.stored(Settings.updated(topic, request.getTopic(), request.getUpdateMask())
-                            .build());
-                    cloud.topics.put(updated.getName(), updated);
+                    Topic.Builder topic = resources.topic(request.getTopic().getName()).toBuilder();
+                    Topic updated = SettingsRules.stored(
+                            SettingsRules.updated(topic, request.getTopic(), request.getUpdateMask())
+                                    .build());
+                    resources.topics.put(updated.getName(), updated);
                     return updated;
                 }))
-                .addMethod(
-                        empty(PublisherGrpc.getDeleteTopicMethod(), request -> cloud.deleteTopic(request.getTopic())))
+                .addMethod(empty(
+                        PublisherGrpc.getDeleteTopicMethod(), request -> resources.deleteTopic(request.getTopic())))
                 .addMethod(unary(PublisherGrpc.getListTopicsMethod(), request -> {
-                    Page<Topic> page = Page.of(cloud.topics, request.getProject(), request.getPageToken());
+                    Page<Topic> page = Page.of(resources.topics, request.getProject(), request.getPageToken());
                     return ListTopicsResponse.newBuilder()
                             .addAllTopics(page.items())
                             .setNextPageToken(page.next())
                             .build();
                 }))
                 .addMethod(unary(PublisherGrpc.getListTopicSubscriptionsMethod(), request -> {
-                    cloud.topic(request.getTopic());
-                    Page<Backlog> page = Page.of(cloud.subscriptionsOf(request.getTopic()), request.getPageToken());
+                    resources.topic(request.getTopic());
+                    Page<FakeSubscription> page =
+                            Page.of(resources.subscriptionsOf(request.getTopic()), request.getPageToken());
                     return ListTopicSubscriptionsResponse.newBuilder()
-                            .addAllSubscriptions(Lists.transform(page.items(), backlog -> backlog.settings.getName()))
+                            .addAllSubscriptions(Lists.transform(page.items(), fake -> fake.settings.getName()))
                             .setNextPageToken(page.next())
                             .build();
                 }))
                 .addMethod(unary(PublisherGrpc.getDetachSubscriptionMethod(), request -> {
-                    cloud.detach(request.getSubscription());
+                    resources.detach(request.getSubscription());
                     return DetachSubscriptionResponse.getDefaultInstance();
                 }))
                 .addMethod(unary(PublisherGrpc.getPublishMethod(), request -> PublishResponse.newBuilder()
-                        .addAllMessageIds(cloud.publish(request.getTopic(), request.getMessagesList()))
+                        .addAllMessageIds(resources.publish(request.getTopic(), request.getMessagesList()))
                         .build()))
                 .build();
     }
 
     ServerServiceDefinition subscriber() {
         return ServerServiceDefinition.builder(SubscriberGrpc.SERVICE_NAME)
-                .addMethod(unary(SubscriberGrpc.getCreateSubscriptionMethod(), cloud::create))
+                .addMethod(unary(SubscriberGrpc.getCreateSubscriptionMethod(), resources::create))
                 .addMethod(unary(
                         SubscriberGrpc.getGetSubscriptionMethod(),
-                        request -> cloud.backlog(request.getSubscription()).settings))
+                        request -> resources.subscription(request.getSubscription()).settings))
                 .addMethod(unary(SubscriberGrpc.getUpdateSubscriptionMethod(), request -> {
-                    Backlog backlog = cloud.backlog(request.getSubscription().getName());
-                    backlog.settings = cloud.checked(Settings.updated(
-                                    backlog.settings.toBuilder(), request.getSubscription(), request.getUpdateMask())
+                    FakeSubscription fake =
+                            resources.subscription(request.getSubscription().getName());
+                    fake.settings = resources.checked(SettingsRules.updated(
+                                    fake.settings.toBuilder(), request.getSubscription(), request.getUpdateMask())
                             .build());
-                    return backlog.settings;
+                    return fake.settings;
                 }))
                 .addMethod(empty(
                         SubscriberGrpc.getDeleteSubscriptionMethod(),
-                        request -> cloud.subscriptions.remove(cloud.backlog(request.getSubscription())
+                        request -> resources.subscriptions.remove(resources
+                                .subscription(request.getSubscription())
                                 .settings
                                 .getName())))
                 .addMethod(unary(SubscriberGrpc.getListSubscriptionsMethod(), request -> {
-                    Page<Backlog> page = Page.of(cloud.subscriptions, request.getProject(), request.getPageToken());
+                    Page<FakeSubscription> page =
+                            Page.of(resources.subscriptions, request.getProject(), request.getPageToken());
                     return ListSubscriptionsResponse.newBuilder()
-                            .addAllSubscriptions(Lists.transform(page.items(), backlog -> backlog.settings))
+                            .addAllSubscriptions(Lists.transform(page.items(), fake -> fake.settings))
                             .setNextPageToken(page.next())
                             .build();
                 }))
                 .addMethod(
                         SubscriberGrpc.getStreamingPullMethod(),
-                        ServerCalls.asyncBidiStreamingCall(responses -> new PullStream(cloud, responses)))
+                        ServerCalls.asyncBidiStreamingCall(responses -> new FakeStreamingPull(resources, responses)))
                 .addMethod(empty(
                         SubscriberGrpc.getAcknowledgeMethod(),
                         request -> settle(
                                 "Acknowledge",
                                 request.getSubscription(),
                                 request.getAckIdsList(),
-                                Backlog::acknowledge)))
+                                FakeSubscription::acknowledge)))
                 .addMethod(empty(
                         SubscriberGrpc.getModifyAckDeadlineMethod(),
                         request -> settle(
                                 "ModifyAckDeadline",
                                 request.getSubscription(),
                                 request.getAckIdsList(),
-                                (backlog, id) -> backlog.modifyDeadline(id, request.getAckDeadlineSeconds()))))
+                                (fake, id) -> fake.modifyDeadline(id, request.getAckDeadlineSeconds()))))
                 .addMethod(unary(SubscriberGrpc.getSeekMethod(), request -> {
-                    cloud.seek(request);
+                    resources.seek(request);
                     return SeekResponse.getDefaultInstance();
                 }))
-                .addMethod(unary(SubscriberGrpc.getCreateSnapshotMethod(), cloud::create))
-                .addMethod(
-                        unary(SubscriberGrpc.getGetSnapshotMethod(), request -> cloud.snapshot(request.getSnapshot())))
+                .addMethod(unary(SubscriberGrpc.getCreateSnapshotMethod(), resources::create))
+                .addMethod(unary(
+                        SubscriberGrpc.getGetSnapshotMethod(), request -> resources.snapshot(request.getSnapshot())))
                 .addMethod(unary(SubscriberGrpc.getUpdateSnapshotMethod(), request -> {
                     Snapshot.Builder snapshot =
-                            cloud.snapshot(request.getSnapshot().getName()).toBuilder();
-                    Snapshot updated = Settings.updated(snapshot, request.getSnapshot(), request.getUpdateMask())
+                            resources.snapshot(request.getSnapshot().getName()).toBuilder();
+                    Snapshot updated = SettingsRules.updated(snapshot, request.getSnapshot(), request.getUpdateMask())
                             .build();
-                    cloud.snapshots.put(updated.getName(), updated);
+                    resources.snapshots.put(updated.getName(), updated);
                     return updated;
                 }))
                 .addMethod(empty(
                         SubscriberGrpc.getDeleteSnapshotMethod(),
-                        request -> cloud.snapshots.remove(
-                                cloud.snapshot(request.getSnapshot()).getName())))
+                        request -> resources.snapshots.remove(
+                                resources.snapshot(request.getSnapshot()).getName())))
                 .addMethod(unary(SubscriberGrpc.getListSnapshotsMethod(), request -> {
-                    Page<Snapshot> page = Page.of(cloud.snapshots, request.getProject(), request.getPageToken());
+                    Page<Snapshot> page = Page.of(resources.snapshots, request.getProject(), request.getPageToken());
                     return ListSnapshotsResponse.newBuilder()
                             .addAllSnapshots(page.items())
                             .setNextPageToken(page.next())
@@ -171,20 +175,20 @@ final class Services {
             String method,
             String subscription,
             List<String> ackIds,
-            BiFunction<Backlog, String, Optional<String>> change) {
-        Backlog backlog = cloud.pullable(subscription);
-        ErrorInfo.Builder verdicts =
+            BiFunction<FakeSubscription, String, Optional<String>> change) {
+        FakeSubscription fake = resources.pullable(subscription);
+        ErrorInfo.Builder errors =
                 ErrorInfo.newBuilder().setReason("EXACTLY_ONCE_ACKID_FAILURE").setDomain("pubsub.googleapis.com");
         for (String id : ackIds) {
-            faults.nextVerdict(method)
-                    .or(() -> change.apply(backlog, id))
-                    .ifPresent(verdict -> verdicts.putMetadata(id, verdict));
+            faults.errorFor(method, id)
+                    .or(() -> change.apply(fake, id))
+                    .ifPresent(error -> errors.putMetadata(id, error));
         }
-        if (backlog.settings.getEnableExactlyOnceDelivery() && verdicts.getMetadataCount() > 0) {
+        if (fake.settings.getEnableExactlyOnceDelivery() && errors.getMetadataCount() > 0) {
             throw StatusProto.toStatusRuntimeException(Status.newBuilder()
                     .setCode(Code.INVALID_ARGUMENT_VALUE)
                     .setMessage("Some acknowledgement ids in the request were invalid.")
-                    .addDetails(Any.pack(verdicts.build()))
+                    .addDetails(Any.pack(errors.build()))
                     .build());
         }
     }
@@ -199,7 +203,7 @@ final class Services {
     private <Q, R> ServerMethodDefinition<Q, R> unary(MethodDescriptor<Q, R> method, Function<Q, R> handler) {
         return ServerMethodDefinition.create(method, ServerCalls.asyncUnaryCall((request, answer) -> {
             try {
-                answer.onNext(cloud.call(() -> handler.apply(request)));
+                answer.onNext(resources.call(() -> handler.apply(request)));
                 answer.onCompleted();
             } catch (RuntimeException failure) {
                 answer.onError(StatusProto.toStatusRuntimeException(Statuses.of(failure)));

@@ -4,6 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 import static dev.serai.server.api.Statuses.invalid;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.CreateSnapshotRequest;
@@ -32,16 +33,27 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
-/** The resources of every project. Nothing expires. All access goes through {@link #call} or {@link #run}. */
-final class Cloud {
+/**
+ * The stand-in's topics, subscriptions and snapshots, for every project. Nothing expires. All access goes through
+ * {@link #call} or {@link #run}.
+ */
+final class FakeResources {
 
     private static final Set<String> TRACE_ATTRIBUTES = Set.of("googclient_traceparent", "googclient_tracestate");
+
+    /** What Google adds to a dead letter. Serai adds more. */
+    private static final Set<String> DEAD_LETTER_ATTRIBUTES = Set.of(
+            DeadLetterAttributes.DELIVERY_COUNT,
+            DeadLetterAttributes.SUBSCRIPTION,
+            DeadLetterAttributes.SUBSCRIPTION_PROJECT,
+            DeadLetterAttributes.TOPIC_PUBLISH_TIME);
+
     private static final int MAX_PUBLISHED_AT_ONCE = 1_000;
 
     final SortedMap<String, Topic> topics = new TreeMap<>();
-    final SortedMap<String, Backlog> subscriptions = new TreeMap<>();
+    final SortedMap<String, FakeSubscription> subscriptions = new TreeMap<>();
     final SortedMap<String, Snapshot> snapshots = new TreeMap<>();
-    final Set<PullStream> streams = new LinkedHashSet<>();
+    final Set<FakeStreamingPull> streams = new LinkedHashSet<>();
 
     private final BrokerClock clock;
     private final Schemas schemas;
@@ -49,14 +61,14 @@ final class Cloud {
     private final Map<String, List<PubsubMessage>> inSnapshot = new HashMap<>();
     private long lastId;
 
-    Cloud(BrokerClock clock, Schemas schemas) {
+    FakeResources(BrokerClock clock, Schemas schemas) {
         this.clock = clock;
         this.schemas = schemas;
     }
 
-    /** Acts on the time, makes a call, and delivers what can then go. */
+    /** Expires the leases that are due, makes a call, and then delivers the messages that are ready. */
     synchronized <T> T call(Supplier<T> call) {
-        subscriptions.values().forEach(Backlog::expireLeases);
+        subscriptions.values().forEach(FakeSubscription::expireLeases);
         try {
             return call.get();
         } finally {
@@ -77,7 +89,7 @@ final class Cloud {
         return find(topics, name);
     }
 
-    Backlog backlog(String subscription) {
+    FakeSubscription subscription(String subscription) {
         Names.checkSubscription(subscription);
         return find(subscriptions, subscription);
     }
@@ -86,48 +98,49 @@ final class Cloud {
         return find(snapshots, name);
     }
 
-    Backlog pullable(String subscription) {
-        Backlog backlog = backlog(subscription);
-        Subscription settings = backlog.settings;
+    FakeSubscription pullable(String subscription) {
+        FakeSubscription fake = subscription(subscription);
+        Subscription settings = fake.settings;
         if (settings.getDetached()
                 || settings.hasBigqueryConfig()
                 || settings.hasCloudStorageConfig()
                 || !settings.getPushConfig().getPushEndpoint().isEmpty()) {
             throw new BrokerException(Code.FAILED_PRECONDITION, "This method is not supported for this subscription.");
         }
-        return backlog;
+        return fake;
     }
 
-    List<Backlog> subscriptionsOf(String topic) {
+    List<FakeSubscription> subscriptionsOf(String topic) {
         return subscriptions.values().stream()
-                .filter(backlog -> backlog.settings.getTopic().equals(topic) && !backlog.settings.getDetached())
+                .filter(fake -> fake.settings.getTopic().equals(topic) && !fake.settings.getDetached())
                 .toList();
     }
 
     @CanIgnoreReturnValue
     Topic create(Topic given) {
-        return add(topics, given.getName(), Settings.stored(given));
+        return add(topics, given.getName(), SettingsRules.stored(given));
     }
 
     @CanIgnoreReturnValue
     Subscription create(Subscription given) {
         topic(given.getTopic());
         String name = given.getName();
-        Backlog backlog = new Backlog(checked(given), clock, (message, count) -> forward(name, message, count));
-        return add(subscriptions, name, backlog).settings;
+        FakeSubscription fake =
+                new FakeSubscription(checked(given), clock, (message, count) -> forward(name, message, count));
+        return add(subscriptions, name, fake).settings;
     }
 
     Snapshot create(CreateSnapshotRequest request) {
-        Backlog backlog = backlog(request.getSubscription());
+        FakeSubscription fake = subscription(request.getSubscription());
         Snapshot snapshot = add(
                 snapshots,
                 request.getName(),
                 Snapshot.newBuilder()
                         .setName(request.getName())
-                        .setTopic(backlog.settings.getTopic())
+                        .setTopic(fake.settings.getTopic())
                         .putAllLabels(request.getLabelsMap())
                         .build());
-        inSnapshot.put(request.getName(), new ArrayList<>(backlog.messages()));
+        inSnapshot.put(request.getName(), new ArrayList<>(fake.messages()));
         return snapshot;
     }
 
@@ -135,34 +148,34 @@ final class Cloud {
         if (given.hasDeadLetterPolicy()) {
             topic(given.getDeadLetterPolicy().getDeadLetterTopic());
         }
-        return Settings.stored(given);
+        return SettingsRules.stored(given);
     }
 
     void deleteTopic(String name) {
         topics.remove(topic(name).getName());
         published.remove(name);
-        for (Backlog orphan : subscriptionsOf(name)) {
+        for (FakeSubscription orphan : subscriptionsOf(name)) {
             orphan.settings =
                     orphan.settings.toBuilder().setTopic(Names.DELETED_TOPIC).build();
         }
     }
 
     void detach(String subscription) {
-        Backlog backlog = backlog(subscription);
-        backlog.settings = backlog.settings.toBuilder().setDetached(true).build();
-        backlog.reset(List.of());
+        FakeSubscription fake = subscription(subscription);
+        fake.settings = fake.settings.toBuilder().setDetached(true).build();
+        fake.reset(List.of());
     }
 
     void seek(SeekRequest request) {
-        Backlog backlog = backlog(request.getSubscription());
+        FakeSubscription fake = subscription(request.getSubscription());
         if (request.hasSnapshot()) {
-            backlog.reset(find(inSnapshot, snapshot(request.getSnapshot()).getName()));
+            fake.reset(find(inSnapshot, snapshot(request.getSnapshot()).getName()));
             return;
         }
-        String topic = backlog.settings.getTopic();
+        String topic = fake.settings.getTopic();
         boolean retained =
-                backlog.settings.getRetainAckedMessages() || topic(topic).hasMessageRetentionDuration();
-        backlog.reset((retained ? published.getOrDefault(topic, List.of()) : backlog.messages())
+                fake.settings.getRetainAckedMessages() || topic(topic).hasMessageRetentionDuration();
+        fake.reset((retained ? published.getOrDefault(topic, List.of()) : fake.messages())
                 .stream()
                         .filter(message -> Timestamps.compare(message.getPublishTime(), request.getTime()) >= 0)
                         .toList());
@@ -215,26 +228,24 @@ final class Cloud {
                 .setPublishTime(Timestamps.fromMillis(clock.wallMillis()))
                 .build();
         published.computeIfAbsent(topic, name -> new ArrayList<>()).add(stored);
-        subscriptionsOf(topic).forEach(backlog -> backlog.add(stored));
+        subscriptionsOf(topic).forEach(fake -> fake.add(stored));
         snapshots.values().stream()
                 .filter(snapshot -> snapshot.getTopic().equals(topic))
                 .forEach(snapshot -> find(inSnapshot, snapshot.getName()).add(stored));
         return stored.getMessageId();
     }
 
-    /** The letter has no reason, and is lost if its topic has no subscription. */
+    /** Dead-letters a message. The dead letter has no reason, and is lost if its topic has no subscription. */
     private boolean forward(String subscription, PubsubMessage message, int deliveries) {
-        Subscription source = backlog(subscription).settings;
+        Subscription source = subscription(subscription).settings;
         String topic = source.getDeadLetterPolicy().getDeadLetterTopic();
         if (!topics.containsKey(topic)) {
             return false;
         }
-        PubsubMessage.Builder letter = DeadLetterRules.letter(source, message, deliveries, "").toBuilder()
-                .removeAttributes(DeadLetterAttributes.ERROR_MESSAGE);
-        List.copyOf(letter.getAttributesMap().keySet()).stream()
-                .filter(key -> key.startsWith(DeadLetterAttributes.FIRST_PREFIX) && !message.containsAttributes(key))
-                .forEach(letter::removeAttributes);
-        store(topic, letter.build());
+        Map<String, String> added = Maps.filterKeys(
+                DeadLetterRules.letter(source, message, deliveries, "").getAttributesMap(),
+                DEAD_LETTER_ATTRIBUTES::contains);
+        store(topic, message.toBuilder().putAllAttributes(added).build());
         return true;
     }
 

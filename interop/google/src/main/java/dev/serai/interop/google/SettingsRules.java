@@ -11,7 +11,7 @@ import dev.serai.broker.internal.rules.ResourceRules;
 import dev.serai.server.api.Statuses;
 
 /** How Google checks, fills in and updates settings. Those that Serai refuses are stored unchecked, and do nothing. */
-final class Settings {
+final class SettingsRules {
 
     private static final FieldMask TOPIC_EXTRAS = FieldMaskUtil.fromString(
             "kms_key_name,message_storage_policy,ingestion_data_source_settings,message_transforms,labels,state");
@@ -24,7 +24,7 @@ final class Settings {
             .setReplaceRepeatedFields(true)
             .setReplacePrimitiveFields(true);
 
-    private Settings() {}
+    private SettingsRules() {}
 
     static Topic stored(Topic given) {
         Topic.Builder common = given.toBuilder();

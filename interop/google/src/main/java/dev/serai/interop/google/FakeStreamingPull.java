@@ -10,17 +10,20 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
 
-/** One StreamingPull. Its leases outlive it. It takes no acks, which Google's clients send as calls of their own. */
-final class PullStream implements StreamObserver<StreamingPullRequest> {
+/**
+ * One StreamingPull call on the stand-in. Its leases continue after it has ended. It takes no acks, which Google's
+ * clients send as calls of their own.
+ */
+final class FakeStreamingPull implements StreamObserver<StreamingPullRequest> {
 
     private static final int MAX_RESPONSE_BYTES = 10_000_000;
 
-    private final Cloud cloud;
+    private final FakeResources resources;
     private final StreamObserver<StreamingPullResponse> responses;
     private StreamingPullRequest first = StreamingPullRequest.getDefaultInstance();
 
-    PullStream(Cloud cloud, StreamObserver<StreamingPullResponse> responses) {
-        this.cloud = cloud;
+    FakeStreamingPull(FakeResources resources, StreamObserver<StreamingPullResponse> responses) {
+        this.resources = resources;
         this.responses = responses;
         // With a handler, writing to a cancelled call does not throw.
         ((ServerCallStreamObserver<StreamingPullResponse>) responses).setOnCancelHandler(() -> {});
@@ -29,22 +32,22 @@ final class PullStream implements StreamObserver<StreamingPullRequest> {
     @Override
     public void onNext(StreamingPullRequest request) {
         if (!request.getSubscription().isEmpty()) {
-            cloud.run(() -> {
+            resources.run(() -> {
                 first = request;
-                cloud.streams.add(this);
+                resources.streams.add(this);
             });
         }
     }
 
     @Override
     public void onError(Throwable cancelled) {
-        cloud.run(() -> cloud.streams.remove(this));
+        resources.run(() -> resources.streams.remove(this));
     }
 
     @Override
     public void onCompleted() {
-        cloud.run(() -> {
-            if (cloud.streams.remove(this)) {
+        resources.run(() -> {
+            if (resources.streams.remove(this)) {
                 responses.onCompleted();
             }
         });
@@ -52,14 +55,14 @@ final class PullStream implements StreamObserver<StreamingPullRequest> {
 
     /** Sends what there is room for, and tells whether the stream is still open. */
     boolean deliver() {
-        Backlog backlog;
+        FakeSubscription fake;
         try {
-            backlog = cloud.pullable(first.getSubscription());
+            fake = resources.pullable(first.getSubscription());
         } catch (BrokerException gone) {
             responses.onError(Statuses.toGrpc(gone).asException());
             return false;
         }
-        List<ReceivedMessage> leased = backlog.lease(this);
+        List<ReceivedMessage> leased = fake.lease(this);
         int largest = leased.stream()
                 .mapToInt(ReceivedMessage::getSerializedSize)
                 .max()
@@ -68,8 +71,8 @@ final class PullStream implements StreamObserver<StreamingPullRequest> {
             StreamingPullResponse.Builder response =
                     StreamingPullResponse.newBuilder().addAllReceivedMessages(batch);
             response.getSubscriptionPropertiesBuilder()
-                    .setExactlyOnceDeliveryEnabled(backlog.settings.getEnableExactlyOnceDelivery())
-                    .setMessageOrderingEnabled(backlog.settings.getEnableMessageOrdering());
+                    .setExactlyOnceDeliveryEnabled(fake.settings.getEnableExactlyOnceDelivery())
+                    .setMessageOrderingEnabled(fake.settings.getEnableMessageOrdering());
             responses.onNext(response.build());
         }
         return true;
@@ -84,7 +87,7 @@ final class PullStream implements StreamObserver<StreamingPullRequest> {
                 && (first.getMaxOutstandingBytes() <= 0 || bytes < first.getMaxOutstandingBytes());
     }
 
-    boolean hasSameClient(PullStream other) {
+    boolean hasSameClient(FakeStreamingPull other) {
         return equals(other)
                 || (!first.getClientId().isEmpty() && first.getClientId().equals(other.first.getClientId()));
     }

@@ -20,8 +20,8 @@ import java.util.UUID;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** One subscription's messages, and Google's rules for delivering them. */
-final class Backlog {
+/** One subscription of the stand-in: its unacked messages, and Google's rules for delivering them. */
+final class FakeSubscription {
 
     static final String INVALID_ACK_ID = "PERMANENT_FAILURE_INVALID_ACK_ID";
 
@@ -30,7 +30,7 @@ final class Backlog {
     /** Not documented. A third party saw the count survive 107 idle seconds, and not 137. */
     private static final long COUNT_KEPT_MILLIS = Duration.ofMinutes(2).toMillis();
 
-    private record Lease(String ackId, PullStream stream, long endsAt) {}
+    private record CurrentLease(String ackId, FakeStreamingPull stream, long endsAt) {}
 
     private static final class Entry {
         final PubsubMessage message;
@@ -43,7 +43,7 @@ final class Backlog {
         boolean acked;
 
         @Nullable
-        Lease lease;
+        CurrentLease lease;
 
         Entry(PubsubMessage message) {
             this.message = message;
@@ -60,7 +60,7 @@ final class Backlog {
     private final Map<String, Entry> byAckId = new HashMap<>();
 
     /** @param forward takes a dead letter with its count of deliveries, and tells whether it could */
-    Backlog(Subscription settings, BrokerClock clock, BiPredicate<PubsubMessage, Integer> forward) {
+    FakeSubscription(Subscription settings, BrokerClock clock, BiPredicate<PubsubMessage, Integer> forward) {
         this.settings = settings;
         this.clock = clock;
         this.forward = forward;
@@ -90,7 +90,7 @@ final class Backlog {
     }
 
     /** Leases all that a stream has room for. A key stays with its client while it has messages outstanding. */
-    List<ReceivedMessage> lease(PullStream stream) {
+    List<ReceivedMessage> lease(FakeStreamingPull stream) {
         long messages = 0;
         long bytes = 0;
         for (Entry entry : unacked.values()) {
@@ -106,7 +106,7 @@ final class Backlog {
                 break;
             }
             String key = keyOf(entry);
-            Lease lease = entry.lease;
+            CurrentLease lease = entry.lease;
             if (lease == null && entry.dueAt <= clock.elapsedMillis() && !blockedKeys.contains(key)) {
                 leased.add(deliver(entry, stream));
                 messages++;
@@ -118,7 +118,7 @@ final class Backlog {
         return leased;
     }
 
-    /** Returns the verdict with which exactly-once delivery refuses the ack. */
+    /** Returns the error with which exactly-once delivery refuses the ack. */
     Optional<String> acknowledge(String ackId) {
         Entry entry = byAckId.get(ackId);
         boolean exactlyOnce = settings.getEnableExactlyOnceDelivery();
@@ -135,7 +135,7 @@ final class Backlog {
         return Optional.empty();
     }
 
-    /** Returns the verdict with which exactly-once delivery refuses the change. */
+    /** Returns the error with which exactly-once delivery refuses the change. */
     Optional<String> modifyDeadline(String ackId, int seconds) {
         Entry entry = byAckId.get(ackId);
         if (entry == null || entry.lease == null || entry.acked || !isCurrent(entry, ackId)) {
@@ -144,7 +144,7 @@ final class Backlog {
         if (seconds == 0) {
             fail(entry);
         } else {
-            entry.lease = new Lease(ackId, entry.lease.stream(), clock.elapsedMillis() + seconds * 1_000L);
+            entry.lease = new CurrentLease(ackId, entry.lease.stream(), clock.elapsedMillis() + seconds * 1_000L);
         }
         return Optional.empty();
     }
@@ -157,14 +157,14 @@ final class Backlog {
         }
     }
 
-    private ReceivedMessage deliver(Entry entry, PullStream stream) {
+    private ReceivedMessage deliver(Entry entry, FakeStreamingPull stream) {
         long now = clock.elapsedMillis();
         if (now - entry.failedAt > COUNT_KEPT_MILLIS) {
             entry.failures = 0;
         }
         entry.deliveries++;
         String ackId = UUID.randomUUID().toString();
-        entry.lease = new Lease(ackId, stream, now + stream.leaseMillis());
+        entry.lease = new CurrentLease(ackId, stream, now + stream.leaseMillis());
         byAckId.put(ackId, entry);
         return ReceivedMessage.newBuilder()
                 .setAckId(ackId)
@@ -173,7 +173,7 @@ final class Backlog {
                 .build();
     }
 
-    /** The later messages of its key come again too, acked or not, and each pays an attempt. */
+    /** The later messages of its key come again too, acked or not, and each uses an attempt. */
     private void fail(Entry first) {
         List<Entry> run = runOf(first);
         for (Entry entry : run.subList(run.indexOf(first), run.size())) {
