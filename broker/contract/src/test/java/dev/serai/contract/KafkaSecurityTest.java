@@ -27,6 +27,7 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Redrive;
+import dev.serai.interop.google.LoopbackTls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,7 +88,7 @@ class KafkaSecurityTest {
 
     @BeforeAll
     static void startKafka() throws Exception {
-        kafka = new SecuredKafka(folder);
+        kafka = new SecuredKafka();
     }
 
     @AfterAll
@@ -313,7 +314,7 @@ class KafkaSecurityTest {
     }
 
     private static void hasNoPassword(String text) {
-        assertThat(text).doesNotContain("battery", SecuredKafka.STORE_PASSWORD);
+        assertThat(text).doesNotContain("battery", LoopbackTls.PASSWORD);
     }
 
     private Broker node(String settings) throws IOException {

@@ -1,8 +1,8 @@
 package dev.serai.contract;
 
 import static dev.serai.contract.KafkaFixture.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.serai.interop.google.LoopbackTls;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,37 +32,14 @@ import org.apache.kafka.common.test.KafkaClusterTestKit;
 final class SecuredKafka implements AutoCloseable {
 
     static final String PASSWORD = "correct-horse-battery";
-    static final String STORE_PASSWORD = "staple-of-the-store";
 
     private static final Pattern DOCUMENTED = Pattern.compile("acl((?: --operation \\w+)+) --([a-z-]+) serai\\.");
 
     final Admin operator;
-    private final Path store;
+    private final Path store = LoopbackTls.SHARED.keyStore();
     private final KafkaClusterTestKit kafka;
 
-    SecuredKafka(Path folder) throws Exception {
-        store = folder.resolve("kafka.jks");
-        Process keytool = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "keytool")
-                                .toString(),
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=kafka",
-                        "-ext",
-                        "SAN=IP:127.0.0.1",
-                        // Every client opens the store, and the default type spends much time on deriving a key.
-                        "-storetype",
-                        "JKS",
-                        "-keypass",
-                        STORE_PASSWORD,
-                        "-keystore",
-                        store.toString(),
-                        "-storepass",
-                        STORE_PASSWORD)
-                .start();
-        assertThat(keytool.waitFor()).isZero();
+    SecuredKafka() throws Exception {
         kafka = SharedKafka.start(
                 "SASL_SSL",
                 "127.0.0.1:0",
@@ -73,7 +50,7 @@ final class SecuredKafka implements AutoCloseable {
                         "listener.name.second.scram-sha-512.sasl.jaas.config",
                                 "org.apache.kafka.common.security.scram.ScramLoginModule required;",
                         "ssl.keystore.location", store.toString(),
-                        "ssl.keystore.password", STORE_PASSWORD));
+                        "ssl.keystore.password", LoopbackTls.PASSWORD));
         operator = Admin.create(Map.of("bootstrap.servers", kafka.bootstrapServers()));
     }
 
@@ -89,7 +66,7 @@ final class SecuredKafka implements AutoCloseable {
                 sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="%s" password="%s";
                 ssl.truststore.location=%s
                 ssl.truststore.password=%s
-                """.formatted(user, PASSWORD, store.toString().replace('\\', '/'), STORE_PASSWORD);
+                """.formatted(user, PASSWORD, store.toString().replace('\\', '/'), LoopbackTls.PASSWORD);
     }
 
     /** Makes a user with the rights that the manual gives for the namespace of that name, but for one, as in {@code topic Read}. */

@@ -18,7 +18,7 @@ import javax.net.ssl.KeyManagerFactory;
  * A self-signed certificate for 127.0.0.1.
  *
  * @param server what a server presents
- * @param keyStore a PKCS #12 file with the key and the certificate, for a server or client that needs one
+ * @param keyStore a JKS file with the key and the certificate, for a server or client that needs one
  * @param certificate the PEM file that its clients trust, with CRLF line ends
  */
 public record LoopbackTls(ServerCredentials server, Path keyStore, Path certificate) {
@@ -32,7 +32,7 @@ public record LoopbackTls(ServerCredentials server, Path keyStore, Path certific
     private static LoopbackTls generate() {
         try {
             Path folder = Files.createTempDirectory("loopback-tls");
-            Path store = folder.resolve("server.p12");
+            Path store = folder.resolve("server.jks");
             Path pem = folder.resolve("trusted.pem");
             List.of(folder, store, pem).forEach(path -> path.toFile().deleteOnExit());
             List<String> keytool = new ArrayList<>();
@@ -40,6 +40,8 @@ public record LoopbackTls(ServerCredentials server, Path keyStore, Path certific
                     Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
             keytool.addAll(List.of("-genkeypair", "-alias", "server", "-keyalg", "EC", "-dname", "CN=loopback"));
             keytool.addAll(List.of("-ext", "SAN=IP:127.0.0.1", "-keystore", store.toString(), "-storepass", PASSWORD));
+            // Every Kafka client opens the store, and the default type spends much time on deriving a key.
+            keytool.addAll(List.of("-storetype", "JKS", "-keypass", PASSWORD));
             checkState(new ProcessBuilder(keytool).start().onExit().join().exitValue() == 0, "keytool failed");
 
             KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
