@@ -2,19 +2,21 @@ package dev.serai.app;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.serai.app.client.BackupCommand;
-import dev.serai.app.client.DeadLetterCommand;
-import dev.serai.app.client.PeekCommand;
-import dev.serai.app.client.PublishCommand;
-import dev.serai.app.client.PullCommand;
-import dev.serai.app.client.QuarantineCommand;
-import dev.serai.app.client.RedriveCommand;
-import dev.serai.app.client.SeekCommand;
-import dev.serai.app.client.SnapshotsCommand;
-import dev.serai.app.client.StatusCommand;
-import dev.serai.app.client.SubscriptionsCommand;
-import dev.serai.app.client.TopicsCommand;
-import dev.serai.app.client.WhyCommand;
+import dev.serai.app.cli.FailureMessages;
+import dev.serai.app.cli.Terminal;
+import dev.serai.app.client.admin.BackupCommand;
+import dev.serai.app.client.admin.DeadLetterCommand;
+import dev.serai.app.client.admin.PeekCommand;
+import dev.serai.app.client.admin.QuarantineCommand;
+import dev.serai.app.client.admin.RedriveCommand;
+import dev.serai.app.client.admin.SeekCommand;
+import dev.serai.app.client.admin.StatusCommand;
+import dev.serai.app.client.admin.WhyCommand;
+import dev.serai.app.client.publish.PublishCommand;
+import dev.serai.app.client.pull.PullCommand;
+import dev.serai.app.client.resources.SnapshotsCommand;
+import dev.serai.app.client.resources.SubscriptionsCommand;
+import dev.serai.app.client.resources.TopicsCommand;
 import dev.serai.app.cost.CostCommand;
 import dev.serai.app.migrate.MigrateCommand;
 import dev.serai.app.run.RunCommand;
@@ -34,7 +36,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point. It parses the command line before Quarkus boots, so a command that needs no Quarkus starts fast. */
+/** The entry point. It parses the command line before Quarkus starts, so a command without Quarkus starts fast. */
 @QuarkusMain
 @Command(
         name = "serai",
@@ -61,7 +63,7 @@ public final class Serai {
             CostCommand.class,
             CompletionCommand.class);
 
-    /** What the JVM puts for bytes of an argument that its locale cannot read. */
+    /** The character that the JVM puts in an argument in place of bytes that are not text in its locale. */
     private static final String UNREADABLE = "\uFFFD";
 
     @Option(
@@ -97,7 +99,7 @@ public final class Serai {
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, given) -> wrongUsage(mistake))
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    err.println("serai: " + Failures.report(failure));
+                    err.println("serai: " + FailureMessages.report(failure));
                     return ExitCode.SOFTWARE;
                 })
                 .execute(args);
@@ -105,7 +107,7 @@ public final class Serai {
         return status;
     }
 
-    /** Only the command that is named, if one is: reading the options of them all would slow every start. */
+    /** Returns only the named command, if one is named, since reading the options of all would slow every start. */
     private static List<Class<?>> commandsFor(String... args) {
         for (Class<?> command : COMMANDS) {
             if (args.length > 0
@@ -126,9 +128,9 @@ public final class Serai {
             return ExitCode.USAGE;
         }
         String problem = Terminal.escape(Secrets.mask(String.valueOf(mistake.getMessage())));
-        List<String> near = unmatched ? ((UnmatchedArgumentException) mistake).getSuggestions() : List.of();
+        List<String> suggestions = unmatched ? ((UnmatchedArgumentException) mistake).getSuggestions() : List.of();
         err.println("serai: " + problem + (problem.endsWith(".") ? " " : ". ")
-                + (near.isEmpty() ? "" : "Did you mean " + near.get(0) + "? ")
+                + (suggestions.isEmpty() ? "" : "Did you mean " + suggestions.get(0) + "? ")
                 + "See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         return ExitCode.USAGE;
     }

@@ -1,4 +1,4 @@
-/** The serai command line. Each command is a class in a package of its own. */
+/** The entry point of the {@code serai} command. The packages below this one hold its subcommands. */
 @NullMarked
 package dev.serai.app;
 

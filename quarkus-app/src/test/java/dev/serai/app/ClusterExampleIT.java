@@ -69,8 +69,8 @@ class ClusterExampleIT {
                 .start();
         try (SeraiProcess first = node(file, "example");
                 SeraiProcess second = node(file, "example");
-                Clients toFirst = new Clients(first.awaitPort());
-                Clients toSecond = new Clients(second.awaitPort())) {
+                AppClients toFirst = new AppClients(first.awaitPort());
+                AppClients toSecond = new AppClients(second.awaitPort())) {
             serai(first, "publish", "orders", "order 7", "--ordering-key=alice");
             first.eventually(() -> assertThat(first.stdout() + second.stdout()).contains("billed order 7"));
             first.eventually(() -> assertThat(shipped).content().contains("shipped order 7"));
@@ -142,7 +142,7 @@ class ClusterExampleIT {
                         "http://127.0.0.1:" + other.awaitPort(),
                         "SERAI_OWNER_URL",
                         "http://127.0.0.1:" + owner.awaitPort());
-                Tool.assertPasses(
+                ExternalCheck.assertPasses(
                         dir,
                         environment,
                         "node",
@@ -219,7 +219,7 @@ class ClusterExampleIT {
         return serai(node, "peek", subscription, "--json").lines().count();
     }
 
-    private static String keys(Clients clients) {
+    private static String keys(AppClients clients) {
         try {
             return clients.send("GET", "/.well-known/jwks.json", "").body();
         } catch (IOException | InterruptedException e) {

@@ -23,7 +23,7 @@ class ConsoleIT {
     @Test
     void itsFilesNeedNoTokenAndComeWithAStrictPolicyButItsFiguresNeedOne() throws Exception {
         try (SeraiProcess serai = serve();
-                Clients clients = new Clients(serai.awaitPort())) {
+                AppClients clients = new AppClients(serai.awaitPort())) {
             for (String file : List.of("/", "/console/main.js", "/webjars/uplot/1.6.30/dist/uPlot.esm.js")) {
                 HttpResponse<String> response = clients.send("GET", file, "");
                 assertThat(response.statusCode()).as(file).isEqualTo(200);
@@ -61,7 +61,7 @@ class ConsoleIT {
                         "SERAI_TOKEN",
                         TOKEN);
 
-                Tool.assertPasses(
+                ExternalCheck.assertPasses(
                         dir,
                         environment,
                         "node",
@@ -73,7 +73,8 @@ class ConsoleIT {
     @Test
     @Tag("interop")
     void itsScriptsAndStylesPassTheLinter() throws Exception {
-        Tool.assertPasses(dir, Map.of(), NODE_MODULES.resolve(".bin/biome").toString(), "ci", "--error-on-warnings");
+        ExternalCheck.assertPasses(
+                dir, Map.of(), NODE_MODULES.resolve(".bin/biome").toString(), "ci", "--error-on-warnings");
     }
 
     private SeraiProcess serve() throws Exception {

@@ -43,7 +43,7 @@ class MetricsIT {
                   drops: {from: {gcs: {folder: drops}}, to: {topic: files}}
                 """.formatted(endpoint.getAddress().getPort()));
         try (SeraiProcess serai = new SeraiProcess(dir, "run", "serai.yaml", "--port", "0");
-                Clients clients = new Clients(serai.awaitPort())) {
+                AppClients clients = new AppClients(serai.awaitPort())) {
             serai.eventually(() -> assertThat(scrape(clients))
                     .containsPattern("serai_subscription_num_undelivered_messages\\{.*\"idle\".*} 1.0")
                     .containsPattern("serai_subscription_push_request_count_total\\{.*\"ack\".*\"hook\".*} 1.0")
@@ -61,12 +61,12 @@ class MetricsIT {
     @Test
     @Tag("interop")
     void theAlertRulesPassTheirTests() throws Exception {
-        Tool.assertPasses(dir, Map.of(), "promtool", "check", "rules", "monitoring/alerts.yaml");
-        Tool.assertPasses(dir, Map.of(), "promtool", "test", "rules", "monitoring/alerts.test.yaml");
+        ExternalCheck.assertPasses(dir, Map.of(), "promtool", "check", "rules", "monitoring/alerts.yaml");
+        ExternalCheck.assertPasses(dir, Map.of(), "promtool", "test", "rules", "monitoring/alerts.test.yaml");
     }
 
     /** The samples, without the comments that describe them. */
-    private static String scrape(Clients clients) throws IOException, InterruptedException {
+    private static String scrape(AppClients clients) throws IOException, InterruptedException {
         return clients.send("GET", "/q/metrics", "").body().replaceAll("(?m)^#.*", "");
     }
 

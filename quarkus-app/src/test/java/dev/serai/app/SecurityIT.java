@@ -1,6 +1,6 @@
 package dev.serai.app;
 
-import static dev.serai.app.Clients.failure;
+import static dev.serai.app.AppClients.failure;
 import static io.grpc.Status.Code.UNAUTHENTICATED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -57,7 +57,7 @@ class SecurityIT {
                         "--allow-anonymous",
                         "--allow-host",
                         "pubsub.shop.example");
-                Clients clients = new Clients(serai.awaitPort())) {
+                AppClients clients = new AppClients(serai.awaitPort())) {
             assertThat(clients.rawGet(TOPICS, "pubsub.shop.example")).contains("200 OK");
             assertThat(clients.rawGet(TOPICS, "rebound.example")).contains("403 Forbidden");
         }
@@ -67,7 +67,7 @@ class SecurityIT {
     void aTokenGuardsAllButProbesAndPublicKeys() throws Exception {
         Map<String, String> environment = Map.of("SERAI_TOKEN", TOKEN);
         try (SeraiProcess serai = new SeraiProcess(dir, environment, "run", "--broker", "memory:", "--port", "0");
-                Clients clients = new Clients(serai.awaitPort())) {
+                AppClients clients = new AppClients(serai.awaitPort())) {
             var anonymous = PublisherGrpc.newBlockingStub(clients.newChannel());
 
             assertThat(failure(() -> anonymous.listTopics(LIST)).getCode()).isEqualTo(UNAUTHENTICATED);

@@ -1,6 +1,6 @@
 package dev.serai.app;
 
-import static dev.serai.app.Clients.failure;
+import static dev.serai.app.AppClients.failure;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -66,7 +66,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ServerIT {
 
     private static SeraiProcess serai;
-    private static Clients clients;
+    private static AppClients clients;
 
     private PublisherGrpc.PublisherBlockingStub publisher;
     private SubscriberGrpc.SubscriberBlockingStub subscriber;
@@ -77,13 +77,13 @@ class ServerIT {
     @BeforeAll
     static void start(@TempDir Path dir) throws IOException {
         serai = new SeraiProcess(dir, "run", "--port", "0");
-        clients = new Clients(serai.awaitPort());
+        clients = new AppClients(serai.awaitPort());
     }
 
     @AfterAll
     static void aStopEndsStreamsWithUnavailable() throws Exception {
         try (SeraiProcess running = serai;
-                Clients open = clients) {
+                AppClients open = clients) {
             ManagedChannel channel = open.newChannel();
             create(channel, "last");
             var stream = stream(channel, "projects/shop/subscriptions/last");

@@ -1,7 +1,7 @@
 package dev.serai.app.client;
 
 import com.google.common.base.Strings;
-import dev.serai.app.CommandFailure;
+import dev.serai.app.cli.CommandFailure;
 import dev.serai.server.api.Access;
 import io.grpc.StatusRuntimeException;
 import java.nio.file.Path;
@@ -14,12 +14,14 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** A command that calls a server, and the options that say which. */
+/** A command that calls a server, with the options that say which server. */
 @Command(sortOptions = false, sortSynopsis = false, abbreviateSynopsis = true, footerHeading = "%nExamples:%n")
-abstract class ClientCommand implements Runnable {
+public abstract class ClientCommand implements Runnable {
 
     private static final String SERVER_VARIABLE = "PUBSUB_EMULATOR_HOST";
-    private static final int LAST = 100;
+
+    /** The help lists these options after the command's own. */
+    private static final int HELP_ORDER = 100;
 
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
@@ -27,33 +29,36 @@ abstract class ClientCommand implements Runnable {
 
     @Option(
             names = "--server",
-            order = LAST,
+            order = HELP_ORDER,
             paramLabel = "HOST:PORT",
             description = "For TLS, grpcs://HOST:PORT. Its token goes in SERAI_TOKEN. Default: " + SERVER_VARIABLE
                     + ", or localhost:8085.")
     @Nullable
     String server;
 
-    @Option(names = "--project", order = LAST + 1, paramLabel = "ID", description = "Default: the server's.")
-    @Nullable
-    String project;
+    @Option(names = "--project", order = HELP_ORDER + 1, paramLabel = "ID", description = "Default: the server's.")
+    protected @Nullable String project;
 
-    @Option(names = "--trust", order = LAST + 2, paramLabel = "PEM", description = "The certificates to trust for TLS.")
+    @Option(
+            names = "--trust",
+            order = HELP_ORDER + 2,
+            paramLabel = "PEM",
+            description = "The certificates to trust for TLS.")
     @Nullable
     Path trust;
 
-    @Option(names = "--wait", order = LAST + 3, description = "Waits up to a minute for the server to start.")
+    @Option(names = "--wait", order = HELP_ORDER + 3, description = "Waits up to a minute for the server to start.")
     boolean waits;
 
     /** Does the work. A client connects at its first call, so check the usage before that. */
-    abstract void run(Client client, Output output);
+    protected abstract void run(ServerClient client, CommandOutput output);
 
     @Override
     public final void run() {
         CommandLine command = spec.commandLine();
-        Output output = new Output(command.getOut(), command.getErr());
+        CommandOutput output = new CommandOutput(command.getOut(), command.getErr());
         String token = Strings.nullToEmpty(System.getenv(Access.TOKEN_VARIABLE)).strip();
-        try (Client client = new Client(address(), trust, token, project)) {
+        try (ServerClient client = new ServerClient(address(), trust, token, project)) {
             try {
                 if (waits) {
                     client.awaitServer();
@@ -68,7 +73,8 @@ abstract class ClientCommand implements Runnable {
         output.flush();
     }
 
-    final ParameterException wrongUsage(String sentence) {
+    /** Returns the exception that ends the command with status 2 and this message. */
+    protected final ParameterException wrongUsage(String sentence) {
         return new ParameterException(spec.commandLine(), sentence);
     }
 

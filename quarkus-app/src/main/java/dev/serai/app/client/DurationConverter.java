@@ -6,10 +6,10 @@ import java.util.Optional;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads a duration as the topology file has it. */
-final class DurationConverter implements ITypeConverter<com.google.protobuf.Duration> {
+/** Reads a duration in the form that the topology file uses, such as {@code 1h30m}. */
+public final class DurationConverter implements ITypeConverter<com.google.protobuf.Duration> {
 
-    static Optional<Duration> parse(String text) {
+    public static Optional<Duration> parse(String text) {
         return DurationText.toSeconds(text).map(seconds -> Duration.parse("PT" + seconds));
     }
 

@@ -7,13 +7,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Where a server is, and whether it speaks TLS. */
-record ServerAddress(String host, int port, boolean tls) {
+public record ServerAddress(String host, int port, boolean tls) {
 
     private static final Pattern FORM = Pattern.compile("(?:(grpc|http)(s)?://)?([\\w.:\\[\\]-]+)/?");
     private static final int SERAI_PORT = 8085;
     private static final int TLS_PORT = 443;
 
-    /** Reads HOST:PORT, alone or as a broker's or the console's URL has it. Empty if the text is neither. */
+    /** Reads HOST:PORT, or the URL of a broker or of the console. The result is empty for any other text. */
     static Optional<ServerAddress> parse(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {
@@ -30,7 +30,7 @@ record ServerAddress(String host, int port, boolean tls) {
         }
     }
 
-    boolean isThisMachine() {
+    public boolean isThisMachine() {
         return host.equalsIgnoreCase("localhost")
                 || (InetAddresses.isInetAddress(host)
                         && InetAddresses.forString(host).isLoopbackAddress());

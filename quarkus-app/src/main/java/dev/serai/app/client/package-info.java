@@ -1,4 +1,4 @@
-/** The commands that call a running Serai. They boot neither Quarkus nor Camel. */
+/** What the commands that call a running server share. These commands start neither Quarkus nor Camel. */
 @NullMarked
 package dev.serai.app.client;
 

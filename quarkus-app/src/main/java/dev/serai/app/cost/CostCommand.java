@@ -45,7 +45,7 @@ public final class CostCommand implements Runnable {
     int days = 30;
 
     @Mixin
-    KafkaPrice kafka = new KafkaPrice();
+    KafkaPriceOptions kafka = new KafkaPriceOptions();
 
     @Option(
             names = "--prices",

@@ -3,7 +3,9 @@ package dev.serai.app.http;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 
-/** The rules for the console's static files, which Quarkus serves from {@code META-INF/resources}. */
+/**
+ * The access rule and the headers for the web console's files, which Quarkus serves from {@code META-INF/resources}.
+ */
 final class ConsoleFiles {
 
     /** Trusted types with no policy make the browser refuse any string that a script tries to turn into markup. */
@@ -13,7 +15,7 @@ final class ConsoleFiles {
 
     private ConsoleFiles() {}
 
-    /** Whether a normalized path is one of them. They hold no secret, and a browser could send no token for them. */
+    /** Whether a normalized path is such a file. These need no token: they hold no secret, and a browser sends none. */
     static boolean include(String path) {
         return path.equals("/") || path.startsWith("/console/") || path.startsWith("/webjars/uplot/");
     }
@@ -22,7 +24,7 @@ final class ConsoleFiles {
         response.putHeader("Content-Security-Policy", POLICY)
                 .putHeader("X-Content-Type-Options", "nosniff")
                 .putHeader("Referrer-Policy", "same-origin")
-                // Or else a browser would mix the scripts of two versions after an upgrade.
+                // Otherwise a browser would mix the scripts of two versions after an upgrade.
                 .putHeader(HttpHeaders.CACHE_CONTROL, "no-cache");
     }
 }

@@ -32,10 +32,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A gRPC call on a Vert.x request. Its methods take calls from any thread, and act on the request's event loop.
+ * A gRPC call on a Vert.x request. Any thread may call its methods, which act on the request's event loop.
  *
- * <p>Vert.x has a bridge of its own, which Quarkus uses. That one does not tell a service when its client's connection
- * is lost, and answers an oversized request with a status on which Pub/Sub's clients send it again.
+ * <p>Vert.x has an adapter for gRPC of its own, which Quarkus uses. That one does not tell a service when the client's
+ * connection is lost. It also answers an oversized request with a status on which Pub/Sub's clients send the request
+ * again.
  */
 final class GrpcCall<Q, R> extends ServerCall<Q, R> {
 
@@ -61,11 +62,11 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
     private long demand;
     private boolean bodyEnded;
     private boolean halfClosed;
-    private boolean over;
+    private boolean finished;
     private volatile boolean cancelled;
 
     /** A unary call's response, which leaves in one write with its headers and status. */
-    private volatile @Nullable Buffer onlyMessage;
+    private volatile @Nullable Buffer unaryResponse;
 
     private GrpcCall(RoutingContext context, MethodDescriptor<Q, R> method) {
         this.method = method;
@@ -91,11 +92,11 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
         }
         call.listener = definition.getServerCallHandler().startCall(call, headers);
         if (!call.isUnary()) {
-            call.watchPeer(Future.succeededFuture());
+            call.schedulePing(Future.succeededFuture());
         }
     }
 
-    /** Ends a call that has no service to go to. */
+    /** Ends a call with an error before it reaches a service. */
     static void refuse(HttpServerRequest request, Status status) {
         HttpServerResponse response = request.response().putHeader(HttpHeaders.CONTENT_TYPE, CONTENT_TYPE);
         writeStatus(status, new Metadata(), response.headers());
@@ -121,12 +122,12 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
     public void sendMessage(R message) {
         Buffer frame = frame(message);
         if (isUnary()) {
-            onlyMessage = frame;
+            unaryResponse = frame;
             return;
         }
         unsentBytes.addAndGet(frame.length());
         onEventLoop(() -> response.write(frame).onSuccess(sent -> {
-            if (unsentBytes.addAndGet(-frame.length()) < READY_BELOW_BYTES && !over) {
+            if (unsentBytes.addAndGet(-frame.length()) < READY_BELOW_BYTES && !finished) {
                 listener.onReady();
             }
         }));
@@ -165,7 +166,7 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
     }
 
     private void onData(Buffer part) {
-        if (!over) {
+        if (!finished) {
             frames.add(part);
             deliver();
         }
@@ -173,7 +174,7 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
 
     private void onBodyEnd() {
         bodyEnded = true;
-        if (!over) {
+        if (!finished) {
             deliver();
         }
     }
@@ -203,15 +204,15 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
         }
     }
 
-    /** Finds a client that vanished without closing its connection, whose stream would go on taking messages. */
-    private void watchPeer(Future<?> lastPing) {
+    /** Pings the client. One that vanished without closing its connection would otherwise go on leasing messages. */
+    private void schedulePing(Future<?> lastPing) {
         pingTimer = eventLoop
                 .owner()
                 .setTimer(
                         PING_INTERVAL.toMillis(),
                         timer -> onEventLoop(() -> {
                             if (lastPing.succeeded()) {
-                                watchPeer(request.connection().ping(Buffer.buffer(new byte[Long.BYTES])));
+                                schedulePing(request.connection().ping(Buffer.buffer(new byte[Long.BYTES])));
                             } else {
                                 abort(new BrokerException(Code.UNAVAILABLE, "The client did not answer a ping."));
                             }
@@ -225,7 +226,7 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
     }
 
     private void cancel() {
-        if (!over) {
+        if (!finished) {
             finish();
             cancelled = true;
             listener.onCancel();
@@ -234,7 +235,7 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
 
     private void end(Status status, Metadata trailers) {
         finish();
-        Buffer last = onlyMessage;
+        Buffer last = unaryResponse;
         writeStatus(
                 status, trailers, last != null || response.headWritten() ? response.trailers() : response.headers());
         if (last == null) {
@@ -245,7 +246,7 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
     }
 
     private void finish() {
-        over = true;
+        finished = true;
         if (pingTimer != null) {
             eventLoop.owner().cancelTimer(pingTimer);
         }
@@ -253,7 +254,7 @@ final class GrpcCall<Q, R> extends ServerCall<Q, R> {
 
     private void onEventLoop(Runnable action) {
         eventLoop.runOnContext(now -> {
-            if (!over) {
+            if (!finished) {
                 action.run();
             }
         });

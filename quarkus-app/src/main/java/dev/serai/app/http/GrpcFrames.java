@@ -14,7 +14,10 @@ import java.io.InputStream;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** gRPC's framing: each message follows a byte that says whether it is compressed, and four that give its length. */
+/**
+ * Reads and writes gRPC's frames. A frame is one byte that says whether the message is compressed, four that give its
+ * length, and the message.
+ */
 final class GrpcFrames {
 
     private static final int HEADER_BYTES = 5;
@@ -52,7 +55,7 @@ final class GrpcFrames {
         return !unread.isReadable();
     }
 
-    /** The next message if all of it is here, to be read before anything is added. */
+    /** Returns the next message, or null if it is not complete yet. Read it before the next call of {@link #add}. */
     @Nullable
     InputStream next() throws IOException {
         if (!unread.isReadable(HEADER_BYTES)) {

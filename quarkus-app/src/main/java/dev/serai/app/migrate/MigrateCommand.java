@@ -1,8 +1,8 @@
 package dev.serai.app.migrate;
 
-import dev.serai.app.CommandFailure;
-import dev.serai.app.Terminal;
-import dev.serai.app.cost.KafkaPrice;
+import dev.serai.app.cli.CommandFailure;
+import dev.serai.app.cli.Terminal;
+import dev.serai.app.cost.KafkaPriceOptions;
 import dev.serai.broker.BrokerClock;
 import dev.serai.routes.cost.PriceSheet;
 import dev.serai.routes.migrate.CopyOptions;
@@ -40,7 +40,7 @@ public final class MigrateCommand {
     private MigrateCommand() {}
 
     @Command(description = "Describes each source, and proposes what Pub/Sub needs. Changes nothing.")
-    void plan(@Mixin MigrationOptions options, @Mixin KafkaPrice kafka) throws InterruptedException {
+    void plan(@Mixin MigrationOptions options, @Mixin KafkaPriceOptions kafka) throws InterruptedException {
         PriceSheet prices = kafka.addTo(PriceSheet.bundled(PriceSheet.NEWEST));
         try (Migration migration = options.read()) {
             print(migration.plan(prices));

@@ -2,8 +2,8 @@ package dev.serai.app.migrate;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
-import dev.serai.app.BrokerChoice;
-import dev.serai.app.CommandFailure;
+import dev.serai.app.cli.BrokerChoice;
+import dev.serai.app.cli.CommandFailure;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Brokers;
@@ -25,7 +25,10 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** The options that every step takes, and the opening and closing of what they name. */
+/**
+ * The options that every step of {@code serai migrate} takes. It opens and closes the file and the broker that they
+ * name.
+ */
 final class MigrationOptions {
 
     /** A step that needs the broker. */
@@ -50,7 +53,7 @@ final class MigrationOptions {
     BrokerChoice broker = new BrokerChoice();
 
     Migration read() {
-        // Quarkus never boots to set up its log, and the steps report for themselves.
+        // Quarkus does not start, so nothing sets up logging. The steps print their own reports.
         Logger.getLogger("").setLevel(Level.OFF);
         Migration migration = new Migration(file, bridge, new DefaultCamelContext());
         migration.passedOver().forEach(spec.commandLine().getErr()::println);
@@ -107,7 +110,10 @@ final class MigrationOptions {
         }
     }
 
-    /** Has Ctrl-C interrupt this thread, and wait until the latch says that the bridges and the store are closed. */
+    /**
+     * Makes Ctrl-C interrupt this thread. The JVM then waits for the latch, so that the bridges and the store can
+     * close.
+     */
     private static CountDownLatch interruptAtExit() {
         CountDownLatch closed = new CountDownLatch(1);
         Thread step = Thread.currentThread();

@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the app takes from a serai.yaml.
+ * The parts of a serai.yaml that the app uses itself.
  *
  * @param path the file; null when running without one
  * @param routes its Camel route files
@@ -24,14 +24,14 @@ record AppFile(@Nullable Path path, List<Path> routes, Bridges bridges) {
 
     static AppFile read(Path path) {
         YamlNode root = YamlNode.read(path);
-        // The component applies the topics later; a mistake in them should not wait for Quarkus to boot.
+        // The component applies the topology later. This only reports a mistake in it before Quarkus starts.
         Topology.of(root);
         Map<String, YamlNode> sections = root.entries();
         YamlNode routes = sections.get("routes");
         return new AppFile(path, routes == null ? List.of() : routeFiles(routes), Bridges.of(root));
     }
 
-    /** What relative paths start from. */
+    /** The directory that relative paths start from. */
     Path directory() {
         return (path == null ? Path.of("") : path.resolveSibling(""))
                 .toAbsolutePath()

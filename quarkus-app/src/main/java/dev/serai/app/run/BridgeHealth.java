@@ -9,7 +9,10 @@ import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.HealthCheckResponseBuilder;
 import org.eclipse.microprofile.health.Readiness;
 
-/** Lists the bridges, and stays UP: taking the app out of service would not bring a source back. */
+/**
+ * A readiness check that lists the state of each bridge. It is always UP, because taking the app out of service would
+ * not bring a source back.
+ */
 @Readiness
 @Singleton
 class BridgeHealth implements HealthCheck {

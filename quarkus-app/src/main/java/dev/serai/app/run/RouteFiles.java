@@ -1,8 +1,8 @@
 package dev.serai.app.run;
 
 import com.google.common.base.Throwables;
-import dev.serai.app.CommandFailure;
-import dev.serai.app.Failures;
+import dev.serai.app.cli.CommandFailure;
+import dev.serai.app.cli.FailureMessages;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ final class RouteFiles {
 
     private RouteFiles() {}
 
-    /** Camel's own include pattern would take a comma or a star in a path for syntax. */
+    /** Loads each file by its path. Camel's own include pattern would treat a comma or a star in a path as syntax. */
     static void load(CamelContext context, List<Path> files) {
         try {
             List<Resource> resources = new ArrayList<>();
@@ -38,14 +38,14 @@ final class RouteFiles {
 
     static CommandFailure explain(CamelContext context, Exception failure) {
         String place = "";
-        String problem = Failures.problem(failure);
+        String problem = FailureMessages.problem(failure);
         // The innermost place is the most exact.
-        for (Throwable link : Throwables.getCausalChain(failure)) {
-            if (link instanceof FailedToCreateRouteException route) {
+        for (Throwable cause : Throwables.getCausalChain(failure)) {
+            if (cause instanceof FailedToCreateRouteException route) {
                 place = inRoute(context, route.getRouteId());
-            } else if (link instanceof FailedToStartRouteException route) {
+            } else if (cause instanceof FailedToStartRouteException route) {
                 place = inRoute(context, route.getRouteId());
-            } else if (link instanceof MarkedYamlEngineException yaml) {
+            } else if (cause instanceof MarkedYamlEngineException yaml) {
                 place = yaml.getProblemMark()
                         .map(at -> "%s:%s:%s: "
                                 .formatted(

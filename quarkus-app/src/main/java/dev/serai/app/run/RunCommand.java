@@ -1,8 +1,8 @@
 package dev.serai.app.run;
 
 import com.google.common.base.Throwables;
-import dev.serai.app.BrokerChoice;
-import dev.serai.app.CommandFailure;
+import dev.serai.app.cli.BrokerChoice;
+import dev.serai.app.cli.CommandFailure;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.internal.topology.Topology;
 import dev.serai.server.api.Access;
@@ -23,7 +23,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code serai run}: checks all that it can without Quarkus, then boots it and waits for the stop. */
+/** {@code serai run}. It checks all that it can without Quarkus, then starts Quarkus and waits until it stops. */
 @Command(
         name = "run",
         sortOptions = false,
@@ -85,10 +85,11 @@ public final class RunCommand implements Runnable {
         System.setProperty("quarkus.http.host", access.address().getHostAddress());
         System.setProperty("quarkus.http.port", Integer.toString(port));
         BrokerOptions options = broker.options().withDeclare(declare);
-        Node.prepare(new Node.Settings(app, broker.uri(), data, options, access, pushOptions(app)));
+        SeraiApplication.prepare(
+                new SeraiApplication.Settings(app, broker.uri(), data, options, access, pushOptions(app)));
 
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
-        Quarkus.run(Node.class, (status, thrown) -> failure.set(thrown));
+        Quarkus.run(SeraiApplication.class, (status, thrown) -> failure.set(thrown));
         Throwable thrown = failure.get();
         if (thrown != null) {
             throw explained(thrown);

@@ -1,0 +1,94 @@
+package dev.serai.app.client.admin;
+
+import com.google.common.collect.Lists;
+import dev.serai.app.client.ClientCommand;
+import dev.serai.app.client.CommandOutput;
+import dev.serai.app.client.Formats;
+import dev.serai.app.client.ServerClient;
+import dev.serai.broker.Broker;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.admin.AdminMethod;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code serai status}. */
+@Command(
+        name = "status",
+        description = "Shows the subscriptions and bridges of every project, or of --project.",
+        footer = {"  serai status", "  serai status --json | jq '.subscriptions[].status.backlogMessages'"})
+public final class StatusCommand extends ClientCommand {
+
+    private static final String NONE = "-";
+
+    @Option(names = "--json", description = "Prints every figure and finding as JSON.")
+    boolean json;
+
+    private StatusCommand() {}
+
+    @Override
+    protected void run(ServerClient client, CommandOutput output) {
+        AdminMethod.Project request = new AdminMethod.Project(Objects.requireNonNullElse(project, Broker.ALL_PROJECTS));
+        if (json) {
+            output.line(client.callForJson(AdminMethod.OVERVIEW, request));
+            return;
+        }
+        Overview overview = client.call(AdminMethod.OVERVIEW, request);
+        if (overview.health().state() != BrokerHealth.State.UP) {
+            output.line(overview.health().detail());
+        }
+        if (overview.subscriptions().isEmpty()) {
+            output.line(
+                    client.call(AdminMethod.SERVER, new AdminMethod.Nothing()).remoteBroker()
+                            ? "This process is a client of another broker, which has the subscriptions."
+                            : "There are no subscriptions.");
+        } else {
+            output.table(
+                    List.of("SUBSCRIPTION", "TOPIC", "BACKLOG", "OLDEST", "IN FLIGHT", "DEAD-LETTERED", "STATE"),
+                    Lists.transform(overview.subscriptions(), report -> row(client, report)));
+        }
+        if (!overview.bridges().isEmpty()) {
+            output.line("");
+            output.table(
+                    List.of("BRIDGE", "FROM", "TO", "LAG", "CARRIED", "QUARANTINED", "GAPS", "STATE"),
+                    Lists.transform(overview.bridges(), bridge -> row(client, bridge)));
+            for (BridgeReport bridge : overview.bridges()) {
+                bridge.warnings().forEach(warning -> output.line("Warning for " + bridge.name() + ": " + warning));
+            }
+        }
+    }
+
+    private static List<String> row(ServerClient client, SubscriptionReport report) {
+        SubscriptionStatus status = report.status();
+        Finding verdict = report.verdict();
+        return List.of(
+                client.shortName(report.settings().getName()),
+                client.shortName(report.settings().getTopic()),
+                Formats.number(status.backlogMessages()),
+                status.backlogMessages() == 0 ? NONE : Formats.age(status.oldestUnackedAge()),
+                Formats.number(status.inFlight()),
+                Formats.number(status.deadLettered()),
+                (verdict.severity() == Finding.Severity.STUCK ? "stuck: " : "")
+                        + (verdict.cause() == Finding.Cause.UNKNOWN
+                                ? verdict.summary()
+                                : Formats.words(verdict.cause())));
+    }
+
+    private static List<String> row(ServerClient client, BridgeReport bridge) {
+        return List.of(
+                bridge.name(),
+                bridge.subscription() == null ? bridge.system() : client.shortName(bridge.subscription()),
+                bridge.topic() == null ? bridge.system() : client.shortName(bridge.topic()),
+                bridge.lagRecords() == null ? NONE : Formats.number(bridge.lagRecords()),
+                Formats.number(bridge.published()),
+                Formats.number(bridge.quarantined()),
+                Formats.number(bridge.gaps()),
+                bridge.state() + (bridge.problem() == null ? "" : ": " + bridge.problem()));
+    }
+}

@@ -1,0 +1,108 @@
+package dev.serai.app.client.publish;
+
+import static dev.serai.broker.internal.text.Amounts.count;
+
+import com.google.common.base.Stopwatch;
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.GetTopicRequest;
+import com.google.pubsub.v1.ListTopicSubscriptionsRequest;
+import com.google.pubsub.v1.PublishRequest;
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.app.cli.CommandFailure;
+import dev.serai.app.cli.Terminal;
+import dev.serai.app.client.ClientCommand;
+import dev.serai.app.client.CommandOutput;
+import dev.serai.app.client.ServerClient;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code serai publish}. */
+@Command(
+        name = "publish",
+        description = "Publishes a message, or each line of a file.",
+        footer = {
+            "  serai publish orders '{\"id\": 7}' --attribute country=JP",
+            "  serai publish orders --lines orders.jsonl",
+            "  tail -f app.log | serai publish logs --lines -"
+        })
+public final class PublishCommand extends ClientCommand {
+
+    @Parameters(index = "0", paramLabel = "TOPIC", description = "Its id, or its full name.")
+    String topic = "";
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "TEXT", description = "The data. Its id is printed.")
+    @Nullable
+    String text;
+
+    @Option(
+            names = "--lines",
+            paramLabel = "FILE",
+            description = "A UTF-8 file of any size, or - for stdin. Blank lines are skipped.")
+    @Nullable
+    Path lines;
+
+    @Option(names = "--attribute", paramLabel = "KEY=VALUE", description = "Repeat it for more.")
+    Map<String, String> attributes = new LinkedHashMap<>();
+
+    @Option(names = "--ordering-key", paramLabel = "KEY", description = "Messages with one key stay in order.")
+    String orderingKey = "";
+
+    private PublishCommand() {}
+
+    @Override
+    protected void run(ServerClient client, CommandOutput output) {
+        if (text != null ? lines != null : lines == null && attributes.isEmpty()) {
+            throw wrongUsage("Give either TEXT or --lines FILE; --lines - reads stdin.");
+        }
+        PubsubMessage message = PubsubMessage.newBuilder()
+                .setData(ByteString.copyFromUtf8(Objects.requireNonNullElse(text, "")))
+                .putAllAttributes(attributes)
+                .setOrderingKey(orderingKey)
+                .build();
+        String name = client.topic(topic);
+        if (!keepsMessages(client, name)) {
+            output.remark("Warning: " + topic + " has no subscription and no retention, so it drops what it is sent.");
+        }
+        if (lines == null) {
+            PublishRequest request = PublishRequest.newBuilder()
+                    .setTopic(name)
+                    .addMessages(message)
+                    .build();
+            output.line(client.publisher().publish(request).getMessageIds(0));
+            return;
+        }
+        boolean stdin = lines.toString().equals("-");
+        long published;
+        // Unlike the stream of Files.newInputStream, this one can tell whether a pipe has more to read.
+        try (InputStream input = stdin ? System.in : new FileInputStream(lines.toFile());
+                PublishProgress progress = new PublishProgress(
+                        output.err(),
+                        Terminal.isInteractive(),
+                        stdin ? 0 : Files.size(lines),
+                        Stopwatch.createStarted())) {
+            published = new LinePublisher(client, name, message, progress).publish(input);
+        } catch (IOException e) {
+            throw new CommandFailure("Cannot read " + e.getMessage() + ".", e);
+        }
+        output.line("Published " + count(published, "message") + " to " + topic + ".");
+    }
+
+    private static boolean keepsMessages(ServerClient client, String topic) {
+        var subscriptions =
+                ListTopicSubscriptionsRequest.newBuilder().setTopic(topic).setPageSize(1);
+        return client.publisher().listTopicSubscriptions(subscriptions.build()).getSubscriptionsCount() > 0
+                || client.publisher()
+                        .getTopic(GetTopicRequest.newBuilder().setTopic(topic).build())
+                        .hasMessageRetentionDuration();
+    }
+}

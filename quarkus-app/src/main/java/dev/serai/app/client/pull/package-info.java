@@ -1,0 +1,5 @@
+/** {@code serai pull}. */
+@NullMarked
+package dev.serai.app.client.pull;
+
+import org.jspecify.annotations.NullMarked;
