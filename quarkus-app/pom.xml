@@ -326,7 +326,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <systemPropertyVariables>
-            <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
             <serai.interop.dir>${project.basedir}/../interop</serai.interop.dir>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
           </systemPropertyVariables>

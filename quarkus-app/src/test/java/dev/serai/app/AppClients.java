@@ -42,6 +42,10 @@ final class AppClients implements AutoCloseable {
         return channel;
     }
 
+    HttpResponse<String> get(String path) throws IOException, InterruptedException {
+        return send("GET", path, "");
+    }
+
     /** Headers are given as name, value, name, value. */
     HttpResponse<String> send(String method, String path, String body, String... headers)
             throws IOException, InterruptedException {

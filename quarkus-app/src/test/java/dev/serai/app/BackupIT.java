@@ -1,5 +1,6 @@
 package dev.serai.app;
 
+import static dev.serai.app.CommandResult.runAgainst;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -20,9 +21,10 @@ class BackupIT {
         try (SeraiProcess original = new SeraiProcess(dir, "run", "shop.yaml", "--port", "0")) {
             int port = original.awaitPort();
             client(port, "publish", "orders", "--lines", "lines");
-            assertThat(client(port, "pull", "billing", "--ack")).endsWith("  acked\n");
+            assertThat(runAgainst(port, "pull", "billing", "--ack").assertSuccess())
+                    .endsWith("  acked\n");
             assertThat(client(port, "backup", "copy")).contains(dir.toRealPath() + "/copy");
-            client(port, "publish", "orders", "later");
+            runAgainst(port, "publish", "orders", "later").assertSuccess();
         }
 
         try (SeraiProcess restored = new SeraiProcess(dir, "run", "--data", "copy", "--port", "0")) {
@@ -32,6 +34,7 @@ class BackupIT {
         }
     }
 
+    /** Runs a command as a process, which has its own working directory, and a locale that knows only ASCII. */
     private String client(int port, String... arguments) throws Exception {
         Map<String, String> environment = Map.of("PUBSUB_EMULATOR_HOST", "127.0.0.1:" + port, "LC_ALL", "C");
         try (SeraiProcess client = new SeraiProcess(dir, environment, arguments)) {

@@ -2,16 +2,9 @@ package dev.serai.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,10 +16,7 @@ class BridgesIT {
     /** Each client has to load, and to get as far as the network, for its bridge to name the address. */
     @Test
     void sourcesThatAreDownShowInHealthAndMetricsWhileTheRestCarriesOn() throws Exception {
-        String nowhere;
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            nowhere = "127.0.0.1:" + socket.getLocalPort();
-        }
+        String nowhere = "127.0.0.1:" + Ports.reserve();
         Files.writeString(Files.createDirectory(dir.resolve("inbox")).resolve("a.txt"), "a");
         Files.writeString(dir.resolve("serai.yaml"), """
                 topics:
@@ -54,21 +44,20 @@ class BridgesIT {
                     parameters:
                       - {name: name, value: folder}
                       - {name: toTopic, value: events}
+                      - {name: settleTime, value: 0s}
                       - {name: folder, value: "{{serai.dir}}/inbox"}
                 """);
 
-        try (SeraiProcess serai = new SeraiProcess(dir, "run", "--port", "0")) {
-            serai.awaitOutput("Ready");
-            Matcher url = Pattern.compile("(http://\\S+)/q/health/ready").matcher(serai.stdout());
-            assertThat(url.find()).isTrue();
+        try (SeraiProcess serai = new SeraiProcess(dir, "run", "--port", "0");
+                AppClients clients = new AppClients(serai.awaitPort())) {
 
-            serai.eventually(() -> assertThat(get(url.group()))
+            serai.eventually(() -> assertThat(get(clients, "/q/health/ready"))
                     .containsPattern("\"kafka\": \"DOWN: .*" + nowhere)
                     .containsPattern("\"kinesis\": \"DOWN: .*Connection refused")
                     .containsPattern("\"mqtt\": \"DOWN: .*Connection refused")
                     .containsPattern("\"gcs\": \"DOWN: .*Connection refused")
                     .contains("\"folder\": \"RUNNING\""));
-            serai.eventually(() -> assertThat(get(url.group(1) + "/q/metrics"))
+            serai.eventually(() -> assertThat(get(clients, "/q/metrics"))
                     .contains(
                             "serai_bridge_up{bridge=\"mqtt\",source=\"mqtt\"} 0.0",
                             "serai_bridge_lag_records{bridge=\"mqtt\",source=\"mqtt\"} NaN",
@@ -81,9 +70,8 @@ class BridgesIT {
         }
     }
 
-    private static String get(String url) throws Exception {
-        HttpResponse<String> response = HttpClient.newHttpClient()
-                .send(HttpRequest.newBuilder(URI.create(url)).build(), HttpResponse.BodyHandlers.ofString());
+    private static String get(AppClients clients, String path) throws Exception {
+        HttpResponse<String> response = clients.get(path);
         assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
         return response.body();
     }

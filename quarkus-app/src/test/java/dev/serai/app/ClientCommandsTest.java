@@ -24,7 +24,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -36,8 +35,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ClientCommandsTest {
 
     private static final String ORDERS = "projects/shop/topics/orders";
-
-    private record Result(int status, String out, String err) {}
 
     @TempDir
     Path dir;
@@ -109,7 +106,7 @@ class ClientCommandsTest {
         String largest = "x".repeat(MessageRules.MAX_DATA_BYTES);
         Path file = Files.writeString(dir.resolve("lines"), "a\n" + largest + "\n\n" + largest + "x\nb\n");
 
-        Result result = run("publish orders --lines " + file);
+        CommandResult result = run("publish orders --lines " + file);
 
         assertThat(result.status()).isOne();
         assertThat(result.err()).contains("Line 4 is longer than", "All before line 4 is published (2 messages).");
@@ -122,7 +119,13 @@ class ClientCommandsTest {
         PrintWriter gone = new PrintWriter(new StringWriter());
         gone.close();
 
-        assertThat(Serai.execute(gone, new PrintWriter(new StringWriter()), arguments("pull billing --ack")))
+        assertThat(Serai.execute(
+                        gone,
+                        new PrintWriter(new StringWriter()),
+                        "pull",
+                        "billing",
+                        "--ack",
+                        "--server=127.0.0.1:" + server.port()))
                 .isOne();
         assertThat(backlog()).isOne();
     }
@@ -276,7 +279,7 @@ class ClientCommandsTest {
             status --trust server.pem       | 2 | grpcs://
             """)
     void aMistakeGetsOneLine(String command, int status, String hint) {
-        Result result = run(command);
+        CommandResult result = run(command);
 
         assertThat(result.err()).startsWith("serai: ").contains(hint).hasLineCount(1);
         assertThat(result.status()).isEqualTo(status);
@@ -284,17 +287,19 @@ class ClientCommandsTest {
     }
 
     @Test
-    void saysWhenNoServerAnswers() {
-        server.close();
+    void saysWhenNoServerAnswers() throws IOException {
+        int port = Ports.reserve();
 
-        assertThat(run("status").err()).contains("Nothing answers at 127.0.0.1:" + server.port(), "serai run");
+        assertThat(CommandResult.runAgainst(port, "status").err())
+                .contains("Nothing answers at 127.0.0.1:" + port, "serai run");
     }
 
     @Test
     void describesItself() {
-        assertThat(execute("--version").out()).matches("serai \\d+\\.\\d+\\.\\d+.*\\R");
-        assertThat(execute("completion").out()).contains("complete -F", "dead-letter", "--dry-run");
-        assertThat(execute("topics", "create", "--help").out()).contains("Examples:", "--retention", "--server");
+        assertThat(CommandResult.run("--version").out()).matches("serai \\d+\\.\\d+\\.\\d+.*\\R");
+        assertThat(CommandResult.run("completion").out()).contains("complete -F", "dead-letter", "--dry-run");
+        assertThat(CommandResult.run("topics", "create", "--help").out())
+                .contains("Examples:", "--retention", "--server");
     }
 
     private long backlog() {
@@ -307,24 +312,10 @@ class ClientCommandsTest {
     }
 
     private String ok(String command) {
-        Result result = run(command);
-        assertThat(result.status()).as(result.err()).isZero();
-        return result.out();
+        return run(command).assertSuccess();
     }
 
-    private Result run(String command) {
-        return execute(arguments(command));
-    }
-
-    private String[] arguments(String command) {
-        return Stream.concat(Stream.of(command.split(" ", -1)), Stream.of("--server=127.0.0.1:" + server.port()))
-                .toArray(String[]::new);
-    }
-
-    private static Result execute(String... arguments) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int status = Serai.execute(new PrintWriter(out), new PrintWriter(err), arguments);
-        return new Result(status, out.toString(), err.toString());
+    private CommandResult run(String command) {
+        return CommandResult.runAgainst(server.port(), command.split(" ", -1));
     }
 }

@@ -8,10 +8,6 @@ import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.SubscriberGrpc;
 import dev.serai.interop.LocalKafka;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,17 +15,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.common.test.KafkaClusterTestKit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs copies of examples/cluster, on a Kafka in this JVM. */
 @Tag("interop")
+@Order(2)
 class ClusterExampleIT {
 
     private static final Path EXAMPLE = Path.of("../examples/cluster");
@@ -53,17 +49,12 @@ class ClusterExampleIT {
 
     @Test
     void twoNodesActAsOneBroker() throws Exception {
-        String pushPort;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            pushPort = Integer.toString(free.getLocalPort());
-        }
+        String pushPort = Integer.toString(Ports.reserve());
         copy("billing.camel.yaml", Map.of());
         String file = copy("serai.yaml", Map.of("9000", pushPort));
         Path shipped = dir.resolve("shipped.txt");
         Process endpoint = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        EXAMPLE.resolve("Shipping.java").toString(),
-                        pushPort)
+                        Jdk.java(EXAMPLE.resolve("Shipping.java").toString(), pushPort))
                 .redirectErrorStream(true)
                 .redirectOutput(shipped.toFile())
                 .start();
@@ -113,7 +104,7 @@ class ClusterExampleIT {
             second.eventually(() -> assertThat(shipped).content().contains(orders(10, 30)));
             assertThat(pull(second, "audit", 20)).containsExactlyInAnyOrderElementsOf(orders(10, 30));
 
-            // A node that is killed hands nothing over, and its share waits for the session's timeout.
+            // A node that is killed hands nothing over, so its partitions wait for the session's timeout.
             try (SeraiProcess third = node(file, "example")) {
                 third.awaitPort();
                 second.kill();
@@ -128,7 +119,6 @@ class ClusterExampleIT {
     }
 
     @Test
-    @Timeout(300)
     void theConsoleWorksOnANodeThatOwnsNothing() throws Exception {
         String file = CONSOLE_TESTS.resolve("serai.yaml").toString();
         try (SeraiProcess owner = node(file, "console")) {
@@ -221,7 +211,7 @@ class ClusterExampleIT {
 
     private static String keys(AppClients clients) {
         try {
-            return clients.send("GET", "/.well-known/jwks.json", "").body();
+            return clients.get("/.well-known/jwks.json").body();
         } catch (IOException | InterruptedException e) {
             throw new IllegalStateException(e);
         }
@@ -229,14 +219,6 @@ class ClusterExampleIT {
 
     /** Runs a client command in this JVM, and returns its output. */
     private static String serai(SeraiProcess server, String... arguments) throws IOException {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int status = Serai.execute(
-                new PrintWriter(out),
-                new PrintWriter(err),
-                Stream.concat(Stream.of(arguments), Stream.of("--server=127.0.0.1:" + server.awaitPort()))
-                        .toArray(String[]::new));
-        assertThat(status).as(err.toString()).isZero();
-        return out.toString();
+        return CommandResult.runAgainst(server.awaitPort(), arguments).assertSuccess();
     }
 }

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Runs an outside checker at the project's root. */
+/** Runs an outside program that checks something, such as a linter, in the project's root directory. */
 final class ExternalCheck {
 
     private ExternalCheck() {}

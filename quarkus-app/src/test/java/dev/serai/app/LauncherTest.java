@@ -47,8 +47,8 @@ class LauncherTest {
         for (String tool : List.of("dirname", "find", "mkdir", "readlink", "touch")) {
             Files.createSymbolicLink(bin.resolve(tool), onPath(tool));
         }
-        standIn("java", "echo \"pid $$ in $PWD\"; printf '[%s]' \"$@\"");
-        standIn("mvn", "echo chatter; mkdir -p quarkus-app/target/quarkus-app; touch " + JAR);
+        fakeProgram("java", "echo \"pid $$ in $PWD\"; printf '[%s]' \"$@\"");
+        fakeProgram("mvn", "echo chatter; mkdir -p quarkus-app/target/quarkus-app; touch " + JAR);
     }
 
     @Test
@@ -101,15 +101,15 @@ class LauncherTest {
             echo EUC-JP                                            | unchanged
             """)
     void javaGetsUtf8InPlaceOfALocaleThatIsMissingOrAscii(String locale, String expected) throws Exception {
-        standIn("locale", locale);
-        standIn("java", "echo \"locale ${LC_ALL:-unchanged} with $*\"");
+        fakeProgram("locale", locale);
+        fakeProgram("java", "echo \"locale ${LC_ALL:-unchanged} with $*\"");
 
         assertThat(launch().output()).contains("locale " + expected + " with", "-Dfile.encoding=UTF-8");
     }
 
     @Test
     void showsWhyABuildFailed() throws Exception {
-        standIn("mvn", "echo cannot find symbol; exit 1");
+        fakeProgram("mvn", "echo cannot find symbol; exit 1");
         Run run = launch();
 
         assertThat(run.status()).isEqualTo(1);
@@ -140,7 +140,7 @@ class LauncherTest {
         return new Run(process.waitFor(), output, process.pid());
     }
 
-    private void standIn(String tool, String script) throws IOException {
+    private void fakeProgram(String tool, String script) throws IOException {
         Files.setPosixFilePermissions(
                 Files.writeString(bin.resolve(tool), "#!/bin/sh\n" + script + "\n"),
                 PosixFilePermissions.fromString("rwx------"));

@@ -40,7 +40,7 @@ class MetricsIT {
                       idle:
                       hook: {pushConfig: {pushEndpoint: "http://127.0.0.1:%d/"}}
                 bridges:
-                  drops: {from: {gcs: {folder: drops}}, to: {topic: files}}
+                  drops: {from: {gcs: {folder: drops, settleTime: 0s}}, to: {topic: files}}
                 """.formatted(endpoint.getAddress().getPort()));
         try (SeraiProcess serai = new SeraiProcess(dir, "run", "serai.yaml", "--port", "0");
                 AppClients clients = new AppClients(serai.awaitPort())) {
@@ -67,7 +67,7 @@ class MetricsIT {
 
     /** The samples, without the comments that describe them. */
     private static String scrape(AppClients clients) throws IOException, InterruptedException {
-        return clients.send("GET", "/q/metrics", "").body().replaceAll("(?m)^#.*", "");
+        return clients.get("/q/metrics").body().replaceAll("(?m)^#.*", "");
     }
 
     private static List<String> metricsIn(String text) {

@@ -4,17 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.ObjectArrays;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
+@Order(1)
+@Execution(ExecutionMode.CONCURRENT)
 class MigrateCommandIT {
 
     private static final Path EXAMPLE = Path.of("../examples/migration");
@@ -24,7 +29,7 @@ class MigrateCommandIT {
 
     @Test
     void verifyBeforeAnyCopyCreatesNothing() throws Exception {
-        copyExample("127.0.0.1:4567");
+        copyExample("127.0.0.1:" + Ports.reserve());
         try (SeraiProcess serai = new SeraiProcess(dir, "migrate", "verify")) {
             assertThat(serai.awaitExit()).isOne();
             assertThat(serai.stderr()).hasLineCount(1).contains("run 'serai migrate run' first");
@@ -34,7 +39,7 @@ class MigrateCommandIT {
 
     @Test
     void aLockedDataDirectoryGetsOneSentenceThatPointsToGrpc() throws Exception {
-        copyExample("127.0.0.1:4567");
+        copyExample("127.0.0.1:" + Ports.reserve());
         Broker holder = Brokers.open("file:" + dir.resolve("serai-data"));
         try (holder;
                 SeraiProcess serai = new SeraiProcess(dir, "migrate", "verify")) {
@@ -79,7 +84,7 @@ class MigrateCommandIT {
             assertThat(migrate("plan", "--kafka-node-price", "0.5")).contains("500 records, about ", "$1,080.00");
             assertThat(migrate("run", broker)).contains("Copied up to the fence.");
             assertThat(migrate("verify", broker)).contains("orders: Intact. Checked 500 records");
-            assertThat(migrate("cutover", broker, "--group", "billing", "--positions", "billing.yaml"))
+            assertThat(migrate("cutover", broker, "--group", "billing", "--positions=" + dir.resolve("billing.yaml")))
                     .contains("Acked 497 messages, and left 3.");
             assertThat(migrate("rollback", broker)).contains("would process 0 records a second time");
         } finally {
@@ -87,12 +92,14 @@ class MigrateCommandIT {
         }
     }
 
-    private String migrate(String... arguments) throws Exception {
-        try (SeraiProcess serai = new SeraiProcess(dir, ObjectArrays.concat("migrate", arguments))) {
-            assertThat(serai.awaitExit()).as(serai.stdout() + serai.stderr()).isZero();
-            assertThat(serai.stderr()).startsWith("The bridge 'cloud' (from pubsub) is neither copied nor verified");
-            return serai.stdout();
-        }
+    /** Runs a step in this JVM. The test of the example runs each step as a process. */
+    private String migrate(String... arguments) {
+        List<String> command = new ArrayList<>(List.of("migrate"));
+        command.addAll(List.of(arguments));
+        command.add(dir.resolve("serai.yaml").toString());
+        CommandResult result = CommandResult.run(command.toArray(String[]::new));
+        assertThat(result.err()).startsWith("The bridge 'cloud' (from pubsub) is neither copied nor verified");
+        return result.assertSuccess();
     }
 
     private Process startStream() throws IOException {

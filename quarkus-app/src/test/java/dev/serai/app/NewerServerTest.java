@@ -2,6 +2,7 @@ package dev.serai.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.net.InetAddresses;
 import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.remote.admin.JsonMarshaller;
 import io.grpc.InsecureServerCredentials;
@@ -11,8 +12,6 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.okhttp.OkHttpServerBuilder;
 import io.grpc.stub.ServerCalls;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -47,7 +46,9 @@ class NewerServerTest {
                             caller.onNext(answer);
                             caller.onCompleted();
                         })));
-        server = OkHttpServerBuilder.forPort(new InetSocketAddress("localhost", 0), InsecureServerCredentials.create())
+        server = OkHttpServerBuilder.forPort(
+                        new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0),
+                        InsecureServerCredentials.create())
                 .addService(admin.build())
                 .build()
                 .start();
@@ -72,12 +73,7 @@ class NewerServerTest {
     }
 
     private String ok(String command) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        String[] arguments = (command + " --server=localhost:" + server.getPort()).split(" ", -1);
-        assertThat(Serai.execute(new PrintWriter(out), new PrintWriter(err), arguments))
-                .as(err.toString())
-                .isZero();
-        return out.toString();
+        return CommandResult.runAgainst(server.getPort(), command.split(" ", -1))
+                .assertSuccess();
     }
 }

@@ -6,12 +6,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Google's Node client against the packaged app. */
 @Tag("interop")
+@Order(5)
 class NodeClientIT {
 
     private static final Path EXAMPLE = Path.of("../examples/node-publisher").toAbsolutePath();
@@ -38,9 +40,8 @@ class NodeClientIT {
     void nothingIsLostThroughAStopAndAKillInMidStream() throws Exception {
         Process node = null;
         try {
-            String port;
-            try (SeraiProcess serai = new SeraiProcess(dir, "run", "--port", "0")) {
-                port = Integer.toString(serai.awaitPort());
+            String port = Integer.toString(Ports.reserve());
+            try (SeraiProcess serai = new SeraiProcess(dir, "run", "--port", port)) {
                 node = node(Path.of("src/test/node/through-restarts.js"), serai.awaitPort());
                 awaitMoreMessages(serai);
                 serai.stop();

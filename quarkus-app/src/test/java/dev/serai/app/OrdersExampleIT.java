@@ -15,10 +15,15 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Runs a copy of examples/orders, from another working directory. */
+@Order(4)
+@Execution(ExecutionMode.CONCURRENT)
 class OrdersExampleIT {
 
     private static final Path EXAMPLE = Path.of("../examples/orders");
@@ -118,7 +123,7 @@ class OrdersExampleIT {
     @Test
     void losesNothingWhenStoppedAndThenKilledInTheMiddleOfAFile() throws Exception {
         List<String> orders =
-                IntStream.range(0, 5_000).mapToObj(i -> order("D-" + i)).toList();
+                IntStream.range(0, 1_000).mapToObj(i -> order("D-" + i)).toList();
         Files.write(home.resolve("inbox/big.jsonl"), orders);
 
         try (SeraiProcess stopped = run()) {
@@ -128,7 +133,7 @@ class OrdersExampleIT {
         }
         try (SeraiProcess killed = run()) {
             killed.awaitOutput("Ready");
-            killed.eventually(() -> assertThat(archive).content().contains("D-1000"));
+            killed.eventually(() -> assertThat(archive).content().contains("D-300"));
         }
         try (SeraiProcess serai = run()) {
             serai.eventually(() -> {

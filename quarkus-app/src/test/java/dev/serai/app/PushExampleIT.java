@@ -2,15 +2,12 @@ package dev.serai.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,10 +17,7 @@ class PushExampleIT {
 
     @Test
     void theEndpointVerifiesSeraisTokenAndRefusesAForgedOne(@TempDir Path folder) throws Exception {
-        String port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = Integer.toString(free.getLocalPort());
-        }
+        String port = Integer.toString(Ports.reserve());
         Files.copy(EXAMPLE.resolve("greet.camel.yaml"), folder.resolve("greet.camel.yaml"));
         Files.writeString(
                 folder.resolve("serai.yaml"),
@@ -32,16 +26,9 @@ class PushExampleIT {
 
         try (SeraiProcess serai = new SeraiProcess(folder, "run", "--port", "0")) {
             serai.awaitOutput("/q/health/ready", "The request could not be sent");
-            String address = Pattern.compile("http://[^/\\s]+(?=/q/health/ready)")
-                    .matcher(serai.stdout())
-                    .results()
-                    .findFirst()
-                    .orElseThrow()
-                    .group();
-            String java =
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            String address = "http://127.0.0.1:" + serai.awaitPort();
             Process endpoint = new ProcessBuilder(
-                            java, EXAMPLE.resolve("Endpoint.java").toString(), port, address)
+                            Jdk.java(EXAMPLE.resolve("Endpoint.java").toString(), port, address))
                     .redirectErrorStream(true)
                     .redirectOutput(output.toFile())
                     .start();

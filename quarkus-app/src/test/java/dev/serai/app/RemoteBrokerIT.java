@@ -1,5 +1,6 @@
 package dev.serai.app;
 
+import static dev.serai.app.CommandResult.runAgainst;
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,17 +10,10 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.server.grpc.GrpcServer;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -69,20 +63,21 @@ class RemoteBrokerIT {
                 SeraiProcess serai =
                         new SeraiProcess(dir, "run", "--broker", "grpc://127.0.0.1:" + server.port(), "--port", "0")) {
             serai.awaitOutput("Ready", "has quarantined");
-            String here = "--server=" + origin(serai).getAuthority();
+            int port = serai.awaitPort();
 
-            assertThat(command("status", here))
+            assertThat(runAgainst(port, "status").out())
                     .containsPattern("drops +gcs +files +- +0 +1 ")
                     .doesNotContain("There are no subscriptions");
-            assertThat(command("peek", "reader", here)).contains("a client of another broker");
-            assertThat(command("quarantine", "list", "drop", here)).contains("Did you mean 'drops'?");
-            assertThat(command("quarantine", "list", "drops", "--server=127.0.0.1:" + server.port()))
+            assertThat(runAgainst(port, "peek", "reader").err()).contains("a client of another broker");
+            assertThat(runAgainst(port, "quarantine", "list", "drop").err()).contains("Did you mean 'drops'?");
+            assertThat(runAgainst(server.port(), "quarantine", "list", "drops").err())
                     .contains("only to the process that runs it");
 
             server.close();
 
-            assertThat(command("quarantine", "list", "drops", here)).contains("OBJECT_FINALIZE", "must be an int");
-            assertThat(command("status", here)).contains("drops");
+            assertThat(runAgainst(port, "quarantine", "list", "drops").out())
+                    .contains("OBJECT_FINALIZE", "must be an int");
+            assertThat(runAgainst(port, "status").out()).contains("drops");
             assertThat(get(serai, "/q/metrics").body())
                     .containsPattern("serai_bridge_quarantine_records\\{bridge=\"drops\".*} 1.0");
         }
@@ -100,23 +95,9 @@ class RemoteBrokerIT {
         }
     }
 
-    /** All that a command prints. */
-    private static String command(String... arguments) {
-        StringWriter printed = new StringWriter();
-        var unused = Serai.execute(new PrintWriter(printed), new PrintWriter(printed), arguments);
-        return printed.toString();
-    }
-
-    private static URI origin(SeraiProcess serai) throws IOException {
-        Matcher origin = Pattern.compile("http://127.0.0.1:\\d+").matcher(serai.stdout());
-        assertThat(origin.find()).isTrue();
-        return URI.create(origin.group());
-    }
-
     private static HttpResponse<String> get(SeraiProcess serai, String path) throws IOException, InterruptedException {
-        return HttpClient.newHttpClient()
-                .send(
-                        HttpRequest.newBuilder(origin(serai).resolve(path)).build(),
-                        HttpResponse.BodyHandlers.ofString());
+        try (AppClients clients = new AppClients(serai.awaitPort())) {
+            return clients.get(path);
+        }
     }
 }

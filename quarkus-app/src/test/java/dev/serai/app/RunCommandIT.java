@@ -8,26 +8,26 @@ import dev.serai.broker.Brokers;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@Order(6)
+@Execution(ExecutionMode.CONCURRENT)
 class RunCommandIT {
 
     @TempDir
@@ -59,16 +59,12 @@ class RunCommandIT {
                       - log: "in {{serai.dir}} with {{serai.data}}"
                       - throwException: {exceptionType: java.io.IOException, message: "refused password=hunter2"}
                 """);
-        try (SeraiProcess serai = new SeraiProcess(dir, "run", "--broker", "memory:", "--port", "0")) {
+        try (SeraiProcess serai = new SeraiProcess(dir, "run", "--broker", "memory:", "--port", "0");
+                AppClients clients = new AppClients(serai.awaitPort())) {
             serai.awaitOutput(
                     "Ready", "100% {sure} of tcp://***@localhost", "IOException: refused password=***", "\tat ");
-            Matcher url =
-                    Pattern.compile("http://127.0.0.1:\\d+/q/health/ready").matcher(serai.stdout());
-            assertThat(url.find()).isTrue();
-            HttpResponse<String> health = HttpClient.newHttpClient()
-                    .send(
-                            HttpRequest.newBuilder(URI.create(url.group())).build(),
-                            HttpResponse.BodyHandlers.ofString());
+            assertThat(serai.stdout()).contains("http://" + clients.address() + "/q/health/ready");
+            HttpResponse<String> health = clients.get("/q/health/ready");
             serai.stop();
 
             assertThat(serai.stdout()).contains("in " + dir.toRealPath() + " with " + dir.resolve("serai-"));

@@ -17,8 +17,6 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.Base64;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,15 +69,14 @@ class SecurityIT {
             var anonymous = PublisherGrpc.newBlockingStub(clients.newChannel());
 
             assertThat(failure(() -> anonymous.listTopics(LIST)).getCode()).isEqualTo(UNAUTHENTICATED);
-            assertThat(clients.send("GET", TOPICS, "").statusCode()).isEqualTo(401);
-            assertThat(clients.send("GET", "/q/metrics", "").statusCode()).isEqualTo(401);
+            assertThat(clients.get(TOPICS).statusCode()).isEqualTo(401);
+            assertThat(clients.get("/q/metrics").statusCode()).isEqualTo(401);
             assertThat(clients.rawGet("/q/health/../metrics", "localhost")).contains("401 Unauthorized");
             assertThat(clients.send("GET", TOPICS, "", "Authorization", "Bearer " + TOKEN)
                             .statusCode())
                     .isEqualTo(200);
-            assertThat(clients.send("GET", "/q/health/ready", "").statusCode()).isEqualTo(200);
-            assertThat(clients.send("GET", "/.well-known/jwks.json", "").statusCode())
-                    .isEqualTo(200);
+            assertThat(clients.get("/q/health/ready").statusCode()).isEqualTo(200);
+            assertThat(clients.get("/.well-known/jwks.json").statusCode()).isEqualTo(200);
             assertThat(serai.stdout() + serai.stderr()).doesNotContain(TOKEN);
         }
     }
@@ -94,7 +91,9 @@ class SecurityIT {
                 "QUARKUS_HTTP_SSL_PORT", "0",
                 "QUARKUS_HTTP_INSECURE_REQUESTS", "disabled");
         try (SeraiProcess serai = new SeraiProcess(dir, environment, "run", "--broker", "memory:", "--port", "0")) {
-            serai.awaitOutput("Serving Pub/Sub with TLS", "Ready, with health at https://127.0.0.1:");
+            serai.awaitOutput(
+                    "Serving Pub/Sub with TLS on port " + serai.awaitPort(),
+                    "Ready, with health at https://127.0.0.1:");
 
             assertThat(createTopicOverTls(serai, keys)).isEqualTo("projects/shop/topics/secure");
             assertTheCommandLineGetsIn(serai, keys);
@@ -109,7 +108,7 @@ class SecurityIT {
                 dir.resolve("server.pem"),
                 "-----BEGIN CERTIFICATE-----\n" + Base64.getMimeEncoder().encodeToString(certificate)
                         + "\n-----END CERTIFICATE-----\n");
-        String address = "127.0.0.1:" + serai.stdout().replaceFirst("(?s).*with TLS on port (\\d+).*", "$1");
+        String address = "127.0.0.1:" + serai.awaitPort();
 
         assertThat(listTopics(TOKEN, "grpcs://" + address, "--trust=server.pem"))
                 .isEqualTo("secure\n");
@@ -127,15 +126,13 @@ class SecurityIT {
     }
 
     private static String createTopicOverTls(SeraiProcess serai, Path keys) throws Exception {
-        Matcher port = Pattern.compile("with TLS on port (\\d+)").matcher(serai.stdout());
-        assertThat(port.find()).as(serai.stdout()).isTrue();
         TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
         trust.init(KeyStore.getInstance(keys.toFile(), "changeit".toCharArray()));
         Metadata token = new Metadata();
         token.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + TOKEN);
         ManagedChannel channel = Grpc.newChannelBuilderForAddress(
                         "127.0.0.1",
-                        Integer.parseInt(port.group(1)),
+                        serai.awaitPort(),
                         TlsChannelCredentials.newBuilder()
                                 .trustManager(trust.getTrustManagers())
                                 .build())
@@ -153,10 +150,8 @@ class SecurityIT {
     }
 
     private Path selfSignedKeys() throws Exception {
-        String keytool =
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
         Process process = new ProcessBuilder(
-                        keytool,
+                        Jdk.program("keytool"),
                         "-genkeypair",
                         "-keyalg",
                         "EC",

@@ -8,17 +8,21 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import org.awaitility.core.ThrowingRunnable;
 
 /** The packaged app as a child process. */
 final class SeraiProcess implements AutoCloseable {
 
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
-    static final Path JAR = Path.of("target/quarkus-app/quarkus-run.jar").toAbsolutePath();
+    /** It only ends a hang. Several apps share the cores, so it is far above what is usual. */
+    static final Duration TIMEOUT = Duration.ofMinutes(2);
+
+    private static final Pattern READY = Pattern.compile("Ready, with health at \\S+:(\\d+)/");
+    private static final Path JAR =
+            Path.of("target/quarkus-app/quarkus-run.jar").toAbsolutePath();
 
     private final Path stdout;
     private final Path stderr;
@@ -29,15 +33,7 @@ final class SeraiProcess implements AutoCloseable {
     }
 
     SeraiProcess(Path workingDirectory, Map<String, String> environment, String... arguments) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-Xmx256m",
-                "-Djava.io.tmpdir=" + workingDirectory,
-                "--enable-native-access=ALL-UNNAMED",
-                "-Dsun.misc.unsafe.memory.access=allow",
-                "-jar",
-                JAR.toString()));
+        List<String> command = command(workingDirectory);
         command.addAll(List.of(arguments));
         stdout = Files.createTempFile(workingDirectory, "stdout", ".txt");
         stderr = Files.createTempFile(workingDirectory, "stderr", ".txt");
@@ -52,6 +48,17 @@ final class SeraiProcess implements AutoCloseable {
         process = builder.start();
     }
 
+    /** The command that starts the app, without the app's own arguments. */
+    static List<String> command(Path temporaryDirectory) {
+        return Jdk.java(
+                "-Xmx256m",
+                "-Djava.io.tmpdir=" + temporaryDirectory,
+                "--enable-native-access=ALL-UNNAMED",
+                "-Dsun.misc.unsafe.memory.access=allow",
+                "-jar",
+                JAR.toString());
+    }
+
     String stdout() throws IOException {
         return new String(Files.readAllBytes(stdout), UTF_8);
     }
@@ -62,10 +69,16 @@ final class SeraiProcess implements AutoCloseable {
 
     /** Waits for an assertion to hold, for as long as the process lives. */
     void eventually(ThrowingRunnable assertion) {
-        await().atMost(PATIENCE)
-                .pollInterval(Duration.ofMillis(25))
-                .failFast(() ->
-                        assertThat(process.isAlive()).as(stdout() + stderr()).isTrue())
+        await().atMost(TIMEOUT)
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(100))
+                // Otherwise an exception on a thread of another test would fail this one.
+                .dontCatchUncaughtExceptions()
+                .failFast(() -> {
+                    if (!process.isAlive()) {
+                        throw new AssertionError("The app has ended: " + stdout() + stderr());
+                    }
+                })
                 .untilAsserted(assertion);
     }
 
@@ -75,12 +88,13 @@ final class SeraiProcess implements AutoCloseable {
 
     /** Waits until the app is ready, and returns the port that it took. */
     int awaitPort() throws IOException {
-        awaitOutput("Ready");
-        return Integer.parseInt(stdout().replaceFirst("(?s).*Serving Pub/Sub on port (\\d+).*", "$1"));
+        eventually(() -> assertThat(stdout()).containsPattern(READY));
+        return Integer.parseInt(
+                READY.matcher(stdout()).results().findFirst().orElseThrow().group(1));
     }
 
     int awaitExit() throws InterruptedException, IOException {
-        boolean ended = process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        boolean ended = process.waitFor(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         assertThat(ended).as(stdout() + stderr()).isTrue();
         return process.exitValue();
     }

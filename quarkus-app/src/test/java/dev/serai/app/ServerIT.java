@@ -78,6 +78,7 @@ class ServerIT {
     static void start(@TempDir Path dir) throws IOException {
         serai = new SeraiProcess(dir, "run", "--port", "0");
         clients = new AppClients(serai.awaitPort());
+        assertThat(serai.stdout()).contains("Serving Pub/Sub on port " + serai.awaitPort());
     }
 
     @AfterAll
@@ -245,8 +246,7 @@ class ServerIT {
             publisher.publish(request("pushed".getBytes(UTF_8)));
 
             SignedJWT token = SignedJWT.parse(authorization.get().substring("Bearer ".length()));
-            JWKSet keys = JWKSet.parse(
-                    clients.send("GET", "/.well-known/jwks.json", "").body());
+            JWKSet keys = JWKSet.parse(clients.get("/.well-known/jwks.json").body());
 
             assertThat(token.verify(new RSASSAVerifier(
                             keys.getKeyByKeyId(token.getHeader().getKeyID()).toRSAKey())))
@@ -267,9 +267,9 @@ class ServerIT {
 
     @Test
     void aResourcesNameMakesNoHttpMeter() throws Exception {
-        clients.send("GET", "/v1/" + topic, "");
+        clients.get("/v1/" + topic);
 
-        assertThat(clients.send("GET", "/q/metrics", "").body().lines().filter(line -> line.startsWith("http_")))
+        assertThat(clients.get("/q/metrics").body().lines().filter(line -> line.startsWith("http_")))
                 .isNotEmpty()
                 .noneMatch(line -> line.contains(id));
     }

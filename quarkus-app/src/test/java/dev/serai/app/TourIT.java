@@ -6,11 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -30,35 +27,34 @@ class TourIT {
     /** These only look at what a route does meanwhile, so they are repeated, as a reader would repeat them. */
     private static final Pattern LOOKS = Pattern.compile("(\\./serai (why|peek)|cat) .*");
 
+    /** Stands for ./serai. It runs the app that is already built, on a port of its own. */
+    private static final String LAUNCHER = """
+            #!/bin/sh
+            [ "$1" = run ] && set -- "$@" --port "$PORT"
+            export PUBSUB_EMULATOR_HOST=127.0.0.1:$PORT
+            exec '%s' "$@"
+            """;
+
     @TempDir
     Path dir;
 
     private Process shell;
 
-    /** The launcher here runs the app that is already built, on a port of its own. */
     @BeforeEach
     void openShell() throws IOException {
         Path example = Files.createDirectories(dir.resolve("examples/tour"));
         for (String file : List.of("serai.yaml", "ledger.camel.yaml")) {
             Files.copy(Path.of("../examples/tour", file), example.resolve(file));
         }
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
-        Path launcher = Files.writeString(dir.resolve("serai"), """
-                #!/bin/sh
-                [ "$1" = run ] && set -- "$@" --port "$PORT"
-                export PUBSUB_EMULATOR_HOST=127.0.0.1:$PORT
-                exec "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -Djava.io.tmpdir=. -jar "$JAR" "$@"
-                """);
-        assertThat(launcher.toFile().setExecutable(true)).isTrue();
         ProcessBuilder builder =
                 new ProcessBuilder("sh").directory(dir.toFile()).redirectError(ProcessBuilder.Redirect.DISCARD);
-        builder.environment().put("PORT", Integer.toString(port));
-        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        builder.environment().put("JAR", SeraiProcess.JAR.toString());
+        builder.environment().put("PORT", Integer.toString(Ports.reserve()));
+        builder.environment().put("LAUNCHER", LAUNCHER.formatted(String.join("' '", SeraiProcess.command(dir))));
         shell = builder.start();
+        // Linux refuses to run a file that is open for writing. If this JVM wrote it, a process that another test
+        // starts
+        // at that moment could inherit it open.
+        type("printf %s \"$LAUNCHER\" >serai && chmod +x serai", null);
     }
 
     @AfterEach
@@ -79,7 +75,9 @@ class TourIT {
 
         for (MatchResult step : steps) {
             if (LOOKS.matcher(step.group(1)).matches()) {
-                await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> type(step.group(1), step.group(2)));
+                await().atMost(SeraiProcess.TIMEOUT)
+                        .dontCatchUncaughtExceptions()
+                        .untilAsserted(() -> type(step.group(1), step.group(2)));
             } else {
                 type(step.group(1), step.group(2));
             }
