@@ -150,9 +150,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         return false;
     }
 
-    /**
-     * Counts the messages that are being processed. A shutdown need not wait for the backlog, which the broker keeps.
-     */
+    /** Counts the messages being processed. A shutdown need not wait for the backlog, which the broker keeps. */
     @Override
     public int getPendingExchangesSize() {
         return readers().stream().mapToInt(SubscriptionReader::unsettled).sum();
@@ -246,9 +244,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         return items;
     }
 
-    /**
-     * Waits for an asynchronous route, but not past the lease, so a route that never calls back cannot keep the thread.
-     */
+    /** Waits for an asynchronous route, but not past the lease, since a route may never call back. */
     private void awaitRouted(
             CountDownLatch routed, Settlement settlement, SubscriptionReader source, Duration longestLease)
             throws InterruptedException {

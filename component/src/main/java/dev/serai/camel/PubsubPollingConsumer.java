@@ -34,10 +34,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
     private final ConsumerSettings settings;
     private final Deduplicator deduplicator;
     private final AckPolicy policy;
-    /**
-     * Each poll has its own subscriber. That stays open until its one message is settled, so that the lease is
-     * extended.
-     */
+    /** Each poll has its own subscriber, which stays open to extend the lease until its one message is settled. */
     private final Queue<Subscriber> openSubscribers = new ConcurrentLinkedQueue<>();
 
     PubsubPollingConsumer(PubsubEndpoint endpoint, ConsumerSettings settings) {

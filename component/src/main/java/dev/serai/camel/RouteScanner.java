@@ -24,10 +24,10 @@ import org.apache.camel.support.LifecycleStrategySupport;
 import org.apache.camel.util.URISupport;
 
 /**
- * Reads each route definition before Camel builds it, to have its subscriptions declared and to refuse what cannot work.
+ * Reads each route definition before Camel builds it, to declare its subscriptions and to refuse what cannot work.
  *
- * <p>A running context builds and starts added routes one by one. If a subscription were declared only when Camel creates
- * its consumer, an earlier route could already have published, and the subscription would miss those messages.
+ * <p>A running context builds and starts added routes one by one. If a subscription were declared only when Camel
+ * creates its consumer, an earlier route could already have published, and the subscription would miss those messages.
  */
 final class RouteScanner extends LifecycleStrategySupport {
 

@@ -16,10 +16,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,6 +30,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Routes in a JVM that really dies, on the data directory that the component uses by default. */
+@Order(1) // Its JVMs run one after another, so the other tests should run meanwhile.
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
 class ProcessDeathTest extends RouteTestSupport {
 
     /** A halt runs none of Camel's code, so the run on the newest Camel leaves out the tests with this tag. */

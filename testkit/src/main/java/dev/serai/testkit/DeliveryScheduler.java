@@ -29,9 +29,7 @@ final class DeliveryScheduler {
     private @Nullable ChaosRandom chaos;
     private boolean finished;
 
-    /**
-     * Takes a source of descriptions of Camel's exchanges in flight, and the random choices if there is to be chaos.
-     */
+    /** Takes a source of descriptions of Camel's exchanges in flight, and the random choices of chaos, if any. */
     DeliveryScheduler(
             Broker broker,
             SteppedClock clock,
@@ -76,8 +74,7 @@ final class DeliveryScheduler {
     synchronized void awaitIdle() throws InterruptedException, TimeoutException {
         long deadline = System.nanoTime() + timeout.toNanos();
         while (true) {
-            // Routes are checked first. Once they are idle, all that they published or settled is in the broker's
-            // queue.
+            // Routes are checked first. Once they are idle, all that they published or settled has reached the broker.
             List<String> work = describeWork();
             if (work.isEmpty() && !deliverMore()) {
                 return;

@@ -83,10 +83,7 @@ final class TestBroker {
         closeIfUnused();
     }
 
-    /**
-     * A context that outlives its test keeps this broker until the next test, so that it never returns to a real
-     * broker.
-     */
+    /** A context that outlives its test keeps this broker until the next test, and never returns to a real one. */
     void closeIfUnused() {
         if (!reserved && contexts().findAny().isEmpty()) {
             memory.close();

@@ -209,8 +209,8 @@ public final class RouteChecker {
     }
 
     /**
-     * A URI's scheme and name, which are what a producer and a consumer must share in order to meet. A kamelet's name is
-     * that of its template.
+     * A URI's scheme and name. A producer reaches the consumer that has the same. A kamelet's name is that of its
+     * template.
      */
     private static String address(String uri, @Nullable RouteDefinition route) {
         String address = StringHelper.before(uri, "?", uri).replace("://", ":");

@@ -114,8 +114,7 @@ public final class SubscriptionReader {
         int ownThread = threads.remove(Thread.currentThread()) ? 1 : 0;
         ShutdownStrategy shutdown = context.getShutdownStrategy();
         long deadline = System.nanoTime() + shutdown.getTimeUnit().toNanos(shutdown.getTimeout());
-        // The subscriber is closed only after this wait, since closing it also stops extending the leases of running
-        // exchanges.
+        // The subscriber is closed only after this wait, since closing it stops the extension of leases.
         while (busyThreads.get() > ownThread && !shutdown.isTimeoutOccurred() && deadline - System.nanoTime() > 0) {
             Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
         }
@@ -159,8 +158,7 @@ public final class SubscriptionReader {
         boolean contextStarted = false;
         while (!stopped) {
             try {
-                // Until the context has started, routes that this one sends to may be missing, and the start may still
-                // fail.
+                // Until the context has started, other routes may be missing, and the start may still fail.
                 contextStarted = contextStarted || context.isStarted() || context.isSuspended();
                 Subscriber current = subscriber;
                 if (!contextStarted) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Applies the topology file and the consumers' declarations to a component's broker, and refuses two that contradict
  * each other.
  *
- * <p>Declarations are passed as suppliers, because a subscription's project is known only once the component has started.
+ * <p>Declarations are passed as suppliers, because their project is known only once the component has started.
  */
 public final class SubscriptionDeclarer {
 

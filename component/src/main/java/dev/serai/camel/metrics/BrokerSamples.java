@@ -108,7 +108,7 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         return samples;
     }
 
-    /** A broker that has yet to answer is not lastRequest again, so questions do not pile up behind a hung disk. */
+    /** A broker that has yet to answer is not asked again, so requests do not pile up behind a hung disk. */
     private boolean fetchOverview() {
         if (!lastRequest.isDone()) {
             return false;

@@ -29,7 +29,7 @@ public final class Meters {
         this.component = component;
     }
 
-    /** The meters of a {@code pubsub:} component. Its context keeps them, so that they are no part of its public API. */
+    /** The meters of a {@code pubsub:} component. Its context keeps them, so they stay out of its public API. */
     public static synchronized Meters of(Component component) {
         ExtendedCamelContext context = component.getCamelContext().getCamelContextExtension();
         ContextMeters all = context.getContextPlugin(ContextMeters.class);

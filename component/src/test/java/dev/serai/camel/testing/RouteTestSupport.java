@@ -34,6 +34,8 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
@@ -42,7 +44,6 @@ import org.apache.camel.ProducerTemplate;
 import org.apache.camel.builder.LambdaRouteBuilder;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.component.seda.SedaComponent;
-import org.apache.camel.impl.DefaultCamelContext;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -57,6 +58,14 @@ public abstract class RouteTestSupport {
     public static final String BILLING = "pubsub:billing?topic=orders";
     public static final Instant START = Instant.parse("2026-03-04T05:06:07Z");
     public static final int TIMEOUT_SECONDS = 30;
+
+    /** Held here, or its level would be collected with it. */
+    private static final Logger CAMEL_LOG = Logger.getLogger("org.apache.camel");
+
+    static {
+        // Each start and stop would log a dozen lines.
+        CAMEL_LOG.setLevel(Level.WARNING);
+    }
 
     public final ManualClock clock = new ManualClock(START);
     public final BlockingQueue<Exchange> seen = new LinkedBlockingQueue<>();
@@ -96,7 +105,7 @@ public abstract class RouteTestSupport {
     }
 
     public final void newContext() {
-        camel = new DefaultCamelContext();
+        camel = new QuickStartContext();
         template = null;
         PubsubComponent component = new PubsubComponent();
         component.setBrokerInstance(broker);
@@ -273,7 +282,7 @@ public abstract class RouteTestSupport {
                 .dontCatchUncaughtExceptions()
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(2))
+                .pollInterval((polls, last) -> Duration.ofMillis(Math.min(polls, 25)))
                 .until(condition);
     }
 
