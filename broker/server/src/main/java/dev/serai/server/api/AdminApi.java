@@ -52,7 +52,8 @@ public final class AdminApi implements BindableService {
      * passing a call on would let the client use this process's credentials.
      *
      * @param project the project of short names
-     * @param forStrangers whether other machines may call with no token, and so must not choose where files are written
+     * @param openToOtherMachines whether other machines may call with no token, and so must not choose where files are
+     *     written
      */
     public AdminApi(Broker broker, String project, boolean openToOtherMachines) {
         this.project = project;
