@@ -17,31 +17,36 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** JVMs that do the measuring, and the directory that they work in. Neither outlasts this, even at an interrupt. */
+/**
+ * Starts the child JVMs of a benchmark, in a scratch directory. They are killed and the directory is deleted when this
+ * closes, or at Ctrl-C.
+ *
+ * <p>The parent sends a child requests as lines of JSON, and the child answers in the same form.
+ */
 public final class ChildJvms implements Closeable {
 
-    /** Tells an answer from whatever else a JVM prints. */
+    /** The prefix that sets an answer apart from whatever else a child prints. */
     private static final String ANSWER = "answer ";
 
     private static final Gson JSON = new Gson();
 
-    private final Scratch scratch;
+    private final ScratchDirectory scratch;
     private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final Thread atExit = new Thread(this::cleanUp);
 
     /** Makes the directory. */
     public ChildJvms() throws IOException {
-        scratch = Scratch.create();
+        scratch = ScratchDirectory.create();
         Runtime.getRuntime().addShutdownHook(atExit);
     }
 
-    /** Answers the parent, from a child. */
+    /** Sends an answer to the parent. A child calls this. */
     public static void answer(Object answer) {
         System.out.println(ANSWER + JSON.toJson(answer));
     }
 
-    /** Ends a child that has failed, whatever threads it has left running. */
-    public static void die(Throwable failure) {
+    /** Prints the failure and ends this JVM, even if threads are still running. A child calls this. */
+    public static void exitWith(Throwable failure) {
         System.out.print(Throwables.getStackTraceAsString(failure));
         System.out.flush();
         Runtime.getRuntime().halt(1);
@@ -98,12 +103,12 @@ public final class ChildJvms implements Closeable {
         }
     }
 
-    /** One JVM. */
+    /** One child JVM. */
     public record Child(Process process, BufferedReader output) {
 
         /** Sends a line of JSON to its standard input. */
-        public void ask(Object question) {
-            new PrintStream(process.getOutputStream(), true, UTF_8).println(JSON.toJson(question));
+        public void send(Object request) {
+            new PrintStream(process.getOutputStream(), true, UTF_8).println(JSON.toJson(request));
         }
 
         /** Waits for its next answer, and passes on what else it prints. */

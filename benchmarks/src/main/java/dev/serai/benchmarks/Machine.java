@@ -6,12 +6,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** What the measurements ask of Linux. */
+/** Describes this machine, and reads what Linux has counted for this process. */
 public final class Machine {
 
     private Machine() {}
 
-    /** A line for a report. */
+    /** Describes the machine in one line, for a report. */
     public static String describe() {
         return "%d cores (%s), %s %s, Java %s"
                 .formatted(
@@ -38,8 +38,8 @@ public final class Machine {
         checkState(status == 0, "'%s' ended with status %s", String.join(" ", command), status);
     }
 
-    /** Resolves a path from the command line, since the run script changes directory. */
-    public static Path asTyped(String path) {
+    /** Resolves a path from the command line against the caller's directory, which the run script has left. */
+    public static Path resolveArgument(String path) {
         return Path.of(System.getProperty("caller.dir", "")).resolve(path).toAbsolutePath();
     }
 

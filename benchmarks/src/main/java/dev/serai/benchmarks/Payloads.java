@@ -9,8 +9,8 @@ import java.util.Random;
 import java.util.UUID;
 
 /**
- * Numbered bodies: four bytes of number, then orders as JSON text with random ids and amounts. A compressor has to work
- * on them and gains about what it would on real events, unlike on zeros or on noise.
+ * Makes numbered message bodies. A body is four bytes of number, and then orders as JSON text with random ids and
+ * amounts. It compresses about as well as real events do, which zeros and random bytes do not.
  */
 public final class Payloads {
 

@@ -20,19 +20,19 @@ import org.apache.camel.impl.DefaultCamelContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Camel routes with a queue between them: one from {@code direct:in} to the queue, and one from each consumer URI to its
- * processor. Messages are numbered from zero, and each is an exchange of its own.
+ * Camel routes with a queue between them. One route goes from {@code direct:in} to the queue, and one from each
+ * consumer URI to its processor. Messages are numbered from zero, and each is an exchange of its own.
  */
 public final class Pipeline implements Closeable {
 
-    /** The window of a bulk send. */
+    /** How many messages a bulk send leaves unconfirmed at most. */
     public static final int BULK_IN_FLIGHT = 1_000;
 
     private final CamelContext context = new DefaultCamelContext();
-    private final AsyncProducer entrance;
+    private final AsyncProducer input;
     private final AtomicInteger sent = new AtomicInteger();
     private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
-    private ObjIntConsumer<Message> stamp = (message, number) -> {};
+    private ObjIntConsumer<Message> customizer = (message, number) -> {};
 
     /** Starts all but the consumers. */
     public Pipeline(Component component, String producerUri, Map<String, ? extends Processor> consumers)
@@ -40,16 +40,17 @@ public final class Pipeline implements Closeable {
         context.addComponent(producerUri.substring(0, producerUri.indexOf(':')), component);
         RouteBuilder.addRoutes(context, routes -> {
             routes.from("direct:in").to(producerUri);
-            consumers.forEach((uri, end) -> routes.from(uri).autoStartup(false).process(end));
+            consumers.forEach(
+                    (uri, processor) -> routes.from(uri).autoStartup(false).process(processor));
         });
         context.start();
-        entrance = context.getEndpoint("direct:in").createAsyncProducer();
-        entrance.start();
+        input = context.getEndpoint("direct:in").createAsyncProducer();
+        input.start();
     }
 
     /** A pipeline through the topic {@code orders} to the subscription {@code billing}, with these URI options. */
-    public static Pipeline throughSerai(Path data, String options, Processor end) throws Exception {
-        return new Pipeline(pubsub(data), "pubsub:orders", Map.of("pubsub:billing?topic=orders" + options, end));
+    public static Pipeline throughSerai(Path data, String options, Processor processor) throws Exception {
+        return new Pipeline(pubsub(data), "pubsub:orders", Map.of("pubsub:billing?topic=orders" + options, processor));
     }
 
     /** The component at its defaults, on a directory. */
@@ -71,9 +72,9 @@ public final class Pipeline implements Closeable {
         }
     }
 
-    /** Has each message from now on changed by this before it is sent. */
-    public void stamp(ObjIntConsumer<Message> stamp) {
-        this.stamp = stamp;
+    /** Sets what changes each message, given its number, before it is sent. */
+    public void customize(ObjIntConsumer<Message> customizer) {
+        this.customizer = customizer;
     }
 
     /** How many messages have been sent, which is also the next one's number. */
@@ -84,23 +85,23 @@ public final class Pipeline implements Closeable {
     /** Sends the next message, and waits for the queue to confirm it. */
     public void send() throws Exception {
         Exchange exchange = next();
-        entrance.process(exchange);
-        note(exchange);
+        input.process(exchange);
+        recordFailure(exchange);
         checkSends();
     }
 
-    /** Sends while the next number passes a test, with at most this many unconfirmed, and waits for the last of them. */
+    /** Sends while the next number passes a test, with at most this many unconfirmed. It then waits for the last. */
     public void sendWhile(IntPredicate more, int inFlight) throws InterruptedException {
-        Semaphore room = new Semaphore(inFlight);
+        Semaphore permits = new Semaphore(inFlight);
         while (failure.get() == null && more.test(sent())) {
-            room.acquire();
+            permits.acquire();
             Exchange exchange = next();
-            entrance.process(exchange, synchronous -> {
-                note(exchange);
-                room.release();
+            input.process(exchange, synchronous -> {
+                recordFailure(exchange);
+                permits.release();
             });
         }
-        room.acquire(inFlight);
+        permits.acquire(inFlight);
         checkSends();
     }
 
@@ -111,13 +112,13 @@ public final class Pipeline implements Closeable {
 
     private Exchange next() {
         int number = sent.getAndIncrement();
-        Exchange exchange = entrance.getEndpoint().createExchange();
+        Exchange exchange = input.getEndpoint().createExchange();
         exchange.getMessage().setBody(Payloads.numbered(number));
-        stamp.accept(exchange.getMessage(), number);
+        customizer.accept(exchange.getMessage(), number);
         return exchange;
     }
 
-    private void note(Exchange done) {
+    private void recordFailure(Exchange done) {
         if (done.isFailed()) {
             failure.set(done.getException());
         }

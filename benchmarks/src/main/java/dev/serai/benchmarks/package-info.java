@@ -1,4 +1,4 @@
-/** What the measurements share, and the one of gRPC. {@code benchmarks/run} starts them all. */
+/** What all benchmarks share: the load, the child JVMs, and the figures of a report. */
 @NullMarked
 package dev.serai.benchmarks;
 

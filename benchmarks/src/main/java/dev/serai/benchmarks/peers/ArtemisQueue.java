@@ -18,12 +18,12 @@ import org.springframework.jms.connection.JmsTransactionManager;
 import org.springframework.transaction.TransactionStatus;
 
 /**
- * Embedded Artemis with a synced journal, through camel-jms and the in-VM transport, set up as the performance chapter of
- * its manual advises.
+ * Embedded Artemis with a synced journal, through camel-jms and the in-VM transport. It is set up as the performance
+ * chapter of its manual advises.
  */
-final class ArtemisQueue implements Queue {
+final class ArtemisQueue implements QueueUnderTest {
 
-    /** camel-jms has no asynchronous send acknowledgements, so a bulk's window is this many open transactions. */
+    /** camel-jms cannot confirm sends asynchronously, so a bulk send keeps this many transactions open instead. */
     private static final int TRANSACTIONS = 2;
 
     private static final int BATCH = Pipeline.BULK_IN_FLIGHT / TRANSACTIONS;
@@ -53,7 +53,8 @@ final class ArtemisQueue implements Queue {
         configuration.setBrokerInstance(data.toFile());
         server.setConfiguration(configuration).start();
 
-        // An open loop must not block. Its messages count when they arrive, which is only after the journal's sync.
+        // The latency workload sends on a schedule, so it must not block.
+        // Its messages count when they arrive, which is only after the journal's sync.
         url = "vm://0?cacheDestinations=true&consumerWindowSize=-1&blockOnDurableSend="
                 + (workload != Workload.LATENCY);
         connections = new ActiveMQConnectionFactory(url);
@@ -62,7 +63,9 @@ final class ArtemisQueue implements Queue {
         pool.setUseAnonymousProducers(false);
     }
 
-    /** One sync's time, which is what {@code artemis create} works out; or none, where no other send could share it. */
+    /**
+     * The time of one sync, as {@code artemis create} works it out. It is zero if no other send could share the sync.
+     */
     private static int bufferTimeoutNanos(Workload workload, Path data) throws IOException {
         return workload == Workload.AWAITED ? 0 : (int) (1e9 / BareDisk.rate(data, 1, 0.1));
     }
@@ -100,7 +103,7 @@ final class ArtemisQueue implements Queue {
     @Override
     public void sendInBulk(Pipeline pipeline, IntPredicate more) throws Exception {
         JmsTransactionManager transactions = new JmsTransactionManager(pool);
-        Producers.repeat(TRANSACTIONS, () -> more.test(pipeline.sent()), () -> {
+        BlockingProducers.repeat(TRANSACTIONS, () -> more.test(pipeline.sent()), () -> {
             TransactionStatus transaction = transactions.getTransaction(null);
             for (int i = 0; i < BATCH; i++) {
                 pipeline.send();

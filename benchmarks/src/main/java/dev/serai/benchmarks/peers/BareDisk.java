@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
-/** Appends to a file and syncs it, with no queue in the way. */
+/** Measures the disk alone: it appends to a file and syncs it, with no queue. */
 final class BareDisk {
 
     private BareDisk() {}

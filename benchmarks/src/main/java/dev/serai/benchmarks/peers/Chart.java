@@ -8,8 +8,8 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * Bars for Serai and the durable peers, as SVG, each panel on its own linear scale. It paints its own background, so that
- * it stays legible on a page whose theme differs from the system's.
+ * Draws a bar chart of Serai and the durable peers as SVG, with a linear scale of its own for each panel. It paints its
+ * own background, so that it stays legible on a page whose theme differs from the system's.
  */
 final class Chart {
 
@@ -33,7 +33,7 @@ final class Chart {
 
     private Chart() {}
 
-    static String draw(Results results) {
+    static String draw(TrialResults results) {
         Chart chart = new Chart();
         PANELS.forEach(panel -> chart.add(panel, results));
         return String.format(Locale.ROOT, """
@@ -51,7 +51,7 @@ final class Chart {
             """, WIDTH, chart.y, chart.shapes);
     }
 
-    private void add(Panel panel, Results results) {
+    private void add(Panel panel, TrialResults results) {
         Map<Contender, Double> bars = new EnumMap<>(Contender.class);
         for (Contender contender : Contender.values()) {
             if (contender == Contender.SERAI || Contender.DURABLE_PEERS.contains(contender)) {

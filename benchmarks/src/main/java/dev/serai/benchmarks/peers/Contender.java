@@ -3,7 +3,7 @@ package dev.serai.benchmarks.peers;
 import java.util.List;
 import java.util.Locale;
 
-/** What is measured, each in a JVM of its own. */
+/** A queue or a baseline that the comparison measures, each in a JVM of its own. */
 enum Contender {
     SERAI("Serai"),
     SEDA("seda:"),

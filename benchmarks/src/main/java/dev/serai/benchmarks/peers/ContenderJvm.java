@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.Gson;
 import dev.serai.benchmarks.ChildJvms;
-import dev.serai.benchmarks.Scratch;
+import dev.serai.benchmarks.ScratchDirectory;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
@@ -12,7 +12,7 @@ import jdk.jfr.Configuration;
 import jdk.jfr.Recording;
 import org.jspecify.annotations.Nullable;
 
-/** A contender's JVM, which runs the trials that its parent sends. */
+/** The main class of a contender's JVM. It runs the trials that its parent sends. */
 public final class ContenderJvm {
 
     /** A trial, and the file for its profile if one is wanted. */
@@ -27,7 +27,7 @@ public final class ContenderJvm {
                 ChildJvms.answer(serve(new Gson().fromJson(line, Request.class)));
             }
         } catch (Throwable e) {
-            ChildJvms.die(e);
+            ChildJvms.exitWith(e);
         }
         Runtime.getRuntime().halt(0);
     }
@@ -35,7 +35,7 @@ public final class ContenderJvm {
     private static Trial.Outcome serve(Request request) throws Exception {
         // No run pays for the garbage of the one before.
         System.gc();
-        try (Scratch data = Scratch.create()) {
+        try (ScratchDirectory data = ScratchDirectory.create()) {
             String profile = request.profile();
             if (profile == null) {
                 return request.trial().run(data.path());

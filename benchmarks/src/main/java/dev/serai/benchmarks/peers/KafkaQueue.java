@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A new topic on a one-node Kafka in this JVM, through camel-kafka. A send counts once the leader has acknowledged it,
  * which with {@code flush.messages=1} is after its fsync.
  */
-final class KafkaQueue implements Queue {
+final class KafkaQueue implements QueueUnderTest {
 
     /** Slow to start, so it lasts as long as the JVM. */
     private static @Nullable KafkaClusterTestKit cluster;
@@ -42,7 +42,7 @@ final class KafkaQueue implements Queue {
 
     private static KafkaClusterTestKit cluster() throws Exception {
         if (cluster == null) {
-            // The JVM is frozen while others are measured.
+            // The JVM is paused while others are measured.
             cluster = LocalKafka.start(Map.of("broker.session.timeout.ms", "3600000"));
         }
         return cluster;
@@ -61,7 +61,7 @@ final class KafkaQueue implements Queue {
 
     @Override
     public String producerUri() {
-        // Each request costs an fsync, so what comes meanwhile had better share one.
+        // Each request costs an fsync, so sends that come meanwhile should share one request.
         String inFlight = fsync ? "&maxInFlightRequest=1" : "";
         // On one node, acks=1 is as durable as acks=all, and needs no sequence numbers.
         return "kafka:" + topic + "?requestRequiredAcks=1&enableIdempotence=false&recordMetadata=false"

@@ -1,6 +1,6 @@
 package dev.serai.benchmarks.peers;
 
-/** What a run yields. */
+/** A figure that a trial measures. */
 enum Metric {
     RATE("messagesPerSecond", "messages a second"),
     P50("p50Micros", "p50, µs"),

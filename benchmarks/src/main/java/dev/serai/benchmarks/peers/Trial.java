@@ -1,6 +1,6 @@
 package dev.serai.benchmarks.peers;
 
-import dev.serai.benchmarks.Arrivals;
+import dev.serai.benchmarks.DeliveryChecker;
 import dev.serai.benchmarks.Machine;
 import dev.serai.benchmarks.Pipeline;
 import dev.serai.camel.PubsubConstants;
@@ -28,7 +28,10 @@ record Trial(Contender contender, Workload workload, double seconds) {
     /** The figures, and the settings that gave them. */
     record Outcome(Map<Metric, Double> figures, String settings) {}
 
-    /** Kafka has far more code for the JIT compiler than the rest, and a fan-out is not timed. */
+    /**
+     * This trial as a warm-up. Kafka's is longer, since it has far more code to compile. A fan-out's is shorter, since
+     * a fan-out is not timed.
+     */
     Trial asWarmUp() {
         boolean brief = workload == Workload.FANOUT1 || workload == Workload.FANOUT10;
         boolean kafka = contender == Contender.KAFKA || contender == Contender.KAFKA_FSYNC;
@@ -42,27 +45,27 @@ record Trial(Contender contender, Workload workload, double seconds) {
         if (workload == Workload.FANOUT1 || workload == Workload.FANOUT10) {
             return fanOut(data, workload == Workload.FANOUT1 ? 1 : 10);
         }
-        Queue queue = open(data);
-        Map<Metric, Double> figures = through(queue);
+        QueueUnderTest queue = open(data);
+        Map<Metric, Double> figures = measure(queue);
         queue.stop();
         return new Outcome(
                 figures, "to " + queue.producerUri() + "; from " + queue.consumerUri() + "; " + queue.settings());
     }
 
-    private Queue open(Path data) throws Exception {
+    private QueueUnderTest open(Path data) throws Exception {
         return switch (contender) {
             case ARTEMIS -> new ArtemisQueue(workload, data);
             case KAFKA -> new KafkaQueue(workload, false);
             case KAFKA_FSYNC -> new KafkaQueue(workload, true);
             // By default a full queue throws.
             case SEDA ->
-                new Queue.InProcess(
+                new QueueUnderTest.InProcess(
                         new SedaComponent(),
                         "seda:orders?size=10000&blockWhenFull=true",
                         "seda:orders?size=10000&pollTimeout=50",
                         "nothing stored");
             case SERAI ->
-                new Queue.InProcess(
+                new QueueUnderTest.InProcess(
                         Pipeline.pubsub(data), "pubsub:orders", "pubsub:billing?topic=orders" + options(), DEFAULTS);
             case DISK -> throw new IllegalStateException("The disk is no queue");
         };
@@ -76,61 +79,66 @@ record Trial(Contender contender, Workload workload, double seconds) {
         };
     }
 
-    private boolean isDue(int number) {
+    private boolean isExpected(int number) {
         return workload != Workload.FILTER || number % FILTER_PASSES_ONE_IN == 0;
     }
 
-    private Map<Metric, Double> through(Queue queue) throws Exception {
-        Arrivals arrivals = new Arrivals();
+    private Map<Metric, Double> measure(QueueUnderTest queue) throws Exception {
+        DeliveryChecker checker = new DeliveryChecker();
         Map<Metric, Double> figures;
         int sent;
         try (Pipeline pipeline =
-                new Pipeline(queue.component(), queue.producerUri(), Map.of(queue.consumerUri(), arrivals))) {
-            prepare(pipeline, arrivals);
-            figures = workload == Workload.LATENCY ? latency(pipeline, arrivals) : rate(queue, pipeline, arrivals);
+                new Pipeline(queue.component(), queue.producerUri(), Map.of(queue.consumerUri(), checker))) {
+            prepare(pipeline, checker);
+            figures = workload == Workload.LATENCY ? latency(pipeline, checker) : rate(queue, pipeline, checker);
             sent = pipeline.sent();
         }
         // Once more, for a duplicate that came after the last message.
-        arrivals.await(sent, this::isDue);
+        checker.await(sent, this::isExpected);
         return figures;
     }
 
     /** Ends with a message through the whole pipeline, so that connecting and joining a group are not timed. */
-    private void prepare(Pipeline pipeline, Arrivals arrivals) throws Exception {
+    private void prepare(Pipeline pipeline, DeliveryChecker checker) throws Exception {
         switch (workload) {
             case KEYS -> {
-                pipeline.stamp((message, n) -> message.setHeader(PubsubConstants.ORDERING_KEY, "customer-" + n % KEYS));
-                arrivals.requireOrder(number -> number - KEYS);
+                pipeline.customize(
+                        (message, n) -> message.setHeader(PubsubConstants.ORDERING_KEY, "customer-" + n % KEYS));
+                checker.requireOrder(number -> number - KEYS);
             }
-            case FILTER -> pipeline.stamp((message, n) -> message.setHeader("country", isDue(n) ? "JP" : "FR"));
+            case FILTER ->
+                pipeline.customize((message, n) -> message.setHeader("country", isExpected(n) ? "JP" : "FR"));
             case SLOWDISK -> SlowFsync.verify(pipeline::send);
             default -> {}
         }
         pipeline.consume();
         pipeline.send();
-        arrivals.await(pipeline.sent(), this::isDue);
+        checker.await(pipeline.sent(), this::isExpected);
     }
 
     /** From the first send until every send is confirmed and every message that is due has arrived. */
-    private Map<Metric, Double> rate(Queue queue, Pipeline pipeline, Arrivals arrivals) throws Exception {
+    private Map<Metric, Double> rate(QueueUnderTest queue, Pipeline pipeline, DeliveryChecker checker)
+            throws Exception {
         int first = pipeline.sent();
         long start = System.nanoTime();
         IntPredicate more = number -> System.nanoTime() - start < seconds * 1e9;
         switch (workload) {
-            case BLOCKING16 -> Producers.repeat(16, () -> more.test(0), pipeline::send);
-            case AWAITED -> Producers.repeat(1, () -> more.test(0), pipeline::send);
+            case BLOCKING16 -> BlockingProducers.repeat(16, () -> more.test(0), pipeline::send);
+            case AWAITED -> BlockingProducers.repeat(1, () -> more.test(0), pipeline::send);
             default -> queue.sendInBulk(pipeline, more);
         }
-        arrivals.await(pipeline.sent(), this::isDue);
+        checker.await(pipeline.sent(), this::isExpected);
         return Map.of(Metric.RATE, (pipeline.sent() - first) * 1e9 / (System.nanoTime() - start));
     }
 
-    /** Each message is timed from when the schedule had it sent, so a stall counts against all that it held up. */
-    private Map<Metric, Double> latency(Pipeline pipeline, Arrivals arrivals) throws InterruptedException {
+    /**
+     * Each message is timed from when it was scheduled to be sent, so a stall counts for every message that it delays.
+     */
+    private Map<Metric, Double> latency(Pipeline pipeline, DeliveryChecker checker) throws InterruptedException {
         Histogram nanos = new Histogram(3);
         int total = LEAD_IN_MESSAGES + (int) (seconds * 1e9 / OPEN_LOOP_INTERVAL_NANOS);
         long start = System.nanoTime() + 10_000_000;
-        arrivals.listen(number -> {
+        checker.listen(number -> {
             if (number >= LEAD_IN_MESSAGES) {
                 nanos.recordValue(System.nanoTime() - scheduled(start, number));
             }
@@ -141,7 +149,7 @@ record Trial(Contender contender, Workload workload, double seconds) {
                     return number < total;
                 },
                 total);
-        arrivals.await(total);
+        checker.await(total);
         return Map.of(
                 Metric.P50, nanos.getValueAtPercentile(50) / 1e3, Metric.P99, nanos.getValueAtPercentile(99) / 1e3);
     }
@@ -160,17 +168,17 @@ record Trial(Contender contender, Workload workload, double seconds) {
     /** Counts all that the process writes until the store has closed: log, flushes and compactions. */
     private Outcome fanOut(Path data, int subscriptions) throws Exception {
         int total = (int) (seconds * FAN_OUT_MESSAGES_PER_SECOND);
-        Map<String, Arrivals> consumers = new HashMap<>();
+        Map<String, DeliveryChecker> consumers = new HashMap<>();
         for (int i = 0; i < subscriptions; i++) {
-            consumers.put("pubsub:reader-" + i + "?topic=orders", new Arrivals());
+            consumers.put("pubsub:reader-" + i + "?topic=orders", new DeliveryChecker());
         }
         long before;
         try (Pipeline pipeline = new Pipeline(Pipeline.pubsub(data), "pubsub:orders", consumers)) {
             pipeline.consume();
             before = Machine.bytesWritten();
             pipeline.sendUpTo(total);
-            for (Arrivals arrivals : consumers.values()) {
-                arrivals.await(total);
+            for (DeliveryChecker checker : consumers.values()) {
+                checker.await(total);
             }
         }
         return new Outcome(

@@ -2,7 +2,7 @@ package dev.serai.benchmarks.peers;
 
 import java.util.Locale;
 
-/** The ways of sending, all with 1 KiB messages. */
+/** A way of sending messages. All workloads send messages of 1 KiB. */
 enum Workload {
     BULK("Bulk, 1,000 in flight"),
     BLOCKING16("16 blocking producers"),

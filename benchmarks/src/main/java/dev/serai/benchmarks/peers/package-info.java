@@ -1,4 +1,4 @@
-/** Serai beside {@code seda:}, Artemis and Kafka, through the same Camel routes. {@link Comparison} is the way in. */
+/** Measures Serai beside {@code seda:}, Artemis and Kafka. {@link PeerComparison} is the command. */
 @NullMarked
 package dev.serai.benchmarks.peers;
 

@@ -1,4 +1,4 @@
-/** Sizes that would sink a broker which kept its backlog in memory. {@link Scale} is the way in. */
+/** Measures Serai at sizes that do not fit in its heap. {@link ScaleBenchmark} is the command. */
 @NullMarked
 package dev.serai.benchmarks.scale;
 

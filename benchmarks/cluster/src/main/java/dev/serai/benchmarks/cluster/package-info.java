@@ -1,4 +1,4 @@
-/** Puts the {@code kafka:} backend through faults, and measures it beside camel-kafka, on Kafka brokers of its own. */
+/** A cluster of Kafka brokers in child processes, for the benchmarks of the {@code kafka:} backend. */
 @NullMarked
 package dev.serai.benchmarks.cluster;
 

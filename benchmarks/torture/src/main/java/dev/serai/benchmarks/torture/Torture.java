@@ -4,6 +4,14 @@ import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.io.MoreFiles;
+import dev.serai.benchmarks.torture.cases.BadClients;
+import dev.serai.benchmarks.torture.cases.ClockJumps;
+import dev.serai.benchmarks.torture.cases.FileDamage;
+import dev.serai.benchmarks.torture.cases.FullDisk;
+import dev.serai.benchmarks.torture.cases.Kills;
+import dev.serai.benchmarks.torture.cases.SafeguardsOff;
+import dev.serai.benchmarks.torture.fixture.CaseFailure;
+import dev.serai.benchmarks.torture.fixture.CaseFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +24,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The command line. It exits with 1 if a case fails, and then keeps that case's history, log and data. */
+/**
+ * The command that runs the torture cases. It exits with 1 if a case fails, and then keeps that case's history, log and
+ * data.
+ */
 @Command(name = "benchmarks/run torture", description = "Does harm to a broker, and checks that it kept its promises.")
 public final class Torture implements Callable<Integer> {
 
@@ -74,31 +85,35 @@ public final class Torture implements Callable<Integer> {
         System.out.println("seed " + seed);
         int status = 0;
         for (Case next : cases) {
-            Path own = Files.createTempDirectory(Files.createDirectories(folder), "torture-" + next + "-");
+            Path caseFolder = Files.createTempDirectory(Files.createDirectories(folder), "torture-" + next + "-");
             Stopwatch watch = Stopwatch.createStarted();
             try {
-                print(next, "passed", watch, run(next, own));
-                MoreFiles.deleteRecursively(own, ALLOW_INSECURE);
-            } catch (Failure failure) {
-                print(next, "FAILED", watch, failure.getMessage() + "\nIts files are in " + own.toAbsolutePath());
+                print(next, "passed", watch, run(next, caseFolder));
+                MoreFiles.deleteRecursively(caseFolder, ALLOW_INSECURE);
+            } catch (CaseFailure failure) {
+                print(
+                        next,
+                        "FAILED",
+                        watch,
+                        failure.getMessage() + "\nIts files are in " + caseFolder.toAbsolutePath());
                 status = 1;
             }
         }
         return status;
     }
 
-    private String run(Case which, Path own) throws IOException, InterruptedException {
-        try (Rig rig = new Rig(own, seed)) {
+    private String run(Case which, Path caseFolder) throws IOException, InterruptedException {
+        try (CaseFixture fixture = new CaseFixture(caseFolder, seed)) {
             return switch (which) {
-                case KILL -> Kills.run(rig, kills, false);
-                case POWER -> Kills.run(rig, kills, true);
-                case DISK -> FullDisk.crossReserve(rig);
-                case ENOSPC -> FullDisk.takeLastByte(rig);
-                case TEAR -> Damage.tear(rig, places);
-                case CORRUPT -> Damage.corrupt(rig, places);
-                case CLOCK -> ClockJumps.run(rig);
-                case CLIENTS -> BadClients.run(rig);
-                case UNGUARDED -> Unguarded.run(rig);
+                case KILL -> Kills.run(fixture, kills, false);
+                case POWER -> Kills.run(fixture, kills, true);
+                case DISK -> FullDisk.crossReserve(fixture);
+                case ENOSPC -> FullDisk.takeLastByte(fixture);
+                case TEAR -> FileDamage.tear(fixture, places);
+                case CORRUPT -> FileDamage.corrupt(fixture, places);
+                case CLOCK -> ClockJumps.run(fixture);
+                case CLIENTS -> BadClients.run(fixture);
+                case UNGUARDED -> SafeguardsOff.run(fixture);
             };
         }
     }

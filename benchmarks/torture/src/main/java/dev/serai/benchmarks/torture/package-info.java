@@ -1,4 +1,4 @@
-/** Does harm to a broker under load, and checks that it kept its promises. */
+/** The command that injects faults into a broker under load, and checks that the broker kept its guarantees. */
 @NullMarked
 package dev.serai.benchmarks.torture;
 

@@ -16,18 +16,18 @@ import java.util.stream.Collectors;
 public sealed interface Event {
 
     /** A subscription exists. {@code deadLetters} is the subscription that receives its dead letters, or empty. */
-    record Subscribed(String subscription, Set<Promise> promises, String deadLetters) implements Event {
+    record Subscribed(String subscription, Set<Guarantee> guarantees, String deadLetters) implements Event {
         @Override
         public String line() {
-            return join("subscribed", subscription, list(promises), deadLetters);
+            return join("subscribed", subscription, list(guarantees), deadLetters);
         }
     }
 
     /** A message is about to be published, for these subscriptions. The events of one key give its order. */
-    record Publishing(String message, String key, String digest, List<String> audience) implements Event {
+    record Publishing(String message, String key, String digest, List<String> subscriptions) implements Event {
         @Override
         public String line() {
-            return join("publishing", message, key, digest, list(audience));
+            return join("publishing", message, key, digest, list(subscriptions));
         }
     }
 
@@ -89,7 +89,7 @@ public sealed interface Event {
             case "subscribed" ->
                 new Subscribed(
                         fields.get(1),
-                        items(fields.get(2)).stream().map(Promise::valueOf).collect(Collectors.toSet()),
+                        items(fields.get(2)).stream().map(Guarantee::valueOf).collect(Collectors.toSet()),
                         fields.get(3));
             case "publishing" -> new Publishing(fields.get(1), fields.get(2), fields.get(3), items(fields.get(4)));
             case "confirmed" -> new Confirmed(fields.get(1));

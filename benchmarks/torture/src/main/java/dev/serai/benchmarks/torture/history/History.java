@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  */
 public final class History implements AutoCloseable {
 
-    /** A line starts with its line break and ends with this, so one that a kill cut short spoils no other. */
+    /** Each line starts with a line break and ends with this mark, so a line that a kill cut short damages no other. */
     private static final String END = "\t.";
 
     // Unlike a channel, a stream is not closed by the interruption of one of its users.

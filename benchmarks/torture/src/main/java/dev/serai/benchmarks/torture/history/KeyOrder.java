@@ -6,7 +6,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Follows one ordering key through one subscription. */
+/** Checks the order of the messages of one ordering key on one subscription. */
 final class KeyOrder {
 
     private final Map<String, Integer> places = new HashMap<>();
@@ -28,7 +28,7 @@ final class KeyOrder {
         acked.set(requireNonNull(places.get(message)));
     }
 
-    /** Tells whether it was this message's turn. */
+    /** Records a delivery, and returns whether it was in order. */
     boolean deliver(String message, boolean orderedReplay) {
         int place = requireNonNull(places.get(message));
         while (floor < place && (acked.get(floor) || !awaited.get(floor))) {

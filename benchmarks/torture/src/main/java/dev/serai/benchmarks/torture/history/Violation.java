@@ -1,6 +1,6 @@
 package dev.serai.benchmarks.torture.history;
 
-/** A promise that was broken, for one message on one subscription. */
+/** A guarantee that was broken, for one message on one subscription. */
 public record Violation(Kind kind, String subscription, String message) {
 
     /** What went wrong. */

@@ -1,4 +1,4 @@
-/** Records what clients did and saw, and judges it. Nothing here knows a backend, or Serai. */
+/** Records what clients did and saw, and checks that record. Nothing here depends on Serai. */
 @NullMarked
 package dev.serai.benchmarks.torture.history;
 
