@@ -18,21 +18,25 @@
     </license>
   </licenses>
 
+  <!--
+    .mvn/maven.config has two modules built at once. Of those that become ready together, Maven starts with the one that
+    is listed first. So the chain that takes longest comes first: core, server, remote, component, routes, app.
+  -->
   <modules>
-    <module>interop/kafka</module>
     <module>broker/core</module>
+    <module>interop/kafka</module>
     <module>broker/server</module>
     <module>interop/google</module>
     <module>broker/remote</module>
     <module>broker/kafka</module>
     <module>broker/contract</module>
     <module>component</module>
+    <module>routes</module>
     <module>testkit</module>
     <module>quarkus-app</module>
     <module>examples/plain-camel</module>
     <module>examples/quarkus</module>
     <module>examples/spring-boot</module>
-    <module>routes</module>
     <module>benchmarks</module>
     <module>benchmarks/kafka</module>
     <module>benchmarks/torture</module>
@@ -70,6 +74,11 @@
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <maven.javadoc.skip>${unpublished}</maven.javadoc.skip>
     <maven.source.skip>${unpublished}</maven.source.skip>
+    <!-- A library sets this to its root package. It is the jar's name on the module path. -->
+    <module.name/>
+
+    <!-- The tag of the tests that need programs from outside Maven, or take very long. The profile interop runs them too. -->
+    <excludedGroups>interop</excludedGroups>
 
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/(generated|generated-sources)/.*</errorprone.flags>
     <!--
@@ -426,7 +435,14 @@
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.4.2</version>
+          <version>3.5.0</version>
+          <configuration>
+            <archive>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -550,11 +566,15 @@
       </build>
     </profile>
     <profile>
-      <!-- Tells ShippedVersionsIT what each module is tested with. -->
+      <!-- Adds the tests with the tag interop. .ci/run installs the programs that they need. -->
       <id>interop</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
       <build>
         <plugins>
           <plugin>
+            <!-- Tells ShippedVersionsIT what each module is tested with. -->
             <artifactId>maven-dependency-plugin</artifactId>
             <executions>
               <execution>
@@ -638,6 +658,26 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>
             <configuration>
+              <!--
+                The packages that users call: the root package of each library, and those named after it. Any other
+                package is left out. ArchitectureTest reads this list too.
+              -->
+              <sourceFileIncludes>
+                <sourceFileInclude>dev/serai/*/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/broker/admin/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/routes/bridge/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/routes/cost/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/routes/kafka/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/routes/kinesis/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/routes/migrate/*.java</sourceFileInclude>
+                <sourceFileInclude>dev/serai/routes/pubsub/*.java</sourceFileInclude>
+              </sourceFileIncludes>
+              <!-- Without the classes that Camel generates. -->
+              <sourcepath>${project.build.sourceDirectory}</sourcepath>
+              <!-- Otherwise a module name makes the plugin put the dependencies on the module path. -->
+              <legacyMode>true</legacyMode>
+              <!-- In that mode, the plugin lets Javadoc see the module's other sources only if this is set. -->
+              <excludePackageNames>*.internal,*.spi</excludePackageNames>
               <!-- Error Prone checks the comments. -->
               <doclint>none</doclint>
               <quiet>true</quiet>

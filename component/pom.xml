@@ -14,6 +14,7 @@
   <description>Publish to topics and consume from subscriptions, with Google Cloud Pub/Sub's semantics</description>
 
   <properties>
+    <module.name>dev.serai.camel</module.name>
     <camel.generated>${project.build.directory}/generated-sources/camel</camel.generated>
     <serai.test.backends>MEMORY,FILE,REMOTE</serai.test.backends>
   </properties>

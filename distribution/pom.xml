@@ -15,7 +15,6 @@
 
   <properties>
     <unpublished>true</unpublished>
-    <excludedGroups>interop</excludedGroups>
     <!-- The build needs only Maven 3.8, but Quarkus's dev mode needs 3.9. -->
     <tested-maven.version>3.9.16</tested-maven.version>
   </properties>
@@ -117,9 +116,6 @@
     <profile>
       <!-- Adds the tests that run tar and Maven. -->
       <id>interop</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
       <build>
         <plugins>
           <plugin>

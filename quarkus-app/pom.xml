@@ -15,7 +15,6 @@
 
   <properties>
     <unpublished>true</unpublished>
-    <excludedGroups>interop</excludedGroups>
     <vertx.version>4.5.36</vertx.version>
   </properties>
 
@@ -342,14 +341,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <!-- Adds the tests with Google's Node client, Chromium, Biome and promtool, which .ci/run installs. -->
-      <id>interop</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
-    </profile>
-  </profiles>
 </project>

@@ -14,7 +14,7 @@
   <description>Camel routes that feed topics from Kafka, Kinesis, MQTT and Cloud Storage</description>
 
   <properties>
-    <excludedGroups>interop</excludedGroups>
+    <module.name>dev.serai.routes</module.name>
   </properties>
 
   <dependencies>
@@ -152,14 +152,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <!-- Adds the tests that need a program from outside Maven. .ci/run installs those programs. -->
-      <id>interop</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
-    </profile>
-  </profiles>
 </project>

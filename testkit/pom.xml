@@ -13,6 +13,10 @@
   <name>Serai :: Test kit</name>
   <description>A broker for each JUnit test, with a clock to advance, assertions and seeded chaos</description>
 
+  <properties>
+    <module.name>dev.serai.testkit</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>

@@ -16,7 +16,6 @@
 
   <properties>
     <unpublished>true</unpublished>
-    <excludedGroups>interop</excludedGroups>
   </properties>
 
   <dependencies>
@@ -37,13 +36,6 @@
   </dependencies>
 
   <profiles>
-    <profile>
-      <!-- Adds the short torture, which needs Linux and gcc. -->
-      <id>interop</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
-    </profile>
     <profile>
       <!-- The run script reads this file. -->
       <id>classpath</id>

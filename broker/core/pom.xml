@@ -14,6 +14,10 @@
   <name>Serai :: Broker</name>
   <description>The Broker interface, Pub/Sub's delivery rules, the topology file and the RocksDB store</description>
 
+  <properties>
+    <module.name>dev.serai.broker</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.google.api.grpc</groupId>

@@ -14,6 +14,10 @@
   <name>Serai :: Kafka broker</name>
   <description>The Broker interface on a Kafka cluster, shared by any number of nodes</description>
 
+  <properties>
+    <module.name>dev.serai.kafka</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>

@@ -14,6 +14,10 @@
   <name>Serai :: Remote broker</name>
   <description>The Broker interface over Google's client: another Serai, an emulator, or Google Cloud Pub/Sub</description>
 
+  <properties>
+    <module.name>dev.serai.remote</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>

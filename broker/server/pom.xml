@@ -14,6 +14,10 @@
   <name>Serai :: Server</name>
   <description>Pub/Sub v1 over gRPC and REST, and push delivery, for any Broker</description>
 
+  <properties>
+    <module.name>dev.serai.server</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.serai</groupId>

@@ -9,8 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReference;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,10 +21,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Deploys the libraries to a temporary repository, and uses them from projects outside the checkout. Every Maven here has
@@ -82,25 +88,47 @@ class PublishedArtifactsIT {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "serai-broker, dev/serai/broker/Broker",
+        "serai-server, dev/serai/server/ServerProvider",
+        "serai-remote, dev/serai/remote/RemoteBrokerProvider",
+        "serai-kafka, dev/serai/kafka/KafkaBrokerProvider",
+        "camel-pubsub, dev/serai/camel/PubsubComponent",
+        "camel-pubsub-test, dev/serai/testkit/TestPubsub",
+        "serai-routes, dev/serai/routes/bridge/Bridges"
+    })
+    void aJarComesWithItsSourcesAndWithJavadocOfWhatUsersCall(String library, String aClass) throws IOException {
+        assertThat(filesIn(jar(library, ""))).contains(aClass + ".class");
+        assertThat(filesIn(jar(library, "-sources"))).contains(aClass + ".java");
+        assertThat(filesIn(jar(library, "-javadoc")))
+                .contains(aClass + ".html")
+                .noneMatch(file -> file.matches(".*(/internal/|/spi/|Configurer).*"));
+    }
+
     @Test
-    void jarsComeWithSourcesAndJavadoc() throws IOException {
-        Map<String, String> aClassOfEach = Map.of(
-                "serai-broker", "dev/serai/broker/Broker",
-                "serai-server", "dev/serai/server/Access",
-                "serai-remote", "dev/serai/remote/RemoteBrokerProvider",
-                "camel-pubsub", "dev/serai/camel/PubsubComponent",
-                "camel-pubsub-test", "dev/serai/testkit/TestPubsub");
-        Map<String, String> contentsOfJars = Map.of("", ".class", "-sources", ".java", "-javadoc", ".html");
-        for (var library : aClassOfEach.entrySet()) {
-            for (var kind : contentsOfJars.entrySet()) {
-                Path jar = published.resolve(
-                        "dev/serai/%1$s/%2$s/%1$s-%2$s%3$s.jar".formatted(library.getKey(), VERSION, kind.getKey()));
-                try (FileSystem contents = FileSystems.newFileSystem(jar)) {
-                    assertThat(contents.getPath(library.getValue() + kind.getValue()))
-                            .isRegularFile();
-                }
-            }
+    void theJarsAreNamedModulesThatShareNoPackage() throws IOException {
+        ModuleFinder jars;
+        try (Stream<Path> libraries = Files.list(published.resolve("dev/serai"))) {
+            jars = ModuleFinder.of(libraries
+                    .map(library -> jar(library.getFileName().toString(), ""))
+                    .filter(Files::exists)
+                    .toArray(Path[]::new));
         }
+        List<ModuleDescriptor> modules =
+                jars.findAll().stream().map(ModuleReference::descriptor).toList();
+
+        assertThat(modules)
+                .extracting(ModuleDescriptor::name)
+                .containsExactlyInAnyOrder(
+                        "dev.serai.broker",
+                        "dev.serai.server",
+                        "dev.serai.remote",
+                        "dev.serai.kafka",
+                        "dev.serai.camel",
+                        "dev.serai.testkit",
+                        "dev.serai.routes");
+        assertThat(modules).flatExtracting(ModuleDescriptor::packages).doesNotHaveDuplicates();
     }
 
     @Test
@@ -179,6 +207,16 @@ class PublishedArtifactsIT {
             send(request(port, "/orders").POST(ofString("A-2")));
             dev.eventually(() ->
                     assertThat(send(request(port, "/orders/charged")).body()).isEqualTo("A-1 expired\nA-2"));
+        }
+    }
+
+    private static Path jar(String library, String suffix) {
+        return published.resolve("dev/serai/%1$s/%2$s/%1$s-%2$s%3$s.jar".formatted(library, VERSION, suffix));
+    }
+
+    private static List<String> filesIn(Path jar) throws IOException {
+        try (ZipFile contents = new ZipFile(jar.toFile())) {
+            return contents.stream().map(ZipEntry::getName).toList();
         }
     }
 
