@@ -16,6 +16,8 @@
   <properties>
     <module.name>dev.serai.camel</module.name>
     <camel.generated>${project.build.directory}/generated-sources/camel</camel.generated>
+    <!-- Only the root package is API, and gets published Javadoc. -->
+    <excludePackageNames>dev.serai.camel.*</excludePackageNames>
     <serai.test.backends>MEMORY,FILE,REMOTE</serai.test.backends>
   </properties>
 

@@ -131,6 +131,7 @@ public class PubsubComponent extends HealthCheckComponent {
      * @param defaultUri the one to open otherwise, unless a route is meant for Google
      * @hidden because only the app needs it
      */
+    @SuppressWarnings("InvalidBlockTag") // Error Prone does not know the standard tag @hidden.
     public Broker openBroker(@Nullable String uri, String defaultUri, BrokerOptions options) {
         for (String routeUri : RouteUris.of(this)) {
             RouteUris.optionsOf(routeUri).ifPresent(parameters -> googleOptions.takeUriOptions(routeUri, parameters));

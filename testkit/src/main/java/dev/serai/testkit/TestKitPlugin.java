@@ -8,6 +8,7 @@ import org.apache.camel.spi.ContextServicePlugin;
  *
  * @hidden because only Camel calls it
  */
+@SuppressWarnings("InvalidBlockTag") // Error Prone does not know the standard tag @hidden.
 public final class TestKitPlugin implements ContextServicePlugin {
 
     /** For {@link java.util.ServiceLoader}. */
