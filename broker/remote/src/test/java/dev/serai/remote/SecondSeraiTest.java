@@ -23,6 +23,7 @@ import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.ManualClock;
+import dev.serai.broker.StateStore;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.BrokerHealth;
@@ -218,6 +219,13 @@ class SecondSeraiTest {
         assertThat(await(next(subscribe(second), "A2").claim("order-7", ofDays(1))))
                 .isFalse();
         assertThat(backlog(second)).isZero();
+        // Release 0.1.0 stores the same names: the SHA-256 of the subscription and the key, and the expiry in hex.
+        String digest = "41d3336516b50051fbe91e6e43be6729ebff4f7a164040ffd89f592b25a8e663";
+        assertThat(await(second.state().list("processed/", "", 9)))
+                .extracting(StateStore.Entry::key)
+                .containsExactly(
+                        "processed/expiries/0000000005265c00/" + digest,
+                        "processed/keys/" + digest + "/0000000005265c00");
     }
 
     @Test
