@@ -92,7 +92,7 @@ class BridgeTest {
     void noBatchOvertakesOneThatFails() throws Exception {
         faults.holdPublishes();
         faults.failPublishes(1);
-        bridge.start("scripted: {total: 20}");
+        bridge.startNamed("overtaking", "scripted: {total: 20}");
         eventually().until(() -> faults.publishes() > 0 && readerIs(Thread.State.WAITING));
         assertThat(faults.publishes()).isOne();
         faults.release();
@@ -184,7 +184,7 @@ class BridgeTest {
 
         assertThat(attributes).isEqualTo(Map.of("serai.withheld", "Authorization,X-Api-Key"));
         assertThat(logged)
-                .filteredOn(line -> line.contains("withholds the header Authorization"))
+                .filteredOn(line -> line.contains("'withholding' withholds the header Authorization"))
                 .singleElement()
                 .asString()
                 .contains("Authorization", "allowedHeaders");
@@ -236,7 +236,7 @@ class BridgeTest {
     void retriesForEverWithBackoffAndAQuietLogThatHoldsNoSecret() throws Exception {
         Secrets.register("correct horse");
         List<Long> attempts = new CopyOnWriteArrayList<>();
-        run(intake -> {
+        run("retrying", intake -> {
             attempts.add(clock.elapsedMillis());
             if (attempts.size() <= 10) {
                 throw new IOException("Cannot log in", new IllegalStateException("'correct horse'\nis wrong"));
@@ -249,7 +249,7 @@ class BridgeTest {
         assertThat(attempts.get(10) - attempts.get(9)).isGreaterThanOrEqualTo(15_000);
         assertThat(bridge.status().lastError()).isEqualTo("Cannot log in: '***' is wrong");
         assertThat(logged)
-                .filteredOn(line -> line.contains("is down"))
+                .filteredOn(line -> line.contains("'retrying' is down"))
                 .hasSizeBetween(1, 1 + (int) (clock.elapsedMillis() / 60_000))
                 .allMatch(line -> line.endsWith("Cannot log in: '***' is wrong"));
     }
@@ -317,17 +317,21 @@ class BridgeTest {
     }
 
     private CredentialFilter credentialFilter(String allowed) throws Exception {
-        bridge.start("scripted: {total: 0, allowedHeaders: " + allowed + "}");
+        bridge.startNamed("withholding", "scripted: {total: 0, allowedHeaders: " + allowed + "}");
         return CredentialFilter.of(
                 bridge.camel().getRegistry().lookupByNameAndType(ScriptedType.SETTINGS, Settings.class));
     }
 
     private void run(Source source) throws Exception {
+        run(BridgeFixture.BRIDGE, source);
+    }
+
+    private void run(String name, Source source) throws Exception {
         bridge.beforeStart(camel -> {
             camel.getRegistry().bind("script", source);
             camel.getRegistry().bind("clock", clock);
         });
-        bridge.start("scripted: {}");
+        bridge.startNamed(name, "scripted: {}");
     }
 
     /** Lets two seconds pass for each look, so that backoffs end. */
@@ -343,7 +347,8 @@ class BridgeTest {
 
     private static boolean readerIs(Thread.State state) {
         return Thread.getAllStackTraces().keySet().stream()
-                .anyMatch(thread -> thread.getName().equals("serai-bridge-test-reader") && thread.getState() == state);
+                .anyMatch(thread ->
+                        thread.getName().equals("serai-bridge-overtaking-reader") && thread.getState() == state);
     }
 
     private static void add(CamelContext camel, RouteConfigurationBuilder configuration) {

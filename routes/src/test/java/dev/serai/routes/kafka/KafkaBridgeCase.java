@@ -1,10 +1,16 @@
 package dev.serai.routes.kafka;
 
 import static dev.serai.routes.testing.BridgeFixture.eventually;
+import static dev.serai.routes.testing.Mirror.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.BridgeStatus;
+import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.Mirror;
+import dev.serai.routes.testing.Tally;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -54,5 +60,23 @@ abstract class KafkaBridgeCase {
                 .untilAsserted(() -> assertThat(bridge.status().lag().records()).isZero());
         assertThat(bridge.published()).isEqualTo(takenBefore + count);
         return texts;
+    }
+
+    /** Whoever removes repeats by source id must not take a new record for an old one at the same offset. */
+    static void assertDistinct(List<PubsubMessage> messages, String... texts) {
+        assertThat(messages).map(message -> message.getData().toStringUtf8()).containsExactly(texts);
+        assertThat(messages)
+                .map(message -> message.getAttributesOrThrow(Batch.SOURCE_ID))
+                .doesNotHaveDuplicates();
+    }
+
+    /** Counts the numbered messages that a bridge out has written to the topic. */
+    Tally tally(int total) throws Exception {
+        return Mirror.tally(
+                kafka.read(topic).stream()
+                        .map(record -> RecordMapping.toMessage(record, CredentialFilter.DEFAULT)
+                                .build())
+                        .toList(),
+                total);
     }
 }

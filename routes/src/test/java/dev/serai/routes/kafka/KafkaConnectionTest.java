@@ -1,21 +1,15 @@
 package dev.serai.routes.kafka;
 
-import static dev.serai.routes.kafka.KafkaPeer.MAIN;
-import static dev.serai.routes.kafka.KafkaPeer.SPARE;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.routes.bridge.BridgeStatus.State;
 import java.util.List;
-import java.util.Map;
 import org.apache.camel.builder.TemplatedRouteBuilder;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
 
-/** Logging in, and living through outages. */
+/** Logging in to Kafka, and closing the clients. */
 class KafkaConnectionTest extends KafkaBridgeCase {
-
-    private static final String IMPATIENT = "options: {default.api.timeout.ms: 500, reconnectBackoffMaxMs: 100}";
 
     @Test
     void itLogsInOverSaslAndShowsARefusalWithoutThePassword() throws Exception {
@@ -53,47 +47,6 @@ class KafkaConnectionTest extends KafkaBridgeCase {
         start("options: {securityProtocol: ssl, sslTruststoreLocation: absent.p12}");
 
         awaitProblem(directory.resolve("absent.p12").toString());
-    }
-
-    @Test
-    void anOutageShowsInHealthAndLosesNothing() throws Exception {
-        kafka.create(topic, 1);
-        kafka.send(topic, 0, "before");
-        start(IMPATIENT);
-        assertThat(bridge.takeText(1)).containsExactly("before");
-        bridge.awaitState(State.RUNNING);
-
-        kafka.stop(MAIN);
-        try {
-            awaitProblem("Kafka at " + kafka.address() + " does not answer");
-            // A bridge also starts, and keeps trying, with its source down.
-            start(IMPATIENT);
-            awaitProblem("does not answer");
-        } finally {
-            kafka.start(MAIN);
-        }
-        kafka.send(topic, 0, "after");
-
-        assertThat(takeLast(1, 1)).containsExactly("after");
-        bridge.awaitState(State.RUNNING);
-        assertThat(bridge.gaps()).isEmpty();
-    }
-
-    @Test
-    void aPartitionWithoutALeaderShowsInHealthWhileTheOthersFlow() throws Exception {
-        kafka.start(SPARE);
-        try {
-            kafka.create(new NewTopic(topic, Map.of(0, List.of(MAIN), 1, List.of(SPARE))));
-            start(IMPATIENT);
-            bridge.awaitState(State.RUNNING);
-        } finally {
-            kafka.stop(SPARE);
-        }
-
-        awaitProblem("No Kafka broker answers for " + topic + "-1.");
-        kafka.send(topic, 0, "flows");
-
-        assertThat(bridge.takeText(1)).containsExactly("flows");
     }
 
     @Test

@@ -1,7 +1,5 @@
 package dev.serai.routes.kafka;
 
-import static dev.serai.routes.kafka.KafkaPeer.MAIN;
-import static dev.serai.routes.kafka.KafkaPeer.SPARE;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
@@ -9,14 +7,11 @@ import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.StateStore;
-import dev.serai.routes.bridge.Batch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
@@ -117,43 +112,5 @@ class KafkaGapsTest extends KafkaBridgeCase {
 
         assertThat(takeLast(2, 2)).containsExactly("a", "b");
         assertThat(bridge.gaps()).singleElement(STRING).contains("no longer leads to offset 50");
-    }
-
-    @Test
-    void afterAnUncleanElectionTheRecordsThatReuseOffsetsArriveToo() throws Exception {
-        String source = kafka.source(kafka.bothAddresses(), "topic: " + topic);
-        List<PubsubMessage> messages = new ArrayList<>();
-        kafka.start(SPARE);
-        try {
-            kafka.create(new NewTopic(topic, Map.of(0, List.of(SPARE, MAIN))));
-            kafka.send(topic, 0, "on both");
-            kafka.stop(MAIN);
-            kafka.send(topic, 0, "doomed 1", "doomed 2");
-            bridge.start(source);
-            messages.addAll(bridge.take(3));
-            bridge.stop();
-        } finally {
-            kafka.stop(SPARE);
-            kafka.start(MAIN);
-        }
-        kafka.admin()
-                .electLeaders(ElectionType.UNCLEAN, Set.of(new TopicPartition(topic, 0)))
-                .all()
-                .get();
-        kafka.send(topic, 0, "new 1", "new 2", "new 3");
-
-        bridge.start(source);
-        messages.addAll(bridge.take(3));
-
-        assertDistinct(messages, "on both", "doomed 1", "doomed 2", "new 1", "new 2", "new 3");
-        assertThat(bridge.gaps()).singleElement(STRING).contains("cut " + topic + "-0 back to offset 1");
-    }
-
-    /** Whoever removes repeats by source id must not take a new record for an old one at the same offset. */
-    private static void assertDistinct(List<PubsubMessage> messages, String... texts) {
-        assertThat(messages).map(message -> message.getData().toStringUtf8()).containsExactly(texts);
-        assertThat(messages)
-                .map(message -> message.getAttributesOrThrow(Batch.SOURCE_ID))
-                .doesNotHaveDuplicates();
     }
 }

@@ -34,8 +34,8 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
- * The one Kafka cluster that all tests share, in their JVM. {@link #MAIN} runs, with a second listener for SASL.
- * {@link #SPARE} runs only within a test that starts it.
+ * A Kafka cluster in the tests' JVM. The broker {@link #MAIN} runs, with a second listener for SASL. Tests run in
+ * parallel on the {@link Shared} cluster, so one that stops a broker needs a cluster {@link #withSpare}.
  */
 final class KafkaPeer implements AutoCloseable {
 
@@ -52,7 +52,7 @@ final class KafkaPeer implements AutoCloseable {
             .map(Logger::getLogger)
             .toList();
 
-    /** Hands the cluster to tests as a parameter, and closes it after the last. */
+    /** Hands one cluster to all tests as a parameter, and closes it after the last. */
     static final class Shared implements ParameterResolver {
 
         @Override
@@ -70,25 +70,39 @@ final class KafkaPeer implements AutoCloseable {
     private final String spare = "127.0.0.1:" + Ports.free();
     private final String sasl = "127.0.0.1:" + Ports.free();
     private final KafkaClusterTestKit cluster;
+    private final String clientAddresses;
     private final Admin admin;
 
     KafkaPeer() throws Exception {
+        this(false);
+    }
+
+    private KafkaPeer(boolean withSpare) throws Exception {
+        clientAddresses = withSpare ? bothAddresses() : main;
         NOISY.forEach(logger -> logger.setLevel(Level.SEVERE));
+        Map<String, String> mainSettings = broker("OPEN://" + main + ",GUARDED://" + sasl);
         TestKitNodes nodes = new TestKitNodes.Builder()
                 .setNumControllerNodes(1)
-                .setNumBrokerNodes(2)
+                .setNumBrokerNodes(withSpare ? 2 : 1)
                 .setPerServerProperties(
-                        Map.of(MAIN, broker("OPEN://" + main + ",GUARDED://" + sasl), SPARE, broker("OPEN://" + spare)))
+                        withSpare
+                                ? Map.of(MAIN, mainSettings, SPARE, broker("OPEN://" + spare))
+                                : Map.of(MAIN, mainSettings))
                 .build();
         cluster = new KafkaClusterTestKit.Builder(nodes)
                 // A broker that restarts must wait for its last session to expire.
-                .setConfigProp("broker.session.timeout.ms", "3000")
+                .setConfigProp("broker.session.timeout.ms", withSpare ? "3000" : "60000")
                 .setConfigProp("broker.heartbeat.interval.ms", "100")
                 .build();
         cluster.format();
         cluster.controllers().values().forEach(controller -> controller.startup());
         start(MAIN);
         admin = Admin.create(client(Map.of()));
+    }
+
+    /** Starts a cluster with a second broker, {@link #SPARE}, which runs only once a test starts it. */
+    static KafkaPeer withSpare() throws Exception {
+        return new KafkaPeer(true);
     }
 
     private static Map<String, String> broker(String listeners) {
@@ -251,7 +265,7 @@ final class KafkaPeer implements AutoCloseable {
 
     private Map<String, Object> client(Map<String, Object> settings) {
         Map<String, Object> all = new HashMap<>(settings);
-        all.put("bootstrap.servers", bothAddresses());
+        all.put("bootstrap.servers", clientAddresses);
         all.put("retry.backoff.ms", 10);
         all.put("reconnect.backoff.max.ms", 100);
         return all;

@@ -229,30 +229,6 @@ class KafkaTargetTest extends KafkaBridgeCase {
         assertThat(tally(2_000)).isEqualTo(Tally.EXACT);
     }
 
-    @Test
-    void aLeaderThatIsAwayPastTheProducersPatienceLosesAndReordersNothing() throws Exception {
-        List<PubsubMessage> messages = numbers(3_000, 2);
-        kafka.start(KafkaPeer.SPARE);
-        try {
-            kafka.create(new NewTopic(topic, Map.of(0, List.of(KafkaPeer.SPARE))));
-            mirror.start("kafka: {brokers: '" + kafka.address() + "', topic: " + topic
-                    + ", options: {batch.size: 1000, request.timeout.ms: 1000, delivery.timeout.ms: 1000}}");
-            mirror.publish(messages.subList(0, 100));
-            mirror.awaitAllAcked();
-            kafka.stop(KafkaPeer.SPARE);
-            mirror.publish(messages.subList(100, 3_000));
-            awaitProblem("Kafka did not take a record");
-            assertThat(mirror.subscription().backlogMessages()).isEqualTo(2_900);
-
-            kafka.start(KafkaPeer.SPARE);
-            mirror.awaitAllAcked();
-            assertThat(tally(3_000)).extracting(Tally::lost, Tally::reordered).containsExactly(0, 0);
-        } finally {
-            kafka.delete(topic);
-            kafka.stop(KafkaPeer.SPARE);
-        }
-    }
-
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             topic: 'a,b'                               | must be one topic
@@ -274,15 +250,6 @@ class KafkaTargetTest extends KafkaBridgeCase {
         return kafka.read(name).stream()
                 .map(record -> new String(record.value(), UTF_8))
                 .toList();
-    }
-
-    private Tally tally(int total) throws Exception {
-        return Mirror.tally(
-                kafka.read(topic).stream()
-                        .map(record -> RecordMapping.toMessage(record, CredentialFilter.DEFAULT)
-                                .build())
-                        .toList(),
-                total);
     }
 
     private static List<Object> contents(ConsumerRecord<byte[], byte[]> record) {

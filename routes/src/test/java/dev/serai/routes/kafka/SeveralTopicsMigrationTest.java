@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.camel.impl.DefaultCamelContext;
@@ -39,12 +40,12 @@ import org.junit.jupiter.api.io.TempDir;
 @ExtendWith(KafkaPeer.Shared.class)
 class SeveralTopicsMigrationTest {
 
-    private static int tests;
+    private static final AtomicInteger TESTS = new AtomicInteger();
 
     @TempDir
     Path directory;
 
-    private final String prefix = "several" + ++tests + "-";
+    private final String prefix = "several" + TESTS.incrementAndGet() + "-";
     private final String group = prefix + "group";
     private KafkaPeer kafka;
     private MigrationFixture migration;

@@ -85,7 +85,10 @@ class KinesisBridgeTest {
                         "kinesis.subSequenceNumber", "1",
                         "kinesis.explicitHashKey", "42",
                         "kinesis.tag.kind", "empty"));
-        assertThat(System.getProperty("aws.cborEnabled")).isNull();
+        // Another test's bridge sets the property while it holds this lock.
+        synchronized (KinesisConnection.class) {
+            assertThat(System.getProperty("aws.cborEnabled")).isNull();
+        }
     }
 
     @Test
@@ -226,7 +229,7 @@ class KinesisBridgeTest {
             kinesis.open(id);
             kinesis.put(id, id);
         });
-        start("readers: 3");
+        bridge.startNamed("many-shards", KinesisEndpoint.source(kinesis.url(), "readers: 3"));
 
         assertThat(bridge.takeText(40)).doesNotHaveDuplicates();
         assertThat(readerThreads()).isBetween(1L, 3L);
@@ -437,7 +440,7 @@ class KinesisBridgeTest {
 
     private static long readerThreads() {
         return Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().startsWith("serai-kinesis-"))
+                .filter(thread -> thread.getName().startsWith("serai-kinesis-many-shards-"))
                 .count();
     }
 }

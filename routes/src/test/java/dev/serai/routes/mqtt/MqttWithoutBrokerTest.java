@@ -80,7 +80,7 @@ class MqttWithoutBrokerTest {
     void aBrokerThatHangsUpBeforeItsSubackLeavesNoThreadBehind() throws Exception {
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 BridgeFixture bridge = new BridgeFixture(directory)) {
-            bridge.start("mqtt: {url: 'tcp://127.0.0.1:" + server.getLocalPort() + "', topic: a}");
+            bridge.startNamed("hung-up", "mqtt: {url: 'tcp://127.0.0.1:" + server.getLocalPort() + "', topic: a}");
             try (Socket client = server.accept()) {
                 Packets.read(client.getInputStream());
                 byte[] connack = {0x20, 3, 0, 0, 0};
@@ -92,7 +92,7 @@ class MqttWithoutBrokerTest {
         }
         BridgeFixture.eventually()
                 .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
-                        .noneMatch(thread -> thread.getName().equals("serai-bridge-test-mqtt")));
+                        .noneMatch(thread -> thread.getName().equals("serai-bridge-hung-up-mqtt")));
     }
 
     @Test

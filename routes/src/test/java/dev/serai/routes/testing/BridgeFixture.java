@@ -103,6 +103,12 @@ public final class BridgeFixture implements AutoCloseable {
         startFile(writeFile(directory, from));
     }
 
+    /** As {@link #start}, under a name that tells the bridge's threads and log lines from those of other tests. */
+    public void startNamed(String name, String from) throws Exception {
+        Path file = writeFile(directory, from);
+        startFile(Files.writeString(file, Files.readString(file).replaceFirst(BRIDGE + ":", name + ":")));
+    }
+
     /** Starts a copy of a folder of {@code examples}, with these texts, such as a port, replaced in its YAML files. */
     public void startExample(String name, Map<String, String> replacements) throws Exception {
         Path example = Path.of(System.getProperty("serai.examples.dir"), name);

@@ -21,7 +21,7 @@ public final class SecondSerai implements AutoCloseable {
     private static final String TOPIC = "projects/cloud/topics/happenings";
 
     private final Broker broker = Brokers.open("memory:");
-    private GrpcServer server = GrpcServer.start(broker, "127.0.0.1", 0);
+    private GrpcServer server = GrpcServer.start(broker, "127.0.0.1", Ports.free());
 
     public SecondSerai() {
         Subscription ordered = Subscription.newBuilder()
