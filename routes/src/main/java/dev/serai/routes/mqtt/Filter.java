@@ -30,9 +30,9 @@ record Filter(String text, boolean shared, List<String> levels) {
                 .toList();
     }
 
-    /** Whether this brings every message that the other does. A shared subscription brings only some. */
+    /** Whether this filter matches every topic that the other one matches. */
     boolean covers(Filter other) {
-        if (shared || !overlaps(other)) {
+        if (!overlaps(other)) {
             return false;
         }
         for (int i = 0; !hasAllLevelsAt(i) && i < other.levels.size(); i++) {

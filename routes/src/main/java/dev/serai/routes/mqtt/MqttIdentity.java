@@ -1,7 +1,6 @@
 package dev.serai.routes.mqtt;
 
 import com.google.protobuf.ByteString;
-import com.hivemq.client.mqtt.datatypes.MqttTopicFilter;
 import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.ConfirmedChanges;
 import dev.serai.routes.bridge.Intake;
@@ -45,9 +44,12 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
             return Optional.empty();
         }
         return Subscriptions.heldIn(other).stream()
-                .filter(former -> settings.filters().stream().anyMatch(filter -> eitherCovers(filter, former)))
+                .map(Filter::of)
+                .filter(former -> settings.filters().stream()
+                        .map(Filter::of)
+                        .anyMatch(filter -> filter.covers(former) || former.covers(filter)))
                 .findFirst()
-                .map(filter -> "'" + filter + "' from MQTT");
+                .map(filter -> "'" + filter.text() + "' from MQTT");
     }
 
     /** The other bridge goes on reading its own queue. */
@@ -79,12 +81,6 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
         if (!last.equals(Optional.of(session))) {
             MqttSource.store(lane, SESSION, session);
         }
-    }
-
-    private static boolean eitherCovers(String one, String other) {
-        MqttTopicFilter first = MqttTopicFilter.of(one);
-        MqttTopicFilter second = MqttTopicFilter.of(other);
-        return first.matches(second) || second.matches(first);
     }
 
     private static String clientIdOf(String session) {

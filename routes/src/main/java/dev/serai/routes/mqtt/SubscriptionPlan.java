@@ -24,8 +24,8 @@ record SubscriptionPlan(List<Filter> filters, boolean identified) {
     static SubscriptionPlan of(List<Filter> listed, boolean identified) {
         List<Filter> needed = new ArrayList<>();
         for (Filter filter : listed) {
-            if (needed.stream().noneMatch(other -> other.covers(filter))) {
-                needed.removeIf(filter::covers);
+            if (needed.stream().noneMatch(other -> makesNeedless(other, filter))) {
+                needed.removeIf(other -> makesNeedless(filter, other));
                 needed.add(filter);
             }
         }
@@ -68,5 +68,10 @@ record SubscriptionPlan(List<Filter> filters, boolean identified) {
         return filter.overlapping(filters).stream()
                 .filter(other -> !identified || (filter.shared() && other.shared()))
                 .findFirst();
+    }
+
+    /** A shared subscription receives only some of the messages that it matches, so it cannot replace another. */
+    private static boolean makesNeedless(Filter wider, Filter other) {
+        return !wider.shared() && wider.covers(other);
     }
 }

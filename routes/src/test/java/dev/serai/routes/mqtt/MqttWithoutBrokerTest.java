@@ -205,6 +205,17 @@ class MqttWithoutBrokerTest {
         }
     }
 
+    @Test
+    void aNewNameIsNoticedWhenAFilterEndsInAnEmptyLevel() {
+        try (BridgeFixture bridge = new BridgeFixture(directory)) {
+            bridge.broker().state().write(List.of(checkpoint("filters", "a/"))).join();
+            String source = "mqtt: {url: 'tcp://127.0.0.1:" + Ports.free() + "', topic: a/+}";
+
+            assertThatThrownBy(() -> bridge.startNamed("new", source))
+                    .hasMessageContaining("confirmChange: 'bridge/test'");
+        }
+    }
+
     /** Debian's Mosquitto 2.0.11 cannot play this broker, since it sends a whole window more for each ack. */
     @Test
     void aWindowThatStaysFullIsAWarning() throws Exception {
