@@ -22,22 +22,23 @@ interface Feed {
      * slow. But a pulled lease that runs out costs an attempt, which matters where those are counted; and it is all
      * that holds a message of an exactly-once subscription after a crash.
      */
-    static Feed open(Broker broker, Subscription subscription) {
+    static Feed open(Destination destination, Subscription subscription) {
+        Broker broker = destination.broker();
         boolean runs = broker.capabilities().contains(Capability.SERVING)
                 && subscription.getEnableMessageOrdering()
                 && !subscription.hasDeadLetterPolicy()
                 && !subscription.getEnableExactlyOnceDelivery();
         String name = subscription.getName();
         return runs
-                ? new PulledFeed(broker, name)
+                ? new PulledFeed(destination, name)
                 : new SubscriberFeed(await(broker.subscribe(name, SubscriberFeed.OPTIONS)));
     }
 
     /** All that is on lease, in order. */
     List<Parcel> held();
 
-    /** Leases more if it holds none, waiting a moment for them; or else makes the leases last. */
-    void refresh() throws InterruptedException;
+    /** If no message is on lease, leases more, and waits up to {@link #IDLE_WAIT} for them. */
+    void leaseIfEmpty() throws InterruptedException;
 
     /** Acks these, and lets go of them. */
     void ack(List<Parcel> parcels);

@@ -62,9 +62,7 @@ final class Outflow implements Source {
             if (!awaitReader(session)) {
                 return;
             }
-            if (feed != null && !feed.held().isEmpty()) {
-                refresh();
-            }
+
             reportLag(session);
             Origin origin = Origin.of(broker, subscription.getTopic());
             try (Target.Sender sender = target.open(session, origin)) {
@@ -100,7 +98,7 @@ final class Outflow implements Source {
         long rejoined = session.clock().elapsedMillis() + REJOINING.toMillis();
         while (awaitReader(session)) {
             readers.refresh(sender);
-            Feed from = refresh();
+            Feed from = leaseIfEmpty();
             boolean idle = from.held().isEmpty();
             forward(from, sender, session);
             // Having nothing to send is no recovery while what failed may be on its way back here.
@@ -140,12 +138,12 @@ final class Outflow implements Source {
                         .anyMatch(reader -> reader.destination().monitor().isStandingBy());
     }
 
-    private Feed refresh() throws InterruptedException {
+    private Feed leaseIfEmpty() throws InterruptedException {
         try {
             if (feed == null) {
-                feed = Feed.open(broker, subscription);
+                feed = Feed.open(destination, subscription);
             }
-            feed.refresh();
+            feed.leaseIfEmpty();
             return feed;
         } catch (BrokerException e) {
             closeFeed();

@@ -36,14 +36,16 @@ final class PulledFeed implements Feed {
     /** Those of the latest batch, for the thread that renews them while a send takes its time. */
     private volatile List<String> leased = List.of();
 
-    private volatile boolean closed;
+    private final StopSignal closed;
 
-    PulledFeed(Broker broker, String subscription) {
+    PulledFeed(Destination destination, String subscription) {
+        Broker broker = destination.broker();
         this.subscription = subscription;
         pulls = broker.pulls();
         stream = await(pulls.open(subscription, Long.MAX_VALUE, Long.MAX_VALUE));
         lease = broker.state().isShared() ? SHARED_LEASE : LONE_LEASE;
-        renewLater();
+        closed = new StopSignal(destination.clock());
+        destination.newThread("-leases", this::renewUntilClosed).start();
     }
 
     @Override
@@ -52,9 +54,8 @@ final class PulledFeed implements Feed {
     }
 
     @Override
-    public void refresh() throws InterruptedException {
+    public void leaseIfEmpty() throws InterruptedException {
         if (!ackIds.isEmpty()) {
-            await(pulls.modifyAckDeadline(subscription, List.copyOf(ackIds.values()), lease));
             return;
         }
         if (asked == null) {
@@ -83,7 +84,7 @@ final class PulledFeed implements Feed {
 
     @Override
     public void close() {
-        closed = true;
+        closed.raise();
         stream.close();
         takeAnswer();
         if (!ackIds.isEmpty()) {
@@ -100,16 +101,17 @@ final class PulledFeed implements Feed {
         }
     }
 
-    /** After a failure the next renewal is still in time. */
-    private void renewLater() {
-        CompletableFuture.delayedExecutor(lease.toMillis() / 3, MILLISECONDS).execute(() -> {
-            if (!closed) {
-                renewLater();
+    /** Renews three times in each lease, so that after a failed renewal the next one is still in time. */
+    private void renewUntilClosed() {
+        try {
+            while (closed.pause(lease.dividedBy(3))) {
                 List<String> ids = leased;
                 if (!ids.isEmpty()) {
                     var unused = pulls.modifyAckDeadline(subscription, ids, lease);
                 }
             }
-        });
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

@@ -28,7 +28,7 @@ final class SubscriberFeed implements Feed {
     }
 
     @Override
-    public void refresh() throws InterruptedException {
+    public void leaseIfEmpty() throws InterruptedException {
         if (deliveries.isEmpty()) {
             subscriber
                     .receive(MAX_MESSAGES, IDLE_WAIT)

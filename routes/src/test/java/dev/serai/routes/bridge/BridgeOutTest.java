@@ -9,22 +9,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
+import dev.serai.broker.Pulls;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.Mirror;
 import dev.serai.routes.testing.SecondSerai;
 import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.Withholding;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.apache.camel.builder.TemplatedRouteBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -42,21 +47,22 @@ class BridgeOutTest {
 
     private final ManualClock clock = new ManualClock(Instant.parse("2026-03-01T00:00:00Z"));
 
-    /** Apart from the broker's, so that hurrying a backoff runs no lease out. */
-    private final ManualClock backoffClock = new ManualClock(Instant.EPOCH);
+    /** The bridge's clock, for backoff and renewals. It is apart from the broker's, so that no lease runs out unseen. */
+    private final ManualClock bridgeClock = new ManualClock(Instant.EPOCH);
 
     private final List<PubsubMessage> arrived = new CopyOnWriteArrayList<>();
     private final AtomicInteger sends = new AtomicInteger();
+    private final AtomicInteger renewals = new AtomicInteger();
     private volatile ScriptedTarget.Script script = parcels -> parcels.forEach(this::take);
     private BridgeFixture bridge;
     private Mirror mirror;
 
     @BeforeEach
     void open(@TempDir Path directory) {
-        bridge = new BridgeFixture(directory, Brokers.open("memory:", clock));
+        bridge = new BridgeFixture(directory, countingRenewals(Brokers.open("memory:", clock)));
         mirror = new Mirror(bridge, directory);
         bridge.beforeStart(camel -> {
-            camel.getRegistry().bind("clock", backoffClock);
+            camel.getRegistry().bind("clock", bridgeClock);
             camel.getRegistry().bind("script", (ScriptedTarget.Script) parcels -> {
                 try {
                     script.send(parcels);
@@ -111,10 +117,16 @@ class BridgeOutTest {
         };
         mirror.startWith(subscription, TARGET);
         mirror.publish(numbers(20, 2));
+        // With other settings, the bridge uses a subscriber, whose leases the broker extends.
+        boolean renewsItself = subscription.equals(ORDERED);
         // Longer than a lease lasts, or than a subscriber extends one by default.
         for (int minutes = 0; minutes < 90; minutes += 9) {
-            int before = sends.get();
-            eventually().until(() -> advance(Duration.ofSeconds(30)) && sends.get() > before + 1);
+            int sendsBefore = sends.get();
+            int renewalsBefore = renewals.get();
+            eventually()
+                    .until(() -> advance(Duration.ofSeconds(30))
+                            && sends.get() > sendsBefore + 1
+                            && (!renewsItself || renewals.get() > renewalsBefore + 1));
             clock.advance(Duration.ofMinutes(9));
         }
         assertThat(bridge.status().problem()).isEqualTo("The target is away.");
@@ -228,13 +240,21 @@ class BridgeOutTest {
                 .hasStackTraceContaining(cause);
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The proxy returns it.
+    private Broker countingRenewals(Broker broker) {
+        UnaryOperator<Object> count =
+                answer -> ((CompletableFuture<?>) answer).whenComplete((ids, failure) -> renewals.incrementAndGet());
+        Pulls pulls = Withholding.changing(Pulls.class, broker.pulls(), "modifyAckDeadline", count);
+        return Withholding.changing(Broker.class, broker, "pulls", real -> pulls);
+    }
+
     private void take(Parcel parcel) {
         arrived.add(parcel.message());
         parcel.confirm();
     }
 
     private boolean advance(Duration time) {
-        backoffClock.advance(time);
+        bridgeClock.advance(time);
         return true;
     }
 }
