@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * Records and the checkpoints that cover them, which are stored together or not at all. It may have no records. One
- * thread fills it and gives it to a {@link Lane}.
+ * Records from a source, with the checkpoints that cover them. They are stored together or not at all. A batch may have
+ * no records. One thread fills it and then submits it to a {@link Lane}.
  */
 public final class Batch {
 
@@ -21,7 +21,7 @@ public final class Batch {
 
     private static final int FULL_BYTES = 2 << 20;
 
-    /** Roughly what the objects around an entry take, so that tiny records fill a batch too. */
+    /** Roughly the heap that the objects of one entry take. It is counted so that tiny records fill a batch too. */
     private static final int ENTRY_BYTES = 256;
 
     record Refused(String sourceId, String reason, Original original) {}
@@ -95,7 +95,10 @@ public final class Batch {
         return bytes == 0;
     }
 
-    /** Moves messages to the quarantine, given the reasons by index. Their originals are gone, so they stand in. */
+    /**
+     * Moves messages to the quarantine, given the reasons by index. The source's records are no longer at hand, so the
+     * quarantine keeps the messages in their place.
+     */
     void quarantineMessages(Map<Integer, String> reasons) {
         List<PubsubMessage> all = List.copyOf(messages);
         messages.clear();

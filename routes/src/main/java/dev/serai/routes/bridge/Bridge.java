@@ -10,8 +10,11 @@ import org.apache.camel.model.Model;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.support.CamelContextHelper;
 
-/** A bridge whose settings have been read. Its route keeps it, because Camel makes a new consumer for each start. */
-record Bridge(BridgeDefinition definition, Direction direction, BrokerClock clock, Monitor monitor) {
+/**
+ * A bridge whose settings have been read and checked. It is kept in its route's properties, because Camel makes a new
+ * consumer each time that the route starts.
+ */
+record Bridge(BridgeDefinition definition, Direction direction, BrokerClock clock, StatusTracker tracker) {
 
     private static final String PROPERTY = "seraiBridge";
 
@@ -24,12 +27,12 @@ record Bridge(BridgeDefinition definition, Direction direction, BrokerClock cloc
         return camel.getRoutes().stream().flatMap(route -> of(route).stream()).toList();
     }
 
-    static Bridge build(Route route, EndType type) {
+    static Bridge build(Route route, ConnectorType type) {
         CamelContext camel = route.getCamelContext();
         RouteDefinition model =
                 camel.getCamelContextExtension().getContextPlugin(Model.class).getRouteDefinition(route.getRouteId());
         if (model == null || model.getRouteTemplateContext() == null) {
-            throw BridgeComponent.misuse();
+            throw BridgeComponent.notForRoutes();
         }
         BridgeDefinition definition = BridgeTemplates.definitionOf(camel, model, type);
         BrokerClock clock = Objects.requireNonNullElse(
@@ -38,12 +41,12 @@ record Bridge(BridgeDefinition definition, Direction direction, BrokerClock cloc
                 definition,
                 definition.createDirection(camel),
                 clock,
-                new Monitor(definition.name(), definition.source(), clock));
+                new StatusTracker(definition.name(), definition.source(), clock));
         route.getProperties().put(PROPERTY, bridge);
         return bridge;
     }
 
-    /** Camel's consoles print a route's properties, and a source may hold secrets. */
+    /** Gives only the name, because Camel's consoles print a route's properties, and a source may hold secrets. */
     @Override
     public String toString() {
         return definition.name();

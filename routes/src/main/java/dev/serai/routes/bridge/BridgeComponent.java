@@ -10,15 +10,18 @@ import org.apache.camel.Producer;
 import org.apache.camel.support.DefaultComponent;
 import org.apache.camel.support.DefaultEndpoint;
 
-/** Where the route of a bridge begins. Use it through the route templates, such as {@code kafka-to-pubsub}. */
+/**
+ * The Camel component at which the route of each bridge begins. Users reach it only through the route templates, such
+ * as {@code kafka-to-pubsub}.
+ */
 final class BridgeComponent extends DefaultComponent {
 
     static final String SCHEME = "serai-bridge";
 
-    /** Two bridges of one name would overwrite each other's checkpoints. */
+    /** The names of the running bridges. Two bridges of one name would overwrite each other's checkpoints. */
     private final Set<String> running = ConcurrentHashMap.newKeySet();
 
-    private final Attachments attachments = new Attachments();
+    private final AdminAttachments attachments = new AdminAttachments();
 
     @Override
     protected void doInit() throws Exception {
@@ -28,9 +31,9 @@ final class BridgeComponent extends DefaultComponent {
 
     @Override
     protected Endpoint createEndpoint(String uri, String remaining, Map<String, Object> parameters) {
-        EndType type = BridgeTemplates.typesByTemplate().get(remaining.split("/", 2)[0]);
+        ConnectorType type = BridgeTemplates.typesByTemplate().get(remaining.split("/", 2)[0]);
         if (type == null) {
-            throw misuse();
+            throw notForRoutes();
         }
         return new DefaultEndpoint(uri, this) {
             @Override
@@ -40,12 +43,12 @@ final class BridgeComponent extends DefaultComponent {
 
             @Override
             public Producer createProducer() {
-                throw misuse();
+                throw notForRoutes();
             }
         };
     }
 
-    static IllegalArgumentException misuse() {
+    static IllegalArgumentException notForRoutes() {
         return new IllegalArgumentException(
                 SCHEME + ": is not for use in routes: make a bridge from a route template, such as kafka-to-pubsub.");
     }

@@ -10,15 +10,23 @@ import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.support.DefaultConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Ties a bridge to its route: it runs while the route does, and sends each batch down the route as one exchange. */
+/**
+ * The Camel consumer of a bridge's route. It runs the bridge while the route is started, and sends each batch down the
+ * route as one exchange.
+ */
 final class BridgeConsumer extends DefaultConsumer {
 
-    private final EndType type;
+    private final ConnectorType type;
     private final Set<String> running;
-    private final Attachments attachments;
+    private final AdminAttachments attachments;
     private @Nullable Supervisor supervisor;
 
-    BridgeConsumer(Endpoint endpoint, Processor processor, EndType type, Set<String> running, Attachments attachments) {
+    BridgeConsumer(
+            Endpoint endpoint,
+            Processor processor,
+            ConnectorType type,
+            Set<String> running,
+            AdminAttachments attachments) {
         super(endpoint, processor);
         this.type = type;
         this.running = running;
@@ -30,7 +38,7 @@ final class BridgeConsumer extends DefaultConsumer {
         super.doInit();
         // There is a registry only where the application has camel-health, which the check needs.
         if (HealthCheckRegistry.get(getEndpoint().getCamelContext()) != null) {
-            setHealthCheck(new BridgeHealthCheck(getRouteId(), bridge().monitor()));
+            setHealthCheck(new BridgeHealthCheck(getRouteId(), bridge().tracker()));
         }
         // Asking for the component now has Camel start it before any route, and stop it after them.
         pubsub();
@@ -79,9 +87,9 @@ final class BridgeConsumer extends DefaultConsumer {
         return getEndpoint().getCamelContext().getComponent("pubsub", PubsubComponent.class);
     }
 
-    private void send(Commit commit) {
+    private void send(BatchCommit commit) {
         Exchange exchange = getEndpoint().createExchange();
-        exchange.setProperty(Commit.PROPERTY, commit);
+        exchange.setProperty(BatchCommit.PROPERTY, commit);
         getAsyncProcessor().process(exchange, doneSync -> commit.routeEnded(exchange.getException()));
     }
 }

@@ -15,18 +15,22 @@ import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 
 /**
- * One bridge as a user has described it. Its keys are known ones, but their values are yet to be read.
+ * One bridge as a user has described it. The keys of its settings have been checked, but their values have not.
  *
  * @param resource the topic that a source feeds, or the subscription that feeds a target
  * @param file all the bridges of its serai.yaml, which need not be running; none if it comes from a template
  */
-record BridgeDefinition(EndType type, Settings settings, Setting resource, Supplier<List<BridgeDefinition>> file) {
+record BridgeDefinition(
+        ConnectorType type, Settings settings, Setting resource, Supplier<List<BridgeDefinition>> file) {
 
     static final String SUBSCRIPTION = "subscription";
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,99}");
 
-    /** The name goes into store keys, URIs, client ids and consumer groups, so it keeps to what all of those allow. */
+    /**
+     * Checks a bridge's name. It goes into state keys, URIs, client ids and consumer groups, so it may have only
+     * characters that all of those allow.
+     */
     static void checkName(String name, Function<String, RuntimeException> errors) {
         if (!NAME.matcher(name).matches()) {
             throw errors.apply("The bridge name '" + name + "' is not valid: use up to 100 letters from A to Z, digits"
@@ -35,15 +39,15 @@ record BridgeDefinition(EndType type, Settings settings, Setting resource, Suppl
     }
 
     /** The keys that a type takes, with those that all sources share. */
-    static List<String> keysOf(EndType type) {
+    static List<String> keysOf(ConnectorType type) {
         return type instanceof TargetType
                 ? type.keys()
                 : Stream.concat(type.keys().stream(), Stream.of(ConfirmedChanges.KEY))
                         .toList();
     }
 
-    /** The bridges that are declared beside it, in its file or in the context. One may be there twice. */
-    List<BridgeDefinition> neighbours(CamelContext camel) {
+    /** The bridges that are declared in the same file or the same context. A bridge that is in both is listed twice. */
+    List<BridgeDefinition> declaredBridges(CamelContext camel) {
         return Stream.concat(file.get().stream(), BridgeTemplates.declaredIn(camel).stream())
                 .toList();
     }

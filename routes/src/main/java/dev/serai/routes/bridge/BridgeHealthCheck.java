@@ -5,21 +5,22 @@ import org.apache.camel.health.HealthCheckResultBuilder;
 import org.apache.camel.impl.health.AbstractHealthCheck;
 
 /**
- * The health of one bridge. Restarting the app, or taking it out of service, does not bring a source back and would hurt
- * its other routes. So only a full report shows an outage as DOWN, and a probe gets it as a detail.
+ * The Camel health check of one bridge. Restarting the app, or taking it out of service, does not bring a source back
+ * and would hurt its other routes. So only a full report shows an outage as DOWN, and a liveness or readiness probe
+ * gets it as a detail.
  */
 final class BridgeHealthCheck extends AbstractHealthCheck {
 
-    private final Monitor monitor;
+    private final StatusTracker tracker;
 
-    BridgeHealthCheck(String routeId, Monitor monitor) {
+    BridgeHealthCheck(String routeId, StatusTracker tracker) {
         super("camel", "consumer:" + routeId);
-        this.monitor = monitor;
+        this.tracker = tracker;
     }
 
     @Override
     protected void doCall(HealthCheckResultBuilder builder, Map<String, Object> options) {
-        BridgeStatus status = monitor.status();
+        BridgeStatus status = tracker.status();
         builder.up()
                 .detail("bridge.name", status.name())
                 .detail("bridge.state", status.state().name());

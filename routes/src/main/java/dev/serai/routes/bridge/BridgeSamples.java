@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 
-/** The bridges' status as samples for the component's meters. It needs no overview, so a remote broker has them too. */
+/**
+ * Turns the status of each bridge into metric samples. It does not ask the broker's Admin, so the metrics exist on a
+ * remote broker too.
+ */
 final class BridgeSamples {
 
     private static final Metric UP = gauge("serai.bridge.up", "1 while it is reading or standing by");

@@ -7,7 +7,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bridge at one moment. The counts run from when its route was added, except for the two totals.
+ * The status of a bridge at one moment. The counts begin when its route is added, except for the two totals.
  *
  * @param source the name of its {@link SourceType}, or {@code subscription} for a bridge out
  * @param lastError why it is not running, or else what last went wrong, with secrets masked; null if nothing has

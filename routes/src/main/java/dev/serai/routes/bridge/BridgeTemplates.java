@@ -49,9 +49,11 @@ public final class BridgeTemplates extends RouteBuilder {
         return load(TargetType.class);
     }
 
-    static Map<String, EndType> typesByTemplate() {
+    static Map<String, ConnectorType> typesByTemplate() {
         return Maps.uniqueIndex(
-                Iterables.<EndType>concat(sourceTypes().values(), targetTypes().values()), BridgeTemplates::idOf);
+                Iterables.<ConnectorType>concat(
+                        sourceTypes().values(), targetTypes().values()),
+                BridgeTemplates::idOf);
     }
 
     static void addRoute(CamelContext camel, String routeId, BridgeDefinition bridge) {
@@ -65,11 +67,11 @@ public final class BridgeTemplates extends RouteBuilder {
 
     /** Every bridge that has been added to a context, even if its route is yet to be built. */
     static List<BridgeDefinition> declaredIn(CamelContext camel) {
-        Map<String, EndType> types = typesByTemplate();
+        Map<String, ConnectorType> types = typesByTemplate();
         List<BridgeDefinition> declared = new ArrayList<>();
         for (RouteDefinition route : List.copyOf(
                 camel.getCamelContextExtension().getContextPlugin(Model.class).getRouteDefinitions())) {
-            EndType type = route.getRouteTemplateContext() == null
+            ConnectorType type = route.getRouteTemplateContext() == null
                     ? null
                     : types.get(StringHelper.between(route.getEndpointUrl(), BridgeComponent.SCHEME + ":", "/"));
             if (type != null) {
@@ -80,7 +82,7 @@ public final class BridgeTemplates extends RouteBuilder {
     }
 
     /** Reads the parameters of the template that made this route. */
-    static BridgeDefinition definitionOf(CamelContext camel, RouteDefinition route, EndType type) {
+    static BridgeDefinition definitionOf(CamelContext camel, RouteDefinition route, ConnectorType type) {
         Map<String, Object> parameters = route.getRouteTemplateContext().getParameters();
         if (parameters.get(DEFINITION) instanceof BridgeDefinition fromFile) {
             return fromFile;
@@ -126,7 +128,7 @@ public final class BridgeTemplates extends RouteBuilder {
         return values;
     }
 
-    private void addTemplate(EndType type) {
+    private void addTemplate(ConnectorType type) {
         Model model = getContext().getCamelContextExtension().getContextPlugin(Model.class);
         if (model.getRouteTemplateDefinition(idOf(type)) != null) {
             return;
@@ -141,18 +143,18 @@ public final class BridgeTemplates extends RouteBuilder {
         template.from(BridgeComponent.SCHEME + ":" + idOf(type) + "/{{" + NAME + "}}")
                 // The bridge retries a failed batch itself, from its checkpoint.
                 .errorHandler(noErrorHandler())
-                .process(new Commit.Step());
+                .process(new BatchCommit.Step());
     }
 
-    private static String idOf(EndType type) {
+    private static String idOf(ConnectorType type) {
         return type instanceof TargetType target ? target.template() : type.name() + "-to-pubsub";
     }
 
-    private static String resourceOf(EndType type) {
+    private static String resourceOf(ConnectorType type) {
         return type instanceof TargetType ? FROM_SUBSCRIPTION : TO_TOPIC;
     }
 
-    private static <T extends EndType> Map<String, T> load(Class<T> kind) {
+    private static <T extends ConnectorType> Map<String, T> load(Class<T> kind) {
         Map<String, T> types = new TreeMap<>();
         ServiceLoader.load(kind).forEach(type -> types.put(type.name(), type));
         return types;

@@ -53,7 +53,7 @@ public final class Bridges {
     /** The status of every bridge in the context, however it was added, in the order of their names. */
     public static List<BridgeStatus> status(CamelContext camel) {
         return Bridge.all(camel).stream()
-                .map(bridge -> bridge.monitor().status())
+                .map(bridge -> bridge.tracker().status())
                 .sorted(Comparator.comparing(BridgeStatus::name))
                 .toList();
     }
@@ -116,7 +116,7 @@ public final class Bridges {
     }
 
     private static BridgeDefinition define(
-            String name, EndType type, YamlNode end, Setting resource, Supplier<List<BridgeDefinition>> file) {
+            String name, ConnectorType type, YamlNode end, Setting resource, Supplier<List<BridgeDefinition>> file) {
         end.entries(BridgeDefinition.keysOf(type));
         return new BridgeDefinition(
                 type,

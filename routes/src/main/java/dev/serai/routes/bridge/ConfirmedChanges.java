@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * The edits of a bridge that its user has confirmed, although they may lose or repeat records. Each value names one
- * edit, so a line that is left in the file confirms no later one.
+ * The setting {@code confirmChange}, which lists the edits of a bridge that its user accepts although they may lose or
+ * repeat records. Each value names one edit, so a line that is left in the file confirms no later edit.
  */
 public final class ConfirmedChanges {
 
@@ -53,7 +53,10 @@ public final class ConfirmedChanges {
         });
     }
 
-    /** The explanation ends with the start of a sentence that says what the confirmation does. */
+    /**
+     * Throws unless the change is confirmed. The explanation must end with the start of a sentence that says what
+     * confirming does.
+     */
     void require(String change, String explanation) {
         if (!changes.contains(change)) {
             throw settings.error(explanation + ", add " + KEY + ": '" + change.replace("'", "''")

@@ -29,20 +29,22 @@ public final class CredentialFilter {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
 
-    /** Withholds them all and logs nothing, for working out again what a bridge with no such setting publishes. */
+    /**
+     * Withholds all credentials and logs nothing. It is for working out what a bridge with no such setting publishes.
+     */
     public static final CredentialFilter DEFAULT = new CredentialFilter(null, List.of());
 
     private final @Nullable String bridge;
 
-    /** The usual spelling of each name, by that name in any letter case. */
-    private final Map<String, String> barred = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    /** The headers to withhold. It maps a name in any letter case to its usual spelling. */
+    private final Map<String, String> withheldNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
     private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
     private CredentialFilter(@Nullable String bridge, Collection<String> allowed) {
         this.bridge = bridge;
-        HttpHeaders.CREDENTIALS.forEach(name -> barred.put(name, name));
-        allowed.forEach(barred::remove);
+        HttpHeaders.CREDENTIALS.forEach(name -> withheldNames.put(name, name));
+        allowed.forEach(withheldNames::remove);
     }
 
     /** Reads {@link #ALLOWED_HEADERS}: one name, or several, in a list or with commas. */
@@ -72,7 +74,7 @@ public final class CredentialFilter {
         List<H> passed = new ArrayList<>(headers.size());
         SortedSet<String> withheld = new TreeSet<>();
         for (H header : headers) {
-            String credential = barred.get(nameOf.apply(header));
+            String credential = withheldNames.get(nameOf.apply(header));
             if (credential == null) {
                 passed.add(header);
             } else {

@@ -13,7 +13,10 @@ import java.util.function.UnaryOperator;
 import org.apache.camel.CamelContext;
 import org.apache.camel.RuntimeCamelException;
 
-/** One bridge of a serai.yaml, for a caller that starts and stops it by itself, as a migration does. */
+/**
+ * One bridge of a serai.yaml, for a caller that starts and stops it by itself. It is public only for the sake of
+ * migrations.
+ */
 public final class DeclaredBridge {
 
     /** A bridge that has been started. Closing it removes its route. */
@@ -25,15 +28,20 @@ public final class DeclaredBridge {
 
         /** Its status. */
         public BridgeStatus status() {
-            return bridge().monitor().status();
+            return bridge().tracker().status();
         }
 
-        /** The first session of a bridge in. It begins once its topic lets it, and no other node leads the bridge. */
+        /**
+         * The first session of a bridge in. It begins once the topic would keep messages and no other node leads the
+         * bridge.
+         */
         public CompletableFuture<Intake> intake() {
             return firstSession.copy();
         }
 
-        /** What the checkpoints of a bridge in can be read with, whichever node leads it. It stores nothing. */
+        /**
+         * A closed session, which can read the checkpoints of a bridge in, whichever node leads it. It stores nothing.
+         */
         public Intake checkpoints() {
             return checkpoints.get();
         }
@@ -41,9 +49,9 @@ public final class DeclaredBridge {
         private Intake closedSession() {
             Bridge bridge = bridge();
             PubsubComponent pubsub = camel.getComponent("pubsub", PubsubComponent.class);
-            Destination destination = new Direction.Host(camel, pubsub.activeBroker(), pubsub.activeProject())
-                    .destination(bridge, Destination.NO_TOPIC);
-            Session closed = new Session(destination, new Echoes(destination), commit -> {});
+            BridgeContext context = new Direction.Host(camel, pubsub.activeBroker(), pubsub.activeProject())
+                    .context(bridge, BridgeContext.NO_TOPIC);
+            SourceSession closed = new SourceSession(context, new LoopGuard(context), commit -> {});
             closed.stop();
             closed.close();
             return closed;
@@ -84,7 +92,7 @@ public final class DeclaredBridge {
         return definition.name();
     }
 
-    /** The system at its far end, such as {@code kafka}. */
+    /** The external system that it reads or writes, such as {@code kafka}. */
     public String system() {
         return definition.type().name();
     }
@@ -99,7 +107,7 @@ public final class DeclaredBridge {
         return definition.resource().text();
     }
 
-    /** The settings of its far end, once they have been checked. */
+    /** The settings of its source or target, which this method checks first. */
     public Settings settings() {
         var unused = definition.createDirection(camel);
         return definition.settings();
@@ -115,7 +123,7 @@ public final class DeclaredBridge {
         return isOut() && !in.isOut() && system().equals(in.system()) && target().isNamedBy(in.settings());
     }
 
-    /** What this bridge out sends if it is a way back, from a subscription with this filter. */
+    /** The rule for what this bridge out sends if it is a {@link WayBack}, given its subscription's filter. */
     public WayBack asWayBack(String filter) {
         return definition.asWayBack(target(), filter);
     }
@@ -125,18 +133,21 @@ public final class DeclaredBridge {
         return definition.sourceFilter(filter);
     }
 
-    /** What bridges out have noted for this bridge in. */
-    public EchoNotes echoNotes(Broker broker) {
-        return new EchoNotes(broker, name(), system());
+    /** The store in which bridges out note the records that they write to the source of this bridge in. */
+    public EchoStore echoNotes(Broker broker) {
+        return new EchoStore(broker, name(), system());
     }
 
     /** Starts a bridge in, at no more than this many records a second. */
     public Running startIn(double rate) {
-        Pace pace = new Pace(rate);
-        return start(source -> intake -> source.read(pace.apply(intake)));
+        RecordRateLimiter limiter = new RecordRateLimiter(rate);
+        return start(source -> intake -> source.read(limiter.apply(intake)));
     }
 
-    /** Starts a bridge in that reads nothing. Its checkpoints can be set, and bridges out can tell it of their echoes. */
+    /**
+     * Starts a bridge in that reads nothing. Its checkpoints can be set, and bridges out can note their records in its
+     * {@link EchoStore}.
+     */
     public Running startIdle() {
         return start(source -> intake -> {
             while (!intake.isStopping()) {
@@ -147,8 +158,8 @@ public final class DeclaredBridge {
 
     /** Starts a bridge out, at no more than this many messages a second. */
     public Running startOut(double rate) {
-        Pace pace = new Pace(rate);
-        addRoute(new WrappedTarget((TargetType) definition.type(), pace::apply));
+        RecordRateLimiter limiter = new RecordRateLimiter(rate);
+        addRoute(new WrappedTarget((TargetType) definition.type(), limiter::apply));
         return new Running();
     }
 
@@ -165,7 +176,7 @@ public final class DeclaredBridge {
         return running;
     }
 
-    private void addRoute(EndType type) {
+    private void addRoute(ConnectorType type) {
         try {
             camel.addRoutes(new BridgeTemplates());
         } catch (Exception e) {

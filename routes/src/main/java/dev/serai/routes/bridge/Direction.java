@@ -6,55 +6,58 @@ import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
 
-/** Which way a bridge runs, and its far end. */
+/** Whether a bridge runs into a topic or out of a subscription, with its source or its target. */
 sealed interface Direction {
 
-    /** Where bridges run. */
+    /** The Camel context, the broker and the project in which bridges run. */
     record Host(CamelContext camel, Broker broker, String project) {
 
-        Destination destination(Bridge bridge, String topic) {
+        BridgeContext context(Bridge bridge, String topic) {
             BridgeDefinition definition = bridge.definition();
-            return new Destination(
+            return new BridgeContext(
                     broker,
                     broker.state(),
                     topic,
                     definition.name(),
                     definition.source(),
                     bridge.clock(),
-                    bridge.monitor());
+                    bridge.tracker());
         }
     }
 
-    /** Finds the bridge's topic or subscription, and starts nothing. */
-    Supervisor prepare(Bridge bridge, Host host, Consumer<Commit> route, Runnable afterStop);
+    /** Finds the bridge's topic or subscription, and returns a supervisor that has not been started. */
+    Supervisor prepare(Bridge bridge, Host host, Consumer<BatchCommit> route, Runnable afterStop);
 
     /** From a source to a topic. */
     final class In implements Direction {
 
         private final Source source;
-        private @Nullable Echoes echoes;
+        private @Nullable LoopGuard loopGuard;
 
         In(Source source) {
             this.source = source;
         }
 
         @Override
-        public Supervisor prepare(Bridge bridge, Host host, Consumer<Commit> route, Runnable afterStop) {
-            Echoes own = echoes(bridge, host);
-            Destination destination = own.destination();
-            new EditCheck(bridge, host, destination.topic()).run();
-            Turns turns =
-                    destination.state().isShared() ? new Candidacy(destination) : new Turns.Always(destination.state());
-            return new Supervisor(source, destination, turns, own, route, afterStop);
+        public Supervisor prepare(Bridge bridge, Host host, Consumer<BatchCommit> route, Runnable afterStop) {
+            LoopGuard own = loopGuard(bridge, host);
+            BridgeContext context = own.context();
+            new EditCheck(bridge, host, context.topic()).run();
+            Election election = context.state().isShared()
+                    ? new ClusterElection(context)
+                    : new Election.Uncontested(context.state());
+            return new Supervisor(source, context, election, own, route, afterStop);
         }
 
-        /** A bridge out may need these before this one has started, and while it is stopped. */
-        synchronized Echoes echoes(Bridge bridge, Host host) {
-            if (echoes == null || !echoes.destination().broker().equals(host.broker())) {
-                echoes = new Echoes(
-                        host.destination(bridge, bridge.definition().findTopic(host.broker(), host.project())));
+        /**
+         * The bridge's loop guard. A bridge out may need it before this bridge has started, and while it is stopped.
+         */
+        synchronized LoopGuard loopGuard(Bridge bridge, Host host) {
+            if (loopGuard == null || !loopGuard.context().broker().equals(host.broker())) {
+                loopGuard = new LoopGuard(
+                        host.context(bridge, bridge.definition().findTopic(host.broker(), host.project())));
             }
-            return echoes;
+            return loopGuard;
         }
     }
 
@@ -62,16 +65,16 @@ sealed interface Direction {
     record Out(Target target) implements Direction {
 
         @Override
-        public Supervisor prepare(Bridge bridge, Host host, Consumer<Commit> route, Runnable afterStop) {
+        public Supervisor prepare(Bridge bridge, Host host, Consumer<BatchCommit> route, Runnable afterStop) {
             Subscription subscription = bridge.definition().findSubscription(host.broker(), host.project());
-            Destination destination = host.destination(bridge, Destination.NO_TOPIC);
-            Outflow outflow = new Outflow(
-                    subscription, target, destination, new TargetReaders(bridge, target, host, subscription));
-            // The subscription shares its messages out among the nodes, so none of them need lead.
-            Turns turns = new Turns.Always(destination.state());
-            return new Supervisor(outflow, destination, turns, new Echoes(destination), route, () -> {
+            BridgeContext context = host.context(bridge, BridgeContext.NO_TOPIC);
+            SinkTask task =
+                    new SinkTask(subscription, target, context, new TargetReaders(bridge, target, host, subscription));
+            // The subscription shares its messages out among the nodes, so a bridge out needs no leader.
+            Election election = new Election.Uncontested(context.state());
+            return new Supervisor(task, context, election, new LoopGuard(context), route, () -> {
                 try {
-                    outflow.close();
+                    task.close();
                 } finally {
                     afterStop.run();
                 }

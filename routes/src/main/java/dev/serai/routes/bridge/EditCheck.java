@@ -11,7 +11,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Compares a bridge in with what is stored, and stops a start that would lose or repeat records. */
+/**
+ * Compares the settings of a bridge in with those of earlier starts, and refuses a start that would lose or repeat
+ * records.
+ */
 final class EditCheck {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
@@ -45,10 +48,12 @@ final class EditCheck {
         this.topic = topic;
         this.identity = ((SourceType) definition.type()).identity(definition.settings(), host.camel());
         this.confirmed = new ConfirmedChanges(definition.settings());
-        this.own = StateSlice.checkpointsOf(state, definition.name(), definition.source());
+        this.own = PrefixedState.checkpointsOf(state, definition.name(), definition.source());
     }
 
-    /** Stores the settings once they have passed, so an edit is checked, and confirmed, only once. */
+    /**
+     * Runs the check, and stores the settings if they pass. So an edit is checked, and must be confirmed, only once.
+     */
     void run() {
         Optional<StoredBridge> last = StoredBridge.find(state, definition.name());
         Optional<Setting> startFrom = definition.settings().find(Settings.START_FROM);
@@ -64,7 +69,7 @@ final class EditCheck {
             formerTopic.ifPresent(this::requireTopicConfirmed);
         }
         if (!sameSource || formerTopic.isPresent()) {
-            Ledger.bridges(state).stream()
+            StateKeys.bridges(state).stream()
                     .filter(name -> !name.equals(definition.name()))
                     .forEach(other -> checkAgainst(other, own, "To begin where 'startFrom' says"));
         }
@@ -85,7 +90,7 @@ final class EditCheck {
                 .orElseGet(() -> hasRun ? Stream.empty() : BridgeTemplates.sourceTypes().keySet().stream());
         formerTypes
                 .filter(type -> !type.equals(definition.source())
-                        && StateSlice.checkpointsOf(state, definition.name(), type)
+                        && PrefixedState.checkpointsOf(state, definition.name(), type)
                                 .hasAny(""))
                 .findFirst()
                 .map(type -> "from " + type)
@@ -101,10 +106,13 @@ final class EditCheck {
                         + " To send only what is still unread to the new topic");
     }
 
-    /** Once another bridge has taken this one's place, this one's checkpoints no longer tell what the topic has. */
+    /**
+     * Checks against each bridge that has replaced this one. After such a replacement, this bridge's checkpoints no
+     * longer tell what the topic has.
+     */
     private void checkSuccessors() {
         String prefix = successorsOf(definition.name());
-        for (StateStore.Entry successor : new StateSlice(state, prefix).listAll("")) {
+        for (StateStore.Entry successor : new PrefixedState(state, prefix).listAll("")) {
             checkAgainst(successor.key(), NO_CHECKPOINTS, "To go on from where this bridge stopped");
             await(state.write(List.of(new StateStore.Change(prefix + successor.key(), null))));
         }
@@ -112,14 +120,14 @@ final class EditCheck {
 
     private void checkAgainst(String other, CheckpointReader current, String outcome) {
         Optional<String> shared =
-                identity.readOnlyBy(StateSlice.checkpointsOf(state, other, definition.source()), current);
+                identity.readOnlyBy(PrefixedState.checkpointsOf(state, other, definition.source()), current);
         if (shared.isEmpty()) {
             return;
         }
-        Optional<BridgeDefinition> declared = definition.neighbours(host.camel()).stream()
+        Optional<BridgeDefinition> declared = definition.declaredBridges(host.camel()).stream()
                 .filter(found -> found.name().equals(other) && found.source().equals(definition.source()))
                 .findFirst();
-        // A topic that is not known may be this one.
+        // If the other bridge's topic is not known, it is assumed to be the same.
         boolean sameTopic = StoredBridge.find(state, other)
                 .map(StoredBridge::topic)
                 .or(() -> declared.map(
@@ -152,7 +160,7 @@ final class EditCheck {
     }
 
     private static String successorsOf(String bridge) {
-        return Ledger.prefix(bridge, "successors");
+        return StateKeys.prefix(bridge, "successors");
     }
 
     private void checkStartFrom(Optional<StoredBridge> last, String startFrom) {
@@ -163,7 +171,7 @@ final class EditCheck {
             // It is not known whether the setting is new.
             LOG.info("The bridge '{}' has run before. {}", definition.name(), sentence);
         } else if (!last.get().startFrom().equals(startFrom)) {
-            bridge.monitor()
+            bridge.tracker()
                     .warn(
                             Settings.START_FROM,
                             sentence

@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A value in a serai.yaml. Camel's URIs and placeholders never see it. */
+/** A setting that comes from a serai.yaml. Its text never passes through Camel's URIs or property placeholders. */
 final class FileSetting extends Setting {
 
     private final YamlNode node;

@@ -6,7 +6,10 @@ import dev.serai.broker.StateStore.Change;
 import java.time.Instant;
 import java.util.List;
 
-/** What one bridge has found missing from its source. The bridge need not be running. */
+/**
+ * The stored reports of records that were gone from a bridge's source before it could read them. They can be read while
+ * the bridge is not running.
+ */
 public final class Gaps {
 
     /**
@@ -17,28 +20,28 @@ public final class Gaps {
     public record Entry(String id, Instant time, String description) {}
 
     private final StateStore state;
-    private final Ledger ledger;
+    private final EntryLog log;
 
     /** Opens the gaps of the bridge with this name. */
     public Gaps(Broker broker, String bridge) {
         state = broker.state();
-        ledger = ledger(bridge);
+        log = log(bridge);
     }
 
     /** Reads a page, as {@link Quarantine#list} does. */
     public List<Entry> list(String after, int max) {
-        return ledger.list(state, after, max, (id, time, in) -> new Entry(id, time, in.readString()));
+        return log.list(state, after, max, (id, time, in) -> new Entry(id, time, in.readString()));
     }
 
     long size() {
-        return ledger.size(state);
+        return log.size(state);
     }
 
     static Change change(String bridge, Instant time, String description) {
-        return ledger(bridge).add(time, out -> out.writeStringNoTag(description));
+        return log(bridge).add(time, out -> out.writeStringNoTag(description));
     }
 
-    private static Ledger ledger(String bridge) {
-        return new Ledger(bridge, "gaps");
+    private static EntryLog log(String bridge) {
+        return new EntryLog(bridge, "gaps");
     }
 }

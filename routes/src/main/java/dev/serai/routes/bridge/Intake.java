@@ -4,7 +4,10 @@ import dev.serai.broker.BrokerClock;
 import java.time.Duration;
 import java.util.Map;
 
-/** What a bridge offers to one session of its {@link Source}. Any number of threads may use it. */
+/**
+ * The context of one session of a {@link Source}. Through it, the source reads its checkpoints, stores batches, reports
+ * its health and learns when to stop. Any number of threads may use it.
+ */
 public interface Intake extends CheckpointReader {
 
     /** The bridge's name: letters, digits, dots, dashes and underscores. */

@@ -3,8 +3,8 @@ package dev.serai.routes.bridge;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * An ordered stream of batches, for one thread at a time. At most one is in flight, so a checkpoint never overtakes a
- * batch that failed. A failure in any lane ends the whole session.
+ * Stores a source's batches in the order in which they are submitted. One thread uses it at a time. At most one batch
+ * is being stored, so a checkpoint never overtakes a batch that failed. A failure in any lane ends the whole session.
  */
 public interface Lane {
 

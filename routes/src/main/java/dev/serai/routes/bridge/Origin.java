@@ -12,9 +12,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One topic of one broker, which marks what it sends out so that it can tell when that comes back.
+ * The identity of one topic of one broker. A bridge out writes it on the messages that it sends, so that they are
+ * recognised if they come back.
  *
- * @param broker a random id in the broker's state, since any number of brokers have a {@code projects/local/topics/orders}
+ * @param broker a random id in the broker's state, since any number of brokers have a
+ *     {@code projects/local/topics/orders}
  * @param topic the topic's full name
  */
 public record Origin(String broker, String topic) {
@@ -45,12 +47,12 @@ public record Origin(String broker, String topic) {
         return mark != null && mark.contains(prefix());
     }
 
-    /** Nodes that start together must not each make their own. */
+    /** Creates the broker's id as a leader, so that nodes that start together do not each make their own. */
     private static ByteString agreeOnId(Broker broker) {
-        try (Leadership turn = await(broker.lead(BROKER_ID))) {
-            return await(turn.state().get(BROKER_ID)).orElseGet(() -> {
+        try (Leadership leadership = await(broker.lead(BROKER_ID))) {
+            return await(leadership.state().get(BROKER_ID)).orElseGet(() -> {
                 ByteString created = ByteString.copyFromUtf8(UUID.randomUUID().toString());
-                await(turn.state().write(List.of(new StateStore.Change(BROKER_ID, created))));
+                await(leadership.state().write(List.of(new StateStore.Change(BROKER_ID, created))));
                 return created;
             });
         }

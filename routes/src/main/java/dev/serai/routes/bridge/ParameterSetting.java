@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.camel.CamelContext;
 
-/** A parameter of a route template. As anywhere in Camel, its text may hold property placeholders. */
+/**
+ * A setting that comes from a parameter of a route template. As anywhere in Camel, its text may hold property
+ * placeholders.
+ */
 final class ParameterSetting extends Setting {
 
     private final CamelContext camel;

@@ -3,10 +3,13 @@ package dev.serai.routes.bridge;
 import com.google.pubsub.v1.PubsubMessage;
 import org.jspecify.annotations.Nullable;
 
-/** A leased message on its way to a {@link Target}, which settles it in one of three ways, from any thread. */
+/**
+ * A message that a bridge out is sending to its {@link Target}. The target settles it, from any thread, by confirming,
+ * refusing or skipping it.
+ */
 public final class Parcel {
 
-    enum Fate {
+    enum Outcome {
         OPEN,
         CONFIRMED,
         REFUSED,
@@ -16,8 +19,8 @@ public final class Parcel {
     private final PubsubMessage message;
     private String detail = "";
 
-    /** Written last and read first, which publishes the detail. */
-    private volatile Fate fate = Fate.OPEN;
+    /** Written after the detail and read before it, which makes the detail visible to other threads. */
+    private volatile Outcome outcome = Outcome.OPEN;
 
     Parcel(PubsubMessage message) {
         this.message = message;
@@ -28,33 +31,36 @@ public final class Parcel {
         return message;
     }
 
-    /** The target has stored it. */
+    /** Says that the target has stored the message. */
     public void confirm() {
-        settle(Fate.CONFIRMED, "");
+        settle(Outcome.CONFIRMED, "");
     }
 
-    /** The target has stored it at this place, by which {@link TargetType#placeOf} knows it again. */
+    /**
+     * Says that the target has stored the message at this place. {@link TargetType#placeOf} must give the same place
+     * when the record is read back.
+     */
     public void confirm(String place) {
-        settle(Fate.CONFIRMED, place);
+        settle(Outcome.CONFIRMED, place);
     }
 
-    /** The target can never take it, for the reason that this sentence gives. It goes to the quarantine. */
+    /** Says, with a sentence, why the target can never take the message. It goes to the quarantine. */
     public void refuse(String reason) {
-        settle(Fate.REFUSED, reason);
+        settle(Outcome.REFUSED, reason);
     }
 
-    /** It came from this very target, which therefore has it already. */
+    /** Says that the message came from this very target, which therefore has it already. */
     public void skip() {
-        settle(Fate.SKIPPED, "");
+        settle(Outcome.SKIPPED, "");
     }
 
     /** Whether it is confirmed, refused or skipped. */
     public boolean isSettled() {
-        return fate != Fate.OPEN;
+        return outcome != Outcome.OPEN;
     }
 
-    Fate fate() {
-        return fate;
+    Outcome outcome() {
+        return outcome;
     }
 
     /** The place of a confirmed parcel, or the reason of a refused one. */
@@ -64,11 +70,11 @@ public final class Parcel {
 
     @Nullable
     String place() {
-        return fate == Fate.CONFIRMED && !detail.isEmpty() ? detail : null;
+        return outcome == Outcome.CONFIRMED && !detail.isEmpty() ? detail : null;
     }
 
-    private void settle(Fate settled, String said) {
-        detail = said;
-        fate = settled;
+    private void settle(Outcome settled, String withDetail) {
+        detail = withDetail;
+        outcome = settled;
     }
 }

@@ -25,12 +25,12 @@ public final class Quarantine {
     public record Entry(String id, Instant time, String sourceId, String reason, Original original) {}
 
     private final StateStore state;
-    private final Ledger ledger;
+    private final EntryLog log;
 
     /** Opens the quarantine of the bridge with this name. */
     public Quarantine(Broker broker, String bridge) {
         state = broker.state();
-        ledger = ledger(bridge);
+        log = log(bridge);
     }
 
     /**
@@ -39,20 +39,20 @@ public final class Quarantine {
      * @param after the last id of the previous page, or empty for the first
      */
     public List<Entry> list(String after, int max) {
-        return ledger.list(state, after, max, Quarantine::read);
+        return log.list(state, after, max, Quarantine::read);
     }
 
     /** Reads one record. */
     public Optional<Entry> get(String id) {
-        return ledger.get(state, id, Quarantine::read);
+        return log.get(state, id, Quarantine::read);
     }
 
     long size() {
-        return ledger.size(state);
+        return log.size(state);
     }
 
     static Change change(String bridge, Instant time, Batch.Refused record) {
-        return ledger(bridge).add(time, out -> {
+        return log(bridge).add(time, out -> {
             out.writeStringNoTag(record.sourceId());
             out.writeStringNoTag(record.reason());
             writeOptional(out, record.original().data());
@@ -85,7 +85,7 @@ public final class Quarantine {
         return in.readBool() ? in.readBytes() : null;
     }
 
-    private static Ledger ledger(String bridge) {
-        return new Ledger(bridge, "quarantine");
+    private static EntryLog log(String bridge) {
+        return new EntryLog(bridge, "quarantine");
     }
 }

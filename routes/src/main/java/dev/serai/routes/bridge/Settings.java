@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** What a user has said about one bridge's source or target, in a serai.yaml or in the parameters of a route template. */
+/** The settings of one bridge's source or target, from a serai.yaml or from the parameters of a route template. */
 public final class Settings {
 
     /** The key of the client's own settings. */
@@ -19,13 +19,14 @@ public final class Settings {
     private static final String GROUP = "group:";
 
     private final String bridge;
-    private final String end;
+    private final String role;
     private final Map<String, Setting> values;
     private final Function<String, RuntimeException> errors;
 
-    Settings(String bridge, EndType type, Map<String, Setting> values, Function<String, RuntimeException> errors) {
+    Settings(
+            String bridge, ConnectorType type, Map<String, Setting> values, Function<String, RuntimeException> errors) {
         this.bridge = bridge;
-        this.end = type instanceof TargetType ? "target" : "source";
+        this.role = type instanceof TargetType ? "target" : "source";
         this.values = values;
         this.errors = errors;
     }
@@ -38,7 +39,7 @@ public final class Settings {
     /** A setting that must be given. */
     public Setting get(String key) {
         return find(key)
-                .orElseThrow(() -> error("The bridge '" + bridge + "' needs '" + key + "' for its " + end + "."));
+                .orElseThrow(() -> error("The bridge '" + bridge + "' needs '" + key + "' for its " + role + "."));
     }
 
     /** A setting that may be left out. */

@@ -1,6 +1,6 @@
 package dev.serai.routes.bridge;
 
-/** The reading end of one bridge. */
+/** Reads records from an external system for one bridge. */
 @FunctionalInterface
 public interface Source {
 

@@ -16,7 +16,10 @@ public record SourceFilter(String attribute, String filter) {
         return filter.contains(quoted(attribute)) && filter.contains(quoted(source));
     }
 
-    /** Whether messages from this source get through. If other attributes count too, those of a named source do. */
+    /**
+     * Whether messages from this source pass the filter. If the filter tests other attributes too, a source passes when
+     * the filter names it.
+     */
     public boolean passes(String source) {
         if (!filter.contains(quoted(attribute))) {
             return true;

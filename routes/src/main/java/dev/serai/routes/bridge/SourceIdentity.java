@@ -3,8 +3,8 @@ package dev.serai.routes.bridge;
 import java.util.Optional;
 
 /**
- * What the settings of one bridge select, for telling a harmless edit from one that would lose or repeat records. It
- * goes by the checkpoints, and connects to nothing. What only the server can tell, a session checks with
+ * Identifies the data that a bridge's settings select, to tell a harmless edit from one that would lose or repeat
+ * records. It uses only the checkpoints, and connects to nothing. What only the server can tell, a session checks with
  * {@link ConfirmedChanges}.
  */
 public interface SourceIdentity {
@@ -17,7 +17,7 @@ public interface SourceIdentity {
         return Optional.empty();
     }
 
-    /** Something selected that another bridge of this type has read and this one has not, in words. */
+    /** Describes selected data that another bridge of this type has read and this bridge has not, if there is any. */
     default Optional<String> readOnlyBy(CheckpointReader other, CheckpointReader own) {
         return Optional.empty();
     }

@@ -7,7 +7,7 @@ import org.apache.camel.CamelContext;
  * client, so it leaves every mention of the client to the {@link Source} that it creates. Its route template is its name
  * and {@code -to-pubsub}.
  */
-public non-sealed interface SourceType extends EndType {
+public non-sealed interface SourceType extends ConnectorType {
 
     /**
      * A library that an application must add.

@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** A request to stop, which ends every pause. */
+/** A request to stop, which threads can wait for. Raising it ends every pause. */
 final class StopSignal {
 
     private final BrokerClock clock;
@@ -24,7 +24,7 @@ final class StopSignal {
         wake();
     }
 
-    /** Has every pause look at its condition again. */
+    /** Makes every paused thread check its condition again. */
     void wake() {
         paused.forEach(LockSupport::unpark);
     }
@@ -41,18 +41,18 @@ final class StopSignal {
         raised.join();
     }
 
-    /** Waits for the signal, or for this to end in any way. */
+    /** Waits until the signal is raised or the other future completes, normally or not. */
     void joinOr(CompletableFuture<?> other) {
         CompletableFuture.anyOf(raised, other).handle((first, failure) -> true).join();
     }
 
-    /** Whether the whole time passed. */
+    /** Waits for this long or until the signal is raised, and returns whether it is still not raised. */
     boolean pause(Duration duration) throws InterruptedException {
         pauseUnless(() -> false, duration);
         return !isRaised();
     }
 
-    /** Also ends once the condition holds. Whoever makes it hold must {@link #wake} this. */
+    /** As {@link #pause}, but it also ends once the condition holds. Whoever makes it hold must call {@link #wake}. */
     void pauseUnless(BooleanSupplier condition, Duration duration) throws InterruptedException {
         long end = clock.elapsedMillis() + duration.toMillis();
         paused.add(Thread.currentThread());

@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * How a bridge in was last started, as JSON in the broker's state. Release 0.1.0 stored none, so a bridge may have
- * checkpoints without it.
+ * The settings with which a bridge in was last started, stored as JSON in the broker's state. The components' names are
+ * the JSON's fields. Release 0.1.0 did not store this, so a bridge may have checkpoints without it.
  *
  * @param type the name of its {@link SourceType}
  * @param source its {@link SourceIdentity#name}
@@ -29,7 +29,7 @@ record StoredBridge(String name, String type, String source, String topic, Strin
 
     /** The bridges of this type that last fed this topic. */
     static Stream<String> namesOf(StateStore state, String type, String topic) {
-        List<StateStore.Entry> all = new StateSlice(state, PREFIX).listAll("");
+        List<StateStore.Entry> all = new PrefixedState(state, PREFIX).listAll("");
         return all.stream()
                 .map(entry -> parse(entry.value()))
                 .filter(stored -> stored.type.equals(type) && stored.topic.equals(topic))

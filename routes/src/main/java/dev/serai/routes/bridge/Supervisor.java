@@ -10,7 +10,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one session of a source after another, while it has the turn, with a backoff after a failure. */
+/**
+ * Runs one session of a bridge after another, with a backoff after each failure. On a cluster, it does so only while
+ * this node leads the bridge.
+ */
 final class Supervisor {
 
     private static final Duration FIRST_BACKOFF = Duration.ofMillis(200);
@@ -20,45 +23,45 @@ final class Supervisor {
     private static final Duration UNTIL_ABANDONED = Duration.ofSeconds(2);
 
     private final Source source;
-    private final Echoes echoes;
-    private final Destination destination;
-    private final Turns turns;
-    private final Monitor monitor;
-    private final Consumer<Commit> route;
+    private final LoopGuard loopGuard;
+    private final BridgeContext context;
+    private final Election election;
+    private final StatusTracker tracker;
+    private final Consumer<BatchCommit> route;
     private final StopSignal stop;
     private final Thread thread;
-    private volatile @Nullable Session current;
+    private volatile @Nullable SourceSession current;
 
     Supervisor(
             Source source,
-            Destination destination,
-            Turns turns,
-            Echoes echoes,
-            Consumer<Commit> route,
+            BridgeContext context,
+            Election election,
+            LoopGuard loopGuard,
+            Consumer<BatchCommit> route,
             Runnable afterStop) {
         this.source = source;
-        this.echoes = echoes;
-        this.destination = destination;
-        this.turns = turns;
-        this.monitor = destination.monitor();
+        this.loopGuard = loopGuard;
+        this.context = context;
+        this.election = election;
+        this.tracker = context.tracker();
         this.route = route;
-        this.stop = new StopSignal(destination.clock());
-        this.thread = destination.newThread("", () -> {
+        this.stop = new StopSignal(context.clock());
+        this.thread = context.newThread("", () -> {
             try {
                 supervise();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             } finally {
-                turns.giveUp();
-                monitor.stopped();
+                election.resign();
+                tracker.stopped();
                 afterStop.run();
             }
         });
     }
 
     void start() {
-        monitor.connecting();
-        new LedgerCounter(destination).start(stop);
+        tracker.connecting();
+        new EntryCounter(context).start(stop);
         thread.start();
     }
 
@@ -69,7 +72,7 @@ final class Supervisor {
     }
 
     private void stopSession() {
-        Session session = current;
+        SourceSession session = current;
         if (session != null) {
             session.stop();
         }
@@ -78,46 +81,46 @@ final class Supervisor {
     private void supervise() throws InterruptedException {
         Duration backoff = FIRST_BACKOFF;
         do {
-            long began = destination.clock().elapsedMillis();
-            long published = monitor.status().published();
+            long began = context.clock().elapsedMillis();
+            long published = tracker.status().published();
             Throwable failure = attempt();
             if (stop.isRaised()) {
                 return;
             }
-            if (failure == null && !turns.isHeld()) {
+            if (failure == null && !election.isLeader()) {
                 continue;
             }
-            monitor.down(failure != null ? failure : new IllegalStateException("The source stopped reading."));
-            boolean worked = monitor.status().published() > published
-                    || destination.clock().elapsedMillis() - began > LONGEST_BACKOFF.toMillis();
+            tracker.down(failure != null ? failure : new IllegalStateException("The source stopped reading."));
+            boolean worked = tracker.status().published() > published
+                    || context.clock().elapsedMillis() - began > LONGEST_BACKOFF.toMillis();
             if (worked) {
                 backoff = FIRST_BACKOFF;
             }
             // Many bridges lose one source at the same moment, and should not all come back at the same moment.
             long millis = backoff.toMillis();
             backoff = Duration.ofMillis(Math.min(2 * millis, LONGEST_BACKOFF.toMillis()));
-            turns.backOff(stop, Duration.ofMillis(ThreadLocalRandom.current().nextLong(millis / 2, millis + 1)));
+            election.backOff(stop, Duration.ofMillis(ThreadLocalRandom.current().nextLong(millis / 2, millis + 1)));
         } while (!stop.isRaised());
     }
 
     private @Nullable Throwable attempt() throws InterruptedException {
-        Optional<StateStore> turn;
+        Optional<StateStore> termState;
         try {
-            turn = turns.await(stop, this::stopSession);
-            if (turn.isEmpty()) {
+            termState = election.awaitLeadership(stop, this::stopSession);
+            if (termState.isEmpty()) {
                 return null;
             }
             awaitSubscription();
         } catch (RuntimeException e) {
             return e;
         }
-        Session session = new Session(destination.through(turn.get()), echoes, route);
+        SourceSession session = new SourceSession(context.withState(termState.get()), loopGuard, route);
         current = session;
-        if (stop.isRaised() || !turns.isHeld()) {
+        if (stop.isRaised() || !election.isLeader()) {
             return null;
         }
-        // On a thread of its own, a client that ignores interrupts cannot hold up a stop.
-        Thread reader = destination.newThread("-reader", () -> {
+        // The source has its own thread, so that a client that ignores interrupts cannot hold up a stop.
+        Thread reader = context.newThread("-reader", () -> {
             try {
                 source.read(session);
                 session.stop();
@@ -132,10 +135,13 @@ final class Supervisor {
         reader.join(UNTIL_ABANDONED.toMillis());
         session.close();
         Throwable failure = session.failure();
-        return turns.isHeld() || isBrokerFault(failure) ? failure : null;
+        return election.isLeader() || isBrokerFault(failure) ? failure : null;
     }
 
-    /** A source may throw as it is stopped, and a turn that is over aborts its writes. Neither is an outage. */
+    /**
+     * Whether the broker itself has failed. A source may throw as it is stopped, and a term that has ended aborts its
+     * writes, but neither is an outage.
+     */
     private static boolean isBrokerFault(@Nullable Throwable failure) {
         return failure != null
                 && Throwables.getCausalChain(failure).stream()
@@ -143,12 +149,12 @@ final class Supervisor {
     }
 
     private void awaitSubscription() throws InterruptedException {
-        if (destination.topic().equals(Destination.NO_TOPIC) || destination.keepsMessages()) {
+        if (context.topic().equals(BridgeContext.NO_TOPIC) || context.keepsMessages()) {
             return;
         }
         do {
-            monitor.waiting(destination.topic());
-        } while (stop.pause(SUBSCRIPTION_POLL) && turns.isHeld() && !destination.keepsMessages());
-        monitor.connecting();
+            tracker.waiting(context.topic());
+        } while (stop.pause(SUBSCRIPTION_POLL) && election.isLeader() && !context.keepsMessages());
+        tracker.connecting();
     }
 }

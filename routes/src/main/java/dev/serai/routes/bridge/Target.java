@@ -3,16 +3,16 @@ package dev.serai.routes.bridge;
 import java.util.List;
 import java.util.Optional;
 
-/** The writing end of one bridge. */
+/** Writes a subscription's messages to an external system for one bridge. */
 public interface Target {
 
     /** A connection, which one thread uses for one session. */
     interface Sender extends AutoCloseable {
 
         /**
-         * Sends messages, and settles each {@link Parcel} whose fate it learns. It may leave some unsettled, and is then
-         * given those again, so it should return within a few minutes. It never lets a message reach the target before
-         * an earlier one of its key that it leaves unsettled.
+         * Sends messages, and settles each {@link Parcel} whose outcome it learns. It may leave some unsettled, and is
+         * then given those again, so it should return within a few minutes. It never lets a message reach the target
+         * before an earlier one of its key that it leaves unsettled.
          *
          * <p>To throw is the way to report an outage. What was settled stays settled, and the rest goes to a new sender
          * after a backoff. A stop interrupts it as it does a {@link Source}.

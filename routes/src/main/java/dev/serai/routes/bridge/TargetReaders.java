@@ -17,15 +17,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The bridges in that read the target of a bridge out into the same topic, which makes that a {@link WayBack}. One that
- * gives the same address is known by its settings. Any other is known by its checkpoints, which hold the server's own
- * ids. One session at a time uses this.
+ * Finds the bridges in that read a bridge out's target into the same topic. If there is one, the bridge out is a
+ * {@link WayBack}. A bridge in that gives the same address is recognised by its settings. Any other is recognised by
+ * its checkpoints, which hold the server's own ids. One session at a time uses this class.
  */
 final class TargetReaders {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
 
-    /** How long an answer from the store stands. On a cluster, each look is a call to Kafka. */
+    /** How long an answer from the broker's state is reused. On a cluster, each read is a call to Kafka. */
     private static final Duration TRUSTED = Duration.ofSeconds(5);
 
     private final Bridge bridge;
@@ -39,7 +39,10 @@ final class TargetReaders {
     /** By bridge, whether its checkpoints are of the target. One whose checkpoints do not tell is absent. */
     private final Map<String, Boolean> recognised = new HashMap<>();
 
-    /** By the source of a message, the reader that was found when one came. A new source may mean a new reader. */
+    /**
+     * For each topic or stream that messages have come from, the reader that was found then. A new source may mean a
+     * new reader.
+     */
     private final Map<String, Optional<String>> readerFor = new HashMap<>();
 
     private final Set<String> logged = new HashSet<>();
@@ -55,17 +58,19 @@ final class TargetReaders {
         this.wayBack = bridge.definition().asWayBack(target, subscription.getFilter());
     }
 
-    /** Those in this context that are known to be readers, always in the same order. */
-    List<Echoes> known() {
+    /** The loop guards of the bridges in this context that are known to read the target, always in the same order. */
+    List<LoopGuard> known() {
         return inContext(false);
     }
 
     /** As {@link #known}, with those that have yet to reach their source and may turn out to be readers. */
-    List<Echoes> possible() {
+    List<LoopGuard> possible() {
         return inContext(true);
     }
 
-    /** Looks at the checkpoints of those that name the target under another address, unless it has just done so. */
+    /**
+     * Reads the checkpoints of the bridges in that name the target under another address, unless it has just done so.
+     */
     void refresh(Target.Sender sender) {
         long now = bridge.clock().elapsedMillis();
         if (now < trustedUntil) {
@@ -93,9 +98,12 @@ final class TargetReaders {
         }
     }
 
-    /** It need not run here: it may be on another node, or have been removed while its records are still waiting. */
+    /**
+     * The name of a bridge in that reads the target. It need not run here: it may be on another node, or have been
+     * removed while its records are still waiting.
+     */
     private Optional<String> findReader(Target.Sender sender) {
-        List<BridgeDefinition> declared = bridge.definition().neighbours(host.camel());
+        List<BridgeDefinition> declared = bridge.definition().declaredBridges(host.camel());
         List<BridgeDefinition> naming =
                 declared.stream().filter(this::namesTarget).toList();
         Stream<String> elsewhere = StoredBridge.namesOf(state, type, topic)
@@ -113,18 +121,18 @@ final class TargetReaders {
                         .findFirst());
     }
 
-    private List<Echoes> inContext(boolean ifUnknown) {
-        List<Echoes> readers = new ArrayList<>();
+    private List<LoopGuard> inContext(boolean ifUnknown) {
+        List<LoopGuard> readers = new ArrayList<>();
         for (Bridge other : Bridge.all(host.camel())) {
             BridgeDefinition definition = other.definition();
             if (other.direction() instanceof Direction.In in
                     && namesTarget(definition)
                     && (target.isReadBy(definition.settings())
                             || recognised.getOrDefault(definition.name(), ifUnknown))) {
-                readers.add(in.echoes(other, host));
+                readers.add(in.loopGuard(other, host));
             }
         }
-        readers.sort(Comparator.comparing(echoes -> echoes.destination().bridge()));
+        readers.sort(Comparator.comparing(loopGuard -> loopGuard.context().bridge()));
         return readers;
     }
 
@@ -135,7 +143,7 @@ final class TargetReaders {
     }
 
     private Optional<Boolean> askCheckpoints(String in, Target.Sender sender) {
-        return sender.isReadBy(StateSlice.checkpointsOf(state, in, type));
+        return sender.isReadBy(PrefixedState.checkpointsOf(state, in, type));
     }
 
     private IllegalStateException undecided(String in) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A system that bridges can write to, found by {@link java.util.ServiceLoader}. It shares its name with the
  * {@link SourceType} that reads the same system, and tells the bridge how its own records look when that one reads them.
  */
-public non-sealed interface TargetType extends EndType {
+public non-sealed interface TargetType extends ConnectorType {
 
     /** The id of its route template. */
     default String template() {

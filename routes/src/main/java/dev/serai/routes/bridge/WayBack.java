@@ -4,8 +4,9 @@ import com.google.pubsub.v1.PubsubMessage;
 import java.util.Optional;
 
 /**
- * What a bridge out sends when a bridge in reads its target into the same topic. Records of other Kafka topics or
- * Kinesis streams do not belong in the target, unless the subscription's filter asks for them by name.
+ * The rule for what a <em>way back</em> sends. That is a bridge out whose target a bridge in reads into the same topic.
+ * Records of other Kafka topics or Kinesis streams do not belong in its target, unless the subscription's filter asks
+ * for them by name.
  *
  * @param target the name of the topic or stream that it writes to
  */

@@ -5,7 +5,7 @@ import java.math.RoundingMode;
 import java.util.List;
 
 /**
- * A month on one service.
+ * The bill for one month of a workload on one service.
  *
  * @param prices where its prices are from, and their date
  * @param workings how the billed quantities follow from the workload
@@ -23,7 +23,8 @@ public record Bill(String service, String prices, List<String> workings, List<Ch
 
         static Charge of(BigDecimal quantity, String unit, BigDecimal price) {
             return new Charge(
-                    Figures.number(quantity) + " " + unit + " x " + Figures.dollars(price), quantity.multiply(price));
+                    NumberText.number(quantity) + " " + unit + " x " + NumberText.dollars(price),
+                    quantity.multiply(price));
         }
     }
 

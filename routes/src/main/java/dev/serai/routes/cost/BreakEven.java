@@ -18,7 +18,7 @@ public record BreakEven(String service, boolean pubsubFirst, List<BigDecimal> by
 
     private static final double HIGHEST = 1e11;
 
-    /** A lead that changes hands twice within one step goes unseen. */
+    /** The factor between the throughputs that are tried. Two break-even points within one step go unseen. */
     private static final double STEP = 1.1;
 
     private static final int HALVINGS = 16;
@@ -29,17 +29,17 @@ public record BreakEven(String service, boolean pubsubFirst, List<BigDecimal> by
     }
 
     static BreakEven between(Tariff pubsub, Tariff other, Workload workload) {
-        DoublePredicate pubsubLeads = rate -> {
+        DoublePredicate pubsubIsCheaper = rate -> {
             Workload scaled = workload.at(BigDecimal.valueOf(rate));
             return pubsub.bill(scaled).total().compareTo(other.bill(scaled).total()) <= 0;
         };
         List<BigDecimal> crossings = new ArrayList<>();
-        boolean first = pubsubLeads.test(1);
-        boolean leads = first;
+        boolean first = pubsubIsCheaper.test(1);
+        boolean cheaper = first;
         for (double rate = 1; rate < HIGHEST; rate *= STEP) {
-            if (pubsubLeads.test(rate * STEP) != leads) {
-                crossings.add(bisect(leads ? pubsubLeads : pubsubLeads.negate(), rate, rate * STEP));
-                leads = !leads;
+            if (pubsubIsCheaper.test(rate * STEP) != cheaper) {
+                crossings.add(bisect(cheaper ? pubsubIsCheaper : pubsubIsCheaper.negate(), rate, rate * STEP));
+                cheaper = !cheaper;
             }
         }
         return new BreakEven(other.bill(workload).service(), first, crossings);
@@ -49,13 +49,13 @@ public record BreakEven(String service, boolean pubsubFirst, List<BigDecimal> by
     public String sentence() {
         String low = pubsubFirst ? "Pub/Sub" : service;
         if (bytesPerSecond.isEmpty()) {
-            return low + " is cheaper at every throughput up to " + Figures.rate(BigDecimal.valueOf(HIGHEST)) + ".";
+            return low + " is cheaper at every throughput up to " + NumberText.rate(BigDecimal.valueOf(HIGHEST)) + ".";
         }
         String high = pubsubFirst == (bytesPerSecond.size() % 2 == 0) ? "Pub/Sub" : service;
-        String start = low + " is cheaper below " + Figures.rate(bytesPerSecond.get(0)) + ", and " + high + " above";
+        String start = low + " is cheaper below " + NumberText.rate(bytesPerSecond.get(0)) + ", and " + high + " above";
         return bytesPerSecond.size() == 1
                 ? start + "."
-                : start + " " + Figures.rate(bytesPerSecond.get(bytesPerSecond.size() - 1))
+                : start + " " + NumberText.rate(bytesPerSecond.get(bytesPerSecond.size() - 1))
                         + "; in between, they change places.";
     }
 

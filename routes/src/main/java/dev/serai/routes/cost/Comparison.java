@@ -13,7 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * One workload's month on each service of a price sheet.
+ * Compares what one month of a workload costs on each service of a price sheet.
  *
  * <pre>
  * Comparison.of(Workload.of(1e6, 1_000, 1), PriceSheet.bundled(PriceSheet.NEWEST)).text()
@@ -33,7 +33,7 @@ public record Comparison(Workload workload, List<Bill> bills, List<BreakEven> br
         breakEvens = List.copyOf(breakEvens);
     }
 
-    /** Works it out. */
+    /** Works out the bills and the break-even points. */
     public static Comparison of(Workload workload, PriceSheet prices) {
         List<Bill> bills = new ArrayList<>(List.of(prices.pubsub().bill(workload)));
         List<BreakEven> breakEvens = new ArrayList<>();
@@ -52,9 +52,9 @@ public record Comparison(Workload workload, List<Bill> bills, List<BreakEven> br
     /** Every bill with its arithmetic, and then how they compare. */
     public String text() {
         List<String> lines = new ArrayList<>();
-        lines.add(Amounts.count(workload.days(), "day") + " at " + Figures.rate(workload.bytesPerSecond()) + ": "
-                + Figures.number(workload.messagesPerSecond()) + " messages/s of "
-                + Figures.size(workload.messageBytes())
+        lines.add(Amounts.count(workload.days(), "day") + " at " + NumberText.rate(workload.bytesPerSecond()) + ": "
+                + NumberText.number(workload.messagesPerSecond()) + " messages/s of "
+                + NumberText.size(workload.messageBytes())
                 + ", " + workload.batchSize() + " to a request, "
                 + Amounts.count(workload.subscriptions(), "subscription"));
         for (Bill bill : bills) {
@@ -67,7 +67,7 @@ public record Comparison(Workload workload, List<Bill> bills, List<BreakEven> br
         }
         lines.add("");
         lines.add("Cheapest: " + cheapest().service() + ", at "
-                + Figures.dollars(cheapest().total()) + ". No total has taxes or discounts.");
+                + NumberText.dollars(cheapest().total()) + ". No total has taxes or discounts.");
         for (int index = 0; index < breakEvens.size(); index++) {
             lines.add(ratio(bills.get(0), bills.get(index + 1)));
             lines.add("  Break-even: " + breakEvens.get(index).sentence());
@@ -93,7 +93,7 @@ public record Comparison(Workload workload, List<Bill> bills, List<BreakEven> br
 
     private static String row(String arithmetic, BigDecimal amount) {
         return "  " + Strings.padEnd(arithmetic, ARITHMETIC_WIDTH, ' ')
-                + Strings.padStart(" " + Figures.dollars(amount), AMOUNT_WIDTH, ' ');
+                + Strings.padStart(" " + NumberText.dollars(amount), AMOUNT_WIDTH, ' ');
     }
 
     private static String ratio(Bill one, Bill other) {
@@ -101,16 +101,17 @@ public record Comparison(Workload workload, List<Bill> bills, List<BreakEven> br
         if (order == 0) {
             return one.service() + " and " + other.service() + " cost the same.";
         }
-        Bill dear = order > 0 ? one : other;
+        Bill expensive = order > 0 ? one : other;
         Bill cheap = order > 0 ? other : one;
-        BigDecimal difference = dear.total().subtract(cheap.total());
+        BigDecimal difference = expensive.total().subtract(cheap.total());
         // "1.0 times as much" would say nothing, and nothing is a multiple of free.
         if (cheap.total().signum() == 0 || difference.scaleByPowerOfTen(1).compareTo(cheap.total()) < 0) {
-            return dear.service() + " costs " + Figures.dollars(difference) + " more than " + cheap.service() + ".";
+            return expensive.service() + " costs " + NumberText.dollars(difference) + " more than " + cheap.service()
+                    + ".";
         }
-        int decimals = dear.total().compareTo(cheap.total().scaleByPowerOfTen(1)) < 0 ? 1 : 0;
-        return dear.service() + " costs "
-                + Figures.number(dear.total().divide(cheap.total(), decimals, RoundingMode.HALF_UP))
+        int decimals = expensive.total().compareTo(cheap.total().scaleByPowerOfTen(1)) < 0 ? 1 : 0;
+        return expensive.service() + " costs "
+                + NumberText.number(expensive.total().divide(cheap.total(), decimals, RoundingMode.HALF_UP))
                 + " times as much as "
                 + cheap.service() + ".";
     }

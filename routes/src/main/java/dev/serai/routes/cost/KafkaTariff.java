@@ -7,7 +7,7 @@ import dev.serai.routes.cost.Bill.Charge;
 import java.math.BigDecimal;
 import java.util.List;
 
-/** A cluster of one's own costs the same, whatever it carries. */
+/** The price of a self-run Kafka cluster, which is the same whatever it carries. */
 record KafkaTariff(BigDecimal nodeHour, int nodes) implements Tariff {
 
     KafkaTariff {

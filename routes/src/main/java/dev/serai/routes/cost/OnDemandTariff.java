@@ -9,29 +9,35 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Kinesis on demand bills the bytes in and out, with either a price for the stream or a minimum throughput. */
+/**
+ * The prices of Kinesis on demand, which bills the bytes in and out, with either a price for the stream or a minimum
+ * throughput.
+ */
 final class OnDemandTariff implements Tariff {
 
     static final List<String> KEYS = List.of("per", "in", "out", "streamHour", "recordRounding", "minimumThroughput");
 
     private final String service;
     private final String provenance;
-    private final Section.Unit unit;
+    private final PriceSection.Unit unit;
     private final BigDecimal in;
     private final BigDecimal out;
     private final BigDecimal minimum;
     private final @Nullable BigDecimal streamHour;
     private final @Nullable BigDecimal rounding;
 
-    OnDemandTariff(String service, Section section) {
+    OnDemandTariff(String service, PriceSection section) {
         this.service = service;
         provenance = section.provenance();
         unit = section.unit("per");
-        in = Section.price(section.get("in"));
-        out = Section.price(section.get("out"));
-        minimum = section.find("minimumThroughput").map(Section::positiveRate).orElse(ZERO);
-        streamHour = section.find("streamHour").map(Section::price).orElse(null);
-        rounding = section.find("recordRounding").map(Section::positiveSize).orElse(null);
+        in = PriceSection.price(section.get("in"));
+        out = PriceSection.price(section.get("out"));
+        minimum = section.find("minimumThroughput")
+                .map(PriceSection::positiveRate)
+                .orElse(ZERO);
+        streamHour = section.find("streamHour").map(PriceSection::price).orElse(null);
+        rounding =
+                section.find("recordRounding").map(PriceSection::positiveSize).orElse(null);
     }
 
     @Override
@@ -41,13 +47,13 @@ final class OnDemandTariff implements Tariff {
                 ? workload.messageBytes()
                 : workload.messageBytes().divide(rounding, 0, CEILING).multiply(rounding);
         if (record.compareTo(workload.messageBytes()) > 0) {
-            workings.add("A record of " + Figures.size(workload.messageBytes()) + " is billed as "
-                    + Figures.size(record) + " on the way in");
+            workings.add("A record of " + NumberText.size(workload.messageBytes()) + " is billed as "
+                    + NumberText.size(record) + " on the way in");
         }
         BigDecimal written = workload.messagesPerSecond().multiply(record);
         BigDecimal read = workload.readBytesPerSecond();
         if (written.min(read).compareTo(minimum) < 0) {
-            workings.add("At least " + Figures.rate(minimum) + " is billed each way");
+            workings.add("At least " + NumberText.rate(minimum) + " is billed each way");
         }
         List<Charge> charges = new ArrayList<>();
         if (streamHour != null) {

@@ -101,13 +101,13 @@ public final class PriceSheet {
 
     private record Layers(Map<String, YamlNode> own, Map<String, YamlNode> base) {
 
-        Optional<Tariff> read(String service, List<String> keys, Function<Section, Tariff> tariff) {
+        Optional<Tariff> read(String service, List<String> keys, Function<PriceSection, Tariff> tariff) {
             YamlNode top = own.get(service);
             YamlNode below = base.get(service);
             if (top != null) {
-                return Optional.of(tariff.apply(new Section(top, below, keys)));
+                return Optional.of(tariff.apply(new PriceSection(top, below, keys)));
             }
-            return Optional.ofNullable(below).map(node -> tariff.apply(new Section(node, null, keys)));
+            return Optional.ofNullable(below).map(node -> tariff.apply(new PriceSection(node, null, keys)));
         }
     }
 

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Pub/Sub bills the bytes that are published, and again those delivered to each subscription. */
+/** The prices of Pub/Sub, which bills the bytes that are published, and again those delivered to each subscription. */
 final class PubsubTariff implements Tariff {
 
     static final List<String> KEYS = List.of("per", "tiers", "free", "minimumRequest");
@@ -20,18 +20,18 @@ final class PubsubTariff implements Tariff {
     private record Tier(BigDecimal price, @Nullable BigDecimal bytes) {}
 
     private final String provenance;
-    private final Section.Unit unit;
+    private final PriceSection.Unit unit;
     private final List<Tier> tiers = new ArrayList<>();
     private final BigDecimal free;
     private final String freeAsWritten;
     private final BigDecimal minimumRequest;
 
-    PubsubTariff(Section section) {
+    PubsubTariff(PriceSection section) {
         provenance = section.provenance();
         unit = section.unit("per");
-        free = section.find("free").map(Section::size).orElse(ZERO);
+        free = section.find("free").map(PriceSection::size).orElse(ZERO);
         freeAsWritten = section.find("free").map(YamlNode::publicText).orElse("");
-        minimumRequest = section.find("minimumRequest").map(Section::size).orElse(ZERO);
+        minimumRequest = section.find("minimumRequest").map(PriceSection::size).orElse(ZERO);
         List<YamlNode> items = section.get("tiers").items();
         if (items.isEmpty()) {
             throw section.get("tiers").error("'tiers' needs at least one, such as [{price: 40}].");
@@ -43,7 +43,7 @@ final class PubsubTariff implements Tariff {
             if (price == null || (size == null) != (tiers.size() == items.size() - 1)) {
                 throw item.error("Each tier needs a 'price', and all but the last a size in 'for', such as 50TB.");
             }
-            tiers.add(new Tier(Section.price(price), size == null ? null : Section.positiveSize(size)));
+            tiers.add(new Tier(PriceSection.price(price), size == null ? null : PriceSection.positiveSize(size)));
         }
     }
 
@@ -56,7 +56,7 @@ final class PubsubTariff implements Tariff {
 
         List<String> workings = new ArrayList<>();
         if (request.compareTo(minimumRequest) < 0) {
-            workings.add("A request of " + Figures.size(request) + " is billed as " + Figures.size(minimumRequest)
+            workings.add("A request of " + NumberText.size(request) + " is billed as " + NumberText.size(minimumRequest)
                     + ", so larger batches would cost less");
         }
         workings.add(unit.show(published) + " published + " + workload.subscriptions() + " x " + unit.show(published)

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Provisioned Kinesis bills whole shards by the hour, and each record in whole PUT units. */
+/** The prices of provisioned Kinesis, which bills whole shards by the hour, and each record in whole PUT units. */
 final class ShardTariff implements Tariff {
 
     static final List<String> KEYS =
@@ -31,14 +31,14 @@ final class ShardTariff implements Tariff {
     private final BigDecimal records;
     private final @Nullable Puts puts;
 
-    ShardTariff(Section section) {
+    ShardTariff(PriceSection section) {
         provenance = section.provenance();
-        shardHour = Section.price(section.get("shardHour"));
-        in = Section.positiveRate(section.get("shardIn"));
-        out = Section.positiveRate(section.get("shardOut"));
-        records = Section.positiveCount(section.get("shardRecords"));
+        shardHour = PriceSection.price(section.get("shardHour"));
+        in = PriceSection.positiveRate(section.get("shardIn"));
+        out = PriceSection.positiveRate(section.get("shardOut"));
+        records = PriceSection.positiveCount(section.get("shardRecords"));
         puts = section.find("millionPutUnits")
-                .map(price -> new Puts(Section.price(price), Section.positiveSize(section.get("putUnit"))))
+                .map(price -> new Puts(PriceSection.price(price), PriceSection.positiveSize(section.get("putUnit"))))
                 .orElse(null);
     }
 
@@ -50,9 +50,10 @@ final class ShardTariff implements Tariff {
         BigDecimal shards = forWrites.max(forRecords).max(forReads).max(ONE);
 
         List<String> workings = new ArrayList<>();
-        workings.add("Shards: " + Figures.number(forWrites) + " for writing at " + Figures.rate(in) + ", "
-                + Figures.number(forRecords) + " for " + Figures.number(records) + " records/s, "
-                + Figures.number(forReads) + " for reading at " + Figures.rate(out) + "; so " + Figures.number(shards)
+        workings.add("Shards: " + NumberText.number(forWrites) + " for writing at " + NumberText.rate(in) + ", "
+                + NumberText.number(forRecords) + " for " + NumberText.number(records) + " records/s, "
+                + NumberText.number(forReads) + " for reading at " + NumberText.rate(out) + "; so "
+                + NumberText.number(shards)
                 + ", for " + workload.hours() + " hours");
         List<Charge> charges = new ArrayList<>();
         charges.add(Charge.of(shards.multiply(workload.hours()), "shard hours", shardHour));
@@ -61,7 +62,7 @@ final class ShardTariff implements Tariff {
             leftOut.add(0, "PUT units, for which this sheet has no price");
         } else {
             BigDecimal each = workload.messageBytes().divide(puts.unitBytes(), 0, CEILING);
-            workings.add("PUT units of " + Figures.size(puts.unitBytes()) + ": " + Figures.number(each)
+            workings.add("PUT units of " + NumberText.size(puts.unitBytes()) + ": " + NumberText.number(each)
                     + " for each record");
             charges.add(Charge.of(
                     workload.messages().multiply(each).movePointLeft(6), "million PUT units", puts.pricePerMillion()));

@@ -8,7 +8,7 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 
-/** A place that holds objects, which is only ever read. */
+/** Read-only access to a Cloud Storage bucket, or to a local folder that is used as one. */
 interface Bucket {
 
     /** The order of listings and of stored keys: that of the names' UTF-8 bytes. */
@@ -20,7 +20,10 @@ interface Bucket {
 
         String name();
 
-        /** Its versions, oldest first, given those last stored. While it is in flux, they are those last stored. */
+        /**
+         * Its versions, oldest first, given those last stored. While the object is changing, it returns those last
+         * stored.
+         */
         List<ObjectVersion> versions(List<ObjectVersion> known) throws IOException;
     }
 

@@ -19,8 +19,9 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session on a bucket: merges each listing with the stored one, a page of either at a time. An object's
- * notifications and its stored entry share a batch, so a session may end anywhere.
+ * One session of a bridge that lists a bucket. It compares each listing with the stored one, a page of either at a
+ * time, and publishes the differences. An object's notifications and its stored entry share a batch, so a session may
+ * end anywhere.
  */
 final class BucketWatcher {
 
@@ -174,7 +175,7 @@ final class BucketWatcher {
         }
     }
 
-    /** Ends the work on one object, and returns whether to go on. A long listing reports its finds as it goes. */
+    /** Ends the work on one object, and returns whether to go on. A long listing publishes its changes as it goes. */
     private boolean step() throws InterruptedException {
         if (batch.isFull() || intake.clock().elapsedMillis() - progressShown > PROGRESS_MILLIS) {
             submit();

@@ -112,7 +112,7 @@ final class CloudBucket implements Bucket {
         return Channels.newInputStream(storage.reader(id));
     }
 
-    /** The client has no public way back to the JSON that it was sent. */
+    /** Rebuilds the object's JSON, since the client gives no access to the JSON that it received. */
     private ObjectVersion version(BlobInfo blob) {
         JsonObject json =
                 ObjectVersion.resource(bucket, blob.getName(), blob.getGeneration(), blob.getMetageneration());

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A local folder that stands in for an unversioned bucket. */
+/** A local folder that is used as an unversioned bucket. */
 final class FolderBucket implements Bucket {
 
     private static final Logger LOG = LoggerFactory.getLogger(FolderBucket.class);
@@ -41,28 +41,29 @@ final class FolderBucket implements Bucket {
     /**
      * What is remembered of a file, so that it is read only when it has changed.
      *
-     * @param home the folder and the disk in which it was last seen
+     * @param location the folder and the disk in which it was last seen
      */
-    private record Note(String home, String modified, String changed) {
+    private record FileNote(String location, String modified, String changed) {
 
-        static Note of(ObjectVersion version) {
+        static FileNote of(ObjectVersion version) {
             List<String> parts = Splitter.on(' ').splitToList(version.note());
-            return new Note(parts.get(0), parts.get(1), parts.get(2));
+            return new FileNote(parts.get(0), parts.get(1), parts.get(2));
         }
 
         String text() {
-            return home + " " + modified + " " + changed;
+            return location + " " + modified + " " + changed;
         }
     }
 
-    /** As far as a name leads without crossing a link: the last directory on its way, and its file if it has one. */
-    private record Trail(FileState directory, @Nullable Path file) {}
+    /** How far a name leads without crossing a link: the last directory on its path, and its file if it has one. */
+    private record ResolvedName(
+            FileState directory, @Nullable Path file) {}
 
     private final String bucket;
     private final Path folder;
     private final Duration settleTime;
 
-    /** Each listing would repeat them. */
+    /** The warnings that were logged, which each listing would otherwise repeat. */
     private final Set<String> warned = Collections.newSetFromMap(CacheBuilder.newBuilder()
             .maximumSize(10_000)
             .<String, Boolean>build()
@@ -90,7 +91,7 @@ final class FolderBucket implements Bucket {
 
     @Override
     public String id() {
-        // Not the path, or moving the project would report every file again.
+        // The id leaves out the path, or moving the project would report every file again.
         return "folder:" + bucket.replace(" ", "%20");
     }
 
@@ -115,7 +116,7 @@ final class FolderBucket implements Bucket {
                     }
                     return file.changed().isAfter(settled)
                             ? known
-                            : describe(name, path, file, home(rootState, file), known);
+                            : describe(name, path, file, location(rootState, file), known);
                 } catch (NoSuchFileException e) {
                     return known;
                 } catch (AccessDeniedException e) {
@@ -130,22 +131,22 @@ final class FolderBucket implements Bucket {
     @Override
     public boolean isGone(String name, List<ObjectVersion> known) throws IOException {
         Path root = root();
-        Trail trail;
+        ResolvedName resolved;
         try {
-            trail = follow(root, name);
+            resolved = follow(root, name);
         } catch (AccessDeniedException e) {
             return false;
         }
-        if (trail.file() != null) {
+        if (resolved.file() != null) {
             return false;
         }
-        boolean sameHome = home(FileState.of(root), trail.directory())
-                .equals(Note.of(known.get(0)).home());
-        if (!sameHome) {
+        boolean sameLocation = location(FileState.of(root), resolved.directory())
+                .equals(FileNote.of(known.get(0)).location());
+        if (!sameLocation) {
             warn("Files are missing from " + folder + ", which is not the folder or disk that they were seen in."
                     + " They are not reported as deleted. Is the disk mounted?");
         }
-        return sameHome;
+        return sameLocation;
     }
 
     /** Opens the file as it is now, since a folder keeps no generations. */
@@ -165,11 +166,11 @@ final class FolderBucket implements Bucket {
         return folder.toRealPath();
     }
 
-    private static String home(FileState root, FileState within) {
+    private static String location(FileState root, FileState within) {
         return root.identity() + "@" + within.device();
     }
 
-    private static Trail follow(Path root, String name) throws IOException {
+    private static ResolvedName follow(Path root, String name) throws IOException {
         Path path = root;
         FileState state = FileState.of(root);
         FileState directory = state;
@@ -177,27 +178,28 @@ final class FolderBucket implements Bucket {
             Path next = path.resolve(Utf8Paths.of(step));
             // The ignored names include "." and "..". On Windows a step could also hold a backslash or a drive.
             if (!state.isDirectory() || FolderWalk.isIgnored(step) || !path.equals(next.getParent())) {
-                return new Trail(directory, null);
+                return new ResolvedName(directory, null);
             }
             directory = state;
             path = next;
             try {
                 state = FileState.of(path);
             } catch (NoSuchFileException e) {
-                return new Trail(directory, null);
+                return new ResolvedName(directory, null);
             }
         }
-        return new Trail(directory, state.isFile() ? path : null);
+        return new ResolvedName(directory, state.isFile() ? path : null);
     }
 
-    private List<ObjectVersion> describe(String name, Path path, FileState file, String home, List<ObjectVersion> known)
-            throws IOException {
-        Note note = new Note(home, file.modified().toString(), file.changed().toString());
+    private List<ObjectVersion> describe(
+            String name, Path path, FileState file, String location, List<ObjectVersion> known) throws IOException {
+        FileNote note = new FileNote(
+                location, file.modified().toString(), file.changed().toString());
         ObjectVersion old = known.isEmpty() ? null : known.get(0);
-        boolean alike = old != null
-                && Note.of(old).modified().equals(note.modified())
+        boolean sameTimeAndSize = old != null
+                && FileNote.of(old).modified().equals(note.modified())
                 && old.text("size").equals(Long.toString(file.size()));
-        if (old != null && alike && Note.of(old).changed().equals(note.changed())) {
+        if (old != null && sameTimeAndSize && FileNote.of(old).changed().equals(note.changed())) {
             return List.of(new ObjectVersion(old.resource(), note.text()));
         }
         // As in Cloud Storage, a generation is a time in microseconds.
@@ -208,7 +210,7 @@ final class FolderBucket implements Bucket {
             return known;
         }
         // A new owner, mode or disk does not make a new object.
-        boolean same = old != null && alike && old.text("md5Hash").equals(read.text("md5Hash"));
+        boolean same = old != null && sameTimeAndSize && old.text("md5Hash").equals(read.text("md5Hash"));
         return List.of(old != null && same ? new ObjectVersion(old.resource(), note.text()) : read);
     }
 

@@ -8,9 +8,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The bucket and the prefix that a bridge watches.
+ * Identifies a Cloud Storage source by the bucket and the prefix that it watches.
  *
- * @param lists whether it lists the bucket. If not, the backlog of a subscription is its place, under any name.
+ * @param lists whether it lists the bucket. If it reads a subscription instead, the backlog is its position, whatever
+ *     the bridge's name.
  */
 record GcsIdentity(String bucketId, GcsSettings settings, boolean lists) implements SourceIdentity {
 

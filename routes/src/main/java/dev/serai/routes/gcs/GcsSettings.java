@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Which changes to report, and how often to look for them. */
+/** The checked settings of a bridge from Cloud Storage: which changes to report, and how often to look for them. */
 record GcsSettings(String prefix, Set<Notification.Type> eventTypes, StartFrom startFrom, Duration pollInterval) {
 
     static GcsSettings read(Settings settings) {

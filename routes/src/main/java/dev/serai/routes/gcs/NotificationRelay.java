@@ -9,7 +9,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Intake;
-import dev.serai.routes.pubsub.Arrival;
+import dev.serai.routes.pubsub.DeliveredMessage;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -28,15 +28,15 @@ final class NotificationRelay {
     private static final int SWEPT_AT_ONCE = 1_000;
     private static final long SWEEP_INTERVAL_MILLIS = 60_000;
 
-    /** As long as a subscription keeps a message by default. */
-    private static final Duration MEMORY = Duration.ofDays(7);
+    /** How long an event is remembered, which is as long as a subscription keeps a message by default. */
+    private static final Duration REMEMBERED_FOR = Duration.ofDays(7);
 
     private final String bucket;
     private final GcsSettings settings;
     private final Intake intake;
     private long nextSweep = Long.MIN_VALUE;
 
-    /** Saves each sweep from stepping over the deletions of the earlier ones. */
+    /** The last expiry key that was deleted. A sweep starts after it, so that it does not walk over deleted keys. */
     private String swept = "";
 
     NotificationRelay(String bucket, GcsSettings settings, Intake intake) {
@@ -45,26 +45,26 @@ final class NotificationRelay {
         this.intake = intake;
     }
 
-    void fill(List<Arrival> arrivals, Batch batch) {
+    void fill(List<DeliveredMessage> messages, Batch batch) {
         long now = intake.clock().wallMillis();
         Set<String> inBatch = new HashSet<>();
-        for (Arrival arrival : arrivals) {
-            Map<String, String> attributes = arrival.message().getAttributesMap();
+        for (DeliveredMessage delivered : messages) {
+            Map<String, String> attributes = delivered.message().getAttributesMap();
             String name = attributes.get(Notification.OBJECT_ID);
             String generation = attributes.get(Notification.OBJECT_GENERATION);
             String type = attributes.get("eventType");
             if (name == null || generation == null || type == null || !bucket.equals(attributes.get("bucketId"))) {
-                arrival.quarantine(batch, "It is not a notification of the bucket '" + bucket + "'.");
+                delivered.quarantine(batch, "It is not a notification of the bucket '" + bucket + "'.");
             } else if (name.startsWith(settings.prefix()) && isWanted(type)) {
-                String id = Notification.sourceId(bucket, name, generation, type, () -> updateOf(arrival.message()));
+                String id = Notification.sourceId(bucket, name, generation, type, () -> updateOf(delivered.message()));
                 if (inBatch.add(id) && intake.get(SEEN + id).isEmpty()) {
-                    arrival.addTo(batch, id, name);
+                    delivered.addTo(batch, id, name);
                     batch.put(SEEN + id, ByteString.EMPTY);
-                    batch.put(expiry(now + MEMORY.toMillis()) + "/" + id, ByteString.copyFromUtf8(SEEN + id));
+                    batch.put(expiry(now + REMEMBERED_FOR.toMillis()) + "/" + id, ByteString.copyFromUtf8(SEEN + id));
                 }
             }
         }
-        sweep(batch, now, SWEPT_AT_ONCE + arrivals.size());
+        sweep(batch, now, SWEPT_AT_ONCE + messages.size());
     }
 
     /** Google has event types that a listing cannot show, and they pass unless some were chosen. */

@@ -20,7 +20,10 @@ import org.apache.camel.component.google.storage.GoogleCloudStorageConnectionFac
 import org.apache.camel.support.ResourceHelper;
 import org.jspecify.annotations.Nullable;
 
-/** How to reach Cloud Storage: the connection option of camel-google-storage, and an endpoint, which that lacks. */
+/**
+ * The connection settings and the client of a Cloud Storage source. It takes the connection option of
+ * camel-google-storage, and an endpoint, which that component lacks.
+ */
 final class StorageConnection {
 
     private static final Pattern ORIGIN = Pattern.compile("https?://[\\w.:\\[\\]-]+");

@@ -1,4 +1,4 @@
-/** The bridge that reports changes to a Cloud Storage bucket, or to a folder that stands in for one. */
+/** The bridge that reports changes to a Cloud Storage bucket, or to a local folder that is used as one. */
 @NullMarked
 package dev.serai.routes.gcs;
 

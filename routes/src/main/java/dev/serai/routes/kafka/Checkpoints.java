@@ -19,7 +19,8 @@ import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a bridge knows of its topics and how far it has read them, with the changes that the next batch must store.
+ * The checkpoints of a bridge from Kafka: the topics that it knows and how far it has read them, with the changes that
+ * the next batch must store. These are the stored keys and values:
  *
  * <pre>
  * cluster                   the id of the cluster that it reads, which release 0.1.0 did not store

@@ -40,7 +40,10 @@ final class ClientProperties {
     private static final Set<String> PROTOCOL_NAMES = Set.of("securityProtocol", SECURITY_PROTOCOL_CONFIG);
     private static final Set<String> JAAS_NAMES = Set.of("saslJaasConfig", SASL_JAAS_CONFIG);
 
-    /** How long a question to the cluster may go unanswered. Kafka's own minute would hide an outage for that long. */
+    /**
+     * How long a request to the cluster may go unanswered. Kafka's default of a minute would hide an outage for that
+     * long.
+     */
     private static final int DEFAULT_API_TIMEOUT_MILLIS = 10_000;
 
     private final CamelContext camel;
@@ -130,7 +133,10 @@ final class ClientProperties {
         }
     }
 
-    /** Kafka would ignore such an option, and connect with less protection than the user believes. */
+    /**
+     * Refuses a TLS or SASL option without its protocol. Kafka would ignore it, and connect with less protection than
+     * the user believes.
+     */
     private void requireProtocolFor(String name, Setting option) {
         String protocol = configuration.getSecurityProtocol();
         if (name.startsWith("ssl") && !protocol.endsWith("SSL")) {

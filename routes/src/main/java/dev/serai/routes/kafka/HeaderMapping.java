@@ -35,7 +35,10 @@ final class HeaderMapping {
     private static final String BASE64 = ":base64";
     private static final String NULL = ":null";
 
-    /** Ours, Pub/Sub's and the broker's. They are compared in any letter case, as Camel compares headers. */
+    /**
+     * The prefixes of attributes that belong to the bridge, to Pub/Sub and to the broker. They are compared in any
+     * letter case, as Camel compares headers.
+     */
     private static final String[] RESERVED_PREFIXES = {
         KafkaAttributes.PREFIX, "serai.", "goog", DeadLetterAttributes.PREFIX
     };
@@ -58,7 +61,7 @@ final class HeaderMapping {
             if (seen.add(header.key()) && isOrdinary(header)) {
                 message.putAttributes(header.key(), new String(header.value(), UTF_8));
             } else {
-                mark = writeAside(index, header.value(), message);
+                mark = writeByIndex(index, header.value(), message);
             }
             entries[index] = URLEncoder.encode(header.key(), UTF_8) + mark;
         }
@@ -88,7 +91,7 @@ final class HeaderMapping {
         return headers;
     }
 
-    private static String writeAside(int index, byte @Nullable [] value, PubsubMessage.Builder message) {
+    private static String writeByIndex(int index, byte @Nullable [] value, PubsubMessage.Builder message) {
         if (value == null) {
             return NULL;
         }

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** The topics that a bridge selects. Only a session can tell their cluster, which {@link Discovery} checks. */
+/**
+ * Identifies a Kafka source by the topics that its settings select. Only a session can tell their cluster, which
+ * {@link TopicDiscovery} checks.
+ */
 record KafkaIdentity(TopicSelection selection, List<String> addresses) implements SourceIdentity {
 
     static KafkaIdentity of(Settings settings) {
@@ -45,6 +48,6 @@ record KafkaIdentity(TopicSelection selection, List<String> addresses) implement
     }
 
     private static Optional<String> describe(List<String> topics) {
-        return topics.isEmpty() ? Optional.empty() : Optional.of(Names.some(topics.stream()) + " in Kafka");
+        return topics.isEmpty() ? Optional.empty() : Optional.of(NameList.some(topics.stream()) + " in Kafka");
     }
 }

@@ -1,6 +1,6 @@
 package dev.serai.routes.kafka;
 
-import static dev.serai.routes.kafka.Cluster.idOf;
+import static dev.serai.routes.kafka.ClusterAdmin.idOf;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
@@ -18,8 +18,8 @@ import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.StartFrom;
-import dev.serai.routes.migrate.Likeness;
-import dev.serai.routes.migrate.LogRecord;
+import dev.serai.routes.migrate.ExternalRecord;
+import dev.serai.routes.migrate.FieldHashes;
 import dev.serai.routes.migrate.Position;
 import dev.serai.routes.migrate.RecordLog;
 import dev.serai.routes.migrate.Span;
@@ -54,7 +54,9 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
-/** The committed records of a bridge's Kafka topics. A part is {@code TOPIC/TOPIC_ID/PARTITION}. */
+/**
+ * Reads the committed records of a bridge's Kafka topics, for a migration. A part is {@code TOPIC/TOPIC_ID/PARTITION}.
+ */
 final class KafkaLog implements RecordLog {
 
     private static final Pattern SOURCE_ID = Pattern.compile("([^/]+/[^/]+/\\d+)/\\d+/(\\d{1,18})");
@@ -67,9 +69,9 @@ final class KafkaLog implements RecordLog {
     private final CredentialFilter credentials;
     private final ConfirmedChanges confirmed;
     private final String ownGroup;
-    private final Cluster cluster;
+    private final ClusterAdmin cluster;
     private final Map<String, Uuid> topicIds = new HashMap<>();
-    private boolean timed = true;
+    private boolean hasProducerTime = true;
     private boolean compacts;
 
     private KafkaLog(Settings settings, CamelContext camel) {
@@ -80,13 +82,13 @@ final class KafkaLog implements RecordLog {
         credentials = CredentialFilter.of(settings);
         confirmed = new ConfirmedChanges(settings);
         ownGroup = "serai-" + settings.bridge();
-        cluster = new Cluster(client, () -> false);
+        cluster = new ClusterAdmin(client, () -> false);
     }
 
     static RecordLog open(Settings settings, CamelContext camel) throws InterruptedException {
         KafkaLog log = new KafkaLog(settings, camel);
         try {
-            log.meetTopics();
+            log.describeTopics();
             return log;
         } catch (InterruptedException | RuntimeException e) {
             log.close();
@@ -129,14 +131,14 @@ final class KafkaLog implements RecordLog {
     }
 
     @Override
-    public List<Span> pin(Intake bridge) throws InterruptedException {
+    public List<Span> storeStartingPoint(Intake bridge) throws InterruptedException {
         // This refuses a topic that is missing, before anything is stored.
         var unusedExtent = extent();
         Checkpoints checkpoints = new Checkpoints(bridge);
         StartingPoints startingPoints = new StartingPoints(startFrom, cluster, bridge.clock());
         Batch batch = new Batch();
         Map<TopicPartition, Uuid> found =
-                new Discovery(selection, cluster, startingPoints, checkpoints, confirmed, bridge).survey(batch);
+                new TopicDiscovery(selection, cluster, startingPoints, checkpoints, confirmed, bridge).refresh(batch);
         checkpoints.saveTo(batch);
         bridge.newLane().submit(batch).join();
         List<Span> spans = new ArrayList<>();
@@ -176,7 +178,7 @@ final class KafkaLog implements RecordLog {
 
     @Override
     @CanIgnoreReturnValue
-    public Span read(Span span, Consumer<LogRecord> reader) throws InterruptedException {
+    public Span read(Span span, Consumer<ExternalRecord> reader) throws InterruptedException {
         if (span.isEmpty()) {
             return span;
         }
@@ -194,7 +196,7 @@ final class KafkaLog implements RecordLog {
                 ConsumerRecords<byte[], byte[]> polled = records.poll(POLL);
                 for (ConsumerRecord<byte[], byte[]> record : polled) {
                     if (record.offset() < end) {
-                        reader.accept(new KafkaLogRecord(record, timed, credentials));
+                        reader.accept(new KafkaExternalRecord(record, hasProducerTime, credentials));
                     }
                 }
                 OffsetAndMetadata next = polled.nextOffsets().get(partition);
@@ -211,7 +213,7 @@ final class KafkaLog implements RecordLog {
     }
 
     @Override
-    public boolean sample(Span span, int max, Consumer<LogRecord> reader) throws InterruptedException {
+    public boolean sample(Span span, int max, Consumer<ExternalRecord> reader) throws InterruptedException {
         Position from = Position.of(Math.max(0, span.to().offset().longValueExact() - max));
         read(span.between(from, span.to()), reader);
         return true;
@@ -276,19 +278,19 @@ final class KafkaLog implements RecordLog {
     }
 
     @Override
-    public boolean gave(PubsubMessage message) {
+    public boolean isSourceOf(PubsubMessage message) {
         String topic = message.getAttributesOrDefault(Batch.SOURCE_ID, "").split("/", 2)[0];
         return KafkaRecords.cameFrom(message, topic, topicIds.getOrDefault(topic, Uuid.ZERO_UUID));
     }
 
     @Override
     public HashCode contentOf(PubsubMessage message, String topic) {
-        return KafkaLogRecord.contentOf(recordOf(message, topic), timed);
+        return KafkaExternalRecord.contentOf(recordOf(message, topic), hasProducerTime);
     }
 
     @Override
-    public Likeness likenessOf(PubsubMessage message, String topic) {
-        return KafkaLogRecord.likenessOf(recordOf(message, topic), timed);
+    public FieldHashes fieldHashesOf(PubsubMessage message, String topic) {
+        return KafkaExternalRecord.fieldHashesOf(recordOf(message, topic), hasProducerTime);
     }
 
     @Override
@@ -296,10 +298,10 @@ final class KafkaLog implements RecordLog {
         cluster.close();
     }
 
-    private void meetTopics() throws InterruptedException {
+    private void describeTopics() throws InterruptedException {
         for (TopicDescription topic : cluster.describe(selection).values()) {
             topicIds.put(topic.name(), idOf(topic));
-            timed &= !cluster.topicSetting(topic.name(), "message.timestamp.type")
+            hasProducerTime &= !cluster.topicSetting(topic.name(), "message.timestamp.type")
                     .equals(Optional.of("LogAppendTime"));
             compacts |= cluster.topicSetting(topic.name(), "cleanup.policy")
                     .orElse("")

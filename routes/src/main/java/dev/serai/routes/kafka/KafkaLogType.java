@@ -4,7 +4,7 @@ import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.migrate.RecordLog;
 import org.apache.camel.CamelContext;
 
-/** Kafka as an end of a migration. */
+/** Lets a migration read Kafka. */
 public final class KafkaLogType implements RecordLog.Type {
 
     /** For {@link java.util.ServiceLoader}. */

@@ -18,7 +18,10 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/** What a bridge out writes to Kafka. It depends on nothing but its arguments, so a check can work it out again. */
+/**
+ * Makes the records that a bridge out writes to Kafka. The result depends on nothing but the arguments, so a
+ * verification can work it out again.
+ */
 public final class KafkaRecords {
 
     private static final Splitter SLASHES = Splitter.on('/');
@@ -95,7 +98,10 @@ public final class KafkaRecords {
         return mark;
     }
 
-    /** A rebuilt record has no attribute of Serai's or the broker's, but one that is new to Kafka should lose none. */
+    /**
+     * Adds the attributes of Serai and of the broker as headers. A record that is rebuilt has none of them, but a
+     * message that is new to Kafka should lose none.
+     */
     private static void addOwnHeaders(PubsubMessage message, Origin origin, Headers headers) {
         new TreeMap<>(message.getAttributesMap()).forEach((name, value) -> {
             if (name.startsWith("serai.") || name.startsWith(DeadLetterAttributes.PREFIX)) {

@@ -28,13 +28,17 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes to one topic. A partition has one request in flight, and the first record that fails closes the producer from
- * the producer's own thread, before that can send what is queued behind it. So nothing overtakes a failed record.
+ * Writes a bridge out's messages to one Kafka topic. A partition has one request in flight. The first record that fails
+ * closes the producer from the producer's own thread, before that can send what is queued behind it. So nothing
+ * overtakes a failed record.
  */
 final class KafkaSender implements Target.Sender {
 
-    /** The producer retries in silence for two minutes, which is too long to look healthy. */
-    private static final long SILENCE_SECONDS = 10;
+    /**
+     * After this long with no answer, the bridge shows as down. The producer itself retries for two minutes without
+     * reporting anything.
+     */
+    private static final long UNANSWERED_SECONDS = 10;
 
     private final Map<String, Object> properties;
     private final String clusterId;
@@ -80,7 +84,8 @@ final class KafkaSender implements Target.Sender {
         if (!refusedByKafka) {
             throw new KafkaException("Kafka did not take a record for '" + topic.name() + "'", failure.get());
         }
-        // An invalid record fails its whole batch. The innocent ones go again, and that is no outage.
+        // An invalid record fails its whole batch. The valid records of that batch are sent again, and that is no
+        // outage.
         close();
         failure.set(null);
         producer = new KafkaProducer<>(properties);
@@ -132,11 +137,11 @@ final class KafkaSender implements Target.Sender {
     private void await(Future<RecordMetadata> answer) throws InterruptedException {
         while (true) {
             try {
-                answer.get(SILENCE_SECONDS, SECONDS);
+                answer.get(UNANSWERED_SECONDS, SECONDS);
                 return;
             } catch (TimeoutException e) {
-                session.disconnected("Kafka has not confirmed a record for '" + topic.name() + "' in " + SILENCE_SECONDS
-                        + " seconds.");
+                session.disconnected("Kafka has not confirmed a record for '" + topic.name() + "' in "
+                        + UNANSWERED_SECONDS + " seconds.");
             } catch (ExecutionException e) {
                 // Its callback has dealt with that.
                 return;

@@ -18,8 +18,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
 /**
- * The reading loop. It fills one batch while the last is being stored, and submits it when it is full or Kafka has
- * nothing more at hand. Every batch carries the positions that its records lead up to.
+ * The reading loop of one session of a bridge from Kafka. It fills one batch while the last is being stored, and
+ * submits it when it is full or Kafka has nothing more at hand. Every batch carries the positions that follow its
+ * records.
  */
 final class KafkaSession {
 
@@ -30,18 +31,18 @@ final class KafkaSession {
     private final CredentialFilter credentials;
     private final Intake intake;
     private final Lane lane;
-    private final Cluster cluster;
+    private final ClusterAdmin cluster;
     private final PartitionReader reader;
     private final Checkpoints checkpoints;
-    private final Discovery discovery;
-    private final Progress progress;
+    private final TopicDiscovery discovery;
+    private final ProgressReporter progress;
 
     private Map<TopicPartition, Uuid> assignment = Map.of();
     private Batch batch = new Batch();
     private CompletableFuture<Void> inFlight = CompletableFuture.completedFuture(null);
     private Map<TopicPartition, OffsetAndMetadata> positionsInFlight = Map.of();
 
-    KafkaSession(KafkaSource source, Intake intake, Cluster cluster, PartitionReader reader) {
+    KafkaSession(KafkaSource source, Intake intake, ClusterAdmin cluster, PartitionReader reader) {
         this.checkInterval = source.checkInterval();
         this.credentials = source.credentials();
         this.intake = intake;
@@ -50,20 +51,20 @@ final class KafkaSession {
         this.reader = reader;
         this.checkpoints = new Checkpoints(intake);
         StartingPoints startingPoints = new StartingPoints(source.startFrom(), cluster, intake.clock());
-        this.discovery =
-                new Discovery(source.selection(), cluster, startingPoints, checkpoints, source.confirmed(), intake);
-        this.progress = new Progress(intake, cluster, reader, checkpoints);
+        this.discovery = new TopicDiscovery(
+                source.selection(), cluster, startingPoints, checkpoints, source.confirmed(), intake);
+        this.progress = new ProgressReporter(intake, cluster, reader, checkpoints);
     }
 
     void run() throws InterruptedException {
         try {
             while (!intake.isStopping()) {
-                survey();
-                progress.check(discovery.shortfall());
+                refresh();
+                progress.check(discovery.missingTopics());
                 readUntil(intake.clock().elapsedMillis() + checkInterval.toMillis());
             }
         } catch (CancellationException e) {
-            // A stop cut a question to the cluster short. What was not submitted is read again next time.
+            // A stop has cancelled a request to the cluster. What was not submitted is read again next time.
             if (!intake.isStopping()) {
                 throw e;
             }
@@ -91,8 +92,8 @@ final class KafkaSession {
         try {
             records = reader.poll(batch.isEmpty() ? IDLE_WAIT : Duration.ZERO);
         } catch (OffsetOutOfRangeException e) {
-            if (!survey()) {
-                crossGaps(e);
+            if (!refresh()) {
+                recoverFromGaps(e);
             }
             return;
         }
@@ -100,8 +101,8 @@ final class KafkaSession {
             submit();
             return;
         }
-        // After a refresh, these records might be from another topic of the same name.
-        if (reader.takeMetadataRefreshed() && survey()) {
+        // After the consumer has refreshed its metadata, these records might be from another topic of the same name.
+        if (reader.takeMetadataRefreshed() && refresh()) {
             return;
         }
         for (Map.Entry<TopicPartition, OffsetAndMetadata> next :
@@ -112,7 +113,8 @@ final class KafkaSession {
 
     private void take(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records, OffsetAndMetadata next)
             throws InterruptedException {
-        // An offset alone is used again by a recreated topic, and after a log is cut back.
+        // The id has more than the offset, since offsets are used again by a recreated topic, and after a log is
+        // truncated.
         String idPrefix = partition.topic() + "/" + assignment.get(partition) + "/" + partition.partition() + "/";
         for (ConsumerRecord<byte[], byte[]> record : records) {
             String sourceId = idPrefix + record.leaderEpoch().orElse(0) + "/" + record.offset();
@@ -132,8 +134,8 @@ final class KafkaSession {
     }
 
     /** Returns whether the partitions or their topics have changed, in which case the reader starts over. */
-    private boolean survey() throws InterruptedException {
-        Map<TopicPartition, Uuid> found = discovery.survey(batch);
+    private boolean refresh() throws InterruptedException {
+        Map<TopicPartition, Uuid> found = discovery.refresh(batch);
         submit();
         if (found.equals(assignment)) {
             return false;
@@ -146,13 +148,13 @@ final class KafkaSession {
         return true;
     }
 
-    private void crossGaps(OffsetOutOfRangeException failure) throws InterruptedException {
+    private void recoverFromGaps(OffsetOutOfRangeException failure) throws InterruptedException {
         for (Map.Entry<TopicPartition, Long> lost :
                 failure.offsetOutOfRangePartitions().entrySet()) {
             TopicPartition partition = lost.getKey();
-            // The consumer may complain twice of one position.
+            // The consumer may report one position twice.
             if (lost.getValue() == checkpoints.position(partition).offset()) {
-                Gap gap = Gap.explain(partition, lost.getValue(), failure, cluster);
+                OffsetGap gap = OffsetGap.explain(partition, lost.getValue(), failure, cluster);
                 gap.report().ifPresent(batch::reportGap);
                 checkpoints.move(partition, gap.resumeAt());
                 reader.seek(partition, gap.resumeAt());

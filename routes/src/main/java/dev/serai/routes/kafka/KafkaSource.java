@@ -10,7 +10,7 @@ import dev.serai.routes.bridge.StartFrom;
 import java.time.Duration;
 import org.apache.camel.CamelContext;
 
-/** One bridge's checked settings, from which each session opens its own clients. */
+/** The checked settings of one bridge from Kafka, from which each session opens its own clients. */
 record KafkaSource(
         ClientProperties client,
         TopicSelection selection,
@@ -37,7 +37,7 @@ record KafkaSource(
 
     @Override
     public void read(Intake intake) throws InterruptedException {
-        try (Cluster cluster = new Cluster(client, intake::isStopping);
+        try (ClusterAdmin cluster = new ClusterAdmin(client, intake::isStopping);
                 PartitionReader reader = new PartitionReader(client)) {
             new KafkaSession(this, intake, cluster, reader).run();
         }

@@ -10,7 +10,7 @@ import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.Target;
-import dev.serai.routes.kafka.OptionNames.Refusal;
+import dev.serai.routes.kafka.OptionNames.ForbiddenOptions;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,8 +28,8 @@ record KafkaTarget(ClientProperties client, TopicSelection.Named selection) impl
 
     private static final int BATCH_BYTES = 256 << 10;
 
-    private static final List<Refusal> REFUSALS = List.of(
-            new Refusal(
+    private static final List<ForbiddenOptions> FORBIDDEN = List.of(
+            new ForbiddenOptions(
                     "the bridge writes each record once, in order, to every in-sync replica",
                     "acks",
                     "requestRequiredAcks",
@@ -40,13 +40,13 @@ record KafkaTarget(ClientProperties client, TopicSelection.Named selection) impl
                     "retries",
                     "transactional.id",
                     "transactionalId"),
-            new Refusal("it would scatter a key's records over the partitions", "partitioner.ignore.keys"),
-            new Refusal(
+            new ForbiddenOptions("it would scatter a key's records over the partitions", "partitioner.ignore.keys"),
+            new ForbiddenOptions(
                     "the bridge carries every message's bytes unchanged",
                     "key.serializer",
                     "value.serializer",
                     "interceptor.classes"),
-            new Refusal("give the addresses as 'brokers', beside 'options'", "bootstrap.servers", "brokers"));
+            new ForbiddenOptions("give the addresses as 'brokers', beside 'options'", "bootstrap.servers", "brokers"));
 
     static Target of(Settings settings, CamelContext camel) {
         settings.options().forEach(KafkaTarget::checkName);
@@ -66,7 +66,7 @@ record KafkaTarget(ClientProperties client, TopicSelection.Named selection) impl
     @Override
     public Sender open(Intake session, Origin origin) throws InterruptedException {
         String name = name();
-        try (Cluster cluster = new Cluster(client, session::isStopping)) {
+        try (ClusterAdmin cluster = new ClusterAdmin(client, session::isStopping)) {
             // A producer would have the cluster create a mistyped topic.
             TopicDescription topic = cluster.describe(selection).get(name);
             if (topic == null) {
@@ -114,7 +114,7 @@ record KafkaTarget(ClientProperties client, TopicSelection.Named selection) impl
     }
 
     private static void checkName(String name, Setting option) {
-        REFUSALS.forEach(refusal -> refusal.check(name, option));
+        FORBIDDEN.forEach(forbidden -> forbidden.check(name, option));
         Set<String> known = Sets.union(OptionNames.CAMEL, ProducerConfig.configNames());
         if (!known.contains(name)) {
             throw option.error("'" + name + "' is neither a connection option of camel-kafka nor a property of Kafka's"

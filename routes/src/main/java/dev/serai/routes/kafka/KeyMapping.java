@@ -22,12 +22,13 @@ final class KeyMapping {
     static void write(byte[] key, PubsubMessage.Builder message) {
         if (key.length <= MAX_ORDERING_KEY_BYTES && Utf8.isWellFormed(key)) {
             String text = new String(key, UTF_8);
-            // An empty ordering key means none, and these prefixes could pass for another key's stand-in.
+            // An empty ordering key means none, and text with these prefixes could equal the encoded form of another
+            // key.
             boolean usable = !text.isEmpty() && !text.startsWith(ENCODED) && !text.startsWith(HASHED);
-            message.putAttributes(KafkaAttributes.KEY, text).setOrderingKey(usable ? text : standIn(key));
+            message.putAttributes(KafkaAttributes.KEY, text).setOrderingKey(usable ? text : encodedOrderingKey(key));
         } else {
             LongAttributes.write(KafkaAttributes.KEY_BASE64, Base64.getEncoder().encodeToString(key), message);
-            message.setOrderingKey(standIn(key));
+            message.setOrderingKey(encodedOrderingKey(key));
         }
     }
 
@@ -45,7 +46,7 @@ final class KeyMapping {
                 : message.getOrderingKey().getBytes(UTF_8);
     }
 
-    private static String standIn(byte[] key) {
+    private static String encodedOrderingKey(byte[] key) {
         String encoded = ENCODED + Base64.getEncoder().encodeToString(key);
         return encoded.length() <= MAX_ORDERING_KEY_BYTES
                 ? encoded

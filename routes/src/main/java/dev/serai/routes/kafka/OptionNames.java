@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 
-/** Which names {@code options} takes: camel-kafka's for connecting and fetching, and Kafka's consumer properties. */
+/**
+ * Checks the names under a Kafka source's {@code options}. It takes camel-kafka's options for connecting and fetching,
+ * and Kafka's consumer properties.
+ */
 final class OptionNames {
 
     static final Set<String> CAMEL = Set.of(
@@ -53,9 +56,9 @@ final class OptionNames {
             "sslTruststorePassword",
             "sslTruststoreType");
 
-    record Refusal(String reason, Set<String> names) {
+    record ForbiddenOptions(String reason, Set<String> names) {
 
-        Refusal(String reason, String... names) {
+        ForbiddenOptions(String reason, String... names) {
             this(reason, Set.of(names));
         }
 
@@ -66,8 +69,8 @@ final class OptionNames {
         }
     }
 
-    private static final List<Refusal> REFUSALS = List.of(
-            new Refusal(
+    private static final List<ForbiddenOptions> FORBIDDEN = List.of(
+            new ForbiddenOptions(
                     "the bridge stores each offset with its messages, and commits it only then",
                     "enable.auto.commit",
                     "auto.commit.interval.ms",
@@ -75,13 +78,13 @@ final class OptionNames {
                     "autoCommitIntervalMs",
                     "allowManualCommit",
                     "offsetRepository"),
-            new Refusal(
+            new ForbiddenOptions(
                     "it could skip records unreported. Use 'startFrom' to say where to begin",
                     "auto.offset.reset",
                     "autoOffsetReset",
                     "seekTo",
                     "pollOnError"),
-            new Refusal(
+            new ForbiddenOptions(
                     "the bridge joins no group, and commits only to its own. To take over from a group, use"
                             + " 'startFrom: group:NAME'",
                     "group.id",
@@ -92,8 +95,8 @@ final class OptionNames {
                     "groupId",
                     "groupInstanceId",
                     "partitionAssignor"),
-            new Refusal("the bridge reads only committed records", "isolation.level", "isolationLevel"),
-            new Refusal(
+            new ForbiddenOptions("the bridge reads only committed records", "isolation.level", "isolationLevel"),
+            new ForbiddenOptions(
                     "the bridge carries every record's bytes unchanged",
                     "key.deserializer",
                     "value.deserializer",
@@ -102,9 +105,9 @@ final class OptionNames {
                     "valueDeserializer",
                     "headerDeserializer",
                     "interceptorClasses"),
-            new Refusal("the bridge never creates a Kafka topic", "allow.auto.create.topics"),
-            new Refusal("give the addresses as 'brokers', beside 'options'", "bootstrap.servers", "brokers"),
-            new Refusal(
+            new ForbiddenOptions("the bridge never creates a Kafka topic", "allow.auto.create.topics"),
+            new ForbiddenOptions("give the addresses as 'brokers', beside 'options'", "bootstrap.servers", "brokers"),
+            new ForbiddenOptions(
                     "it holds for the whole JVM. Start Java with -Djava.security.krb5.conf=FILE",
                     "kerberosConfigLocation"));
 
@@ -117,7 +120,7 @@ final class OptionNames {
 
     /** Refuses an option that is unknown, or that would break the guarantee. */
     static void check(String name, Setting option) {
-        REFUSALS.forEach(refusal -> refusal.check(name, option));
+        FORBIDDEN.forEach(forbidden -> forbidden.check(name, option));
         Set<String> known = Sets.union(CAMEL, ConsumerConfig.configNames());
         if (!known.contains(name)) {
             throw option.error("'" + name + "' is neither a connection option of camel-kafka nor a property of Kafka's"

@@ -14,7 +14,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
-/** Fetches records from given positions, with a consumer that belongs to no group and never moves by itself. */
+/**
+ * Fetches records from given offsets, with a Kafka consumer that belongs to no group and never resets an offset by
+ * itself.
+ */
 final class PartitionReader implements AutoCloseable {
 
     private final ClientProperties client;
@@ -50,8 +53,8 @@ final class PartitionReader implements AutoCloseable {
     }
 
     /**
-     * Whether the consumer has refreshed its metadata since the last call. That is when it would move on to a recreated
-     * topic, at the old offsets and without a word.
+     * Whether the consumer has refreshed its metadata since the last call. That is when it would silently move on to a
+     * recreated topic, at the old offsets.
      */
     boolean takeMetadataRefreshed() {
         boolean refreshed = metadataRefreshed;

@@ -13,7 +13,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
 /** Turns {@code startFrom} into offsets. */
-record StartingPoints(StartFrom startFrom, Cluster cluster, BrokerClock clock) {
+record StartingPoints(StartFrom startFrom, ClusterAdmin cluster, BrokerClock clock) {
 
     /** An offset for each of these partitions. */
     Map<TopicPartition, OffsetAndMetadata> find(Set<TopicPartition> partitions) throws InterruptedException {
@@ -32,9 +32,9 @@ record StartingPoints(StartFrom startFrom, Cluster cluster, BrokerClock clock) {
         if (time.isAfter(Instant.ofEpochMilli(clock.wallMillis()))) {
             throw new KafkaException("'startFrom' is " + time + ", which is yet to come. The bridge waits for it.");
         }
-        // The ends come first, so that a record that arrives between the two questions is not passed over.
+        // The ends are read first, so that a record that arrives between the two requests is not skipped.
         Map<TopicPartition, OffsetAndMetadata> offsets = cluster.offsets(partitions, OffsetSpec.latest());
-        // To Kafka, negative times are codes for other questions.
+        // To Kafka, negative times are codes for other lookups, such as the earliest offset.
         long millis = time.isBefore(Instant.EPOCH) ? 0 : time.toEpochMilli();
         offsets.putAll(cluster.offsets(partitions, OffsetSpec.forTimestamp(millis)));
         return offsets;
@@ -45,7 +45,7 @@ record StartingPoints(StartFrom startFrom, Cluster cluster, BrokerClock clock) {
         Map<TopicPartition, OffsetAndMetadata> committed = cluster.committed(group, partitions);
         if (committed.isEmpty()) {
             throw new KafkaException("The consumer group '" + group + "' has no offsets for "
-                    + Names.some(partitions.stream().map(TopicPartition::topic)) + ": correct 'startFrom'."
+                    + NameList.some(partitions.stream().map(TopicPartition::topic)) + ": correct 'startFrom'."
                     + Suggestions.didYouMean(group, cluster.groupNames()));
         }
         Optional<String> pastEnd = cluster.findPastEnd(committed);

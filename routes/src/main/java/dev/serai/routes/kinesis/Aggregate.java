@@ -16,10 +16,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The user's records that the Kinesis Producer Library has packed into one: a magic number, a protobuf, its MD5. */
-record Aggregate(List<Inner> records) {
+record Aggregate(List<UserRecord> records) {
 
     /** A record as the user put it. */
-    record Inner(String partitionKey, @Nullable BigInteger explicitHashKey, ByteString data, Map<String, String> tags) {
+    record UserRecord(
+            String partitionKey, @Nullable BigInteger explicitHashKey, ByteString data, Map<String, String> tags) {
 
         BigInteger hashKey() {
             return explicitHashKey != null
@@ -60,14 +61,14 @@ record Aggregate(List<Inner> records) {
             return Optional.empty();
         }
         try {
-            List<Inner> records = unpack(UnknownFieldSet.parseFrom(body));
+            List<UserRecord> records = unpack(UnknownFieldSet.parseFrom(body));
             return records.isEmpty() ? Optional.empty() : Optional.of(new Aggregate(records));
         } catch (InvalidProtocolBufferException | NumberFormatException e) {
             return Optional.empty();
         }
     }
 
-    private static List<Inner> unpack(UnknownFieldSet body) throws InvalidProtocolBufferException {
+    private static List<UserRecord> unpack(UnknownFieldSet body) throws InvalidProtocolBufferException {
         List<String> partitionKeys = new ArrayList<>();
         for (ByteString key : all(body, PARTITION_KEY_TABLE)) {
             partitionKeys.add(text(key));
@@ -77,10 +78,10 @@ record Aggregate(List<Inner> records) {
             require(key.size() <= MAX_HASH_KEY_DIGITS);
             hashKeys.add(new BigInteger(text(key)));
         }
-        List<Inner> records = new ArrayList<>();
+        List<UserRecord> records = new ArrayList<>();
         for (ByteString packed : all(body, RECORDS)) {
             UnknownFieldSet fields = UnknownFieldSet.parseFrom(packed);
-            records.add(new Inner(
+            records.add(new UserRecord(
                     lookUp(partitionKeys, fields, PARTITION_KEY_INDEX),
                     fields.hasField(HASH_KEY_INDEX) ? lookUp(hashKeys, fields, HASH_KEY_INDEX) : null,
                     only(all(fields, DATA)),

@@ -12,7 +12,10 @@ import software.amazon.awssdk.core.Protocol;
 import software.amazon.awssdk.core.SdkSystemSetting;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
 
-/** How to reach Kinesis: the connection options of camel-aws2-kinesis, whose factory builds the client. */
+/**
+ * The connection settings of a Kinesis source or target. They are options of camel-aws2-kinesis, whose factory builds
+ * the client.
+ */
 final class KinesisConnection {
 
     private static final Pattern URL = Pattern.compile("https?://[\\w.:\\[\\]-]+[\\w./-]*");
@@ -36,7 +39,7 @@ final class KinesisConnection {
 
     private final Kinesis2Configuration configuration = new Kinesis2Configuration();
     private final Map<String, Setting> options;
-    private boolean standIn;
+    private boolean emulator;
 
     KinesisConnection(Settings settings) {
         options = settings.options(OPTIONS);
@@ -66,9 +69,12 @@ final class KinesisConnection {
         }
     }
 
-    /** Whether the endpoint is a local imitation such as kinesalite, which shows in that AWS itself has only HTTPS. */
-    boolean isStandIn() {
-        return standIn;
+    /**
+     * Whether the endpoint is an emulator such as kinesalite. It is taken for one if it uses plain HTTP, since AWS
+     * itself has only HTTPS.
+     */
+    boolean isEmulator() {
+        return emulator;
     }
 
     /** Whether both name one region and one endpoint. Their accounts may still differ. */
@@ -78,7 +84,7 @@ final class KinesisConnection {
     }
 
     KinesisClient open() {
-        boolean cbor = options.containsKey("cborEnabled") ? configuration.isCborEnabled() : !standIn;
+        boolean cbor = options.containsKey("cborEnabled") ? configuration.isCborEnabled() : !emulator;
         // The SDK's only switch is a system property, which it reads while it builds a client. Any other client that
         // is built in that moment speaks JSON, which AWS accepts as well.
         String property = SdkSystemSetting.CBOR_ENABLED.property();
@@ -142,7 +148,7 @@ final class KinesisConnection {
         }
         configuration.setOverrideEndpoint(true);
         configuration.setUriEndpointOverride(url);
-        standIn = url.startsWith("http:");
+        emulator = url.startsWith("http:");
     }
 
     private static String credential(Setting setting) {

@@ -7,13 +7,16 @@ import dev.serai.routes.bridge.SourceIdentity;
 import java.util.List;
 import java.util.Optional;
 
-/** The stream that a bridge names. Only a session can tell its account and region, which {@link ShardLedger} checks. */
+/**
+ * Identifies a Kinesis source by its stream's name. Only a session can tell the account and the region, which
+ * {@link ShardTracker} checks.
+ */
 record KinesisIdentity(String name, KinesisConnection connection) implements SourceIdentity {
 
     /** What the checkpoints of streams and shards begin with. */
     static final String ARN = "arn:";
 
-    /** The ARN of each stream that a bridge has begun. A shard's key is that and a second slash. */
+    /** The ARN of each stream that a bridge has begun. The keys of shards are left out: they have a second slash. */
     static List<String> streamsIn(CheckpointReader checkpoints) {
         return checkpoints.listAll(ARN).stream()
                 .map(StateStore.Entry::key)

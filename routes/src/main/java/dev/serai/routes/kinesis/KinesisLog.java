@@ -10,8 +10,8 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.Settings;
-import dev.serai.routes.migrate.Likeness;
-import dev.serai.routes.migrate.LogRecord;
+import dev.serai.routes.migrate.ExternalRecord;
+import dev.serai.routes.migrate.FieldHashes;
 import dev.serai.routes.migrate.Position;
 import dev.serai.routes.migrate.RecordLog;
 import dev.serai.routes.migrate.Span;
@@ -43,10 +43,10 @@ import software.amazon.awssdk.services.kinesis.model.Shard;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 /**
- * The records of a Kinesis stream. A part is {@code STREAM/SHARD}.
+ * Reads the records of a Kinesis stream, for a migration. A part is {@code STREAM/SHARD}.
  *
- * <p>A span that holds records begins at one, so that its expiry shows. An empty span lies just after the last record
- * that it leaves out, and its note may be the time before which it wants none.
+ * <p>A span that holds records begins at one of them, so that it shows when that record has expired. An empty span lies
+ * just after the last record that it leaves out, and its note may be a time before which no record is to be copied.
  */
 final class KinesisLog implements RecordLog {
 
@@ -54,7 +54,10 @@ final class KinesisLog implements RecordLog {
 
     private static final Position PAST_ALL = new Position(BigInteger.TEN.pow(129), 0);
 
-    /** Kinesis cannot tell a shard's last record, so it is looked for among ever older ones. */
+    /**
+     * Kinesis cannot tell a shard's last record, so it is looked for from each of these times ago, until a record is
+     * found.
+     */
     private static final List<Duration> LOOK_BACKS =
             List.of(Duration.ofSeconds(10), Duration.ofMinutes(5), Duration.ofHours(2), Duration.ofDays(2));
 
@@ -64,14 +67,14 @@ final class KinesisLog implements RecordLog {
     private final KinesisSettings settings;
     private final KinesisClient client;
     private final KinesisStream stream;
-    private final boolean standIn;
+    private final boolean emulator;
     private KinesisStream.Description description;
 
-    KinesisLog(KinesisSettings settings, KinesisClient client, boolean standIn) {
+    KinesisLog(KinesisSettings settings, KinesisClient client, boolean emulator) {
         this.settings = settings;
         this.client = client;
-        this.standIn = standIn;
-        this.stream = new KinesisStream(client, settings.stream(), standIn);
+        this.emulator = emulator;
+        this.stream = new KinesisStream(client, settings.stream(), emulator);
         this.description = stream.describe();
     }
 
@@ -79,7 +82,7 @@ final class KinesisLog implements RecordLog {
         KinesisConnection connection = new KinesisConnection(settings);
         KinesisClient client = connection.open();
         try {
-            return new KinesisLog(KinesisSettings.read(settings), client, connection.isStandIn());
+            return new KinesisLog(KinesisSettings.read(settings), client, connection.isEmulator());
         } catch (RuntimeException e) {
             client.close();
             throw e;
@@ -107,12 +110,12 @@ final class KinesisLog implements RecordLog {
     }
 
     @Override
-    public List<Span> pin(Intake bridge) throws InterruptedException {
+    public List<Span> storeStartingPoint(Intake bridge) throws InterruptedException {
         description = stream.describe();
-        Batch batch = new ShardLedger(settings, description, bridge)
+        Batch batch = new ShardTracker(settings, description, bridge)
                 .update(description, Instant.ofEpochMilli(bridge.clock().wallMillis()));
         bridge.newLane().submit(batch).join();
-        Map<String, Checkpoint> checkpoints = checkpoints(bridge);
+        Map<String, ShardCheckpoint> checkpoints = checkpoints(bridge);
         return description.shards().stream()
                 .map(shard -> empty(shard)
                         .noting(requireNonNull(checkpoints.get(shard.shardId()))
@@ -142,7 +145,7 @@ final class KinesisLog implements RecordLog {
                 copied.put(part(shardId), PAST_ALL);
             } else if (!checkpoint.sequence().isEmpty()) {
                 Position last = new Position(new BigInteger(checkpoint.sequence()), 0);
-                copied.put(part(shardId), checkpoint.inner() == Checkpoint.WHOLE ? last.nextOffset() : last);
+                copied.put(part(shardId), checkpoint.subSequence() == ShardCheckpoint.WHOLE ? last.nextOffset() : last);
             }
         });
         return copied;
@@ -150,7 +153,7 @@ final class KinesisLog implements RecordLog {
 
     @Override
     @CanIgnoreReturnValue
-    public Span read(Span span, Consumer<LogRecord> reader) throws InterruptedException {
+    public Span read(Span span, Consumer<ExternalRecord> reader) throws InterruptedException {
         Shard shard = shardOf(span).orElse(null);
         if (span.isEmpty() || shard == null) {
             return span.isEmpty() ? span : span.between(span.to(), span.to());
@@ -171,7 +174,7 @@ final class KinesisLog implements RecordLog {
     }
 
     @Override
-    public boolean sample(Span span, int max, Consumer<LogRecord> reader) throws InterruptedException {
+    public boolean sample(Span span, int max, Consumer<ExternalRecord> reader) throws InterruptedException {
         List<Position> taken = new ArrayList<>();
         for (Shard shard : description.shards()) {
             if (shard.shardId().equals(span.name())) {
@@ -192,7 +195,7 @@ final class KinesisLog implements RecordLog {
         if (span.isEmpty() || shard == null) {
             return new Volume(0, false);
         }
-        for (Duration back : standIn ? List.<Duration>of() : LOOK_BACKS) {
+        for (Duration back : emulator ? List.<Duration>of() : LOOK_BACKS) {
             LongSummaryStatistics recent;
             try {
                 recent = arrivals(shard, since(Instant.now().minus(back)), span.to());
@@ -256,23 +259,23 @@ final class KinesisLog implements RecordLog {
 
     @Override
     public Optional<Place> placeOf(PubsubMessage message) {
-        return gave(message) ? locate(message.getAttributesOrDefault(Batch.SOURCE_ID, "")) : Optional.empty();
+        return isSourceOf(message) ? locate(message.getAttributesOrDefault(Batch.SOURCE_ID, "")) : Optional.empty();
     }
 
     @Override
-    public boolean gave(PubsubMessage message) {
+    public boolean isSourceOf(PubsubMessage message) {
         return KinesisRecords.cameFrom(message, stream.id());
     }
 
     @Override
     public HashCode contentOf(PubsubMessage message, String topic) {
-        String key = gave(message) ? message.getOrderingKey() : KinesisRecords.partitionKey(message);
-        return KinesisLogRecord.contentOf(key, message.getData());
+        String key = isSourceOf(message) ? message.getOrderingKey() : KinesisRecords.partitionKey(message);
+        return KinesisExternalRecord.contentOf(key, message.getData());
     }
 
     @Override
-    public Likeness likenessOf(PubsubMessage message, String topic) {
-        return KinesisLogRecord.likenessOf(KinesisRecords.partitionKey(message), message.getData());
+    public FieldHashes fieldHashesOf(PubsubMessage message, String topic) {
+        return KinesisExternalRecord.fieldHashesOf(KinesisRecords.partitionKey(message), message.getData());
     }
 
     @Override
@@ -299,7 +302,7 @@ final class KinesisLog implements RecordLog {
 
     private Position firstWanted(Span empty, Shard shard, Position end) throws InterruptedException {
         Instant notBefore = empty.note().isEmpty() ? Instant.EPOCH : Instant.parse(empty.note());
-        boolean byTime = !standIn && notBefore.isAfter(Instant.EPOCH) && notBefore.isBefore(Instant.now());
+        boolean byTime = !emulator && notBefore.isAfter(Instant.EPOCH) && notBefore.isBefore(Instant.now());
         List<Position> found = new ArrayList<>();
         scan(shard, byTime ? since(notBefore.minusSeconds(1)) : KinesisLog::oldest, record -> {
             if (!record.time().isBefore(notBefore) && !record.position().isBefore(empty.to())) {
@@ -347,9 +350,9 @@ final class KinesisLog implements RecordLog {
     }
 
     /** Scans from the latest starting point that has any record after it. */
-    private void scanRecent(Shard shard, Predicate<LogRecord> reader) throws InterruptedException {
+    private void scanRecent(Shard shard, Predicate<ExternalRecord> reader) throws InterruptedException {
         // kinesalite never answers a request for a time that no record has reached.
-        for (Duration back : standIn ? List.<Duration>of() : LOOK_BACKS) {
+        for (Duration back : emulator ? List.<Duration>of() : LOOK_BACKS) {
             try {
                 if (scan(shard, since(Instant.now().minus(back)), reader)) {
                     return;
@@ -363,10 +366,10 @@ final class KinesisLog implements RecordLog {
 
     /** Gives the reader records until it returns false or the shard has no more. Returns whether there were any. */
     @CanIgnoreReturnValue
-    private boolean scan(Shard shard, Consumer<GetShardIteratorRequest.Builder> start, Predicate<LogRecord> reader)
+    private boolean scan(Shard shard, Consumer<GetShardIteratorRequest.Builder> start, Predicate<ExternalRecord> reader)
             throws InterruptedException {
         KinesisMessages messages = new KinesisMessages(stream.name(), stream.id(), shard.shardId());
-        ReadPace pace = new ReadPace(ReadPace.MIN_WAIT);
+        ShardReadLimiter limiter = new ShardReadLimiter(ShardReadLimiter.MIN_WAIT);
         String iterator = client.getShardIterator(start.andThen(
                         request -> request.streamName(stream.name()).shardId(shard.shardId())))
                 .shardIterator();
@@ -376,14 +379,14 @@ final class KinesisLog implements RecordLog {
             try {
                 reply = stream.records(iterator);
             } catch (ProvisionedThroughputExceededException | KmsThrottlingException e) {
-                Thread.sleep(pace.afterThrottling().toMillis());
+                Thread.sleep(limiter.afterThrottling().toMillis());
                 continue;
             }
             long bytes = 0;
             for (Record record : reply.records()) {
                 any = true;
                 bytes += record.data().asByteArrayUnsafe().length;
-                if (!KinesisLogRecord.of(record, shard, messages).stream().allMatch(reader)) {
+                if (!KinesisExternalRecord.of(record, shard, messages).stream().allMatch(reader)) {
                     return true;
                 }
             }
@@ -392,16 +395,16 @@ final class KinesisLog implements RecordLog {
                 break;
             }
             iterator = reply.nextShardIterator();
-            Thread.sleep(pace.afterReply(bytes, false).toMillis());
+            Thread.sleep(limiter.afterReply(bytes, false).toMillis());
         }
         return any;
     }
 
-    private Map<String, Checkpoint> checkpoints(Intake bridge) {
-        Map<String, Checkpoint> checkpoints = new HashMap<>();
+    private Map<String, ShardCheckpoint> checkpoints(Intake bridge) {
+        Map<String, ShardCheckpoint> checkpoints = new HashMap<>();
         for (Shard shard : description.shards()) {
             bridge.get(description.arn() + "/" + shard.shardId())
-                    .ifPresent(stored -> checkpoints.put(shard.shardId(), Checkpoint.parse(stored)));
+                    .ifPresent(stored -> checkpoints.put(shard.shardId(), ShardCheckpoint.parse(stored)));
         }
         return checkpoints;
     }

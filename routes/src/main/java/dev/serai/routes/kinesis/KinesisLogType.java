@@ -4,7 +4,7 @@ import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.migrate.RecordLog;
 import org.apache.camel.CamelContext;
 
-/** Kinesis as an end of a migration. */
+/** Lets a migration read Kinesis. */
 public final class KinesisLogType implements RecordLog.Type {
 
     /** For {@link java.util.ServiceLoader}. */

@@ -24,11 +24,11 @@ record KinesisMessages(String stream, String streamId, String shardId) {
     }
 
     /**
-     * A key from outside the shard is published too. The Kinesis Producer Library sends such a record again, but other
-     * packers do not, and nothing in an aggregate tells who packed it.
+     * Adds one record of an aggregate, even if its key belongs to another shard. The Kinesis Producer Library sends
+     * such a record again, but other libraries do not, and nothing in an aggregate tells which one made it.
      */
-    void addInner(Batch batch, Record record, int index, Aggregate.Inner inner) {
-        add(batch, sourceId(record) + "/" + index, inner.data(), attributes(record, index, inner));
+    void addUserRecord(Batch batch, Record record, int index, Aggregate.UserRecord userRecord) {
+        add(batch, sourceId(record) + "/" + index, userRecord.data(), attributes(record, index, userRecord));
     }
 
     static PubsubMessage.Builder message(ByteString data, Map<String, String> attributes) {
@@ -46,14 +46,14 @@ record KinesisMessages(String stream, String streamId, String shardId) {
         return stream + "/" + shardId + "/" + record.sequenceNumber();
     }
 
-    Map<String, String> attributes(Record record, int index, Aggregate.Inner inner) {
+    Map<String, String> attributes(Record record, int index, Aggregate.UserRecord userRecord) {
         Map<String, String> attributes = attributes(record);
-        attributes.put(PARTITION_KEY, inner.partitionKey());
+        attributes.put(PARTITION_KEY, userRecord.partitionKey());
         attributes.put("kinesis.subSequenceNumber", Integer.toString(index));
-        if (inner.explicitHashKey() != null) {
-            attributes.put(EXPLICIT_HASH_KEY, inner.explicitHashKey().toString());
+        if (userRecord.explicitHashKey() != null) {
+            attributes.put(EXPLICIT_HASH_KEY, userRecord.explicitHashKey().toString());
         }
-        inner.tags().forEach((key, value) -> attributes.put("kinesis.tag." + key, value));
+        userRecord.tags().forEach((key, value) -> attributes.put("kinesis.tag." + key, value));
         return attributes;
     }
 

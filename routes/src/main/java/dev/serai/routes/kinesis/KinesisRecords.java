@@ -10,7 +10,10 @@ import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsRequestEntry;
 import software.amazon.awssdk.services.kinesis.model.StreamDescriptionSummary;
 
-/** What a bridge out writes to Kinesis. It depends on nothing but its arguments, so a check can work it out again. */
+/**
+ * Makes the records that a bridge out writes to Kinesis. The result depends on nothing but the arguments, so a
+ * verification can work it out again.
+ */
 public final class KinesisRecords {
 
     private static final int MAX_KEY_CHARS = 256;

@@ -6,8 +6,8 @@ import com.google.common.collect.Comparators;
 import com.google.protobuf.ByteString;
 import dev.serai.routes.bridge.CheckpointReader;
 import dev.serai.routes.bridge.Intake;
-import dev.serai.routes.bridge.KeyLines;
 import dev.serai.routes.bridge.Parcel;
+import dev.serai.routes.bridge.ParcelsByKey;
 import dev.serai.routes.bridge.Target;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,25 +22,25 @@ import software.amazon.awssdk.services.kinesis.model.PutRecordsResultEntry;
 import software.amazon.awssdk.services.kinesis.model.StreamDescriptionSummary;
 
 /**
- * Writes to one stream. PutRecords keeps no order among its records, and any of them may fail alone, so a call holds
- * only the first unconfirmed record of each partition key.
+ * Writes a bridge out's messages to one Kinesis stream. PutRecords keeps no order among its records, and any of them
+ * may fail alone, so a call holds only the first unconfirmed record of each partition key.
  */
 final class KinesisSender implements Target.Sender {
 
     private static final int MAX_RECORDS_PER_CALL = 500;
 
-    /** The limit until October 2025, and still that of imitations. A larger record goes alone. */
+    /** Kinesis's limit until October 2025, which emulators still have. A larger record goes alone. */
     private static final long MAX_BYTES_PER_CALL = 5 << 20;
 
     private static final int DEFAULT_MAX_RECORD_KIB = 1_024;
     private static final String THROTTLED = ProvisionedThroughputExceededException.class.getSimpleName();
     private static final Duration FIRST_PAUSE = Duration.ofMillis(25);
 
-    /** A shard's limits are by the second. */
+    /** A shard's limits are for one second, so a longer pause would gain nothing. */
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
 
-    /** How long what is confirmed may wait for its ack, and so how much a crash repeats. */
-    private static final long TURN_MILLIS = 500;
+    /** How long one send may go on. Confirmed messages are acked after it, so this bounds what a crash repeats. */
+    private static final long MAX_SEND_MILLIS = 500;
 
     private final KinesisClient client;
     private final String stream;
@@ -56,7 +56,7 @@ final class KinesisSender implements Target.Sender {
         this.stream = stream.streamName();
         this.streamId = KinesisRecords.streamId(stream);
         this.arn = stream.streamARN();
-        this.identity = ShardLedger.identityOf(stream.streamCreationTimestamp());
+        this.identity = ShardTracker.identityOf(stream.streamCreationTimestamp());
         this.maxRecordBytes = 1_024L * Objects.requireNonNullElse(stream.maxRecordSizeInKiB(), DEFAULT_MAX_RECORD_KIB);
         this.session = session;
     }
@@ -66,12 +66,12 @@ final class KinesisSender implements Target.Sender {
         parcels.stream()
                 .filter(parcel -> KinesisRecords.cameFrom(parcel.message(), streamId))
                 .forEach(Parcel::skip);
-        KeyLines lines = new KeyLines(parcels, KinesisRecords::partitionKey);
-        long end = session.clock().elapsedMillis() + TURN_MILLIS;
-        while (!lines.remaining().isEmpty()
+        ParcelsByKey queues = new ParcelsByKey(parcels, KinesisRecords::partitionKey);
+        long end = session.clock().elapsedMillis() + MAX_SEND_MILLIS;
+        while (!queues.remaining().isEmpty()
                 && !session.isStopping()
                 && session.clock().elapsedMillis() < end) {
-            putFirsts(lines);
+            putFirstOfEachKey(queues);
         }
     }
 
@@ -87,12 +87,12 @@ final class KinesisSender implements Target.Sender {
         client.close();
     }
 
-    private void putFirsts(KeyLines lines) throws InterruptedException {
+    private void putFirstOfEachKey(ParcelsByKey queues) throws InterruptedException {
         List<Parcel> parcels = new ArrayList<>();
         List<PutRecordsRequestEntry> records = new ArrayList<>();
         long bytes = 0;
-        for (Deque<Parcel> line : lines.remaining()) {
-            Parcel parcel = line.getFirst();
+        for (Deque<Parcel> queue : queues.remaining()) {
+            Parcel parcel = queue.getFirst();
             PutRecordsRequestEntry record;
             try {
                 record = KinesisRecords.of(parcel.message());
@@ -122,7 +122,7 @@ final class KinesisSender implements Target.Sender {
         }
     }
 
-    /** Tells whether all were stored. Throttling is the stream's pace, and no outage. */
+    /** Returns whether all the records were stored. Throttling only slows the bridge down, and is no outage. */
     private boolean put(List<PutRecordsRequestEntry> records, List<Parcel> parcels) {
         List<PutRecordsResultEntry> results;
         try {

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.regex.Pattern;
 
 /**
- * What to read, and how eagerly.
+ * The checked settings of one bridge from Kinesis, apart from its connection.
  *
  * @param pollInterval the wait before asking a shard again that had no more to give
  * @param readers how many shards are being fetched or stored at any moment, which bounds threads and memory
@@ -51,7 +51,7 @@ record KinesisSettings(
 
     private static Duration pollInterval(Setting setting) {
         Duration interval = setting.duration();
-        if (interval.compareTo(ReadPace.MIN_WAIT) < 0 || interval.compareTo(MAX_POLL_INTERVAL) > 0) {
+        if (interval.compareTo(ShardReadLimiter.MIN_WAIT) < 0 || interval.compareTo(MAX_POLL_INTERVAL) > 0) {
             throw setting.mustBe("from 200ms, since a shard takes five reads a second, to 1m");
         }
         return interval;

@@ -13,7 +13,7 @@ import software.amazon.awssdk.services.kinesis.model.Shard;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 import software.amazon.awssdk.services.kinesis.model.StreamDescriptionSummary;
 
-/** The calls that the bridge makes on one stream. */
+/** The requests that a bridge makes to read one Kinesis stream. */
 final class KinesisStream {
 
     /** The most records in a reply. */
@@ -27,14 +27,14 @@ final class KinesisStream {
 
     private final KinesisClient client;
     private final String name;
-    private final boolean standIn;
+    private final boolean emulator;
     private volatile Duration retention = Duration.ofDays(1);
     private volatile String id = "";
 
-    KinesisStream(KinesisClient client, String name, boolean standIn) {
+    KinesisStream(KinesisClient client, String name, boolean emulator) {
         this.client = client;
         this.name = name;
-        this.standIn = standIn;
+        this.emulator = emulator;
     }
 
     String name() {
@@ -74,13 +74,13 @@ final class KinesisStream {
      * An iterator at or a little before the checkpoint. It gives the checkpoint's own record again, which may be an
      * aggregate that was stored in part, and whose presence proves that nothing after it has expired.
      */
-    String iterator(String shardId, Checkpoint checkpoint, Instant now) {
+    String iterator(String shardId, ShardCheckpoint checkpoint, Instant now) {
         GetShardIteratorRequest.Builder request =
                 GetShardIteratorRequest.builder().streamName(name).shardId(shardId);
         if (!checkpoint.sequence().isEmpty()) {
             request.shardIteratorType(ShardIteratorType.AT_SEQUENCE_NUMBER)
                     .startingSequenceNumber(checkpoint.sequence());
-        } else if (standIn || !checkpoint.notBefore().isAfter(Instant.EPOCH)) {
+        } else if (emulator || !checkpoint.notBefore().isAfter(Instant.EPOCH)) {
             // kinesalite never answers a request for a time that no record has reached.
             request.shardIteratorType(ShardIteratorType.TRIM_HORIZON);
         } else {

@@ -31,25 +31,25 @@ final class ShardReader {
     private final Intake intake;
     private final Lane lane;
     private final KinesisMessages messages;
-    private final ReadPace pace;
+    private final ShardReadLimiter limiter;
 
-    private Checkpoint checkpoint;
-    private Checkpoint stored;
+    private ShardCheckpoint checkpoint;
+    private ShardCheckpoint stored;
     private Batch batch = new Batch();
     private @Nullable String iterator;
-    private @Nullable Checkpoint openedAt;
+    private @Nullable ShardCheckpoint openedAt;
 
     /** Whether the iterator is new, and has yet to show what the shard holds at the checkpoint. */
     private boolean resuming;
 
-    ShardReader(KinesisStream stream, ShardLedger.Assignment assignment, Duration pollInterval, Intake intake) {
+    ShardReader(KinesisStream stream, ShardTracker.Assignment assignment, Duration pollInterval, Intake intake) {
         this.stream = stream;
         this.shard = assignment.shard();
         this.key = assignment.key();
         this.intake = intake;
         this.lane = intake.newLane();
         this.messages = new KinesisMessages(stream.name(), stream.id(), shard.shardId());
-        this.pace = new ReadPace(pollInterval);
+        this.limiter = new ShardReadLimiter(pollInterval);
         this.checkpoint = assignment.checkpoint();
         this.stored = checkpoint;
     }
@@ -58,7 +58,7 @@ final class ShardReader {
         return shard.shardId();
     }
 
-    Checkpoint checkpoint() {
+    ShardCheckpoint checkpoint() {
         return checkpoint;
     }
 
@@ -67,7 +67,7 @@ final class ShardReader {
         Instant asked = now();
         GetRecordsResponse reply;
         try {
-            if (iterator == null || mayBeOvertaken()) {
+            if (iterator == null || mayHaveExpired()) {
                 iterator = stream.iterator(shardId(), checkpoint, asked);
                 openedAt = checkpoint;
                 resuming = true;
@@ -75,7 +75,7 @@ final class ShardReader {
             reply = stream.records(iterator);
         } catch (ExpiredIteratorException e) {
             iterator = null;
-            return ReadPace.MIN_WAIT;
+            return ShardReadLimiter.MIN_WAIT;
         } catch (KinesisException e) {
             if (!e.isThrottlingException() && !(e instanceof KmsThrottlingException)) {
                 throw e;
@@ -83,22 +83,25 @@ final class ShardReader {
             intake.lag(
                     shardId(),
                     Lag.ofTime(Duration.between(checkpoint.readUntil(), asked).abs()));
-            return pace.afterThrottling();
+            return limiter.afterThrottling();
         }
         intake.connected();
-        // If the retention has passed the checkpoint during the call, the next one asks again.
-        return mayBeOvertaken() ? pace.afterReply(0, false) : store(reply, asked);
+        // If records at the checkpoint may have expired during the call, the next call starts a new iterator.
+        return mayHaveExpired() ? limiter.afterReply(0, false) : store(reply, asked);
     }
 
-    /** An iterator that the retention overtakes skips ahead without a word. Only a new one shows whether it has. */
-    private boolean mayBeOvertaken() {
-        return !checkpoint.equals(openedAt) && checkpoint.readUntil().isBefore(horizon());
+    /**
+     * Whether unread records may have expired. An iterator then skips ahead silently, and only a new one shows whether
+     * it has.
+     */
+    private boolean mayHaveExpired() {
+        return !checkpoint.equals(openedAt) && checkpoint.readUntil().isBefore(retentionStart());
     }
 
     private Duration store(GetRecordsResponse reply, Instant asked) throws InterruptedException {
         List<Record> records = reply.records();
         Duration behind = Duration.ofMillis(Objects.requireNonNullElse(reply.millisBehindLatest(), 0L));
-        Checkpoint before = checkpoint;
+        ShardCheckpoint before = checkpoint;
         iterator = reply.nextShardIterator();
 
         // An empty reply from the middle of a shard shows nothing.
@@ -111,7 +114,7 @@ final class ShardReader {
             bytes += add(record);
         }
         if (records.isEmpty() && !resuming) {
-            checkpoint = checkpoint.quietUntil(asked.minus(behind));
+            checkpoint = checkpoint.withReadUntil(asked.minus(behind));
         }
         boolean advanced = !checkpoint.sequence().equals(before.sequence());
         if (iterator == null) {
@@ -124,18 +127,19 @@ final class ShardReader {
         }
         intake.lag(shardId(), Lag.ofTime(behind));
         boolean closed = shard.sequenceNumberRange().endingSequenceNumber() != null;
-        return pace.afterReply(bytes, behind.isZero() && records.size() < KinesisStream.MAX_RECORDS && !closed);
+        return limiter.afterReply(bytes, behind.isZero() && records.size() < KinesisStream.MAX_RECORDS && !closed);
     }
 
     private void checkForGap(List<Record> records) {
-        Instant horizon = horizon();
+        Instant retentionStart = retentionStart();
         boolean intact = !records.isEmpty() && records.get(0).sequenceNumber().equals(checkpoint.sequence());
-        if (!intact && checkpoint.readUntil().isBefore(horizon)) {
+        if (!intact && checkpoint.readUntil().isBefore(retentionStart)) {
             batch.reportGap("The stream '" + stream.name() + "' keeps records for "
                     + stream.retention().toHours()
-                    + " hours: any that reached " + shardId() + " between " + checkpoint.readUntil() + " and " + horizon
+                    + " hours: any that reached " + shardId() + " between " + checkpoint.readUntil() + " and "
+                    + retentionStart
                     + " expired before they were read.");
-            checkpoint = checkpoint.quietUntil(horizon);
+            checkpoint = checkpoint.withReadUntil(retentionStart);
         }
     }
 
@@ -144,24 +148,24 @@ final class ShardReader {
         ByteString data = UnsafeByteOperations.unsafeWrap(record.data().asByteArrayUnsafe());
         Instant arrival = record.approximateArrivalTimestamp();
         int first = checkpoint.firstWanted(record.sequenceNumber(), arrival);
-        if (first == Checkpoint.WHOLE) {
-            checkpoint = checkpoint.quietUntil(arrival);
+        if (first == ShardCheckpoint.WHOLE) {
+            checkpoint = checkpoint.withReadUntil(arrival);
             return data.size();
         }
         Optional<Aggregate> aggregate = Aggregate.parse(data);
         if (aggregate.isEmpty()) {
             messages.addWhole(batch, record, data);
         } else {
-            List<Aggregate.Inner> inner = aggregate.get().records();
-            for (int index = first; index < inner.size(); index++) {
-                messages.addInner(batch, record, index, inner.get(index));
+            List<Aggregate.UserRecord> userRecords = aggregate.get().records();
+            for (int index = first; index < userRecords.size(); index++) {
+                messages.addUserRecord(batch, record, index, userRecords.get(index));
                 if (batch.isFull()) {
                     checkpoint = checkpoint.after(record.sequenceNumber(), index, arrival);
                     submit();
                 }
             }
         }
-        checkpoint = checkpoint.after(record.sequenceNumber(), Checkpoint.WHOLE, arrival);
+        checkpoint = checkpoint.after(record.sequenceNumber(), ShardCheckpoint.WHOLE, arrival);
         if (batch.isFull()) {
             submit();
         }
@@ -176,7 +180,7 @@ final class ShardReader {
     }
 
     /** The arrival time of the oldest records that Kinesis must still have. */
-    private Instant horizon() {
+    private Instant retentionStart() {
         return now().minus(stream.retention());
     }
 

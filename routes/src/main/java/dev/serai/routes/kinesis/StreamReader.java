@@ -14,7 +14,10 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
 
-/** One session on a stream: follows its shards, and lets their readers take turns on a fixed number of threads. */
+/**
+ * One session of a bridge from Kinesis. It keeps track of the stream's shards, and runs their readers on a fixed number
+ * of threads.
+ */
 final class StreamReader {
 
     /** A shard's end prompts a new listing by itself, so this only catches a change of retention or identity. */
@@ -25,7 +28,7 @@ final class StreamReader {
     private final Intake intake;
     private final ScheduledExecutorService threads;
     private final Queue<ShardReader> finished = new ConcurrentLinkedQueue<>();
-    private final Semaphore news = new Semaphore(0);
+    private final Semaphore wakeUps = new Semaphore(0);
 
     private StreamReader(KinesisSettings settings, KinesisStream stream, Intake intake) {
         this.settings = settings;
@@ -43,11 +46,11 @@ final class StreamReader {
             throws InterruptedException {
         KinesisClient client = connection.open();
         StreamReader session = new StreamReader(
-                settings, new KinesisStream(client, settings.stream(), connection.isStandIn()), intake);
+                settings, new KinesisStream(client, settings.stream(), connection.isEmulator()), intake);
         try {
             // An interrupt does not end a read from a socket, but closing the client does.
             intake.onStop(client::close);
-            intake.onStop(session.news::release);
+            intake.onStop(session.wakeUps::release);
             session.followShards();
         } catch (RuntimeException e) {
             session.fail(e);
@@ -60,27 +63,27 @@ final class StreamReader {
 
     private void followShards() throws InterruptedException {
         KinesisStream.Description description = stream.describe();
-        ShardLedger ledger = new ShardLedger(settings, description, intake);
+        ShardTracker shards = new ShardTracker(settings, description, intake);
         Lane lane = intake.newLane();
         while (true) {
-            Batch batch = ledger.update(
+            Batch batch = shards.update(
                     description, Instant.ofEpochMilli(intake.clock().wallMillis()));
             var unused = lane.submit(batch);
             lane.flush();
-            for (ShardLedger.Assignment shard : ledger.takeReadable(description.shards())) {
+            for (ShardTracker.Assignment shard : shards.takeReadable(description.shards())) {
                 schedule(new ShardReader(stream, shard, settings.pollInterval(), intake), Duration.ZERO);
             }
-            Duration wait = ledger.awaitsChildren(description.shards()) ? settings.pollInterval() : DESCRIBE_INTERVAL;
-            if (news.tryAcquire(wait.toMillis(), TimeUnit.MILLISECONDS)) {
+            Duration wait = shards.awaitsChildren(description.shards()) ? settings.pollInterval() : DESCRIBE_INTERVAL;
+            if (wakeUps.tryAcquire(wait.toMillis(), TimeUnit.MILLISECONDS)) {
                 // Shards tend to end together, and an account may describe streams only 20 times a second.
-                TimeUnit.MILLISECONDS.sleep(intake.isStopping() ? 0 : ReadPace.MIN_WAIT.toMillis());
-                news.drainPermits();
+                TimeUnit.MILLISECONDS.sleep(intake.isStopping() ? 0 : ShardReadLimiter.MIN_WAIT.toMillis());
+                wakeUps.drainPermits();
             }
             if (intake.isStopping()) {
                 return;
             }
             for (ShardReader reader = finished.poll(); reader != null; reader = finished.poll()) {
-                ledger.finished(reader.shardId(), reader.checkpoint());
+                shards.finished(reader.shardId(), reader.checkpoint());
                 intake.forgetLag(reader.shardId());
             }
             description = stream.describe();
@@ -88,15 +91,15 @@ final class StreamReader {
     }
 
     private void schedule(ShardReader reader, Duration wait) {
-        var unused = threads.schedule(() -> takeTurn(reader), wait.toMillis(), TimeUnit.MILLISECONDS);
+        var unused = threads.schedule(() -> readOnce(reader), wait.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    private void takeTurn(ShardReader reader) {
+    private void readOnce(ShardReader reader) {
         try {
             Duration wait = reader.read();
             if (reader.checkpoint().finished()) {
                 finished.add(reader);
-                news.release();
+                wakeUps.release();
             } else {
                 schedule(reader, wait);
             }
@@ -105,7 +108,7 @@ final class StreamReader {
         }
     }
 
-    /** What goes wrong once the session is ending comes of closing its client and threads. */
+    /** Fails the session, unless it is ending already: failures then come from closing its client and threads. */
     private void fail(Throwable failure) {
         if (!intake.isStopping()) {
             intake.fail(failure);

@@ -1,6 +1,7 @@
 package dev.serai.routes.migrate;
 
 import static dev.serai.broker.BrokerException.await;
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Timestamps;
@@ -15,17 +16,18 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Tells how far back a subscription's backlog reaches, on a broker that has no figures. Silence proves nothing there,
- * but Pub/Sub has a snapshot expire seven days after its oldest unacked message was published.
+ * Finds the age of a subscription's backlog, on a broker that does not report backlogs. There, receiving nothing does
+ * not prove that the backlog is empty. But Pub/Sub makes a snapshot expire seven days after its oldest unacked message
+ * was published, so a snapshot's expiry time gives the age.
  */
 record BacklogAge(Site site, String subscription) {
 
     private static final long SNAPSHOT_LIFE_MILLIS = Duration.ofDays(7).toMillis();
 
-    /** A time before which all that was published has been acked. With no backlog, it is the broker's present. */
+    /** A time before which all that was published has been acked. With no backlog, it is the broker's current time. */
     long ackedUntil() {
         try {
-            // A backlog that is about as old as a snapshot's life is refused one.
+            // Pub/Sub refuses a snapshot of a backlog that is nearly seven days old.
             return Site.unless(Code.FAILED_PRECONDITION, BacklogCopy.snapshot(site, subscription))
                     .map(Snapshot::getExpireTime)
                     .map(expiry -> Math.max(0, Timestamps.toMillis(expiry) - SNAPSHOT_LIFE_MILLIS))
@@ -36,11 +38,11 @@ record BacklogAge(Site site, String subscription) {
     }
 
     /**
-     * No message that has been published so far has a later time, even if the broker's clock is ahead of ours. That takes
-     * a message in a topic of its own, which also shows whether this broker's snapshots keep the rule.
+     * A time that no message published so far exceeds, even if the broker's clock is ahead of ours. To find it, this
+     * publishes a message to a temporary topic, which also shows whether the broker's snapshots expire as Pub/Sub's do.
      */
     long now() throws InterruptedException {
-        if (site.tellsBacklogs()) {
+        if (site.reportsBacklogs()) {
             return System.currentTimeMillis();
         }
         Broker broker = site.broker();
@@ -63,7 +65,7 @@ record BacklogAge(Site site, String subscription) {
             long wait = site.probeInterval().toMillis();
             Thread.sleep(wait);
             if (trial.ackedUntil() - published > wait / 2) {
-                throw Refusal.of("This broker tells no backlog, and its snapshots do not expire with their oldest"
+                throw refusal("This broker tells no backlog, and its snapshots do not expire with their oldest"
                         + " message as Pub/Sub's do, so it is unverifiable whether it has delivered everything.");
             }
             return Math.max(System.currentTimeMillis(), published);

@@ -1,6 +1,7 @@
 package dev.serai.routes.migrate;
 
 import static dev.serai.broker.BrokerException.await;
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
 
 import com.google.common.base.Stopwatch;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -29,11 +30,11 @@ final class BacklogCopy implements AutoCloseable {
     /** The longest backoff, for which a message that is left unacked stays out of the way and out of memory. */
     private static final int BACKOFF_SECONDS = 600;
 
-    private static final int SEEK_PATIENCES = 5;
+    private static final int SEEK_TIMEOUT_FACTOR = 5;
 
     private final Site site;
     private final Subscription original;
-    private final String holder;
+    private final String backlogOf;
     private final String name;
     private long kept;
 
@@ -41,9 +42,9 @@ final class BacklogCopy implements AutoCloseable {
         this(site, original, original.getName());
     }
 
-    /** One that takes the holder's backlog instead, through the original's filter. */
-    BacklogCopy(Site site, Subscription original, String holder) {
-        this.holder = holder;
+    /** A copy that takes the backlog of the subscription {@code backlogOf} instead, through the original's filter. */
+    BacklogCopy(Site site, Subscription original, String backlogOf) {
+        this.backlogOf = backlogOf;
         this.site = site;
         this.original = original;
         this.name = Names.subscription(Names.project(original.getName()), temporaryId(original.getName()));
@@ -60,14 +61,14 @@ final class BacklogCopy implements AutoCloseable {
     /** Makes a fresh copy, and acks there every message that passes the test, or else refuses. Returns how many did. */
     long dropIf(Predicate<PubsubMessage> test) throws InterruptedException {
         long dropped = drain(test);
-        if (kept > 0 && !site.tellsBacklogs()) {
-            // The kept messages hide the age of any that was withheld, but a copy that is read to its end shows them
-            // all.
+        if (kept > 0 && !site.reportsBacklogs()) {
+            // The messages that were left unacked hide the age of any that the broker did not deliver. A second copy,
+            // read to its end, shows them all.
             try (BacklogCopy rest =
                     new BacklogCopy(site, original.toBuilder().setName(name).build())) {
                 rest.read(message -> {
                     if (test.test(message)) {
-                        throw Refusal.of("The broker withheld message " + message.getMessageId()
+                        throw refusal("The broker withheld message " + message.getMessageId()
                                 + ", or lost its ack, so nothing was changed: run the step again.");
                     }
                 });
@@ -90,10 +91,10 @@ final class BacklogCopy implements AutoCloseable {
                                 .setMinimumBackoff(Durations.fromSeconds(BACKOFF_SECONDS))
                                 .setMaximumBackoff(Durations.fromSeconds(BACKOFF_SECONDS)))
                         .build()));
-        if (holder.equals(original.getName())) {
-            transfer(site, holder, name);
+        if (backlogOf.equals(original.getName())) {
+            transfer(site, backlogOf, name);
         } else {
-            takeHoldersBacklog();
+            takeOtherBacklog();
         }
         LongAdder dropped = new LongAdder();
         Consumer<Delivery> settle = delivery -> {
@@ -105,7 +106,7 @@ final class BacklogCopy implements AutoCloseable {
                 delivery.nack("It stays in the backlog.");
             }
         };
-        Drain.run(site, name, deliveries -> deliveries.forEach(settle), () -> kept);
+        BacklogReader.run(site, name, deliveries -> deliveries.forEach(settle), () -> kept);
         return dropped.sum();
     }
 
@@ -122,21 +123,22 @@ final class BacklogCopy implements AutoCloseable {
     /** Gives one subscription the backlog of another of the same topic. */
     static void transfer(Site site, String from, String to) throws InterruptedException {
         seek(site, from, to);
-        // Asked in this order, two that are empty pass.
+        // The ages are read in this order so that two empty subscriptions pass the check.
         if (!awaitSeek(site, () -> new BacklogAge(site, to).ackedUntil() <= new BacklogAge(site, from).ackedUntil())) {
-            throw Refusal.of("The subscription '" + Names.id(to) + "' has not taken the backlog of '" + Names.id(from)
+            throw refusal("The subscription '" + Names.id(to) + "' has not taken the backlog of '" + Names.id(from)
                     + "': run the step again.");
         }
     }
 
     /**
-     * The filter may leave out the holder's oldest message, so the seek shows only in that the copy gets older. If it
-     * does not within the longest time that a seek takes, the filter has left out everything.
+     * Seeks the copy to the other subscription's backlog. The filter may leave out that backlog's oldest message, so
+     * the seek shows only in that the copy's backlog gets older. If it does not within the longest time that a seek
+     * takes, the filter has left out everything.
      */
-    private void takeHoldersBacklog() throws InterruptedException {
+    private void takeOtherBacklog() throws InterruptedException {
         BacklogAge age = new BacklogAge(site, name);
-        long before = site.tellsBacklogs() ? 0 : age.ackedUntil();
-        seek(site, holder, name);
+        long before = site.reportsBacklogs() ? 0 : age.ackedUntil();
+        seek(site, backlogOf, name);
         var unused = awaitSeek(site, () -> age.ackedUntil() < before);
     }
 
@@ -153,11 +155,14 @@ final class BacklogCopy implements AutoCloseable {
         }
     }
 
-    /** On Google a seek may take a minute to show, and until then the copy would pass for one that has been read. */
+    /**
+     * Waits for a seek to take effect, and returns whether it has. On Google that may take a minute, and until then the
+     * copy would look as if it had been read.
+     */
     private static boolean awaitSeek(Site site, BooleanSupplier shows) throws InterruptedException {
         Stopwatch waited = Stopwatch.createStarted();
-        while (!site.tellsBacklogs() && !shows.getAsBoolean()) {
-            if (waited.elapsed().compareTo(site.patience().multipliedBy(SEEK_PATIENCES)) > 0) {
+        while (!site.reportsBacklogs() && !shows.getAsBoolean()) {
+            if (waited.elapsed().compareTo(site.patience().multipliedBy(SEEK_TIMEOUT_FACTOR)) > 0) {
                 return false;
             }
             Thread.sleep(site.probeInterval().toMillis());
@@ -184,7 +189,10 @@ final class BacklogCopy implements AutoCloseable {
         return "projects/" + Names.project(subscription) + "/snapshots/" + temporaryId(subscription);
     }
 
-    /** The same each time, so that the next command removes what a killed one has left. */
+    /**
+     * The id of a temporary resource. It is the same each time, so that the next command removes what a killed one has
+     * left.
+     */
     static String temporaryId(String subscription) {
         return "serai-migrate-"
                 + new Digest().add(subscription).finish().toString().substring(0, 16);

@@ -1,5 +1,7 @@
 package dev.serai.routes.migrate;
 
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.DeclaredBridge;
@@ -9,74 +11,80 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One bridge at work for a migration, and the keeper of its fence. Closing it stops the bridge. */
+/** Runs one bridge for a migration, and keeps its {@link CopyRange} up to date on disk. Closing it stops the bridge. */
 final class Copier implements AutoCloseable {
 
     private static final int MAX_GAPS = 100;
 
-    private final Leg leg;
+    private final MigratedBridge bridge;
     private final Site site;
-    private final Course course;
+    private final CopyStrategy strategy;
     private final boolean follow;
     private final DeclaredBridge.Running running;
-    private Fence fence;
-    private long movedMillis;
+    private CopyRange range;
+    private long extendedMillis;
 
-    /** When following, the next fence, which is stored only once it is reached, so that a stop leaves nothing owed. */
-    private @Nullable Fence next;
+    /**
+     * With {@code --follow}, the next range. It is stored only once its end is reached, so that a stop leaves no stored
+     * range unfinished.
+     */
+    private @Nullable CopyRange next;
 
-    /** Moves the fence to the present, and starts the bridge. */
-    Copier(Leg leg, Site site, CopyOptions options) throws IOException, InterruptedException {
-        this.leg = leg;
+    /** Extends the range to the present, and starts the bridge. */
+    Copier(MigratedBridge bridge, Site site, CopyOptions options) throws IOException, InterruptedException {
+        this.bridge = bridge;
         this.site = site;
-        this.course = courseOf(leg, site);
+        this.strategy = strategyOf(bridge, site);
         this.follow = options.follow();
-        fence = moved(prepare(leg, site));
-        leg.folder(site).store(fence);
-        new Claim(leg, site).noteCopying();
-        running = course.start(options.recordsPerSecond());
+        range = extended(prepare(bridge, site));
+        bridge.directory(site).store(range);
+        new MigrationMarker(bridge, site).noteCopying();
+        running = strategy.start(options.recordsPerSecond());
     }
 
-    /** Sets up a bridge's evidence and starting point, or checks that those of an earlier run are still there. */
+    /**
+     * Sets up a bridge's {@link VerifySubscription} and starting point, or checks that those of an earlier run are
+     * still there.
+     */
     @CanIgnoreReturnValue
-    static Fence prepare(Leg leg, Site site) throws IOException, InterruptedException {
-        String topic = leg.topic(site);
-        Claim claim = new Claim(leg, site);
-        Fence stored = leg.folder(site).findFence().orElse(null);
+    static CopyRange prepare(MigratedBridge bridge, Site site) throws IOException, InterruptedException {
+        String topic = bridge.topic(site);
+        MigrationMarker marker = new MigrationMarker(bridge, site);
+        CopyRange stored = bridge.directory(site).findRange().orElse(null);
         if (stored == null) {
-            List<Span> spans = courseOf(leg, site).begin(topic);
-            Receipts.keep(leg, site);
-            Fence first = new Fence(claim.stake(), topic, Fence.NOT_SET, false, spans, List.of());
-            leg.folder(site).store(first);
+            List<Span> spans = strategyOf(bridge, site).begin(topic);
+            EchoLookup.keep(bridge, site);
+            CopyRange first = new CopyRange(marker.assignId(), topic, CopyRange.NOT_SET, false, spans, List.of());
+            bridge.directory(site).store(first);
             return first;
         }
-        if (!claim.id().equals(Optional.of(stored.id())) || !topic.equals(stored.topic())) {
-            throw Refusal.of("The migration of '" + leg.name() + "' began with another --broker or topic, and would be"
+        if (!marker.id().equals(Optional.of(stored.id())) || !topic.equals(stored.topic())) {
+            throw refusal("The migration of '" + bridge.name() + "' began with another --broker or topic, and would be"
                     + " copied again from its start: go on as it began, or give the bridge a new name.");
         }
-        if (site.find(Evidence.subscriptionOf(leg.name(), topic)).isEmpty()) {
-            throw Refusal.of("The subscription '" + leg.name() + "-verify' is gone, so no more can be verified: to copy"
+        if (site.find(VerifySubscription.nameOf(bridge.name(), topic)).isEmpty()) {
+            throw refusal("The subscription '" + bridge.name() + "-verify' is gone, so no more can be verified: to copy"
                     + " without evidence, use 'serai run'.");
         }
-        Receipts.keep(leg, site);
+        EchoLookup.keep(bridge, site);
         return stored;
     }
 
-    /** Looks at the bridge, and stores the fence as reached if it is. */
+    /** Returns the bridge's progress, and stores the range as reached once it is. */
     Progress check() throws IOException, InterruptedException {
-        if (!fence.reached()) {
-            storeIfReached(fence);
+        if (!range.reached()) {
+            storeIfReached(range);
         } else if (next != null) {
             storeIfReached(next);
         } else if (follow
-                && System.currentTimeMillis() - movedMillis
+                && System.currentTimeMillis() - extendedMillis
                         > 2 * site.patience().toMillis()) {
-            next = tryToMove();
+            next = tryToExtend();
         }
         BridgeStatus status = running.status();
-        double fraction = fence.reached() ? 1 : course.fraction(fence, running);
+        double fraction = range.reached() ? 1 : strategy.fraction(range, running);
         return new Progress(
-                leg.name(), status.published(), status.quarantined(), fraction, fence.reached(), status.problem());
+                bridge.name(), status.published(), status.quarantined(), fraction, range.reached(), status.problem());
     }
 
     @Override
@@ -84,30 +92,32 @@ final class Copier implements AutoCloseable {
         running.close();
     }
 
-    private Fence moved(Fence from) throws InterruptedException {
-        movedMillis = System.currentTimeMillis();
-        return from.movedTo(course.extend(from.spans()), course.now());
+    private CopyRange extended(CopyRange from) throws InterruptedException {
+        extendedMillis = System.currentTimeMillis();
+        return from.extendedTo(strategy.extend(from.spans()), strategy.now());
     }
 
-    private @Nullable Fence tryToMove() throws InterruptedException {
+    private @Nullable CopyRange tryToExtend() throws InterruptedException {
         try {
-            return moved(fence);
+            return extended(range);
         } catch (RuntimeException e) {
-            // The bridge outlasts an outage, and reports it. The fence moves again afterwards.
+            // The bridge survives an outage, and reports it. The range is extended again afterwards.
             return null;
         }
     }
 
-    private void storeIfReached(Fence goal) throws IOException {
-        if (course.hasReached(goal, running)) {
-            List<Gaps.Entry> gaps = new Gaps(site.broker(), leg.name()).list("", MAX_GAPS);
-            fence = goal.reachedWith(gaps.stream().map(Gaps.Entry::description).toList());
-            leg.folder(site).store(fence);
+    private void storeIfReached(CopyRange goal) throws IOException {
+        if (strategy.hasReached(goal, running)) {
+            List<Gaps.Entry> gaps = new Gaps(site.broker(), bridge.name()).list("", MAX_GAPS);
+            range = goal.reachedWith(gaps.stream().map(Gaps.Entry::description).toList());
+            bridge.directory(site).store(range);
             next = null;
         }
     }
 
-    private static Course courseOf(Leg leg, Site site) {
-        return leg.bridge().isOut() ? new OutboundCourse(leg, site) : new InboundCourse(leg, site);
+    private static CopyStrategy strategyOf(MigratedBridge bridge, Site site) {
+        return bridge.declared().isOut()
+                ? new OutboundCopyStrategy(bridge, site)
+                : new InboundCopyStrategy(bridge, site);
     }
 }

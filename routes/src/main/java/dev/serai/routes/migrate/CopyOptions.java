@@ -3,14 +3,15 @@ package dev.serai.routes.migrate;
 import static com.google.common.base.Preconditions.checkArgument;
 
 /**
- * How to copy.
+ * The options of a migration's copy.
  *
- * @param follow whether to go on past the fence until interrupted, moving the fence along behind the copy
+ * @param follow whether to go on copying until interrupted, and to move the fence, which is the end of what is
+ *     verified, along behind the copy
  * @param recordsPerSecond the most that each bridge copies, on average; infinite for no limit
  */
 public record CopyOptions(boolean follow, double recordsPerSecond) {
 
-    /** Up to the fence, at full speed. */
+    /** Copies what exists at the start, at full speed. */
     public static final CopyOptions DEFAULTS = new CopyOptions(false, Double.POSITIVE_INFINITY);
 
     /** Checks the rate. */

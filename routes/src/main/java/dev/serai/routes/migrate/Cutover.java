@@ -1,6 +1,7 @@
 package dev.serai.routes.migrate;
 
 import static dev.serai.broker.BrokerException.await;
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
 
 import com.google.common.collect.Lists;
 import com.google.pubsub.v1.PubsubMessage;
@@ -20,41 +21,43 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands a stopped group's place to a subscription. The acks are made in a {@link BacklogCopy}, whose backlog the
- * subscription takes only once every check has passed. So it changes all at once or not at all, and none of its
- * messages is ever delivered.
+ * Makes a subscription go on where a stopped consumer group ended, by acking what the group had consumed. The acks are
+ * made in a {@link BacklogCopy}, whose backlog the subscription takes only once every check has passed. So the
+ * subscription changes all at once or not at all, and none of its messages is ever delivered.
  */
 final class Cutover {
 
-    private final Leg leg;
+    private final MigratedBridge bridge;
     private final Site site;
     private final String groupName;
     private final @Nullable Path positions;
 
-    Cutover(Leg leg, Site site, String groupName, @Nullable Path positions) {
-        this.leg = leg;
+    Cutover(MigratedBridge bridge, Site site, String groupName, @Nullable Path positions) {
+        this.bridge = bridge;
         this.site = site;
         this.groupName = groupName;
         this.positions = positions;
     }
 
-    /** The backlog comes from the holder, which is the subscription itself or an older one. */
-    String run(String subscriptionName, String holderName, List<Leg> legs) throws IOException, InterruptedException {
-        Folder folder = leg.folder(site);
-        Fence fence = folder.fence();
-        RecordLog.Group group = stoppedGroup(fence);
-        requireCopied(fence, group);
-        Subscription subscription = usersSubscription(subscriptionName, fence, "--subscription");
+    /** The backlog comes from {@code backlogOf}, which names the subscription itself or an older one. */
+    String run(String subscriptionName, String backlogOfName, List<MigratedBridge> bridges)
+            throws IOException, InterruptedException {
+        MigrationDirectory directory = bridge.directory(site);
+        CopyRange range = directory.range();
+        RecordLog.Group group = stoppedGroup(range);
+        requireCopied(range, group);
+        Subscription subscription = usersSubscription(subscriptionName, range, "--subscription");
         site.requireIdle(subscriptionName);
-        new GroupTopics(leg, legs).requireMatch(groupName, subscription);
-        Subscription holder = subscription;
-        if (!holderName.equals(subscriptionName)) {
-            holder = usersSubscription(holderName, fence, "--backlog-of");
-            requireNoOtherCutover(subscriptionName, legs);
+        new GroupTopics(bridge, bridges).requireMatch(groupName, subscription);
+        Subscription backlogOf = subscription;
+        if (!backlogOfName.equals(subscriptionName)) {
+            backlogOf = usersSubscription(backlogOfName, range, "--backlog-of");
+            requireNoOtherCutover(subscriptionName, bridges);
         }
-        try (Scratch scratch = Scratch.at(folder.resolve(BacklogCopy.temporaryId(subscriptionName)));
-                BacklogCopy copy = new BacklogCopy(site, subscription, holderName)) {
-            Unacked unacked = new Unacked(leg, site, subscription, scratch.table());
+        try (TemporaryTable temporary =
+                        TemporaryTable.at(directory.resolve(BacklogCopy.temporaryId(subscriptionName)));
+                BacklogCopy copy = new BacklogCopy(site, subscription, backlogOfName)) {
+            UnackedRecords unacked = new UnackedRecords(bridge, site, subscription, temporary.table());
             long acked = copy.dropIf(message -> {
                 boolean consumed = wasConsumed(message, group);
                 if (!consumed) {
@@ -63,63 +66,63 @@ final class Cutover {
                 return consumed;
             });
             unacked.finish();
-            if (noteConsumedEchoes(fence, group, unacked)) {
+            if (noteConsumedEchoes(range, group, unacked)) {
                 acked = copy.dropIf(message ->
                         wasConsumed(message, group) || (Origin.isNative(message) && unacked.hasConsumedEcho(message)));
             }
-            long unfit = requireUnconsumed(
-                    fence.spans().stream()
-                            .filter(span -> leg.reaches(span, subscription, group.next()))
+            long unpublishable = requireUnconsumed(
+                    range.spans().stream()
+                            .filter(span -> bridge.reaches(span, subscription, group.next()))
                             .toList(),
                     group,
-                    holder,
+                    backlogOf,
                     unacked);
-            if (!stoppedGroup(fence).equals(group)) {
-                throw Refusal.of("The group '" + Text.line(groupName) + "' has moved meanwhile: stop it for good.");
+            if (!stoppedGroup(range).equals(group)) {
+                throw refusal("The group '" + ReportText.line(groupName) + "' has moved meanwhile: stop it for good.");
             }
-            folder.store(new Folder.Handover(groupName, subscriptionName, group.next()));
+            directory.store(new MigrationDirectory.CompletedCutover(groupName, subscriptionName, group.next()));
             copy.replaceOriginal();
-            return leg.name() + ": The subscription '" + Names.id(subscriptionName) + "' now stands where the group '"
-                    + Text.line(groupName) + "' stopped. Acked " + Amounts.count(acked, "message") + ", and left "
-                    + Text.number(copy.kept()) + ".\n"
-                    + (unfit == 0
+            return bridge.name() + ": The subscription '" + Names.id(subscriptionName)
+                    + "' now stands where the group '"
+                    + ReportText.line(groupName) + "' stopped. Acked " + Amounts.count(acked, "message") + ", and left "
+                    + ReportText.number(copy.kept()) + ".\n"
+                    + (unpublishable == 0
                             ? ""
-                            : "  It lacks " + Amounts.count(unfit, "record")
+                            : "  It lacks " + Amounts.count(unpublishable, "record")
                                     + " that the group had not consumed and Pub/Sub cannot hold: see the quarantine.\n");
         }
     }
 
     /** An older backlog would bring back the records that the cut-over of another bridge has acked. */
-    private void requireNoOtherCutover(String subscription, List<Leg> legs) throws IOException {
-        for (Leg other : legs) {
-            if (!other.equals(leg)
-                    && other.folder(site).handovers().stream()
+    private void requireNoOtherCutover(String subscription, List<MigratedBridge> bridges) throws IOException {
+        for (MigratedBridge other : bridges) {
+            if (!other.equals(bridge)
+                    && other.directory(site).cutovers().stream()
                             .anyMatch(done -> done.subscription().equals(subscription))) {
-                throw Refusal.of(
-                        "The subscription '" + Names.id(subscription) + "' was already cut over for the bridge '"
-                                + other.name() + "', and an older backlog would undo that: leave out --backlog-of.");
+                throw refusal("The subscription '" + Names.id(subscription) + "' was already cut over for the bridge '"
+                        + other.name() + "', and an older backlog would undo that: leave out --backlog-of.");
             }
         }
     }
 
     private boolean wasConsumed(PubsubMessage message, RecordLog.Group group) {
-        return leg.placeOf(message)
+        return bridge.placeOf(message)
                 .filter(place -> place.position().isBefore(next(group, place.part())))
                 .isPresent();
     }
 
     /**
-     * Notes the messages that were born in the topic, and that the group has consumed as records of a bridge out, and
-     * tells whether there are any.
+     * Notes the messages that were published to the topic itself, and that the group has consumed as records that a
+     * bridge out wrote. Returns whether there are any.
      */
-    private boolean noteConsumedEchoes(Fence fence, RecordLog.Group group, Unacked unacked)
+    private boolean noteConsumedEchoes(CopyRange range, RecordLog.Group group, UnackedRecords unacked)
             throws InterruptedException {
-        if (!unacked.hasOthers()) {
+        if (!unacked.hasMessagesFromElsewhere()) {
             return false;
         }
         LongAdder echoes = new LongAdder();
-        for (Span span : fence.spans()) {
-            leg.log()
+        for (Span span : range.spans()) {
+            bridge.log()
                     .read(
                             span.between(span.from(), next(group, span.part())),
                             record -> echoes.add(unacked.noteIfConsumedEcho(record) ? 1 : 0));
@@ -128,61 +131,65 @@ final class Cutover {
         return echoes.sum() > 0;
     }
 
-    private RecordLog.Group stoppedGroup(Fence fence) throws InterruptedException {
-        if (leg.log().hasOffsets() == (positions != null)) {
-            throw Refusal.of(
+    private RecordLog.Group stoppedGroup(CopyRange range) throws InterruptedException {
+        if (bridge.log().hasOffsets() == (positions != null)) {
+            throw refusal(
                     positions == null
                             ? "Kinesis does not know its consumers' positions: give them with --positions FILE."
                             : "Kafka knows its groups' positions: leave out --positions.");
         }
         if (positions != null) {
-            return new RecordLog.Group(groupName, false, PositionsFile.read(positions, fence.spans(), leg.log()));
+            return new RecordLog.Group(groupName, false, PositionsFile.read(positions, range.spans(), bridge.log()));
         }
-        List<RecordLog.Group> groups = leg.log().groups();
+        List<RecordLog.Group> groups = bridge.log().groups();
         RecordLog.Group group = groups.stream()
                 .filter(found -> found.name().equals(groupName))
                 .findAny()
-                .orElseThrow(() -> Refusal.of(Text.line("The group '" + groupName + "' has no offsets in the source of"
-                        + " the bridge '" + leg.name() + "'."
-                        + Suggestions.didYouMean(groupName, Lists.transform(groups, RecordLog.Group::name)))));
+                .orElseThrow(
+                        () -> refusal(ReportText.line("The group '" + groupName + "' has no offsets in the source of"
+                                + " the bridge '" + bridge.name() + "'."
+                                + Suggestions.didYouMean(groupName, Lists.transform(groups, RecordLog.Group::name)))));
         if (group.running()) {
-            throw Refusal.of("The group '" + Text.line(groupName) + "' is still running: stop its consumers first.");
+            throw refusal("The group '" + ReportText.line(groupName) + "' is still running: stop its consumers first.");
         }
         return group;
     }
 
-    /** A record that is copied only after the cut-over could not be acked, and would be processed again. */
-    private void requireCopied(Fence fence, RecordLog.Group group) throws InterruptedException {
-        Map<String, Position> ends = fence.spans().stream().collect(Collectors.toMap(Span::part, Span::to));
+    /**
+     * Refuses a group that is ahead of the copy. A record that is copied only after the cut-over could not be acked,
+     * and would be processed again.
+     */
+    private void requireCopied(CopyRange range, RecordLog.Group group) throws InterruptedException {
+        Map<String, Position> ends = range.spans().stream().collect(Collectors.toMap(Span::part, Span::to));
         boolean ahead = group.next().entrySet().stream()
                 .anyMatch(
                         next -> ends.getOrDefault(next.getKey(), Position.ZERO).isBefore(next.getValue()));
         if (ahead && positions == null) {
             requirePossibleOffsets(group);
         }
-        if (ahead || !fence.reached()) {
-            throw Refusal.of("The copy has not caught up with the group '" + Text.line(groupName)
+        if (ahead || !range.reached()) {
+            throw refusal("The copy has not caught up with the group '" + ReportText.line(groupName)
                     + "': run 'serai migrate run' again first.");
         }
     }
 
-    /** No further copy would catch up with an offset that Kafka has never given out. */
+    /** Refuses an offset that Kafka has never given out, since no further copy would catch up with it. */
     private void requirePossibleOffsets(RecordLog.Group group) throws InterruptedException {
-        for (Span span : leg.log().extent()) {
-            Optional<String> why = leg.log().whyImpossible(span, next(group, span.part()));
+        for (Span span : bridge.log().extent()) {
+            Optional<String> why = bridge.log().whyImpossible(span, next(group, span.part()));
             if (why.isPresent()) {
-                throw Refusal.of("The group '" + Text.line(groupName) + "' cannot be cut over. " + why.get()
+                throw refusal("The group '" + ReportText.line(groupName) + "' cannot be cut over. " + why.get()
                         + " Correct its offsets with kafka-consumer-groups.sh --reset-offsets.");
             }
         }
     }
 
-    private Subscription usersSubscription(String name, Fence fence, String option) {
+    private Subscription usersSubscription(String name, CopyRange range, String option) {
         Subscription subscription = await(site.broker().getSubscription(name));
-        if (!subscription.getTopic().equals(fence.topic())
-                || name.equals(Evidence.subscriptionOf(leg.name(), fence.topic()))) {
-            throw Refusal.of("'" + Names.id(name) + "' is not one of your subscriptions to the topic '"
-                    + Names.id(fence.topic()) + "': name one with " + option + ".");
+        if (!subscription.getTopic().equals(range.topic())
+                || name.equals(VerifySubscription.nameOf(bridge.name(), range.topic()))) {
+            throw refusal("'" + Names.id(name) + "' is not one of your subscriptions to the topic '"
+                    + Names.id(range.topic()) + "': name one with " + option + ".");
         }
         return subscription;
     }
@@ -192,27 +199,29 @@ final class Cutover {
      *
      * @return how many of those records it lacks because Pub/Sub cannot hold them
      */
-    private long requireUnconsumed(List<Span> spans, RecordLog.Group group, Subscription subscription, Unacked unacked)
+    private long requireUnconsumed(
+            List<Span> spans, RecordLog.Group group, Subscription subscription, UnackedRecords unacked)
             throws InterruptedException {
         List<String> skipped = new ArrayList<>();
-        LongAdder unfit = new LongAdder();
+        LongAdder unpublishable = new LongAdder();
         for (Span span : spans) {
-            leg.log().read(span.between(next(group, span.part()), span.to()), record -> {
-                Unacked.Standing standing = unacked.of(span, record);
-                if (standing == Unacked.Standing.UNFIT) {
-                    unfit.increment();
-                } else if (standing == Unacked.Standing.ABSENT && skipped.isEmpty()) {
+            bridge.log().read(span.between(next(group, span.part()), span.to()), record -> {
+                UnackedRecords.Status status = unacked.of(span, record);
+                if (status == UnackedRecords.Status.UNPUBLISHABLE) {
+                    unpublishable.increment();
+                } else if (status == UnackedRecords.Status.ABSENT && skipped.isEmpty()) {
                     skipped.add(span.describe(record.position()));
                 }
             });
             if (!skipped.isEmpty()) {
-                throw Refusal.of("The subscription '" + Names.id(subscription.getName()) + "' does not hold "
-                        + skipped.get(0) + ", which the group '" + Text.line(groupName) + "' has not consumed, so"
+                throw refusal("The subscription '" + Names.id(subscription.getName())
+                        + "' does not hold "
+                        + skipped.get(0) + ", which the group '" + ReportText.line(groupName) + "' has not consumed, so"
                         + " nothing was changed. It must exist from before the copy, and not have been read."
                         + unacked.caveat());
             }
         }
-        return unfit.sum();
+        return unpublishable.sum();
     }
 
     private static Position next(RecordLog.Group group, String part) {

@@ -8,7 +8,10 @@ import com.google.common.hash.Hashing;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import org.jspecify.annotations.Nullable;
 
-/** SHA-256 over fields, each of which is marked off from the next, with null unlike empty. */
+/**
+ * Computes a SHA-256 digest of a list of fields. Each field is hashed with its length, and a null field differs from an
+ * empty one.
+ */
 public final class Digest {
 
     static final int BYTES = 32;

@@ -16,7 +16,7 @@ public record Finding(Kind kind, String position, String detail) {
         MISSING,
         /** It arrived, but some copy of it differs. */
         ALTERED,
-        /** It arrived out of turn among the records of its key. */
+        /** It arrived out of order among the records of its key. */
         REORDERED,
         /** The bridge set it aside. */
         QUARANTINED,

@@ -13,7 +13,10 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/** Counts findings, keeps the first of each kind for the report, and writes every one to a file. */
+/**
+ * Collects the findings of one verification. It counts them, keeps the first thousand of each kind for the report, and
+ * writes every one to a file.
+ */
 final class Findings implements Closeable {
 
     private static final int KEPT_OF_A_KIND = 1_000;
@@ -24,12 +27,12 @@ final class Findings implements Closeable {
     private final List<Finding> kept = new ArrayList<>();
     private long checked;
 
-    Findings(Folder folder) throws IOException {
-        file = folder.resolve("findings.tsv");
+    Findings(MigrationDirectory directory) throws IOException {
+        file = directory.resolve("findings.tsv");
         all = Files.newBufferedWriter(file);
     }
 
-    /** Counts a record that was owed, and that could be looked for. */
+    /** Counts a record that had to be copied, and that could be looked for. */
     void checked() {
         checked++;
     }
@@ -39,7 +42,7 @@ final class Findings implements Closeable {
             kept.add(new Finding(kind, position, detail));
         }
         try {
-            all.write(kind.word() + "\t" + Text.line(position) + "\t" + Text.line(detail) + "\n");
+            all.write(kind.word() + "\t" + ReportText.line(position) + "\t" + ReportText.line(detail) + "\n");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -49,10 +52,10 @@ final class Findings implements Closeable {
         return counts.containsKey(kind);
     }
 
-    Verification conclude(String bridge, Fence fence, List<Span> owed) {
+    Verification conclude(String bridge, CopyRange range, List<Span> spans) {
         kept.sort(Comparator.comparing(Finding::kind));
         return new Verification(
-                bridge, Instant.ofEpochMilli(fence.takenMillis()), fence.reached(), owed, checked, counts, kept, file);
+                bridge, Instant.ofEpochMilli(range.takenMillis()), range.reached(), spans, checked, counts, kept, file);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.serai.routes.migrate;
 
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
+
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
@@ -18,25 +20,26 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Which of the Kafka topics that feed one topic each group reads. A group's subscription must get just those, which only
- * a filter can ensure for the records that are yet to be copied.
+ * Tells which Kafka topics each consumer group reads, of those that are bridged into one topic. A group's subscription
+ * must get the records of just those Kafka topics. For records that are yet to be copied, only a filter can ensure
+ * that.
  */
 final class GroupTopics {
 
-    /** What to do if no filter fits. */
+    /** The advice to give if no filter is short enough. */
     static final String TOO_MANY =
             "No filter of 256 bytes selects its topics: give those a bridge and a topic of their own.";
 
-    private final Leg leg;
+    private final MigratedBridge bridge;
     private final SortedSet<String> all = new TreeSet<>();
     private final SetMultimap<String, String> byGroup = HashMultimap.create();
 
     /** Asks the source of a bridge in, and those of the other bridges from its system into its topic. */
-    GroupTopics(Leg leg, List<Leg> legs) throws InterruptedException {
-        this.leg = leg;
-        for (Leg in : legs) {
-            if (in.resource().equals(leg.resource())
-                    && in.bridge().system().equals(leg.bridge().system())
+    GroupTopics(MigratedBridge bridge, List<MigratedBridge> bridges) throws InterruptedException {
+        this.bridge = bridge;
+        for (MigratedBridge in : bridges) {
+            if (in.resource().equals(bridge.resource())
+                    && in.declared().system().equals(bridge.declared().system())
                     && in.log().hasOffsets()) {
                 in.log().extent().forEach(span -> all.add(Span.sourceOf(span.part())));
                 in.log().groups().forEach(group -> byGroup.putAll(group.name(), Span.sourcesOf(group.next())));
@@ -53,7 +56,7 @@ final class GroupTopics {
         if (others.isEmpty()) {
             return Optional.of("");
         }
-        String key = '"' + leg.bridge().sourceFilter("").attribute() + '"';
+        String key = '"' + bridge.declared().sourceFilter("").attribute() + '"';
         String own = join(Sets.intersection(all, byGroup.get(group)), "attributes." + key + " = ", " OR ");
         return Stream.of(own + " OR NOT attributes:" + key, join(others, "attributes." + key + " != ", " AND "))
                 .filter(GroupTopics::fits)
@@ -62,30 +65,32 @@ final class GroupTopics {
 
     /** Refuses a subscription that lacks one of a group's topics, or gets another that its filter does not name. */
     void requireMatch(String group, Subscription subscription) {
-        SourceFilter filter = leg.bridge().sourceFilter(subscription.getFilter());
+        SourceFilter filter = bridge.declared().sourceFilter(subscription.getFilter());
         Set<String> own = byGroup.get(group);
         String id = Names.id(subscription.getName());
         String extra = select(topic -> !own.contains(topic) && filter.passes(topic) && !filter.names(topic));
         String lacking = select(topic -> own.contains(topic) && !filter.passes(topic));
         if (!extra.isEmpty()) {
-            throw Refusal.of("The subscription '" + id + "' gets the records of " + extra + ", in which the group '"
-                    + Text.line(group) + "' has no offsets, so nothing was changed. If the group does read them,"
+            throw refusal("The subscription '" + id + "' gets the records of " + extra
+                    + ", in which the group '"
+                    + ReportText.line(group) + "' has no offsets, so nothing was changed. If the group does read them,"
                     + " give it offsets with kafka-consumer-groups.sh --reset-offsets. " + remedy(group, id));
         }
         if (!lacking.isEmpty()) {
-            throw Refusal.of("The filter of the subscription '" + id + "' leaves out the records of " + lacking
-                    + ", in which the group '" + Text.line(group)
+            throw refusal("The filter of the subscription '" + id + "' leaves out the records of " + lacking
+                    + ", in which the group '" + ReportText.line(group)
                     + "' has offsets, so nothing was changed. If the group"
                     + " no longer reads them, remove those with kafka-consumer-groups.sh --delete-offsets. "
                     + remedy(group, "OLD"));
         }
     }
 
-    private String remedy(String group, String holder) {
+    private String remedy(String group, String backlogOf) {
         return filterFor(group)
                 .map(filter -> "Otherwise, since a filter cannot be changed, add a subscription NEW to serai.yaml"
                         + (filter.isEmpty() ? " without one" : " with filter: '" + filter + "'")
-                        + ". Then run 'serai migrate run', and this step with --subscription NEW --backlog-of " + holder
+                        + ". Then run 'serai migrate run', and this step with --subscription NEW --backlog-of "
+                        + backlogOf
                         + ".")
                 .orElse(TOO_MANY);
     }

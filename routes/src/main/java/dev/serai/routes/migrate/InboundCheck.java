@@ -12,85 +12,90 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** Verifies a bridge in, by walking each span of the source beside the evidence, which is sorted by position. */
+/**
+ * Verifies a bridge in. It reads each span of the source, and compares the records with the items of the
+ * {@link DigestStore}, which are sorted by position too.
+ */
 final class InboundCheck {
 
     /** Attributes that the bridges and Google's clients add, and that are no part of the record. */
     private static final Pattern ADDED = Pattern.compile("serai\\.|googclient_");
 
-    private final Leg leg;
+    private final MigratedBridge bridge;
     private final Site site;
-    private final Evidence evidence;
+    private final DigestStore digests;
     private final OrderCheck order;
     private final Findings findings;
-    private final Absences absences;
-    private final Receipts receipts;
+    private final MissingRecords missing;
+    private final EchoLookup echoLookup;
     private List<WayBack> waysBack = List.of();
-    private long sourceTurn;
+    private long sourceOrdinal;
 
-    InboundCheck(Leg leg, Site site, Evidence evidence, SortedTable scratch, Findings findings) {
-        this.leg = leg;
+    InboundCheck(MigratedBridge bridge, Site site, DigestStore digests, SortedTable temporary, Findings findings) {
+        this.bridge = bridge;
         this.site = site;
-        this.evidence = evidence;
-        this.order = new OrderCheck(scratch);
+        this.digests = digests;
+        this.order = new OrderCheck(temporary);
         this.findings = findings;
-        this.absences = new Absences(leg, site, scratch, findings);
-        this.receipts = new Receipts(leg, site);
+        this.missing = new MissingRecords(bridge, site, temporary, findings);
+        this.echoLookup = new EchoLookup(bridge, site);
     }
 
-    Verification run(Fence fence, List<Leg> legsBack) throws InterruptedException {
-        waysBack = legsBack.stream().map(back -> back.asWayBack(site)).toList();
-        evidence.collect(
-                site, Evidence.subscriptionOf(leg.name(), fence.topic()), message -> summarize(message, fence.topic()));
-        for (Span span : fence.spans()) {
+    Verification run(CopyRange range, List<MigratedBridge> bridgesBack) throws InterruptedException {
+        waysBack = bridgesBack.stream().map(back -> back.asWayBack(site)).toList();
+        digests.collect(
+                site,
+                VerifySubscription.nameOf(bridge.name(), range.topic()),
+                message -> summarize(message, range.topic()));
+        for (Span span : range.spans()) {
             if (!span.isEmpty()) {
                 check(span);
             }
         }
         order.report(findings);
         if (!findings.has(Finding.Kind.UNVERIFIABLE)) {
-            // A shard can open, and lose records, between one fence and the next. Only the copier learns of that.
-            fence.gaps().forEach(gap -> findings.add(Finding.Kind.UNVERIFIABLE, "a gap", gap));
+            // A shard can open, and lose records, between two extensions of the range. Only the bridge learns of that.
+            range.gaps().forEach(gap -> findings.add(Finding.Kind.UNVERIFIABLE, "a gap", gap));
         }
-        return findings.conclude(leg.name(), fence, fence.spans());
+        return findings.conclude(bridge.name(), range, range.spans());
     }
 
-    private List<Evidence.Summary> summarize(PubsubMessage message, String topic) {
-        HashCode content = leg.contentOf(message, topic);
-        List<Evidence.Summary> summaries = new ArrayList<>();
-        leg.placeOf(message)
-                .ifPresent(place ->
-                        summaries.add(new Evidence.Summary(TableKeys.EVIDENCE.of(place), digest(content, message))));
-        if (!leg.log().gave(message) || waysBack.stream().anyMatch(back -> back.sendsByFilter(message))) {
-            summaries.add(new Evidence.Summary(TableKeys.OUTGOING.of(content), content));
+    private List<DigestStore.Summary> summarize(PubsubMessage message, String topic) {
+        HashCode content = bridge.contentOf(message, topic);
+        List<DigestStore.Summary> summaries = new ArrayList<>();
+        bridge.placeOf(message)
+                .ifPresent(place -> summaries.add(
+                        new DigestStore.Summary(TableKeys.FROM_SOURCE.of(place), digest(content, message))));
+        if (!bridge.log().isSourceOf(message) || waysBack.stream().anyMatch(back -> back.sendsByFilter(message))) {
+            summaries.add(new DigestStore.Summary(TableKeys.OUTGOING.of(content), content));
         }
         return summaries;
     }
 
     private void check(Span span) throws InterruptedException {
-        Cursor<Evidence.Item> items = evidence.between(key(span, span.from()), key(span, span.to()));
-        Span held = leg.log().read(span, record -> {
+        Cursor<DigestStore.Item> items = digests.between(key(span, span.from()), key(span, span.to()));
+        Span held = bridge.log().read(span, record -> {
             ByteString key = key(span, record.position());
-            passOver(items, span, key);
+            skipBefore(items, span, key);
             compare(span, record, items, key);
         });
-        passOver(items, span, key(span, span.to()));
+        skipBefore(items, span, key(span, span.to()));
         reportExpired(span.between(span.from(), held.from()));
         reportExpired(span.between(held.to(), span.to()));
     }
 
-    private void compare(Span span, LogRecord record, Cursor<Evidence.Item> items, ByteString key) {
+    private void compare(Span span, ExternalRecord record, Cursor<DigestStore.Item> items, ByteString key) {
         findings.checked();
         String name = span.describe(record.position());
         PubsubMessage message = record.message();
         HashCode expected = digest(record.content(), message);
         long copies = 0;
-        long firstTurn = Long.MAX_VALUE;
+        long firstOrdinal = Long.MAX_VALUE;
         String altered = null;
         while (items.hasNext() && items.peek().key().equals(key)) {
-            Evidence.Item copy = items.next();
+            DigestStore.Item copy = items.next();
             copies++;
-            firstTurn = Math.min(firstTurn, copy.turn());
+            firstOrdinal = Math.min(firstOrdinal, copy.ordinal());
             if (!copy.digest().equals(expected)) {
                 altered = copy.messageId();
             }
@@ -98,34 +103,39 @@ final class InboundCheck {
         if (copies == 0) {
             reportUnlessEcho(span, record, name);
         } else if (altered != null) {
-            // Its ordering key may be what differs, so its turn says nothing.
+            // Its ordering key may be what differs, so its order is not checked.
             findings.add(
                     Finding.Kind.ALTERED,
                     name,
                     "The message " + altered + " differs from the record."
-                            + Sample.withheld(message).map(why -> " " + why).orElse(""));
+                            + SourceSample.withheld(message)
+                                    .map(why -> " " + why)
+                                    .orElse(""));
         } else {
             if (copies > 1) {
                 findings.add(Finding.Kind.DUPLICATED, name, "It arrived " + copies + " times.");
             }
-            long arrivalTurn = firstTurn;
-            record.orderGroup().ifPresent(group -> order.add(group, sourceTurn++, arrivalTurn, name));
+            long arrivalOrdinal = firstOrdinal;
+            record.orderGroup().ifPresent(group -> order.add(group, sourceOrdinal++, arrivalOrdinal, name));
         }
     }
 
-    /** What the way back wrote to the source is in the topic already, as the message that it was made from. */
-    private void reportUnlessEcho(Span span, LogRecord record, String name) {
-        boolean equalsAMessage = !waysBack.isEmpty() && evidence.has(TableKeys.OUTGOING.of(record.content()));
-        if (equalsAMessage && !receipts.areReadable()) {
+    /**
+     * Reports a record as missing, unless a bridge out wrote it to the source. Such a record is in the topic already,
+     * as the message that it was made from.
+     */
+    private void reportUnlessEcho(Span span, ExternalRecord record, String name) {
+        boolean equalsAMessage = !waysBack.isEmpty() && digests.has(TableKeys.OUTGOING.of(record.content()));
+        if (equalsAMessage && !echoLookup.areReadable()) {
             findings.add(
-                    Finding.Kind.UNVERIFIABLE, name, "It did not arrive, but may be an echo." + Receipts.UNREADABLE);
-        } else if (!equalsAMessage || receipts.idOn(record).isEmpty()) {
-            absences.report(TableKeys.QUARANTINED.of(span.part(), record.position()), name, "It did not arrive.");
+                    Finding.Kind.UNVERIFIABLE, name, "It did not arrive, but may be an echo." + EchoLookup.UNREADABLE);
+        } else if (!equalsAMessage || echoLookup.idOn(record).isEmpty()) {
+            missing.report(TableKeys.QUARANTINED.of(span.part(), record.position()), name, "It did not arrive.");
         }
     }
 
-    /** Reports the evidence before a key, for which the source has given no record. */
-    private void passOver(Cursor<Evidence.Item> items, Span span, ByteString key) {
+    /** Reports the stored items before a key, for which the source has given no record. */
+    private void skipBefore(Cursor<DigestStore.Item> items, Span span, ByteString key) {
         ByteString previous = ByteString.EMPTY;
         while (items.hasNext() && TableKeys.isBefore(items.peek().key(), key)) {
             ByteString passed = items.next().key();
@@ -139,14 +149,17 @@ final class InboundCheck {
         }
     }
 
-    /** Those that arrived are named already, so this is for a stretch that may have held more. */
+    /**
+     * Reports positions that the source no longer has, if they may have held more records than arrived. Those that
+     * arrived are reported already.
+     */
     private void reportExpired(Span gone) {
         if (gone.isEmpty()) {
             return;
         }
         long arrived = 0;
         BigInteger previous = null;
-        Cursor<Evidence.Item> items = evidence.between(key(gone, gone.from()), key(gone, gone.to()));
+        Cursor<DigestStore.Item> items = digests.between(key(gone, gone.from()), key(gone, gone.to()));
         while (items.hasNext()) {
             BigInteger offset = TableKeys.positionIn(items.next().key()).offset();
             arrived += offset.equals(previous) ? 0 : 1;
@@ -162,10 +175,13 @@ final class InboundCheck {
     }
 
     private static ByteString key(Span span, Position position) {
-        return TableKeys.EVIDENCE.of(span.part(), position);
+        return TableKeys.FROM_SOURCE.of(span.part(), position);
     }
 
-    /** The content shows that the record can be rebuilt, and the rest that subscribers see what they should. */
+    /**
+     * A digest of the content, which shows that the record can be rebuilt, and of the ordering key and attributes that
+     * subscribers see.
+     */
     private static HashCode digest(HashCode content, PubsubMessage message) {
         Digest digest = new Digest().add(content.asBytes()).add(message.getOrderingKey());
         new TreeMap<>(message.getAttributesMap()).forEach((name, value) -> {

@@ -1,5 +1,7 @@
 package dev.serai.routes.migrate;
 
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
+
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -43,17 +45,17 @@ public final class Migration implements AutoCloseable {
 
     private final CamelContext camel;
     private final Topology topology;
-    private final List<Leg> legs = new ArrayList<>();
-    private final List<Leg> chosen;
+    private final List<MigratedBridge> bridges = new ArrayList<>();
+    private final List<MigratedBridge> chosen;
     private final List<String> passedOver = new ArrayList<>();
 
     /**
      * Reads the file, and connects to nothing.
      *
-     * @param bridge the only one to work on, with its way back; null for all
+     * @param bridgeName the only one to work on, with its way back; null for all
      * @param camel a context of its own, which it starts if it has to copy, and stops when it is closed
      */
-    public Migration(Path file, @Nullable String bridge, CamelContext camel) {
+    public Migration(Path file, @Nullable String bridgeName, CamelContext camel) {
         this.camel = camel;
         YamlNode root = YamlNode.read(file);
         topology = Topology.of(root);
@@ -62,25 +64,25 @@ public final class Migration implements AutoCloseable {
         for (DeclaredBridge declared : DeclaredBridge.allOf(root, camel)) {
             RecordLog.Type type = types.get(declared.system());
             if (type != null) {
-                legs.add(new Leg(declared, type, camel, topology.project()));
-            } else if (bridge == null || declared.name().equals(bridge)) {
+                bridges.add(new MigratedBridge(declared, type, camel, topology.project()));
+            } else if (bridgeName == null || declared.name().equals(bridgeName)) {
                 passedOver.add("The bridge '" + declared.name() + "' (" + (declared.isOut() ? "to " : "from ")
                         + declared.system() + ") is neither copied nor verified: only Kafka and Kinesis can be read"
                         + " again by position. 'serai run' runs it.");
             }
         }
-        chosen = legs.stream()
-                .filter(leg -> bridge == null || leg.name().equals(bridge))
+        chosen = bridges.stream()
+                .filter(bridge -> bridgeName == null || bridge.name().equals(bridgeName))
                 .toList();
-        if (chosen.isEmpty() && bridge != null && !passedOver.isEmpty()) {
-            throw Refusal.of(passedOver.get(0));
+        if (chosen.isEmpty() && bridgeName != null && !passedOver.isEmpty()) {
+            throw refusal(passedOver.get(0));
         }
         if (chosen.isEmpty()) {
-            throw Refusal.of(file + " has no bridge " + (bridge == null ? "" : "'" + bridge + "' ")
+            throw refusal(file + " has no bridge " + (bridgeName == null ? "" : "'" + bridgeName + "' ")
                     + "from or to Kafka or Kinesis."
-                    + (bridge == null
+                    + (bridgeName == null
                             ? passedOver.stream().map(" "::concat).collect(Collectors.joining())
-                            : Suggestions.didYouMean(bridge, Lists.transform(legs, Leg::name))));
+                            : Suggestions.didYouMean(bridgeName, Lists.transform(bridges, MigratedBridge::name))));
         }
     }
 
@@ -97,48 +99,52 @@ public final class Migration implements AutoCloseable {
     /** The same at these prices, which may {@linkplain PriceSheet#withKafka include Kafka's}. */
     public String plan(PriceSheet prices) throws InterruptedException {
         StringJoiner plans = new StringJoiner("\n");
-        for (Leg leg : chosen) {
-            plans.add(on(leg, () -> {
-                if (leg.bridge().isOut()) {
-                    List<Span> parts = leg.log().extent();
-                    return leg.name() + ": from the subscription " + Names.id(leg.resource()) + " to "
-                            + leg.bridge().system() + ", which is ready with "
-                            + Amounts.count(parts.size(), leg.log().hasOffsets() ? "partition" : "shard")
+        for (MigratedBridge bridge : chosen) {
+            plans.add(on(bridge, () -> {
+                if (bridge.declared().isOut()) {
+                    List<Span> parts = bridge.log().extent();
+                    return bridge.name() + ": from the subscription " + Names.id(bridge.resource()) + " to "
+                            + bridge.declared().system() + ", which is ready with "
+                            + Amounts.count(parts.size(), bridge.log().hasOffsets() ? "partition" : "shard")
                             + ". A subscription's rate cannot be read without consuming it, so for the cost give that to"
                             + " 'serai cost --throughput'.\n";
                 }
                 return new Plan(
-                                leg,
-                                new GroupTopics(leg, legs),
-                                legs.stream().anyMatch(out -> out.writesToSourceOf(leg)))
+                                bridge,
+                                new GroupTopics(bridge, bridges),
+                                bridges.stream().anyMatch(out -> out.writesToSourceOf(bridge)))
                         .text(prices);
             }));
         }
         return plans.toString();
     }
 
-    /** Applies the file's topics, sets up the evidence, moves each fence to the present, and copies up to it. */
+    /**
+     * Applies the file's topics, creates each subscription {@code BRIDGE-verify}, and copies all that exists now. The
+     * end of what is to be copied is called the fence.
+     */
     public void run(Site site, CopyOptions options, Consumer<List<Progress>> display) throws InterruptedException {
         // A mistake in any bridge's settings should show before anything is created.
-        chosen.forEach(leg -> leg.bridge().settings());
+        chosen.forEach(bridge -> bridge.declared().settings());
         topology.applyTo(site.broker());
         start(site);
-        List<Leg> in = inbound();
-        List<Leg> out = chosen.stream()
-                .filter(leg -> leg.bridge().isOut() && !isWayBack(leg, site))
+        List<MigratedBridge> in = inbound();
+        List<MigratedBridge> out = chosen.stream()
+                .filter(bridge -> bridge.declared().isOut() && !isWayBack(bridge, site))
                 .toList();
         if (in.isEmpty() && out.isEmpty()) {
-            throw Refusal.of(
-                    "The bridge '" + chosen.get(0).name() + "' is a way back: 'serai migrate rollback' runs it.");
+            throw refusal("The bridge '" + chosen.get(0).name() + "' is a way back: 'serai migrate rollback' runs it.");
         }
-        for (Leg leg : withWaysBack(site)) {
-            on(leg, () -> {
-                Fence fence = Copier.prepare(leg, site);
-                if (out.contains(leg)) {
-                    // It owes what the bridges in are about to bring, even if this run never gets to it.
-                    leg.folder(site).store(fence.movedTo(fence.spans(), new BacklogAge(site, leg.resource()).now()));
+        for (MigratedBridge bridge : withWaysBack(site)) {
+            on(bridge, () -> {
+                CopyRange range = Copier.prepare(bridge, site);
+                if (out.contains(bridge)) {
+                    // A bridge out must copy what the bridges in are about to bring, even if this run never gets that
+                    // far.
+                    bridge.directory(site)
+                            .store(range.extendedTo(range.spans(), new BacklogAge(site, bridge.resource()).now()));
                 }
-                return fence;
+                return range;
             });
         }
         if (options.follow()) {
@@ -152,17 +158,20 @@ public final class Migration implements AutoCloseable {
     /** Reads both ends of each bridge, and of each way back that has been used, and compares them up to its fence. */
     public List<Verification> verify(Site site) throws InterruptedException {
         List<Verification> verifications = new ArrayList<>();
-        for (Leg leg : withWaysBack(site)) {
-            boolean dormant = on(
-                    leg,
-                    () -> isWayBack(leg, site)
-                            && leg.folder(site).findFence().filter(Fence::isSet).isEmpty());
-            if (!dormant) {
-                verifications.add(on(leg, () -> verify(leg, site)));
+        for (MigratedBridge bridge : withWaysBack(site)) {
+            boolean neverRun = on(
+                    bridge,
+                    () -> isWayBack(bridge, site)
+                            && bridge.directory(site)
+                                    .findRange()
+                                    .filter(CopyRange::isSet)
+                                    .isEmpty());
+            if (!neverRun) {
+                verifications.add(on(bridge, () -> verify(bridge, site)));
             }
         }
         if (verifications.isEmpty()) {
-            throw Refusal.of("There is nothing to verify until 'serai migrate rollback' has run.");
+            throw refusal("There is nothing to verify until 'serai migrate rollback' has run.");
         }
         return verifications;
     }
@@ -190,27 +199,28 @@ public final class Migration implements AutoCloseable {
             @Nullable Path positions,
             @Nullable String backlogOf)
             throws InterruptedException {
-        List<Leg> in = inbound();
+        List<MigratedBridge> in = inbound();
         if (in.size() != 1) {
-            throw Refusal.of("A cut-over is for one bridge from Kafka or Kinesis: name it with --bridge.");
+            throw refusal("A cut-over is for one bridge from Kafka or Kinesis: name it with --bridge.");
         }
-        Leg leg = in.get(0);
+        MigratedBridge bridge = in.get(0);
         String name = Names.subscription(
                 topology.project(), subscription != null ? subscription : Plan.subscriptionFor(group));
-        String holder = backlogOf == null ? name : Names.subscription(topology.project(), backlogOf);
-        return on(leg, () -> new Cutover(leg, site, group, positions).run(name, holder, legs));
+        String backlogOfName = backlogOf == null ? name : Names.subscription(topology.project(), backlogOf);
+        return on(bridge, () -> new Cutover(bridge, site, group, positions).run(name, backlogOfName, bridges));
     }
 
     /** Copies back what did not come from each source, and proposes positions for the groups that were cut over. */
     public List<Proposal> rollback(Site site, double recordsPerSecond, Consumer<List<Progress>> display)
             throws InterruptedException {
         if (inbound().isEmpty()) {
-            throw Refusal.of("A rollback undoes a bridge from Kafka or Kinesis, and none is chosen.");
+            throw refusal("A rollback undoes a bridge from Kafka or Kinesis, and none is chosen.");
         }
         start(site);
         List<Proposal> proposals = new ArrayList<>();
-        for (Leg leg : inbound()) {
-            proposals.addAll(on(leg, () -> rollback(leg, site, new CopyOptions(false, recordsPerSecond), display)));
+        for (MigratedBridge bridge : inbound()) {
+            proposals.addAll(
+                    on(bridge, () -> rollback(bridge, site, new CopyOptions(false, recordsPerSecond), display)));
         }
         return proposals;
     }
@@ -218,64 +228,68 @@ public final class Migration implements AutoCloseable {
     @Override
     public void close() {
         camel.stop();
-        legs.forEach(Leg::close);
+        bridges.forEach(MigratedBridge::close);
     }
 
-    private Verification verify(Leg leg, Site site) throws IOException, InterruptedException {
-        Folder folder = leg.folder(site);
-        Fence fence = folder.fence();
-        if (!fence.isSet()) {
-            throw Refusal.of("The copy of '" + leg.name() + "' has not begun: run 'serai migrate run' again.");
+    private Verification verify(MigratedBridge bridge, Site site) throws IOException, InterruptedException {
+        MigrationDirectory directory = bridge.directory(site);
+        CopyRange range = directory.range();
+        if (!range.isSet()) {
+            throw refusal("The copy of '" + bridge.name() + "' has not begun: run 'serai migrate run' again.");
         }
-        try (Evidence evidence = new Evidence(folder);
-                Scratch scratch = Scratch.at(folder.resolve("comparison"));
-                Findings findings = new Findings(folder)) {
-            return leg.bridge().isOut()
-                    ? new OutboundCheck(leg, site, evidence, scratch.table(), findings)
+        try (DigestStore digests = new DigestStore(directory);
+                TemporaryTable temporary = TemporaryTable.at(directory.resolve("comparison"));
+                Findings findings = new Findings(directory)) {
+            return bridge.declared().isOut()
+                    ? new OutboundCheck(bridge, site, digests, temporary.table(), findings)
                             .run(
-                                    fence,
-                                    legs.stream()
-                                            .filter(in -> leadsBack(leg, in, site))
+                                    range,
+                                    bridges.stream()
+                                            .filter(in -> leadsBack(bridge, in, site))
                                             .findFirst())
-                    : new InboundCheck(leg, site, evidence, scratch.table(), findings).run(fence, waysBack(leg, site));
+                    : new InboundCheck(bridge, site, digests, temporary.table(), findings)
+                            .run(range, waysBack(bridge, site));
         }
     }
 
-    private List<Proposal> rollback(Leg leg, Site site, CopyOptions options, Consumer<List<Progress>> display)
+    private List<Proposal> rollback(
+            MigratedBridge bridge, Site site, CopyOptions options, Consumer<List<Progress>> display)
             throws IOException, InterruptedException {
-        var unusedFence = leg.folder(site).fence();
-        Copier.prepare(leg, site);
-        List<Leg> waysBack = waysBack(leg, site);
+        var unusedRange = bridge.directory(site).range();
+        Copier.prepare(bridge, site);
+        List<MigratedBridge> waysBack = waysBack(bridge, site);
         if (waysBack.isEmpty()) {
-            throw Refusal.of("No bridge leads from the topic of '" + leg.name() + "' back to its source: add the one"
+            throw refusal("No bridge leads from the topic of '" + bridge.name() + "' back to its source: add the one"
                     + " that 'serai migrate plan' proposes.");
         }
-        List<Folder.Handover> handovers = leg.folder(site).handovers();
-        handovers.forEach(handover -> site.requireIdle(handover.subscription()));
-        DeclaredBridge.Running toldOfEchoes = leg.bridge().startIdle();
-        try (toldOfEchoes) {
-            leg.awaitTurn(toldOfEchoes, site);
+        List<MigrationDirectory.CompletedCutover> cutovers =
+                bridge.directory(site).cutovers();
+        cutovers.forEach(cutover -> site.requireIdle(cutover.subscription()));
+        DeclaredBridge.Running idle = bridge.declared().startIdle();
+        try (idle) {
+            bridge.awaitFirstSession(idle, site);
             copy(waysBack, site, options, display);
         }
-        // After this, each record up to the fence is either in the topic or a copy of what is.
-        copy(List.of(leg), site, options, display);
+        // After this, each record of the range is either in the topic or a copy of a message that is.
+        copy(List.of(bridge), site, options, display);
         List<Proposal> proposals = new ArrayList<>();
-        for (Folder.Handover handover : handovers) {
-            proposals.add(Proposer.propose(leg, waysBack, site, handover));
+        for (MigrationDirectory.CompletedCutover cutover : cutovers) {
+            proposals.add(RollbackProposer.propose(bridge, waysBack, site, cutover));
         }
         return proposals;
     }
 
-    private static void copy(List<Leg> legs, Site site, CopyOptions options, Consumer<List<Progress>> display)
+    private static void copy(
+            List<MigratedBridge> bridges, Site site, CopyOptions options, Consumer<List<Progress>> display)
             throws InterruptedException {
-        Map<Leg, Copier> copiers = new LinkedHashMap<>();
+        Map<MigratedBridge, Copier> copiers = new LinkedHashMap<>();
         try {
-            for (Leg leg : legs) {
-                copiers.put(leg, on(leg, () -> new Copier(leg, site, options)));
+            for (MigratedBridge bridge : bridges) {
+                copiers.put(bridge, on(bridge, () -> new Copier(bridge, site, options)));
             }
             while (!copiers.isEmpty()) {
                 List<Progress> progress = new ArrayList<>();
-                for (Map.Entry<Leg, Copier> copier : copiers.entrySet()) {
+                for (Map.Entry<MigratedBridge, Copier> copier : copiers.entrySet()) {
                     progress.add(on(copier.getKey(), copier.getValue()::check));
                 }
                 display.accept(progress);
@@ -299,26 +313,26 @@ public final class Migration implements AutoCloseable {
         }
     }
 
-    private List<Leg> inbound() {
-        return chosen.stream().filter(leg -> !leg.bridge().isOut()).toList();
+    private List<MigratedBridge> inbound() {
+        return chosen.stream().filter(bridge -> !bridge.declared().isOut()).toList();
     }
 
-    private List<Leg> withWaysBack(Site site) {
-        return Stream.concat(chosen.stream(), inbound().stream().flatMap(leg -> waysBack(leg, site).stream()))
+    private List<MigratedBridge> withWaysBack(Site site) {
+        return Stream.concat(chosen.stream(), inbound().stream().flatMap(bridge -> waysBack(bridge, site).stream()))
                 .distinct()
                 .toList();
     }
 
-    private List<Leg> waysBack(Leg in, Site site) {
-        return legs.stream().filter(out -> leadsBack(out, in, site)).toList();
+    private List<MigratedBridge> waysBack(MigratedBridge in, Site site) {
+        return bridges.stream().filter(out -> leadsBack(out, in, site)).toList();
     }
 
-    private boolean isWayBack(Leg out, Site site) {
-        return legs.stream().anyMatch(in -> leadsBack(out, in, site));
+    private boolean isWayBack(MigratedBridge out, Site site) {
+        return bridges.stream().anyMatch(in -> leadsBack(out, in, site));
     }
 
-    private static boolean leadsBack(Leg out, Leg in, Site site) {
-        return out.bridge().isOut()
+    private static boolean leadsBack(MigratedBridge out, MigratedBridge in, Site site) {
+        return out.declared().isOut()
                 && site.find(out.resource())
                         .map(subscription -> subscription.getTopic().equals(in.resource()))
                         .orElse(true)
@@ -326,14 +340,14 @@ public final class Migration implements AutoCloseable {
     }
 
     @CanIgnoreReturnValue
-    private static <T> T on(Leg leg, Step<T> step) throws InterruptedException {
+    private static <T> T on(MigratedBridge bridge, Step<T> step) throws InterruptedException {
         try {
             return step.run();
         } catch (IOException | RuntimeException e) {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            throw Refusal.explaining(leg.name(), e);
+            throw MigrationErrors.explaining(bridge.name(), e);
         }
     }
 }

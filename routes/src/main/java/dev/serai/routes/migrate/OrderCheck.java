@@ -7,10 +7,10 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 
-/** Finds the records that arrived out of turn among those of their key. They are sorted by key on disk. */
+/** Finds the records that arrived out of order among those of their key. It sorts them by key in a table on disk. */
 final class OrderCheck {
 
-    private record Arrival(ByteString group, long turn, String record) {}
+    private record Arrival(ByteString group, long ordinal, String record) {}
 
     private static final int GROUP_END = 1 + Digest.BYTES;
 
@@ -20,20 +20,21 @@ final class OrderCheck {
         this.table = table;
     }
 
-    /** Notes that a record had one turn in the source and another on arrival. */
-    void add(HashCode group, long sourceTurn, long arrivalTurn, String record) {
+    /** Notes a record, with how many were read before it in the source and how many on arrival. */
+    void add(HashCode group, long sourceOrdinal, long arrivalOrdinal, String record) {
         table.put(
-                TableKeys.TURNS.of(group, sourceTurn),
-                TableKeys.number(arrivalTurn).concat(ByteString.copyFromUtf8(record)));
+                TableKeys.ORDER.of(group, sourceOrdinal),
+                TableKeys.number(arrivalOrdinal).concat(ByteString.copyFromUtf8(record)));
     }
 
     /**
-     * Names records until the rest are in order. Looking two ahead tells one that fell behind from those that passed it,
-     * so a single record that moved is named alone. Of two neighbours that changed places, it is the later.
+     * Reports records until the rest are in order. Looking two records ahead tells one that fell behind from those that
+     * passed it, so a single record that moved is reported alone. Of two neighbours that changed places, the later is
+     * reported.
      */
     void report(Findings findings) {
         table.flush(false);
-        Iterator<SortedTable.Entry> entries = table.range(TableKeys.TURNS.start(), TableKeys.TURNS.end());
+        Iterator<SortedTable.Entry> entries = table.range(TableKeys.ORDER.start(), TableKeys.ORDER.end());
         List<Arrival> window = new ArrayList<>();
         ByteString group = ByteString.EMPTY;
         long lastInOrder = -1;
@@ -46,12 +47,12 @@ final class OrderCheck {
                 group = current.group();
                 lastInOrder = -1;
             }
-            if (current.turn() < lastInOrder) {
+            if (current.ordinal() < lastInOrder) {
                 findings.add(Finding.Kind.REORDERED, current.record(), "It came before an earlier record of its key.");
             } else if (wasPassedByBoth(current, window, lastInOrder)) {
                 findings.add(Finding.Kind.REORDERED, current.record(), "It came after later records of its key.");
             } else {
-                lastInOrder = current.turn();
+                lastInOrder = current.ordinal();
             }
         }
     }
@@ -60,8 +61,8 @@ final class OrderCheck {
         return following.size() == 2
                 && following.stream()
                         .allMatch(next -> next.group().equals(current.group())
-                                && lastInOrder < next.turn()
-                                && next.turn() < current.turn());
+                                && lastInOrder < next.ordinal()
+                                && next.ordinal() < current.ordinal());
     }
 
     private static Arrival decode(SortedTable.Entry entry) {

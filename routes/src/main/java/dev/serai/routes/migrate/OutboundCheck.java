@@ -20,121 +20,131 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Verifies a bridge out. Messages and records are matched by their digests. A record that equals no message is traced to
- * one by its mark or its receipt, or else as one of the {@link Strays}.
+ * Verifies a bridge out, by matching the topic's messages with the target's records through their digests. A record
+ * that equals no message is traced to one by its origin header, by the {@link EchoLookup}, or else as one of the
+ * {@link UnmatchedRecords}.
  */
 final class OutboundCheck {
 
-    /** Of messages that are identical, how many are held to be paired with records by their turns. */
+    /** The most identical messages that are held in memory, to be paired with records in their order. */
     private static final int MAX_PAIRED = 10_000;
 
-    private final Leg leg;
+    private final MigratedBridge bridge;
     private final Site site;
-    private final Evidence evidence;
-    private final SortedTable scratch;
+    private final DigestStore digests;
+    private final SortedTable temporary;
     private final OrderCheck order;
     private final Findings findings;
-    private final Absences absences;
-    private final Strays strays;
+    private final MissingRecords missing;
+    private final UnmatchedRecords unmatched;
 
-    /** Null unless it is a way back, whose target is full of other producers' records. */
-    private @Nullable Receipts receipts;
+    /** Null unless the bridge is a {@link WayBack}, whose target is full of other producers' records. */
+    private @Nullable EchoLookup echoLookup;
 
     private Optional<WayBack> wayBack = Optional.empty();
     private boolean ordered;
     private boolean targetExpired;
     private boolean anyLacking;
     private boolean anyAltered;
-    private long targetTurn;
+    private long targetOrdinal;
     private long until;
 
-    OutboundCheck(Leg leg, Site site, Evidence evidence, SortedTable scratch, Findings findings) {
-        this.leg = leg;
+    OutboundCheck(MigratedBridge bridge, Site site, DigestStore digests, SortedTable temporary, Findings findings) {
+        this.bridge = bridge;
         this.site = site;
-        this.evidence = evidence;
-        this.scratch = scratch;
-        this.order = new OrderCheck(scratch);
+        this.digests = digests;
+        this.temporary = temporary;
+        this.order = new OrderCheck(temporary);
         this.findings = findings;
-        this.absences = new Absences(leg, site, scratch, findings);
-        this.strays = new Strays(scratch);
+        this.missing = new MissingRecords(bridge, site, temporary, findings);
+        this.unmatched = new UnmatchedRecords(temporary);
     }
 
-    /** The reader is the bridge in of which this is the way back, if it is one. */
-    Verification run(Fence fence, Optional<Leg> reader) throws IOException, InterruptedException {
-        receipts = reader.map(in -> new Receipts(in, site)).orElse(null);
-        wayBack = reader.map(in -> leg.asWayBack(site));
-        ordered = site.find(leg.resource())
+    /** The reader is the bridge in that reads this bridge's target, if there is one. */
+    Verification run(CopyRange range, Optional<MigratedBridge> reader) throws IOException, InterruptedException {
+        echoLookup = reader.map(in -> new EchoLookup(in, site)).orElse(null);
+        wayBack = reader.map(in -> bridge.asWayBack(site));
+        ordered = site.find(bridge.resource())
                 .map(Subscription::getEnableMessageOrdering)
                 .orElse(true);
-        // A copy that was cut short may not have got as far as to set its fence, so it owes everything.
-        until = fence.reached() ? fence.takenMillis() : Long.MAX_VALUE;
-        // In this order, the evidence has the message of each record even while the bridge goes on.
-        readTarget(fence);
-        collect(fence);
+        // A copy that was cut short may not have set the end of its range, so every message is checked.
+        until = range.reached() ? range.takenMillis() : Long.MAX_VALUE;
+        // The target is read first, so that the store has the message of each record even while the bridge goes on.
+        readTarget(range);
+        collect(range);
         Cursor<SortedTable.Entry> arrived = entries(TableKeys.ARRIVED);
-        for (Cursor<Evidence.Item> messages = messages(); messages.hasNext(); ) {
-            compareTwins(messages, arrived);
+        for (Cursor<DigestStore.Item> messages = messages(); messages.hasNext(); ) {
+            compareIdentical(messages, arrived);
         }
-        passOver(arrived, TableKeys.ARRIVED.end());
-        if (!strays.isEmpty() && (anyLacking || receipts == null)) {
-            traceStrays();
+        skipBefore(arrived, TableKeys.ARRIVED.end());
+        if (!unmatched.isEmpty() && (anyLacking || echoLookup == null)) {
+            traceUnmatched();
         }
         reportFaults();
         order.report(findings);
-        return findings.conclude(leg.name(), fence, List.of());
+        return findings.conclude(bridge.name(), range, List.of());
     }
 
-    /** The evidence is all that tells what is owed, so a message that expired from it would never be missed. */
-    private void collect(Fence fence) throws IOException, InterruptedException {
-        Folder folder = leg.folder(site);
+    /**
+     * Fills the digest store. Only the verify subscription tells what had to be copied, so this also reports if
+     * messages may have expired from it.
+     */
+    private void collect(CopyRange range) throws IOException, InterruptedException {
+        MigrationDirectory directory = bridge.directory(site);
         long start = System.currentTimeMillis();
-        evidence.collect(
-                site, Evidence.subscriptionOf(leg.name(), fence.topic()), message -> summarize(message, fence));
-        long readUntil = folder.evidenceReadUntil().orElse(start);
-        if (System.currentTimeMillis() - readUntil < Evidence.KEPT.toMillis()) {
-            folder.storeEvidenceReadUntil(start);
+        digests.collect(
+                site, VerifySubscription.nameOf(bridge.name(), range.topic()), message -> summarize(message, range));
+        long readUntil = directory.digestsCompleteUntil().orElse(start);
+        if (System.currentTimeMillis() - readUntil < VerifySubscription.RETENTION.toMillis()) {
+            directory.storeDigestsCompleteUntil(start);
         } else {
             findings.add(
                     Finding.Kind.UNVERIFIABLE,
                     "messages after " + Instant.ofEpochMilli(readUntil),
-                    "The evidence was not read for " + Evidence.KEPT.toDays() + " days, so some may have expired.");
+                    "The evidence was not read for " + VerifySubscription.RETENTION.toDays()
+                            + " days, so some may have expired.");
         }
     }
 
-    private List<Evidence.Summary> summarize(PubsubMessage message, Fence fence) {
-        if (leg.log().gave(message)
+    private List<DigestStore.Summary> summarize(PubsubMessage message, CopyRange range) {
+        if (bridge.log().isSourceOf(message)
                 || wayBack.flatMap(back -> back.leavesOut(message)).isPresent()) {
             return List.of();
         }
-        HashCode content = leg.contentOf(message, fence.topic());
-        return List.of(
-                new Evidence.Summary(TableKeys.OUTGOING.of(content), content, leg.likenessOf(message, fence.topic())));
+        HashCode content = bridge.contentOf(message, range.topic());
+        return List.of(new DigestStore.Summary(
+                TableKeys.OUTGOING.of(content), content, bridge.fieldHashesOf(message, range.topic())));
     }
 
-    private void readTarget(Fence fence) throws InterruptedException {
-        List<Span> atStart = fence.spans().stream()
+    private void readTarget(CopyRange range) throws InterruptedException {
+        List<Span> atStart = range.spans().stream()
                 .map(span -> span.between(span.to(), span.to()))
                 .toList();
-        Optional<Origin> origin = originOf(fence.topic());
-        for (Span span : leg.log().extend(atStart)) {
+        Optional<Origin> origin = originOf(range.topic());
+        for (Span span : bridge.log().extend(atStart)) {
             LongAdder found = new LongAdder();
-            Span held = leg.log().read(span, record -> {
+            Span held = bridge.log().read(span, record -> {
                 found.increment();
-                Optional<String> receipt = receipts == null ? Optional.of("") : receipts.idOn(record);
-                if (receipt.isPresent()) {
+                Optional<String> echoOf = echoLookup == null ? Optional.of("") : echoLookup.idOn(record);
+                if (echoOf.isPresent()) {
                     String id = record.mark()
                             .filter(mark -> origin.isPresent() && origin.get().made(mark))
                             .map(mark -> mark.substring(mark.lastIndexOf('/') + 1))
-                            .orElse(receipt.get());
-                    Arrival arrival = new Arrival(
-                            targetTurn++, span.describe(record.position()), id, record.orderGroup(), record.likeness());
-                    scratch.put(TableKeys.ARRIVED.of(record.content(), arrival.turn()), arrival.encode());
+                            .orElse(echoOf.get());
+                    TargetRecord read = new TargetRecord(
+                            targetOrdinal++,
+                            span.describe(record.position()),
+                            id,
+                            record.orderGroup(),
+                            record.fieldHashes());
+                    temporary.put(TableKeys.ARRIVED.of(record.content(), read.ordinal()), read.encode());
                 }
             });
             targetExpired |= !held.equals(span) || span.note().equals(Span.GONE);
-            targetExpired |= leg.log().compacts() && found.sum() < span.width().longValue();
+            targetExpired |=
+                    bridge.log().compacts() && found.sum() < span.width().longValue();
         }
-        scratch.flush(false);
+        temporary.flush(false);
     }
 
     private Optional<Origin> originOf(String topic) {
@@ -146,84 +156,84 @@ final class OutboundCheck {
         }
     }
 
-    /** Takes the records before a key, which equal no message. */
-    private void passOver(Cursor<SortedTable.Entry> arrived, ByteString key) {
+    /** Handles the records before a key, which equal no message. */
+    private void skipBefore(Cursor<SortedTable.Entry> arrived, ByteString key) {
         while (arrived.hasNext() && TableKeys.isBefore(arrived.peek().key(), key)) {
-            Arrival record = Arrival.decode(arrived.next().value());
+            TargetRecord record = TargetRecord.decode(arrived.next().value());
             if (record.messageId().isEmpty()) {
-                strays.add(record);
+                unmatched.add(record);
             } else {
                 noteAltered(record.messageId(), record);
             }
         }
     }
 
-    /** Takes all the messages and records that have the next digest. */
-    private void compareTwins(Cursor<Evidence.Item> owed, Cursor<SortedTable.Entry> arrived) {
-        HashCode digest = owed.peek().digest();
+    /** Compares all the messages and records that have the next digest. */
+    private void compareIdentical(Cursor<DigestStore.Item> items, Cursor<SortedTable.Entry> arrived) {
+        HashCode digest = items.peek().digest();
         ByteString prefix = TableKeys.ARRIVED.of(digest);
-        passOver(arrived, prefix);
-        List<Arrival> records = new ArrayList<>();
+        skipBefore(arrived, prefix);
+        List<TargetRecord> records = new ArrayList<>();
         long recordCount = 0;
         for (; arrived.hasNext() && arrived.peek().key().startsWith(prefix); recordCount++) {
             SortedTable.Entry entry = arrived.next();
             if (records.size() < MAX_PAIRED) {
-                records.add(Arrival.decode(entry.value()));
+                records.add(TargetRecord.decode(entry.value()));
             }
         }
-        List<Evidence.Item> messages = new ArrayList<>();
-        long owedCount = 0;
+        List<DigestStore.Item> messages = new ArrayList<>();
+        long messageCount = 0;
         long laterCount = 0;
-        while (owed.hasNext() && owed.peek().digest().equals(digest)) {
-            Evidence.Item message = owed.next();
+        while (items.hasNext() && items.peek().digest().equals(digest)) {
+            DigestStore.Item message = items.next();
             if (message.publishMillis() > until) {
                 laterCount++;
                 continue;
             }
             findings.checked();
-            if (++owedCount > recordCount) {
+            if (++messageCount > recordCount) {
                 anyLacking = true;
-                scratch.put(TableKeys.LACKING.of(message.messageId()), TableKeys.number(message.publishMillis()));
+                temporary.put(TableKeys.LACKING.of(message.messageId()), TableKeys.number(message.publishMillis()));
             } else if (messages.size() < MAX_PAIRED) {
                 messages.add(message);
             }
         }
-        if (!messages.isEmpty() && recordCount > owedCount + laterCount) {
+        if (!messages.isEmpty() && recordCount > messageCount + laterCount) {
             findings.add(
                     Finding.Kind.DUPLICATED,
                     nameOf(messages.get(0).messageId()),
-                    "The target has it " + recordCount + " times, not " + (owedCount + laterCount) + ".");
+                    "The target has it " + recordCount + " times, not " + (messageCount + laterCount) + ".");
         }
-        // With twins, one too many or too few leaves it open which record is which message.
-        if (ordered && (owedCount == 1 || (owedCount == recordCount && owedCount <= MAX_PAIRED))) {
+        // Among identical messages, one record too many or too few leaves it open which record is which message.
+        if (ordered && (messageCount == 1 || (messageCount == recordCount && messageCount <= MAX_PAIRED))) {
             pair(messages, records);
         }
     }
 
-    private void pair(List<Evidence.Item> messages, List<Arrival> records) {
-        messages.sort(Comparator.comparingLong(Evidence.Item::turn));
+    private void pair(List<DigestStore.Item> messages, List<TargetRecord> records) {
+        messages.sort(Comparator.comparingLong(DigestStore.Item::ordinal));
         for (int index = 0; index < messages.size(); index++) {
-            Evidence.Item message = messages.get(index);
-            Arrival record = records.get(index);
+            DigestStore.Item message = messages.get(index);
+            TargetRecord record = records.get(index);
             if (message.keyed()) {
                 record.orderGroup()
-                        .ifPresent(
-                                group -> order.add(group, message.turn(), record.turn(), nameOf(message.messageId())));
+                        .ifPresent(group ->
+                                order.add(group, message.ordinal(), record.ordinal(), nameOf(message.messageId())));
             }
         }
     }
 
-    private void traceStrays() {
-        strays.index();
-        for (Cursor<Evidence.Item> messages = messages(); messages.hasNext(); ) {
-            Evidence.Item message = messages.next();
-            if (strays.resemble(message)) {
-                strays.addKin(message, arrivalOf(message));
+    private void traceUnmatched() {
+        unmatched.index();
+        for (Cursor<DigestStore.Item> messages = messages(); messages.hasNext(); ) {
+            DigestStore.Item message = messages.next();
+            if (unmatched.resemble(message)) {
+                unmatched.addSimilar(message, arrivalOrdinalOf(message));
             }
         }
-        strays.matchLacking(this::noteAltered);
-        if (receipts == null) {
-            strays.forEachExtra((record, ids) -> {
+        unmatched.matchLacking(this::noteAltered);
+        if (echoLookup == null) {
+            unmatched.forEachExtra((record, ids) -> {
                 if (ids.size() == 1) {
                     noteAltered(ids.iterator().next(), record);
                 } else {
@@ -237,31 +247,32 @@ final class OutboundCheck {
         }
     }
 
-    private long arrivalOf(Evidence.Item message) {
-        if (scratch.get(TableKeys.LACKING.of(message.messageId())).isPresent()) {
-            return Strays.LACKING;
+    private long arrivalOrdinalOf(DigestStore.Item message) {
+        if (temporary.get(TableKeys.LACKING.of(message.messageId())).isPresent()) {
+            return UnmatchedRecords.LACKING;
         }
         List<SortedTable.Entry> records = ImmutableList.copyOf(Iterators.limit(
-                scratch.range(
+                temporary.range(
                         TableKeys.ARRIVED.of(message.digest(), 0),
                         TableKeys.ARRIVED.of(message.digest(), Long.MAX_VALUE)),
                 2));
         return ordered && message.keyed() && records.size() == 1
-                ? Arrival.decode(records.get(0).value()).turn()
-                : Strays.UNORDERED;
+                ? TargetRecord.decode(records.get(0).value()).ordinal()
+                : UnmatchedRecords.UNORDERED;
     }
 
-    private void noteAltered(String messageId, Arrival record) {
+    private void noteAltered(String messageId, TargetRecord record) {
         anyAltered = true;
-        scratch.put(TableKeys.DIFFERING.of(messageId), ByteString.copyFromUtf8(record.name()));
+        temporary.put(TableKeys.DIFFERING.of(messageId), ByteString.copyFromUtf8(record.name()));
     }
 
     private void reportFaults() {
-        scratch.flush(false);
-        // A mark may name a message that another bridge of the topic sent, and that this one does not owe.
-        for (Cursor<Evidence.Item> messages = messages(); anyAltered && messages.hasNext(); ) {
+        temporary.flush(false);
+        // An origin header may name a message that another bridge of the topic sent, and that this one need not copy.
+        for (Cursor<DigestStore.Item> messages = messages(); anyAltered && messages.hasNext(); ) {
             String id = messages.next().messageId();
-            scratch.get(TableKeys.DIFFERING.of(id))
+            temporary
+                    .get(TableKeys.DIFFERING.of(id))
                     .ifPresent(record -> findings.add(
                             Finding.Kind.ALTERED,
                             nameOf(id),
@@ -270,7 +281,7 @@ final class OutboundCheck {
         for (Cursor<SortedTable.Entry> lacking = entries(TableKeys.LACKING); lacking.hasNext(); ) {
             SortedTable.Entry message = lacking.next();
             String id = message.key().substring(1).toStringUtf8();
-            if (scratch.get(TableKeys.DIFFERING.of(id)).isEmpty()) {
+            if (temporary.get(TableKeys.DIFFERING.of(id)).isEmpty()) {
                 reportAbsent(id, TableKeys.numberIn(message.value()));
             }
         }
@@ -278,9 +289,9 @@ final class OutboundCheck {
 
     private void reportAbsent(String id, long publishMillis) {
         long ageMillis = System.currentTimeMillis() - publishMillis;
-        if (receipts != null && !receipts.areReadable()) {
-            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + Receipts.UNREADABLE);
-        } else if (leg.log()
+        if (echoLookup != null && !echoLookup.areReadable()) {
+            findings.add(Finding.Kind.UNVERIFIABLE, nameOf(id), "Its record is not known." + EchoLookup.UNREADABLE);
+        } else if (bridge.log()
                 .retention()
                 .filter(kept -> kept.toMillis() < ageMillis)
                 .isPresent()) {
@@ -292,16 +303,16 @@ final class OutboundCheck {
                     nameOf(id),
                     "The target lacks it, but has expired or compacted records.");
         } else {
-            absences.report(TableKeys.QUARANTINED.of(id), nameOf(id), "No record in the target equals it.");
+            missing.report(TableKeys.QUARANTINED.of(id), nameOf(id), "No record in the target equals it.");
         }
     }
 
-    private Cursor<Evidence.Item> messages() {
-        return evidence.between(TableKeys.OUTGOING.start(), TableKeys.OUTGOING.end());
+    private Cursor<DigestStore.Item> messages() {
+        return digests.between(TableKeys.OUTGOING.start(), TableKeys.OUTGOING.end());
     }
 
     private Cursor<SortedTable.Entry> entries(TableKeys kind) {
-        return new Cursor<>(scratch.range(kind.start(), kind.end()));
+        return new Cursor<>(temporary.range(kind.start(), kind.end()));
     }
 
     private static String nameOf(String messageId) {

@@ -18,35 +18,38 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
-/** What a bridge in would have to copy, and what Pub/Sub would need for it. It only reads the source. */
+/**
+ * Writes the text of {@code serai migrate plan}: what a bridge in would have to copy, and what Pub/Sub would need for
+ * it. It only reads the source.
+ */
 final class Plan {
 
     private static final int MAX_LISTED = 10;
     private static final int MAX_ID_LENGTH = 200;
 
-    /** Nothing in such a word means anything to a shell. */
+    /** A word that needs no quotes in a shell. */
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\w./:+%-]+");
 
-    private final Leg leg;
+    private final MigratedBridge bridge;
     private final String topic;
     private final List<Span> spans;
     private final List<RecordLog.Group> groups;
     private final GroupTopics groupTopics;
-    private final Sample sample;
+    private final SourceSample sample;
     private final boolean hasWayBack;
     private final StringBuilder text = new StringBuilder();
 
-    Plan(Leg leg, GroupTopics groupTopics, boolean hasWayBack) throws InterruptedException {
+    Plan(MigratedBridge bridge, GroupTopics groupTopics, boolean hasWayBack) throws InterruptedException {
         this.groupTopics = groupTopics;
-        this.leg = leg;
-        this.topic = leg.resource();
-        this.spans = leg.log().extent();
-        this.groups = leg.log().groups();
-        this.sample = new Sample(leg.log(), spans);
+        this.bridge = bridge;
+        this.topic = bridge.resource();
+        this.spans = bridge.log().extent();
+        this.groups = bridge.log().groups();
+        this.sample = new SourceSample(bridge.log(), spans);
         this.hasWayBack = hasWayBack;
     }
 
-    /** The group's name if that can be a subscription's id, or else a likeness of it that no other name has. */
+    /** The group's name if that is a valid subscription id, or else a similar id that no other group gets. */
     static String subscriptionFor(String group) {
         if (group.matches("(?!(?i)goog)[A-Za-z][\\w.-]{2," + MAX_ID_LENGTH + "}")) {
             return group;
@@ -56,10 +59,10 @@ final class Plan {
     }
 
     String text(PriceSheet prices) throws InterruptedException {
-        line(leg.name() + ": from " + leg.bridge().system() + " to the topic " + Names.id(topic));
+        line(bridge.name() + ": from " + bridge.declared().system() + " to the topic " + Names.id(topic));
         describeSource();
         describeGroups();
-        list("Sampled records that Pub/Sub cannot hold, which would be quarantined", sample.misfits);
+        list("Sampled records that Pub/Sub cannot hold, which would be quarantined", sample.unpublishable);
         list("Sampled records that would lose a header, and so count as altered", sample.stripped);
         list("Keys above Google's 1 MB/s for one ordering key", sample.hotKeys);
         proposeTopology();
@@ -69,7 +72,7 @@ final class Plan {
     }
 
     private void describeSource() throws InterruptedException {
-        boolean counted = leg.log().hasOffsets();
+        boolean counted = bridge.log().hasOffsets();
         heading(counted ? "Partitions" : "Shards");
         for (Span span : spans) {
             line("  " + span.name() + "  "
@@ -82,11 +85,11 @@ final class Plan {
         long records = 0;
         boolean estimated = false;
         for (Span span : spans) {
-            RecordLog.Volume volume = leg.log().volumeOf(span);
+            RecordLog.Volume volume = bridge.log().volumeOf(span);
             records += volume.records();
             estimated |= volume.estimated();
         }
-        String amount = Amounts.count(records, "record") + ", about " + Text.bytes(records * sample.meanBytes());
+        String amount = Amounts.count(records, "record") + ", about " + ReportText.bytes(records * sample.meanBytes());
         if (estimated) {
             line("  An estimated " + amount + ", if the older ones came at the recent rate");
         } else {
@@ -96,8 +99,8 @@ final class Plan {
                 Locale.US,
                 "  An estimated %,.1f records a second, of %s each as messages: %s a day",
                 sample.recordsPerSecond,
-                Text.bytes(sample.meanBytes()),
-                Text.bytes(sample.recordsPerSecond
+                ReportText.bytes(sample.meanBytes()),
+                ReportText.bytes(sample.recordsPerSecond
                         * sample.meanBytes()
                         * Duration.ofDays(1).toSeconds())));
     }
@@ -105,7 +108,7 @@ final class Plan {
     private void describeGroups() {
         heading("Consumer groups");
         if (groups.isEmpty()) {
-            line(leg.log().hasOffsets() ? "  None" : "  Kinesis does not know them: add a subscription for each.");
+            line(bridge.log().hasOffsets() ? "  None" : "  Kinesis does not know them: add a subscription for each.");
         }
         for (RecordLog.Group group : groups) {
             long lag = 0;
@@ -119,7 +122,7 @@ final class Plan {
                 lag += span.between(next, span.to()).width().longValue();
                 positions.add(span.describe(next));
             }
-            line("  " + group.name() + "  " + (group.running() ? "running" : "stopped") + ", " + Text.number(lag)
+            line("  " + group.name() + "  " + (group.running() ? "running" : "stopped") + ", " + ReportText.number(lag)
                     + " behind, at " + positions);
         }
     }
@@ -127,7 +130,7 @@ final class Plan {
     private void proposeTopology() {
         heading("Proposed for serai.yaml, before 'serai migrate run'");
         line("  topics:");
-        line("    " + new JsonPrimitive(leg.bridge().resource()) + ":");
+        line("    " + new JsonPrimitive(bridge.declared().resource()) + ":");
         line("      subscriptions:");
         for (RecordLog.Group group : groups) {
             line("        "
@@ -142,7 +145,8 @@ final class Plan {
             line("  bridges:");
             line("    " + wayBack() + ":  # for 'serai migrate rollback'");
             line("      from: {subscription: " + wayBack() + "}");
-            line("      to: {" + leg.bridge().system() + ": {}}  # the address and options of '" + leg.name() + "'");
+            line("      to: {" + bridge.declared().system() + ": {}}  # the address and options of '" + bridge.name()
+                    + "'");
         }
     }
 
@@ -189,11 +193,11 @@ final class Plan {
     }
 
     private String wayBack() {
-        return subscriptionFor(leg.name() + "-back");
+        return subscriptionFor(bridge.name() + "-back");
     }
 
     private void list(String title, List<String> items) {
-        heading(title + ": " + Text.number(items.size()));
+        heading(title + ": " + ReportText.number(items.size()));
         items.stream().limit(MAX_LISTED).forEach(item -> line("  " + item));
     }
 
@@ -203,7 +207,7 @@ final class Plan {
     }
 
     private void line(String line) {
-        text.append(Text.line(line)).append('\n');
+        text.append(ReportText.line(line)).append('\n');
     }
 
     private static String word(String text) {

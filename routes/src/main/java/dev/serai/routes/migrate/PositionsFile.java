@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A YAML file with a Kinesis consumer's checkpoint for each shard, which is the last record that it processed. */
+/**
+ * Reads the YAML file that gives a Kinesis consumer's checkpoint for each shard, which is the last record that it
+ * processed.
+ */
 final class PositionsFile {
 
     private static final Pattern CHECKPOINT = Pattern.compile("(\\d{1,129})(?:/(\\d{1,9}))?");

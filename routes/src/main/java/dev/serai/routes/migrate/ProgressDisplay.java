@@ -39,8 +39,8 @@ public final class ProgressDisplay implements Consumer<List<Progress>> {
             first = bridges;
             startMillis = now;
         }
-        boolean news = !states(bridges).equals(states(shown));
-        if (!news && (bridges.equals(shown) || now - shownMillis < (terminal ? REDRAW_MILLIS : LINE_MILLIS))) {
+        boolean stateChanged = !states(bridges).equals(states(shown));
+        if (!stateChanged && (bridges.equals(shown) || now - shownMillis < (terminal ? REDRAW_MILLIS : LINE_MILLIS))) {
             return;
         }
         if (terminal && !shown.isEmpty()) {
@@ -62,13 +62,13 @@ public final class ProgressDisplay implements Consumer<List<Progress>> {
         String line = now.bridge() + ": " + bar + (int) (now.fraction() * 100) + "%, "
                 + Amounts.count(now.records(), "record");
         if (now.quarantined() > 0) {
-            line += ", " + Text.number(now.quarantined()) + " quarantined";
+            line += ", " + ReportText.number(now.quarantined()) + " quarantined";
         }
         if (now.problem() != null) {
-            return line + ". Retrying: " + Text.line(now.problem());
+            return line + ". Retrying: " + ReportText.line(now.problem());
         }
         if (millis > 0) {
-            line += ", " + Text.number((now.records() - start.records()) * 1_000 / millis) + "/s";
+            line += ", " + ReportText.number((now.records() - start.records()) * 1_000 / millis) + "/s";
         }
         double gained = now.fraction() - start.fraction();
         if (now.reached() || gained <= 0) {

@@ -31,7 +31,7 @@ public record Proposal(String bridge, String group, String subscription, List<Re
         String where = restarts.stream().anyMatch(restart -> restart.checkpoint() != null)
                 ? "with these checkpoints, each the last record processed"
                 : "at these positions";
-        StringBuilder text = new StringBuilder(bridge + ": The group '" + Text.line(group)
+        StringBuilder text = new StringBuilder(bridge + ": The group '" + ReportText.line(group)
                 + "' can take over from the subscription '" + Names.id(subscription) + "' " + where + ", and would"
                 + " process " + Amounts.count(twice, "record") + " a second time.\n");
         for (Restart restart : restarts) {
@@ -40,7 +40,7 @@ public record Proposal(String bridge, String group, String subscription, List<Re
             if (restart.twice() > 0) {
                 text.append("  # twice: " + Joiner.on(", ").join(restart.firstTwice()));
                 long more = restart.twice() - restart.firstTwice().size();
-                text.append(more > 0 ? " and " + Text.number(more) + " more" : "");
+                text.append(more > 0 ? " and " + ReportText.number(more) + " more" : "");
             }
             text.append('\n');
         }

@@ -13,7 +13,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
 
-/** What a migration needs of the Kafka topics or the Kinesis stream at one end of a bridge. It only ever reads them. */
+/**
+ * Read-only access to the Kafka topics or the Kinesis stream that a migrated bridge reads or writes. A <em>part</em> is
+ * one partition or shard.
+ */
 public interface RecordLog extends AutoCloseable {
 
     /** A system that has such logs, found by {@link java.util.ServiceLoader}. It must load without the client. */
@@ -64,7 +67,7 @@ public interface RecordLog extends AutoCloseable {
     List<Span> extent() throws InterruptedException;
 
     /** Stores the starting point of a bridge that has copied nothing yet, and returns it as empty spans. */
-    List<Span> pin(Intake bridge) throws InterruptedException;
+    List<Span> storeStartingPoint(Intake bridge) throws InterruptedException;
 
     /** These spans lengthened to the present ends of their parts, and any new parts whole. Parents precede children. */
     List<Span> extend(List<Span> spans) throws InterruptedException;
@@ -74,10 +77,10 @@ public interface RecordLog extends AutoCloseable {
 
     /** Reads the records of a span in order, and returns the stretch of it that has not expired. */
     @CanIgnoreReturnValue
-    Span read(Span span, Consumer<LogRecord> reader) throws InterruptedException;
+    Span read(Span span, Consumer<ExternalRecord> reader) throws InterruptedException;
 
     /** Reads up to {@code max} recent records of a span in order, and returns whether they include its last. */
-    boolean sample(Span span, int max, Consumer<LogRecord> reader) throws InterruptedException;
+    boolean sample(Span span, int max, Consumer<ExternalRecord> reader) throws InterruptedException;
 
     /** How many records a span holds. */
     Volume volumeOf(Span span) throws InterruptedException;
@@ -97,19 +100,24 @@ public interface RecordLog extends AutoCloseable {
     /** Where the record is that a bridge made this message from. Empty if it only bears that record's source id. */
     Optional<Place> placeOf(PubsubMessage message);
 
-    /** Whether a bridge made this message from a record of this very log, so that it is never sent back. */
-    boolean gave(PubsubMessage message);
+    /**
+     * Whether a bridge in made this message from a record of this very log, so that a bridge out never sends it back.
+     */
+    boolean isSourceOf(PubsubMessage message);
 
     /**
-     * The {@link LogRecord#content} of the record that a message of this topic was made from, or else of the one that a
+     * The {@link ExternalRecord#content} of the record that a message of this topic was made from, or else of the one that a
      * bridge out makes of it.
      *
      * @throws IllegalArgumentException if its attributes describe no record
      */
     HashCode contentOf(PubsubMessage message, String topic);
 
-    /** The {@link LogRecord#likeness} of the record that a bridge out makes of a message. It throws as the above does. */
-    Likeness likenessOf(PubsubMessage message, String topic);
+    /**
+     * The {@link ExternalRecord#fieldHashes} of the record that a bridge out makes of a message. It throws as
+     * {@link #contentOf} does.
+     */
+    FieldHashes fieldHashesOf(PubsubMessage message, String topic);
 
     @Override
     void close();

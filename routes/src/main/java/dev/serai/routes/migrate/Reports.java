@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Verifications as text, as JSON and as a web page. */
+/** Writes the results of verifications as text, as JSON and as a web page. */
 public final class Reports {
 
     private static final int SHOWN_IN_TEXT = 20;
@@ -47,12 +47,12 @@ public final class Reports {
             text.append(verification.bridge() + ": " + verdict(verification) + "\n");
             int shown = 0;
             for (Finding.Kind kind : Finding.Kind.values()) {
-                text.append(String.format("  %-13s %s\n", kind.word(), Text.number(verification.count(kind))));
+                text.append(String.format("  %-13s %s\n", kind.word(), ReportText.number(verification.count(kind))));
                 for (Finding finding : verification.findings().stream()
                         .filter(finding -> finding.kind() == kind)
                         .limit(SHOWN_IN_TEXT)
                         .toList()) {
-                    text.append("    " + Text.line(finding.position() + "  " + finding.detail()) + "\n");
+                    text.append("    " + ReportText.line(finding.position() + "  " + finding.detail()) + "\n");
                     shown++;
                 }
             }
@@ -94,7 +94,7 @@ public final class Reports {
             page.append("<p class=\"" + verification.verdict() + "\">" + escape(verdict(verification)) + "</p>\n");
             Map<String, String> counts = new LinkedHashMap<>();
             for (Finding.Kind kind : Finding.Kind.values()) {
-                counts.put(kind.word(), Text.number(verification.count(kind)));
+                counts.put(kind.word(), ReportText.number(verification.count(kind)));
             }
             page.append(table("Counts", List.of(counts)));
             page.append(table("Findings", Lists.transform(verification.findings(), Reports::fields)));
@@ -126,7 +126,7 @@ public final class Reports {
     }
 
     private static String whereAllAre(Verification verification) {
-        return "All " + Text.number(total(verification)) + " findings are in " + verification.allFindings() + ".";
+        return "All " + ReportText.number(total(verification)) + " findings are in " + verification.allFindings() + ".";
     }
 
     private static Map<String, String> fields(Span span) {
@@ -164,6 +164,6 @@ public final class Reports {
     }
 
     private static String escape(String text) {
-        return HtmlEscapers.htmlEscaper().escape(Text.line(text));
+        return HtmlEscapers.htmlEscaper().escape(ReportText.line(text));
     }
 }

@@ -1,6 +1,7 @@
 package dev.serai.routes.migrate;
 
 import static dev.serai.broker.BrokerException.await;
+import static dev.serai.routes.migrate.MigrationErrors.refusal;
 
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
@@ -16,19 +17,19 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Pub/Sub side of a migration.
+ * Where a migration runs: its broker, its data directory, and how long it waits for the broker.
  *
- * @param data the data directory, which holds the fences and the spooled evidence
- * @param patience how long to wait for messages that a subscription holds and does not deliver. A fence that is
- *     followed moves after twice as long.
+ * @param data the data directory, which holds the migration's files
+ * @param patience how long to wait for messages that a subscription holds and does not deliver. With
+ *     {@link CopyOptions#follow}, the fence moves each time that twice as long has passed.
  */
 public record Site(Broker broker, Path data, Duration patience) {
 
     /** Longer than an ack deadline, after which the messages that a killed command held come again. */
     public static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(15);
 
-    /** Whether the broker counts backlogs. If not, {@link BacklogAge} stands in. */
-    boolean tellsBacklogs() {
+    /** Whether the broker reports backlogs. If it does not, {@link BacklogAge} is used instead. */
+    boolean reportsBacklogs() {
         return broker.capabilities().contains(Capability.STATUS);
     }
 
@@ -37,9 +38,9 @@ public record Site(Broker broker, Path data, Duration patience) {
         return patience.dividedBy(15);
     }
 
-    /** A subscription's figures, unless the broker has none. */
+    /** A subscription's status, unless the broker does not report backlogs. */
     Optional<SubscriptionStatus> status(String subscription) {
-        return tellsBacklogs() ? Optional.of(await(broker.subscriptionStatus(subscription))) : Optional.empty();
+        return reportsBacklogs() ? Optional.of(await(broker.subscriptionStatus(subscription))) : Optional.empty();
     }
 
     Optional<Subscription> find(String subscription) {
@@ -56,12 +57,12 @@ public record Site(Broker broker, Path data, Duration patience) {
                 || status(subscription)
                         .filter(status -> status.subscribers() > 0)
                         .isPresent()) {
-            throw Refusal.of("The subscription '" + Names.id(subscription) + "' is being read: "
+            throw refusal("The subscription '" + Names.id(subscription) + "' is being read: "
                     + (pushes ? "remove its pushConfig" : "stop its consumers") + " first.");
         }
     }
 
-    /** The answer, or nothing if it is this failure. */
+    /** Waits for the answer, and returns nothing if it fails with the tolerated code. */
     static <T extends @Nullable Object> Optional<T> unless(Code tolerated, CompletableFuture<T> answer) {
         try {
             return Optional.ofNullable(await(answer));

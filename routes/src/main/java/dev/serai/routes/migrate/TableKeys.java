@@ -8,51 +8,61 @@ import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import java.math.BigInteger;
 
-/** The keys of a migration's tables: the first letter of a name here, and then fields whose bytes sort as their values do. */
+/**
+ * The kinds of key in a migration's tables on disk. A key is its kind's tag, and then fields whose bytes sort as their
+ * values do. The first three kinds are in the {@link DigestStore}, which outlives a release, so their tags must never
+ * change.
+ */
 enum TableKeys {
-    /** How many messages the evidence has given. */
-    COUNTER,
+    /** How many messages have been read into the store. */
+    COUNTER('C'),
     /** A message that came from the source, by place and then by id. */
-    EVIDENCE,
+    FROM_SOURCE('E'),
     /** A message that came from elsewhere, by the content that a bridge out gives it, and then by id. */
-    OUTGOING,
-    /** A record's arrival, by order group and then by its turn in the source. */
-    TURNS,
+    OUTGOING('O'),
+    /** The ordinal with which a record arrived, by order group and then by its ordinal in the source. */
+    ORDER('T'),
     /** A quarantined record, by place. */
-    QUARANTINED,
-    /** A record of the target, by content and then by turn. */
-    ARRIVED,
+    QUARANTINED('Q'),
+    /** A record of the target, by content and then by ordinal. */
+    ARRIVED('A'),
     /** A message that a subscription has yet to ack, by place. */
-    UNACKED,
+    UNACKED('U'),
     /** A record that a bridge out wrote and a group then consumed, by content and then by id. */
-    PROCESSED,
+    PROCESSED('P'),
     /** A message that no record of the target equals, by id. */
-    LACKING,
+    LACKING('L'),
     /** A message of which the target has an altered copy, by id. */
-    DIFFERING,
-    /** A record of the target that equals no message and is yet to be explained, by turn. */
-    STRAY,
-    /** A stray, by each family that it is in and then by turn. */
-    FAMILY,
-    /** A message in a stray's family, by that and then by turn. */
-    KIN,
-    /** A stray that has been matched with a message, by turn. */
-    MATCHED;
+    DIFFERING('D'),
+    /** A record of the target that equals no message and is yet to be explained, by ordinal. */
+    UNMATCHED('S'),
+    /** An unmatched record, by each of its similarity keys and then by ordinal. */
+    UNMATCHED_BY_SIMILARITY('F'),
+    /** A message that is similar to an unmatched record, by their similarity key and then by ordinal. */
+    SIMILAR_MESSAGE('K'),
+    /** An unmatched record that has been traced to a message, by ordinal. */
+    MATCHED('M');
+
+    private final byte tag;
+
+    TableKeys(char tag) {
+        this.tag = (byte) tag;
+    }
 
     ByteString start() {
-        return ByteString.copyFrom(new byte[] {tag()});
+        return ByteString.copyFrom(new byte[] {tag});
     }
 
     ByteString end() {
-        return ByteString.copyFrom(new byte[] {(byte) (tag() + 1)});
+        return ByteString.copyFrom(new byte[] {(byte) (tag + 1)});
     }
 
     ByteString of(HashCode hash) {
         return start().concat(ByteString.copyFrom(hash.asBytes()));
     }
 
-    ByteString of(HashCode hash, long turn) {
-        return of(hash).concat(number(turn));
+    ByteString of(HashCode hash, long ordinal) {
+        return of(hash).concat(number(ordinal));
     }
 
     ByteString of(HashCode hash, String messageId) {
@@ -70,7 +80,7 @@ enum TableKeys {
     ByteString of(String part, Position position) {
         byte[] offset = position.offset().toByteArray();
         ByteArrayDataOutput key = ByteStreams.newDataOutput();
-        key.writeByte(tag());
+        key.writeByte(tag);
         key.writeUTF(part);
         key.writeByte(offset.length);
         key.write(offset);
@@ -97,9 +107,5 @@ enum TableKeys {
 
     static long numberIn(ByteString bytes) {
         return Longs.fromByteArray(bytes.toByteArray());
-    }
-
-    private byte tag() {
-        return (byte) name().charAt(0);
     }
 }

@@ -8,11 +8,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What became of the records that one bridge owed.
+ * The result of verifying one bridge: what became of the records that it had to copy.
  *
- * @param fence when the fence was set
+ * @param fence when the end of what had to be copied, the fence, was set
  * @param copyFinished whether the copier had got to the fence
- * @param owed the positions that were owed; none for a bridge out, which owes what was published before the fence
+ * @param owed the positions that had to be copied; none for a bridge out, which must copy what was published before the
+ *     fence
  * @param checked how many records were looked for
  * @param counts how many findings there are of each kind
  * @param findings the first thousand of each kind
@@ -32,7 +33,7 @@ public record Verification(
     public enum Verdict {
         /** Everything up to the fence arrived unchanged and in order. */
         INTACT,
-        /** Nothing was found wrong, but the source no longer has all that was owed. */
+        /** Nothing was found wrong, but the source no longer has all that had to be copied. */
         UNPROVEN,
         /** Something is missing, altered, reordered or quarantined. */
         FAILED

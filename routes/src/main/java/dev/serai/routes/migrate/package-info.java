@@ -1,4 +1,7 @@
-/** Plans, copies, verifies, cuts over and rolls back a migration. {@link dev.serai.routes.migrate.Migration} is the way in. */
+/**
+ * Plans, copies, verifies, cuts over and rolls back a migration. Applications call
+ * {@link dev.serai.routes.migrate.Migration}.
+ */
 @NullMarked
 package dev.serai.routes.migrate;
 

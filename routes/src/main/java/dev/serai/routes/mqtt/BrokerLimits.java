@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Puts into words where a broker falls short of the bridge's guarantee. */
+/** Writes the warnings about an MQTT broker whose limits may lose or reorder messages. */
 final class BrokerLimits {
 
     /** Such as {@code ID-ats.iot.REGION.amazonaws.com}, with the forms for FIPS, for China and for IPv6. */
@@ -21,7 +21,7 @@ final class BrokerLimits {
                 : Optional.empty();
     }
 
-    static Optional<String> sessionExpiry(MqttSettings settings, Protocol.Accepted accepted) {
+    static Optional<String> sessionExpiry(MqttSettings settings, ProtocolClient.Accepted accepted) {
         Long granted = accepted.sessionExpirySeconds();
         if (granted != null && granted < settings.sessionExpirySeconds()) {
             return Optional.of(
@@ -40,7 +40,7 @@ final class BrokerLimits {
         return Optional.empty();
     }
 
-    static String lostSession(MqttSettings settings, String clientId, Protocol.Accepted accepted) {
+    static String lostSession(MqttSettings settings, String clientId, ProtocolClient.Accepted accepted) {
         Long granted = accepted.sessionExpirySeconds();
         return "There is no session for the client '" + clientId + "' on " + settings
                 + " any more, so what was sent while the bridge was away is lost."

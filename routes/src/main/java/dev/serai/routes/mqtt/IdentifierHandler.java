@@ -20,8 +20,8 @@ import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 
 /**
- * Sets and reads subscription identifiers, and reads packet ids. HiveMQ's client keeps both to itself, so this class,
- * like {@link LenientDecoder}, uses its internals.
+ * A Netty handler that sets and reads MQTT's subscription identifiers, and reads packet ids. HiveMQ's client exposes
+ * neither, so this class, like {@link LenientDecoder}, uses its internals.
  */
 final class IdentifierHandler extends ChannelDuplexHandler {
 
@@ -49,7 +49,7 @@ final class IdentifierHandler extends ChannelDuplexHandler {
         return property.getName().toString().equals(CARRIER);
     }
 
-    /** For a connected listener. */
+    /** Adds this handler to the connection. Call it from the client's connected listener. */
     void install(MqttClientConfig client) {
         ((MqttClientConnectionConfig) client.getConnectionConfig().orElseThrow())
                 .getChannel()

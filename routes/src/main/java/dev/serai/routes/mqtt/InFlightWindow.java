@@ -1,19 +1,24 @@
 package dev.serai.routes.mqtt;
 
 /**
- * Notices that the broker's limit on unacked messages holds the bridge back, so that messages wait in a queue that may
- * overflow. No broker states that limit. It shows as a number of messages in flight that write after write ends at, and
- * none exceeds.
+ * Detects that the MQTT broker's limit on unacked messages holds the bridge back, so that messages wait in a queue that
+ * may overflow. No broker states that limit. It shows when one write after another ends with the same number of
+ * messages in flight, and none ends with more.
  */
 final class InFlightWindow {
 
-    /** Light traffic also ends each write with the same few messages. */
+    /** Smaller numbers are ignored, since light traffic also ends each write with the same few messages. */
     private static final int SMALLEST = 10;
 
-    /** With the usual windows of 20 and 32, fewer messages than the usual queue of 1,000 holds. */
+    /**
+     * How many full writes lead to a warning. With the usual limits of 20 and 32, that is fewer messages than the usual
+     * queue of 1,000 holds.
+     */
     private static final int FULL_WRITES = 25;
 
-    /** A broker with a queue sends more as soon as it has the acks. */
+    /**
+     * A longer wait shows that nothing was queued, since a broker with a queue sends more as soon as it has the acks.
+     */
     private static final long IDLE_MILLIS = 500;
 
     private int size;

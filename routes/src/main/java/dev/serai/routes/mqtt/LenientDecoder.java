@@ -16,8 +16,9 @@ import java.lang.reflect.Field;
 import java.util.Arrays;
 
 /**
- * Gets a PUBLISH that breaks the protocol past HiveMQ's client, which would disconnect, only to be sent it again. The
- * client sees a {@link StandIn}, and acks that in its turn like any other message.
+ * A decoder that accepts a PUBLISH packet that breaks the protocol. HiveMQ's client would disconnect, only to be sent
+ * the packet again. With this decoder, the client sees a valid {@link WrappedPublish}, and acks that in order like any
+ * other message.
  *
  * <p>The client has no setting or hook for this, so this class uses its internals.
  */
@@ -33,7 +34,10 @@ final class LenientDecoder implements MqttMessageDecoder {
         this.version = version;
     }
 
-    /** For a connected listener, which runs before the packet behind the CONNACK is decoded. */
+    /**
+     * Installs the decoder. Call it from the client's connected listener, which runs before the packet after the
+     * CONNACK is decoded.
+     */
     static void install(MqttClientConfig client) {
         MqttClientConnectionConfig connection =
                 (MqttClientConnectionConfig) client.getConnectionConfig().orElseThrow();
@@ -53,9 +57,9 @@ final class LenientDecoder implements MqttMessageDecoder {
         try {
             return strict.decode(flags, packet, context);
         } catch (MqttDecoderException refusal) {
-            byte[] standIn =
-                    StandIn.wrap(flags, packet.readerIndex(start), version).orElseThrow(() -> refusal);
-            return strict.decode(flags, Unpooled.wrappedBuffer(standIn), context);
+            byte[] wrapper = WrappedPublish.wrap(flags, packet.readerIndex(start), version)
+                    .orElseThrow(() -> refusal);
+            return strict.decode(flags, Unpooled.wrappedBuffer(wrapper), context);
         }
     }
 

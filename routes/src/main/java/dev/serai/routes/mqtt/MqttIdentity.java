@@ -9,13 +9,21 @@ import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.SourceIdentity;
 import java.util.Optional;
 
-/** The session at the broker that holds a bridge's queue. A client id selects it, under any address of the broker. */
+/**
+ * Identifies an MQTT source by the session at the broker that holds its queue. A client id selects the session, under
+ * any address of the broker.
+ */
 record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implements SourceIdentity {
 
-    /** The last session that was read: {@code HOST:PORT CLIENT_ID}. Release 0.1.0 did not store it. */
+    /**
+     * The checkpoint of the last session that was read: {@code HOST:PORT CLIENT_ID}. Release 0.1.0 did not store it.
+     */
     private static final String SESSION = "session";
 
-    /** A session that was not there. The attempt has created it, so finding it again proves nothing. */
+    /**
+     * The checkpoint of a session that the broker did not have. Connecting has created it, so finding it again proves
+     * nothing.
+     */
     private static final String REFUSED = "refusedSession";
 
     static MqttIdentity of(Settings settings) {
@@ -44,9 +52,9 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
             return Optional.empty();
         }
         return Subscriptions.heldIn(other).stream()
-                .map(Filter::of)
+                .map(TopicFilter::of)
                 .filter(former -> settings.filters().stream()
-                        .map(Filter::of)
+                        .map(TopicFilter::of)
                         .anyMatch(filter -> filter.covers(former) || former.covers(filter)))
                 .findFirst()
                 .map(filter -> "'" + filter.text() + "' from MQTT");
@@ -64,8 +72,8 @@ record MqttIdentity(MqttSettings settings, ConfirmedChanges confirmed) implement
     }
 
     /**
-     * Notes the session of a new connection. It refuses one under other settings that the broker did not have, since
-     * the bridge's queue is then elsewhere.
+     * Stores the session of a new connection. If the settings have changed and the broker did not have that session, it
+     * refuses, since the bridge's queue is then elsewhere.
      */
     void checkSession(Intake intake, Lane lane, String clientId, boolean present) throws InterruptedException {
         String session = settings.server() + " " + clientId;

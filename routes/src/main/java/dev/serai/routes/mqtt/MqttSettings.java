@@ -85,7 +85,7 @@ record MqttSettings(
                 CredentialFilter.of(settings));
     }
 
-    /** The other fields include a password. */
+    /** Gives only the address, since the other fields include a password. */
     @Override
     public String toString() {
         return "the MQTT broker at " + server;
@@ -132,7 +132,10 @@ record MqttSettings(
         return clientId.text();
     }
 
-    /** Zero would mean never to notice a dead link, or to lose what is sent while the bridge is away. */
+    /**
+     * Refuses zero, which would mean never to notice a dead connection, or to lose what is sent while the bridge is
+     * away.
+     */
     private static long seconds(Setting duration, long max) {
         long seconds = duration.duration().toSeconds();
         if (seconds < 1 || seconds > max) {

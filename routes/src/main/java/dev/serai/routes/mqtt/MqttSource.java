@@ -22,9 +22,9 @@ final class MqttSource implements Source {
 
     private final MqttIdentity identity;
     private final MqttSettings settings;
-    private final Replays replays = new Replays();
+    private final RetainedMessages retainedMessages = new RetainedMessages();
 
-    /** Those that are not yet in a stored gap. They outlast a session whose write fails. */
+    /** How many skipped packet ids are not yet in a stored gap. The count outlasts a session whose write fails. */
     private final AtomicLong skippedIds = new AtomicLong();
 
     MqttSource(MqttIdentity identity) {
@@ -38,7 +38,7 @@ final class MqttSource implements Source {
         String clientId = settings.clientId() != null ? settings.clientId() : ownClientId(intake, lane);
         try {
             read(intake, lane, clientId, Objects.requireNonNullElse(settings.version(), MqttVersion.MQTT_5_0));
-        } catch (Connection.WrongVersion e) {
+        } catch (MqttConnection.WrongVersion e) {
             if (settings.version() != null) {
                 throw e;
             }
@@ -48,10 +48,10 @@ final class MqttSource implements Source {
 
     private void read(Intake intake, Lane lane, String clientId, MqttVersion version)
             throws IOException, InterruptedException {
-        PacketIds packetIds = new PacketIds(unsentCopies(version, intake));
-        try (Connection connection = new Connection(
+        SkippedPacketIds packetIds = new SkippedPacketIds(unsentCopies(version, intake));
+        try (MqttConnection connection = new MqttConnection(
                 settings, version, clientId, intake, id -> skippedIds.addAndGet(packetIds.skippedBefore(id)))) {
-            Protocol.Accepted accepted = connection.awaitAccepted();
+            ProtocolClient.Accepted accepted = connection.awaitAccepted();
             identity.checkSession(intake, lane, clientId, accepted.sessionPresent());
             if (!accepted.sessionPresent() && !Subscriptions.heldIn(intake).isEmpty()) {
                 Batch batch = new Batch();
@@ -69,16 +69,17 @@ final class MqttSource implements Source {
     }
 
     /**
-     * Over 3.1.1, Mosquitto numbers a copy of a message for each filter that matches, and may then send only one. What it
-     * has queued came through the filters of the last connection.
+     * How many packet ids the broker may skip for one message with no loss. Over 3.1.1, Mosquitto numbers a copy of a
+     * message for each filter that matches, and may then send only one. What it has queued came through the filters of
+     * the last connection.
      */
     private int unsentCopies(MqttVersion version, Intake intake) {
         if (version == MqttVersion.MQTT_5_0) {
             return 0;
         }
-        List<Filter> filters = Stream.concat(Subscriptions.heldIn(intake).stream(), settings.filters().stream())
+        List<TopicFilter> filters = Stream.concat(Subscriptions.heldIn(intake).stream(), settings.filters().stream())
                 .distinct()
-                .map(Filter::of)
+                .map(TopicFilter::of)
                 .toList();
         return filters.stream()
                 .mapToInt(filter -> filter.overlapping(filters).size())
@@ -86,26 +87,26 @@ final class MqttSource implements Source {
                 .orElse(0);
     }
 
-    private void forward(Connection connection, Subscriptions subscriptions, Intake intake, Lane lane)
+    private void forward(MqttConnection connection, Subscriptions subscriptions, Intake intake, Lane lane)
             throws IOException, InterruptedException {
-        Copies copies = new Copies();
+        CopyDetector copies = new CopyDetector();
         InFlightWindow window = new InFlightWindow();
         while (!intake.isStopping()) {
             long idleSince = intake.clock().elapsedMillis();
-            List<Arrival> arrivals = connection.receive();
+            List<ReceivedPublish> messages = connection.receive();
             long waited = intake.clock().elapsedMillis() - idleSince;
 
-            List<Arrival> wanted = new ArrayList<>();
-            for (Arrival arrival : arrivals) {
-                if (!copies.isCopy(arrival)) {
-                    wanted.add(arrival);
+            List<ReceivedPublish> wanted = new ArrayList<>();
+            for (ReceivedPublish message : messages) {
+                if (!copies.isCopy(message)) {
+                    wanted.add(message);
                 }
             }
             publish(wanted, intake, lane);
-            int inFlight = Arrival.countUnacked(arrivals) + connection.unackedSinceReceive();
-            // Then the number in flight shows the bridge's own limit, and not the broker's.
+            int inFlight = ReceivedPublish.countUnacked(messages) + connection.unackedSinceReceive();
+            // If the bridge's queue is full, the number in flight shows the bridge's own limit, and not the broker's.
             boolean full = connection.isFull();
-            arrivals.forEach(arrival -> arrival.ack().run());
+            messages.forEach(message -> message.ack().run());
 
             if (!full && window.staysFull(waited, inFlight)) {
                 intake.warn("window", BrokerLimits.fullWindow(inFlight));
@@ -116,19 +117,22 @@ final class MqttSource implements Source {
         }
     }
 
-    private void publish(List<Arrival> arrivals, Intake intake, Lane lane) throws InterruptedException {
+    private void publish(List<ReceivedPublish> messages, Intake intake, Lane lane) throws InterruptedException {
         Batch batch = new Batch();
         long skipped = skippedIds.get();
         if (skipped > 0) {
             batch.reportGap(BrokerLimits.skippedIds(skipped));
         }
-        Runnable remember = replays.addNew(arrivals, batch, intake);
+        Runnable remember = retainedMessages.addNew(messages, batch, intake);
         store(lane, batch);
         remember.run();
         skippedIds.addAndGet(-skipped);
     }
 
-    /** A name alone would have two installations with one serai.yaml take each other's session, and its messages. */
+    /**
+     * The bridge's stored client id, which has a random part. With the name alone, two installations with one
+     * serai.yaml would take each other's session and messages.
+     */
     private static String ownClientId(Intake intake, Lane lane) throws InterruptedException {
         Optional<ByteString> stored = intake.get(CLIENT_ID);
         if (stored.isPresent()) {

@@ -7,23 +7,23 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What to subscribe to for a list of filters, so that a message that matches several is stored once. A broker may send a
- * copy for each subscription, and without subscription identifiers a copy looks just like an equal message.
+ * The subscriptions to make for a list of MQTT filters, so that a message that matches several is stored once. A broker
+ * may send a copy for each subscription, and without subscription identifiers a copy looks just like an equal message.
  * One wider filter would avoid such copies, but the other topics that it matches could fill the broker's queue.
  *
- * @param identified whether the broker gives identifiers, by which {@link Copies} knows a copy
+ * @param identified whether the broker gives identifiers, by which {@link CopyDetector} knows a copy
  */
-record SubscriptionPlan(List<Filter> filters, boolean identified) {
+record SubscriptionPlan(List<TopicFilter> filters, boolean identified) {
 
-    /** An identifier has 28 bits. These number the filter, and the others are the same throughout one plan. */
+    /** An identifier has 28 bits. This many number the filter, and the others are the same throughout one plan. */
     private static final int FILTER_BITS = 12;
 
     private static final int PLANS = 0xFFFF;
 
     /** The listed filters, less those that another covers. */
-    static SubscriptionPlan of(List<Filter> listed, boolean identified) {
-        List<Filter> needed = new ArrayList<>();
-        for (Filter filter : listed) {
+    static SubscriptionPlan of(List<TopicFilter> listed, boolean identified) {
+        List<TopicFilter> needed = new ArrayList<>();
+        for (TopicFilter filter : listed) {
             if (needed.stream().noneMatch(other -> makesNeedless(other, filter))) {
                 needed.removeIf(other -> makesNeedless(filter, other));
                 needed.add(filter);
@@ -41,7 +41,7 @@ record SubscriptionPlan(List<Filter> filters, boolean identified) {
     Map<String, Integer> identifiers() {
         int plan = 1 + Math.floorMod(texts().hashCode(), PLANS);
         Map<String, Integer> identifiers = new LinkedHashMap<>();
-        for (Filter filter : filters) {
+        for (TopicFilter filter : filters) {
             if (!filter.overlapping(filters).isEmpty() && ambiguousWith(filter).isEmpty()) {
                 identifiers.put(filter.text(), (plan << FILTER_BITS) | (identifiers.size() % (1 << FILTER_BITS)));
             }
@@ -60,18 +60,18 @@ record SubscriptionPlan(List<Filter> filters, boolean identified) {
     }
 
     List<String> texts() {
-        return filters.stream().map(Filter::text).toList();
+        return filters.stream().map(TopicFilter::text).toList();
     }
 
     /** Two shared subscriptions may each bring one of two equal messages, and give the rest to other clients. */
-    private Optional<Filter> ambiguousWith(Filter filter) {
+    private Optional<TopicFilter> ambiguousWith(TopicFilter filter) {
         return filter.overlapping(filters).stream()
                 .filter(other -> !identified || (filter.shared() && other.shared()))
                 .findFirst();
     }
 
     /** A shared subscription receives only some of the messages that it matches, so it cannot replace another. */
-    private static boolean makesNeedless(Filter wider, Filter other) {
+    private static boolean makesNeedless(TopicFilter wider, TopicFilter other) {
         return !wider.shared() && wider.covers(other);
     }
 }

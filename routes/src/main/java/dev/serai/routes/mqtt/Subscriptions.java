@@ -8,16 +8,18 @@ import dev.serai.routes.bridge.Lane;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Brings the subscriptions of the broker's session into line with the listed filters, over one connection. */
+/** Makes the subscriptions of the MQTT session match the listed filters, over one connection. */
 final class Subscriptions {
 
-    /** Every filter that the broker's session may hold. It is absent until there has been a session. */
+    /**
+     * The checkpoint that lists every filter that the session may hold. It is absent until there has been a session.
+     */
     private static final String FILTERS = "filters";
 
-    /** MQTT allows it in no filter. */
+    /** MQTT allows this character in no filter. */
     private static final String SEPARATOR = "\0";
 
-    private final Connection connection;
+    private final MqttConnection connection;
     private final Intake intake;
     private final Lane lane;
     private final SubscriptionPlan plan;
@@ -25,11 +27,11 @@ final class Subscriptions {
     private CompletableFuture<Void> answer = new CompletableFuture<>();
     private boolean made;
 
-    Subscriptions(List<String> filters, boolean identified, Connection connection, Intake intake, Lane lane) {
+    Subscriptions(List<String> filters, boolean identified, MqttConnection connection, Intake intake, Lane lane) {
         this.connection = connection;
         this.intake = intake;
         this.lane = lane;
-        plan = SubscriptionPlan.of(filters.stream().map(Filter::of).toList(), identified);
+        plan = SubscriptionPlan.of(filters.stream().map(TopicFilter::of).toList(), identified);
     }
 
     /** Every filter that a bridge's session may hold; none until it has had a session. */

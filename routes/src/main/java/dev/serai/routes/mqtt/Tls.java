@@ -17,7 +17,10 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Whom to trust, and who to be. The files are read for each connection, so a renewed certificate needs no restart. */
+/**
+ * The TLS settings of an MQTT source: the authorities to trust, and the client's own certificate. The files are read
+ * for each connection, so a renewed certificate needs no restart.
+ */
 final class Tls {
 
     static final String CA_FILE = "caFile";
@@ -42,7 +45,9 @@ final class Tls {
                 password == null ? new char[0] : password.secret().toCharArray());
     }
 
-    /** Someone who gives a certificate believes that the connection is encrypted. */
+    /**
+     * Refuses TLS options on a plain connection, since someone who gives a certificate believes that it is encrypted.
+     */
     static void refuseIn(Map<String, Setting> options) {
         for (String key : List.of(CA_FILE, KEY_STORE, KEY_STORE_PASSWORD)) {
             Setting given = options.get(key);

@@ -24,8 +24,9 @@ import org.apache.camel.component.google.pubsub.GooglePubsubComponent;
 import org.apache.camel.support.ResourceHelper;
 
 /**
- * How to reach Pub/Sub: the connection options of camel-google-pubsub. Its own way of connecting is not used, because
- * it never closes an emulator's channel, and limits that channel's messages to 4 MB.
+ * The connection settings of a Pub/Sub source or target, which are options of camel-google-pubsub. That component's own
+ * way of connecting is not used, because it never closes an emulator's channel, and limits that channel's messages to 4
+ * MB.
  */
 final class PubsubConnection {
 

@@ -4,7 +4,10 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.routes.bridge.Origin;
 
-/** What a bridge out publishes to Pub/Sub. It depends on nothing but its arguments, so a check can work it out again. */
+/**
+ * Makes the messages that a bridge out publishes to Pub/Sub. The result depends on nothing but the arguments, so a
+ * verification can work it out again.
+ */
 public final class PubsubCopies {
 
     private PubsubCopies() {}
@@ -13,8 +16,8 @@ public final class PubsubCopies {
     public static PubsubMessage of(PubsubMessage message, Origin origin) {
         String earlier = message.getAttributesOrDefault(Origin.MARK, "");
         return MessageRules.essentials(message).toBuilder()
-                // An address such as localhost means something else over there.
-                .removeAttributes(Arrival.SERVER)
+                // An address such as localhost means another machine to the target's bridges.
+                .removeAttributes(DeliveredMessage.SERVER)
                 .putAttributes(Origin.MARK, (earlier.isEmpty() ? "" : earlier + " ") + origin.mark(message))
                 .build();
     }

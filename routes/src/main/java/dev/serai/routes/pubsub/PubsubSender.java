@@ -23,9 +23,9 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.routes.bridge.Batch;
-import dev.serai.routes.bridge.KeyLines;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.bridge.Parcel;
+import dev.serai.routes.bridge.ParcelsByKey;
 import dev.serai.routes.bridge.Setting;
 import dev.serai.routes.bridge.Settings;
 import dev.serai.routes.bridge.Target;
@@ -42,7 +42,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 
-/** Publishes to one topic. A request has one ordering key, as Pub/Sub demands, and a key has one request in flight. */
+/**
+ * Publishes a bridge out's messages to one Pub/Sub topic. A request has one ordering key, as Pub/Sub demands, and a key
+ * has one request in flight.
+ */
 final class PubsubSender implements Target.Sender {
 
     private static final int MAX_MESSAGES = 1_000;
@@ -117,8 +120,8 @@ final class PubsubSender implements Target.Sender {
 
     @Override
     public void send(List<Parcel> parcels) throws IOException, InterruptedException {
-        parcels.forEach(this::screen);
-        List<Request> requests = new KeyLines(parcels, PubsubMessage::getOrderingKey)
+        parcels.forEach(this::skipIfEcho);
+        List<Request> requests = new ParcelsByKey(parcels, PubsubMessage::getOrderingKey)
                 .remaining().stream().limit(MAX_REQUESTS).map(this::publish).toList();
         Throwable outage = null;
         int next = Math.min(2 * maxMessages, MAX_MESSAGES);
@@ -149,7 +152,7 @@ final class PubsubSender implements Target.Sender {
         channel.shutdownNow();
     }
 
-    /** Pub/Sub confirms a message that no subscription receives, and drops it. */
+    /** Refuses a topic with no subscription and no retention, since Pub/Sub would confirm each message and drop it. */
     private void checkTopicKeepsMessages() throws IOException {
         try {
             ListTopicSubscriptionsRequest list = ListTopicSubscriptionsRequest.newBuilder()
@@ -171,16 +174,16 @@ final class PubsubSender implements Target.Sender {
         }
     }
 
-    private void screen(Parcel parcel) {
+    private void skipIfEcho(Parcel parcel) {
         PubsubMessage message = parcel.message();
-        // Its own mark shows that the message has been round a ring of bridges out.
+        // This topic's own mark shows that the message has come back through a ring of bridges out.
         if (origin.made(message.getAttributesMap().get(Origin.MARK)) || cameFromTopic(message)) {
             parcel.skip();
         }
     }
 
     private boolean cameFromTopic(PubsubMessage message) {
-        if (!server.equals(message.getAttributesMap().get(Arrival.SERVER))) {
+        if (!server.equals(message.getAttributesMap().get(DeliveredMessage.SERVER))) {
             return false;
         }
         Matcher id = SOURCE_ID.matcher(message.getAttributesOrDefault(Batch.SOURCE_ID, ""));
@@ -201,11 +204,11 @@ final class PubsubSender implements Target.Sender {
         }
     }
 
-    private Request publish(Deque<Parcel> line) {
+    private Request publish(Deque<Parcel> queue) {
         PublishRequest.Builder request = PublishRequest.newBuilder().setTopic(topic);
         List<Parcel> parcels = new ArrayList<>();
         long bytes = 0;
-        for (Parcel parcel : line) {
+        for (Parcel parcel : queue) {
             if (!parcel.isSettled()) {
                 PubsubMessage copy = PubsubCopies.of(parcel.message(), origin);
                 bytes += copy.getSerializedSize();

@@ -38,7 +38,7 @@ public final class PubsubSourceType implements SourceType {
         SubscriptionReader reader = new SubscriptionReader(settings.get(SUBSCRIPTION), settings.options(), camel);
         return intake -> reader.read(
                 intake,
-                (arrivals, batch) -> arrivals.forEach(arrival -> arrival.addTo(
-                        batch, arrival.sourceId(), arrival.message().getOrderingKey())));
+                (messages, batch) -> messages.forEach(delivered -> delivered.addTo(
+                        batch, delivered.sourceId(), delivered.message().getOrderingKey())));
     }
 }

@@ -44,14 +44,14 @@ public final class SubscriptionReader {
             .setMaxOutstandingRequestBytes(16L << 20)
             .build();
 
-    private static final long GLANCE_MILLIS = 100;
-    private static final long FAREWELL_SECONDS = 2;
+    private static final long POLL_MILLIS = 100;
+    private static final long STOP_SECONDS = 2;
 
-    private record Held(PubsubMessage message, AckReplyConsumer reply) {}
+    private record UnackedMessage(PubsubMessage message, AckReplyConsumer reply) {}
 
-    /** What the client has delivered, and is waiting to be stored. */
-    private static final class Waiting implements MessageReceiver {
-        final BlockingQueue<Held> queue = new LinkedBlockingQueue<>();
+    /** The messages that the client has delivered, and that wait to be stored. */
+    private static final class Receiver implements MessageReceiver {
+        final BlockingQueue<UnackedMessage> queue = new LinkedBlockingQueue<>();
         private boolean closed;
 
         @Override
@@ -59,13 +59,13 @@ public final class SubscriptionReader {
             if (closed) {
                 reply.nack();
             } else {
-                queue.add(new Held(message, reply));
+                queue.add(new UnackedMessage(message, reply));
             }
         }
 
         synchronized void close() {
             closed = true;
-            queue.forEach(held -> held.reply().nack());
+            queue.forEach(unacked -> unacked.reply().nack());
         }
     }
 
@@ -94,12 +94,13 @@ public final class SubscriptionReader {
      * @param fill puts what has arrived in a batch, and is also called while nothing arrives. All that it is given is
      *     acked with the batch, whether or not it is in it. Every earlier batch is durable by then.
      */
-    public void read(Intake intake, BiConsumer<List<Arrival>, Batch> fill) throws IOException, InterruptedException {
+    public void read(Intake intake, BiConsumer<List<DeliveredMessage>, Batch> fill)
+            throws IOException, InterruptedException {
         CredentialsProvider credentials = connection.credentials();
-        Waiting waiting = new Waiting();
+        Receiver receiver = new Receiver();
         ManagedChannel channel = connection.open();
         try {
-            Subscriber client = Subscriber.newBuilder(subscription, waiting)
+            Subscriber client = Subscriber.newBuilder(subscription, receiver)
                     .setChannelProvider(FixedTransportChannelProvider.create(GrpcTransportChannel.create(channel)))
                     .setCredentialsProvider(credentials)
                     .setFlowControlSettings(OUTSTANDING)
@@ -114,9 +115,9 @@ public final class SubscriptionReader {
                     directExecutor());
             client.startAsync();
             try {
-                forward(waiting.queue, channel, intake, fill);
+                forward(receiver.queue, channel, intake, fill);
             } finally {
-                waiting.close();
+                receiver.close();
                 stop(client);
             }
         } finally {
@@ -125,7 +126,10 @@ public final class SubscriptionReader {
     }
 
     private void forward(
-            BlockingQueue<Held> queue, ManagedChannel channel, Intake intake, BiConsumer<List<Arrival>, Batch> fill)
+            BlockingQueue<UnackedMessage> queue,
+            ManagedChannel channel,
+            Intake intake,
+            BiConsumer<List<DeliveredMessage>, Batch> fill)
             throws IOException, InterruptedException {
         Lane lane = intake.newLane();
         boolean last = false;
@@ -133,14 +137,15 @@ public final class SubscriptionReader {
             // A nack would cost a message an attempt, so a stop still stores what has arrived.
             last = intake.isStopping();
             ConnectivityState state = channel.getState(true);
-            List<Held> taken = new ArrayList<>();
-            Held first = queue.poll(last ? 0 : GLANCE_MILLIS, TimeUnit.MILLISECONDS);
+            List<UnackedMessage> taken = new ArrayList<>();
+            UnackedMessage first = queue.poll(last ? 0 : POLL_MILLIS, TimeUnit.MILLISECONDS);
             if (first != null) {
                 taken.add(first);
                 queue.drainTo(taken);
             }
             store(taken, lane, fill);
-            // The client would retry in silence. A refusal of the subscription has had a glance's time to arrive.
+            // The client would retry without reporting anything. The state is from before the wait, so that a refusal
+            // of the subscription has had time to arrive.
             if (state == ConnectivityState.TRANSIENT_FAILURE) {
                 throw new IOException("Pub/Sub at " + connection.server() + " cannot be reached.");
             } else if (state == ConnectivityState.READY) {
@@ -149,25 +154,28 @@ public final class SubscriptionReader {
         }
     }
 
-    private void store(List<Held> taken, Lane lane, BiConsumer<List<Arrival>, Batch> fill) throws InterruptedException {
+    private void store(List<UnackedMessage> taken, Lane lane, BiConsumer<List<DeliveredMessage>, Batch> fill)
+            throws InterruptedException {
         boolean durable = false;
         try {
             Batch batch = new Batch();
             fill.accept(
-                    Lists.transform(taken, held -> new Arrival(connection.identity(), subscription, held.message())),
+                    Lists.transform(
+                            taken,
+                            unacked -> new DeliveredMessage(connection.identity(), subscription, unacked.message())),
                     batch);
             var unused = lane.submit(batch);
             lane.flush();
             durable = true;
         } finally {
-            taken.stream().map(Held::reply).forEach(durable ? AckReplyConsumer::ack : AckReplyConsumer::nack);
+            taken.stream().map(UnackedMessage::reply).forEach(durable ? AckReplyConsumer::ack : AckReplyConsumer::nack);
         }
     }
 
     /** Gives the client a moment to send its last acks. */
     private static void stop(Subscriber client) {
         try {
-            client.stopAsync().awaitTerminated(FAREWELL_SECONDS, TimeUnit.SECONDS);
+            client.stopAsync().awaitTerminated(STOP_SECONDS, TimeUnit.SECONDS);
         } catch (TimeoutException | IllegalStateException e) {
             // What it has not acked is delivered again, and a failure has been reported already.
         }

@@ -111,7 +111,7 @@ class BridgeAdminTest {
             var unused = intake.newLane().submit(batch);
             intake.pause(Duration.ofDays(1));
         };
-        for (int life = 0; life < 2; life++) {
+        for (int run = 0; run < 2; run++) {
             start(refusing);
             BridgeFixture.eventually().until(() -> bridge.status().quarantined() == 250);
         }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.testing.CrashHarness;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,7 +19,7 @@ class BridgeCrashTest {
         harness.killAfter(100);
         harness.killAfter(100);
 
-        assertThat(harness.finish(10_000)).isEqualTo(Tally.EXACT);
+        assertThat(harness.finish(10_000)).isEqualTo(DeliveryCounts.EXACT);
     }
 
     @Test
@@ -31,7 +31,7 @@ class BridgeCrashTest {
                         .build())
                 .toList();
 
-        assertThat(Tally.of(messages, 6, message -> Integer.parseInt(message.getMessageId())))
-                .isEqualTo(new Tally(3, 2, 1));
+        assertThat(DeliveryCounts.of(messages, 6, message -> Integer.parseInt(message.getMessageId())))
+                .isEqualTo(new DeliveryCounts(3, 2, 1));
     }
 }

@@ -96,6 +96,6 @@ class BridgeFileTest {
 
     private Settings settings(String more) throws Exception {
         bridge.start("scripted: {total: 0, " + more + "}");
-        return bridge.camel().getRegistry().lookupByNameAndType(ScriptedType.SETTINGS, Settings.class);
+        return bridge.camel().getRegistry().lookupByNameAndType(ScriptedSourceType.SETTINGS, Settings.class);
     }
 }

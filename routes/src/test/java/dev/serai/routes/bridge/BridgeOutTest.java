@@ -1,10 +1,10 @@
 package dev.serai.routes.bridge;
 
 import static dev.serai.routes.testing.BridgeFixture.eventually;
-import static dev.serai.routes.testing.Mirror.ORDERED;
-import static dev.serai.routes.testing.Mirror.message;
-import static dev.serai.routes.testing.Mirror.numbers;
-import static dev.serai.routes.testing.Mirror.tally;
+import static dev.serai.routes.testing.BridgeOutFixture.ORDERED;
+import static dev.serai.routes.testing.BridgeOutFixture.countDeliveries;
+import static dev.serai.routes.testing.BridgeOutFixture.message;
+import static dev.serai.routes.testing.BridgeOutFixture.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,10 +16,10 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.Pulls;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Mirror;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
+import dev.serai.routes.testing.MisbehavingBrokers;
 import dev.serai.routes.testing.SecondSerai;
-import dev.serai.routes.testing.Tally;
-import dev.serai.routes.testing.Withholding;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,12 +55,12 @@ class BridgeOutTest {
     private final AtomicInteger renewals = new AtomicInteger();
     private volatile ScriptedTarget.Script script = parcels -> parcels.forEach(this::take);
     private BridgeFixture bridge;
-    private Mirror mirror;
+    private BridgeOutFixture bridgeOut;
 
     @BeforeEach
     void open(@TempDir Path directory) {
         bridge = new BridgeFixture(directory, countingRenewals(Brokers.open("memory:", clock)));
-        mirror = new Mirror(bridge, directory);
+        bridgeOut = new BridgeOutFixture(bridge, directory);
         bridge.beforeStart(camel -> {
             camel.getRegistry().bind("clock", bridgeClock);
             camel.getRegistry().bind("script", (ScriptedTarget.Script) parcels -> {
@@ -88,22 +88,22 @@ class BridgeOutTest {
                                 "grpc://127.0.0.1:" + remote.port(),
                                 BrokerOptions.DEFAULTS.withDataDirectory(directory)))) {
             client.beforeStart(camel -> camel.getRegistry().bind("script", script));
-            Mirror through = new Mirror(client, directory);
+            BridgeOutFixture through = new BridgeOutFixture(client, directory);
             through.start(TARGET);
             through.publish(numbers(20, 2));
 
             eventually().until(() -> arrived.size() == 20);
-            assertThat(tally(arrived, 20)).isEqualTo(Tally.EXACT);
+            assertThat(countDeliveries(arrived, 20)).isEqualTo(DeliveryCounts.EXACT);
         }
     }
 
     @Test
     void oneKeyTravelsInRuns() throws Exception {
-        mirror.start(TARGET);
-        mirror.publish(numbers(6_000, 1));
-        mirror.awaitAllAcked();
+        bridgeOut.start(TARGET);
+        bridgeOut.publish(numbers(6_000, 1));
+        bridgeOut.awaitAllAcked();
 
-        assertThat(tally(arrived, 6_000)).isEqualTo(Tally.EXACT);
+        assertThat(countDeliveries(arrived, 6_000)).isEqualTo(DeliveryCounts.EXACT);
         assertThat(sends).hasValue(2);
         assertThat(bridge.status().published()).isEqualTo(6_000);
         assertThat(bridge.status().source()).isEqualTo("subscription");
@@ -115,8 +115,8 @@ class BridgeOutTest {
         script = parcels -> {
             throw new IOException("The target is away.");
         };
-        mirror.startWith(subscription, TARGET);
-        mirror.publish(numbers(20, 2));
+        bridgeOut.startWith(subscription, TARGET);
+        bridgeOut.publish(numbers(20, 2));
         // With other settings, the bridge uses a subscriber, whose leases the broker extends.
         boolean renewsItself = subscription.equals(ORDERED);
         // Longer than a lease lasts, or than a subscriber extends one by default.
@@ -134,11 +134,11 @@ class BridgeOutTest {
 
         script = parcels -> parcels.forEach(this::take);
         eventually()
-                .until(() ->
-                        advance(Duration.ofSeconds(5)) && mirror.subscription().backlogMessages() == 0);
+                .until(() -> advance(Duration.ofSeconds(5))
+                        && bridgeOut.subscription().backlogMessages() == 0);
 
-        assertThat(tally(arrived, 20)).isEqualTo(Tally.EXACT);
-        assertThat(mirror.subscription().deadLettered()).isZero();
+        assertThat(countDeliveries(arrived, 20)).isEqualTo(DeliveryCounts.EXACT);
+        assertThat(bridgeOut.subscription().deadLettered()).isZero();
         bridge.awaitState(State.RUNNING);
     }
 
@@ -151,22 +151,22 @@ class BridgeOutTest {
             }
             throw new IOException("The target is away.");
         };
-        mirror.startWith(subscription, TARGET);
-        mirror.publish(numbers(10, 1));
+        bridgeOut.startWith(subscription, TARGET);
+        bridgeOut.publish(numbers(10, 1));
         for (int restarts = 0; restarts < 7; restarts++) {
             bridge.awaitState(State.DOWN);
             bridge.camel().getRouteController().stopRoute("bridge-test");
-            assertThat(mirror.subscription().inFlight()).isZero();
+            assertThat(bridgeOut.subscription().inFlight()).isZero();
             // Past the pacing of a message that keeps coming back.
             clock.advance(Duration.ofMinutes(1));
             bridge.camel().getRouteController().startRoute("bridge-test");
         }
         script = parcels -> parcels.forEach(this::take);
         eventually()
-                .until(() ->
-                        advance(Duration.ofSeconds(1)) && mirror.subscription().backlogMessages() == 0);
+                .until(() -> advance(Duration.ofSeconds(1))
+                        && bridgeOut.subscription().backlogMessages() == 0);
 
-        assertThat(tally(arrived, 10)).isEqualTo(Tally.EXACT);
+        assertThat(countDeliveries(arrived, 10)).isEqualTo(DeliveryCounts.EXACT);
     }
 
     @Test
@@ -178,15 +178,15 @@ class BridgeOutTest {
                 take(parcel);
             }
         });
-        mirror.start(TARGET);
+        bridgeOut.start(TARGET);
         PubsubMessage large =
                 message("key", "large").toBuilder().putAttributes("size", "XXL").build();
-        List<String> ids = mirror.publish(List.of(message("key", "0"), large, message("key", "1")));
-        mirror.awaitAllAcked();
+        List<String> ids = bridgeOut.publish(List.of(message("key", "0"), large, message("key", "1")));
+        bridgeOut.awaitAllAcked();
 
-        assertThat(tally(arrived, 2)).isEqualTo(Tally.EXACT);
+        assertThat(countDeliveries(arrived, 2)).isEqualTo(DeliveryCounts.EXACT);
         assertThat(bridge.quarantine()).singleElement().satisfies(entry -> {
-            assertThat(entry.sourceId()).isEqualTo(Mirror.SUBSCRIPTION + "/" + ids.get(1));
+            assertThat(entry.sourceId()).isEqualTo(BridgeOutFixture.SUBSCRIPTION + "/" + ids.get(1));
             assertThat(entry.reason()).isEqualTo("It is too large.");
             assertThat(entry.original().data()).isEqualTo(large.getData());
             assertThat(entry.original().fields())
@@ -199,26 +199,26 @@ class BridgeOutTest {
 
     @Test
     void aSubscriptionWithoutOrderingIsReportedOnceItCarriesKeys() throws Exception {
-        mirror.startWith("", TARGET);
-        mirror.publish(List.of(message("", "0")));
-        mirror.awaitAllAcked();
+        bridgeOut.startWith("", TARGET);
+        bridgeOut.publish(List.of(message("", "0")));
+        bridgeOut.awaitAllAcked();
         assertThat(bridge.status().warnings()).isEmpty();
 
-        mirror.publish(List.of(message("key", "1")));
-        mirror.awaitAllAcked();
+        bridgeOut.publish(List.of(message("key", "1")));
+        bridgeOut.awaitAllAcked();
         assertThat(bridge.status().warnings()).singleElement().asString().contains("'mirror'", "enableMessageOrdering");
     }
 
     @Test
     void aTemplateMakesABridgeOut() throws Exception {
-        mirror.start(TARGET);
+        bridgeOut.start(TARGET);
         TemplatedRouteBuilder.builder(bridge.camel(), "pubsub-to-script")
                 .parameter("name", "second")
                 .parameter("fromSubscription", "reader")
                 .add();
-        mirror.publish(numbers(1, 1));
+        bridgeOut.publish(numbers(1, 1));
 
-        eventually().until(() -> mirror.status("second").published() == 1);
+        eventually().until(() -> bridgeOut.status("second").published() == 1);
     }
 
     @ParameterizedTest
@@ -232,7 +232,7 @@ class BridgeOutTest {
             """)
     void aMistakeNamesItsLine(String ends, String cause) throws Exception {
         Path file = Files.writeString(
-                mirror.directory().resolve("serai.yaml"),
+                bridgeOut.directory().resolve("serai.yaml"),
                 "topics: {events: {subscriptions: {mirror: {}}}}\nbridges: {b: {" + ends + "}}");
 
         assertThatThrownBy(() -> bridge.startFile(file))
@@ -244,8 +244,8 @@ class BridgeOutTest {
     private Broker countingRenewals(Broker broker) {
         UnaryOperator<Object> count =
                 answer -> ((CompletableFuture<?>) answer).whenComplete((ids, failure) -> renewals.incrementAndGet());
-        Pulls pulls = Withholding.changing(Pulls.class, broker.pulls(), "modifyAckDeadline", count);
-        return Withholding.changing(Broker.class, broker, "pulls", real -> pulls);
+        Pulls pulls = MisbehavingBrokers.changing(Pulls.class, broker.pulls(), "modifyAckDeadline", count);
+        return MisbehavingBrokers.changing(Broker.class, broker, "pulls", real -> pulls);
     }
 
     private void take(Parcel parcel) {

@@ -18,7 +18,7 @@ class BridgeSchemaTest {
             Lane lane = intake.newLane();
             for (List<String> records : List.of(List.of("1", "one", "2"), List.of("two"), List.of("3"))) {
                 Batch batch = new Batch();
-                records.forEach(text -> ScriptedType.add(batch, text));
+                records.forEach(text -> ScriptedSourceType.add(batch, text));
                 var unused = lane.submit(batch);
             }
             intake.pause(Duration.ofDays(1));

@@ -65,7 +65,7 @@ class BridgeTemplatesTest {
         camel.start();
 
         assertRead("0", "1");
-        Settings settings = camel.getRegistry().lookupByNameAndType(ScriptedType.SETTINGS, Settings.class);
+        Settings settings = camel.getRegistry().lookupByNameAndType(ScriptedSourceType.SETTINGS, Settings.class);
         assertThat(settings.get("value").list()).containsExactly("a/+/b", "c/#");
         assertThat(settings.options().get("sasl.mechanism").sensitiveText()).isEqualTo("x&y=z");
         assertThat(settings.startFrom()).isEqualTo(new StartFrom.Latest());

@@ -14,7 +14,7 @@ import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Faults;
+import dev.serai.routes.testing.PublishFaults;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,7 +49,7 @@ class BridgeTest {
     @TempDir
     Path directory;
 
-    private final Faults faults = new Faults();
+    private final PublishFaults faults = new PublishFaults();
     private final ManualClock clock = new ManualClock(Instant.parse("2026-01-31T09:00:00Z"));
     private final List<String> logged = new CopyOnWriteArrayList<>();
     private final Handler capture = new Handler() {
@@ -98,7 +98,7 @@ class BridgeTest {
         faults.release();
 
         assertThat(bridge.takeText(20)).isEqualTo(numbers(20));
-        assertThat(bridge.status().lastError()).isEqualTo(Faults.MESSAGE);
+        assertThat(bridge.status().lastError()).isEqualTo(PublishFaults.MESSAGE);
     }
 
     @Test
@@ -135,7 +135,7 @@ class BridgeTest {
         run(intake -> {
             Batch batch = new Batch();
             batch.add("big", PubsubMessage.newBuilder().putAttributes("a", "x".repeat(2_000)), () -> odd);
-            ScriptedType.add(batch, "fine");
+            ScriptedSourceType.add(batch, "fine");
             batch.quarantine("broken", "Its checksum is wrong.", new Original(ByteString.EMPTY, List.of()));
             batch.reportGap("Records 3 to 5 were deleted.");
             submitAndIdle(intake, batch);
@@ -199,7 +199,7 @@ class BridgeTest {
     @Test
     void aBatchFillsWithTinyRecordsToo() {
         Batch batch = new Batch();
-        IntStream.range(0, 10_000).forEach(number -> ScriptedType.add(batch, ""));
+        IntStream.range(0, 10_000).forEach(number -> ScriptedSourceType.add(batch, ""));
 
         assertThat(batch.isFull()).isTrue();
     }
@@ -286,7 +286,7 @@ class BridgeTest {
         AtomicInteger sessions = new AtomicInteger();
         run(intake -> {
             Batch batch = new Batch();
-            ScriptedType.add(batch, "session " + sessions.incrementAndGet());
+            ScriptedSourceType.add(batch, "session " + sessions.incrementAndGet());
             submitAndIdle(intake, batch);
         });
         assertThat(bridge.takeText(1)).containsExactly("session 1");
@@ -311,7 +311,7 @@ class BridgeTest {
         stuck.complete(null);
 
         Batch late = new Batch();
-        ScriptedType.add(late, "late");
+        ScriptedSourceType.add(late, "late");
         assertThatThrownBy(() -> lane.get().submit(late)).hasMessage("The session is over");
         assertThat(bridge.published()).isZero();
     }
@@ -319,7 +319,7 @@ class BridgeTest {
     private CredentialFilter credentialFilter(String allowed) throws Exception {
         bridge.startNamed("withholding", "scripted: {total: 0, allowedHeaders: " + allowed + "}");
         return CredentialFilter.of(
-                bridge.camel().getRegistry().lookupByNameAndType(ScriptedType.SETTINGS, Settings.class));
+                bridge.camel().getRegistry().lookupByNameAndType(ScriptedSourceType.SETTINGS, Settings.class));
     }
 
     private void run(Source source) throws Exception {

@@ -10,7 +10,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.CrashHarness;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.io.FileNotFoundException;
 import java.nio.file.Path;
 import java.util.List;
@@ -250,7 +250,7 @@ class BucketBridgeTest {
                         message -> Integer.parseInt(message.getAttributesOrThrow("objectGeneration"))
                                 - 1
                                 + (Notifications.event(message).startsWith("DELETE") ? objects : 0)))
-                .isEqualTo(Tally.EXACT);
+                .isEqualTo(DeliveryCounts.EXACT);
     }
 
     @ParameterizedTest

@@ -12,8 +12,8 @@ import dev.serai.routes.bridge.Intake;
 import dev.serai.routes.bridge.ScriptedTarget;
 import dev.serai.routes.bridge.Source;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Mirror;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -81,13 +81,13 @@ class HandoverTest extends ClusterCase {
     @ValueSource(strings = {", retryPolicy: {minimumBackoff: 600s}", ", deadLetterPolicy: {deadLetterTopic: dead}"})
     void aBridgeOutThatAloneIsCutOffGivesUpItsShare(String moreSettings) throws Exception {
         List<PubsubMessage> arrived = new CopyOnWriteArrayList<>();
-        Mirror failing = startOut(first, moreSettings, parcels -> {
+        BridgeOutFixture failing = startOut(first, moreSettings, parcels -> {
             throw new IOException(REASON);
         });
-        failing.publish(Mirror.numbers(100, 10));
+        failing.publish(BridgeOutFixture.numbers(100, 10));
         first.awaitState(State.DOWN);
 
-        Mirror healthy = startOut(
+        BridgeOutFixture healthy = startOut(
                 second,
                 moreSettings,
                 parcels -> parcels.forEach(parcel -> {
@@ -95,7 +95,7 @@ class HandoverTest extends ClusterCase {
                     parcel.confirm();
                 }));
         healthy.awaitAllAcked();
-        assertThat(Mirror.tally(arrived, 100)).isEqualTo(Tally.EXACT);
+        assertThat(BridgeOutFixture.countDeliveries(arrived, 100)).isEqualTo(DeliveryCounts.EXACT);
 
         // Its next session has nothing to send, which shows no recovery at first.
         clocks.get(first).advance(SECOND);
@@ -104,11 +104,12 @@ class HandoverTest extends ClusterCase {
         passTimeUntil(() -> first.status().state() == State.RUNNING);
     }
 
-    private Mirror startOut(BridgeFixture node, String moreSettings, ScriptedTarget.Script script) throws Exception {
+    private BridgeOutFixture startOut(BridgeFixture node, String moreSettings, ScriptedTarget.Script script)
+            throws Exception {
         bind(node, script);
-        Mirror mirror = new Mirror(node, directory);
-        mirror.startWith(Mirror.ORDERED + moreSettings, "script: {}");
-        return mirror;
+        BridgeOutFixture bridgeOut = new BridgeOutFixture(node, directory);
+        bridgeOut.startWith(BridgeOutFixture.ORDERED + moreSettings, "script: {}");
+        return bridgeOut;
     }
 
     private void bind(BridgeFixture node, Object script) {

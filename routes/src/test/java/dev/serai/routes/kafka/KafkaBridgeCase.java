@@ -1,7 +1,7 @@
 package dev.serai.routes.kafka;
 
 import static dev.serai.routes.testing.BridgeFixture.eventually;
-import static dev.serai.routes.testing.Mirror.message;
+import static dev.serai.routes.testing.BridgeOutFixture.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.pubsub.v1.PubsubMessage;
@@ -9,8 +9,8 @@ import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Mirror;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -71,8 +71,8 @@ abstract class KafkaBridgeCase {
     }
 
     /** Counts the numbered messages that a bridge out has written to the topic. */
-    Tally tally(int total) throws Exception {
-        return Mirror.tally(
+    DeliveryCounts countDeliveries(int total) throws Exception {
+        return BridgeOutFixture.countDeliveries(
                 kafka.read(topic).stream()
                         .map(record -> RecordMapping.toMessage(record, CredentialFilter.DEFAULT)
                                 .build())

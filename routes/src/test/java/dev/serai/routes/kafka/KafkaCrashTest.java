@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.routes.testing.CrashHarness;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -36,7 +36,7 @@ class KafkaCrashTest extends KafkaBridgeCase {
                     2,
                     MILLISECONDS);
             try {
-                for (int life = 0; life < 3; life++) {
+                for (int run = 0; run < 3; run++) {
                     harness.killAfter(300);
                 }
             } finally {
@@ -45,6 +45,6 @@ class KafkaCrashTest extends KafkaBridgeCase {
             }
         }
 
-        assertThat(harness.finish(sent.get())).isEqualTo(Tally.EXACT);
+        assertThat(harness.finish(sent.get())).isEqualTo(DeliveryCounts.EXACT);
     }
 }

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
+import dev.serai.routes.testing.BridgeOutFixture;
 import dev.serai.routes.testing.EditedFile;
-import dev.serai.routes.testing.Mirror;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -61,11 +61,11 @@ class KafkaEditTest extends KafkaBridgeCase {
     void aSecondBridgeUnderAnotherAddressReadsNothingUntilItIsConfirmed() throws Exception {
         String first = in("edited", from(topic, ""));
         String address = kafka.address().replace("127.0.0.1", "localhost");
-        Mirror mirror = new Mirror(bridge, directory);
+        BridgeOutFixture bridgeOut = new BridgeOutFixture(bridge, directory);
 
         file.start(first, in("twin", kafka.source(address, "topic: " + topic)));
-        eventually().until(() -> mirror.status("twin").problem() != null || bridge.published() > 1);
-        assertThat(mirror.status("twin").problem()).contains("confirmChange: 'bridge/edited'");
+        eventually().until(() -> bridgeOut.status("twin").problem() != null || bridge.published() > 1);
+        assertThat(bridgeOut.status("twin").problem()).contains("confirmChange: 'bridge/edited'");
 
         file.start(first, in("twin", kafka.source(address, "confirmChange: bridge/edited, topic: " + topic)));
         assertThat(bridge.takeText(1)).containsExactly("first");

@@ -2,14 +2,14 @@ package dev.serai.routes.kafka;
 
 import static dev.serai.routes.kafka.KafkaPeer.MAIN;
 import static dev.serai.routes.kafka.KafkaPeer.SPARE;
-import static dev.serai.routes.testing.Mirror.numbers;
+import static dev.serai.routes.testing.BridgeOutFixture.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.BridgeStatus.State;
-import dev.serai.routes.testing.Mirror;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -116,23 +116,25 @@ class KafkaOutageTest extends KafkaBridgeCase {
 
     @Test
     void aBridgeOutLosesAndReordersNothingWhenALeaderIsAwayPastItsDeliveryTimeout() throws Exception {
-        Mirror mirror = new Mirror(bridge, directory);
+        BridgeOutFixture bridgeOut = new BridgeOutFixture(bridge, directory);
         List<PubsubMessage> messages = numbers(3_000, 2);
         kafka.start(SPARE);
         try {
             kafka.create(new NewTopic(topic, Map.of(0, List.of(SPARE))));
-            mirror.start("kafka: {brokers: '" + kafka.address() + "', topic: " + topic
+            bridgeOut.start("kafka: {brokers: '" + kafka.address() + "', topic: " + topic
                     + ", options: {batch.size: 1000, request.timeout.ms: 1000, delivery.timeout.ms: 1000}}");
-            mirror.publish(messages.subList(0, 100));
-            mirror.awaitAllAcked();
+            bridgeOut.publish(messages.subList(0, 100));
+            bridgeOut.awaitAllAcked();
             kafka.stop(SPARE);
-            mirror.publish(messages.subList(100, 3_000));
+            bridgeOut.publish(messages.subList(100, 3_000));
             awaitProblem("Kafka did not take a record");
-            assertThat(mirror.subscription().backlogMessages()).isEqualTo(2_900);
+            assertThat(bridgeOut.subscription().backlogMessages()).isEqualTo(2_900);
 
             kafka.start(SPARE);
-            mirror.awaitAllAcked();
-            assertThat(tally(3_000)).extracting(Tally::lost, Tally::reordered).containsExactly(0, 0);
+            bridgeOut.awaitAllAcked();
+            assertThat(countDeliveries(3_000))
+                    .extracting(DeliveryCounts::lost, DeliveryCounts::reordered)
+                    .containsExactly(0, 0);
         } finally {
             kafka.delete(topic);
             kafka.stop(SPARE);

@@ -2,8 +2,8 @@ package dev.serai.routes.kafka;
 
 import static dev.serai.routes.kafka.KafkaPeer.bytes;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
-import static dev.serai.routes.testing.Mirror.message;
-import static dev.serai.routes.testing.Mirror.numbers;
+import static dev.serai.routes.testing.BridgeOutFixture.message;
+import static dev.serai.routes.testing.BridgeOutFixture.numbers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
@@ -13,8 +13,8 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.routes.bridge.CredentialFilter;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Mirror;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,11 +35,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class KafkaTargetTest extends KafkaBridgeCase {
 
-    private Mirror mirror;
+    private BridgeOutFixture bridgeOut;
 
     @BeforeEach
-    void openMirror() {
-        mirror = new Mirror(bridge, directory);
+    void openBridgeOut() {
+        bridgeOut = new BridgeOutFixture(bridge, directory);
     }
 
     @Test
@@ -59,8 +59,8 @@ class KafkaTargetTest extends KafkaBridgeCase {
                 new ProducerRecord<>(topic, 0, 3_000L, new byte[0], new byte[0], List.of()),
                 new ProducerRecord<>(topic, 0, 4_000L, null, new byte[2_000_000], List.of())));
 
-        mirror.start(target(copy), kafka.source("topic: " + topic));
-        eventually().until(() -> mirror.status("test").published() == 4);
+        bridgeOut.start(target(copy), kafka.source("topic: " + topic));
+        eventually().until(() -> bridgeOut.status("test").published() == 4);
 
         assertThat(kafka.read(copy).stream().map(KafkaTargetTest::contents))
                 .containsExactlyInAnyOrderElementsOf(kafka.read(topic).stream()
@@ -94,7 +94,7 @@ class KafkaTargetTest extends KafkaBridgeCase {
                   in: {from: {%s}, to: {topic: events}}
                   test: {from: {subscription: mirror}, to: {%s}}
                 """.formatted(kafka.source("topic: " + topic), target(copy))));
-        eventually().until(() -> mirror.status("test").published() == 2);
+        eventually().until(() -> bridgeOut.status("test").published() == 2);
 
         List<ConsumerRecord<byte[], byte[]>> copies = kafka.read(copy);
         assertThat(copies).extracting(ConsumerRecord::key).containsExactly(binary, binary);
@@ -114,8 +114,8 @@ class KafkaTargetTest extends KafkaBridgeCase {
                 .map(partition -> new ProducerRecord<>(topic, partition, bytes("key"), bytes("from " + partition)))
                 .toList());
 
-        mirror.start(target(copy), kafka.source("topic: " + topic));
-        eventually().until(() -> mirror.status("test").published() == 4);
+        bridgeOut.start(target(copy), kafka.source("topic: " + topic));
+        eventually().until(() -> bridgeOut.status("test").published() == 4);
 
         assertThat(texts(copy)).contains("from 0").doesNotContain("from 1");
         assertThat(kafka.end(new TopicPartition(copy, 1)) + texts(copy).size()).isEqualTo(4);
@@ -124,11 +124,11 @@ class KafkaTargetTest extends KafkaBridgeCase {
     @Test
     void aMessageBornInPubsubBecomesAMarkedRecord() throws Exception {
         kafka.create(topic, 1);
-        mirror.start(target(topic));
-        mirror.publish(List.of(
+        bridgeOut.start(target(topic));
+        bridgeOut.publish(List.of(
                 message("key", "data").toBuilder().putAttributes("lang", "ja").build()));
         PubsubMessage published = bridge.take(1).get(0);
-        mirror.awaitAllAcked();
+        bridgeOut.awaitAllAcked();
 
         assertThat(kafka.read(topic)).singleElement().satisfies(record -> {
             assertThat(record.key()).isEqualTo(bytes("key"));
@@ -147,10 +147,10 @@ class KafkaTargetTest extends KafkaBridgeCase {
     @Test
     void withBothDirectionsRunningEachSideGetsEachRecordOnce() throws Exception {
         kafka.create(topic, 1);
-        mirror.start(target(topic), kafka.source("topic: " + topic));
+        bridgeOut.start(target(topic), kafka.source("topic: " + topic));
         kafka.send(topic, 0, "from Kafka");
-        mirror.publish(List.of(message("key", "from Pub/Sub")));
-        mirror.awaitEchoes(1, 1);
+        bridgeOut.publish(List.of(message("key", "from Pub/Sub")));
+        bridgeOut.awaitEchoes(1, 1);
 
         assertThat(texts(topic)).containsExactlyInAnyOrder("from Kafka", "from Pub/Sub");
         assertThat(bridge.published()).isEqualTo(2);
@@ -159,9 +159,9 @@ class KafkaTargetTest extends KafkaBridgeCase {
     @Test
     void aMarkIsKnownByALaterBridgeInOfItsOwnBrokerAlone() throws Exception {
         kafka.create(topic, 1);
-        mirror.start(target(topic));
-        mirror.publish(numbers(1, 1));
-        mirror.awaitAllAcked();
+        bridgeOut.start(target(topic));
+        bridgeOut.publish(numbers(1, 1));
+        bridgeOut.awaitAllAcked();
 
         start();
         eventually().until(() -> bridge.status().echoes() == 1);
@@ -178,11 +178,11 @@ class KafkaTargetTest extends KafkaBridgeCase {
         kafka.create(topic, 1);
         kafka.create(copy, 1);
         kafka.send(topic, 0, "only once");
-        mirror.startWith(
-                Mirror.ORDERED + ", filter: 'attributes.\"kafka.topic\" = \"" + topic + "\"'",
+        bridgeOut.startWith(
+                BridgeOutFixture.ORDERED + ", filter: 'attributes.\"kafka.topic\" = \"" + topic + "\"'",
                 target(copy),
                 kafka.source("topic: [" + topic + ", " + copy + "]"));
-        mirror.awaitEchoes(1, 0);
+        bridgeOut.awaitEchoes(1, 0);
 
         assertThat(bridge.published()).isEqualTo(1);
         assertThat(kafka.read(copy)).singleElement().satisfies(record -> assertThat(record.headers())
@@ -206,11 +206,11 @@ class KafkaTargetTest extends KafkaBridgeCase {
                 message("key2", "bad").toBuilder()
                         .putAttributes("kafka.partition", "first")
                         .build());
-        mirror.start(target(topic));
-        mirror.publish(messages);
-        mirror.awaitAllAcked();
+        bridgeOut.start(target(topic));
+        bridgeOut.publish(messages);
+        bridgeOut.awaitAllAcked();
 
-        assertThat(tally(300)).isEqualTo(Tally.EXACT);
+        assertThat(countDeliveries(300)).isEqualTo(DeliveryCounts.EXACT);
         assertThat(bridge.quarantine())
                 .extracting(entry -> entry.original().data().size())
                 .containsExactlyInAnyOrder(3_000, 5, 6, 3);
@@ -219,14 +219,14 @@ class KafkaTargetTest extends KafkaBridgeCase {
 
     @Test
     void aMissingTopicIsAwaitedAndNeverCreated() throws Exception {
-        mirror.start(target(topic));
-        mirror.publish(numbers(2_000, 2));
+        bridgeOut.start(target(topic));
+        bridgeOut.publish(numbers(2_000, 2));
         awaitProblem("has no topic '" + topic + "'");
-        assertThat(mirror.subscription().backlogMessages()).isEqualTo(2_000);
+        assertThat(bridgeOut.subscription().backlogMessages()).isEqualTo(2_000);
 
         kafka.create(topic, 1);
-        mirror.awaitAllAcked();
-        assertThat(tally(2_000)).isEqualTo(Tally.EXACT);
+        bridgeOut.awaitAllAcked();
+        assertThat(countDeliveries(2_000)).isEqualTo(DeliveryCounts.EXACT);
     }
 
     @ParameterizedTest
@@ -237,7 +237,7 @@ class KafkaTargetTest extends KafkaBridgeCase {
             topic: a, options: {linger.ms: soon}       | linger.ms
             """)
     void wrongSettingsAreRefused(String settings, String cause) {
-        assertThatThrownBy(() -> mirror.start("kafka: {brokers: '" + kafka.address() + "', " + settings + "}"))
+        assertThatThrownBy(() -> bridgeOut.start("kafka: {brokers: '" + kafka.address() + "', " + settings + "}"))
                 .hasStackTraceContaining("serai.yaml:8:")
                 .hasStackTraceContaining(cause);
     }

@@ -27,7 +27,7 @@ import dev.serai.routes.migrate.Site;
 import dev.serai.routes.migrate.Verification;
 import dev.serai.routes.migrate.Verification.Verdict;
 import dev.serai.routes.testing.MigrationFixture;
-import dev.serai.routes.testing.Withholding;
+import dev.serai.routes.testing.MisbehavingBrokers;
 import dev.serai.server.grpc.GrpcServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,10 +51,10 @@ import org.junit.jupiter.api.io.TempDir;
 class RemoteMigrationTest {
 
     /** For steps that must end by proof, and so never wait this long. */
-    private static final Duration PATIENT = Duration.ofSeconds(6);
+    private static final Duration LONG_WAIT = Duration.ofSeconds(6);
 
     /** For steps that must give up, however long they wait. */
-    private static final Duration HASTY = Duration.ofMillis(300);
+    private static final Duration SHORT_WAIT = Duration.ofMillis(300);
 
     @TempDir
     Path directory;
@@ -92,7 +92,7 @@ class RemoteMigrationTest {
         run(remote);
 
         assertThat(migration.backlog("mirror")).isZero();
-        assertThat(verify(remote, PATIENT))
+        assertThat(verify(remote, LONG_WAIT))
                 .extracting(Verification::verdict, Verification::checked)
                 .containsExactly(tuple(Verdict.INTACT, 3L));
         assertThat(migration.broker().listSubscriptions("local").join()).hasSize(2);
@@ -104,16 +104,16 @@ class RemoteMigrationTest {
     void aLostMessageThatTheEvidenceWithholdsIsNeverIntact() throws Exception {
         loseOneOnTheWayOut();
 
-        assertThatThrownBy(() -> verify(Withholding.of(remote, "lost", stream -> true), HASTY))
+        assertThatThrownBy(() -> verify(MisbehavingBrokers.of(remote, "lost", stream -> true), SHORT_WAIT))
                 .hasMessageContainingAll("still holds a message of ", "unverifiable");
-        assertThat(verify(remote, PATIENT.multipliedBy(3)).get(0).verdict()).isEqualTo(Verdict.FAILED);
+        assertThat(verify(remote, LONG_WAIT.multipliedBy(3)).get(0).verdict()).isEqualTo(Verdict.FAILED);
     }
 
     @Test
     @SuppressWarnings("FutureReturnValueIgnored") // The proxy returns it.
     void aBrokerWhoseSnapshotsIgnoreTheBacklogIsNotBelieved() throws Exception {
         loseOneOnTheWayOut();
-        Snapshots timeless = Withholding.changing(
+        Snapshots timeless = MisbehavingBrokers.changing(
                 Snapshots.class, remote.snapshots(), "create", answer -> ((CompletableFuture<?>) answer)
                         .thenApply(snapshot -> ((Snapshot) snapshot)
                                 .toBuilder()
@@ -121,9 +121,9 @@ class RemoteMigrationTest {
                                                 + Duration.ofDays(7).toMillis()))
                                         .build()));
 
-        Broker careless = Withholding.changing(Broker.class, remote, "snapshots", real -> timeless);
+        Broker careless = MisbehavingBrokers.changing(Broker.class, remote, "snapshots", real -> timeless);
 
-        assertThatThrownBy(() -> verify(careless, HASTY))
+        assertThatThrownBy(() -> verify(careless, SHORT_WAIT))
                 .hasMessageContainingAll("snapshots do not expire", "unverifiable");
     }
 
@@ -133,11 +133,11 @@ class RemoteMigrationTest {
         Instant ahead = Instant.now().plusSeconds(600);
         ManualClock clock = new ManualClock(ahead);
         try (Broker early = Brokers.open("memory:", clock)) {
-            Broker silent =
-                    Withholding.changing(Broker.class, early, "capabilities", all -> Set.of(Capability.DECLARING));
+            Broker silent = MisbehavingBrokers.changing(
+                    Broker.class, early, "capabilities", all -> Set.of(Capability.DECLARING));
             try (Migration steps = migration.open()) {
                 steps.run(
-                        new Site(silent, local(), HASTY),
+                        new Site(silent, local(), SHORT_WAIT),
                         CopyOptions.DEFAULTS,
                         progress -> clock.advance(Duration.ofMillis(1)));
             }
@@ -159,22 +159,22 @@ class RemoteMigrationTest {
                 "orders: {to: {topic: events}, from: {" + kafka.source("topic: " + topic) + "}}",
                 out("back"));
         run(remote);
-        assertThat(verify(remote, PATIENT).get(0).verdict()).isEqualTo(Verdict.INTACT);
+        assertThat(verify(remote, LONG_WAIT).get(0).verdict()).isEqualTo(Verdict.INTACT);
 
-        assertThatThrownBy(() -> cutover(Withholding.of(remote, "consumed", stream -> stream == 1)))
+        assertThatThrownBy(() -> cutover(MisbehavingBrokers.of(remote, "consumed", stream -> stream == 1)))
                 .hasMessageContaining("nothing was changed");
         assertThat(migration.backlog("remote")).isEqualTo(3);
         eventually().ignoreExceptions().until(() -> cutover(remote).contains("left 2"));
 
-        assertThatThrownBy(() -> rollback(Withholding.of(remote, "next", stream -> stream > 1), HASTY))
+        assertThatThrownBy(() -> rollback(MisbehavingBrokers.of(remote, "next", stream -> stream > 1), SHORT_WAIT))
                 .hasMessageContaining("unverifiable");
         Broker slowToSeek = Reflection.newProxy(
                 Broker.class,
                 (proxy, method, arguments) -> method.getName().equals("seek")
                         ? CompletableFuture.completedFuture(null)
                         : method.invoke(remote, arguments));
-        assertThatThrownBy(() -> rollback(slowToSeek, HASTY)).hasMessageContaining("has not taken the backlog");
-        assertThat(rollback(remote, PATIENT).get(0).restarts().get(0).next()).isEqualTo(Position.of(1));
+        assertThatThrownBy(() -> rollback(slowToSeek, SHORT_WAIT)).hasMessageContaining("has not taken the backlog");
+        assertThat(rollback(remote, LONG_WAIT).get(0).restarts().get(0).next()).isEqualTo(Position.of(1));
         assertThat(texts(migration.takeAll("remote"))).containsExactly("next", "last");
     }
 
@@ -192,7 +192,7 @@ class RemoteMigrationTest {
 
     private void run(Broker broker) throws InterruptedException {
         try (Migration steps = migration.open()) {
-            steps.run(new Site(broker, local(), HASTY), CopyOptions.DEFAULTS, progress -> {});
+            steps.run(new Site(broker, local(), SHORT_WAIT), CopyOptions.DEFAULTS, progress -> {});
         }
     }
 

@@ -16,7 +16,7 @@ import dev.serai.routes.migrate.Site;
 import dev.serai.routes.migrate.Verification;
 import dev.serai.routes.testing.EditedFile;
 import dev.serai.routes.testing.MigrationFixture;
-import dev.serai.routes.testing.Withholding;
+import dev.serai.routes.testing.MisbehavingBrokers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -157,7 +157,7 @@ class SeveralTopicsMigrationTest {
         migration.run();
         declare("wide: {}, " + proposedSubscription(), in("all", "a", "c"));
         migration.run();
-        Broker silent = Withholding.changing(Broker.class, migration.broker(), "capabilities", own -> Set.of());
+        Broker silent = MisbehavingBrokers.changing(Broker.class, migration.broker(), "capabilities", own -> Set.of());
 
         migration.step((steps, site) ->
                 steps.cutover(new Site(silent, site.data(), Duration.ofSeconds(1)), group, null, null, "wide"));

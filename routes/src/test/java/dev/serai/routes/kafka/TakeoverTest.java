@@ -10,9 +10,9 @@ import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.gcs.FakeStorage;
 import dev.serai.routes.kinesis.Kinesalite;
 import dev.serai.routes.mqtt.Mosquitto;
+import dev.serai.routes.testing.DeliveryCounts;
 import dev.serai.routes.testing.MigrationFixture;
 import dev.serai.routes.testing.SecondSerai;
-import dev.serai.routes.testing.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -101,7 +101,7 @@ class TakeoverTest extends ClusterCase {
 
     private void assertExact(List<PubsubMessage> messages, ToIntFunction<PubsubMessage> numberOf) {
         assertThat(messages).noneMatch(message -> message.getOrderingKey().isEmpty());
-        assertThat(Tally.of(messages, sent, numberOf)).isEqualTo(Tally.EXACT);
+        assertThat(DeliveryCounts.of(messages, sent, numberOf)).isEqualTo(DeliveryCounts.EXACT);
         eventually().until(() -> second.status().published() >= 2 * ROUND);
         assertThat(second.status().lastError()).isNull();
         second.stop();

@@ -19,9 +19,9 @@ import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.ScriptedTarget;
 import dev.serai.routes.bridge.Source;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import dev.serai.routes.testing.EditedFile;
-import dev.serai.routes.testing.Mirror;
-import dev.serai.routes.testing.Tally;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,7 @@ import org.junit.jupiter.api.Test;
 /** What a leader and a node that stands by do, and show. */
 class TwoNodesTest extends ClusterCase {
 
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private final BlockingQueue<Intake> sessions = new LinkedBlockingQueue<>();
 
@@ -120,7 +120,7 @@ class TwoNodesTest extends ClusterCase {
 
         // Composing also catches the refusal of a session that has already found out.
         assertThat(CompletableFuture.completedFuture("2").thenCompose(position -> checkpoint(replaced, position)))
-                .failsWithin(PATIENCE);
+                .failsWithin(TIMEOUT);
 
         assertThat(nextSession().get("position")).contains(ByteString.copyFromUtf8("1"));
     }
@@ -132,9 +132,9 @@ class TwoNodesTest extends ClusterCase {
         kafka.create(copy, 1);
         String target = "kafka: {brokers: '" + kafka.address() + "', topic: " + copy + "}";
         String source = kafka.source("topic: [" + name + ", " + copy + "]");
-        Mirror leader = new Mirror(first, directory);
-        Mirror successor = new Mirror(second, directory);
-        String subscription = Mirror.ORDERED + ", filter: 'attributes.\"kafka.topic\" = \"" + name + "\"'";
+        BridgeOutFixture leader = new BridgeOutFixture(first, directory);
+        BridgeOutFixture successor = new BridgeOutFixture(second, directory);
+        String subscription = BridgeOutFixture.ORDERED + ", filter: 'attributes.\"kafka.topic\" = \"" + name + "\"'";
         leader.startWith(subscription, target, source);
         eventually().until(() -> leader.status("in").state() == State.RUNNING);
         successor.startWith(subscription, target, source);
@@ -163,17 +163,17 @@ class TwoNodesTest extends ClusterCase {
                     arrived.add(parcel.message());
                     parcel.confirm();
                 })));
-        Mirror doomed = new Mirror(first, directory);
+        BridgeOutFixture doomed = new BridgeOutFixture(first, directory);
         doomed.start("script: {}");
-        doomed.publish(Mirror.numbers(20, 1));
+        doomed.publish(BridgeOutFixture.numbers(20, 1));
         sending.await();
 
         // The bridge gets no chance to hand its leases back.
         first.broker().close();
-        new Mirror(second, directory).start("script: {}");
+        new BridgeOutFixture(second, directory).start("script: {}");
 
-        eventually().atMost(PATIENCE).until(() -> arrived.size() == 20);
-        assertThat(Mirror.tally(arrived, 20)).isEqualTo(Tally.EXACT);
+        eventually().atMost(TIMEOUT).until(() -> arrived.size() == 20);
+        assertThat(BridgeOutFixture.countDeliveries(arrived, 20)).isEqualTo(DeliveryCounts.EXACT);
     }
 
     /** Starts a source that hands its sessions to the test, and returns the first node's. */

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.BridgeOutFixture;
 import dev.serai.routes.testing.EditedFile;
-import dev.serai.routes.testing.Mirror;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -67,10 +67,10 @@ class WayBackTest extends KafkaBridgeCase {
     void itWaitsForABridgeInThatHasYetToFindItsCluster() throws Exception {
         String waiting = kafka.source("topic: " + topic + ", startFrom: '2999-01-01T00:00:00Z'");
         file.start(back(otherAddress()), in("clicks", kafka.source("topic: " + clicks)), in("orders", waiting));
-        Mirror mirror = new Mirror(bridge, directory);
-        eventually().until(() -> mirror.status("back").problem() != null || texts().size() > 1);
+        BridgeOutFixture bridgeOut = new BridgeOutFixture(bridge, directory);
+        eventually().until(() -> bridgeOut.status("back").problem() != null || texts().size() > 1);
 
-        assertThat(mirror.status("back").problem()).contains("'orders' has not reached its source");
+        assertThat(bridgeOut.status("back").problem()).contains("'orders' has not reached its source");
         assertThat(texts()).containsExactly("order");
     }
 
@@ -104,7 +104,7 @@ class WayBackTest extends KafkaBridgeCase {
     private List<String> afterOneIsBorn(int bridged) throws Exception {
         eventually().until(() -> bridge.published() == bridged);
         bridge.broker()
-                .publish(BridgeFixture.TOPIC, List.of(Mirror.message("key", "born")))
+                .publish(BridgeFixture.TOPIC, List.of(BridgeOutFixture.message("key", "born")))
                 .join();
         eventually()
                 .until(() -> bridge.broker()

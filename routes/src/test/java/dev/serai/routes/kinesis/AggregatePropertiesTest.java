@@ -50,8 +50,8 @@ public class AggregatePropertiesTest {
             return false;
         }
         Messages.AggregatedRecord theirs = Messages.AggregatedRecord.parseFrom(body);
-        List<Aggregate.Inner> expected = theirs.getRecordsList().stream()
-                .map(record -> new Aggregate.Inner(
+        List<Aggregate.UserRecord> expected = theirs.getRecordsList().stream()
+                .map(record -> new Aggregate.UserRecord(
                         theirs.getPartitionKeyTable((int) record.getPartitionKeyIndex()),
                         record.hasExplicitHashKeyIndex()
                                 ? new BigInteger(theirs.getExplicitHashKeyTable((int) record.getExplicitHashKeyIndex()))

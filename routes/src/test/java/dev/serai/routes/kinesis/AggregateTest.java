@@ -38,9 +38,9 @@ class AggregateTest {
             KinesisClientRecord packed = KinesisClientRecord.builder()
                     .data(ByteBuffer.wrap(data.toByteArray()))
                     .build();
-            List<Aggregate.Inner> expected = new AggregatorUtil()
+            List<Aggregate.UserRecord> expected = new AggregatorUtil()
                     .deaggregate(List.of(packed), first, last).stream()
-                            .map(record -> new Aggregate.Inner(
+                            .map(record -> new Aggregate.UserRecord(
                                     record.partitionKey(),
                                     record.explicitHashKey() == null ? null : new BigInteger(record.explicitHashKey()),
                                     ByteString.copyFrom(record.data()),
@@ -48,9 +48,10 @@ class AggregateTest {
                             .toList();
 
             Aggregate aggregate = Aggregate.parse(data).orElseThrow();
-            boolean within =
-                    aggregate.records().stream().map(Aggregate.Inner::hashKey).allMatch(Range.closed(first, last));
-            assertThat(within ? aggregate.records() : List.<Aggregate.Inner>of())
+            boolean within = aggregate.records().stream()
+                    .map(Aggregate.UserRecord::hashKey)
+                    .allMatch(Range.closed(first, last));
+            assertThat(within ? aggregate.records() : List.<Aggregate.UserRecord>of())
                     .isEqualTo(expected);
             kept += within ? 1 : 0;
         }

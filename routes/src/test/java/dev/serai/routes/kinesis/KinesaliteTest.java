@@ -9,7 +9,7 @@ import com.sun.net.httpserver.HttpExchange;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.CrashHarness;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.DeliveryCounts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -59,11 +59,11 @@ class KinesaliteTest {
             send(200);
             messages.addAll(bridge.take(600));
 
-            assertThat(Tally.of(
+            assertThat(DeliveryCounts.of(
                             messages,
                             sent,
                             message -> Integer.parseInt(message.getData().toStringUtf8())))
-                    .isEqualTo(Tally.EXACT);
+                    .isEqualTo(DeliveryCounts.EXACT);
             assertThat(messages.stream()
                             .map(message -> message.getAttributesOrThrow("kinesis.shardId"))
                             .distinct())
@@ -90,7 +90,7 @@ class KinesaliteTest {
         harness.killAfter(10_000);
         send(500);
 
-        assertThat(harness.finish(sent)).isEqualTo(Tally.EXACT);
+        assertThat(harness.finish(sent)).isEqualTo(DeliveryCounts.EXACT);
     }
 
     @Test
@@ -118,11 +118,11 @@ class KinesaliteTest {
             send(100);
             bridge.start(KinesisEndpoint.source(proxy.url(), ""));
 
-            assertThat(Tally.of(
+            assertThat(DeliveryCounts.of(
                             bridge.take(100),
                             100,
                             message -> Integer.parseInt(message.getData().toStringUtf8())))
-                    .isEqualTo(Tally.EXACT);
+                    .isEqualTo(DeliveryCounts.EXACT);
             assertThat(faults).isEmpty();
             assertThat(bridge.published()).isEqualTo(100);
             assertThat(bridge.status().lastError()).isNull();

@@ -12,8 +12,8 @@ import dev.serai.broker.ManualClock;
 import dev.serai.broker.StateStore;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.BridgeOutFixture;
 import dev.serai.routes.testing.EditedFile;
-import dev.serai.routes.testing.Mirror;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -127,7 +127,7 @@ class KinesisBridgeTest {
         bridge.take(3);
         bridge.stop();
         StateStore.Entry stored = checkpoints().get(0);
-        Checkpoint partial = Checkpoint.parse(stored.value()).after("1001", 0, now());
+        ShardCheckpoint partial = ShardCheckpoint.parse(stored.value()).after("1001", 0, now());
         bridge.broker()
                 .state()
                 .write(List.of(new StateStore.Change(stored.key(), partial.toBytes())))
@@ -174,13 +174,13 @@ class KinesisBridgeTest {
     void aSecondBridgeUnderAnotherAddressReadsNothing(@TempDir Path directory) throws Exception {
         readOneAndStop();
         String source = KinesisEndpoint.source(kinesis.url(), "");
-        Mirror mirror = new Mirror(bridge, directory);
+        BridgeOutFixture bridgeOut = new BridgeOutFixture(bridge, directory);
 
         new EditedFile(bridge, directory)
                 .start(EditedFile.in("test", source), EditedFile.in("twin", source.replace("127.0.0.1", "localhost")));
 
-        BridgeFixture.eventually().until(() -> mirror.status("twin").problem() != null || bridge.published() > 1);
-        assertThat(mirror.status("twin").problem()).contains("confirmChange: 'bridge/test'");
+        BridgeFixture.eventually().until(() -> bridgeOut.status("twin").problem() != null || bridge.published() > 1);
+        assertThat(bridgeOut.status("twin").problem()).contains("confirmChange: 'bridge/test'");
     }
 
     @Test
@@ -315,7 +315,7 @@ class KinesisBridgeTest {
         start("");
         for (int day = 0; day < 3; day++) {
             clock.advance(ofHours(20));
-            eventually().until(() -> Checkpoint.parse(checkpoints().get(0).value())
+            eventually().until(() -> ShardCheckpoint.parse(checkpoints().get(0).value())
                     .readUntil()
                     .equals(now()));
         }

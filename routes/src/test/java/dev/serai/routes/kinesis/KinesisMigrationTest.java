@@ -24,7 +24,7 @@ import dev.serai.routes.migrate.Reports;
 import dev.serai.routes.migrate.Site;
 import dev.serai.routes.migrate.Verification;
 import dev.serai.routes.testing.MigrationFixture;
-import dev.serai.routes.testing.Withholding;
+import dev.serai.routes.testing.MisbehavingBrokers;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -200,7 +200,7 @@ class KinesisMigrationTest {
 
             try (Broker other = Brokers.open("memory:")) {
                 Broker elsewhere =
-                        Withholding.changing(Broker.class, migration.broker(), "state", own -> other.state());
+                        MisbehavingBrokers.changing(Broker.class, migration.broker(), "state", own -> other.state());
                 List<Verification> withoutNotes = migration.step(
                         (steps, site) -> steps.verify(new Site(elsewhere, site.data(), site.patience())));
                 assertThat(withoutNotes).extracting(Verification::verdict).containsOnly(Verification.Verdict.UNPROVEN);

@@ -1,9 +1,9 @@
 package dev.serai.routes.kinesis;
 
 import static com.google.protobuf.ByteString.copyFromUtf8;
-import static dev.serai.routes.testing.Mirror.message;
-import static dev.serai.routes.testing.Mirror.numbers;
-import static dev.serai.routes.testing.Mirror.tally;
+import static dev.serai.routes.testing.BridgeOutFixture.countDeliveries;
+import static dev.serai.routes.testing.BridgeOutFixture.message;
+import static dev.serai.routes.testing.BridgeOutFixture.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonArray;
@@ -13,9 +13,9 @@ import com.google.gson.JsonParser;
 import com.google.pubsub.v1.PubsubMessage;
 import com.sun.net.httpserver.HttpExchange;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import dev.serai.routes.testing.EditedFile;
-import dev.serai.routes.testing.Mirror;
-import dev.serai.routes.testing.Tally;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,14 +33,14 @@ class KinesisTargetTest {
 
     private Kinesalite kinesalite;
     private BridgeFixture bridge;
-    private Mirror mirror;
+    private BridgeOutFixture bridgeOut;
 
     @BeforeEach
     void open(@TempDir Path directory) throws IOException {
         kinesalite = new Kinesalite();
         kinesalite.create(2);
         bridge = new BridgeFixture(directory);
-        mirror = new Mirror(bridge, directory);
+        bridgeOut = new BridgeOutFixture(bridge, directory);
     }
 
     @AfterEach
@@ -74,24 +74,24 @@ class KinesisTargetTest {
                 return new Reply(200, "{\"Records\": " + results + "}");
             }
         }) {
-            mirror.start(target(flaky.url()));
-            mirror.publish(numbers(60, 6));
-            mirror.awaitAllAcked();
+            bridgeOut.start(target(flaky.url()));
+            bridgeOut.publish(numbers(60, 6));
+            bridgeOut.awaitAllAcked();
         }
 
         assertThat(failed).hasPositiveValue();
-        assertThat(tally(readStream(60), 60)).isEqualTo(Tally.EXACT);
+        assertThat(countDeliveries(readStream(60), 60)).isEqualTo(DeliveryCounts.EXACT);
     }
 
     @Test
     void eachMessageHasItsOwnPartitionKeyAndOneTooLargeIsQuarantined() throws Exception {
-        mirror.start(target(kinesalite.url()));
-        List<String> ids = mirror.publish(List.of(
+        bridgeOut.start(target(kinesalite.url()));
+        List<String> ids = bridgeOut.publish(List.of(
                 message("key", "x".repeat(1 << 20)),
                 message("key", "short"),
                 message("", "none"),
                 message("k".repeat(257), "long")));
-        mirror.awaitAllAcked();
+        bridgeOut.awaitAllAcked();
 
         assertThat(readStream(3))
                 .extracting(read -> read.getData().toStringUtf8() + " "
@@ -103,14 +103,14 @@ class KinesisTargetTest {
 
     @Test
     void withBothDirectionsRunningEachSideGetsEachRecordOnce() throws Exception {
-        mirror.start(target(kinesalite.url()), KinesisEndpoint.source(kinesalite.url(), ""));
-        mirror.publish(numbers(100, 10));
+        bridgeOut.start(target(kinesalite.url()), KinesisEndpoint.source(kinesalite.url(), ""));
+        bridgeOut.publish(numbers(100, 10));
         // The twin of a record that the bridge has written is a record in its own right.
         kinesalite.put(List.of(Kinesalite.record("key0", copyFromUtf8("0"))));
-        mirror.awaitEchoes(100, 1);
+        bridgeOut.awaitEchoes(100, 1);
 
         assertThat(bridge.published()).isEqualTo(101);
-        assertThat(tally(readStream(101), 100)).isEqualTo(new Tally(0, 1, 0));
+        assertThat(countDeliveries(readStream(101), 100)).isEqualTo(new DeliveryCounts(0, 1, 0));
         assertThat(bridge.broker()
                         .state()
                         .list("bridges/in/checkpoints/kinesis/echoes/", "", 1)
@@ -124,27 +124,28 @@ class KinesisTargetTest {
         String click = "{\"StreamName\": \"clicks\", \"PartitionKey\": \"key\", \"Data\": \"Y2xpY2s=\"}";
         BridgeFixture.eventually()
                 .until(() -> kinesalite.send("PutRecord", click).status() == 200);
-        new EditedFile(bridge, mirror.directory())
+        new EditedFile(bridge, bridgeOut.directory())
                 .start(
                         EditedFile.in("in", kinesalite.source()),
                         EditedFile.in("clicks", kinesalite.source().replace("stream: events", "stream: clicks")),
                         "back: {from: {subscription: reader}, to: {"
                                 + target(kinesalite.url().replace("127.0.0.1", "localhost")) + "}}");
         BridgeFixture.eventually().until(() -> bridge.published() > 0);
-        mirror.publish(numbers(1, 1));
+        bridgeOut.publish(numbers(1, 1));
         BridgeFixture.eventually()
-                .until(() -> mirror.status("in").echoes() + mirror.status("in").published() > 0
-                        && mirror.status("back").echoes() > 0);
+                .until(() ->
+                        bridgeOut.status("in").echoes() + bridgeOut.status("in").published() > 0
+                                && bridgeOut.status("back").echoes() > 0);
 
-        assertThat(mirror.status("in").published()).isZero();
+        assertThat(bridgeOut.status("in").published()).isZero();
         assertThat(readStream(1).get(0).getData().toStringUtf8()).isEqualTo("0");
-        assertThat(mirror.status("back").published()).isOne();
+        assertThat(bridgeOut.status("back").published()).isOne();
     }
 
     @Test
     void aStreamOfTheSameNameIsNotTakenForTheSource() throws Exception {
         kinesalite.put(List.of(Kinesalite.record("key", copyFromUtf8("old"))));
-        mirror.start("script: {}", KinesisEndpoint.source(kinesalite.url(), ""));
+        bridgeOut.start("script: {}", KinesisEndpoint.source(kinesalite.url(), ""));
         bridge.take(1);
         bridge.stop();
         try (KinesisEndpoint elsewhere = new KinesisEndpoint() {
@@ -154,8 +155,8 @@ class KinesisTargetTest {
                 return new Reply(reply.status(), reply.json().replace("arn:aws:", "arn:aws-cn:"));
             }
         }) {
-            mirror.start(target(elsewhere.url()));
-            mirror.awaitAllAcked();
+            bridgeOut.start(target(elsewhere.url()));
+            bridgeOut.awaitAllAcked();
         }
 
         assertThat(bridge.status().published()).isEqualTo(1);
@@ -168,7 +169,7 @@ class KinesisTargetTest {
 
     private List<PubsubMessage> readStream(int count) throws Exception {
         try (BridgeFixture reader =
-                new BridgeFixture(Files.createDirectory(mirror.directory().resolve("reader")))) {
+                new BridgeFixture(Files.createDirectory(bridgeOut.directory().resolve("reader")))) {
             reader.start(KinesisEndpoint.source(kinesalite.url(), ""));
             return reader.take(count);
         }

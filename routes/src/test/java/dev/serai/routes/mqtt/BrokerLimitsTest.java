@@ -38,7 +38,7 @@ class BrokerLimitsTest {
         MqttSettings settings = new MqttSettings(
                 HostAndPort.fromHost(host), null, List.of("a"), null, null, null, null, 30, asked, null);
 
-        assertThat(BrokerLimits.sessionExpiry(settings, new Protocol.Accepted(true, granted, true)).stream())
+        assertThat(BrokerLimits.sessionExpiry(settings, new ProtocolClient.Accepted(true, granted, true)).stream())
                 .hasSize(words == null ? 0 : 1)
                 .allMatch(warning -> warning.contains(words));
     }
@@ -56,7 +56,7 @@ class BrokerLimitsTest {
             1-60 62-120 131-140          | 1 | 10
             """)
     void skippedIdsCountOnlyWhereTheBrokerNumbersInOrder(String ranges, int unsentCopies, int skipped) {
-        PacketIds ids = new PacketIds(unsentCopies);
+        SkippedPacketIds ids = new SkippedPacketIds(unsentCopies);
 
         assertThat(Splitter.on(' ')
                         .splitToStream(ranges)

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.serai.broker.Brokers;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Faults;
+import dev.serai.routes.testing.PublishFaults;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("interop")
 class BrokerQueueTest {
 
-    private final Faults faults = new Faults();
+    private final PublishFaults faults = new PublishFaults();
     private Mosquitto mosquitto;
     private BridgeFixture bridge;
 

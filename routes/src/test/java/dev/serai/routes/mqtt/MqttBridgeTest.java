@@ -15,9 +15,9 @@ import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.Quarantine;
 import dev.serai.routes.testing.BridgeFixture;
 import dev.serai.routes.testing.CrashHarness;
-import dev.serai.routes.testing.Faults;
+import dev.serai.routes.testing.DeliveryCounts;
 import dev.serai.routes.testing.Ports;
-import dev.serai.routes.testing.Tally;
+import dev.serai.routes.testing.PublishFaults;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ class MqttBridgeTest {
     @TempDir
     Path directory;
 
-    private final Faults faults = new Faults();
+    private final PublishFaults faults = new PublishFaults();
     private Mosquitto mosquitto;
     private BridgeFixture bridge;
 
@@ -136,21 +136,21 @@ class MqttBridgeTest {
         mosquitto.publish("a", "precious");
 
         assertThat(bridge.takeText(1)).containsExactly("precious");
-        assertThat(bridge.status().lastError()).contains(Faults.MESSAGE);
+        assertThat(bridge.status().lastError()).contains(PublishFaults.MESSAGE);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"5", "3.1.1"})
     void survivesACutLinkAndABrokerThatLostItsSessions(String version) throws Exception {
-        try (Link link = new Link(mosquitto.port, false)) {
-            run(link.port(), "numbers", "version: " + version);
+        try (TcpProxy proxy = new TcpProxy(mosquitto.port, false)) {
+            run(proxy.port(), "numbers", "version: " + version);
             for (int number = 0; number < 1_000; number++) {
                 mosquitto.publish("numbers", Integer.toString(number));
                 if (number == 300) {
-                    link.cut();
-                    assertThat(bridge.awaitState(State.DOWN).problem()).contains("127.0.0.1:" + link.port());
+                    proxy.cut();
+                    assertThat(bridge.awaitState(State.DOWN).problem()).contains("127.0.0.1:" + proxy.port());
                 } else if (number == 700) {
-                    link.restore();
+                    proxy.restore();
                 }
             }
             List<PubsubMessage> read = new ArrayList<>();
@@ -164,10 +164,10 @@ class MqttBridgeTest {
             mosquitto.publish("numbers", "1000");
             takeUntil("1000", read);
 
-            Tally tally =
-                    Tally.of(read, 1_001, one -> Integer.parseInt(one.getData().toStringUtf8()));
-            assertThat(tally.lost()).isZero();
-            assertThat(tally.reordered()).isZero();
+            DeliveryCounts counts = DeliveryCounts.of(
+                    read, 1_001, one -> Integer.parseInt(one.getData().toStringUtf8()));
+            assertThat(counts.lost()).isZero();
+            assertThat(counts.reordered()).isZero();
             assertThat(bridge.gaps()).singleElement().asString().contains("There is no session for the client");
         }
     }
@@ -245,8 +245,8 @@ class MqttBridgeTest {
 
     @Test
     void fallsBackForABrokerThatSpeaksOnly311() throws Exception {
-        try (Link link = new Link(mosquitto.port, true)) {
-            run(link.port(), "a", "");
+        try (TcpProxy proxy = new TcpProxy(mosquitto.port, true)) {
+            run(proxy.port(), "a", "");
             mosquitto.publish("a", "old school");
 
             assertThat(bridge.takeText(1)).containsExactly("old school");
@@ -321,11 +321,11 @@ class MqttBridgeTest {
         mosquitto.publish("a", "200");
         faults.release();
 
-        assertThat(Tally.of(
+        assertThat(DeliveryCounts.of(
                         bridge.take(201),
                         201,
                         one -> Integer.parseInt(one.getData().toStringUtf8().strip())))
-                .isEqualTo(Tally.EXACT);
+                .isEqualTo(DeliveryCounts.EXACT);
         assertThat(faults.largestPublish()).isLessThan(25);
     }
 
@@ -348,17 +348,17 @@ class MqttBridgeTest {
             return number;
         });
         try {
-            for (int life = 0; life < 3; life++) {
+            for (int run = 0; run < 3; run++) {
                 harness.killAfter(300);
             }
         } finally {
             killing.set(false);
         }
 
-        Tally tally = harness.finish(sent.join());
-        System.out.println("MQTT " + version + ", " + sent.join() + " records: " + tally);
-        assertThat(tally.lost()).isZero();
-        assertThat(tally.reordered()).isZero();
+        DeliveryCounts counts = harness.finish(sent.join());
+        System.out.println("MQTT " + version + ", " + sent.join() + " records: " + counts);
+        assertThat(counts.lost()).isZero();
+        assertThat(counts.reordered()).isZero();
     }
 
     @Test

@@ -75,8 +75,8 @@ class MqttEditTest {
 
     @Test
     void anotherAddressOfTheBrokerAndAnotherFilterLoseNothing() throws Exception {
-        try (Link link = new Link(mosquitto.port, false)) {
-            file.start(in("old", from(link.port(), "topic: c")));
+        try (TcpProxy proxy = new TcpProxy(mosquitto.port, false)) {
+            file.start(in("old", from(proxy.port(), "topic: c")));
 
             assertThat(bridge.takeText(1)).containsExactly("queued");
             bridge.stop();

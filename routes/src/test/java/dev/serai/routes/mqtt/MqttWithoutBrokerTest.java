@@ -18,8 +18,8 @@ import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Original;
 import dev.serai.routes.bridge.Quarantine;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Faults;
 import dev.serai.routes.testing.Ports;
+import dev.serai.routes.testing.PublishFaults;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -219,7 +219,7 @@ class MqttWithoutBrokerTest {
     /** Debian's Mosquitto 2.0.11 cannot play this broker, since it sends a whole window more for each ack. */
     @Test
     void aWindowThatStaysFullIsAWarning() throws Exception {
-        Faults faults = new Faults();
+        PublishFaults faults = new PublishFaults();
         faults.delayPublishes(Duration.ofMillis(20));
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 BridgeFixture bridge = new BridgeFixture(directory, faults.around(Brokers.open("memory:")))) {

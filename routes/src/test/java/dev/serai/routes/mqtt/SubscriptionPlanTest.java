@@ -44,7 +44,7 @@ class SubscriptionPlanTest {
             List<String> listed =
                     Stream.generate(() -> filter(random)).limit(4).distinct().toList();
             SubscriptionPlan plan = plan(listed);
-            Copies copies = new Copies();
+            CopyDetector copies = new CopyDetector();
             for (String topic : TOPICS) {
                 if (listed.stream().noneMatch(filter -> matches(filter, topic))) {
                     continue;
@@ -52,9 +52,9 @@ class SubscriptionPlanTest {
                 List<String> sent = List.of("on", "on", "off", "on");
                 assertThat(sent.stream()
                                 .flatMap(text -> deliveries(broker, plan, topic, random).stream()
-                                        .map(identifiers -> arrival(topic, text, identifiers)))
-                                .filter(arrival -> !copies.isCopy(arrival))
-                                .map(arrival -> arrival.payload().toStringUtf8())
+                                        .map(identifiers -> message(topic, text, identifiers)))
+                                .filter(message -> !copies.isCopy(message))
+                                .map(message -> message.payload().toStringUtf8())
                                 .toList())
                         .as("%s through %s, with seed %d", topic, listed, seed)
                         .isEqualTo(sent);
@@ -85,17 +85,17 @@ class SubscriptionPlanTest {
 
     @Test
     void anEqualMessageThroughALaterListOfFiltersIsNoCopy() {
-        Copies copies = new Copies();
+        CopyDetector copies = new CopyDetector();
         int earlier = plan(List.of("a/+", "+/x")).identifiers().get("a/+");
         int later = plan(List.of("c/+", "+/b")).identifiers().get("+/b");
 
         // Release 0.1.0 left the numbering to the client, which counts from 1 on each connection.
         assertThat(List.of(1, 2, earlier, later))
-                .noneMatch(identifier -> copies.isCopy(arrival("a/b", "on", Set.of(identifier))));
+                .noneMatch(identifier -> copies.isCopy(message("a/b", "on", Set.of(identifier))));
     }
 
     private static SubscriptionPlan plan(List<String> listed) {
-        return SubscriptionPlan.of(listed.stream().map(Filter::of).toList(), true);
+        return SubscriptionPlan.of(listed.stream().map(TopicFilter::of).toList(), true);
     }
 
     private static List<Set<Integer>> deliveries(Sends broker, SubscriptionPlan plan, String topic, Random random) {
@@ -131,7 +131,8 @@ class SubscriptionPlanTest {
         return MqttTopicFilter.of(filter).matches(MqttTopic.of(topic));
     }
 
-    private static Arrival arrival(String topic, String text, Set<Integer> subscriptions) {
-        return new Arrival(topic, ByteString.copyFromUtf8(text), 1, false, Map.of(), subscriptions, null, () -> {});
+    private static ReceivedPublish message(String topic, String text, Set<Integer> subscriptions) {
+        return new ReceivedPublish(
+                topic, ByteString.copyFromUtf8(text), 1, false, Map.of(), subscriptions, null, () -> {});
     }
 }

@@ -2,7 +2,7 @@ package dev.serai.routes.pubsub;
 
 import static dev.serai.broker.BrokerException.await;
 import static dev.serai.routes.testing.BridgeFixture.eventually;
-import static dev.serai.routes.testing.Mirror.message;
+import static dev.serai.routes.testing.BridgeOutFixture.message;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -15,7 +15,7 @@ import dev.serai.routes.bridge.Batch;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.Original;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Faults;
+import dev.serai.routes.testing.PublishFaults;
 import dev.serai.routes.testing.SecondSerai;
 import java.nio.file.Path;
 import java.util.List;
@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PubsubBridgeTest {
 
     private final SecondSerai cloud = new SecondSerai();
-    private final Faults faults = new Faults();
+    private final PublishFaults faults = new PublishFaults();
     private BridgeFixture bridge;
 
     @BeforeEach
@@ -66,7 +66,7 @@ class PubsubBridgeTest {
         assertThat(copy.getData()).isEqualTo(data);
         assertThat(copy.getOrderingKey()).isEqualTo("k");
         assertThat(copy.getAttributesMap())
-                .containsOnlyKeys("país", Batch.SOURCE_ID, Arrival.PUBLISH_TIME, Arrival.SERVER)
+                .containsOnlyKeys("país", Batch.SOURCE_ID, DeliveredMessage.PUBLISH_TIME, DeliveredMessage.SERVER)
                 .containsEntry(Batch.SOURCE_ID, SecondSerai.SUBSCRIPTION + "/" + ids.get(1));
         cloud.awaitAllAcked();
         assertThat(bridge.quarantine()).singleElement().satisfies(entry -> assertThat(

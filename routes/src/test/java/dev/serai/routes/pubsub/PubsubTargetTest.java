@@ -1,9 +1,9 @@
 package dev.serai.routes.pubsub;
 
 import static dev.serai.routes.testing.BridgeFixture.eventually;
-import static dev.serai.routes.testing.Mirror.message;
-import static dev.serai.routes.testing.Mirror.numbers;
-import static dev.serai.routes.testing.Mirror.tally;
+import static dev.serai.routes.testing.BridgeOutFixture.countDeliveries;
+import static dev.serai.routes.testing.BridgeOutFixture.message;
+import static dev.serai.routes.testing.BridgeOutFixture.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.pubsub.v1.PubsubMessage;
@@ -14,9 +14,9 @@ import dev.serai.broker.Brokers;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.testing.BridgeFixture;
-import dev.serai.routes.testing.Mirror;
+import dev.serai.routes.testing.BridgeOutFixture;
+import dev.serai.routes.testing.DeliveryCounts;
 import dev.serai.routes.testing.SecondSerai;
-import dev.serai.routes.testing.Tally;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,12 +31,12 @@ class PubsubTargetTest {
 
     private final SecondSerai cloud = new SecondSerai();
     private BridgeFixture bridge;
-    private Mirror mirror;
+    private BridgeOutFixture bridgeOut;
 
     @BeforeEach
     void open(@TempDir Path directory) {
         bridge = new BridgeFixture(directory);
-        mirror = new Mirror(bridge, directory);
+        bridgeOut = new BridgeOutFixture(bridge, directory);
     }
 
     @AfterEach
@@ -53,29 +53,29 @@ class PubsubTargetTest {
         }
         List<PubsubMessage> messages = new ArrayList<>(numbers(2_500, 2));
         messages.add(700, full.build());
-        mirror.start(target(TOPIC));
+        bridgeOut.start(target(TOPIC));
         bridge.awaitState(State.RUNNING);
         cloud.goDown();
-        mirror.publish(messages);
+        bridgeOut.publish(messages);
         bridge.awaitState(State.DOWN);
-        assertThat(mirror.subscription().backlogMessages()).isEqualTo(2_501);
+        assertThat(bridgeOut.subscription().backlogMessages()).isEqualTo(2_501);
 
         cloud.comeBack();
-        mirror.awaitAllAcked();
+        bridgeOut.awaitAllAcked();
 
-        assertThat(tally(arrived(2_500), 2_500)).isEqualTo(Tally.EXACT);
+        assertThat(countDeliveries(arrived(2_500), 2_500)).isEqualTo(DeliveryCounts.EXACT);
         assertThat(bridge.quarantine()).singleElement().satisfies(entry -> assertThat(entry.reason())
                 .contains("101 attributes"));
     }
 
     @Test
     void withBothDirectionsRunningEachSideGetsEachMessageOnce() throws Exception {
-        mirror.start(target(TOPIC), source());
+        bridgeOut.start(target(TOPIC), source());
         cloud.publish(List.of(message("key", "from there")));
-        mirror.publish(List.of(message("key", "from here").toBuilder()
+        bridgeOut.publish(List.of(message("key", "from here").toBuilder()
                 .putAttributes(Origin.MARK, "a third broker's")
                 .build()));
-        mirror.awaitEchoes(1, 1);
+        bridgeOut.awaitEchoes(1, 1);
 
         assertThat(bridge.published()).isEqualTo(2);
         assertThat(cloud.broker().topicStatus(TOPIC).join().published()).isEqualTo(2);
@@ -86,10 +86,10 @@ class PubsubTargetTest {
         cloud.broker()
                 .createTopic(Topic.newBuilder().setName(TOPIC + "-copy").build())
                 .join();
-        mirror.start(target(TOPIC + "-copy"), source());
+        bridgeOut.start(target(TOPIC + "-copy"), source());
         cloud.publish(numbers(1, 1));
-        eventually()
-                .untilAsserted(() -> assertThat(mirror.status("test").problem()).contains("has no subscription"));
+        eventually().untilAsserted(() -> assertThat(bridgeOut.status("test").problem())
+                .contains("has no subscription"));
 
         String copies = SecondSerai.SUBSCRIPTION + "-copy";
         cloud.broker()
@@ -110,14 +110,14 @@ class PubsubTargetTest {
                         Brokers.open(
                                 "grpc://127.0.0.1:" + home.port(),
                                 BrokerOptions.DEFAULTS.withDataDirectory(directory)))) {
-            Mirror there = new Mirror(remote, directory);
+            BridgeOutFixture there = new BridgeOutFixture(remote, directory);
             there.start(target(TOPIC));
             there.publish(numbers(100, 5));
 
-            assertThat(tally(arrived(100), 100)).isEqualTo(Tally.EXACT);
+            assertThat(countDeliveries(arrived(100), 100)).isEqualTo(DeliveryCounts.EXACT);
             eventually()
                     .until(() -> home.broker()
-                                    .subscriptionStatus(Mirror.SUBSCRIPTION)
+                                    .subscriptionStatus(BridgeOutFixture.SUBSCRIPTION)
                                     .join()
                                     .backlogMessages()
                             == 0);
@@ -127,7 +127,7 @@ class PubsubTargetTest {
     private List<PubsubMessage> arrived(int count) throws InterruptedException {
         eventually().until(() -> cloud.status().backlogMessages() == count);
         // Closing the fixture would close the second broker.
-        return new BridgeFixture(mirror.directory(), cloud.broker()).take(SecondSerai.SUBSCRIPTION, count);
+        return new BridgeFixture(bridgeOut.directory(), cloud.broker()).take(SecondSerai.SUBSCRIPTION, count);
     }
 
     private String target(String topic) {

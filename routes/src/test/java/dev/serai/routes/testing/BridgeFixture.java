@@ -55,7 +55,7 @@ public final class BridgeFixture implements AutoCloseable {
     /** The subscription, with ordering, that {@link #take} reads. */
     public static final String SUBSCRIPTION = "projects/local/subscriptions/reader";
 
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private final Path directory;
     private final Broker broker;
@@ -74,9 +74,9 @@ public final class BridgeFixture implements AutoCloseable {
         this.broker = broker;
     }
 
-    /** Awaitility, with a short interval and enough patience for a loaded machine. */
+    /** Awaitility, with a short interval and a timeout that is long enough for a loaded machine. */
     public static ConditionFactory eventually() {
-        return await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+        return await().atMost(TIMEOUT).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
     }
 
     /** Writes a serai.yaml whose one bridge has this line under {@code from:}, such as {@code gcs: {bucket: b}}. */
@@ -193,7 +193,7 @@ public final class BridgeFixture implements AutoCloseable {
                         .join());
         List<PubsubMessage> messages = new ArrayList<>();
         while (messages.size() < count) {
-            List<Delivery> deliveries = subscriber.receive(count - messages.size(), PATIENCE);
+            List<Delivery> deliveries = subscriber.receive(count - messages.size(), TIMEOUT);
             assertThat(deliveries)
                     .as(() -> "message " + (messages.size() + 1) + " of " + count + " from " + Bridges.status(camel))
                     .isNotEmpty();

@@ -92,14 +92,14 @@ public final class CrashHarness {
     }
 
     /** As {@link #finish(int, ToIntFunction)}, for records whose data is their number, perhaps padded with spaces. */
-    public Tally finish(int total) throws Exception {
+    public DeliveryCounts finish(int total) throws Exception {
         return finish(
                 total,
                 message -> Integer.parseInt(message.getData().toStringUtf8().strip()));
     }
 
     /** Runs the bridge in this JVM until the numbers below {@code total} have all come, or no more do. */
-    public Tally finish(int total, ToIntFunction<PubsubMessage> numberOf) throws Exception {
+    public DeliveryCounts finish(int total, ToIntFunction<PubsubMessage> numberOf) throws Exception {
         try (BridgeFixture bridge = open(directory)) {
             bridge.startFile(file);
             // Even if every number is there already, a bridge that would repeat some gets its chance to.
@@ -107,10 +107,11 @@ public final class CrashHarness {
             List<PubsubMessage> messages = new ArrayList<>();
             do {
                 messages.addAll(bridge.take((int) bridge.published() - messages.size()));
-            } while (Tally.of(messages, total, numberOf).lost() > 0 && publishesMoreThan(bridge, messages.size()));
+            } while (DeliveryCounts.of(messages, total, numberOf).lost() > 0
+                    && publishesMoreThan(bridge, messages.size()));
             bridge.stop();
             messages.addAll(bridge.take((int) bridge.published() - messages.size()));
-            return Tally.of(messages, total, numberOf);
+            return DeliveryCounts.of(messages, total, numberOf);
         }
     }
 

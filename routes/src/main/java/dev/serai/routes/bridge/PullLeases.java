@@ -1,0 +1,125 @@
+package dev.serai.routes.bridge;
+
+import static dev.serai.broker.BrokerException.await;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.collect.Lists;
+import com.google.pubsub.v1.ReceivedMessage;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Pulls;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Leases messages with the pull protocol, which gives many messages of an ordering key at once. A thread of its own
+ * renews the leases.
+ */
+final class PullLeases implements MessageLeases {
+
+    /**
+     * The lease on a single node, which is the longest that Pub/Sub allows. A restart after a crash does not wait for
+     * it, since the embedded broker then forgets these leases.
+     */
+    private static final Duration SINGLE_NODE_LEASE = Duration.ofMinutes(10);
+
+    /**
+     * The lease on a cluster. It is short, because it outlives a node that dies, and the other nodes must wait for it.
+     */
+    private static final Duration CLUSTER_LEASE = Duration.ofSeconds(12);
+
+    private final Pulls pulls;
+    private final String subscription;
+    private final Pulls.Stream stream;
+    private final Duration lease;
+    private final Map<Parcel, String> ackIds = new LinkedHashMap<>();
+    private @Nullable CompletableFuture<List<ReceivedMessage>> pendingPull;
+
+    /** The ack ids of the latest batch, for the thread that renews them. */
+    private volatile List<String> leased = List.of();
+
+    private final StopSignal closed;
+
+    PullLeases(BridgeContext context, String subscription) {
+        Broker broker = context.broker();
+        this.subscription = subscription;
+        pulls = broker.pulls();
+        stream = await(pulls.open(subscription, Long.MAX_VALUE, Long.MAX_VALUE));
+        lease = broker.state().isShared() ? CLUSTER_LEASE : SINGLE_NODE_LEASE;
+        closed = new StopSignal(context.clock());
+        context.newThread("-leases", this::renewUntilClosed).start();
+    }
+
+    @Override
+    public List<Parcel> held() {
+        return List.copyOf(ackIds.keySet());
+    }
+
+    @Override
+    public void leaseIfEmpty() throws InterruptedException {
+        if (!ackIds.isEmpty()) {
+            return;
+        }
+        if (pendingPull == null) {
+            leased = List.of();
+            pendingPull = stream.next(MAX_MESSAGES, MAX_BYTES, lease, true).thenApply(batch -> {
+                leased = Lists.transform(batch, ReceivedMessage::getAckId);
+                return batch;
+            });
+        }
+        try {
+            pendingPull.get(IDLE_WAIT.toMillis(), MILLISECONDS);
+        } catch (TimeoutException e) {
+            return;
+        } catch (ExecutionException e) {
+            // takeAnswer() throws this failure as the broker's own exception.
+        }
+        takeAnswer();
+    }
+
+    @Override
+    public void ack(List<Parcel> parcels) {
+        await(pulls.acknowledge(
+                subscription,
+                parcels.stream().map(ackIds::remove).filter(Objects::nonNull).toList()));
+    }
+
+    @Override
+    public void close() {
+        closed.raise();
+        stream.close();
+        takeAnswer();
+        if (!ackIds.isEmpty()) {
+            await(pulls.release(subscription, List.copyOf(ackIds.values())));
+            ackIds.clear();
+        }
+    }
+
+    private void takeAnswer() {
+        CompletableFuture<List<ReceivedMessage>> answer = pendingPull;
+        pendingPull = null;
+        if (answer != null) {
+            await(answer).forEach(received -> ackIds.put(new Parcel(received.getMessage()), received.getAckId()));
+        }
+    }
+
+    /** Renews three times in each lease, so that after a failed renewal the next one is still in time. */
+    private void renewUntilClosed() {
+        try {
+            while (closed.pause(lease.dividedBy(3))) {
+                List<String> ids = leased;
+                if (!ids.isEmpty()) {
+                    var unused = pulls.modifyAckDeadline(subscription, ids, lease);
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,265 @@
+package dev.serai.routes.bridge;
+
+import static dev.serai.broker.BrokerException.await;
+
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.Capability;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.routes.bridge.Parcel.Outcome;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends a subscription's messages to a bridge's target, from one start of the route to its stop.
+ *
+ * <p>The {@link Supervisor} runs it as a {@link Source}, one session after another. Its leases outlive a session, so
+ * the messages that an outage left unconfirmed go first in the next. On a cluster it gives them back instead, with its
+ * share of the subscription, since another node may reach the target.
+ */
+final class SinkTask implements Source {
+
+    private static final Duration READER_POLL = Duration.ofMillis(250);
+
+    /** Longer than it takes to get a share of the subscription again. */
+    private static final Duration REJOINING = Duration.ofSeconds(15);
+
+    /** On a cluster the lag is asked for only this often, since the answer needs a read from Kafka. */
+    private static final Duration SHARED_LAG_PERIOD = Duration.ofSeconds(1);
+
+    private final Subscription subscription;
+    private final Target target;
+    private final BridgeContext context;
+    private final Broker broker;
+    private final TargetReaders readers;
+
+    /** Held for a whole session, so that an abandoned session never shares the leases with the next. */
+    private final ReentrantLock inSession = new ReentrantLock();
+
+    private @Nullable MessageLeases leases;
+    private boolean gaveBack;
+
+    private long lagDueAt = Long.MIN_VALUE;
+    private volatile boolean ended;
+
+    SinkTask(Subscription subscription, Target target, BridgeContext context, TargetReaders readers) {
+        this.subscription = subscription;
+        this.target = target;
+        this.context = context;
+        this.broker = context.broker();
+        this.readers = readers;
+    }
+
+    @Override
+    public void read(Intake session) throws Exception {
+        inSession.lockInterruptibly();
+        try {
+            if (!awaitReader(session)) {
+                return;
+            }
+
+            reportLag(session);
+            Origin origin = Origin.of(broker, subscription.getTopic());
+            try (Target.Sender sender = target.open(session, origin)) {
+                forwardAll(sender, session);
+            }
+        } catch (Exception e) {
+            if (context.state().isShared() && leases != null) {
+                gaveBack |= !leases.held().isEmpty();
+                closeLeases();
+            }
+            throw e;
+        } finally {
+            inSession.unlock();
+            if (ended) {
+                close();
+            }
+        }
+    }
+
+    /**
+     * Acks what the target has confirmed, and gives the rest back. If a session is stuck, this happens when that
+     * session ends.
+     */
+    void close() {
+        ended = true;
+        if (inSession.tryLock()) {
+            try {
+                closeLeases();
+            } finally {
+                inSession.unlock();
+            }
+        }
+    }
+
+    private void forwardAll(Target.Sender sender, Intake session) throws Exception {
+        long rejoined = session.clock().elapsedMillis() + REJOINING.toMillis();
+        while (awaitReader(session)) {
+            readers.refresh(sender);
+            MessageLeases leased = leaseIfEmpty();
+            boolean idle = leased.held().isEmpty();
+            forward(leased, sender, session);
+            // Having nothing to send does not show a recovery while the messages that failed may yet be delivered here
+            // again.
+            gaveBack &= idle && session.clock().elapsedMillis() < rejoined;
+            if (!gaveBack) {
+                session.connected();
+            }
+            reportLag(session);
+        }
+    }
+
+    /**
+     * Stands by while the bridge in that reads the target stands by, so that both run on one node. Only within one
+     * process can the {@link LoopGuard} make that bridge wait for a send. Returns whether to carry on.
+     */
+    private boolean awaitReader(Intake session) throws InterruptedException {
+        if (readerStandsBy()) {
+            closeLeases();
+            StatusTracker tracker = context.tracker();
+            tracker.beginStandby();
+            try {
+                do {
+                    tracker.showLeadersProblem(null);
+                } while (session.pause(READER_POLL) && readerStandsBy());
+            } finally {
+                tracker.endStandby();
+            }
+        }
+        return !session.isStopping();
+    }
+
+    /** If several bridges in read the target, only the first counts, since different nodes may lead them. */
+    private boolean readerStandsBy() {
+        return context.state().isShared()
+                && readers.known().stream()
+                        .limit(1)
+                        .anyMatch(reader -> reader.context().tracker().isStandingBy());
+    }
+
+    private MessageLeases leaseIfEmpty() throws InterruptedException {
+        try {
+            if (leases == null) {
+                leases = MessageLeases.open(context, subscription);
+            }
+            leases.leaseIfEmpty();
+            return leases;
+        } catch (BrokerException e) {
+            closeLeases();
+            throw e;
+        }
+    }
+
+    private void forward(MessageLeases leased, Target.Sender sender, Intake session) throws Exception {
+        try {
+            readers.skipOtherSources(unsettled(leased), sender);
+            List<Parcel> open = unsettled(leased);
+            if (!open.isEmpty()) {
+                checkOrdering(open);
+                send(open, sender);
+            }
+        } finally {
+            ackArrived(leased);
+        }
+        quarantineRefused(leased, session);
+    }
+
+    private static List<Parcel> unsettled(MessageLeases leased) {
+        return leased.held().stream().filter(parcel -> !parcel.isSettled()).toList();
+    }
+
+    private void send(List<Parcel> parcels, Target.Sender sender) throws Exception {
+        Deque<LoopGuard> waiting = new ArrayDeque<>();
+        try {
+            for (LoopGuard reader : readers.possible()) {
+                reader.beginSend();
+                waiting.add(reader);
+            }
+            try {
+                sender.send(parcels);
+            } finally {
+                waiting.forEach(reader -> reader.note(parcels));
+            }
+        } finally {
+            waiting.forEach(LoopGuard::endSend);
+        }
+    }
+
+    private void ackArrived(MessageLeases leased) {
+        List<Parcel> arrived = leased.held().stream()
+                .filter(parcel -> parcel.outcome() == Outcome.CONFIRMED || parcel.outcome() == Outcome.SKIPPED)
+                .toList();
+        if (!arrived.isEmpty()) {
+            long skipped = arrived.stream()
+                    .filter(parcel -> parcel.outcome() == Outcome.SKIPPED)
+                    .count();
+            context.tracker().sent(arrived.size() - skipped, skipped);
+            leased.ack(arrived);
+        }
+    }
+
+    private void quarantineRefused(MessageLeases leased, Intake session) throws InterruptedException {
+        List<Parcel> refused = leased.held().stream()
+                .filter(parcel -> parcel.outcome() == Outcome.REFUSED)
+                .toList();
+        if (refused.isEmpty()) {
+            return;
+        }
+        Batch batch = new Batch();
+        for (Parcel parcel : refused) {
+            PubsubMessage message = parcel.message();
+            batch.quarantine(
+                    subscription.getName() + "/" + message.getMessageId(), parcel.detail(), Original.of(message));
+        }
+        Lane lane = session.newLane();
+        var unused = lane.submit(batch);
+        lane.flush();
+        leased.ack(refused);
+    }
+
+    private void checkOrdering(List<Parcel> parcels) {
+        if (!subscription.getEnableMessageOrdering()
+                && parcels.stream()
+                        .anyMatch(parcel -> !parcel.message().getOrderingKey().isEmpty())) {
+            context.tracker()
+                    .warn(
+                            "order",
+                            "The subscription '" + Names.id(subscription.getName())
+                                    + "' does not keep the order of its messages' keys, so they may reach the target out of"
+                                    + " order: use one with enableMessageOrdering.");
+        }
+    }
+
+    private void reportLag(Intake session) {
+        long now = context.clock().elapsedMillis();
+        if (!broker.capabilities().contains(Capability.STATUS) || now < lagDueAt) {
+            return;
+        }
+        lagDueAt = context.state().isShared() ? now + SHARED_LAG_PERIOD.toMillis() : Long.MIN_VALUE;
+        SubscriptionStatus status = await(broker.subscriptionStatus(subscription.getName()));
+        session.lag(Names.id(subscription.getName()), new Lag(status.backlogMessages(), status.oldestUnackedAge()));
+    }
+
+    private void closeLeases() {
+        MessageLeases closing = leases;
+        leases = null;
+        if (closing != null) {
+            try {
+                try {
+                    ackArrived(closing);
+                } finally {
+                    closing.close();
+                }
+            } catch (BrokerException e) {
+                // The broker or the subscription is gone, and the leases with it.
+            }
+        }
+    }
+}

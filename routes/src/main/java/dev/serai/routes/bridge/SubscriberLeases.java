@@ -1,0 +1,54 @@
+package dev.serai.routes.bridge;
+
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Leases messages with a {@link Subscriber}, which works on any broker. It holds one message of each ordering key at a
+ * time.
+ */
+final class SubscriberLeases implements MessageLeases {
+
+    /** The leases outlast any outage, since no message is kept for more than 31 days. */
+    static final SubscriberOptions OPTIONS = new SubscriberOptions(MAX_MESSAGES, MAX_BYTES, Duration.ofDays(365));
+
+    private final Subscriber subscriber;
+    private final Map<Parcel, Delivery> deliveries = new LinkedHashMap<>();
+
+    SubscriberLeases(Subscriber subscriber) {
+        this.subscriber = subscriber;
+    }
+
+    @Override
+    public List<Parcel> held() {
+        return List.copyOf(deliveries.keySet());
+    }
+
+    @Override
+    public void leaseIfEmpty() throws InterruptedException {
+        if (deliveries.isEmpty()) {
+            subscriber
+                    .receive(MAX_MESSAGES, IDLE_WAIT)
+                    .forEach(delivery -> deliveries.put(new Parcel(delivery.message()), delivery));
+        }
+    }
+
+    @Override
+    public void ack(List<Parcel> parcels) {
+        parcels.stream().map(deliveries::remove).filter(Objects::nonNull).forEach(Delivery::ack);
+    }
+
+    @Override
+    public void close() {
+        subscriber.pause();
+        deliveries.values().forEach(Delivery::release);
+        deliveries.clear();
+        subscriber.close();
+    }
+}

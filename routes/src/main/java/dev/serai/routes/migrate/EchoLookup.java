@@ -1,0 +1,69 @@
+package dev.serai.routes.migrate;
+
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.BrokerException;
+import dev.serai.routes.bridge.EchoStore;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells which records of a source are <em>echoes</em>, which a bridge out wrote there from messages of the topic. In
+ * Kafka a record's content tells, since it has an origin header or at least a timestamp. In Kinesis any producer may
+ * repeat a key and data, so this looks the record's place up in the {@link EchoStore}.
+ */
+final class EchoLookup {
+
+    /** The sentence to add to a finding when it is not known whether a record is an echo. */
+    static final String UNREADABLE = " The notes of what the way back wrote are not at hand: stop 'serai run' and any"
+            + " copy, and use the --broker that the migration began with.";
+
+    private static final String ANY_MESSAGE = "";
+
+    private final boolean needed;
+    private final @Nullable EchoStore notes;
+
+    /** A lookup for the source of this bridge in. */
+    EchoLookup(MigratedBridge in, Site site) {
+        needed = !in.log().hasOffsets();
+        notes = needed ? kept(in.declared().echoNotes(site.broker())) : null;
+    }
+
+    /** Makes a bridge in keep the notes in its echo store, if its source needs them. */
+    static void keep(MigratedBridge bridge, Site site) {
+        if (!bridge.declared().isOut() && !bridge.log().hasOffsets()) {
+            bridge.declared()
+                    .echoNotes(site.broker())
+                    .keep(bridge.log().retention().orElseThrow());
+        }
+    }
+
+    /** Whether a record with no {@link #idOn} is sure not to be an echo. */
+    boolean areReadable() {
+        return !needed || notes != null;
+    }
+
+    /**
+     * The {@link #idOf} the message that a record would be an echo of. Empty if a bridge out cannot have written the
+     * record.
+     */
+    Optional<String> idOn(ExternalRecord record) {
+        if (!needed) {
+            return Optional.of(ANY_MESSAGE);
+        }
+        return notes == null ? Optional.empty() : notes.messageIdOf(record.message());
+    }
+
+    /** What tells a message from others with the same content, as far as the source can. */
+    String idOf(PubsubMessage message) {
+        return needed ? message.getMessageId() : ANY_MESSAGE;
+    }
+
+    private static @Nullable EchoStore kept(EchoStore notes) {
+        try {
+            return notes.areKept() ? notes : null;
+        } catch (BrokerException e) {
+            // On a remote broker, a copy that is still running holds the local state.
+            return null;
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.serai.routes.migrate;
+
+import static dev.serai.broker.BrokerException.await;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import dev.serai.broker.StateStore;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A migration's id, stored in the broker's state beside a bridge's checkpoints. The stored {@link CopyRange} has the
+ * same id, which shows that the two belong together.
+ */
+record MigrationMarker(MigratedBridge bridge, Site site) {
+
+    private static final String ID = "id";
+    private static final String COPYING = "copying";
+
+    Optional<String> id() {
+        return await(site.broker().state().get(key(ID))).map(ByteString::toStringUtf8);
+    }
+
+    /** Returns the migration's id, which is new unless it has one. */
+    @CanIgnoreReturnValue
+    String assignId() {
+        return id().orElseGet(() -> {
+            String id = UUID.randomUUID().toString();
+            write(ID, ByteString.copyFromUtf8(id));
+            return id;
+        });
+    }
+
+    void removeId() {
+        write(ID, null);
+    }
+
+    void noteCopying() {
+        write(COPYING, ByteString.EMPTY);
+    }
+
+    /**
+     * Whether a first run was killed before it stored its range. Any checkpoints are then only that run's starting
+     * point.
+     */
+    boolean isUnused() {
+        return id().isPresent()
+                && await(site.broker().state().get(key(COPYING))).isEmpty();
+    }
+
+    private void write(String name, @Nullable ByteString value) {
+        await(site.broker().state().write(List.of(new StateStore.Change(key(name), value))));
+    }
+
+    private String key(String name) {
+        return "migrations/" + bridge.name() + "/" + name;
+    }
+}

@@ -1,0 +1,187 @@
+package dev.serai.routes.mqtt;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.hivemq.client.mqtt.MqttClient;
+import com.hivemq.client.mqtt.MqttClientBuilder;
+import com.hivemq.client.mqtt.MqttVersion;
+import com.hivemq.client.mqtt.mqtt3.exceptions.Mqtt3ConnAckException;
+import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5ConnAckException;
+import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5DisconnectException;
+import com.hivemq.client.mqtt.mqtt5.message.connect.connack.Mqtt5ConnAckReasonCode;
+import com.hivemq.client.mqtt.mqtt5.message.disconnect.Mqtt5DisconnectReasonCode;
+import dev.serai.routes.bridge.Intake;
+import io.reactivex.Completable;
+import io.reactivex.Single;
+import io.reactivex.disposables.CompositeDisposable;
+import io.reactivex.schedulers.Schedulers;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
+import java.util.function.Supplier;
+
+/**
+ * One network connection to an MQTT broker. The client never reconnects by itself, so an ack is never sent on a later
+ * connection than its message came on.
+ */
+final class MqttConnection implements AutoCloseable {
+
+    /** The broker does not speak the protocol version that was tried. */
+    static final class WrongVersion extends IOException {
+
+        private static final long serialVersionUID = 1L;
+
+        WrongVersion(String message) {
+            super(message);
+        }
+    }
+
+    /** Long enough for the last acks to leave, and short enough that a dead link does not hold up a stop. */
+    private static final long DISCONNECT_MILLIS = 500;
+
+    private final MqttSettings settings;
+    private final ReceiveQueue received = new ReceiveQueue();
+    private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
+    private final Map<String, Integer> identifierByFilter = new ConcurrentHashMap<>();
+    private final ProtocolClient client;
+
+    /**
+     * The client's reactive flows. Each keeps the network thread alive until it is disposed of, even a request that can
+     * no longer be answered.
+     */
+    private final CompositeDisposable flows = new CompositeDisposable();
+
+    private final CompletableFuture<ProtocolClient.Accepted> connected;
+
+    /** Starts to connect. The network thread gives {@code packetIds} the id of each message that needs an ack. */
+    MqttConnection(MqttSettings settings, MqttVersion version, String clientId, Intake intake, IntConsumer packetIds)
+            throws IOException {
+        this.settings = settings;
+        ThreadFactory threads = new ThreadFactoryBuilder()
+                .setNameFormat("serai-bridge-" + intake.bridge() + "-mqtt")
+                .setDaemon(true)
+                .build();
+        MqttClientBuilder builder = MqttClient.builder()
+                .identifier(clientId)
+                .serverHost(settings.server().getHost())
+                .serverPort(settings.server().getPort())
+                .sslConfig(settings.tls() == null ? null : settings.tls().load())
+                .addConnectedListener(context -> LenientDecoder.install(context.getClientConfig()))
+                .addConnectedListener(context ->
+                        new IdentifierHandler(identifierByFilter, packetIds).install(context.getClientConfig()))
+                .addDisconnectedListener(context -> ended.complete(context.getCause()))
+                // A full queue blocks the network thread, so each connection has its own.
+                .executorConfig()
+                .nettyExecutor(work -> threads.newThread(work).start())
+                .nettyThreads(1)
+                .applicationScheduler(Schedulers.from(Runnable::run))
+                .applyExecutorConfig();
+        client = version == MqttVersion.MQTT_5_0
+                ? new ProtocolClient.Version5(builder, settings)
+                : new ProtocolClient.Version311(builder, settings);
+        // The client acks and drops what nobody is listening for, and the backlog comes right behind the CONNACK.
+        flows.add(client.messages().subscribe(message -> take(message, intake), ended::complete));
+        connected = client.connect();
+        var unused = ended.thenRun(received::close);
+        intake.onStop(received::close);
+    }
+
+    ProtocolClient.Accepted awaitAccepted() throws IOException, InterruptedException {
+        try {
+            return connected.get();
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof Mqtt5ConnAckException refusal) {
+                Mqtt5ConnAckReasonCode code = refusal.getMqttMessage().getReasonCode();
+                throw code == Mqtt5ConnAckReasonCode.UNSUPPORTED_PROTOCOL_VERSION
+                        ? new WrongVersion(refused(code))
+                        : new IOException(refused(code));
+            }
+            if (e.getCause() instanceof Mqtt3ConnAckException refusal) {
+                throw new IOException(refused(refusal.getMqttMessage().getReturnCode()));
+            }
+            throw new IOException("Cannot connect to " + settings, e);
+        }
+    }
+
+    /** Makes some subscriptions and ends others. When that is done, or has failed, {@link #receive} returns. */
+    CompletableFuture<Void> resubscribe(SubscriptionPlan plan, Collection<String> obsolete) {
+        identifierByFilter.putAll(plan.identifiers());
+        List<Completable> requests = new ArrayList<>();
+        // In this order, a topic that both match is never without a subscription.
+        plan.texts().forEach(filter -> requests.add(subscribe(filter)));
+        obsolete.forEach(filter -> requests.add(client.unsubscribe(filter)));
+        CompletableFuture<Void> all = new CompletableFuture<>();
+        flows.add(Completable.concat(requests).subscribe(() -> all.complete(null), all::completeExceptionally));
+        var unused = all.whenComplete((done, failure) -> received.wake());
+        return all;
+    }
+
+    /** Waits for messages, and returns them. There may be none. */
+    List<ReceivedPublish> receive() throws IOException, InterruptedException {
+        List<ReceivedPublish> messages = received.takeAll();
+        Throwable cause = ended.getNow(null);
+        // What came before the end is worth storing, though it cannot be acked: the broker may have lost its copy.
+        if (cause == null || !messages.isEmpty()) {
+            return messages;
+        }
+        String lost = "Lost the connection to " + settings;
+        if (cause instanceof Mqtt5DisconnectException sent) {
+            Mqtt5DisconnectReasonCode code = sent.getMqttMessage().getReasonCode();
+            throw new IOException(lost + " (" + code + ")", cause);
+        }
+        throw new IOException(lost, cause);
+    }
+
+    /** How many messages have come since {@link #receive} returned, and need an ack. */
+    int unackedSinceReceive() {
+        return received.unacked();
+    }
+
+    /**
+     * Whether it has stopped reading from the network, so that more messages may be in flight than have been received.
+     */
+    boolean isFull() {
+        return received.isFull();
+    }
+
+    @Override
+    public void close() {
+        received.close();
+        var unusedDisconnect = connected.thenCompose(accepted -> client.disconnect());
+        // If the flows ended before the connection, the client would ack what still arrives.
+        ended.thenRun(flows::dispose)
+                .copy()
+                .completeOnTimeout(null, DISCONNECT_MILLIS, TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    private Completable subscribe(String filter) {
+        return client.subscribe(filter)
+                .onErrorResumeNext(failure ->
+                        Single.error(new IOException("Cannot subscribe to '" + filter + "' on " + settings, failure)))
+                .flatMapCompletable(atLeastOnce -> atLeastOnce
+                        ? Completable.complete()
+                        : Completable.error(new IOException(
+                                "For '" + filter + "', " + settings + " grants only QoS 0, which loses messages.")));
+    }
+
+    /** Must not throw: that would end the flow, and the client would ack all that follows. */
+    private void take(Supplier<ReceivedPublish> message, Intake intake) {
+        try {
+            received.put(WrappedPublish.unwrap(message.get(), settings.credentials()));
+        } catch (InterruptedException | RuntimeException | Error e) {
+            intake.fail(e);
+        }
+    }
+
+    private String refused(Enum<?> code) {
+        return "Cannot connect to " + settings + ": it answers " + code + ".";
+    }
+}

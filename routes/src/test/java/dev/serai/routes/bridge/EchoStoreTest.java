@@ -1,0 +1,45 @@
+package dev.serai.routes.bridge;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Brokers;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class EchoStoreTest {
+
+    @ParameterizedTest
+    @CsvSource({"1, 31", "90, 90"})
+    void aKeptNoteOutlivesItsRecordAndThenLeavesNoTrace(int retentionDays, int keptDays) {
+        try (Broker broker = Brokers.open("memory:")) {
+            EchoStore notes = new EchoStore(broker, "in", "kinesis");
+            notes.keep(Duration.ofDays(retentionDays));
+            long kept = Duration.ofDays(keptDays).toMillis();
+            notes.add(List.of(sentTo("old-1"), sentTo("old-2")), 0);
+
+            notes.add(List.of(sentTo("new-1")), kept);
+            assertThat(keys(broker)).anyMatch(key -> key.endsWith("/echoes/old-1"));
+
+            notes.add(List.of(sentTo("new-2")), kept + 1);
+            assertThat(keys(broker))
+                    .noneMatch(key -> key.contains("old-"))
+                    .anyMatch(key -> key.endsWith("/echoes/new-1"));
+        }
+    }
+
+    private static Parcel sentTo(String place) {
+        Parcel parcel = new Parcel(PubsubMessage.getDefaultInstance());
+        parcel.confirm(place);
+        return parcel;
+    }
+
+    private static List<String> keys(Broker broker) {
+        return broker.state().list("bridges/in/", "", 100).join().stream()
+                .map(entry -> entry.key())
+                .toList();
+    }
+}
