@@ -23,7 +23,7 @@ class BridgeCrashTest {
     }
 
     @Test
-    void theTallyCountsEachKindOfFault() {
+    void eachKindOfFaultIsCounted() {
         List<PubsubMessage> messages = Stream.of("0", "2", "1", "2", "2")
                 .map(number -> PubsubMessage.newBuilder()
                         .setMessageId(number)

@@ -237,10 +237,11 @@ class BucketBridgeTest {
         int objects = 4_000;
         storage.pageSize = 1_000;
         CrashHarness harness = new CrashHarness(directory, storage.source(""));
-        // Each life dies after its first batch, with more to write.
+        // Each run dies with more to write. An object that is deleted before any run has seen it has no events, so the
+        // first run must get as far as those that are deleted below.
         for (int from = 0; from < objects; from += 2_000) {
             IntStream.range(from, from + 2_000).forEach(number -> storage.upload("n" + (10_000 + number), ""));
-            harness.killAfter(1);
+            harness.killAfter(500);
         }
         IntStream.range(0, 500).forEach(number -> storage.delete("n" + (10_000 + number)));
         harness.killAfter(1);

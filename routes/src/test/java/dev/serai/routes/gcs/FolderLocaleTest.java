@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.serai.broker.Brokers;
 import dev.serai.routes.bridge.BridgeStatus.State;
 import dev.serai.routes.testing.BridgeFixture;
+import dev.serai.routes.testing.ChildJvm;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,13 +45,8 @@ class FolderLocaleTest {
         Files.delete(removed);
         write("%E6%9D%B1%E4%BA%AC/100%25%20%F0%9F%8D%B5+%3F.csv", "");
 
-        ProcessBuilder application = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        FolderLocaleTest.class.getName(),
-                        directory.toString())
+        ProcessBuilder application = ChildJvm.command(directory, FolderLocaleTest.class, directory.toString())
                 .redirectErrorStream(true);
-        application.environment().put("CLASSPATH", System.getProperty("java.class.path"));
         application.environment().put("LC_ALL", "C");
         Process child = application.start();
         String output = new String(child.getInputStream().readAllBytes(), UTF_8);

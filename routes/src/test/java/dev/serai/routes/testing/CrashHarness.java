@@ -1,22 +1,14 @@
 package dev.serai.routes.testing;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Brokers;
 import dev.serai.routes.bridge.BridgeStatus;
 import dev.serai.routes.bridge.Bridges;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ToIntFunction;
 import org.awaitility.core.ConditionTimeoutException;
@@ -27,10 +19,10 @@ import org.awaitility.core.ConditionTimeoutException;
  *
  * <pre>
  * CrashHarness harness = new CrashHarness(directory, "kafka: {brokers: 'localhost:9092', topic: numbers}");
- * for (int life = 0; life &lt; 3; life++) {
+ * for (int run = 0; run &lt; 3; run++) {
  *     harness.killAfter(500);
  * }
- * assertThat(harness.finish(total)).isEqualTo(Tally.EXACT);
+ * assertThat(harness.finish(total)).isEqualTo(DeliveryCounts.EXACT);
  * </pre>
  */
 public final class CrashHarness {
@@ -39,13 +31,11 @@ public final class CrashHarness {
 
     private final Path directory;
     private final Path file;
-    private final List<String> jvmOptions;
 
-    /** Takes what {@link BridgeFixture#start} takes, and options such as {@code -Dname=value} for the child JVMs. */
-    public CrashHarness(Path directory, String from, String... jvmOptions) throws IOException {
+    /** Takes what {@link BridgeFixture#start} takes. */
+    public CrashHarness(Path directory, String from) throws IOException {
         this.directory = directory;
         this.file = BridgeFixture.writeFile(directory, from);
-        this.jvmOptions = List.of(jvmOptions);
     }
 
     /** The child: runs the bridge, and prints its progress until it is killed or its parent is gone. */
@@ -64,31 +54,10 @@ public final class CrashHarness {
 
     /** Starts the bridge in a new JVM, and kills that once it has published this many messages. */
     public void killAfter(int messages) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-                .filter(option -> option.startsWith("-XX:") || option.startsWith("--"))
-                .forEach(command::add);
-        // A killed JVM leaves its temporary files behind.
-        command.add("-Djava.io.tmpdir=" + Files.createDirectories(directory.resolve("tmp")));
-        command.addAll(jvmOptions);
-        command.addAll(List.of(CrashHarness.class.getName(), file.toString()));
-        Path log = directory.resolve("child.log");
-        ProcessBuilder builder = new ProcessBuilder(command).redirectError(log.toFile());
-        builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
-        Process child = builder.start();
-        CompletableFuture.delayedExecutor(60, TimeUnit.SECONDS).execute(child::destroyForcibly);
-        try (BufferedReader output = child.inputReader(UTF_8)) {
-            boolean reached = output.lines()
-                    .filter(line -> line.startsWith(PROGRESS))
-                    .anyMatch(line -> Long.parseLong(line.substring(PROGRESS.length())) >= messages);
-            child.toHandle().destroyForcibly();
-            assertThat(reached)
-                    .as("whether the child published %d messages. Its log:%n%s", messages, Files.readString(log))
-                    .isTrue();
-        } finally {
-            child.destroyForcibly().waitFor();
-        }
+        ChildJvm.killAt(
+                ChildJvm.command(directory, CrashHarness.class, file.toString()),
+                directory.resolve("child.log"),
+                line -> line.startsWith(PROGRESS) && Long.parseLong(line.substring(PROGRESS.length())) >= messages);
     }
 
     /** As {@link #finish(int, ToIntFunction)}, for records whose data is their number, perhaps padded with spaces. */

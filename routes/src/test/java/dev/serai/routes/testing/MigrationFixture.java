@@ -1,7 +1,6 @@
 package dev.serai.routes.testing;
 
 import static com.google.common.base.Preconditions.checkState;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
@@ -16,15 +15,12 @@ import dev.serai.routes.migrate.Migration;
 import dev.serai.routes.migrate.Proposal;
 import dev.serai.routes.migrate.Site;
 import dev.serai.routes.migrate.Verification;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.camel.impl.DefaultCamelContext;
 
@@ -124,25 +120,9 @@ public final class MigrationFixture implements AutoCloseable {
     /** Copies in another JVM at this rate, and kills that once a bridge has copied something, but not everything. */
     public void killAfter(String bridge, int recordsPerSecond) throws IOException, InterruptedException {
         close();
-        Path log = directory.resolve("child.log");
-        ProcessBuilder builder = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-Djava.io.tmpdir=" + directory,
-                        MigrationFixture.class.getName(),
-                        directory.toString(),
-                        Integer.toString(recordsPerSecond))
-                .redirectError(log.toFile());
-        builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
-        Process child = builder.start();
-        CompletableFuture.delayedExecutor(60, TimeUnit.SECONDS).execute(child::destroyForcibly);
-        try (BufferedReader output = child.inputReader(UTF_8)) {
-            boolean midway = output.lines().anyMatch(line -> line.matches(bridge + " [1-9]\\d* false"));
-            child.toHandle().destroyForcibly();
-            assertThat(midway).as(Files.readString(log)).isTrue();
-        } finally {
-            child.destroyForcibly().waitFor();
-        }
+        ProcessBuilder copy = ChildJvm.command(
+                directory, MigrationFixture.class, directory.toString(), Integer.toString(recordsPerSecond));
+        ChildJvm.killAt(copy, directory.resolve("child.log"), line -> line.matches(bridge + " [1-9]\\d* false"));
     }
 
     public void publish(List<PubsubMessage> messages) {
