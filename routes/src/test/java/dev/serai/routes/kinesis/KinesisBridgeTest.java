@@ -48,6 +48,7 @@ class KinesisBridgeTest {
     }
 
     @Test
+    @SuppressWarnings("LockOnNonEnclosingClassLiteral") // It is the lock that guards the system property.
     void mapsARecordAndUnpacksAnAggregate() throws Exception {
         kinesis.put("a", "plain");
         kinesis.put(
