@@ -4,6 +4,7 @@ import static dev.serai.routes.bridge.BridgeDefinition.SUBSCRIPTION;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.yaml.YamlNode;
 import java.nio.file.Path;
 import java.util.ArrayList;
