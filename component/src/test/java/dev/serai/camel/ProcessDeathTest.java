@@ -66,8 +66,7 @@ class ProcessDeathTest extends RouteTestSupport {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(
-                List.of("-XX:+UseSerialGC", "-Djava.io.tmpdir=" + home, "-cp", System.getProperty("java.class.path")));
+        command.addAll(List.of("-Djava.io.tmpdir=" + home, "-cp", System.getProperty("java.class.path")));
         command.addAll(List.of(ChildApplication.class.getName(), uri, "" + workMillis, "" + exitWhenEmpty));
         child = new ProcessBuilder(command)
                 .directory(home.toFile())
