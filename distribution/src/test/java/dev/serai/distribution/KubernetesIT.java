@@ -25,7 +25,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Plays the kubelet: runs the archive with the manifest's arguments, files and variables, and calls its probes. */
+/**
+ * Does what the kubelet does: it runs the archive with the manifest's arguments, files and variables, and calls its
+ * probes.
+ */
 @Tag("interop")
 class KubernetesIT {
 

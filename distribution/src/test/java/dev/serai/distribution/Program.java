@@ -18,11 +18,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 
-/** A command that a user would type, with whatever it starts. */
+/** A child process that runs a command as a user would type it. Closing it kills it and all that it has started. */
 final class Program implements AutoCloseable {
 
-    /** Maven may have to download. */
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    /** It is long because Maven may have to download. */
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -56,7 +56,7 @@ final class Program implements AutoCloseable {
     }
 
     static HttpResponse<String> send(HttpRequest.Builder request) throws IOException, InterruptedException {
-        return HTTP.send(request.timeout(PATIENCE).build(), HttpResponse.BodyHandlers.ofString());
+        return HTTP.send(request.timeout(TIMEOUT).build(), HttpResponse.BodyHandlers.ofString());
     }
 
     String output() throws IOException {
@@ -64,13 +64,15 @@ final class Program implements AutoCloseable {
     }
 
     void awaitSuccess() throws InterruptedException, IOException {
-        boolean ended = process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        boolean ended = process.waitFor(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         assertThat(ended && process.exitValue() == 0).as(output()).isTrue();
     }
 
     /** Waits for an assertion to hold, for as long as the program lives. */
     void eventually(ThrowingRunnable assertion) {
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT)
+                // Otherwise an exception on a thread of another test would fail this one.
+                .dontCatchUncaughtExceptions()
                 .failFast(() -> assertThat(process.isAlive()).as(output()).isTrue())
                 .untilAsserted(assertion);
     }
@@ -95,11 +97,11 @@ final class Program implements AutoCloseable {
 
     @Override
     public void close() {
-        List<ProcessHandle> family = Stream.concat(process.descendants(), Stream.of(process.toHandle()))
+        List<ProcessHandle> processes = Stream.concat(process.descendants(), Stream.of(process.toHandle()))
                 .toList();
-        for (ProcessHandle member : family) {
-            member.destroyForcibly();
-            member.onExit().join();
+        for (ProcessHandle each : processes) {
+            each.destroyForcibly();
+            each.onExit().join();
         }
     }
 }

@@ -147,6 +147,7 @@ class PublishedArtifactsIT {
                 Map.of(),
                 List.of(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
                         "-Djava.io.tmpdir=" + dir,
                         "-cp",
                         "target/classes" + File.pathSeparator + "target/dependency/*",
@@ -249,7 +250,9 @@ class PublishedArtifactsIT {
                 "--no-transfer-progress",
                 // The user's own settings, with any mirror or proxy, still apply.
                 "--global-settings=" + dir.resolve("settings.xml"),
-                "-Dmaven.repo.local=" + dir.resolve("local"),
+                // Builds run side by side, and Maven does not lock a local repository against other processes.
+                "-Dmaven.repo.local=" + dir.resolve(project.getFileName() + "-repository"),
+                "-DargLine=-XX:TieredStopAtLevel=1",
                 "-Dquick"));
         command.addAll(List.of(arguments));
         return new Program(project, Map.of("MAVEN_OPTS", "-XX:TieredStopAtLevel=1"), command);
