@@ -22,35 +22,71 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
-import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.concurrent.Backpressure;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.kafka.admin.KafkaReports;
+import dev.serai.kafka.admin.Seeker;
+import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.group.ConsumedSubscriptions;
+import dev.serai.kafka.publish.KafkaPublisher;
+import dev.serai.kafka.record.SubscriptionEntry;
+import dev.serai.kafka.record.TopicEntry;
+import dev.serai.kafka.state.Elections;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** A {@link Node} as a {@link Broker}. Reads of the catalog see every change that any node has answered. */
+/** A {@link KafkaNode} as a {@link Broker}. Reads of the catalog see every change that any node has answered. */
 final class KafkaBroker implements Broker {
 
-    private final Node node;
-    private final Calls calls;
-    private final Set<Capability> capabilities;
+    private final KafkaNode node;
+    private final OpenCalls calls;
+    private final CatalogCalls catalogCalls;
+    private final KafkaPublisher publisher;
+    private final ConsumedSubscriptions consumed;
+    private final Supplier<KafkaReports> reports;
+    private final Seeker seeker;
+    private final Elections elections;
+    private final Pulls pulls;
+    private final Snapshots snapshots;
     private final Admin admin;
     private final StateStore state;
+    private final Set<Capability> capabilities;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
     private final Backpressure backpressure = new Backpressure();
 
-    KafkaBroker(Node node, boolean declares) {
+    KafkaBroker(
+            KafkaNode node,
+            boolean declares,
+            OpenCalls calls,
+            CatalogCalls catalogCalls,
+            KafkaPublisher publisher,
+            ConsumedSubscriptions consumed,
+            Supplier<KafkaReports> reports,
+            Seeker seeker,
+            Elections elections,
+            Pulls pulls,
+            Snapshots snapshots,
+            Admin admin,
+            StateStore state) {
         this.node = node;
-        calls = node.calls;
+        this.calls = calls;
+        this.catalogCalls = catalogCalls;
+        this.publisher = publisher;
+        this.consumed = consumed;
+        this.reports = reports;
+        this.seeker = seeker;
+        this.elections = elections;
+        this.pulls = pulls;
+        this.snapshots = snapshots;
+        this.admin = admin;
+        this.state = state;
         capabilities = Stream.of(
                         Capability.DECLARING,
                         Capability.SERVING,
@@ -60,11 +96,6 @@ final class KafkaBroker implements Broker {
                         Capability.KEEPS_DEAD_LETTERS)
                 .filter(capability -> declares || capability != Capability.DECLARING)
                 .collect(Collectors.toUnmodifiableSet());
-        admin = new KafkaAdmin(node);
-        state = new KafkaState(node, changes -> {
-            node.stateWriter.begin();
-            node.stateWriter.commit(changes);
-        });
     }
 
     @Override
@@ -74,12 +105,12 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<Topic> createTopic(Topic topic) {
-        return change(() -> ResourceRules.checked(topic), draft -> draft.createTopic(topic));
+        return catalogCalls.change(() -> ResourceRules.checked(topic), draft -> draft.createTopic(topic));
     }
 
     @Override
     public CompletableFuture<Topic> getTopic(String topic) {
-        return read(
+        return catalogCalls.read(
                 () -> Names.checkTopic(topic),
                 catalog -> catalog.topics.get(topic).settings());
     }
@@ -87,31 +118,31 @@ final class KafkaBroker implements Broker {
     @Override
     public CompletableFuture<Topic> updateTopic(Topic topic, FieldMask mask) {
         requireNonNull(mask);
-        return change(() -> Names.checkTopic(topic.getName()), draft -> draft.updateTopic(topic, mask));
+        return catalogCalls.change(() -> Names.checkTopic(topic.getName()), draft -> draft.updateTopic(topic, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteTopic(String topic) {
-        return edit(() -> Names.checkTopic(topic), draft -> draft.deleteTopic(topic));
+        return catalogCalls.edit(() -> Names.checkTopic(topic), draft -> draft.deleteTopic(topic));
     }
 
     @Override
     public CompletableFuture<List<Topic>> listTopics(String project) {
-        return read(
+        return catalogCalls.read(
                 () -> Names.checkProject(project),
                 catalog -> catalog.topics.in(project).map(TopicEntry::settings).toList());
     }
 
     @Override
     public CompletableFuture<Subscription> createSubscription(Subscription subscription) {
-        return change(
+        return catalogCalls.change(
                 () -> ResourceRules.checked(subscription),
                 draft -> draft.createSubscription(ResourceRules.checked(subscription)));
     }
 
     @Override
     public CompletableFuture<Subscription> getSubscription(String subscription) {
-        return read(
+        return catalogCalls.read(
                 () -> Names.checkSubscription(subscription),
                 catalog -> catalog.subscriptions.get(subscription).settings());
     }
@@ -119,40 +150,36 @@ final class KafkaBroker implements Broker {
     @Override
     public CompletableFuture<Subscription> updateSubscription(Subscription subscription, FieldMask mask) {
         requireNonNull(mask);
-        return change(
+        return catalogCalls.change(
                 () -> Names.checkSubscription(subscription.getName()),
                 draft -> draft.updateSubscription(subscription, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteSubscription(String subscription) {
-        return edit(
+        return catalogCalls.edit(
                 () -> Names.checkSubscription(subscription), draft -> draft.catalog.removeSubscription(subscription));
     }
 
     @Override
     public CompletableFuture<Void> detachSubscription(String subscription) {
-        return edit(() -> Names.checkSubscription(subscription), draft -> draft.detachSubscription(subscription));
+        return catalogCalls.edit(
+                () -> Names.checkSubscription(subscription), draft -> draft.detachSubscription(subscription));
     }
 
     @Override
     public CompletableFuture<Void> seek(SeekRequest request) {
-        return calls.run(() -> Seeker.seek(node, request));
+        return calls.run(() -> seeker.seek(request));
     }
 
     @Override
     public Watch watchSubscriptions(Consumer<String> listener) {
-        return node.topology.listen((before, after) -> Stream.concat(
-                        before.subscriptions.all().stream(), after.subscriptions.all().stream())
-                .filter(entry -> !Objects.equals(settingsIn(before, entry.id()), settingsIn(after, entry.id())))
-                .map(SubscriptionEntry::name)
-                .distinct()
-                .forEach(name -> calls.threads.execute(() -> listener.accept(name))));
+        return catalogCalls.watchSubscriptions(listener);
     }
 
     @Override
     public CompletableFuture<List<Subscription>> listSubscriptions(String project) {
-        return read(() -> Names.checkProject(project), catalog -> catalog.subscriptions
+        return catalogCalls.read(() -> Names.checkProject(project), catalog -> catalog.subscriptions
                 .in(project)
                 .map(SubscriptionEntry::settings)
                 .toList());
@@ -163,7 +190,7 @@ final class KafkaBroker implements Broker {
         return BrokerException.attempt(() -> {
             // The producer bounds the bytes, and this the callbacks.
             Backpressure.Room room = backpressure.admit(0);
-            return calls.start(() -> node.publisher.publish(topic, messages, false), room::answered);
+            return calls.start(() -> publisher.publish(topic, messages, false), room::answered);
         });
     }
 
@@ -172,25 +199,21 @@ final class KafkaBroker implements Broker {
         requireNonNull(options);
         return calls.supply(() -> {
             Names.checkSubscription(subscription);
-            node.topology.current();
-            return Failures.await(node.loop.call(() -> attach(subscription, options)));
+            return consumed.subscribe(subscription, options, this::attached, subscribers::remove);
         });
     }
 
     @Override
     public CompletableFuture<Boolean> keepsMessages(String topic) {
-        return read(() -> Names.checkTopic(topic), catalog -> catalog.keepsMessages(catalog.topics.get(topic)));
+        return catalogCalls.read(
+                () -> Names.checkTopic(topic), catalog -> catalog.keepsMessages(catalog.topics.get(topic)));
     }
 
     @Override
     public CompletableFuture<TopicStatus> topicStatus(String topic) {
         return calls.supply(() -> {
             Names.checkTopic(topic);
-            Examination examination = new Examination(node);
-            return examination
-                    .topics(List.of(examination.catalog().topics.get(topic)))
-                    .get(0)
-                    .status();
+            return reports.get().topicStatus(topic);
         });
     }
 
@@ -198,34 +221,23 @@ final class KafkaBroker implements Broker {
     public CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription) {
         return calls.supply(() -> {
             Names.checkSubscription(subscription);
-            Examination examination = new Examination(node);
-            return examination.status(examination.catalog().subscriptions.get(subscription));
+            return reports.get().on(subscription).status();
         });
     }
 
     @Override
     public Pulls pulls() {
-        return new KafkaPulls(node);
+        return pulls;
     }
 
     @Override
     public Snapshots snapshots() {
-        return new KafkaSnapshots(node);
+        return snapshots;
     }
 
     @Override
     public Schemas schemas() {
-        return new CatalogSchemas(new CatalogSchemas.Access() {
-            @Override
-            public <T> CompletableFuture<T> read(Function<SchemaCatalog, T> reader) {
-                return calls.supply(() -> reader.apply(node.topology.current().schemas));
-            }
-
-            @Override
-            public <T extends @Nullable Object> CompletableFuture<T> change(Function<SchemaCatalog, T> action) {
-                return calls.start(() -> node.topology.change(draft -> action.apply(draft.catalog.schemas)));
-            }
-        });
+        return new CatalogSchemas(catalogCalls);
     }
 
     @Override
@@ -240,19 +252,12 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<Leadership> lead(String role) {
-        if (calls.isClosed()) {
-            return CompletableFuture.failedFuture(Failures.closed());
-        }
-        Election election = new Election(node, role);
-        election.stand();
-        return election.won;
+        return elections.lead(role);
     }
 
     @Override
     public BrokerHealth health() {
-        return calls.isClosed() || node.loop.isClosed()
-                ? new BrokerHealth(BrokerHealth.State.DOWN, Failures.CLOSED)
-                : node.pulse.health();
+        return node.health();
     }
 
     @Override
@@ -263,42 +268,11 @@ final class KafkaBroker implements Broker {
         }
     }
 
-    private Subscriber attach(String subscription, SubscriberOptions options) {
-        Consumption consumption = node.consumptions.serving(subscription, options.push());
-        Subscriber subscriber = consumption.local.prefetch.attach(options, subscribers::remove);
+    private void attached(Subscriber subscriber) {
         subscribers.add(subscriber);
+        // A close that began meanwhile may have missed this one.
         if (calls.isClosed()) {
             subscriber.close();
         }
-        return new FencedSubscriber(subscriber, node.pulse);
-    }
-
-    private static @Nullable Subscription settingsIn(Catalog catalog, long id) {
-        SubscriptionEntry entry = catalog.subscriptionById(id);
-        return entry == null ? null : entry.settings();
-    }
-
-    /** Answers once this node's consumers, too, go by the catalog that was read. */
-    private <T> CompletableFuture<T> read(Runnable check, Function<Catalog, T> reader) {
-        return calls.supply(() -> {
-            check.run();
-            Catalog catalog = node.topology.current();
-            node.loop.pass();
-            return reader.apply(catalog);
-        });
-    }
-
-    private <T extends @Nullable Object> CompletableFuture<T> change(Runnable check, Function<Draft, T> action) {
-        return calls.start(() -> {
-            check.run();
-            return node.topology.change(action).thenCompose(result -> node.loop.call(() -> result));
-        });
-    }
-
-    private CompletableFuture<Void> edit(Runnable check, Consumer<Draft> action) {
-        return this.<@Nullable Void>change(check, draft -> {
-            action.accept(draft);
-            return null;
-        });
     }
 }

@@ -5,6 +5,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.BrokerProvider;
+import dev.serai.kafka.client.KafkaAddress;
 
 /** Opens {@code kafka://HOST:PORT,…}. Each opening is a node of its own. */
 public final class KafkaBrokerProvider implements BrokerProvider {
@@ -24,7 +25,6 @@ public final class KafkaBrokerProvider implements BrokerProvider {
                     Code.INVALID_ARGUMENT,
                     "Kafka's certificates go in its client settings: set ssl.truststore.location in the file that ?config= names.");
         }
-        return new KafkaBroker(
-                Node.start(Address.parse(location), options.clock()), !Boolean.FALSE.equals(options.declare()));
+        return KafkaNode.open(KafkaAddress.parse(location), options.clock(), !Boolean.FALSE.equals(options.declare()));
     }
 }

@@ -1,4 +1,4 @@
-/** What the implementations of the Admin API share: the diagnosis, and the form in which the API travels. */
+/** What the implementations of the Admin API share: attached bridges, and the form in which the API travels. */
 @NullMarked
 package dev.serai.broker.internal.admin;
 

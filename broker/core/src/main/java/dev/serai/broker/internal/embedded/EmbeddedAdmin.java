@@ -9,15 +9,24 @@ import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
-import dev.serai.broker.internal.admin.Diagnosis;
-import dev.serai.broker.internal.admin.Symptoms;
+import dev.serai.broker.internal.admin.AttachedBridges;
+import dev.serai.broker.internal.deadletter.RedriveJob;
+import dev.serai.broker.internal.embedded.admin.EmbeddedPartitionFacts;
+import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
+import dev.serai.broker.internal.embedded.admin.OperatorDeadLetter;
+import dev.serai.broker.internal.embedded.admin.StepwiseRedrive;
+import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
+import dev.serai.broker.internal.embedded.loop.Engine;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
 import dev.serai.broker.internal.embedded.store.Store;
-import dev.serai.broker.internal.filter.Filter;
 import dev.serai.broker.internal.rules.AdminRules;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.status.Diagnosis;
+import dev.serai.broker.internal.status.Peek;
+import dev.serai.broker.internal.status.Symptoms;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,96 +34,88 @@ import org.jspecify.annotations.Nullable;
 /** The engine only gathers facts and makes changes. Wording, bridges and files are dealt with on a callback thread. */
 final class EmbeddedAdmin implements Admin {
 
-    private final EventLoop loop;
-    private final Gateway gateway;
+    private final AttachedBridges bridges;
+    private final Executor callbacks;
+    private final EngineClient client;
 
-    EmbeddedAdmin(EventLoop loop, Gateway gateway) {
-        this.loop = loop;
-        this.gateway = gateway;
+    EmbeddedAdmin(EngineClient client, AttachedBridges bridges, Executor callbacks) {
+        this.bridges = bridges;
+        this.callbacks = callbacks;
+        this.client = client;
     }
 
     @Override
     public CompletableFuture<Overview> overview(String project) {
         return inTwoSteps(() -> Names.checkProject(project), engine -> {
-            Examination examination = new Examination(engine);
+            EmbeddedReports reports = engine.reports();
             List<Overview.TopicReport> topics = engine.catalog().topicsIn(project).stream()
                     .map(topic -> new Overview.TopicReport(
                             topic, engine.catalog().topic(topic.getName()).status()))
                     .toList();
             List<Symptoms> symptoms = engine.catalog().subscriptionsIn(project).stream()
-                    .map(settings -> examination.of(engine.catalog().subscription(settings.getName())))
+                    .map(settings -> reports.on(settings.getName()).symptoms())
                     .toList();
             BrokerHealth health = engine.health();
             Store store = engine.store();
-            return () -> {
-                List<BridgeReport> bridges = loop.bridges().reports();
-                return new Overview(
-                        health,
-                        diskOf(store),
-                        topics,
-                        symptoms.stream()
-                                .map(each -> Diagnosis.of(each, health, bridges))
-                                .toList(),
-                        bridges.stream()
-                                .filter(bridge -> AdminRules.isIn(project, bridge))
-                                .toList());
-            };
+            return () -> Diagnosis.overview(project, health, diskOf(store), topics, symptoms, bridges.reports());
         });
     }
 
     @Override
     public CompletableFuture<SubscriptionReport> why(String subscription) {
         return inTwoSteps(() -> Names.checkSubscription(subscription), engine -> {
-            Symptoms symptoms = new Examination(engine).of(engine.catalog().subscription(subscription));
+            Symptoms symptoms = engine.reports().on(subscription).symptoms();
             BrokerHealth health = engine.health();
-            return () -> Diagnosis.of(symptoms, health, loop.bridges().reports());
+            return () -> Diagnosis.of(symptoms, health, bridges.reports());
         });
     }
 
     @Override
     public CompletableFuture<List<PeekedMessage>> peek(String subscription, int max) {
-        return gateway.read(
+        return client.read(
                 () -> {
                     Names.checkSubscription(subscription);
                     AdminRules.checkPage(max);
                 },
-                engine -> Peek.at(engine.catalog().subscription(subscription), max));
+                engine -> {
+                    LiveSubscription live = engine.catalog().subscription(subscription);
+                    live.checkAttached();
+                    return Peek.at(List.of(new EmbeddedPartitionFacts(live)), max);
+                });
     }
 
     @Override
     public CompletableFuture<Redrive.Result> redrive(Redrive request) {
-        return gateway.attempt(() -> {
-            Names.checkSubscription(request.subscription());
-            if (request.from() != null) {
-                Names.checkSubscription(request.from());
-            }
-            Filter filter = Filter.parse(request.filter());
+        return client.attempt(() -> {
+            RedriveJob.check(request);
             CompletableFuture<Redrive.Result> answer = new CompletableFuture<>();
-            carryOn(loop.change(engine -> new Redriver(engine.catalog(), request, filter)), answer);
+            continueRedrive(
+                    client.change(engine -> new StepwiseRedrive(
+                            engine.catalog(), request, engine.time().wall())),
+                    answer);
             return answer;
         });
     }
 
     /** One step a round, so that publishes and acks go on meanwhile. */
-    private void carryOn(CompletableFuture<Redriver> step, CompletableFuture<Redrive.Result> answer) {
-        var unused = step.whenComplete((redriver, failure) -> {
+    private void continueRedrive(CompletableFuture<StepwiseRedrive> step, CompletableFuture<Redrive.Result> answer) {
+        var unused = step.whenComplete((redrive, failure) -> {
             if (failure != null) {
                 answer.completeExceptionally(failure);
-            } else if (redriver.isDone()) {
-                answer.complete(redriver.result());
+            } else if (redrive.isDone()) {
+                answer.complete(redrive.result());
             } else {
-                loop.callbacks()
-                        .execute(() -> carryOn(
-                                gateway.attempt(() -> loop.change(engine -> redriver.step(engine.catalog()))), answer));
+                callbacks.execute(
+                        () -> continueRedrive(client.change(engine -> redrive.step(engine.catalog())), answer));
             }
         });
     }
 
     @Override
     public CompletableFuture<Void> deadLetter(String subscription, String messageId) {
-        return gateway.run(
+        return client.run(
                 () -> Names.checkSubscription(subscription),
-                engine -> SetAside.run(engine.catalog(), engine.catalog().subscription(subscription), messageId));
+                engine -> OperatorDeadLetter.run(engine.catalog(), subscription, messageId));
     }
 
     @Override
@@ -130,27 +131,26 @@ final class EmbeddedAdmin implements Admin {
 
     @Override
     public CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max) {
-        return gateway.attempt(() -> {
+        return client.attempt(() -> {
             AdminRules.checkPage(max);
-            return CompletableFuture.supplyAsync(
-                    () -> loop.bridges().named(bridge).quarantine(after, max), loop.callbacks());
+            return CompletableFuture.supplyAsync(() -> bridges.named(bridge).quarantine(after, max), callbacks);
         });
     }
 
     @Override
     public List<BridgeReport> attachedBridges() {
-        return loop.bridges().reports();
+        return bridges.reports();
     }
 
     @Override
     public Attachment attach(AttachedBridge bridge) {
-        return loop.bridges().attach(bridge);
+        return bridges.attach(bridge);
     }
 
     /** Reads the engine, and then runs what that returned on a callback thread. */
     private <T extends @Nullable Object> CompletableFuture<T> inTwoSteps(
             Runnable check, Function<Engine, Supplier<T>> reader) {
-        return gateway.read(check, reader).thenApplyAsync(Supplier::get, loop.callbacks());
+        return client.read(check, reader).thenApplyAsync(Supplier::get, callbacks);
     }
 
     private static Overview.@Nullable Disk diskOf(Store store) {

@@ -23,6 +23,10 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
+import dev.serai.broker.internal.catalog.SchemaCatalog;
+import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
+import dev.serai.broker.internal.embedded.catalog.LiveTopic;
+import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
 import java.util.List;
@@ -31,12 +35,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** One user's handle on an {@link EventLoop}. It checks each call on the caller's thread, and passes it on. */
 final class EmbeddedBroker implements Broker {
 
     private final EventLoop loop;
-    private final Gateway gateway;
+    private final EngineClient client;
     private final EmbeddedPulls pulls;
     private final Runnable release;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
@@ -44,8 +49,8 @@ final class EmbeddedBroker implements Broker {
     EmbeddedBroker(EventLoop loop, Runnable release) {
         this.loop = loop;
         this.release = release;
-        gateway = new Gateway(loop);
-        pulls = new EmbeddedPulls(loop, gateway);
+        client = new EngineClient(loop);
+        pulls = new EmbeddedPulls(client);
     }
 
     /** Refuses the options that this backend would otherwise ignore at a cost. */
@@ -64,7 +69,7 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<Topic> createTopic(Topic topic) {
-        return gateway.change(
+        return client.change(
                 () -> ResourceRules.checked(topic), engine -> engine.catalog().createTopic(topic));
     }
 
@@ -76,25 +81,25 @@ final class EmbeddedBroker implements Broker {
     @Override
     public CompletableFuture<Topic> updateTopic(Topic topic, FieldMask mask) {
         requireNonNull(mask);
-        return gateway.change(() -> Names.checkTopic(topic.getName()), engine -> engine.catalog()
+        return client.change(() -> Names.checkTopic(topic.getName()), engine -> engine.catalog()
                 .updateTopic(topic, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteTopic(String topic) {
-        return gateway.run(
+        return client.run(
                 () -> Names.checkTopic(topic), engine -> engine.catalog().deleteTopic(topic));
     }
 
     @Override
     public CompletableFuture<List<Topic>> listTopics(String project) {
-        return gateway.read(
+        return client.read(
                 () -> Names.checkProject(project), engine -> engine.catalog().topicsIn(project));
     }
 
     @Override
     public CompletableFuture<Subscription> createSubscription(Subscription subscription) {
-        return gateway.attempt(() -> {
+        return client.attempt(() -> {
             Subscription checked = ResourceRules.checked(subscription);
             return loop.change(engine -> engine.catalog().createSubscription(checked));
         });
@@ -108,25 +113,25 @@ final class EmbeddedBroker implements Broker {
     @Override
     public CompletableFuture<Subscription> updateSubscription(Subscription subscription, FieldMask mask) {
         requireNonNull(mask);
-        return gateway.change(() -> Names.checkSubscription(subscription.getName()), engine -> engine.catalog()
+        return client.change(() -> Names.checkSubscription(subscription.getName()), engine -> engine.catalog()
                 .updateSubscription(subscription, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteSubscription(String subscription) {
-        return gateway.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
+        return client.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
                 .deleteSubscription(subscription));
     }
 
     @Override
     public CompletableFuture<Void> detachSubscription(String subscription) {
-        return gateway.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
+        return client.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
                 .detachSubscription(subscription));
     }
 
     @Override
     public CompletableFuture<Void> seek(SeekRequest request) {
-        return gateway.run(() -> ResourceRules.check(request), engine -> engine.seek(request));
+        return client.run(() -> ResourceRules.check(request), engine -> engine.seek(request));
     }
 
     @Override
@@ -136,15 +141,15 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<List<Subscription>> listSubscriptions(String project) {
-        return gateway.read(
+        return client.read(
                 () -> Names.checkProject(project), engine -> engine.catalog().subscriptionsIn(project));
     }
 
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
-        return gateway.attempt(() -> {
-            Publication checked = gateway.check(topic, messages);
-            return gateway.store(
+        return client.attempt(() -> {
+            CheckedPublish checked = client.check(topic, messages);
+            return client.store(
                     checked.bytes(), engine -> checked.destination(engine).publish(checked.messages()));
         });
     }
@@ -154,9 +159,9 @@ final class EmbeddedBroker implements Broker {
         requireNonNull(options);
         return readSubscription(subscription, live -> {
             live.checkServes(options.push());
-            Subscriber subscriber = live.local().prefetch().attach(options, subscribers::remove);
+            Subscriber subscriber = live.runtime().attach(options, subscribers::remove);
             subscribers.add(subscriber);
-            if (gateway.isClosed()) {
+            if (client.isClosed()) {
                 subscriber.close();
             }
             return subscriber;
@@ -175,7 +180,9 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription) {
-        return readSubscription(subscription, LiveSubscription::status);
+        return client.read(
+                () -> Names.checkSubscription(subscription),
+                engine -> engine.reports().on(subscription).status());
     }
 
     @Override
@@ -185,32 +192,42 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public Snapshots snapshots() {
-        return new EmbeddedSnapshots(gateway);
+        return new EmbeddedSnapshots(client);
     }
 
     @Override
     public Schemas schemas() {
-        return new CatalogSchemas(new SchemaGateway(gateway));
+        return new CatalogSchemas(new CatalogSchemas.Access() {
+            @Override
+            public <T> CompletableFuture<T> read(Function<SchemaCatalog, T> reader) {
+                return client.read(engine -> reader.apply(engine.catalog().schemas()));
+            }
+
+            @Override
+            public <T extends @Nullable Object> CompletableFuture<T> change(Function<SchemaCatalog, T> action) {
+                return client.change(engine -> action.apply(engine.catalog().schemas()));
+            }
+        });
     }
 
     @Override
     public Admin admin() {
-        return new EmbeddedAdmin(loop, gateway);
+        return new EmbeddedAdmin(client, loop.bridges(), loop.callbacks());
     }
 
     @Override
     public StateStore state() {
-        return new EmbeddedStateStore(gateway);
+        return new EmbeddedStateStore(client);
     }
 
     @Override
     public BrokerHealth health() {
-        return gateway.isClosed() ? new BrokerHealth(BrokerHealth.State.DOWN, EventLoop.CLOSED) : loop.health();
+        return client.isClosed() ? new BrokerHealth(BrokerHealth.State.DOWN, EventLoop.CLOSED) : loop.health();
     }
 
     @Override
     public void close() {
-        if (gateway.close()) {
+        if (client.close()) {
             subscribers.forEach(Subscriber::close);
             pulls.closeStreams();
             release.run();
@@ -218,13 +235,13 @@ final class EmbeddedBroker implements Broker {
     }
 
     private <T> CompletableFuture<T> readTopic(String name, Function<LiveTopic, T> reader) {
-        return gateway.read(
+        return client.read(
                 () -> Names.checkTopic(name),
                 engine -> reader.apply(engine.catalog().topic(name)));
     }
 
     private <T> CompletableFuture<T> readSubscription(String name, Function<LiveSubscription, T> reader) {
-        return gateway.read(
+        return client.read(
                 () -> Names.checkSubscription(name),
                 engine -> reader.apply(engine.catalog().subscription(name)));
     }

@@ -14,22 +14,22 @@ import java.util.concurrent.CompletableFuture;
 /** {@link Snapshots} on the embedded engine. */
 final class EmbeddedSnapshots implements Snapshots {
 
-    private final Gateway gateway;
+    private final EngineClient client;
 
-    EmbeddedSnapshots(Gateway gateway) {
-        this.gateway = gateway;
+    EmbeddedSnapshots(EngineClient client) {
+        this.client = client;
     }
 
     @Override
     public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
-        return gateway.change(
+        return client.change(
                 () -> ResourceRules.check(request),
                 engine -> engine.catalog().snapshots().create(request));
     }
 
     @Override
     public CompletableFuture<Snapshot> get(String snapshot) {
-        return gateway.read(
+        return client.read(
                 () -> Names.checkSnapshot(snapshot),
                 engine -> engine.catalog().snapshots().get(snapshot).settings());
     }
@@ -37,21 +37,21 @@ final class EmbeddedSnapshots implements Snapshots {
     @Override
     public CompletableFuture<Snapshot> update(Snapshot snapshot, FieldMask mask) {
         requireNonNull(mask);
-        return gateway.change(
+        return client.change(
                 () -> Names.checkSnapshot(snapshot.getName()),
                 engine -> engine.catalog().snapshots().update(snapshot, mask));
     }
 
     @Override
     public CompletableFuture<Void> delete(String snapshot) {
-        return gateway.run(
+        return client.run(
                 () -> Names.checkSnapshot(snapshot),
                 engine -> engine.catalog().snapshots().delete(snapshot));
     }
 
     @Override
     public CompletableFuture<List<Snapshot>> list(String project) {
-        return gateway.read(
+        return client.read(
                 () -> Names.checkProject(project),
                 engine -> engine.catalog().snapshots().in(project));
     }

@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.StateStore;
+import dev.serai.broker.internal.embedded.catalog.LiveTopic;
+import dev.serai.broker.internal.embedded.loop.StateRecords;
 import dev.serai.broker.internal.rules.ServingRules;
 import java.util.List;
 import java.util.Optional;
@@ -15,16 +17,16 @@ import org.jspecify.annotations.Nullable;
 /** State in the broker's own store, so that a checkpoint and its messages share one write. */
 final class EmbeddedStateStore implements StateStore {
 
-    private final Gateway gateway;
+    private final EngineClient client;
 
-    EmbeddedStateStore(Gateway gateway) {
-        this.gateway = gateway;
+    EmbeddedStateStore(EngineClient client) {
+        this.client = client;
     }
 
     @Override
     public CompletableFuture<Optional<ByteString>> get(String key) {
         requireNonNull(key);
-        return gateway.read(engine -> engine.state().get(key));
+        return client.read(engine -> engine.state().get(key));
     }
 
     @Override
@@ -32,13 +34,13 @@ final class EmbeddedStateStore implements StateStore {
         requireNonNull(prefix);
         requireNonNull(after);
         checkArgument(max > 0, "max must be at least 1");
-        return gateway.read(engine -> engine.state().list(prefix, after, max));
+        return client.read(engine -> engine.state().list(prefix, after, max));
     }
 
     @Override
     public CompletableFuture<Void> write(List<Change> changes) {
         List<Change> copy = List.copyOf(changes);
-        return gateway.<@Nullable Void>store(StateTable.sizeOf(copy), engine -> {
+        return client.<@Nullable Void>store(StateRecords.sizeOf(copy), engine -> {
             engine.state().apply(copy);
             return null;
         });
@@ -47,11 +49,11 @@ final class EmbeddedStateStore implements StateStore {
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages, List<Change> changes) {
         List<Change> copy = List.copyOf(changes);
-        return gateway.attempt(() -> publish(gateway.check(topic, messages), copy));
+        return client.attempt(() -> publish(client.check(topic, messages), copy));
     }
 
-    private CompletableFuture<List<String>> publish(Publication checked, List<Change> changes) {
-        return gateway.store(checked.bytes() + StateTable.sizeOf(changes), engine -> {
+    private CompletableFuture<List<String>> publish(CheckedPublish checked, List<Change> changes) {
+        return client.store(checked.bytes() + StateRecords.sizeOf(changes), engine -> {
             LiveTopic live = checked.destination(engine);
             if (live.subscriptionCount() == 0 && !live.keepsEverything()) {
                 throw ServingRules.keepsNothing(checked.topic());

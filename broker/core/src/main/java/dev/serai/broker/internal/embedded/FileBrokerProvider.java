@@ -6,6 +6,7 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.BrokerProvider;
+import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
 import dev.serai.broker.internal.embedded.store.StoreException;
 import java.nio.file.Path;

@@ -5,6 +5,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.BrokerProvider;
+import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.embedded.store.MemoryStore;
 import dev.serai.broker.internal.embedded.store.Store;
 

@@ -1,4 +1,4 @@
-/** The embedded broker, which runs topic logs and subscription state machines on one thread. */
+/** The embedded broker, as callers see it. It checks each call on the caller's thread, and passes it to the engine. */
 @NullMarked
 package dev.serai.broker.internal.embedded;
 

@@ -2,15 +2,19 @@ package dev.serai.broker.internal.message;
 
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.internal.embedded.log.Chunk;
-import dev.serai.broker.internal.embedded.store.StoreException;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
 import java.io.IOException;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** One message, still encoded, so that its consumer's thread bears the cost of decoding it, if any need does. */
 public final class StoredMessage {
+
+    private static final int DATA_TAG = (PubsubMessage.DATA_FIELD_NUMBER << 3) | WireFormat.WIRETYPE_LENGTH_DELIMITED;
 
     private final long topicId;
     private final long offset;
@@ -26,8 +30,7 @@ public final class StoredMessage {
         this(topicId, offset, publishMillis, bytes.length, bytes, null);
     }
 
-    /** A copy that was made for one delivery, which can therefore have its data as it is. */
-    public StoredMessage(
+    private StoredMessage(
             long topicId, long offset, long publishMillis, int size, byte[] bytes, byte @Nullable [] data) {
         this.size = size;
         this.data = data;
@@ -35,6 +38,18 @@ public final class StoredMessage {
         this.offset = offset;
         this.publishMillis = publishMillis;
         this.bytes = bytes;
+    }
+
+    /**
+     * Copies a message out of a larger array, for one delivery. Its data gets an array of its own, which {@link #data} can
+     * then return with no second copy.
+     */
+    public static StoredMessage copyOf(
+            long topicId, long offset, long publishMillis, byte[] from, int start, int size) {
+        CodedInputStream in = CodedInputStream.newInstance(from, start, size);
+        byte[] data = readData(in, topicId, offset);
+        byte[] rest = Arrays.copyOfRange(from, data == null ? start : start + in.getTotalBytesRead(), start + size);
+        return new StoredMessage(topicId, offset, publishMillis, size, rest, data);
     }
 
     public int size() {
@@ -47,16 +62,8 @@ public final class StoredMessage {
 
     /** See {@link dev.serai.broker.Delivery#data}. */
     public byte[] data() {
-        if (data != null) {
-            return data;
-        }
-        CodedInputStream in = CodedInputStream.newInstance(bytes);
-        try {
-            // Protobuf writes fields in order, and the data is the first.
-            return in.readTag() == Chunk.DATA_TAG ? in.readByteArray() : new byte[0];
-        } catch (IOException e) {
-            throw damaged(e);
-        }
+        byte[] own = data != null ? data : readData(CodedInputStream.newInstance(bytes), topicId, offset);
+        return own != null ? own : new byte[0];
     }
 
     /** The message, with its id and publish time. */
@@ -83,11 +90,20 @@ public final class StoredMessage {
             }
             return message.setPublishTime(Timestamps.fromMillis(publishMillis)).build();
         } catch (IOException | IllegalArgumentException e) {
-            throw damaged(e);
+            throw damaged(topicId, offset, e);
         }
     }
 
-    private StoreException damaged(Exception cause) {
-        return new StoreException("message " + id() + " is damaged", cause);
+    /** Null if the message has no data. Protobuf writes fields in order, and the data is the first. */
+    private static byte @Nullable [] readData(CodedInputStream in, long topicId, long offset) {
+        try {
+            return in.readTag() == DATA_TAG ? in.readByteArray() : null;
+        } catch (IOException e) {
+            throw damaged(topicId, offset, e);
+        }
+    }
+
+    private static BrokerException damaged(long topicId, long offset, Exception cause) {
+        return new BrokerException(Code.DATA_LOSS, "Message " + MessageIds.of(topicId, offset) + " is damaged.", cause);
     }
 }

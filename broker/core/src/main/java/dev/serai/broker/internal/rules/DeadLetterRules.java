@@ -82,7 +82,7 @@ public final class DeadLetterRules {
     }
 
     /** The reason of a dead letter that an operator asked for. */
-    public static String setAside(@Nullable String lastError) {
+    public static String operatorReason(@Nullable String lastError) {
         return "An operator took it out of the way." + (lastError == null ? "" : " Its last error was: " + lastError);
     }
 

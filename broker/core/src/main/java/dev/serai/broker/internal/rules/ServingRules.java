@@ -25,6 +25,21 @@ public final class ServingRules {
         return push == PushRules.pushes(settings) ? null : wrongKind(settings);
     }
 
+    /** Checks that a subscription can serve a consumer that pushes, or one that pulls. */
+    public static void checkServes(Subscription settings, boolean push) {
+        BrokerException refusal = refusal(settings, push);
+        if (refusal != null) {
+            throw refusal;
+        }
+    }
+
+    /** Checks that a subscription has not been detached. */
+    public static void checkAttached(Subscription settings) {
+        if (settings.getDetached()) {
+            throw detached(settings);
+        }
+    }
+
     /** For any use of a detached subscription. */
     public static BrokerException detached(Subscription settings) {
         return new BrokerException(
@@ -32,7 +47,7 @@ public final class ServingRules {
     }
 
     /** For a consumer that pulls from a push subscription, or the other way round. */
-    public static BrokerException wrongKind(Subscription settings) {
+    private static BrokerException wrongKind(Subscription settings) {
         return new BrokerException(
                 Code.FAILED_PRECONDITION,
                 settings.getName()

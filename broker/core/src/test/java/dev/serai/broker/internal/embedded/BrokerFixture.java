@@ -20,6 +20,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.embedded.loop.EventLoop;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

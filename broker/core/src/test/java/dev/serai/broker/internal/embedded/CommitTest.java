@@ -10,6 +10,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.embedded.loop.DiskReserve;
 import dev.serai.broker.internal.rules.MessageRules;
 import java.time.Duration;
 import java.util.ArrayList;

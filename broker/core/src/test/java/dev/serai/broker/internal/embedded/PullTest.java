@@ -10,6 +10,7 @@ import com.google.pubsub.v1.ReceivedMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.internal.embedded.catalog.EmbeddedProgress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -73,12 +74,12 @@ class PullTest extends PullFixture {
 
     @Test
     void clientsThatNeverAckHoldABoundedNumberOfLeases() {
-        publish(numbered(PulledLeases.MAX_LEASES + 1));
+        publish(numbered(EmbeddedProgress.MAX_CLIENT_LEASES + 1));
         Pulls.Stream stream = stream();
 
         while (!await(stream.next(1_000, Long.MAX_VALUE, DEADLINE, false)).isEmpty()) {}
 
-        assertThat(status("billing").inFlight()).isEqualTo(PulledLeases.MAX_LEASES);
+        assertThat(status("billing").inFlight()).isEqualTo(EmbeddedProgress.MAX_CLIENT_LEASES);
     }
 
     @Test

@@ -28,6 +28,11 @@ public final class Lease {
         return offset;
     }
 
+    /** The fingerprint of the message's ordering key, or {@link SubscriptionState#NO_KEY}. */
+    public long orderingKey() {
+        return orderingKey;
+    }
+
     /** The number of this attempt, from 1. */
     public int attempt() {
         return attempts.failures() + 1;

@@ -63,6 +63,11 @@ final class Schedule {
         return peek(Long.MAX_VALUE) == OffsetSet.NONE;
     }
 
+    /** The history of the first message, of which there must be one. */
+    Attempts firstAttempts() {
+        return slots.firstKey().attempts();
+    }
+
     /** Removes the first message, and returns its history. */
     @CanIgnoreReturnValue
     Attempts take() {

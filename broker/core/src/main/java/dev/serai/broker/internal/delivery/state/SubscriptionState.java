@@ -3,6 +3,7 @@ package dev.serai.broker.internal.delivery.state;
 import static com.google.common.base.Preconditions.checkState;
 import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.internal.rules.DeliveryPolicy;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +39,7 @@ public final class SubscriptionState {
     private final OffsetSet leased = new OffsetSet();
 
     /** The leases that a crash casts no suspicion on, which are not emitted. They are not in {@link #leased}. */
-    private final OffsetSet leasedAway = new OffsetSet();
+    private final OffsetSet leasedToClients = new OffsetSet();
 
     private final Deadlines byDeadline = new Deadlines();
 
@@ -111,6 +112,11 @@ public final class SubscriptionState {
         return !suspects.isEmpty();
     }
 
+    /** The history of the next message, if that has to run alone. */
+    public @Nullable Attempts nextSuspect() {
+        return hasSuspects() ? suspects.firstAttempts() : null;
+    }
+
     /** The offset to {@link #take} next, or {@link OffsetSet#NONE}. */
     public long next(long now) {
         readySuccessor();
@@ -169,9 +175,9 @@ public final class SubscriptionState {
     }
 
     /** The lease is held by another process, and so is forgotten in a crash. */
-    public void sendAway(Lease lease) {
+    public void passToClient(Lease lease) {
         leasesChanged |= leased.remove(lease.offset);
-        leasedAway.add(lease.offset);
+        leasedToClients.add(lease.offset);
     }
 
     /** Up to {@code max} of the messages that wait behind this one for its ordering key, in order. */
@@ -230,6 +236,7 @@ public final class SubscriptionState {
     }
 
     /** Drops a message that is filtered out or too old, unless it is in flight. Tells whether it did. */
+    @CanIgnoreReturnValue
     public boolean drop(long offset, long orderingKey) {
         if (isInFlight(offset)) {
             return false;
@@ -274,7 +281,7 @@ public final class SubscriptionState {
     }
 
     /** What is holding messages up. Its cost follows the leases and the busy keys, not the backlog. */
-    public FailureSummary troubles() {
+    public FailureSummary failures() {
         long suspect = isolating
                 ? byDeadline.stream()
                         .filter(Lease::isolated)
@@ -313,7 +320,7 @@ public final class SubscriptionState {
 
     private void end(Lease lease) {
         byDeadline.remove(lease);
-        leasedAway.remove(lease.offset);
+        leasedToClients.remove(lease.offset);
         leasesChanged |= leased.remove(lease.offset);
         isolating &= !lease.isolated();
     }
@@ -357,6 +364,6 @@ public final class SubscriptionState {
 
     /** Whether a message is on lease. */
     public boolean isInFlight(long offset) {
-        return leased.contains(offset) || leasedAway.contains(offset);
+        return leased.contains(offset) || leasedToClients.contains(offset);
     }
 }

@@ -1,13 +1,13 @@
 package dev.serai.broker.internal.embedded.log;
 
-import com.google.common.hash.Hashing;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.internal.embedded.store.StoreException;
+import dev.serai.broker.internal.message.KeyFingerprint;
 import dev.serai.broker.internal.message.StoredMessage;
+import dev.serai.broker.spi.LogEntry;
 import java.io.IOException;
-import java.util.Arrays;
 
 /**
  * Consecutive messages of one topic, stored as one value: a version byte, then each message with its length. A message
@@ -17,9 +17,25 @@ public final class Chunk {
 
     static final byte VERSION = 1;
 
-    public static final int DATA_TAG = (PubsubMessage.DATA_FIELD_NUMBER << 3) | WireFormat.WIRETYPE_LENGTH_DELIMITED;
     private static final int ORDERING_KEY_TAG =
             PubsubMessage.ORDERING_KEY_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
+
+    private record Entry(Chunk chunk, long offset) implements LogEntry {
+        @Override
+        public int size() {
+            return chunk.sizeOf(offset);
+        }
+
+        @Override
+        public long keyFingerprint() {
+            return chunk.orderingKeyOf(offset);
+        }
+
+        @Override
+        public StoredMessage message() {
+            return chunk.copyOf(offset);
+        }
+    }
 
     private final long topicId;
     private final ChunkHeader header;
@@ -76,18 +92,12 @@ public final class Chunk {
     /** Copies a message out, so that a slow consumer of one message does not keep its whole chunk on the heap. */
     public StoredMessage copyOf(long offset) {
         int index = indexOf(offset);
-        int start = starts[index];
-        int size = sizes[index];
-        CodedInputStream in = CodedInputStream.newInstance(bytes, start, size);
-        try {
-            // Protobuf writes fields in order, and the data is the first.
-            byte[] data = in.readTag() == DATA_TAG ? in.readByteArray() : null;
-            int restStart = data == null ? start : start + in.getTotalBytesRead();
-            byte[] rest = Arrays.copyOfRange(bytes, restStart, start + size);
-            return new StoredMessage(topicId, offset, header.publishMillis(), size, rest, data);
-        } catch (IOException e) {
-            throw damaged(e);
-        }
+        return StoredMessage.copyOf(topicId, offset, header.publishMillis(), bytes, starts[index], sizes[index]);
+    }
+
+    /** A view of one message, which keeps the whole chunk on the heap. */
+    public LogEntry entryAt(long offset) {
+        return new Entry(this, offset);
     }
 
     /** A fingerprint of a message's ordering key, which is zero just when it has none. */
@@ -97,10 +107,7 @@ public final class Chunk {
         try {
             for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
                 if (tag == ORDERING_KEY_TAG) {
-                    return Hashing.farmHashFingerprint64()
-                                    .hashBytes(in.readByteArray())
-                                    .asLong()
-                            | Long.MIN_VALUE;
+                    return KeyFingerprint.of(in.readByteArray());
                 }
                 in.skipField(tag);
             }

@@ -42,7 +42,7 @@ public record ChunkHeader(
         return messages == last - first + 1;
     }
 
-    boolean contains(long offset) {
+    public boolean contains(long offset) {
         return first <= offset && offset <= last;
     }
 }

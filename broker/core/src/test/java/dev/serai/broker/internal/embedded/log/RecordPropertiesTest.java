@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.primitives.Bytes;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Mutations;
 import dev.serai.broker.internal.embedded.store.Keys;
 import dev.serai.broker.internal.embedded.store.StoreException;
@@ -39,7 +40,7 @@ public class RecordPropertiesTest {
                 assertThat(chunk.orderingKeyOf(offset)).isNotPositive();
                 assertThat(chunk.copyOf(offset).decode().getMessageId()).isEqualTo(MessageIds.of(1, offset));
             }
-        } catch (StoreException damage) {
+        } catch (StoreException | BrokerException damage) {
             assertThat(damage).hasMessageContaining("damaged");
         }
     }

@@ -1,0 +1,47 @@
+package dev.serai.broker.internal.deadletter;
+
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.text.LogThrottle;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs what becomes of dead letters, without flooding the log in an outage. Safe for any number of threads. */
+public final class DeadLetterLog {
+
+    private static final Logger LOG = LoggerFactory.getLogger(DeadLetterLog.class);
+
+    private final LogThrottle moves = new LogThrottle(Duration.ofSeconds(10));
+    private final LogThrottle failures = new LogThrottle(Duration.ofMinutes(1));
+
+    public synchronized void moved(Subscription source, String messageId, int attempts, long now) {
+        if (moves.allows(now)) {
+            LOG.info(
+                    "Message {} of {} goes to {} after {} attempt(s).",
+                    messageId,
+                    Names.id(source.getName()),
+                    Names.id(DeadLetterRules.topicOf(source)),
+                    attempts);
+        }
+    }
+
+    public synchronized void failed(Subscription source, String messageId, BrokerException why, long now) {
+        if (failures.allows(now)) {
+            LOG.warn(
+                    "Message {} stays in {}, because it cannot be dead-lettered: {}",
+                    messageId,
+                    source.getName(),
+                    why.getMessage());
+        }
+    }
+
+    public static void keeperCreated(String topic, String subscription) {
+        LOG.warn(
+                "No subscription would receive a dead letter in {}, so {} was created to keep it.",
+                topic,
+                subscription);
+    }
+}

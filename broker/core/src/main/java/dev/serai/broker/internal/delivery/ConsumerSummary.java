@@ -1,0 +1,19 @@
+package dev.serai.broker.internal.delivery;
+
+/**
+ * One process's consumers of one subscription, and what they have done since the process opened its broker.
+ *
+ * @param consumers the open subscribers and pull streams
+ * @param active whether any of them is not paused
+ * @param full whether the active ones hold all that their flow control allows
+ * @param lastAckMillis a wall time, or zero if there has been none; so is {@code lastExpiredDeadlineMillis}
+ */
+public record ConsumerSummary(
+        int consumers,
+        boolean active,
+        boolean full,
+        long acked,
+        long nacked,
+        long expiredDeadlines,
+        long lastAckMillis,
+        long lastExpiredDeadlineMillis) {}

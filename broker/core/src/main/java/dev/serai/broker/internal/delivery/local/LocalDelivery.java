@@ -1,0 +1,200 @@
+package dev.serai.broker.internal.delivery.local;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
+import dev.serai.broker.internal.delivery.partition.LeaseHolder;
+import dev.serai.broker.internal.delivery.partition.Outcome;
+import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
+import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
+import dev.serai.broker.internal.delivery.state.Lease;
+import dev.serai.broker.internal.message.StoredMessage;
+import dev.serai.broker.internal.time.Millis;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A leased message that a consumer in the broker's JVM has, or will get from the {@link Prefetch} queue. The lock of that queue
+ * guards which subscriber has started it.
+ */
+final class LocalDelivery implements Delivery, LeaseHolder {
+
+    /** How far a delivery has come, as the delivery thread sees it. */
+    enum Stage {
+        /** It waits until the backend has stored its lease. */
+        LEASED,
+        /** It is in the prefetch queue, or has started. */
+        QUEUED,
+        /** It has started, and its partition has another owner now. */
+        HANDED_OVER,
+        ENDED
+    }
+
+    /** That of its {@link LocalLeases} when it was leased. */
+    final int epoch;
+
+    /** For the delivery thread. */
+    Stage stage = Stage.LEASED;
+
+    private final LocalLeases leases;
+    private final Prefetch prefetch;
+    private final OutstandingMessage outstanding;
+    private final Lease lease;
+    private final StoredMessage stored;
+
+    /** Two threads may both decode it, to equal and immutable results. */
+    private volatile @Nullable PubsubMessage message;
+
+    private volatile long extendedUntilMillis = Long.MIN_VALUE;
+
+    /** Set only from its start to its end. */
+    private @Nullable LocalSubscriber holder;
+
+    private int holderEpoch;
+    private long startedAtMillis;
+
+    LocalDelivery(
+            LocalLeases leases, Prefetch prefetch, OutstandingMessage outstanding, StoredMessage stored, int epoch) {
+        this.leases = leases;
+        this.prefetch = prefetch;
+        this.outstanding = outstanding;
+        this.stored = stored;
+        this.epoch = epoch;
+        lease = outstanding.lease();
+    }
+
+    @Override
+    public PubsubMessage message() {
+        PubsubMessage decoded = message;
+        if (decoded == null) {
+            decoded = stored.decode();
+            message = decoded;
+        }
+        return decoded;
+    }
+
+    @Override
+    public String messageId() {
+        return stored.id();
+    }
+
+    @Override
+    public byte[] data() {
+        return stored.data();
+    }
+
+    @Override
+    public int attempt() {
+        return lease.attempt();
+    }
+
+    @Override
+    public boolean isolated() {
+        return lease.isolated();
+    }
+
+    @Override
+    public boolean ack() {
+        return settle(Outcome.ACK);
+    }
+
+    @Override
+    public boolean nack(String reason) {
+        return settle(Outcome.nack(requireNonNull(reason), now()));
+    }
+
+    @Override
+    public boolean release() {
+        return settle(Outcome.release(now()));
+    }
+
+    @Override
+    public boolean deadLetter(String reason) {
+        return settle(Outcome.deadLetter(requireNonNull(reason), now()));
+    }
+
+    @Override
+    public synchronized void extend(Duration duration) {
+        extendedUntilMillis = Math.max(extendedUntilMillis, now() + Millis.bounded(duration));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> claim(String key, Duration retention) {
+        return leases.claim(this, DeduplicationKey.of(key, retention));
+    }
+
+    @Override
+    public void leaseEnded(OutstandingMessage message) {
+        leases.leaseEnded(this);
+    }
+
+    @Override
+    public long renew(long now, long ackDeadlineMillis) {
+        return prefetch.renewOrEnd(this, now, ackDeadlineMillis);
+    }
+
+    @Override
+    public OptionalLong workingSince(long leasedAtMillis) {
+        return prefetch.startedAt(this);
+    }
+
+    OutstandingMessage outstanding() {
+        return outstanding;
+    }
+
+    SubscriptionPartition partition() {
+        return outstanding.partition();
+    }
+
+    boolean belongsTo(LocalLeases others) {
+        return leases.equals(others);
+    }
+
+    long startedAtMillis() {
+        return startedAtMillis;
+    }
+
+    int size() {
+        return stored.size();
+    }
+
+    @Nullable
+    LocalSubscriber holder() {
+        return holder != null && holder.epoch() == holderEpoch ? holder : null;
+    }
+
+    void start(LocalSubscriber subscriber, long now) {
+        holder = subscriber;
+        holderEpoch = subscriber.epoch();
+        startedAtMillis = now;
+        subscriber.count(1, size());
+    }
+
+    void end(LocalSubscriber subscriber) {
+        holder = null;
+        subscriber.count(-1, -size());
+    }
+
+    /** The time past which the lease is not renewed. There is none while no consumer is working on it. */
+    long leaseLimit(long ackDeadlineMillis) {
+        return holder == null
+                ? Long.MAX_VALUE
+                : Math.max(extendedUntilMillis, holder.extendsUntil(startedAtMillis, ackDeadlineMillis));
+    }
+
+    private boolean settle(Outcome outcome) {
+        if (!prefetch.end(this)) {
+            return false;
+        }
+        leases.settled(this, outcome);
+        return true;
+    }
+
+    private long now() {
+        return prefetch.now();
+    }
+}

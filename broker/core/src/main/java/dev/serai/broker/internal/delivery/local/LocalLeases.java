@@ -1,0 +1,287 @@
+package dev.serai.broker.internal.delivery.local;
+
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.deduplication.DeduplicationClaims;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
+import dev.serai.broker.internal.delivery.dispatch.DispatchTarget;
+import dev.serai.broker.internal.delivery.partition.Outcome;
+import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
+import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
+import dev.serai.broker.internal.delivery.state.Attempts;
+import dev.serai.broker.internal.message.StoredMessage;
+import dev.serai.broker.spi.LogEntry;
+import dev.serai.broker.spi.SubscriptionHost;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The leases of one subscription that consumers in this JVM hold. It fills their {@link Prefetch} queue, and carries what
+ * they do back to the partitions. For the delivery thread, except where a method says otherwise.
+ */
+public final class LocalLeases implements DispatchTarget {
+
+    private final SubscriptionHost host;
+    private final IsolationSlot isolation;
+    private final Executor callbacks;
+    private final Prefetch prefetch;
+    private final HandedOverDeliveries handedOver;
+
+    /** What this dispatch has leased so far. */
+    private final Map<SubscriptionPartition, List<LocalDelivery>> taken = new LinkedHashMap<>();
+
+    /** Made when a consumer first claims a key. */
+    private @Nullable DeduplicationClaims<LocalDelivery> claims;
+
+    private Prefetch.Room room = new Prefetch.Room(0, 0, false);
+    private int count;
+    private long bytes;
+    private long suspectAdmissionMillis;
+
+    /** Goes up when all deliveries become void. */
+    private int epoch;
+
+    public LocalLeases(SubscriptionHost host, IsolationSlot isolation, BrokerClock clock, Executor callbacks) {
+        this.host = host;
+        this.isolation = isolation;
+        this.callbacks = callbacks;
+        prefetch = new Prefetch(this::subscribersChanged, this::wanted, clock, callbacks);
+        handedOver = new HandedOverDeliveries(host, prefetch, this::release);
+    }
+
+    /** Adds a subscriber. It is passed to {@code onClose} when its user closes it. */
+    public Subscriber attach(SubscriberOptions options, Consumer<Subscriber> onClose) {
+        return prefetch.attach(options, onClose);
+    }
+
+    /** The number of open subscribers. */
+    public int subscribers() {
+        return prefetch.subscriberCount();
+    }
+
+    /** Whether any subscriber is open and not paused. */
+    public boolean hasActiveSubscriber() {
+        return prefetch.hasActiveSubscriber();
+    }
+
+    public void beginDispatch(boolean hasSuspects) {
+        // A suspect waits for a consumer that is idle. Deferred acks make room only once a round runs.
+        room = prefetch.room(hasSuspects || host.defersCommands());
+        suspectAdmissionMillis = Long.MAX_VALUE;
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return count < room.messages() && bytes < room.bytes();
+    }
+
+    /** A suspect's lease is its stored attempt, so it is taken only when a consumer will start it at once. */
+    @Override
+    public boolean accepts(SubscriptionPartition from, LogEntry entry, long now) {
+        Attempts suspect = from.nextSuspect();
+        if (suspect == null || !room.wanted()) {
+            return suspect == null;
+        }
+        long admission = isolation.admissionMillis(suspect, host, now);
+        if (admission > now) {
+            suspectAdmissionMillis = Math.min(suspectAdmissionMillis, admission);
+        }
+        return admission <= now;
+    }
+
+    @Override
+    public void take(OutstandingMessage message, LogEntry entry, long now) {
+        StoredMessage copy = entry.message();
+        LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, epoch);
+        message.holdBy(delivery, copy);
+        count++;
+        bytes += message.size();
+        if (delivery.isolated()) {
+            isolation.enter(delivery, now);
+        }
+        taken.computeIfAbsent(message.partition(), unused -> new ArrayList<>()).add(delivery);
+    }
+
+    /** Queues what was taken, once the backend allows it. Returns when to dispatch again if nothing else happens. */
+    public long endDispatch(long now) {
+        taken.forEach((partition, deliveries) -> host.beforeStart(
+                partition.id(), deliveries.stream().anyMatch(LocalDelivery::isolated), () -> enqueue(deliveries)));
+        taken.clear();
+        return Math.min(suspectAdmissionMillis, handedOver.renew(now));
+    }
+
+    /**
+     * Takes back what has not started of a partition that this process is giving up.
+     *
+     * @param handOver whether the next owner is to honour the leases of what has started
+     */
+    public void leave(SubscriptionPartition partition, boolean handOver, long now) {
+        prefetch.takeBack(delivery -> delivery.partition().equals(partition)).forEach(this::takeBack);
+        for (OutstandingMessage message : List.copyOf(partition.outstanding())) {
+            if (message.holder() instanceof LocalDelivery delivery) {
+                if (delivery.stage == LocalDelivery.Stage.LEASED) {
+                    takeBack(delivery);
+                } else if (handOver) {
+                    handedOver.add(delivery, now);
+                }
+            }
+        }
+    }
+
+    /** The present subscribers will start nothing more, and are told why. What has started stays on lease. */
+    public void fail(BrokerException why) {
+        prefetch.fail(why);
+        takeBackIfUnwanted();
+    }
+
+    /** Takes back the duplicates that wait for a deduplication key, so that a stop does not leave them as suspects. */
+    public void takeBackDuplicates() {
+        if (claims != null) {
+            claims.removeDuplicates().forEach(this::takeBack);
+        }
+    }
+
+    /** Makes every delivery void, because the partitions that leased them are gone. */
+    public void reset() {
+        epoch++;
+        prefetch.reset();
+        taken.clear();
+        handedOver.clear();
+        claims = null;
+        count = 0;
+        bytes = 0;
+        isolation.leave(delivery -> delivery.belongsTo(this));
+    }
+
+    /** On any thread: a subscriber came, went, paused or resumed. */
+    private void subscribersChanged() {
+        host.submit(() -> {
+            takeBackIfUnwanted();
+            host.consumersChanged();
+        });
+    }
+
+    /** On a consumer's thread: it found the queue empty. */
+    private void wanted() {
+        host.submit(host::requestDispatch);
+    }
+
+    /** On a consumer's thread: it has ended a delivery. */
+    void settled(LocalDelivery delivery, Outcome outcome) {
+        // An ack that frees no key only makes room, which can wait until the consumers run out of messages and say so.
+        if (host.defersCommands()
+                && outcome.kind() == Outcome.Kind.ACK
+                && !host.settings().getEnableMessageOrdering()
+                && prefetch.hasUnstarted()) {
+            host.defer(() -> settle(delivery, outcome));
+        } else {
+            host.submit(() -> settle(delivery, outcome));
+        }
+    }
+
+    /** On a consumer's thread. See {@link Delivery#claim}. */
+    CompletableFuture<Boolean> claim(LocalDelivery delivery, DeduplicationKey key) {
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        Consumer<BrokerException> refuse = why -> callbacks.execute(() -> answer.completeExceptionally(why));
+        host.submit(
+                () -> {
+                    try {
+                        boolean claimed = tryClaim(delivery, key);
+                        host.afterRound(() -> callbacks.execute(() -> answer.complete(claimed)));
+                    } catch (BrokerException refusal) {
+                        refuse.accept(refusal);
+                    }
+                },
+                refuse);
+        return answer;
+    }
+
+    /** The partition has ended a lease. If the consumer did not ask for that, it can no longer settle the delivery. */
+    void leaseEnded(LocalDelivery delivery) {
+        if (isCurrent(delivery) && delivery.stage != LocalDelivery.Stage.HANDED_OVER) {
+            prefetch.revoke(delivery);
+            release(delivery);
+            releaseKey(delivery, false);
+        }
+    }
+
+    private boolean isCurrent(LocalDelivery delivery) {
+        return delivery.epoch == epoch && delivery.stage != LocalDelivery.Stage.ENDED;
+    }
+
+    private void enqueue(List<LocalDelivery> deliveries) {
+        deliveries.removeIf(delivery -> !isCurrent(delivery));
+        deliveries.forEach(delivery -> delivery.stage = LocalDelivery.Stage.QUEUED);
+        prefetch.add(deliveries);
+        takeBackIfUnwanted();
+    }
+
+    private void takeBackIfUnwanted() {
+        prefetch.takeBackIfUnwanted().forEach(this::takeBack);
+    }
+
+    private void takeBack(LocalDelivery delivery) {
+        settle(delivery, Outcome.TAKEN_BACK);
+    }
+
+    private void settle(LocalDelivery delivery, Outcome outcome) {
+        if (!isCurrent(delivery)) {
+            return;
+        }
+        boolean wasHandedOver = delivery.stage == LocalDelivery.Stage.HANDED_OVER;
+        release(delivery);
+        if (wasHandedOver) {
+            handedOver.settle(delivery, outcome);
+        } else {
+            delivery.outstanding().setStartedAtMillis(delivery.startedAtMillis());
+            delivery.partition().settle(delivery.outstanding(), outcome, host.now());
+        }
+        releaseKey(delivery, outcome.kind() == Outcome.Kind.ACK);
+    }
+
+    private void release(LocalDelivery delivery) {
+        delivery.stage = LocalDelivery.Stage.ENDED;
+        count--;
+        bytes -= delivery.size();
+        if (delivery.isolated()) {
+            isolation.leave(delivery::equals);
+        }
+    }
+
+    private void releaseKey(LocalDelivery delivery, boolean processed) {
+        if (claims != null) {
+            for (LocalDelivery duplicate : claims.release(delivery, processed)) {
+                settle(duplicate, processed ? Outcome.DUPLICATE : Outcome.TAKEN_BACK);
+            }
+        }
+    }
+
+    private boolean tryClaim(LocalDelivery delivery, DeduplicationKey key) {
+        if (claims == null) {
+            claims = new DeduplicationClaims<>(host.processedKeys());
+        }
+        if (!isCurrent(delivery)) {
+            return false;
+        }
+        if (!claims.tryClaim(delivery, key)) {
+            if (prefetch.end(delivery)) {
+                claims.addDuplicate(delivery, key);
+            }
+            return false;
+        }
+        boolean processed = claims.isProcessed(key).join();
+        if (processed && prefetch.end(delivery)) {
+            settle(delivery, Outcome.DUPLICATE);
+        }
+        return !processed;
+    }
+}

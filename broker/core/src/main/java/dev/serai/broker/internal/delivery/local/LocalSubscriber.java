@@ -1,0 +1,132 @@
+package dev.serai.broker.internal.delivery.local;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.time.Millis;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A subscriber in the broker's JVM: its limits, and what it has started. Its {@link Prefetch}'s lock guards it. */
+final class LocalSubscriber implements Subscriber {
+
+    private static final long OPEN = Long.MAX_VALUE;
+
+    private final Prefetch prefetch;
+    private final SubscriberOptions options;
+    private final Consumer<Subscriber> onClose;
+
+    private boolean paused;
+    private long closedAtMillis = OPEN;
+    private @Nullable BrokerException failure;
+    private volatile int unsettled;
+    private long unsettledBytes;
+
+    /** Goes up when all its deliveries become void. */
+    private int epoch;
+
+    LocalSubscriber(Prefetch prefetch, SubscriberOptions options, Consumer<Subscriber> onClose) {
+        this.prefetch = prefetch;
+        this.options = options;
+        this.onClose = onClose;
+    }
+
+    @Override
+    public List<Delivery> receive(int max, Duration wait) throws InterruptedException {
+        checkArgument(max > 0, "max must be at least 1");
+        return prefetch.receive(this, max, TimeUnit.NANOSECONDS.convert(wait));
+    }
+
+    @Override
+    public CompletableFuture<Void> whenReady() {
+        return prefetch.whenReady(this);
+    }
+
+    @Override
+    public void pause() {
+        prefetch.change(() -> paused = true);
+    }
+
+    @Override
+    public void resume() {
+        prefetch.change(() -> paused = false);
+    }
+
+    @Override
+    public int unsettled() {
+        return unsettled;
+    }
+
+    @Override
+    public void close() {
+        long now = prefetch.now();
+        prefetch.change(() -> closedAtMillis = Math.min(closedAtMillis, now));
+        onClose.accept(this);
+    }
+
+    boolean isOpen() {
+        return closedAtMillis == OPEN;
+    }
+
+    boolean isActive() {
+        return isOpen() && !paused && failure == null;
+    }
+
+    @Nullable
+    BrokerException failure() {
+        return failure;
+    }
+
+    /** It will start nothing more. */
+    void fail(BrokerException why) {
+        failure = why;
+    }
+
+    boolean isFinished() {
+        return !isOpen() && unsettled == 0;
+    }
+
+    boolean mayStart() {
+        return isActive()
+                && unsettled < options.maxOutstandingMessages()
+                && unsettledBytes < options.maxOutstandingBytes();
+    }
+
+    /** Its part of what the subscription may have in flight: no more than it holds, unless it is active. */
+    long shareOfMessages() {
+        return isActive() ? options.maxOutstandingMessages() : unsettled;
+    }
+
+    long shareOfBytes() {
+        return isActive() ? Math.max(options.maxOutstandingBytes(), unsettledBytes) : unsettledBytes;
+    }
+
+    /** How long the lease of a delivery that it started at this time is kept alive. */
+    long extendsUntil(long startedAtMillis, long ackDeadlineMillis) {
+        long cap = startedAtMillis + Millis.bounded(options.maxAckExtensionPeriod());
+        long extended = isOpen() ? cap : Math.min(cap, closedAtMillis + ackDeadlineMillis);
+        return Math.max(startedAtMillis + ackDeadlineMillis, extended);
+    }
+
+    int epoch() {
+        return epoch;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the lock; volatile only for unsettled().
+    void count(int messages, long bytes) {
+        unsettled += messages;
+        unsettledBytes += bytes;
+    }
+
+    void forgetDeliveries() {
+        epoch++;
+        count(-unsettled, -unsettledBytes);
+    }
+}

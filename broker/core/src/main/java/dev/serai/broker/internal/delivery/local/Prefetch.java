@@ -1,0 +1,348 @@
+package dev.serai.broker.internal.delivery.local;
+
+import com.google.common.math.LongMath;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The queue through which the delivery thread passes leased messages to one subscription's consumers in this JVM. All
+ * subscribers start deliveries from it, so a slow one cannot sit on messages that another could process.
+ *
+ * <p>Its lock also guards the changing fields of its {@link LocalSubscriber}s and {@link LocalDelivery}s.
+ */
+final class Prefetch {
+
+    /**
+     * How much may be in flight.
+     *
+     * @param wanted whether a consumer has asked for a message and found none
+     */
+    record Room(long messages, long bytes, boolean wanted) {}
+
+    private final Runnable onSubscribersChanged;
+    private final Runnable onWanted;
+    private final BrokerClock clock;
+    private final Executor callbacks;
+    private final ReentrantLock lock = new ReentrantLock();
+
+    /** For receivers that lack only a message. */
+    private final Condition available = lock.newCondition();
+
+    /** For receivers whose subscriber is paused or at its limits. */
+    private final Condition allowed = lock.newCondition();
+
+    private final PrefetchQueue queue = new PrefetchQueue();
+
+    /** A closed subscriber stays until what it started is settled. */
+    private final List<LocalSubscriber> subscribers = new ArrayList<>();
+
+    private final Map<LocalSubscriber, CompletableFuture<@Nullable Void>> awaitingReadiness = new HashMap<>();
+
+    private volatile int openSubscribers;
+    private boolean wanted;
+    private boolean reportWanted;
+
+    /**
+     * The two listeners run on a consumer's thread, and must not block.
+     *
+     * @param onSubscribersChanged runs when a subscriber comes, goes, pauses or resumes
+     * @param onWanted runs when a consumer finds the queue empty, if {@link #room} asked for that
+     */
+    Prefetch(Runnable onSubscribersChanged, Runnable onWanted, BrokerClock clock, Executor callbacks) {
+        this.onSubscribersChanged = onSubscribersChanged;
+        this.onWanted = onWanted;
+        this.clock = clock;
+        this.callbacks = callbacks;
+    }
+
+    long now() {
+        return clock.elapsedMillis();
+    }
+
+    int subscriberCount() {
+        return openSubscribers;
+    }
+
+    Subscriber attach(SubscriberOptions options, Consumer<Subscriber> onClose) {
+        LocalSubscriber subscriber = new LocalSubscriber(this, options, onClose);
+        change(() -> subscribers.add(subscriber));
+        return subscriber;
+    }
+
+    /** Changes a subscriber, and tells the receivers and the delivery thread. */
+    void change(Runnable change) {
+        locked(() -> {
+            change.run();
+            wanted = false;
+            subscribers.removeIf(LocalSubscriber::isFinished);
+            openSubscribers =
+                    (int) subscribers.stream().filter(LocalSubscriber::isOpen).count();
+            available.signalAll();
+            allowed.signalAll();
+        });
+        onSubscribersChanged.run();
+    }
+
+    List<Delivery> receive(LocalSubscriber subscriber, int max, long waitNanos) throws InterruptedException {
+        lock.lockInterruptibly();
+        try {
+            for (long left = waitNanos; subscriber.isOpen(); ) {
+                BrokerException failure = subscriber.failure();
+                if (failure != null) {
+                    throw new BrokerException(failure.code(), String.valueOf(failure.getMessage()));
+                }
+                boolean mayStart = subscriber.mayStart();
+                if (mayStart && !queue.isEmpty()) {
+                    return start(subscriber, max);
+                }
+                if (mayStart) {
+                    want();
+                }
+                if (left <= 0) {
+                    break;
+                }
+                wakeNextReceiver();
+                left = (mayStart ? available : allowed).awaitNanos(left);
+            }
+            return List.of();
+        } finally {
+            wakeNextReceiver();
+            lock.unlock();
+        }
+    }
+
+    CompletableFuture<Void> whenReady(LocalSubscriber subscriber) {
+        lock.lock();
+        try {
+            CompletableFuture<@Nullable Void> ready =
+                    awaitingReadiness.computeIfAbsent(subscriber, unused -> new CompletableFuture<>());
+            reportReadiness();
+            return ready;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void reportReadiness() {
+        if (awaitingReadiness.isEmpty()) {
+            return;
+        }
+        awaitingReadiness.entrySet().removeIf(entry -> {
+            LocalSubscriber subscriber = entry.getKey();
+            if (subscriber.mayStart() && queue.isEmpty()) {
+                want();
+                return false;
+            }
+            boolean ready = subscriber.mayStart() || !subscriber.isOpen() || subscriber.failure() != null;
+            if (ready) {
+                CompletableFuture<@Nullable Void> future = entry.getValue();
+                callbacks.execute(() -> future.complete(null));
+            }
+            return ready;
+        });
+    }
+
+    private List<Delivery> start(LocalSubscriber subscriber, int max) {
+        List<Delivery> started = new ArrayList<>(Math.min(max, queue.size()));
+        long now = clock.elapsedMillis();
+        while (started.size() < max && !queue.isEmpty() && subscriber.mayStart()) {
+            LocalDelivery delivery = queue.remove();
+            delivery.start(subscriber, now);
+            started.add(delivery);
+        }
+        return started;
+    }
+
+    /** Receivers wake one another in a chain, so that one message does not wake them all. */
+    private void wakeNextReceiver() {
+        if (!queue.isEmpty()) {
+            available.signal();
+        }
+    }
+
+    private void want() {
+        if (!wanted && reportWanted) {
+            onWanted.run();
+        }
+        wanted = true;
+    }
+
+    /** Ends a started delivery, and tells whether this call was the one that did. */
+    boolean end(LocalDelivery delivery) {
+        lock.lock();
+        try {
+            LocalSubscriber holder = delivery.holder();
+            if (holder == null) {
+                return false;
+            }
+            if (!holder.mayStart()) {
+                allowed.signalAll();
+            }
+            delivery.end(holder);
+            if (holder.isFinished()) {
+                subscribers.remove(holder);
+            }
+            reportReadiness();
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Ends a delivery, started or not. */
+    void revoke(LocalDelivery delivery) {
+        locked(() -> {
+            queue.remove(delivery);
+            end(delivery);
+        });
+    }
+
+    /** When a consumer started a delivery; empty unless one is working on it. */
+    OptionalLong startedAt(LocalDelivery delivery) {
+        lock.lock();
+        try {
+            return delivery.holder() == null ? OptionalLong.empty() : OptionalLong.of(delivery.startedAtMillis());
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Whether any delivery waits for a consumer. */
+    boolean hasUnstarted() {
+        lock.lock();
+        try {
+            return !queue.isEmpty();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Whether any subscriber is open and not paused. */
+    boolean hasActiveSubscriber() {
+        lock.lock();
+        try {
+            return anyActive();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** A lease is due. Returns its new deadline; if that is not in the future, the delivery has been ended. */
+    long renewOrEnd(LocalDelivery delivery, long now, long ackDeadlineMillis) {
+        lock.lock();
+        try {
+            long until = Math.min(now + ackDeadlineMillis, delivery.leaseLimit(ackDeadlineMillis));
+            if (until <= now) {
+                end(delivery);
+            }
+            return until;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** With {@code reportWanted}, the subscription is dispatched again when a consumer next finds nothing. */
+    Room room(boolean reportWanted) {
+        lock.lock();
+        try {
+            this.reportWanted = reportWanted;
+            long messages = 0;
+            long bytes = 0;
+            if (anyActive()) {
+                for (LocalSubscriber subscriber : subscribers) {
+                    messages += subscriber.shareOfMessages();
+                    bytes = LongMath.saturatedAdd(bytes, subscriber.shareOfBytes());
+                }
+            }
+            return new Room(messages, bytes, wanted);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void add(List<LocalDelivery> deliveries) {
+        locked(() -> {
+            deliveries.forEach(queue::add);
+            wanted = false;
+            wakeNextReceiver();
+        });
+    }
+
+    List<LocalDelivery> takeBackIfUnwanted() {
+        List<LocalDelivery> unstarted = new ArrayList<>();
+        locked(() -> {
+            if (!anyActive()) {
+                unstarted.addAll(queue.removeAll());
+            }
+        });
+        return unstarted;
+    }
+
+    /** Takes back those of the deliveries that have not started. */
+    List<LocalDelivery> takeBack(Predicate<LocalDelivery> which) {
+        List<LocalDelivery> unstarted = new ArrayList<>();
+        locked(() -> {
+            for (LocalDelivery delivery : queue.removeAll()) {
+                if (which.test(delivery)) {
+                    unstarted.add(delivery);
+                } else {
+                    queue.add(delivery);
+                }
+            }
+        });
+        return unstarted;
+    }
+
+    /** The present subscribers will start nothing more, and their receivers are told why. */
+    void fail(BrokerException why) {
+        locked(() -> {
+            subscribers.forEach(subscriber -> subscriber.fail(why));
+            available.signalAll();
+            allowed.signalAll();
+        });
+    }
+
+    /** Voids every delivery, because the partitions that leased them are gone. */
+    void reset() {
+        locked(() -> {
+            queue.removeAll();
+            subscribers.forEach(LocalSubscriber::forgetDeliveries);
+            subscribers.removeIf(LocalSubscriber::isFinished);
+            allowed.signalAll();
+        });
+    }
+
+    private boolean anyActive() {
+        for (LocalSubscriber subscriber : subscribers) {
+            if (subscriber.isActive()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void locked(Runnable action) {
+        lock.lock();
+        try {
+            action.run();
+            reportReadiness();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package dev.serai.broker.internal.delivery.partition;
+
+import com.google.common.primitives.Longs;
+import dev.serai.broker.admin.Activity;
+import java.util.Arrays;
+
+/** Counts how one subscription's deliveries end. Times are elapsed milliseconds. For one thread. */
+public final class DeliveryCounters {
+
+    private static final long[] BOUNDS = Longs.toArray(Activity.LATENCY_BOUNDS_MILLIS);
+
+    /** The last is for what exceeds every bound. */
+    private final long[] acksByLatency = new long[BOUNDS.length + 1];
+
+    private long acked;
+    private long nacked;
+    private long expiredDeadlines;
+    private long ackLatencyMillis;
+    private long lastAckMillis;
+    private long lastExpiredDeadlineMillis;
+
+    public long acked() {
+        return acked;
+    }
+
+    /** It means nothing unless there has been an ack. */
+    public long lastAckMillis() {
+        return lastAckMillis;
+    }
+
+    /** It means nothing unless a deadline has expired. */
+    public long lastExpiredDeadlineMillis() {
+        return lastExpiredDeadlineMillis;
+    }
+
+    /** The counts so far. */
+    public Activity activity() {
+        long[] within = Arrays.copyOf(acksByLatency, BOUNDS.length);
+        for (int i = 1; i < within.length; i++) {
+            within[i] += within[i - 1];
+        }
+        return new Activity(
+                acked,
+                nacked,
+                expiredDeadlines,
+                ackLatencyMillis,
+                Arrays.stream(within).boxed().toList());
+    }
+
+    void count(Outcome outcome, long startedAtMillis, long now) {
+        switch (outcome.kind()) {
+            case ACK -> countAck(Math.max(0, now - startedAtMillis), now);
+            case NACK, DEAD_LETTER -> nacked++;
+            case EXPIRED -> {
+                expiredDeadlines++;
+                lastExpiredDeadlineMillis = now;
+            }
+            case DUPLICATE, REMOVED, RELEASE, TAKEN_BACK -> {}
+        }
+    }
+
+    private void countAck(long latency, long now) {
+        int bucket = 0;
+        while (bucket < BOUNDS.length && latency > BOUNDS[bucket]) {
+            bucket++;
+        }
+        acksByLatency[bucket]++;
+        acked++;
+        ackLatencyMillis += latency;
+        lastAckMillis = now;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.serai.broker.internal.embedded;
+
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.embedded.catalog.LiveTopic;
+import dev.serai.broker.internal.embedded.loop.Engine;
+import dev.serai.broker.internal.embedded.loop.EventLoop;
+import dev.serai.broker.internal.rules.MessageRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.schema.TopicSchema;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Passes one user's calls to an {@link EventLoop}, until that user closes the broker. */
+final class EngineClient {
+
+    private final EventLoop loop;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    /** The topic of the last publish, whose name need not be checked again. */
+    private volatile @Nullable String checkedTopic;
+
+    EngineClient(EventLoop loop) {
+        this.loop = loop;
+    }
+
+    boolean isClosed() {
+        return closed.get();
+    }
+
+    /** Tells whether this call was the one that closed it. */
+    boolean close() {
+        return closed.compareAndSet(false, true);
+    }
+
+    /** Runs the check on the caller's thread, and then reads the engine once all that came before is written. */
+    <T> CompletableFuture<T> read(Runnable check, Function<Engine, T> action) {
+        return attempt(() -> {
+            check.run();
+            return loop.read(action);
+        });
+    }
+
+    <T> CompletableFuture<T> read(Function<Engine, T> action) {
+        return attempt(() -> loop.read(action));
+    }
+
+    /** Runs the check on the caller's thread, changes the engine, and answers once the change is written. */
+    <T extends @Nullable Object> CompletableFuture<T> change(Runnable check, Function<Engine, T> action) {
+        return attempt(() -> {
+            check.run();
+            return loop.change(action);
+        });
+    }
+
+    <T extends @Nullable Object> CompletableFuture<T> change(Function<Engine, T> action) {
+        return attempt(() -> loop.change(action));
+    }
+
+    /** A {@link #change} with no result. */
+    CompletableFuture<Void> run(Runnable check, Consumer<Engine> action) {
+        return this.<@Nullable Void>change(check, engine -> {
+            action.accept(engine);
+            return null;
+        });
+    }
+
+    /** A change that takes room on disk, and so waits for the publish budget and keeps to the disk reserve. */
+    <T extends @Nullable Object> CompletableFuture<T> store(long bytes, Function<Engine, T> action) {
+        return attempt(() -> loop.store(bytes, action));
+    }
+
+    /** Checks a publish, against its topic's schema too. */
+    CheckedPublish check(String topic, List<PubsubMessage> batch) {
+        if (!topic.equals(checkedTopic)) {
+            Names.checkTopic(topic);
+            checkedTopic = topic;
+        }
+        MessageRules.checkNotEmpty(batch);
+        LiveTopic live = loop.findTopic(topic);
+        List<PubsubMessage> admitted =
+                (live == null ? TopicSchema.NONE : live.schema()).admit(MessageRules.essentials(batch));
+        long bytes = 0;
+        for (PubsubMessage message : admitted) {
+            bytes += message.getSerializedSize();
+        }
+        return new CheckedPublish(topic, live, admitted, bytes);
+    }
+
+    /** Turns a refusal on the caller's thread into a failed future, like any other. */
+    <T extends @Nullable Object> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> call) {
+        return isClosed() ? CompletableFuture.failedFuture(EventLoop.closed()) : BrokerException.attempt(call);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.serai.broker.internal.embedded.catalog;
+
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.deadletter.DeadLetterLog;
+import dev.serai.broker.internal.embedded.log.Audience;
+import dev.serai.broker.internal.embedded.log.TopicLog;
+import dev.serai.broker.internal.message.MessageIds;
+import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.spi.DeadLetterSink;
+
+/** Appends one subscription's dead letters to their topic, past every limit on size and disk, and sees that they are kept. */
+final class DeadLetterAppender {
+
+    private final EmbeddedCatalog catalog;
+    private final TopicLog sourceLog;
+    private final Round round;
+    private final DeadLetterLog log = new DeadLetterLog();
+
+    DeadLetterAppender(EmbeddedCatalog catalog, TopicLog sourceLog, Round round) {
+        this.catalog = catalog;
+        this.sourceLog = sourceLog;
+        this.round = round;
+    }
+
+    /** Tells whether the dead letter is in this round's write. If not, the original must stay. */
+    boolean tryAppend(Subscription source, DeadLetterSink.Request request) {
+        long offset = request.delivery().offset();
+        try {
+            append(source, offset, request.attempts(), request.reason());
+            return true;
+        } catch (BrokerException refusal) {
+            log.failed(source, MessageIds.of(sourceLog.id(), offset), refusal, round.now());
+            return false;
+        }
+    }
+
+    void append(Subscription source, long offset, int attempts, String reason) {
+        // A consumer may have changed the data of its own copy.
+        PubsubMessage original = sourceLog.chunkAt(offset).copyOf(offset).decodeUnderFirstId();
+        PubsubMessage letter = DeadLetterRules.letter(source, original, attempts, reason);
+        String name = DeadLetterRules.topicOf(source);
+        LiveTopic topic = catalog.topic(name);
+        if (!topic.wouldReceive(letter)) {
+            Subscription keeper = catalog.createSubscription(DeadLetterRules.keeper(name, catalog::hasSubscription));
+            DeadLetterLog.keeperCreated(name, keeper.getName());
+        }
+        topic.append(letter, Audience.DEAD_LETTERS);
+        log.moved(source, original.getMessageId(), attempts, round.now());
+    }
+}

@@ -1,0 +1,355 @@
+package dev.serai.broker.internal.embedded.catalog;
+
+import com.google.protobuf.util.Durations;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
+import dev.serai.broker.internal.delivery.SubscriptionRuntime;
+import dev.serai.broker.internal.delivery.command.DeliveryId;
+import dev.serai.broker.internal.delivery.command.PartitionCommand;
+import dev.serai.broker.internal.delivery.command.PartitionId;
+import dev.serai.broker.internal.delivery.partition.ClientLease;
+import dev.serai.broker.internal.delivery.partition.DeliveryIdIssuer;
+import dev.serai.broker.internal.delivery.partition.PartitionRecovery;
+import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
+import dev.serai.broker.internal.delivery.partition.Totals;
+import dev.serai.broker.internal.delivery.pull.AckId;
+import dev.serai.broker.internal.delivery.pull.AckRequest;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.embedded.log.ChunkHeader;
+import dev.serai.broker.internal.embedded.log.TopicLog;
+import dev.serai.broker.internal.filter.Filter;
+import dev.serai.broker.internal.retention.RetentionPolicy;
+import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.PushRules;
+import dev.serai.broker.internal.rules.ServingRules;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A subscription in the running engine. It has the settings and the one partition, and joins them to the topic's log, the
+ * store and the delivery runtime.
+ */
+public final class LiveSubscription {
+
+    /** An ack id has room for so many bits of the number of seeks. */
+    private static final long GENERATION_MASK = (1L << (Long.SIZE - AckId.SHORT_NUMBER_BITS)) - 1;
+
+    private final long id;
+    private final LiveTopic topic;
+    private final TopicLog log;
+    private final Round round;
+    private final Filter filter;
+    private final SubscriptionRecords records;
+    private final ProcessedKeyRecords processedKeys;
+    private final DeadLetterAppender deadLetters;
+    private final ChunkReader reader;
+    private final EmbeddedProgress progress;
+    private final SubscriptionRuntime runtime;
+    private volatile Subscription settings;
+    private SubscriptionPartition partition;
+    private MessageExpiry expiry;
+    private boolean deleted;
+
+    /** It delivers nothing until {@link #start} or {@link #recover}. */
+    LiveSubscription(
+            long id,
+            Subscription settings,
+            LiveTopic topic,
+            SubscriptionRecords records,
+            SubscriptionRecords.Start start,
+            ProcessedKeyRecords processedKeys,
+            DeadLetterAppender deadLetters,
+            SubscriptionRuntimes runtimes,
+            Round round) {
+        this.id = id;
+        this.settings = settings;
+        this.topic = topic;
+        this.records = records;
+        this.processedKeys = processedKeys;
+        this.deadLetters = deadLetters;
+        this.round = round;
+        log = topic.log();
+        filter = Filter.parse(settings.getFilter());
+        reader = new ChunkReader(log);
+        progress = new EmbeddedProgress(this, records, topic, round);
+        runtime = runtimes.of(this, round);
+        partition = newPartition(start.backlog(), start.totals());
+        expiry = new MessageExpiry(partition, log);
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public LiveTopic topic() {
+        return topic;
+    }
+
+    public Filter filter() {
+        return filter;
+    }
+
+    public SubscriptionRuntime runtime() {
+        return runtime;
+    }
+
+    public SubscriptionPartition partition() {
+        return partition;
+    }
+
+    public Backlog backlog() {
+        return partition.backlog();
+    }
+
+    /** The settings, with the topic's present name. Safe from any thread. */
+    public Subscription settings() {
+        Subscription current = settings;
+        String topicName = topic.settings().getName();
+        return current.getTopic().equals(topicName)
+                ? current
+                : current.toBuilder().setTopic(topicName).build();
+    }
+
+    public RetentionPolicy retention() {
+        return RetentionPolicy.of(settings, topic.settings());
+    }
+
+    public void checkAttached() {
+        ServingRules.checkAttached(settings);
+    }
+
+    /** Checks that it can serve a consumer that pushes, or one that pulls. That counts as using it. */
+    public void checkServes(boolean push) {
+        ServingRules.checkServes(settings, push);
+        markUsed();
+    }
+
+    public long backlogBytes() {
+        return log.appendedBytes() - records.settledBytes;
+    }
+
+    /** How long its oldest message that can expire has left; null if there is none. */
+    public @Nullable Duration untilExpiry() {
+        return settings.getDetached() ? null : expiry.timeLeft(retention(), round.wall());
+    }
+
+    public boolean isInFlight(long offset) {
+        return partition.outstandingAt(offset) != null;
+    }
+
+    /** The attempts that a message had used at the last write. */
+    public int failedAttempts(long offset) {
+        return records.failures(offset);
+    }
+
+    public @Nullable String lastError(long offset) {
+        return records.lastError(offset);
+    }
+
+    /** The end of the log when it was created. */
+    public long firstOffset() {
+        return records.firstOffset;
+    }
+
+    /** Whether its backlog can hold a redriven message. */
+    public boolean mayHaveRedrivenMessages() {
+        return partition.totals().redriven() > 0 || records.seeks > 0;
+    }
+
+    /** Whether it keeps a chunk, though acked, for a seek. */
+    public boolean retainsAcked(ChunkHeader chunk, long wallMillis) {
+        return settings.getRetainAckedMessages()
+                && chunk.last() >= firstOffset()
+                && wallMillis - chunk.publishMillis() < retention().ownMillis();
+    }
+
+    public void apply(PartitionCommand command) {
+        partition.apply(command, round.now());
+    }
+
+    /** Applies a client's request, and returns the ack ids that an exactly-once subscription refuses. */
+    public Set<String> apply(AckRequest request) {
+        checkServes(false);
+        if (isExactlyOnce()) {
+            return request.applyExactlyOnce(partition, processedKeys(), round.now());
+        }
+        request.commands(settings, ackId -> ackId.isShort() && ackId.partition().subscription() == id)
+                .forEach(this::apply);
+        return Set.of();
+    }
+
+    /** Appends the dead letter of a message for an operator, and takes the message out, even if it is in flight. */
+    public void deadLetter(long offset) {
+        deadLetters.append(settings, offset, failedAttempts(offset), DeadLetterRules.operatorReason(lastError(offset)));
+        apply(PartitionCommand.of(
+                PartitionCommand.Kind.DEAD_LETTERED_BY_OPERATOR, List.of(DeliveryId.ofMessage(offset))));
+    }
+
+    /** Expires some old messages, and tells whether there may be more. */
+    public boolean expireSome() {
+        try {
+            return !settings.getDetached() && expiry.step(retention(), round.time());
+        } catch (BrokerException unreadable) {
+            runtime.cannotRead(unreadable);
+            return false;
+        }
+    }
+
+    /** Starts afresh on another backlog of this size, with no leases, attempts, backoff or processed keys. */
+    public void seek(Backlog backlog, long bytes) {
+        records.seeks++;
+        restartOn(backlog);
+        records.settledBytes = log.appendedBytes() - bytes;
+        topic.sweep();
+    }
+
+    void start() {
+        runtime.add(partition, reader, request -> apply(request.result(deadLetters.tryAppend(settings, request))));
+    }
+
+    /**
+     * Starts a subscription that was loaded, once the whole catalog is there to take its dead letters.
+     *
+     * @param afterCrash whether the leases in the store were held by a process that has since ended
+     */
+    void recover(boolean afterCrash) {
+        records.restore(partition, settings.getEnableMessageOrdering());
+        if (afterCrash) {
+            PartitionRecovery.afterCrash(partition, round.now());
+        } else {
+            PartitionRecovery.afterReload(partition, round.now());
+        }
+        start();
+    }
+
+    void setSettings(Subscription changed) {
+        Subscription before = settings;
+        settings = changed;
+        expiry = new MessageExpiry(partition, log);
+        topic.sweep();
+        markUsed();
+        if (changed.getEnableExactlyOnceDelivery() != before.getEnableExactlyOnceDelivery()) {
+            records.deleteClientLeases();
+            ClientLease.allOf(partition, round.now())
+                    .forEach(lease -> progress.clientLeaseChanged(lease.id(), lease.deadlineMillis()));
+        }
+        runtime.settingsChanged(before);
+    }
+
+    boolean isExactlyOnce() {
+        return settings.getEnableExactlyOnceDelivery();
+    }
+
+    PartitionId partitionId() {
+        return partition.id();
+    }
+
+    /** Applies a command, unless it is for the partition as it was before a seek. */
+    void apply(PartitionId target, PartitionCommand command) {
+        if (target.equals(partition.id())) {
+            apply(command);
+        }
+    }
+
+    /** A seek is meant to replay, so it leaves the keys that were processed behind. */
+    ProcessedKeyStore processedKeys() {
+        return processedKeys.in(id | records.seeks << 40);
+    }
+
+    /** Asks for a dispatch and a write at the end of this round. */
+    void markChanged() {
+        if (!deleted) {
+            round.changed(this);
+        }
+    }
+
+    void markUsed() {
+        if (settings.getExpirationPolicy().hasTtl()) {
+            records.lastUsedMillis = round.wall();
+            markChanged();
+        }
+    }
+
+    void logGrew() {
+        backlog().extendTo(log.end());
+        if (runtime.consumers() > 0) {
+            markChanged();
+        }
+    }
+
+    /** The message that is being appended at this offset is not for this subscription. */
+    void skip(long offset, int size) {
+        backlog().extendTo(offset + 1);
+        partition.skip(offset);
+        records.settledBytes += size;
+    }
+
+    /** Whether it has an expiration policy, and has gone unused for that long. */
+    boolean hasExpired() {
+        if (!settings.getExpirationPolicy().hasTtl()) {
+            return false;
+        }
+        // A push subscription's own pusher is not a sign of life, but its acks are.
+        if (runtime.consumers() > 0 && !PushRules.pushes(settings)) {
+            markUsed();
+        }
+        return round.wall() - records.lastUsedMillis
+                >= Durations.toMillis(settings.getExpirationPolicy().getTtl());
+    }
+
+    /** The time that {@link #endRound} asked for has come. */
+    void alarm() {
+        runtime.handleOverdueLeases(round.now());
+        markChanged();
+    }
+
+    /** Leases what there is room for, and puts its changes into the round's write. Returns when it next needs a round. */
+    long endRound() {
+        long wake = runtime.dispatch(round.now(), true);
+        records.save(partition);
+        return reader.endRound() ? round.now() : wake;
+    }
+
+    void detach() {
+        settings = settings.toBuilder().setDetached(true).build();
+        restartOn(records.newBacklog());
+        runtime.failConsumers(ServingRules.detached(settings));
+    }
+
+    void delete() {
+        deleted = true;
+        runtime.reset();
+        records.deleteDeliveries();
+        records.deleteProgress();
+        round.forget(this);
+    }
+
+    private void restartOn(Backlog backlog) {
+        runtime.reset();
+        records.deleteDeliveries();
+        backlog.markAllChanged();
+        partition = newPartition(backlog, partition.totals());
+        expiry = new MessageExpiry(partition, log);
+        start();
+        round.sync();
+        markChanged();
+    }
+
+    private SubscriptionPartition newPartition(Backlog backlog, Totals totals) {
+        // Nothing is stored of the numbers that were used before a restart, so these begin at a random one.
+        long firstDelivery = ThreadLocalRandom.current().nextLong(1L << (AckId.SHORT_NUMBER_BITS - 1));
+        return new SubscriptionPartition(
+                new PartitionId(id, records.seeks & GENERATION_MASK, 0),
+                log.id(),
+                settings,
+                backlog,
+                totals,
+                new DeliveryIdIssuer(DeliveryId.NO_EPOCH, firstDelivery, log.end()),
+                progress,
+                runtime.counters());
+    }
+}

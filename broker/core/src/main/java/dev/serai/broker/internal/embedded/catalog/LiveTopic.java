@@ -1,0 +1,252 @@
+package dev.serai.broker.internal.embedded.catalog;
+
+import com.google.protobuf.util.Durations;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Topic;
+import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.embedded.log.Audience;
+import dev.serai.broker.internal.embedded.log.ChunkHeader;
+import dev.serai.broker.internal.embedded.log.TopicLog;
+import dev.serai.broker.internal.message.MessageIds;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.schema.TopicSchema;
+import dev.serai.broker.internal.text.LogThrottle;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A topic in the running engine: its log, and the fan-out to its subscriptions. */
+public final class LiveTopic {
+
+    private static final Logger LOG = LoggerFactory.getLogger(LiveTopic.class);
+
+    private final TopicLog log;
+    private final Round round;
+    private final List<LiveSubscription> subscriptions = new ArrayList<>();
+    private final List<LiveSubscription> filtered = new ArrayList<>();
+    private final List<LiveSnapshot> snapshots = new ArrayList<>();
+
+    /** Detached subscriptions get nothing, but still show the topic's name. */
+    private final List<LiveSubscription> detached = new ArrayList<>();
+
+    private final Trimmer trimmer;
+    private final LogThrottle unreceivedWarning = new LogThrottle(Duration.ofMinutes(10));
+    private volatile Topic settings;
+    private volatile TopicSchema schema;
+    private long announcedEnd;
+
+    LiveTopic(Topic settings, TopicSchema schema, TopicLog log, Round round) {
+        this.schema = schema;
+        this.settings = settings;
+        this.log = log;
+        this.round = round;
+        trimmer = new Trimmer(this, log);
+        announcedEnd = log.end();
+        sweep();
+    }
+
+    public Topic settings() {
+        return settings;
+    }
+
+    void setSettings(Topic settings) {
+        this.settings = settings;
+        sweep();
+    }
+
+    /** Safe from any thread. */
+    public TopicSchema schema() {
+        return schema;
+    }
+
+    void setSchema(TopicSchema schema) {
+        this.schema = schema;
+    }
+
+    /** A deleted topic's log lives on for as long as it is {@linkplain #isUsed used}. */
+    boolean isDeleted() {
+        return settings.getName().equals(Names.DELETED_TOPIC);
+    }
+
+    public TopicLog log() {
+        return log;
+    }
+
+    public int subscriptionCount() {
+        return subscriptions.size();
+    }
+
+    /** The attached ones. */
+    public List<LiveSubscription> subscriptions() {
+        return subscriptions;
+    }
+
+    public List<LiveSnapshot> snapshots() {
+        return snapshots;
+    }
+
+    boolean isUsed() {
+        return !subscriptions.isEmpty() || !snapshots.isEmpty() || !detached.isEmpty();
+    }
+
+    /** Whether it stores even what no subscription receives. */
+    public boolean keepsEverything() {
+        return settings.hasMessageRetentionDuration() || !snapshots.isEmpty();
+    }
+
+    /** Whether time alone can free its chunks. */
+    boolean hasRetention() {
+        return settings.hasMessageRetentionDuration()
+                || subscriptions.stream()
+                        .anyMatch(subscription -> subscription.settings().getRetainAckedMessages());
+    }
+
+    /** Whether a chunk is within the topic's own retention. */
+    public boolean retainsByItself(ChunkHeader chunk, long wallMillis) {
+        return settings.hasMessageRetentionDuration()
+                && wallMillis - chunk.publishMillis() < Durations.toMillis(settings.getMessageRetentionDuration());
+    }
+
+    boolean needs(ChunkHeader chunk) {
+        for (LiveSubscription subscription : subscriptions) {
+            if (subscription.backlog().needsAny(chunk.first(), chunk.last())) {
+                return true;
+            }
+        }
+        return retains(chunk)
+                || snapshots.stream().anyMatch(snapshot -> snapshot.backlog().needsAny(chunk.first(), chunk.last()));
+    }
+
+    /** Whether every later chunk is sure to be needed. */
+    boolean needsAllAfter(ChunkHeader chunk) {
+        return retains(chunk)
+                || Stream.concat(
+                                subscriptions.stream().map(LiveSubscription::backlog),
+                                snapshots.stream().map(LiveSnapshot::backlog))
+                        .anyMatch(backlog -> backlog.cursor() <= chunk.last());
+    }
+
+    private boolean retains(ChunkHeader chunk) {
+        return retainsByItself(chunk, round.trustedWall())
+                || subscriptions.stream()
+                        .anyMatch(subscription -> subscription.retainsAcked(chunk, round.trustedWall()));
+    }
+
+    public TopicStatus status() {
+        return new TopicStatus(subscriptions.size(), log.end(), log.unreceived(), log.storedBytes());
+    }
+
+    void attach(LiveSnapshot snapshot) {
+        snapshots.add(snapshot);
+    }
+
+    void detach(LiveSnapshot snapshot) {
+        snapshots.remove(snapshot);
+        sweep();
+    }
+
+    void attach(LiveSubscription subscription) {
+        if (subscription.settings().getDetached()) {
+            detached.add(subscription);
+            return;
+        }
+        subscriptions.add(subscription);
+        if (!subscription.filter().passesEverything()) {
+            filtered.add(subscription);
+        }
+    }
+
+    void detach(LiveSubscription subscription) {
+        subscriptions.remove(subscription);
+        filtered.remove(subscription);
+        detached.remove(subscription);
+        sweep();
+    }
+
+    boolean wouldReceive(PubsubMessage message) {
+        return subscriptions.stream()
+                .anyMatch(subscription -> subscription.filter().matches(message.getAttributesMap()));
+    }
+
+    public List<String> publish(List<PubsubMessage> messages) {
+        long first = log.end();
+        for (PubsubMessage message : messages) {
+            append(message, Audience.ALL);
+        }
+        return new MessageIds(log.id(), first, messages.size());
+    }
+
+    /** Subscriptions with no filter are not touched: the log's end moving is all that they need. */
+    void append(PubsubMessage message, Audience audience) {
+        int receivers = subscriptions.size();
+        for (LiveSubscription subscription : filtered) {
+            if (!subscription.filter().matches(message.getAttributesMap())) {
+                subscription.skip(log.end(), message.getSerializedSize());
+                receivers--;
+            }
+        }
+        if (receivers > 0 || keepsEverything()) {
+            log.append(message, audience, round.wall());
+        } else {
+            log.appendUnreceived(message);
+            warnUnreceived();
+        }
+        round.changed(this);
+        round.sync();
+    }
+
+    /** Appends a message that one subscription receives, and its siblings pass over. */
+    public void appendFor(LiveSubscription receiver, PubsubMessage message) {
+        for (LiveSubscription subscription : subscriptions) {
+            if (!subscription.equals(receiver)) {
+                subscription.skip(log.end(), message.getSerializedSize());
+            }
+        }
+        log.append(message, new Audience(false, receiver.id()), round.wall());
+        round.changed(this);
+        round.sync();
+    }
+
+    /** A subscription is done with this offset. */
+    void released(long offset) {
+        trimmer.released(offset);
+        round.changed(this);
+    }
+
+    /** Tells the subscriptions of what this round appended. */
+    void announce() {
+        if (announcedEnd < log.end()) {
+            announcedEnd = log.end();
+            subscriptions.forEach(LiveSubscription::logGrew);
+        }
+    }
+
+    void drainChanges() {
+        trimmer.trim(round.changes());
+        log.drainChanges(round.changes());
+        round.afterWrite(() -> {
+            if (trimmer.findMore()) {
+                round.changed(this);
+            }
+        });
+    }
+
+    /** Looks for chunks that nothing needs any more. */
+    void sweep() {
+        trimmer.sweep();
+        round.changed(this);
+    }
+
+    private void warnUnreceived() {
+        if (unreceivedWarning.allows(round.now())) {
+            LOG.warn(
+                    "A message published to {} was dropped, because {} ({} so far).",
+                    settings.getName(),
+                    subscriptions.isEmpty() ? "the topic has no subscription" : "no subscription's filter matches it",
+                    log.unreceived());
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package dev.serai.broker.internal.embedded.catalog;
+
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.embedded.store.Changes;
+import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.time.Alarms;
+import dev.serai.broker.internal.time.ClockReading;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The engine's current round: its time, what it has touched, and the one write in which it ends. */
+public final class Round {
+
+    /** The topics and subscriptions that need attention before the write. */
+    private final Set<LiveTopic> topics = new LinkedHashSet<>();
+
+    private final Set<LiveSubscription> subscriptions = new LinkedHashSet<>();
+    private final Alarms<LiveSubscription> alarms = new Alarms<>();
+    private final Store store;
+    private final BrokerClock clock;
+    private final List<Runnable> afterWrite = new ArrayList<>();
+    private Changes changes = new Changes();
+    private boolean sync;
+    private boolean hasUnsyncedWrites;
+    private ClockReading time;
+    private long trustedWall;
+    private long jumpSinceExpiry;
+
+    public Round(Store store, BrokerClock clock) {
+        this.store = store;
+        this.clock = clock;
+        time = ClockReading.of(clock);
+    }
+
+    public void readClock() {
+        time = ClockReading.of(clock);
+    }
+
+    public ClockReading time() {
+        return time;
+    }
+
+    /** See {@link BrokerClock#elapsedMillis()}. */
+    public long now() {
+        return time.elapsed();
+    }
+
+    public long wall() {
+        return time.wall();
+    }
+
+    /** The wall time at the last pass of expiry, which a jump of the clock cannot have reached; before any, zero. */
+    long trustedWall() {
+        return trustedWall;
+    }
+
+    public void trustWall() {
+        trustedWall = wall();
+        jumpSinceExpiry = 0;
+    }
+
+    /** The wall time, less any jump forward since the last pass of expiry. */
+    long wallBeforeJumps() {
+        return wall() - Math.max(0, jumpSinceExpiry);
+    }
+
+    public void clockJumped(long jumpMillis) {
+        jumpSinceExpiry += jumpMillis;
+    }
+
+    public Changes changes() {
+        return changes;
+    }
+
+    /** Makes this round's write an fsync. */
+    public void sync() {
+        sync = true;
+    }
+
+    /** Makes this round's write an fsync, unless there is nothing to sync. */
+    public void syncEarlierWrites() {
+        sync |= hasUnsyncedWrites;
+    }
+
+    public void afterWrite(Runnable action) {
+        afterWrite.add(action);
+    }
+
+    void changed(LiveTopic topic) {
+        topics.add(topic);
+    }
+
+    void changed(LiveSubscription subscription) {
+        subscriptions.add(subscription);
+    }
+
+    void forget(LiveTopic deleted) {
+        topics.remove(deleted);
+    }
+
+    void forget(LiveSubscription deleted) {
+        subscriptions.remove(deleted);
+        alarms.set(deleted, Long.MAX_VALUE);
+    }
+
+    /** Wakes the subscriptions in which a lease or a backoff has ended. */
+    public void fireAlarms() {
+        alarms.fire(now(), LiveSubscription::alarm);
+    }
+
+    /** Fresh messages are leased in the same write that makes them durable, and reach their consumers after it. */
+    public void end() {
+        topics.forEach(LiveTopic::announce);
+        subscriptions.forEach(subscription -> alarms.set(subscription, subscription.endRound()));
+        topics.forEach(LiveTopic::drainChanges);
+        write();
+    }
+
+    /** When a topic or a subscription next needs a round. */
+    public long nextWakeMillis() {
+        return topics.isEmpty() && subscriptions.isEmpty() ? alarms.nextMillis() : now();
+    }
+
+    private void write() {
+        if (sync || !changes.isEmpty()) {
+            store.write(changes, sync);
+            hasUnsyncedWrites = !sync;
+            changes = new Changes();
+            sync = false;
+        }
+        topics.clear();
+        subscriptions.clear();
+        afterWrite.forEach(Runnable::run);
+        afterWrite.clear();
+    }
+}

@@ -1,0 +1,122 @@
+package dev.serai.broker.internal.embedded.loop;
+
+import com.google.pubsub.v1.SeekRequest;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
+import dev.serai.broker.internal.embedded.admin.SeekBacklog;
+import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
+import dev.serai.broker.internal.embedded.catalog.ProcessedKeyRecords;
+import dev.serai.broker.internal.embedded.catalog.Round;
+import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
+import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.time.ClockReading;
+import java.util.function.Consumer;
+
+/** All that the broker knows from one opening of its store, and the order of work within a round. For one thread. */
+public final class Engine {
+
+    private final Store store;
+    private final Round round;
+    private final DiskReserve diskReserve;
+    private final EmbeddedCatalog catalog;
+    private final StateRecords state;
+    private final Housekeeping housekeeping;
+
+    private Engine(Store store, BrokerClock clock, SubscriptionRuntimes runtimes, Consumer<String> watchers) {
+        this.store = store;
+        round = new Round(store, clock);
+        diskReserve = new DiskReserve(store);
+        ProcessedKeyRecords processedKeys = new ProcessedKeyRecords(store, round);
+        state = new StateRecords(store, round);
+        catalog = new EmbeddedCatalog(store, round, runtimes, processedKeys, watchers);
+        housekeeping = new Housekeeping(store, round, catalog, processedKeys, diskReserve);
+    }
+
+    /**
+     * Loads a store, which the engine then owns.
+     *
+     * @param watchers told the name of each subscription that is created, changed or deleted
+     * @param newProcess whether leases found in the store were held by a process that has since ended
+     */
+    static Engine open(
+            Store store,
+            BrokerClock clock,
+            SubscriptionRuntimes runtimes,
+            Consumer<String> watchers,
+            boolean newProcess) {
+        try {
+            Engine engine = new Engine(store, clock, runtimes, watchers);
+            engine.catalog.load(newProcess);
+            engine.round.sync();
+            engine.commit();
+            return engine;
+        } catch (RuntimeException | Error e) {
+            store.close();
+            throw e;
+        }
+    }
+
+    public EmbeddedCatalog catalog() {
+        return catalog;
+    }
+
+    /** Safe from any thread. */
+    public BrokerHealth health() {
+        return diskReserve.health();
+    }
+
+    /** Refuses a write of this size if the disk is nearly full. */
+    public void checkRoomOnDisk(long bytes) {
+        diskReserve.admit(bytes);
+    }
+
+    public StateRecords state() {
+        return state;
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    /** The time of the current round. */
+    public ClockReading time() {
+        return round.time();
+    }
+
+    public EmbeddedReports reports() {
+        return new EmbeddedReports(catalog, health(), round.time());
+    }
+
+    public void seek(SeekRequest request) {
+        // The new backlog is read from the store, so what this round has done so far has to be in it.
+        commit();
+        SeekBacklog.seek(catalog, request, round.wall());
+    }
+
+    void begin() {
+        round.readClock();
+        housekeeping.watchClock();
+    }
+
+    /** Makes the next write an fsync, as the last one before a close must be. */
+    void sync() {
+        round.sync();
+    }
+
+    /** Ends a round. */
+    void commit() {
+        round.fireAlarms();
+        housekeeping.run();
+        round.end();
+    }
+
+    /** When the next round is due, if no command comes first. */
+    long nextWakeMillis() {
+        return Math.min(round.nextWakeMillis(), housekeeping.nextMillis());
+    }
+
+    void close() {
+        store.close();
+    }
+}

@@ -1,0 +1,268 @@
+package dev.serai.broker.internal.embedded.loop;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.admin.AttachedBridges;
+import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.concurrent.CommandQueue;
+import dev.serai.broker.internal.delivery.SubscriptionRuntime;
+import dev.serai.broker.internal.embedded.catalog.LiveTopic;
+import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
+import dev.serai.broker.internal.embedded.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The one thread that owns the {@link Engine}. Each round takes every waiting command and ends in one write, which is
+ * group commit with no fixed linger: a lone publish is written at once, and those that arrive meanwhile share the next fsync.
+ * {@link GroupCommitWindow} keeps them together.
+ *
+ * <p>If a round fails, memory and disk may disagree, and a failed fsync cannot be retried. So the engine is thrown
+ * away, and a new one recovers from the store as after a crash. Subscribers stay attached.
+ */
+public final class EventLoop {
+
+    private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
+
+    private static final long REOPEN_PAUSE_MILLIS = 1_000;
+    private static final long COMMIT_WINDOW_STEP_NANOS = 50_000;
+    public static final String CLOSED = "The broker is closed.";
+
+    private final Supplier<Store> stores;
+    private final BrokerClock clock;
+    private final Thread thread = new Thread(null, this::run, "serai-engine", 0, false);
+    private final Callbacks callbacks = new Callbacks();
+    private final GroupCommitWindow commitWindow = new GroupCommitWindow();
+    private final PublishBudget publishBudget = new PublishBudget(callbacks, commitWindow);
+    private final SubscriptionRuntimes runtimes;
+    private final AttachedBridges bridges = new AttachedBridges();
+    private final List<Consumer<String>> watchers = new CopyOnWriteArrayList<>();
+
+    /** Bounded by the publish budget and by flow control. */
+    private final CommandQueue<Command> submitted;
+
+    private final List<Command> round = new ArrayList<>();
+
+    /** How many of the round's commands have been told of its commit. */
+    private int told;
+
+    private volatile @Nullable Engine engine;
+    private volatile String outage = CLOSED;
+    private volatile boolean ended;
+    private long reopenAtMillis = Long.MIN_VALUE;
+
+    private EventLoop(Supplier<Store> stores, BrokerClock clock) {
+        this.stores = stores;
+        this.clock = clock;
+        submitted = new CommandQueue<>(thread, clock);
+        runtimes = new SubscriptionRuntimes(this::submit, clock, callbacks);
+    }
+
+    /** Recovers the store on the calling thread, so that a failure reaches the caller, and starts the loop. */
+    public static EventLoop start(Supplier<Store> stores, BrokerClock clock) {
+        EventLoop loop = new EventLoop(stores, clock);
+        loop.engine = loop.openEngine(true);
+        loop.thread.setDaemon(true);
+        loop.thread.setContextClassLoader(EventLoop.class.getClassLoader());
+        loop.thread.start();
+        return loop;
+    }
+
+    public Callbacks callbacks() {
+        return callbacks;
+    }
+
+    public AttachedBridges bridges() {
+        return bridges;
+    }
+
+    public Broker.Watch watch(Consumer<String> watcher) {
+        watchers.add(watcher);
+        return () -> watchers.remove(watcher);
+    }
+
+    private void tellWatchers(String subscription) {
+        watchers.forEach(watcher -> callbacks.execute(() -> watcher.accept(subscription)));
+    }
+
+    /** Like {@link #change}, for a change that writes this many bytes. The caller waits here while too much is unwritten. */
+    public <T extends @Nullable Object> CompletableFuture<T> store(long bytes, Function<Engine, T> action) {
+        return call(publishBudget.admit(bytes, current -> {
+            current.checkRoomOnDisk(bytes);
+            return action.apply(current);
+        }));
+    }
+
+    public BrokerHealth health() {
+        Engine current = engine;
+        return current == null ? new BrokerHealth(BrokerHealth.State.DOWN, outage) : current.health();
+    }
+
+    /** Safe from any thread. It sees every change that has been answered. */
+    public @Nullable LiveTopic findTopic(String name) {
+        Engine current = engine;
+        return current == null ? null : current.catalog().findTopic(name);
+    }
+
+    public static BrokerException closed() {
+        return new BrokerException(Code.UNAVAILABLE, CLOSED);
+    }
+
+    /** Changes the engine's state, and answers once the change is written. */
+    public <T extends @Nullable Object> CompletableFuture<T> change(Function<Engine, T> action) {
+        return call(new Call<>(callbacks, action));
+    }
+
+    /** Reads the engine's state once all that came before is written. */
+    public <T> CompletableFuture<T> read(Function<Engine, T> action) {
+        return call(Call.afterCommit(callbacks, action));
+    }
+
+    private <T extends @Nullable Object> CompletableFuture<T> call(Call<T> call) {
+        submit(call);
+        return call.answer();
+    }
+
+    private void submit(Command command) {
+        submitted.add(command);
+        if (ended) {
+            abortSubmitted(closed());
+        }
+    }
+
+    /** Finishes what was submitted, and closes the store. */
+    public void close() {
+        submitted.close();
+        Uninterruptibles.joinUninterruptibly(thread);
+    }
+
+    private void run() {
+        try {
+            boolean last;
+            do {
+                last = submitted.isClosed();
+                step(last);
+            } while (!last);
+        } finally {
+            ended = true;
+            discardEngine(CLOSED);
+            abortSubmitted(closed());
+            runtimes.forEach(runtime -> runtime.failConsumers(closed()));
+            callbacks.retire();
+        }
+    }
+
+    private void step(boolean last) {
+        Engine current = engine;
+        try {
+            if (current != null) {
+                runRound(current, last);
+                submitted.await(current.nextWakeMillis());
+            } else if (clock.elapsedMillis() >= reopenAtMillis) {
+                reopen();
+            } else {
+                abortSubmitted(new BrokerException(Code.UNAVAILABLE, outage));
+                submitted.await(reopenAtMillis);
+            }
+        } catch (RuntimeException | Error failure) {
+            discardEngine("The store failed and is being reopened: " + failure.getMessage() + ".");
+            runtimes.forEach(SubscriptionRuntime::reset);
+            BrokerException why =
+                    new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
+            round.subList(told, round.size()).forEach(command -> command.aborted(why));
+            endRound();
+            LOG.error(outage, failure);
+        }
+    }
+
+    private void runRound(Engine current, boolean last) {
+        applySubmitted(current);
+        while (commitWindow.waits(System.nanoTime())) {
+            LockSupport.parkNanos(COMMIT_WINDOW_STEP_NANOS);
+            applySubmitted(current);
+        }
+        if (last) {
+            runtimes.forEach(runtime -> runtime.stop(closed()));
+            current.sync();
+        }
+        long started = System.nanoTime();
+        current.commit();
+        commitWindow.written(started, System.nanoTime());
+        for (; told < round.size(); told++) {
+            round.get(told).committed(current);
+        }
+        endRound();
+    }
+
+    /** The clock is read after the commands are taken, so that none finds it behind its own time. */
+    private void applySubmitted(Engine current) {
+        int first = round.size();
+        for (Command command = submitted.poll(); command != null; command = submitted.poll()) {
+            round.add(command);
+        }
+        if (first == 0 || round.size() > first) {
+            current.begin();
+        }
+        for (int i = first; i < round.size(); i++) {
+            round.get(i).apply(current);
+        }
+    }
+
+    private void endRound() {
+        round.clear();
+        told = 0;
+    }
+
+    private void reopen() {
+        reopenAtMillis = clock.elapsedMillis() + REOPEN_PAUSE_MILLIS;
+        engine = openEngine(false);
+        LOG.info("The store has been reopened. What was in flight will be delivered again.");
+    }
+
+    private void discardEngine(String why) {
+        Engine current = engine;
+        outage = why;
+        engine = null;
+        if (current != null) {
+            runtimes.forEach(runtime -> runtime.failStreams(new BrokerException(Code.UNAVAILABLE, why)));
+            current.close();
+        }
+    }
+
+    private Engine openEngine(boolean newProcess) {
+        return Engine.open(stores.get(), clock, runtimes, this::tellWatchers, newProcess);
+    }
+
+    private void submit(Runnable action, Consumer<BrokerException> onFailure) {
+        submit(new Command() {
+            @Override
+            public void apply(Engine current) {
+                action.run();
+            }
+
+            @Override
+            public void aborted(BrokerException why) {
+                onFailure.accept(why);
+            }
+        });
+    }
+
+    private void abortSubmitted(BrokerException why) {
+        for (Command command = submitted.poll(); command != null; command = submitted.poll()) {
+            command.aborted(why);
+        }
+    }
+}

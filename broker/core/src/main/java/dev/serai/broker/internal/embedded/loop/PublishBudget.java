@@ -1,0 +1,52 @@
+package dev.serai.broker.internal.embedded.loop;
+
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.concurrent.Callbacks;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Ties a publish to its share of the {@link Backpressure}. */
+final class PublishBudget {
+
+    private final Backpressure backpressure = new Backpressure();
+    private final Callbacks callbacks;
+
+    private final GroupCommitWindow commitWindow;
+
+    PublishBudget(Callbacks callbacks, GroupCommitWindow commitWindow) {
+        this.commitWindow = commitWindow;
+        this.callbacks = callbacks;
+    }
+
+    /** Waits for room, and returns a call that gives the room back as it ends. */
+    <T extends @Nullable Object> Call<T> admit(long size, Function<Engine, T> publish) {
+        Backpressure.Room room = backpressure.admit(size);
+        commitWindow.arrived();
+        return new Call<>(callbacks, publish) {
+            @Override
+            public void apply(Engine engine) {
+                commitWindow.applied();
+                super.apply(engine);
+            }
+
+            @Override
+            public void committed(Engine engine) {
+                super.committed(engine);
+                room.written();
+            }
+
+            @Override
+            public void aborted(BrokerException why) {
+                super.aborted(why);
+                room.written();
+            }
+
+            @Override
+            void reply() {
+                super.reply();
+                room.answered();
+            }
+        };
+    }
+}

@@ -1,0 +1,351 @@
+package dev.serai.broker.internal.status;
+
+import static dev.serai.broker.internal.text.Amounts.count;
+import static java.util.Comparator.comparing;
+
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.Finding.Cause;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.rules.AdminRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PushRules;
+import dev.serai.broker.internal.text.Amounts;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a subscription's {@link Symptoms} into the findings of {@link Admin#why}. */
+public final class Diagnosis {
+
+    /** What has lasted longer than this is no passing burst, and what happened longer ago is over. */
+    private static final Duration A_WHILE = Duration.ofMinutes(1);
+
+    /** A topic that stores less is not worth a word. */
+    private static final long NOTABLE_BYTES = 1 << 20;
+
+    private final Symptoms symptoms;
+    private final Subscription settings;
+    private final SubscriptionStatus status;
+
+    /** A command names everything in full, since an id would be looked up in whichever project its reader is in. */
+    private final String name;
+
+    private final List<Finding> findings = new ArrayList<>();
+
+    private Diagnosis(Symptoms symptoms) {
+        this.symptoms = symptoms;
+        settings = symptoms.settings();
+        status = symptoms.status();
+        name = settings.getName();
+    }
+
+    /** Reports on a subscription of a broker that has this health and these bridges. */
+    public static SubscriptionReport of(Symptoms symptoms, BrokerHealth health, List<BridgeReport> bridges) {
+        Diagnosis diagnosis = new Diagnosis(symptoms);
+        diagnosis.examineSource(health, bridges);
+        diagnosis.examineConsumers();
+        diagnosis.examineFailures();
+        diagnosis.examineExpiryAndDeadLetters();
+        diagnosis.examineDisk(health);
+        diagnosis.findings.sort(comparing(Finding::cause));
+        return new SubscriptionReport(
+                PushRules.withoutSecrets(symptoms.settings()),
+                symptoms.status(),
+                symptoms.activity(),
+                symptoms.otherNodes(),
+                symptoms.untilExpiry(),
+                List.copyOf(diagnosis.findings));
+    }
+
+    /** Reports on the topics and subscriptions of one project, and on those of the bridges that belong to it. */
+    public static Overview overview(
+            String project,
+            BrokerHealth health,
+            Overview.@Nullable Disk disk,
+            List<Overview.TopicReport> topics,
+            List<Symptoms> subscriptions,
+            List<BridgeReport> bridges) {
+        return new Overview(
+                health,
+                disk,
+                topics,
+                subscriptions.stream().map(each -> of(each, health, bridges)).toList(),
+                bridges.stream()
+                        .filter(bridge -> AdminRules.isIn(project, bridge))
+                        .toList());
+    }
+
+    private void examineSource(BrokerHealth health, List<BridgeReport> bridges) {
+        if (symptoms.damage() != null) {
+            add(
+                    Cause.DAMAGED,
+                    symptoms.damage(),
+                    "Restore a backup, or skip them with: serai seek " + name + " --time T");
+        }
+        if (settings.getDetached() || settings.getTopic().equals(Names.DELETED_TOPIC)) {
+            add(
+                    Cause.DETACHED,
+                    (settings.getDetached() ? "It was detached from its topic" : "Its topic was deleted")
+                            + ", so it will receive nothing more.",
+                    "Delete it once it is empty, and create it again on a live topic.");
+        }
+        if (health.state() == BrokerHealth.State.REFUSING_PUBLISHES) {
+            add(Cause.DISK_FULL, health.detail(), "Drain or purge the largest backlog, or enlarge the disk.");
+        }
+        if (symptoms.filteredOut() > 0) {
+            add(
+                    Cause.FILTER_MATCHES_NOTHING,
+                    "Its filter, " + settings.getFilter() + ", has matched none of the "
+                            + count(symptoms.filteredOut(), "message") + " published since it was created.",
+                    "Compare it with the publisher's attributes: names and values are case-sensitive.");
+        }
+        for (BridgeReport bridge : bridges) {
+            boolean drains = settings.getName().equals(bridge.subscription());
+            if (bridge.problem() != null && (drains || settings.getTopic().equals(bridge.topic()))) {
+                add(
+                        drains ? Cause.BRIDGE_OUT_DOWN : Cause.BRIDGE_IN_DOWN,
+                        "The " + bridge.system() + " bridge " + bridge.name() + ", which "
+                                + (drains ? "drains it" : "feeds its topic") + ", is " + bridge.state() + ": "
+                                + sentence(bridge.problem()),
+                        "Check its " + (drains ? "target" : "source") + ". The bridge carries on by itself.");
+            }
+        }
+    }
+
+    private void examineConsumers() {
+        if (status.backlogMessages() == 0) {
+            add(Cause.EMPTY, "Nothing is waiting.", "");
+            return;
+        }
+        Symptoms.Consumers consumers = symptoms.consumers();
+        long waiting = status.backlogMessages() - status.inFlight();
+        String backlog = "The backlog is " + count(status.backlogMessages(), "message") + ", the oldest "
+                + Amounts.duration(status.oldestUnackedAge()) + " old.";
+        boolean unread = waiting > 0 && status.subscribers() == 0 && !isPolled();
+        if (unread && symptoms.untilExpiry() == null && !pushes()) {
+            // Only dead letters never expire, and a subscription that merely keeps them needs no consumer.
+            add(
+                    Cause.DEAD_LETTERS,
+                    "It keeps dead letters, and no consumer is attached. " + backlog,
+                    "See where they came from, and why, with: serai peek " + name + ". serai redrive returns them.");
+        } else if (unread) {
+            add(
+                    Cause.NO_CONSUMER,
+                    (pushes() ? "No server is running to push its messages. " : "No consumer is attached. ") + backlog,
+                    pushes()
+                            ? "Run it under serai run, or set the component's listen option."
+                            : "Start the route or client that reads it, or delete it if nothing should.");
+        } else if (waiting > 0 && consumers.suspended() && !pushes()) {
+            add(Cause.NO_CONSUMER, "Its consumers are all suspended. " + backlog, "Resume their routes.");
+        } else if (waiting > 0 && consumers.suspended()) {
+            // A request that was never sent uses no attempt, so the pause is all that shows of it.
+            if (symptoms.backoff() == null) {
+                add(
+                        Cause.PUSH_FAILING,
+                        "Pushes are paused, because the endpoint could not be reached or its last request failed. "
+                                + backlog,
+                        "The server's log has the cause. Fix the endpoint. The pushes carry on by themselves.");
+            }
+        } else if (waiting > 0 && consumers.full() && !isBurst()) {
+            add(
+                    Cause.FLOW_CONTROL,
+                    "Its consumers hold " + count(status.inFlight(), "message")
+                            + ", which is all that their flow control allows. " + backlog + " " + lastAck(),
+                    "If they are busy, add consumers (concurrentConsumers). If they are idle, see that they ack, or"
+                            + " raise maxOutstandingMessages.");
+        } else if (findings.stream().noneMatch(finding -> finding.severity() == Finding.Severity.STUCK)
+                && symptoms.backoff() == null) {
+            String summary = backlog + " Consumers hold " + status.inFlight() + ". " + lastAck();
+            if (isIdleBesideOldMessages()) {
+                add(
+                        Cause.BACKOFF,
+                        summary,
+                        "If this lasts, its consumers keep releasing these messages, as a route does while its"
+                                + " circuit breaker is open. Fix the cause of that.");
+            } else {
+                add(Cause.DRAINING, summary, "");
+            }
+        }
+        Symptoms.Running longest = consumers.longest();
+        if (longest != null && longest.time().compareTo(A_WHILE) >= 0) {
+            add(
+                    Cause.SLOW_HANDLER,
+                    "A consumer has been working on message " + longest.messageId() + " for "
+                            + Amounts.duration(longest.time()) + ".",
+                    "If it hangs, take a thread dump of the consumer. " + deadLetterAdvice(longest.messageId()));
+        }
+    }
+
+    /** A client that polls is attached only during each pull, and shows by its leases and its acks. */
+    private boolean isPolled() {
+        return status.inFlight() > 0 && isWithin(symptoms.consumers().sinceLastAck(), A_WHILE);
+    }
+
+    /** Consumers that keep up are full too, for a moment. */
+    private boolean isBurst() {
+        return isWithin(symptoms.consumers().sinceLastAck(), A_WHILE)
+                && status.oldestUnackedAge().compareTo(A_WHILE) < 0;
+    }
+
+    /** Releases are not stored, so this is all that shows of messages which wait after them. */
+    private boolean isIdleBesideOldMessages() {
+        return status.inFlight() == 0
+                && !isWithin(symptoms.consumers().sinceLastAck(), A_WHILE)
+                && status.oldestUnackedAge().compareTo(A_WHILE) >= 0;
+    }
+
+    private String lastAck() {
+        Duration since = symptoms.consumers().sinceLastAck();
+        return since == null
+                ? "None has been acked since the broker started."
+                : "The last ack was " + Amounts.duration(since) + " ago.";
+    }
+
+    private void examineFailures() {
+        Symptoms.Failing suspect = symptoms.suspect();
+        if (suspect != null) {
+            add(
+                    Cause.CRASH_SUSPECT,
+                    "Message " + suspect.messageId() + " was in flight at more than one crash, so it runs alone, and"
+                            + " the rest wait until it ends.",
+                    "If it crashes the process again, it is the culprit. " + deadLetterAdvice(suspect.messageId()));
+        }
+        Duration deadline = Duration.ofSeconds(settings.getAckDeadlineSeconds());
+        if (status.backlogMessages() > 0
+                && isWithin(symptoms.consumers().sinceLastExpiredDeadline(), A_WHILE.plus(deadline))) {
+            add(
+                    Cause.DEADLINES_EXPIRING,
+                    count(symptoms.consumers().expiredDeadlines(), "lease")
+                            + " ran out before the ack, so the handler is slower than its lease, or does not ack. The"
+                            + " ack deadline is " + Amounts.duration(deadline) + ".",
+                    "Raise the ack deadline, or the consumer's maxAckExtensionPeriod; or make the handler faster.");
+        }
+        Symptoms.BlockedKey blocked = symptoms.blockedKey();
+        if (blocked != null) {
+            add(
+                    Cause.KEY_BLOCKED,
+                    "The ordering key '" + blocked.key() + "' has " + count(blocked.waiting(), "message")
+                            + " blocked behind " + describe(blocked.head())
+                            + (blocked.otherKeys() == 0
+                                    ? ""
+                                    : " The same goes for " + count(blocked.otherKeys(), "other key") + "."),
+                    "Fix the cause of that error. "
+                            + deadLetterAdvice(blocked.head().messageId()));
+        }
+        if (symptoms.backoff() != null) {
+            examine(symptoms.backoff());
+        }
+    }
+
+    private void examine(Symptoms.Backoff backoff) {
+        Instant until = backoff.until();
+        String summary = count(backoff.messages(), "message") + (backoff.messages() == 1 ? " is" : " are")
+                + (until == null ? " being retried" : " in backoff until " + until.truncatedTo(ChronoUnit.SECONDS))
+                + ". The oldest is " + describe(backoff.oldest());
+        if (pushes()) {
+            add(
+                    Cause.PUSH_FAILING,
+                    "Pushes are failing. " + summary,
+                    "Fix the endpoint. The pushes carry on by themselves.");
+        } else {
+            add(
+                    Cause.BACKOFF,
+                    summary,
+                    "Fix the cause of that error. "
+                            + (settings.hasDeadLetterPolicy()
+                                    ? "A message becomes a dead letter after attempt "
+                                            + settings.getDeadLetterPolicy().getMaxDeliveryAttempts() + "."
+                                    : "With no dead-letter policy, a message is retried until it expires."));
+        }
+    }
+
+    private void examineExpiryAndDeadLetters() {
+        Duration left = symptoms.untilExpiry();
+        // Three quarters of its time are up, as in the alert rule.
+        if (left != null && left.multipliedBy(3).compareTo(status.oldestUnackedAge()) < 0) {
+            add(
+                    Cause.EXPIRING,
+                    "Its oldest message expires " + (left.isZero() ? "at any moment" : "in " + Amounts.duration(left))
+                            + ", and is then lost.",
+                    "Drain it before then, or raise its messageRetentionDuration.");
+        }
+        Symptoms.DeadLetters dead = symptoms.deadLetters();
+        if (dead != null) {
+            String holder = Names.id(dead.subscription());
+            String letters = count(dead.messages(), "message");
+            add(
+                    Cause.DEAD_LETTERS,
+                    dead.uncertain()
+                            ? "Up to " + letters + " that it gave up on may be among the dead letters in " + holder
+                                    + "."
+                            : "It gave up on " + letters + ", which " + holder + " holds as dead letters.",
+                    "See their errors with: serai peek " + dead.subscription()
+                            + ". Once the cause is fixed, return them with: serai redrive " + name
+                            + (dead.topicHasOthers() ? " --from " + dead.subscription() : ""));
+        }
+    }
+
+    private void examineDisk(BrokerHealth health) {
+        Symptoms.Pin pin = symptoms.pin();
+        if (pin == null || (pin.storedBytes() < NOTABLE_BYTES && health.state() == BrokerHealth.State.UP)) {
+            return;
+        }
+        String holder = Names.id(pin.holder());
+        String stores =
+                (pin.topic().equals(Names.DELETED_TOPIC) ? "A deleted topic" : "The topic " + Names.id(pin.topic()))
+                        + " stores " + Amounts.bytes(pin.storedBytes()) + ", pinned by ";
+        switch (pin.kind()) {
+            case BACKLOG ->
+                add(Cause.PINS_DISK, stores + "the backlog of " + holder + ".", "The space returns as that drains.");
+            case RETAINED_ACKS ->
+                add(
+                        Cause.PINS_DISK,
+                        stores + holder + ", which retains acked messages.",
+                        "To free it, shorten that retention, or turn retainAckedMessages off.");
+            case TOPIC_RETENTION ->
+                add(
+                        Cause.PINS_DISK,
+                        stores + "its own retention.",
+                        "To free it, shorten its messageRetentionDuration.");
+            case SNAPSHOT ->
+                add(
+                        Cause.PINS_DISK,
+                        stores + "the snapshot " + holder + ".",
+                        "To free it: serai snapshots delete " + pin.holder());
+        }
+    }
+
+    private boolean pushes() {
+        return PushRules.pushes(settings);
+    }
+
+    private String deadLetterAdvice(String messageId) {
+        return "To take the message out of the way: serai dead-letter " + name + " --message " + messageId;
+    }
+
+    private void add(Cause cause, String summary, String nextStep) {
+        findings.add(new Finding(cause, cause.severity(), summary, nextStep));
+    }
+
+    private static String describe(Symptoms.Failing message) {
+        return "message " + message.messageId() + ", on attempt " + (message.failedAttempts() + 1)
+                + (message.lastError() == null ? "." : ", whose last error was: " + sentence(message.lastError()));
+    }
+
+    private static String sentence(String text) {
+        return text.endsWith(".") ? text : text + ".";
+    }
+
+    private static boolean isWithin(@Nullable Duration since, Duration period) {
+        return since != null && since.compareTo(period) < 0;
+    }
+}

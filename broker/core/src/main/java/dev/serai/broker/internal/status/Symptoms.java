@@ -1,0 +1,97 @@
+package dev.serai.broker.internal.status;
+
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.admin.Activity;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.admin.SubscriptionStatus;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The facts about a subscription, which {@link Diagnosis} puts into words. A part is null where there is
+ * nothing of its kind to tell.
+ *
+ * @param activity that of this process alone
+ * @param untilExpiry see {@link SubscriptionReport}
+ * @param damage why its next message cannot be read
+ * @param filteredOut how many messages were published in its life, if its filter has passed none of them; else zero
+ */
+public record Symptoms(
+        Subscription settings,
+        SubscriptionStatus status,
+        Activity activity,
+        SubscriptionReport.OtherNodes otherNodes,
+        @Nullable Duration untilExpiry,
+        @Nullable String damage,
+        Consumers consumers,
+        @Nullable Backoff backoff,
+        @Nullable BlockedKey blockedKey,
+        @Nullable Failing suspect,
+        long filteredOut,
+        @Nullable DeadLetters deadLetters,
+        @Nullable Pin pin) {
+
+    /**
+     * How its consumers are doing.
+     *
+     * @param suspended whether some are attached, and all of those are paused
+     * @param full whether they hold all that their flow control allows
+     * @param expiredDeadlines how many leases have run out, in all processes
+     * @param longest the delivery that they have been working on for longest
+     */
+    public record Consumers(
+            boolean suspended,
+            boolean full,
+            @Nullable Duration sinceLastAck,
+            long expiredDeadlines,
+            @Nullable Duration sinceLastExpiredDeadline,
+            @Nullable Running longest) {}
+
+    /** A delivery that has started and not ended. */
+    public record Running(String messageId, Duration time) {}
+
+    /** A message that has failed. */
+    public record Failing(
+            String messageId, int failedAttempts, @Nullable String lastError) {}
+
+    /**
+     * The unacked messages that have failed.
+     *
+     * @param until when the last of them is next due; null if all are due or in flight
+     */
+    public record Backoff(long messages, @Nullable Instant until, Failing oldest) {}
+
+    /**
+     * The ordering key with the oldest failing message.
+     *
+     * @param waiting how many of its messages are known to wait
+     * @param otherKeys how many more keys are blocked in this way
+     */
+    public record BlockedKey(String key, Failing head, long waiting, int otherKeys) {}
+
+    /**
+     * The dead letters that wait in a subscription of its dead-letter topic.
+     *
+     * @param messages at most this many are its own
+     * @param uncertain whether the counts disagree, because some were acked there or the topic is shared
+     * @param topicHasOthers whether the topic has more subscriptions
+     */
+    public record DeadLetters(long messages, String subscription, boolean uncertain, boolean topicHasOthers) {}
+
+    /**
+     * What keeps a topic's messages stored.
+     *
+     * @param holder the name of the subscription, topic or snapshot
+     */
+    public record Pin(String topic, long storedBytes, Kind kind, String holder) {
+
+        /** How the holder keeps them. */
+        public enum Kind {
+            BACKLOG,
+            RETAINED_ACKS,
+            TOPIC_RETENTION,
+            SNAPSHOT
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package dev.serai.kafka.admin;
+
+import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.AttachedBridge;
+import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.PeekedMessage;
+import dev.serai.broker.admin.QuarantinedRecord;
+import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.admin.SubscriptionReport;
+import dev.serai.broker.internal.admin.AttachedBridges;
+import dev.serai.broker.internal.rules.AdminRules;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.status.Diagnosis;
+import dev.serai.broker.internal.status.Peek;
+import dev.serai.broker.internal.status.Symptoms;
+import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.group.OwnershipCheck;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** {@link Admin} for the whole cluster, from any node. It reads the progress topic and the logs, and changes things by command. */
+public final class KafkaAdmin implements Admin {
+
+    private final OpenCalls calls;
+    private final OwnershipCheck ownership;
+    private final SubscriptionInspector inspector;
+    private final Supplier<KafkaReports> reports;
+    private final LogReaders readers;
+    private final Redriver redriver;
+    private final OperatorDeadLetters deadLetters;
+    private final AttachedBridges bridges = new AttachedBridges();
+
+    public KafkaAdmin(
+            OpenCalls calls,
+            OwnershipCheck ownership,
+            SubscriptionInspector inspector,
+            Supplier<KafkaReports> reports,
+            LogReaders readers,
+            Redriver redriver,
+            OperatorDeadLetters deadLetters) {
+        this.calls = calls;
+        this.ownership = ownership;
+        this.inspector = inspector;
+        this.reports = reports;
+        this.readers = readers;
+        this.redriver = redriver;
+        this.deadLetters = deadLetters;
+    }
+
+    @Override
+    public CompletableFuture<Overview> overview(String project) {
+        return calls.supply(() -> {
+            Names.checkProject(project);
+            KafkaReports now = reports.get();
+            List<Symptoms> subscriptions = now.subscriptionsIn(project);
+            return Diagnosis.overview(
+                    project, ownership.health(), null, now.topicsIn(project), subscriptions, bridges.reports());
+        });
+    }
+
+    @Override
+    public CompletableFuture<SubscriptionReport> why(String subscription) {
+        return calls.supply(() -> {
+            Names.checkSubscription(subscription);
+            return Diagnosis.of(reports.get().on(subscription).symptoms(), ownership.health(), bridges.reports());
+        });
+    }
+
+    @Override
+    public CompletableFuture<List<PeekedMessage>> peek(String subscription, int max) {
+        return calls.supply(() -> {
+            Names.checkSubscription(subscription);
+            AdminRules.checkPage(max);
+            SubscriptionView view = inspector.viewAttached(inspector.settledCatalog(), subscription);
+            return Peek.at(KafkaPartitionFacts.allOf(view, readers), max);
+        });
+    }
+
+    @Override
+    public CompletableFuture<Redrive.Result> redrive(Redrive request) {
+        return calls.supply(() -> redriver.redrive(request));
+    }
+
+    @Override
+    public CompletableFuture<Void> deadLetter(String subscription, String messageId) {
+        return calls.run(() -> {
+            Names.checkSubscription(subscription);
+            deadLetters.deadLetter(subscription, messageId);
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> backup(String directory) {
+        return CompletableFuture.failedFuture(
+                KafkaFailures.unsupported("backup", "it has no data directory, so rely on Kafka's replication"));
+    }
+
+    @Override
+    public CompletableFuture<List<QuarantinedRecord>> quarantine(String bridge, String after, int max) {
+        return calls.supply(() -> {
+            AdminRules.checkPage(max);
+            return bridges.named(bridge).quarantine(after, max);
+        });
+    }
+
+    @Override
+    public List<BridgeReport> attachedBridges() {
+        return bridges.reports();
+    }
+
+    @Override
+    public Attachment attach(AttachedBridge bridge) {
+        return bridges.attach(bridge);
+    }
+}

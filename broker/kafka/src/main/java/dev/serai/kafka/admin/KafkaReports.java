@@ -1,0 +1,131 @@
+package dev.serai.kafka.admin;
+
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.ImmutableLongArray;
+import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.status.StatusCollector;
+import dev.serai.broker.internal.status.SubscriptionFacts;
+import dev.serai.broker.internal.status.Symptoms;
+import dev.serai.kafka.catalog.KafkaCatalog;
+import dev.serai.kafka.client.KafkaCluster;
+import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.publish.KafkaPublisher;
+import dev.serai.kafka.record.LogRecord;
+import dev.serai.kafka.record.SubscriptionEntry;
+import dev.serai.kafka.record.TopicEntry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.jspecify.annotations.Nullable;
+
+/** Reports on any number of the subscriptions and topics of one catalog, and looks at each only once. Every call blocks. */
+public final class KafkaReports {
+
+    private final SubscriptionInspector inspector;
+    private final KafkaCluster cluster;
+    private final LogReaders readers;
+    private final KafkaPublisher publisher;
+    private final KafkaCatalog catalog;
+    private final Map<Long, KafkaFacts> facts = new HashMap<>();
+
+    /** It first waits until every call that was made on this node has taken effect. */
+    public KafkaReports(
+            SubscriptionInspector inspector, KafkaCluster cluster, LogReaders readers, KafkaPublisher publisher) {
+        this.inspector = inspector;
+        this.cluster = cluster;
+        this.readers = readers;
+        this.publisher = publisher;
+        catalog = inspector.settledCatalog();
+    }
+
+    public StatusCollector on(String subscription) {
+        return new StatusCollector(factsOf(catalog.subscriptions.get(subscription)));
+    }
+
+    public TopicStatus topicStatus(String topic) {
+        return topics(List.of(catalog.topics.get(topic))).get(0).status();
+    }
+
+    List<Overview.TopicReport> topicsIn(String project) {
+        return topics(catalog.topics.in(project).toList());
+    }
+
+    List<Symptoms> subscriptionsIn(String project) {
+        List<SubscriptionEntry> entries = catalog.subscriptions.in(project).toList();
+        inspect(entries);
+        return entries.stream()
+                .map(entry -> new StatusCollector(factsOf(entry)).symptoms())
+                .toList();
+    }
+
+    SubscriptionFacts.@Nullable DeadLetterHolder deadLetterHolder(String topic) {
+        List<SubscriptionEntry> holders = Stream.ofNullable(catalog.topics.find(topic))
+                .flatMap(catalog::attachedTo)
+                .toList();
+        return holders.stream()
+                .map(holder -> new SubscriptionFacts.DeadLetterHolder(
+                        holder.name(), factsOf(holder).backlog().messages(), holders.size()))
+                .filter(holder -> holder.backlog() > 0)
+                .max(comparingLong(SubscriptionFacts.DeadLetterHolder::backlog))
+                .orElse(null);
+    }
+
+    private KafkaFacts factsOf(SubscriptionEntry entry) {
+        inspect(List.of(entry));
+        return requireNonNull(facts.get(entry.id()));
+    }
+
+    /** Looking at several at once is quicker. */
+    private void inspect(List<SubscriptionEntry> entries) {
+        List<SubscriptionEntry> missing =
+                entries.stream().filter(entry -> !facts.containsKey(entry.id())).toList();
+        if (!missing.isEmpty()) {
+            for (SubscriptionView view : inspector.view(catalog, missing)) {
+                facts.put(
+                        view.entry().id(),
+                        new KafkaFacts(
+                                view,
+                                BacklogEstimate.of(readers, view),
+                                KafkaPartitionFacts.allOf(view, readers),
+                                this));
+            }
+        }
+    }
+
+    private List<Overview.TopicReport> topics(List<TopicEntry> topics) {
+        Map<Long, ImmutableLongArray> starts = cluster.offsets(topics, OffsetSpec.earliest());
+        Map<Long, ImmutableLongArray> ends = cluster.offsets(topics, OffsetSpec.latest());
+        return topics.stream()
+                .map(topic -> {
+                    ImmutableLongArray end = requireNonNull(ends.get(topic.id()));
+                    return new Overview.TopicReport(
+                            topic.settings(),
+                            new TopicStatus(
+                                    (int) catalog.attachedTo(topic).count(),
+                                    end.stream().sum(),
+                                    publisher.unreceived(topic),
+                                    storedBytes(topic, requireNonNull(starts.get(topic.id())), end)));
+                })
+                .toList();
+    }
+
+    /** It is worked out from the size of the topic's oldest messages. */
+    private long storedBytes(TopicEntry topic, ImmutableLongArray starts, ImmutableLongArray ends) {
+        double average = IntStream.range(0, topic.partitions())
+                .filter(p -> starts.get(p) < ends.get(p))
+                .limit(1)
+                .mapToDouble(p -> readers.read(topic, p, starts.get(p)).records().stream()
+                        .mapToInt(LogRecord::size)
+                        .average()
+                        .orElse(0))
+                .sum();
+        return Math.round(
+                average * (double) (ends.stream().sum() - starts.stream().sum()));
+    }
+}

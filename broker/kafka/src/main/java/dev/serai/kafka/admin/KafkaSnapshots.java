@@ -1,0 +1,114 @@
+package dev.serai.kafka.admin;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.protobuf.FieldMask;
+import com.google.pubsub.v1.CreateSnapshotRequest;
+import com.google.pubsub.v1.Snapshot;
+import dev.serai.broker.Snapshots;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.broker.internal.rules.SnapshotRules;
+import dev.serai.kafka.catalog.KafkaCatalog;
+import dev.serai.kafka.catalog.TopologyTopic;
+import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.record.SnapshotEntry;
+import dev.serai.kafka.record.TopicEntry;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A snapshot is a copy of each partition's backlog, in the catalog, which the clean-up does not trim past. */
+public final class KafkaSnapshots implements Snapshots {
+
+    private final OpenCalls calls;
+    private final SubscriptionInspector inspector;
+    private final TopologyTopic topology;
+    private final LogReaders readers;
+
+    public KafkaSnapshots(
+            OpenCalls calls, SubscriptionInspector inspector, TopologyTopic topology, LogReaders readers) {
+        this.calls = calls;
+        this.inspector = inspector;
+        this.topology = topology;
+        this.readers = readers;
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
+        return calls.supply(() -> {
+            ResourceRules.check(request);
+            KafkaCatalog catalog = inspector.settledCatalog();
+            catalog.snapshots.checkFree(request.getName());
+            SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
+            long oldest = BacklogEstimate.of(readers, view).oldestMillis();
+            List<ImmutableLongArray> backlogs = view.partitions().stream()
+                    .map(each -> ImmutableLongArray.copyOf(each.backlog().export()))
+                    .toList();
+            return KafkaFailures.await(topology.change(draft -> {
+                draft.catalog.snapshots.checkFree(request.getName());
+                TopicEntry topic =
+                        draft.catalog.topics.find(view.topic().settings().getName());
+                boolean deleted = topic == null || topic.id() != view.topic().id();
+                Snapshot settings = SnapshotRules.taken(
+                                request, deleted, oldest, view.at().wall())
+                        .toBuilder()
+                        .setTopic(view.topic().settings().getName())
+                        .build();
+                draft.catalog.put(new SnapshotEntry(
+                        draft.catalog.newId(),
+                        view.topic().id(),
+                        settings,
+                        backlogs,
+                        view.ends(),
+                        view.entry().id(),
+                        view.entry().redriven()));
+                return settings;
+            }));
+        });
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> get(String snapshot) {
+        return calls.supply(() -> {
+            Names.checkSnapshot(snapshot);
+            return topology.current().snapshots.get(snapshot).settings();
+        });
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> update(Snapshot snapshot, FieldMask mask) {
+        requireNonNull(mask);
+        return calls.start(() -> {
+            Names.checkSnapshot(snapshot.getName());
+            return topology.change(draft -> {
+                SnapshotEntry old = draft.catalog.snapshots.get(snapshot.getName());
+                Snapshot settings = ResourceRules.updated(old.settings(), snapshot, mask);
+                draft.catalog.put(old.with(settings));
+                return settings;
+            });
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> delete(String snapshot) {
+        return calls.start(() -> {
+            Names.checkSnapshot(snapshot);
+            return topology.edit(draft -> draft.catalog.removeSnapshot(snapshot));
+        });
+    }
+
+    @Override
+    public CompletableFuture<List<Snapshot>> list(String project) {
+        return calls.supply(() -> {
+            Names.checkProject(project);
+            return topology.current()
+                    .snapshots
+                    .in(project)
+                    .map(SnapshotEntry::settings)
+                    .toList();
+        });
+    }
+}

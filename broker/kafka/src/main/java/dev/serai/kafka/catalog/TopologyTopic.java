@@ -1,0 +1,230 @@
+package dev.serai.kafka.catalog;
+
+import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.rpc.Code;
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.StateStore;
+import dev.serai.kafka.client.CompactedTopicReader;
+import dev.serai.kafka.client.KafkaCluster;
+import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.client.TransactionalWriter;
+import dev.serai.kafka.concurrent.Batcher;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.IsolationLevel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@link KafkaCatalog} that all nodes share. Every node writes it under one transactional id: a writer fences the last,
+ * reads to the end, and commits only if nobody has fenced it in turn. So only winners are ever committed, and compaction
+ * may keep just the last row of each key.
+ */
+public final class TopologyTopic implements AutoCloseable {
+
+    /** How old a catalog may be that a publish goes by. */
+    private static final Duration RECENT = Duration.ofSeconds(1);
+
+    /**
+     * Each commit names itself in a row, by which its writer can tell that it succeeded although it seemed to fail. Every
+     * node has its own, which a rival's commit cannot have compacted away.
+     */
+    private static final String RECEIPT = "receipt/";
+
+    /** Longer than any timeout. */
+    private static final Duration RECEIPT_LIFE = Duration.ofDays(1);
+
+    private static final int LONGEST_RETRY_MILLIS = 500;
+    private static final int LONGEST_ROOM_MILLIS = 8_000;
+
+    private static final class Edit<T extends @Nullable Object> {
+        final CompletableFuture<T> answer = new CompletableFuture<>();
+        final Function<CatalogDraft, T> action;
+
+        Edit(Function<CatalogDraft, T> action) {
+            this.action = action;
+        }
+
+        /** Returns how to answer if the draft is committed. */
+        Runnable applyTo(CatalogDraft draft) {
+            try {
+                T result = action.apply(draft);
+                return () -> answer.complete(result);
+            } catch (BrokerException refusal) {
+                return () -> answer.completeExceptionally(refusal);
+            }
+        }
+    }
+
+    private final KafkaCluster cluster;
+    private final BrokerClock clock;
+    private final CompactedTopicReader reader;
+    private final TransactionalWriter writer;
+    private final Batcher<Edit<?>> edits;
+    private final List<BiConsumer<KafkaCatalog, KafkaCatalog>> listeners = new CopyOnWriteArrayList<>();
+
+    /** When each receipt was written, by Kafka's clock. */
+    private final Map<String, Long> receiptTimes = new ConcurrentHashMap<>();
+
+    private volatile KafkaCatalog latest;
+    private volatile long currentAtNanos = System.nanoTime() - RECENT.toNanos();
+    private volatile boolean closed;
+
+    public TopologyTopic(KafkaCluster cluster, BrokerClock clock, Executor threads) {
+        this.cluster = cluster;
+        this.clock = clock;
+
+        latest = new KafkaCatalog(Map.of(), clock);
+        reader = new CompactedTopicReader(
+                cluster, cluster.topologyTopic, clock, KafkaCluster.LONGEST_ABSENCE, this::apply);
+        writer = new TransactionalWriter(cluster, cluster.topologyTopic, cluster.topologyTopic);
+        edits = new Batcher<>(threads, this::write);
+    }
+
+    public void start() {
+        reader.start();
+    }
+
+    /** Tells a listener the catalog before and after each change, ahead of anyone who waits for that change. */
+    public Broker.Watch listen(BiConsumer<KafkaCatalog, KafkaCatalog> listener) {
+        listeners.add(listener);
+        return () -> listeners.remove(listener);
+    }
+
+    /** What this node has read so far. It alone never blocks. */
+    public KafkaCatalog latest() {
+        return latest;
+    }
+
+    /** Has every change that any node had answered when this was called. */
+    @CanIgnoreReturnValue
+    public KafkaCatalog current() {
+        long began = System.nanoTime();
+        reader.catchUp(IsolationLevel.READ_COMMITTED);
+        currentAtNanos = began;
+        return latest;
+    }
+
+    /** Has every change that was answered a second ago, so it costs a round trip only that often. */
+    KafkaCatalog recent() {
+        return System.nanoTime() - currentAtNanos < RECENT.toNanos() ? latest : current();
+    }
+
+    /** Goes by a recent catalog, but lets only the current one refuse. */
+    @CanIgnoreReturnValue
+    public <T> T consult(Function<KafkaCatalog, T> question) {
+        KafkaCatalog recent = recent();
+        try {
+            return question.apply(recent);
+        } catch (BrokerException perhapsOutdated) {
+            return question.apply(current());
+        }
+    }
+
+    /** The action may run more than once, each time on a new draft. The answer comes on the writing thread. */
+    public <T extends @Nullable Object> CompletableFuture<T> change(Function<CatalogDraft, T> action) {
+        Edit<T> edit = new Edit<>(action);
+        edits.add(edit);
+        return edit.answer;
+    }
+
+    public CompletableFuture<Void> edit(Consumer<CatalogDraft> action) {
+        return this.<@Nullable Void>change(draft -> {
+            action.accept(draft);
+            return null;
+        });
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        writer.close();
+        reader.close();
+    }
+
+    private void apply(Collection<CompactedTopicReader.Row> changed, boolean whole) {
+        KafkaCatalog before = latest;
+        Map<String, ByteString> rows = new HashMap<>(whole ? Map.of() : before.rows);
+        changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
+        changed.stream()
+                .filter(row -> row.key().startsWith(RECEIPT))
+                .forEach(row -> receiptTimes.put(row.key(), row.timestamp()));
+        receiptTimes.keySet().retainAll(rows.keySet());
+        KafkaCatalog after = new KafkaCatalog(rows, clock);
+        latest = after;
+        listeners.forEach(listener -> listener.accept(before, after));
+    }
+
+    private void write(List<Edit<?>> batch) {
+        long deadline = System.nanoTime() + cluster.timeout().toNanos();
+        Map<ByteString, List<Runnable>> tried = new HashMap<>();
+        for (int wait = 20; ; wait = Math.min(2 * wait, LONGEST_RETRY_MILLIS)) {
+            long began = System.nanoTime();
+            try {
+                attempt(batch, tried).forEach(Runnable::run);
+                return;
+            } catch (RuntimeException e) {
+                BrokerException failure = KafkaFailures.of(e);
+                boolean perhapsFenced = failure.code() == Code.UNAVAILABLE && !closed;
+                if (!perhapsFenced || System.nanoTime() - deadline > 0) {
+                    batch.forEach(edit -> edit.answer.completeExceptionally(failure));
+                    return;
+                }
+            }
+            // A rival's attempt takes as long as ours. With shorter pauses, the two would fence each other for ever.
+            long took = Duration.ofNanos(System.nanoTime() - began).toMillis();
+            long room = Math.min(4 * took, LONGEST_ROOM_MILLIS);
+            Uninterruptibles.sleepUninterruptibly(
+                    Duration.ofMillis(ThreadLocalRandom.current().nextLong(wait + room)));
+        }
+    }
+
+    /** {@code tried} has the answers of this batch's earlier commits, by their receipts. */
+    private List<Runnable> attempt(List<Edit<?>> batch, Map<ByteString, List<Runnable>> tried) {
+        writer.begin();
+        KafkaCatalog catalog = current();
+        List<Runnable> committed = tried.get(catalog.rows.getOrDefault(RECEIPT + cluster.nodeId, ByteString.EMPTY));
+        if (committed != null) {
+            return committed;
+        }
+        CatalogDraft draft = new CatalogDraft(new KafkaCatalog(catalog.rows, clock), cluster);
+        List<Runnable> answers = batch.stream().map(edit -> edit.applyTo(draft)).toList();
+        if (!draft.catalog.edits.isEmpty()) {
+            cluster.createLogs(draft.newLogs);
+            if (draft.reusesName()) {
+                // After this, no node can take a publish to the new topic for one to the old.
+                Uninterruptibles.sleepUninterruptibly(RECENT);
+            }
+            ByteString receipt = ByteString.copyFromUtf8(UUID.randomUUID().toString());
+            tried.put(receipt, answers);
+            oldReceipts().forEach(key -> draft.catalog.edits.add(new StateStore.Change(key, null)));
+            draft.catalog.edits.add(new StateStore.Change(RECEIPT + cluster.nodeId, receipt));
+            reader.awaitPosition(writer.commit(draft.catalog.edits));
+        }
+        return answers;
+    }
+
+    private Set<String> oldReceipts() {
+        Map<String, Long> times = Map.copyOf(receiptTimes);
+        long newest = times.values().stream().max(Long::compare).orElse(0L);
+        return Maps.filterValues(times, time -> time < newest - RECEIPT_LIFE.toMillis())
+                .keySet();
+    }
+}

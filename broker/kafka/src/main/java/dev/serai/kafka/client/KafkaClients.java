@@ -1,0 +1,131 @@
+package dev.serai.kafka.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.ByteString;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.clients.admin.AdminClient;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes Kafka's clients, from our defaults, then the user's settings, then what the promises depend on. */
+public final class KafkaClients {
+
+    /** Room for the largest message with its attributes, or for a record that a bridge found too large. */
+    public static final int MAX_RECORD_BYTES = 16 << 20;
+
+    private static final int BUFFER_BYTES = 64 << 20;
+
+    /** Under half of G1's smallest region, from which size an array gets regions of its own. */
+    private static final int MAX_BATCH_BYTES = 400_000;
+
+    private final KafkaAddress address;
+    private final String node;
+
+    KafkaClients(KafkaAddress address, String node) {
+        this.address = address;
+        this.node = node;
+    }
+
+    public static ThreadFactory threads(String role) {
+        return work -> {
+            Thread thread = new Thread(null, work, "serai-kafka-" + role, 0, false);
+            thread.setDaemon(true);
+            thread.setContextClassLoader(KafkaClients.class.getClassLoader());
+            return thread;
+        };
+    }
+
+    public static ProducerRecord<byte[], byte[]> record(String topic, String key, @Nullable ByteString value) {
+        return new ProducerRecord<>(topic, 0, key.getBytes(UTF_8), value == null ? null : value.toByteArray());
+    }
+
+    AdminClient admin() {
+        return AdminClient.create(settings("admin", Map.of("default.api.timeout.ms", timeoutMillis()), Map.of()));
+    }
+
+    KafkaProducer<byte[], byte[]> producer(String role, Map<String, Object> own) {
+        Map<String, Object> settings = settings(
+                role,
+                // With no linger a lone publish leaves at once. With one request in flight, all that come meanwhile
+                // share the next, which spares the brokers many small rounds of replication.
+                Map.of(
+                        "linger.ms",
+                        0,
+                        "batch.size",
+                        batchBytes(),
+                        "max.in.flight.requests.per.connection",
+                        1,
+                        "send.buffer.bytes",
+                        -1,
+                        "buffer.memory",
+                        BUFFER_BYTES,
+                        "delivery.timeout.ms",
+                        timeoutMillis(),
+                        "max.block.ms",
+                        timeoutMillis()),
+                Map.of("acks", "all", "enable.idempotence", true, "max.request.size", MAX_RECORD_BYTES));
+        settings.putAll(own);
+        return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** It never commits: Kafka forgets an idle group's offsets, and they cannot hold a backlog's gaps. */
+    KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, Object> own) {
+        int session = (int) address.sessionTimeout().toMillis();
+        Map<String, Object> settings = settings(
+                role,
+                Map.of(
+                        "max.poll.records",
+                        10_000,
+                        "default.api.timeout.ms",
+                        timeoutMillis(),
+                        "receive.buffer.bytes",
+                        -1,
+                        "session.timeout.ms",
+                        session,
+                        "heartbeat.interval.ms",
+                        session / 10),
+                Map.of(
+                        "enable.auto.commit",
+                        false,
+                        "allow.auto.create.topics",
+                        false,
+                        "auto.offset.reset",
+                        "earliest"));
+        settings.putAll(own);
+        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    /** A batch takes its whole size from the buffer, where each partition should have room for a few. */
+    int batchBytes() {
+        return Math.min(MAX_BATCH_BYTES, BUFFER_BYTES / 4 / address.partitions());
+    }
+
+    private int timeoutMillis() {
+        return (int) address.timeout().toMillis();
+    }
+
+    private Map<String, Object> settings(String role, Map<String, Object> defaults, Map<String, Object> fixed) {
+        Map<String, Object> settings = new HashMap<>(defaults);
+        settings.put("request.timeout.ms", Math.min(timeoutMillis() / 2, 10_000));
+        settings.put("retry.backoff.ms", 10);
+        settings.put("enable.metrics.push", false);
+        settings.putAll(address.settings());
+        settings.putAll(fixed);
+        settings.put("bootstrap.servers", address.servers());
+        // A group favours the members whose ids sort first, and those must not be the same node's in every group.
+        String lot = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+        settings.put(
+                "client.id",
+                String.join("-", address.settings().getOrDefault("client.id", address.namespace()), lot, node, role));
+        return settings;
+    }
+}

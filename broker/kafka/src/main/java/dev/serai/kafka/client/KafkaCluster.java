@@ -1,0 +1,415 @@
+package dev.serai.kafka.client;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.kafka.record.LogPosition;
+import dev.serai.kafka.record.TopicEntry;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AdminClient;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Kafka cluster's topics and offsets. Every call blocks, for the timeout at most. */
+public final class KafkaCluster implements AutoCloseable {
+
+    /** Half as long as the topology and the state keep a deletion. */
+    public static final Duration LONGEST_ABSENCE = Duration.ofHours(84);
+
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaCluster.class);
+
+    private static final int SAFE_REPLICATION = 3;
+    private static final Duration FIRST_ATTEMPT = Duration.ofSeconds(1);
+
+    /** Kafka's controller refuses a request that takes over 10,000 records: one for each topic, setting and partition. */
+    private static final int RECORDS_PER_REQUEST = 4_000;
+
+    private static final int RECORDS_PER_TOPIC = 16;
+
+    /** Kafka removes nothing by itself: Serai's own clean-up does, by Pub/Sub's rules. */
+    private static final Map<String, String> MESSAGES = Map.of(
+            "cleanup.policy",
+            "delete",
+            "retention.ms",
+            "-1",
+            "retention.bytes",
+            "-1",
+            "segment.bytes",
+            Integer.toString(256 << 20),
+            "message.timestamp.type",
+            "CreateTime",
+            "message.timestamp.after.max.ms",
+            Long.toString(Long.MAX_VALUE));
+
+    /** Names this node among those that share the namespace, until it closes. */
+    public final String nodeId = UUID.randomUUID().toString();
+
+    public final String topologyTopic;
+    public final String progressTopic;
+    public final String stateTopic;
+
+    private final KafkaAddress address;
+    private final KafkaClients clients;
+    private final AdminClient admin;
+    private final Executor threads;
+    private @Nullable CompletableFuture<Integer> replication;
+
+    public KafkaCluster(KafkaAddress address, Executor threads) {
+        this.address = address;
+        this.threads = threads;
+        topologyTopic = address.name("topology");
+        progressTopic = address.name("ledger");
+        stateTopic = address.name("state");
+        clients = new KafkaClients(address, nodeId.substring(0, 8));
+        admin = clients.admin();
+    }
+
+    /** The name in Kafka of something of this namespace. */
+    public String name(String suffix) {
+        return address.name(suffix);
+    }
+
+    /** How long a call is retried. */
+    public Duration timeout() {
+        return address.timeout();
+    }
+
+    /** How long a silent node keeps its partitions. */
+    public Duration sessionTimeout() {
+        return address.sessionTimeout();
+    }
+
+    /** How many partitions a new topic gets. */
+    public int partitionsPerTopic() {
+        return address.partitions();
+    }
+
+    public int batchBytes() {
+        return clients.batchBytes();
+    }
+
+    public KafkaProducer<byte[], byte[]> newProducer(String role, Map<String, Object> settings) {
+        return clients.producer(role, settings);
+    }
+
+    public KafkaConsumer<byte[], byte[]> newConsumer(String role, Map<String, Object> settings) {
+        return clients.consumer(role, settings);
+    }
+
+    /** Creates our own topics unless that is done, and returns the replication of new topics. */
+    @CanIgnoreReturnValue
+    int prepare() {
+        return KafkaFailures.await(preparation());
+    }
+
+    /** Creates topics for messages, and waits until they have leaders. */
+    public void createLogs(List<String> names) {
+        int replicas = prepare();
+        List<NewTopic> topics = names.stream()
+                .map(name -> newTopic(name, address.partitions(), replicas, messageSettings()))
+                .toList();
+        Lists.partition(topics, RECORDS_PER_REQUEST / (address.partitions() + RECORDS_PER_TOPIC))
+                .forEach(this::create);
+    }
+
+    /** The names of all Kafka topics that this node may see. */
+    public Set<String> topics() {
+        return KafkaFailures.await(admin.listTopics().names());
+    }
+
+    /** Whether a Kafka topic exists, and has never had a record. */
+    public boolean isUnwritten(String topic) {
+        var described = admin.describeTopics(List.of(topic)).allTopicNames();
+        if (!KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, described)) {
+            return false;
+        }
+        Map<TopicPartition, OffsetSpec> ends =
+                requireNonNull(KafkaFailures.await(described).get(topic)).partitions().stream()
+                        .collect(Collectors.toMap(
+                                each -> new TopicPartition(topic, each.partition()), each -> OffsetSpec.latest()));
+        return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end.offset() == 0);
+    }
+
+    public void delete(String topic) {
+        KafkaFailures.awaitUnless(
+                UnknownTopicOrPartitionException.class,
+                admin.deleteTopics(List.of(topic)).all());
+    }
+
+    /**
+     * Removes what lies below these positions, and returns the partitions where it did. It leaves one whose leader has
+     * changed since, where other records may lie there by now.
+     */
+    public Set<TopicPartition> trim(Map<TopicPartition, LogPosition> floors) {
+        Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
+        list(Maps.transformValues(floors, floor -> OffsetSpec.latest()), IsolationLevel.READ_UNCOMMITTED)
+                .forEach((partition, end) -> {
+                    LogPosition floor = requireNonNull(floors.get(partition));
+                    if (floor.leaderEpoch() == end.leaderEpoch()) {
+                        deletions.put(partition, RecordsToDelete.beforeOffset(floor.offset()));
+                    }
+                });
+        KafkaFailures.await(admin.deleteRecords(deletions).all());
+        return deletions.keySet();
+    }
+
+    /** The end of a topic of ours, as a reader at this level sees it. */
+    long end(TopicPartition partition, IsolationLevel level) {
+        prepare();
+        return requireNonNull(
+                        list(Map.of(partition, OffsetSpec.latest()), level).get(partition))
+                .offset();
+    }
+
+    /** For each topic, an offset of each partition. A time after all of its messages gives -1. */
+    public Map<Long, ImmutableLongArray> offsets(Collection<TopicEntry> topics, OffsetSpec spec) {
+        return Map.copyOf(Maps.transformValues(positions(topics, spec), LogPosition::offsets));
+    }
+
+    /** For each topic, the end of each partition, under the epoch of its present leader. */
+    public Map<Long, List<LogPosition>> endPositions(Collection<TopicEntry> topics) {
+        return positions(topics, OffsetSpec.latest());
+    }
+
+    public List<LogPosition> endPositions(TopicEntry topic) {
+        return requireNonNull(endPositions(List.of(topic)).get(topic.id()));
+    }
+
+    public ImmutableLongArray offsets(TopicEntry topic, OffsetSpec spec) {
+        return requireNonNull(offsets(List.of(topic), spec).get(topic.id()));
+    }
+
+    public ImmutableLongArray ends(TopicEntry topic) {
+        return offsets(topic, OffsetSpec.latest());
+    }
+
+    /** For each partition, the first offset published at this time or later, and at most an end that was read earlier. */
+    public ImmutableLongArray since(TopicEntry topic, long wallMillis, ImmutableLongArray ends) {
+        ImmutableLongArray found = offsets(topic, OffsetSpec.forTimestamp(Math.max(0, wallMillis)));
+        return ImmutableLongArray.copyOf(IntStream.range(0, ends.length())
+                .mapToLong(p -> found.get(p) < 0 ? ends.get(p) : Math.min(found.get(p), ends.get(p))));
+    }
+
+    @Override
+    public String toString() {
+        return address.toString();
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ZERO);
+    }
+
+    private synchronized CompletableFuture<Integer> preparation() {
+        if (replication == null || replication.isCompletedExceptionally()) {
+            replication = CompletableFuture.supplyAsync(this::createOwnTopics, threads);
+        }
+        return replication;
+    }
+
+    /** The topology's replicas are the default ever after, so that a broker that is down today weakens no new topic. */
+    private int createOwnTopics() {
+        var described = admin.describeTopics(List.of(topologyTopic, progressTopic, stateTopic))
+                .topicNameValues();
+        List<String> missing = described.entrySet().stream()
+                .filter(topic -> !KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, topic.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        int replicas = address.replication() > 0
+                ? address.replication()
+                : missing.contains(topologyTopic)
+                        ? replicasForSize()
+                        : KafkaFailures.await(requireNonNull(described.get(topologyTopic)))
+                                .partitions()
+                                .get(0)
+                                .replicas()
+                                .size();
+        create(missing.stream()
+                .map(topic -> newTopic(topic, 1, replicas, table(topic)))
+                .toList());
+        return replicas;
+    }
+
+    /** As many as the cluster has brokers, whether or not they are up now. */
+    private int replicasForSize() {
+        String probe = address.name("probe");
+        // A new cluster has no coordinator until as many brokers have joined as its own topics need.
+        KafkaFailures.await(admin.listConsumerGroupOffsets(probe).all());
+        int brokers = SAFE_REPLICATION;
+        while (brokers > 1
+                && !KafkaFailures.awaitUnless(
+                        InvalidReplicationFactorException.class,
+                        admin.createTopics(
+                                        List.of(new NewTopic(probe, 1, (short) brokers)),
+                                        new CreateTopicsOptions().validateOnly(true))
+                                .all())) {
+            brokers--;
+        }
+        if (brokers < SAFE_REPLICATION) {
+            LOG.warn(
+                    "{} has {} broker(s), so this namespace gets as many replicas, and cannot do without one. More brokers will not change that by themselves.",
+                    address,
+                    brokers);
+        }
+        return Math.min(brokers, SAFE_REPLICATION);
+    }
+
+    /**
+     * Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. Rows bear
+     * Kafka's time, which no node can get wrong.
+     */
+    private Map<String, String> table(String topic) {
+        Duration deletions = topic.equals(progressTopic) ? Duration.ofMinutes(10) : LONGEST_ABSENCE.multipliedBy(2);
+        return Map.of(
+                "cleanup.policy",
+                "compact",
+                "message.timestamp.type",
+                "LogAppendTime",
+                "segment.bytes",
+                Integer.toString(2 * KafkaClients.MAX_RECORD_BYTES),
+                "segment.ms",
+                Long.toString(Duration.ofMinutes(10).toMillis()),
+                "delete.retention.ms",
+                Long.toString(deletions.toMillis()));
+    }
+
+    /** A message's age runs from its timestamp, so one from a node whose clock is far behind would expire early. */
+    private Map<String, String> messageSettings() {
+        Map<String, String> settings = new HashMap<>(MESSAGES);
+        settings.put(
+                "message.timestamp.before.max.ms",
+                Long.toString(address.clockLag().plus(address.timeout()).toMillis()));
+        return settings;
+    }
+
+    private static NewTopic newTopic(String name, int partitions, int replicas, Map<String, String> kind) {
+        Map<String, String> settings = new HashMap<>(kind);
+        settings.put("min.insync.replicas", Integer.toString(replicas / 2 + 1));
+        settings.put("unclean.leader.election.enable", "false");
+        settings.put("max.message.bytes", Integer.toString(KafkaClients.MAX_RECORD_BYTES));
+        return new NewTopic(name, partitions, (short) replicas).configs(settings);
+    }
+
+    private void create(List<NewTopic> topics) {
+        var created = admin.createTopics(topics).values();
+        Map<TopicPartition, OffsetSpec> partitions = new HashMap<>();
+        for (NewTopic topic : topics) {
+            if (!KafkaFailures.awaitUnless(TopicExistsException.class, requireNonNull(created.get(topic.name())))) {
+                // A node that lost a race for the name made it, perhaps with fewer partitions.
+                KafkaFailures.awaitUnless(
+                        InvalidPartitionsException.class,
+                        admin.createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(topic.numPartitions())))
+                                .all());
+            }
+            IntStream.range(0, topic.numPartitions())
+                    .forEach(p -> partitions.put(new TopicPartition(topic.name(), p), OffsetSpec.latest()));
+        }
+        if (!topics.isEmpty()) {
+            // Asking for offsets too early would work as well, but Kafka's client logs an error each time.
+            untilKnown(() -> admin.describeTopics(
+                            List.of(topics.get(topics.size() - 1).name()))
+                    .allTopicNames());
+            // A producer that met a partition before its leader did could have its first batches reordered.
+            list(partitions, IsolationLevel.READ_UNCOMMITTED);
+        }
+    }
+
+    private Map<Long, List<LogPosition>> positions(Collection<TopicEntry> topics, OffsetSpec spec) {
+        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+        topics.forEach(topic -> topic.all().forEach(partition -> asked.put(partition, spec)));
+        Map<TopicPartition, LogPosition> found = list(asked, IsolationLevel.READ_UNCOMMITTED);
+        Map<Long, List<LogPosition>> positions = new HashMap<>();
+        topics.forEach(topic -> positions.put(
+                topic.id(),
+                topic.all()
+                        .map(partition -> requireNonNull(found.get(partition)))
+                        .toList()));
+        return positions;
+    }
+
+    @CanIgnoreReturnValue
+    private Map<TopicPartition, LogPosition> list(Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
+        return untilKnown(() -> askLeaders(asked, level)).entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey,
+                        found -> LogPosition.of(
+                                found.getValue().offset(), found.getValue().leaderEpoch())));
+    }
+
+    /**
+     * Kafka's client remembers each leader, and waits out its whole timeout for one that has died (KAFKA-20673). Only a
+     * failure makes it look again, so the first attempts are short.
+     */
+    private Future<Map<TopicPartition, ListOffsetsResultInfo>> askLeaders(
+            Map<TopicPartition, OffsetSpec> asked, IsolationLevel level) {
+        Duration left = address.timeout();
+        for (Duration attempt = FIRST_ATTEMPT; ; attempt = attempt.plus(FIRST_ATTEMPT)) {
+            int millis = (int) Comparators.min(attempt, left).toMillis();
+            var answer = admin.listOffsets(asked, new ListOffsetsOptions(level).timeoutMs(millis))
+                    .all();
+            left = left.minusMillis(millis);
+            if (left.isZero() || !timesOut(answer)) {
+                return answer;
+            }
+        }
+    }
+
+    private static boolean timesOut(Future<?> answer) {
+        try {
+            Uninterruptibles.getUninterruptibly(answer);
+            return false;
+        } catch (ExecutionException e) {
+            return e.getCause() instanceof TimeoutException;
+        }
+    }
+
+    /** Each broker hears of a new topic a moment after its creator does. */
+    @CanIgnoreReturnValue
+    private <T> T untilKnown(Supplier<Future<T>> question) {
+        long deadline = System.nanoTime() + address.timeout().toNanos();
+        Future<T> answer = question.get();
+        for (long wait = 5;
+                !KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, answer)
+                        && System.nanoTime() - deadline < 0;
+                wait = Math.min(2 * wait, 1_000)) {
+            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(wait));
+            answer = question.get();
+        }
+        return KafkaFailures.await(answer);
+    }
+}

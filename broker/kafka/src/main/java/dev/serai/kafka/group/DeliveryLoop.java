@@ -1,0 +1,133 @@
+package dev.serai.kafka.group;
+
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.concurrent.CommandQueue;
+import dev.serai.kafka.client.KafkaClients;
+import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.concurrent.PendingFutures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The one thread that owns a node's delivery state. It never waits for Kafka, and runs no user code. */
+public final class DeliveryLoop {
+
+    private static final Logger LOG = LoggerFactory.getLogger(DeliveryLoop.class);
+
+    /** Ends a round even if commands keep coming. */
+    private static final int MAX_ROUND = 4_096;
+
+    private final BrokerClock clock;
+    private LongUnaryOperator endRound = now -> Long.MAX_VALUE;
+    private final Thread thread = KafkaClients.threads("delivery").newThread(this::work);
+    private final CommandQueue<Runnable> submitted;
+    private final PendingFutures unanswered = new PendingFutures();
+    private final List<Runnable> answers = new ArrayList<>();
+
+    public DeliveryLoop(BrokerClock clock) {
+        this.clock = clock;
+        submitted = new CommandQueue<>(thread, clock);
+    }
+
+    /** The function ends each round. It is told the time, and returns when the next round is due if no command comes. */
+    public void start(LongUnaryOperator endOfRound) {
+        endRound = endOfRound;
+        thread.start();
+    }
+
+    public void submit(Runnable command) {
+        if (!isClosed()) {
+            submitted.add(command);
+        }
+    }
+
+    /** Has the next round run a command, without bringing that round forward. */
+    void defer(Runnable command) {
+        if (!isClosed()) {
+            submitted.addWithoutWaking(command);
+        }
+    }
+
+    /** Answers on the loop's thread, after the round in which the action ran. */
+    public <T extends @Nullable Object> CompletableFuture<T> call(Supplier<T> action) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
+        unanswered.add(answer);
+
+        submit(() -> {
+            try {
+                T result = action.get();
+                answers.add(() -> answer.complete(result));
+            } catch (RuntimeException e) {
+                answer.completeExceptionally(e);
+            }
+        });
+        if (isClosed()) {
+            answer.completeExceptionally(KafkaFailures.closed());
+        }
+        return answer;
+    }
+
+    /** Starts something on the loop's thread, and answers when that ends. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed at once.
+    CompletableFuture<Void> begin(Supplier<CompletableFuture<Void>> action) {
+        return call(action).thenCompose(begun -> begun);
+    }
+
+    CompletableFuture<Void> run(Runnable action) {
+        return this.<@Nullable Void>call(() -> {
+            action.run();
+            return null;
+        });
+    }
+
+    /** Waits until all that was submitted, and the time, have been acted on. */
+    public void awaitRound() {
+        KafkaFailures.await(run(() -> {}));
+    }
+
+    public void close() {
+        submitted.close();
+    }
+
+    public boolean isClosed() {
+        return submitted.isClosed();
+    }
+
+    private void work() {
+        try {
+            while (!isClosed()) {
+                long next = round();
+                // A bounded time, so that turning it into nanoseconds cannot overflow.
+                submitted.await(Math.min(
+                        next, clock.elapsedMillis() + Duration.ofHours(1).toMillis()));
+            }
+        } finally {
+            close();
+            unanswered.all().forEach(answer -> answer.completeExceptionally(KafkaFailures.closed()));
+        }
+    }
+
+    private long round() {
+        for (int done = 0; done < MAX_ROUND; done++) {
+            Runnable command = submitted.poll();
+            if (command == null) {
+                break;
+            }
+            try {
+                command.run();
+            } catch (RuntimeException e) {
+                LOG.error("A command of the delivery thread failed.", e);
+            }
+        }
+        long next = endRound.applyAsLong(clock.elapsedMillis());
+        answers.forEach(Runnable::run);
+        answers.clear();
+        return next;
+    }
+}

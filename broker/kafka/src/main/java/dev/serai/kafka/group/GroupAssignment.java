@@ -1,0 +1,202 @@
+package dev.serai.kafka.group;
+
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.delivery.SubscriptionRuntime;
+import dev.serai.broker.internal.delivery.command.PartitionId;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.spi.DeadLetterSink;
+import dev.serai.kafka.client.GroupMember;
+import dev.serai.kafka.client.KafkaCluster;
+import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.concurrent.PendingFutures;
+import dev.serai.kafka.record.SubscriptionEntry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The partitions that a subscription's consumer group gives this node, from when it joins until it leaves. The group only says
+ * who should claim a partition; the progress topic says who has. For the delivery thread, but for what the member calls.
+ */
+final class GroupAssignment implements GroupMember.Listener {
+
+    private static final Logger LOG = LoggerFactory.getLogger(GroupAssignment.class);
+
+    private final ConsumedSubscription subscription;
+    private final SubscriptionRuntime runtime;
+    private final DeadLetterSink deadLetters;
+    private final PartitionClaimer claimer;
+    private final DeliveryLoop loop;
+    private final Duration sessionTimeout;
+    private final GroupMember member;
+    private final Map<Integer, OwnedPartition> owned = new TreeMap<>();
+    private final Set<Integer> assigned = new HashSet<>();
+    private final Set<Integer> claiming = new HashSet<>();
+    private boolean joined;
+    private boolean left;
+
+    GroupAssignment(
+            ConsumedSubscription subscription,
+            SubscriptionRuntime runtime,
+            DeadLetterSink deadLetters,
+            PartitionClaimer claimer,
+            DeliveryLoop loop,
+            KafkaCluster cluster) {
+        this.subscription = subscription;
+        this.runtime = runtime;
+        this.deadLetters = deadLetters;
+        this.claimer = claimer;
+        this.loop = loop;
+        sessionTimeout = cluster.sessionTimeout();
+        SubscriptionEntry entry = subscription.entry();
+        String group = cluster.name(Names.project(entry.name()) + "." + Names.id(entry.name()) + "." + entry.id());
+        member = new GroupMember(cluster, group, subscription.topic().log(), this);
+    }
+
+    void join() {
+        member.start();
+    }
+
+    @Override
+    public void assigned(Set<Integer> partitions) {
+        subscription.submit(() -> {
+            joined = true;
+            // An operator may have added partitions, to which nothing is published.
+            partitions.stream()
+                    .filter(number -> !left && number < subscription.topic().partitions())
+                    .forEach(assigned::add);
+        });
+    }
+
+    @Override
+    public void revoked(Set<Integer> partitions) {
+        CompletableFuture<?> stored = loop.begin(() -> {
+            assigned.removeAll(partitions);
+            subscription.requestDispatch();
+            return release(partitions, true);
+        });
+        PendingFutures.await(List.of(stored), sessionTimeout.dividedBy(2));
+    }
+
+    @Override
+    public void refused(BrokerException why) {
+        // Any other failure concerns the whole node, whose health tells of it.
+        if (why.code() == Code.PERMISSION_DENIED || why.code() == Code.FAILED_PRECONDITION) {
+            subscription.submit(() -> runtime.failConsumers(why));
+        }
+    }
+
+    Collection<OwnedPartition> owned() {
+        return owned.values();
+    }
+
+    @Nullable
+    OwnedPartition find(PartitionId id) {
+        OwnedPartition partition = owned.get(id.number());
+        return partition != null && partition.id().equals(id) ? partition : null;
+    }
+
+    /** Whether it owns all that it was given, and has read each up to these ends. */
+    boolean hasCaughtUp(ImmutableLongArray ends) {
+        return joined
+                && owned.size() == assigned.size()
+                && owned.entrySet().stream()
+                        .allMatch(each -> each.getValue().reader().hasCaughtUp(ends.get(each.getKey())));
+    }
+
+    void claimMissing() {
+        if (owned.size() == assigned.size()) {
+            return;
+        }
+        List<PartitionId> missing = new ArrayList<>();
+        for (int number : assigned) {
+            if (!owned.containsKey(number) && claiming.add(number)) {
+                missing.add(subscription.entry().partitionId(number));
+            }
+        }
+        if (!missing.isEmpty()) {
+            var unused = claimer.claim(missing)
+                    .exceptionally(failure -> {
+                        refused(KafkaFailures.of(failure));
+                        return Map.of();
+                    })
+                    .thenAccept(
+                            epochs -> subscription.submit(() -> missing.forEach(id -> claimed(id, epochs.get(id)))));
+        }
+    }
+
+    /** The progress topic has a new claim or command for a partition. */
+    void progressChanged(PartitionId id) {
+        OwnedPartition partition = find(id);
+        if (partition != null && !partition.applyPosted()) {
+            LOG.info(
+                    "Another node has taken partition {} of {}.",
+                    id.number(),
+                    subscription.entry().name());
+            owned.remove(id.number());
+            runtime.remove(partition.delivery(), true);
+            partition.close();
+            delayClaim(id.number());
+        }
+    }
+
+    /** Closes its partitions without storing them, to claim them afresh. The runtime must have been reset. */
+    void restart() {
+        owned.values().forEach(OwnedPartition::close);
+        owned.clear();
+    }
+
+    /** Stores its progress, and then leaves the group. See {@link SubscriptionRuntime#remove} for {@code handOver}. */
+    CompletableFuture<Void> leave(boolean handOver) {
+        left = true;
+        assigned.clear();
+        return release(Set.copyOf(owned.keySet()), handOver).thenCompose(stored -> member.leave());
+    }
+
+    private CompletableFuture<Void> release(Set<Integer> partitions, boolean handOver) {
+        List<CompletableFuture<?>> stored = new ArrayList<>();
+        for (int number : partitions) {
+            OwnedPartition partition = owned.remove(number);
+            if (partition != null) {
+                runtime.remove(partition.delivery(), handOver);
+                stored.add(partition.storeAndClose());
+            }
+        }
+        return CompletableFuture.allOf(stored.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** With no epoch, the claim has failed. */
+    private void claimed(PartitionId id, @Nullable Long epoch) {
+        claiming.remove(id.number());
+        if (!assigned.contains(id.number())
+                || id.generation() != subscription.entry().generation()) {
+            return;
+        }
+        OwnedPartition partition = epoch == null ? null : claimer.load(subscription, id.number(), epoch, member);
+        if (partition == null) {
+            delayClaim(id.number());
+        } else {
+            owned.put(id.number(), partition);
+            runtime.add(partition.delivery(), partition.reader(), deadLetters);
+        }
+    }
+
+    /** Leaves time for two heartbeats, by which the group tells us if the other claim was the right one. */
+    private void delayClaim(int number) {
+        claiming.add(number);
+        CompletableFuture.delayedExecutor(sessionTimeout.toMillis() / 5, TimeUnit.MILLISECONDS, subscription::submit)
+                .execute(() -> claiming.remove(number));
+    }
+}

@@ -1,0 +1,238 @@
+package dev.serai.kafka.progress;
+
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.internal.delivery.command.DeliveryId;
+import dev.serai.broker.internal.delivery.command.PartitionCommand;
+import dev.serai.broker.internal.delivery.command.PartitionId;
+import dev.serai.broker.internal.delivery.partition.ClientLease;
+import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
+import dev.serai.broker.internal.delivery.partition.DeliveryIdIssuer;
+import dev.serai.broker.internal.delivery.partition.PartitionRecovery;
+import dev.serai.broker.internal.delivery.partition.RunningDelivery;
+import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
+import dev.serai.broker.internal.delivery.partition.Totals;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.delivery.state.OffsetSet;
+import dev.serai.broker.internal.status.Symptoms;
+import dev.serai.broker.internal.time.ClockReading;
+import dev.serai.broker.spi.ProgressStore;
+import dev.serai.kafka.record.LogPosition;
+import dev.serai.kafka.record.PartitionProgress;
+import dev.serai.kafka.record.PostedCommand;
+import dev.serai.kafka.record.SubscriptionEntry;
+import java.util.List;
+import java.util.NavigableMap;
+
+/**
+ * A {@link SubscriptionPartition} that is loaded from a {@link PartitionProgress}, and can be stored as one. It does no I/O.
+ * The owner delivers from one, and any node makes a passive copy to report on the partition or to apply its waiting commands.
+ */
+public final class KafkaPartition {
+
+    /** Each is part of the stored progress, whose size this bounds. */
+    private static final int MAX_CLIENT_LEASES = 20_000;
+
+    private final SubscriptionPartition delivery;
+    private final AttemptHistories histories;
+    private final PartitionProgress.Hints storedHints;
+    private final boolean wasClean;
+    private long lastCommand;
+    private LogPosition end;
+    private boolean changed = true;
+
+    /**
+     * Loads a partition.
+     *
+     * @param epoch that of this node's claim, or {@link DeliveryId#NO_EPOCH} for a copy
+     */
+    public KafkaPartition(
+            PartitionId id,
+            Subscription settings,
+            long messageIdPrefix,
+            PartitionProgress stored,
+            long epoch,
+            DeliveryCounters counters,
+            ClockReading at) {
+        histories = new AttemptHistories(stored.histories());
+        lastCommand = stored.lastCommand();
+        end = stored.end();
+        wasClean = stored.clean();
+        storedHints = stored.hints();
+        delivery = new SubscriptionPartition(
+                id,
+                messageIdPrefix,
+                settings,
+                stored.restoreBacklog(),
+                stored.totals(),
+                new DeliveryIdIssuer(epoch, 0, end.offset()),
+                new Changes(),
+                counters);
+        restore(stored, at);
+    }
+
+    /** A passive copy of one partition of a subscription. */
+    public static KafkaPartition copy(SubscriptionEntry entry, int number, PartitionProgress stored, ClockReading at) {
+        return new KafkaPartition(
+                entry.partitionId(number),
+                entry.settings(),
+                entry.messageIdPrefix(number),
+                stored,
+                DeliveryId.NO_EPOCH,
+                new DeliveryCounters(),
+                at);
+    }
+
+    public SubscriptionPartition delivery() {
+        return delivery;
+    }
+
+    public PartitionId id() {
+        return delivery.id();
+    }
+
+    public int number() {
+        return id().number();
+    }
+
+    public Backlog backlog() {
+        return delivery.backlog();
+    }
+
+    public boolean isUnacked(long offset) {
+        return backlog().contains(offset);
+    }
+
+    public Totals totals() {
+        return delivery.totals();
+    }
+
+    /** How far it knows the log. */
+    public LogPosition end() {
+        return end;
+    }
+
+    /** See {@link PartitionProgress#lastCommand}. */
+    public long lastCommand() {
+        return lastCommand;
+    }
+
+    /** Whether the last owner gave it up in good order. */
+    public boolean wasClean() {
+        return wasClean;
+    }
+
+    public PartitionProgress.Hints storedHints() {
+        return storedHints;
+    }
+
+    /** Whether there is anything to store. */
+    public boolean isChanged() {
+        return changed;
+    }
+
+    public void setChanged(boolean changed) {
+        this.changed = changed;
+    }
+
+    public Symptoms.Failing failing(long offset, ClockReading at) {
+        histories.update(delivery, at);
+        return histories.failing(delivery.messageId(offset), offset);
+    }
+
+    public void extendTo(LogPosition position) {
+        if (position.offset() > end.offset()
+                || (position.offset() == end.offset() && end.leaderEpoch() == LogPosition.UNKNOWN_EPOCH)) {
+            end = position;
+            backlog().extendTo(end.offset());
+        }
+    }
+
+    public void apply(PostedCommand posted, long now) {
+        extendTo(posted.provenEnd());
+        delivery.apply(posted.command(), now);
+    }
+
+    /** Applies those of the progress topic's commands, given by their offsets there, that it does not include yet. */
+    public void applyNew(NavigableMap<Long, PostedCommand> commands, long now) {
+        commands.tailMap(lastCommand, false).forEach((offset, posted) -> {
+            apply(posted, now);
+            lastCommand = offset;
+        });
+    }
+
+    /** A command that takes messages out of this partition, which must have been extended to the end of its log. */
+    public PostedCommand removal(PartitionCommand command) {
+        return new PostedCommand(id(), command, end.leaderEpoch());
+    }
+
+    /** What an owner at work knows beyond the progress itself. */
+    public PartitionProgress.Hints presentHints(ClockReading at) {
+        RunningDelivery oldest = requireNonNullElse(delivery.oldestRunning(), new RunningDelivery(NONE, at.elapsed()));
+        return new PartitionProgress.Hints(
+                delivery.failures().blockedKeys(), oldest.offset(), at.toWall(oldest.startedAtMillis()));
+    }
+
+    public PartitionProgress progress(ClockReading at, boolean clean, PartitionProgress.Hints hints) {
+        histories.update(delivery, at);
+        return new PartitionProgress(
+                lastCommand,
+                clean,
+                ImmutableLongArray.copyOf(backlog().export()),
+                end,
+                histories.localLeases(),
+                ClientLease.allOf(delivery, at.elapsed()).stream()
+                        .map(lease -> lease.withDeadlines(at::toWall))
+                        .toList(),
+                histories.all(),
+                totals(),
+                hints);
+    }
+
+    /** The start of its next generation, on a log that is intact up to this position. Its leases are left behind. */
+    PartitionProgress restartedAt(LogPosition intact, ClockReading at) {
+        histories.update(delivery, at);
+        long kept = Math.min(intact.offset(), end.offset());
+        return PartitionProgress.startingWith(
+                backlog().truncatedAt(kept),
+                intact.at(kept),
+                histories.all().stream().filter(each -> each.offset() < kept).toList(),
+                totals());
+    }
+
+    private void restore(PartitionProgress stored, ClockReading at) {
+        OffsetSet localLeases = new OffsetSet();
+        localLeases.addRanges(stored.localLeases().toArray());
+        List<ClientLease> clientLeases = stored.clientLeases().stream()
+                .map(lease -> lease.withDeadlines(at::toLeaseDeadline))
+                .toList();
+        PartitionRecovery recovery = new PartitionRecovery(delivery, localLeases, clientLeases, at.elapsed());
+        stored.histories().stream()
+                .sorted(comparingLong(PartitionProgress.History::offset))
+                .forEach(
+                        each -> recovery.restoreAttempts(each.offset(), each.attempts(), at.toElapsed(each.retryAt())));
+        recovery.restoreLeases();
+    }
+
+    /** The progress is stored whole, on a timer, so there is little to do for each change. */
+    private final class Changes implements ProgressStore {
+        @Override
+        public int maxClientLeases() {
+            return MAX_CLIENT_LEASES;
+        }
+
+        @Override
+        public void changed() {
+            changed = true;
+        }
+
+        @Override
+        public void failed(long offset, String reason) {
+            histories.failed(offset, reason);
+        }
+    }
+}

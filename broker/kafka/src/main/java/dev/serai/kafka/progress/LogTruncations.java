@@ -1,0 +1,159 @@
+package dev.serai.kafka.progress;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.primitives.ImmutableLongArray;
+import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.time.ClockReading;
+import dev.serai.kafka.catalog.TopologyTopic;
+import dev.serai.kafka.client.KafkaCluster;
+import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.record.LogPosition;
+import dev.serai.kafka.record.PartitionProgress;
+import dev.serai.kafka.record.SnapshotEntry;
+import dev.serai.kafka.record.SubscriptionEntry;
+import dev.serai.kafka.record.TopicEntry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds out when Kafka has lost the end of a partition's log, and takes subscriptions back to what is left. Otherwise they
+ * would count the next messages, which get the lost offsets, as acked. Like a seek, a repair starts a new generation, so
+ * that no lease, ack id or command from before can touch those messages. Every call blocks.
+ */
+public final class LogTruncations {
+
+    private static final Logger LOG = LoggerFactory.getLogger(LogTruncations.class);
+
+    /** Its answer holds for as long as the leader's epoch does. */
+    private record Question(TopicPartition partition, LogPosition position, int leaderEpoch) {}
+
+    private final KafkaCluster cluster;
+    private final LogReaders readers;
+    private final TopologyTopic topology;
+    private final ProgressTopic progressTopic;
+    private final BrokerClock clock;
+    private final Cache<Question, Long> answers =
+            CacheBuilder.newBuilder().maximumSize(20_000).build();
+
+    public LogTruncations(
+            KafkaCluster cluster,
+            LogReaders readers,
+            TopologyTopic topology,
+            ProgressTopic progressTopic,
+            BrokerClock clock) {
+        this.clock = clock;
+        this.cluster = cluster;
+        this.readers = readers;
+        this.topology = topology;
+        this.progressTopic = progressTopic;
+    }
+
+    /** A snapshot's backlog of one partition, in the log as that is now, with this end. */
+    public Backlog backlogOf(SnapshotEntry snapshot, TopicEntry topic, int partition, LogPosition end) {
+        return Backlog.imported(snapshot.backlogs().get(partition).toArray())
+                .truncatedAt(intactUpTo(topic, partition, snapshot.ends().get(partition), end));
+    }
+
+    /** The offset up to which a log is still as it was at a position. {@code end} is its end at any recent moment. */
+    private long intactUpTo(TopicEntry topic, int partition, LogPosition position, LogPosition end) {
+        // The position may simply be newer than that end.
+        LogPosition present =
+                isAhead(position, end) ? cluster.endPositions(topic).get(partition) : end;
+        if (position.isBefore(present.leaderEpoch())) {
+            Question question = new Question(topic.partition(partition), position, present.leaderEpoch());
+            Long answer = answers.getIfPresent(question);
+            if (answer == null) {
+                answer = readers.validate(question.partition(), position);
+                answers.put(question, answer);
+            }
+            return answer;
+        }
+        // With no epoch to go by, any record that is there may be new.
+        return isAhead(position, present)
+                ? Math.min(
+                        position.offset(),
+                        cluster.offsets(topic, OffsetSpec.earliest()).get(partition))
+                : position.offset();
+    }
+
+    /** Repairs a subscription if any of its partitions has read what is now lost, and tells whether one had. */
+    public boolean repairIfNeeded(
+            SubscriptionEntry entry,
+            TopicEntry topic,
+            List<KafkaPartition> partitions,
+            List<LogPosition> ends,
+            ClockReading at) {
+        Map<Integer, LogPosition> cuts = cuts(topic, partitions, ends);
+        if (!cuts.isEmpty()) {
+            restart(entry, topic, partitions, cuts, at);
+        }
+        return !cuts.isEmpty();
+    }
+
+    /** For an owner that has met a new record at an offset it had passed. What it has stored may not show that. */
+    public void repair(SubscriptionEntry entry, TopicEntry topic, int partition, long offset) {
+        progressTopic.catchUp();
+        ClockReading at = ClockReading.of(clock);
+        List<KafkaPartition> partitions = progressTopic.partitions(entry, at);
+        List<LogPosition> ends = cluster.endPositions(topic);
+        Map<Integer, LogPosition> cuts = cuts(topic, partitions, ends);
+        cuts.merge(partition, ends.get(partition).at(offset), (a, b) -> a.offset() < b.offset() ? a : b);
+        restart(entry, topic, partitions, cuts, at);
+    }
+
+    private static boolean isAhead(LogPosition position, LogPosition end) {
+        return position.offset() > end.offset() || end.isBefore(position.leaderEpoch());
+    }
+
+    private Map<Integer, LogPosition> cuts(TopicEntry topic, List<KafkaPartition> partitions, List<LogPosition> ends) {
+        Map<Integer, LogPosition> cuts = new HashMap<>();
+        for (KafkaPartition partition : partitions) {
+            int p = partition.number();
+            long intact = intactUpTo(topic, p, partition.end(), ends.get(p));
+            if (intact < partition.end().offset()) {
+                cuts.put(p, ends.get(p).at(intact));
+            }
+        }
+        return cuts;
+    }
+
+    private void restart(
+            SubscriptionEntry entry,
+            TopicEntry topic,
+            List<KafkaPartition> partitions,
+            Map<Integer, LogPosition> cuts,
+            ClockReading at) {
+        List<PartitionProgress> starts = partitions.stream()
+                .map(each -> each.restartedAt(cuts.getOrDefault(each.number(), each.end()), at))
+                .toList();
+        ImmutableLongArray first = entry.firstOffsets();
+        ImmutableLongArray firstOffsets = ImmutableLongArray.copyOf(IntStream.range(0, first.length())
+                .mapToLong(p ->
+                        cuts.containsKey(p) ? Math.min(first.get(p), cuts.get(p).offset()) : first.get(p)));
+        boolean isFirst = KafkaFailures.await(topology.change(draft -> {
+            SubscriptionEntry current = draft.catalog.subscriptionById(entry.id());
+            if (current == null || current.generation() != entry.generation()) {
+                return false;
+            }
+            draft.catalog.put(current.withFirstOffsets(firstOffsets).restartedAt(starts));
+            return true;
+        }));
+        if (isFirst) {
+            cuts.forEach((p, cut) -> LOG.error(
+                    "Kafka has lost the end of {}, and with it confirmed messages. {} goes back to offset {}, so that it"
+                            + " misses none of those published since. Some messages may come again.",
+                    topic.partition(p),
+                    entry.name(),
+                    cut.offset()));
+        }
+    }
+}

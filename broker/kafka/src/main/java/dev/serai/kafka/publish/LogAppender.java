@@ -1,0 +1,108 @@
+package dev.serai.kafka.publish;
+
+import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.BrokerClock;
+import dev.serai.kafka.catalog.TopologyTopic;
+import dev.serai.kafka.client.KafkaCluster;
+import dev.serai.kafka.client.LazyProducer;
+import dev.serai.kafka.record.LogRecord;
+import dev.serai.kafka.record.TopicEntry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.header.Header;
+
+/**
+ * Sends messages to their partitions, with no check. They leave at once, unless the {@link LingerPolicy} lets small calls with no
+ * keys wait. Those go through a second producer, which fills each batch and picks its partition. A key never does, since two
+ * producers would not keep its order.
+ */
+public final class LogAppender implements AutoCloseable {
+
+    /** So many messages of one call stay together, unless their keys part them. */
+    private static final int SLICE = 64;
+
+    private record Traffic(UnkeyedPartitioner partitioner, LingerPolicy linger) {}
+
+    private final BrokerClock clock;
+    private final LazyProducer eager;
+    private final LazyProducer lingering;
+    private final int batchBytes;
+    private final Map<String, Traffic> traffic = new ConcurrentHashMap<>();
+
+    public LogAppender(KafkaCluster cluster, TopologyTopic topology, BrokerClock clock) {
+        this.clock = clock;
+        eager = new LazyProducer(cluster, "publisher", Map.of());
+        lingering = new LazyProducer(cluster, "flood", Map.of("linger.ms", LingerPolicy.LINGER.toMillis()));
+        batchBytes = cluster.batchBytes();
+        // Or deleted topics would stay in it.
+        var unused = topology.listen((before, after) -> traffic.clear());
+    }
+
+    /**
+     * Sends one or more messages, with headers from {@link LogRecord}. It makes the caller wait while the producer's
+     * buffer is full, and the answer comes on the producer's thread.
+     */
+    public CompletableFuture<List<String>> append(
+            TopicEntry topic, List<PubsubMessage> messages, List<Header> headers) {
+        PublishResult result = new PublishResult(topic, messages.size());
+        long nanos = System.nanoTime();
+        Traffic recent = traffic.computeIfAbsent(
+                topic.log(),
+                log -> new Traffic(
+                        new UnkeyedPartitioner(topic.partitions(), batchBytes), new LingerPolicy(batchBytes, nanos)));
+        boolean lingers = mayLinger(recent.linger(), messages, result, nanos);
+        long wall = clock.wallMillis();
+        Integer unkeyed = null;
+        int index = 0;
+        for (PubsubMessage message : messages) {
+            try {
+                result.check();
+                if (index % SLICE == 0) {
+                    // Kafka would also pick a partition that was added later, which nobody reads.
+                    lingers = lingers && lingering.partitionsOf(topic.log()) == topic.partitions();
+                    long bytes = (long) message.getSerializedSize() * Math.min(SLICE, messages.size() - index);
+                    unkeyed = lingers ? null : recent.partitioner().next(bytes, nanos);
+                }
+                var unused = (lingers ? lingering : eager)
+                        .send(LogRecord.encode(topic, unkeyed, message, wall, headers), result.of(index));
+            } catch (RuntimeException e) {
+                result.failed(e);
+            }
+            index++;
+        }
+        return result.ids;
+    }
+
+    /** Waits until all that was sent so far has its answer. */
+    public void flush() {
+        lingering.flush();
+        eager.flush();
+    }
+
+    @Override
+    public void close() {
+        lingering.close(Duration.ZERO);
+        eager.close(Duration.ZERO);
+    }
+
+    /** A large call fills batches by itself, and its last messages would wait in vain. */
+    private static boolean mayLinger(
+            LingerPolicy linger, List<PubsubMessage> messages, PublishResult result, long nanos) {
+        if (messages.size() > SLICE) {
+            return false;
+        }
+        long size = 0;
+        for (PubsubMessage message : messages) {
+            if (!message.getOrderingKey().isEmpty()) {
+                return false;
+            }
+            size += message.getSerializedSize();
+        }
+        long bytes = size;
+        var unused = result.ids.whenComplete((ids, failure) -> linger.answered(bytes));
+        return linger.join(bytes, nanos);
+    }
+}

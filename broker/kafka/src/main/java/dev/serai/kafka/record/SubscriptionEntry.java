@@ -1,0 +1,126 @@
+package dev.serai.kafka.record;
+
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.internal.delivery.command.PartitionId;
+import dev.serai.broker.internal.filter.Filter;
+import dev.serai.broker.internal.retention.RetentionPolicy;
+import dev.serai.broker.internal.rules.ServingRules;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A subscription as the topology topic stores it.
+ *
+ * @param id never given again
+ * @param generation goes up with each seek, which makes all earlier progress and leases void
+ * @param firstOffsets the end of each partition when it was created
+ * @param starts each partition's {@link PartitionProgress} at the start of this generation
+ */
+public record SubscriptionEntry(
+        long id,
+        long topicId,
+        Subscription settings,
+        Filter filter,
+        long generation,
+        ImmutableLongArray firstOffsets,
+        List<ByteString> starts,
+        RedriveSelection redriven) {
+
+    public static SubscriptionEntry decode(ByteString record) {
+        RecordFormat.In in = new RecordFormat.In(record);
+        Subscription settings = in.message(Subscription.parser());
+        return new SubscriptionEntry(
+                in.number(),
+                in.number(),
+                settings,
+                Filter.parse(settings.getFilter()),
+                in.number(),
+                in.numbers(),
+                in.list(RecordFormat.In::bytes),
+                in.isAtEnd() ? RedriveSelection.NO_SEEK : RedriveSelection.read(in));
+    }
+
+    public ByteString encode() {
+        RecordFormat.Out out = new RecordFormat.Out()
+                .bytes(settings.toByteString())
+                .number(id)
+                .number(topicId)
+                .number(generation)
+                .numbers(firstOffsets)
+                .list(starts, (start, to) -> to.bytes(start));
+        redriven.write(out);
+        return out.done();
+    }
+
+    public SubscriptionEntry with(Subscription changed) {
+        return new SubscriptionEntry(id, topicId, changed, filter, generation, firstOffsets, starts, redriven);
+    }
+
+    public SubscriptionEntry with(RedriveSelection changed) {
+        return new SubscriptionEntry(id, topicId, settings, filter, generation, firstOffsets, starts, changed);
+    }
+
+    public SubscriptionEntry withFirstOffsets(ImmutableLongArray changed) {
+        return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts, redriven);
+    }
+
+    public SubscriptionEntry restartedAt(List<PartitionProgress> progress) {
+        return new SubscriptionEntry(
+                id,
+                topicId,
+                settings,
+                filter,
+                generation + 1,
+                firstOffsets,
+                progress.stream().map(PartitionProgress::encode).toList(),
+                redriven);
+    }
+
+    public String name() {
+        return settings.getName();
+    }
+
+    /** A detached subscription has none. */
+    public int partitions() {
+        return starts.size();
+    }
+
+    public PartitionId partitionId(int partition) {
+        return new PartitionId(id, generation, partition);
+    }
+
+    /** What stands before the offset in the ids of a partition's messages. */
+    public long messageIdPrefix(int partition) {
+        return TopicEntry.idPrefix(topicId, partition);
+    }
+
+    public RetentionPolicy retention(TopicEntry topic) {
+        return RetentionPolicy.of(settings, topic.settings());
+    }
+
+    /** The retention by which its messages expire; empty if they never do, because any could be a dead letter. */
+    public Optional<RetentionPolicy> expiry(TopicEntry topic) {
+        return Optional.of(retention(topic)).filter(policy -> !topic.holdsDeadLetters() || !policy.keepsDeadLetters());
+    }
+
+    public boolean receives(LogRecord record) {
+        return (!record.isRedriven() || redriven.includes(record, id)) && passesFilter(record);
+    }
+
+    /** What was redriven to this very subscription always does. */
+    public boolean passesFilter(LogRecord record) {
+        return record.target() == id
+                || filter.passesEverything()
+                || filter.matches(record.message().decode().getAttributesMap());
+    }
+
+    /** Itself, if it can serve a consumer that pushes, or one that pulls. */
+    @CanIgnoreReturnValue
+    public SubscriptionEntry serving(boolean push) {
+        ServingRules.checkServes(settings, push);
+        return this;
+    }
+}

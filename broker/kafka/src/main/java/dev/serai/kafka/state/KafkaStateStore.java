@@ -1,0 +1,164 @@
+package dev.serai.kafka.state;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.StateStore;
+import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.kafka.client.KafkaClients;
+import dev.serai.kafka.concurrent.Batcher;
+import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.publish.KafkaPublisher;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** State that all nodes share. Changes that go with a publish are committed once its messages are stored. */
+public final class KafkaStateStore implements StateStore {
+
+    private record Write(
+            CompletableFuture<List<String>> published, List<Change> changes, CompletableFuture<List<String>> done) {}
+
+    private final OpenCalls calls;
+    private final StateTopic stateTopic;
+    private final KafkaPublisher publisher;
+    private final Runnable writeCheck;
+    private final Consumer<List<Change>> committer;
+    private final Batcher<Write> writes;
+    private final Batcher<CompletableFuture<@Nullable Void>> reads;
+    private final Backpressure backpressure = new Backpressure();
+    private volatile CompletableFuture<?> lastWrite = CompletableFuture.completedFuture(true);
+
+    /**
+     * Creates a view of the state.
+     *
+     * @param writeCheck may throw, to refuse a write before its messages are published
+     * @param committer blocks, and applies all of its changes or none
+     */
+    public KafkaStateStore(
+            OpenCalls calls,
+            StateTopic stateTopic,
+            KafkaPublisher publisher,
+            Runnable writeCheck,
+            Consumer<List<Change>> committer) {
+        this.calls = calls;
+        this.stateTopic = stateTopic;
+        this.publisher = publisher;
+        this.writeCheck = writeCheck;
+        this.committer = committer;
+        writes = new Batcher<>(calls, this::commit);
+        reads = new Batcher<>(calls, this::catchUp);
+    }
+
+    @Override
+    public boolean isShared() {
+        return true;
+    }
+
+    @Override
+    public CompletableFuture<Optional<ByteString>> get(String key) {
+        requireNonNull(key);
+        return read(() -> stateTopic.get(key));
+    }
+
+    @Override
+    public CompletableFuture<List<Entry>> list(String prefix, String after, int max) {
+        requireNonNull(prefix);
+        requireNonNull(after);
+        checkArgument(max > 0, "max must be at least 1");
+        return read(() -> stateTopic.list(prefix, after, max));
+    }
+
+    @Override
+    public CompletableFuture<Void> write(List<Change> changes) {
+        return calls.start(() -> enqueue(changes, () -> CompletableFuture.completedFuture(List.of()))
+                .thenAccept(ids -> {}));
+    }
+
+    @Override
+    public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages, List<Change> changes) {
+        return calls.start(() -> enqueue(changes, () -> publisher.publish(topic, messages, true)));
+    }
+
+    private <T> CompletableFuture<T> read(Supplier<T> reader) {
+        return calls.start(() -> {
+            CompletableFuture<@Nullable Void> current = new CompletableFuture<>();
+            reads.add(current);
+            return current.thenApply(caughtUp -> reader.get());
+        });
+    }
+
+    /** A bridge may look up every record of a batch at once, so the reads that are waiting share one call to Kafka. */
+    private void catchUp(List<CompletableFuture<@Nullable Void>> waiting) {
+        try {
+            lastWrite.join();
+            stateTopic.catchUp();
+            waiting.forEach(read -> read.complete(null));
+        } catch (RuntimeException e) {
+            waiting.forEach(read -> read.completeExceptionally(e));
+        }
+    }
+
+    private CompletableFuture<List<String>> enqueue(
+            List<Change> changes, Supplier<CompletableFuture<List<String>>> publish) {
+        writeCheck.run();
+        long bytes = changes.stream().mapToLong(KafkaStateStore::checkedSize).sum();
+        Write write = new Write(publish.get(), List.copyOf(changes), new CompletableFuture<>());
+        Backpressure.Room room = backpressure.admit(bytes);
+        synchronized (this) {
+            lastWrite = write.done().handle((ids, failure) -> {
+                room.written();
+                room.answered();
+                return true;
+            });
+            writes.add(write);
+        }
+        return write.done();
+    }
+
+    private static long checkedSize(Change change) {
+        long bytes = 3L * change.key().length()
+                + (change.value() == null ? 0 : change.value().size());
+        if (bytes > KafkaClients.MAX_RECORD_BYTES - 1024) {
+            throw new BrokerException(
+                    Code.INVALID_ARGUMENT,
+                    "A value of " + bytes
+                            + " bytes is too large for the state of a kafka: broker, whose limit is 16 MiB.");
+        }
+        return bytes;
+    }
+
+    private void commit(List<Write> batch) {
+        Map<String, Change> changes = new LinkedHashMap<>();
+        for (Write write : batch) {
+            if (write.published().handle((ids, failure) -> failure == null).join()) {
+                write.changes().forEach(change -> changes.put(change.key(), change));
+            }
+        }
+        try {
+            if (!changes.isEmpty()) {
+                committer.accept(List.copyOf(changes.values()));
+            }
+        } catch (RuntimeException e) {
+            batch.forEach(write -> write.done().completeExceptionally(e));
+        }
+        for (Write write : batch) {
+            var unused = write.published().whenComplete((ids, failure) -> {
+                if (failure == null) {
+                    write.done().complete(ids);
+                } else {
+                    write.done().completeExceptionally(failure);
+                }
+            });
+        }
+    }
+}
