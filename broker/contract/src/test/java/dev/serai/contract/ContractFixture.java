@@ -53,13 +53,15 @@ abstract class ContractFixture {
     Broker broker;
 
     private final Set<String> subscribed = new HashSet<>();
+    private BrokerOptions openedWith;
     private Backend backend;
 
     abstract Backend open(BrokerOptions options);
 
     @BeforeEach
     final void start(@TempDir Path data) {
-        backend = open(BrokerOptions.DEFAULTS.withClock(clock).withDataDirectory(data));
+        openedWith = BrokerOptions.DEFAULTS.withClock(clock).withDataDirectory(data);
+        backend = open(openedWith);
         broker = backend.broker();
         createTopic("orders");
     }
@@ -67,6 +69,13 @@ abstract class ContractFixture {
     @AfterEach
     final void stop() {
         backend.close();
+    }
+
+    /** Closes the backend, and opens it again. */
+    final void restart() {
+        backend.close();
+        backend = open(openedWith);
+        broker = backend.broker();
     }
 
     final boolean can(Capability capability) {

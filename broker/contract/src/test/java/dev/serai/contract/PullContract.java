@@ -10,7 +10,9 @@ import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.rpc.Code;
+import dev.serai.broker.Delivery;
 import dev.serai.broker.Pulls;
+import dev.serai.broker.admin.SubscriptionStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -47,6 +49,46 @@ abstract class PullContract extends ContractFixture {
         assertThat(List.of(first.getDeliveryAttempt(), second.getDeliveryAttempt()))
                 .containsExactly(1, 2);
         assertThat(second.getAckId()).isNotEqualTo(first.getAckId());
+    }
+
+    @Test
+    void aLateAckCountsWhetherTheMessageWaitsOrIsOutAgain() {
+        String plain = subscription("plain");
+        create(named("plain"));
+        publish("waits", "pulled", "prefetched");
+        Pulls.Stream stream = await(broker.pulls().open(plain, Long.MAX_VALUE, Long.MAX_VALUE));
+        List<ReceivedMessage> late = next(stream, "waits", "pulled", "prefetched");
+        advance(DEADLINE);
+        assertThat(status("plain").inFlight()).isZero();
+
+        await(broker.pulls().acknowledge(plain, idsOf(late.get(0))));
+        assertThat(await(stream.next(1, Long.MAX_VALUE, DEADLINE, true)))
+                .extracting(PullContract::text)
+                .containsExactly("pulled");
+        Delivery running = only(subscribe("plain"), "prefetched");
+        await(broker.pulls().acknowledge(plain, idsOf(late.get(1), late.get(2))));
+
+        assertThat(status("plain"))
+                .returns(0L, SubscriptionStatus::backlogMessages)
+                .returns(0L, SubscriptionStatus::backlogBytes)
+                .returns(0, SubscriptionStatus::inFlight);
+        assertThat(running.nack("It is gone already.")).isFalse();
+    }
+
+    @Test
+    void underOrderingALateAckCountsOnlyForAMessageThatIsOutAgainAndHasNoKey() {
+        publish("plain");
+        publishKeyed("A1");
+        Pulls.Stream stream = stream();
+        ReceivedMessage[] late = next(stream, "plain", "A1").toArray(ReceivedMessage[]::new);
+        advance(DEADLINE);
+        assertThat(status("billing").inFlight()).isZero();
+
+        ack(late);
+        next(stream, "plain", "A1");
+        ack(late);
+
+        assertThat(backlog("billing")).containsExactly("A1");
     }
 
     @Test

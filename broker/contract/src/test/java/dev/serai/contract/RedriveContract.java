@@ -11,8 +11,6 @@ import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.SeekRequest;
-import dev.serai.broker.BrokerOptions;
-import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.Redrive;
@@ -28,21 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Redrives together with snapshots, seeks and restarts: each message that should come comes once. */
-abstract class RedriveContract extends ContractFixture {
-
-    private BrokerOptions options;
-    private String uri;
-
-    /** The address of an empty broker, which keeps its data when it is closed. */
-    abstract String newUri(BrokerOptions options);
-
-    @Override
-    final Backend open(BrokerOptions options) {
-        this.options = options;
-        uri = newUri(options);
-        broker = Brokers.open(uri, options);
-        return new Backend(broker, broker, () -> broker.close());
-    }
+abstract class RedriveContract extends DurableFixture {
 
     @BeforeEach
     final void createSubscriptions() {
@@ -242,11 +226,6 @@ abstract class RedriveContract extends ContractFixture {
     private void recreate(String id) {
         await(broker.deleteSubscription(subscription(id)));
         createWithDeadLetters(id);
-    }
-
-    private void restart() {
-        broker.close();
-        broker = Brokers.open(uri, options);
     }
 
     private void retainEverything() {

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.internal.time.Millis;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -66,17 +66,12 @@ final class RemoteDelivery implements Delivery {
 
     @Override
     public void extend(Duration duration) {
-        extendedUntil.accumulateAndGet(subscription.now() + boundedMillis(duration), Math::max);
+        extendedUntil.accumulateAndGet(subscription.now() + Millis.bounded(duration), Math::max);
     }
 
     @Override
     public CompletableFuture<Boolean> claim(String key, Duration retention) {
         return subscription.claim(this, key, retention);
-    }
-
-    /** Milliseconds that can be added to a time without overflow, even for a duration that means "for ever". */
-    static long boundedMillis(Duration duration) {
-        return Math.max(0, Math.min(TimeUnit.MILLISECONDS.convert(duration), Long.MAX_VALUE / 2));
     }
 
     /** Gives the message to the subscriber. Call it under the subscription's lock. */

@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.time.Millis;
 import dev.serai.remote.connection.RemoteFailures;
 import java.time.Duration;
 import java.util.List;
@@ -109,7 +110,7 @@ final class RemoteSubscriber implements Subscriber {
     }
 
     long maxExtensionMillis() {
-        return RemoteDelivery.boundedMillis(options.maxAckExtensionPeriod());
+        return Millis.bounded(options.maxAckExtensionPeriod());
     }
 
     /**

@@ -25,20 +25,6 @@ class PullTest extends PullFixture {
     }
 
     @Test
-    void aLateAckIsIgnoredWhileTheMessageWaitsButSettlesItsRedelivery() {
-        publish("one");
-        Pulls.Stream stream = stream();
-        ReceivedMessage first = next(stream, "one").get(0);
-        advance(DEADLINE);
-
-        assertThat(ack(first)).isEmpty();
-        next(stream, "one");
-        ack(first);
-
-        assertThat(status("billing").backlogMessages()).isZero();
-    }
-
-    @Test
     void attemptsGoOnAcrossARestartAndEndInOneDeadLetter() {
         publish("one");
         for (int attempt = 1; attempt <= 5; attempt++) {
