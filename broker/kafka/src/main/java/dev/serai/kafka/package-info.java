@@ -1,7 +1,4 @@
-/**
- * The {@code kafka:} backend, of which only the provider is public. {@code docs/architecture.md} gives its protocol, and
- * {@code Node} lists its parts.
- */
+/** The {@code kafka:} backend. Applications call nothing here: they add this module, and give a {@code kafka://} URI. */
 @NullMarked
 package dev.serai.kafka;
 
