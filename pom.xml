@@ -29,8 +29,8 @@
     <module>interop/google</module>
     <module>broker/remote</module>
     <module>broker/kafka</module>
-    <module>broker/contract</module>
     <module>component</module>
+    <module>broker/contract</module>
     <module>routes</module>
     <module>testkit</module>
     <module>quarkus-app</module>
