@@ -27,11 +27,11 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
-/** Kafka's own cleaner compacts the topology, the ledger and the state under nodes that start, lag or are away. */
+/** Kafka's own cleaner compacts the topology, the progress and the state under nodes that start, lag or are away. */
 class KafkaCompactionTest extends KafkaFixture {
 
     @Test
-    void aNewNodeHasTheSameTopologyProgressOrdersAndState() throws Exception {
+    void aNewNodeHasTheSameTopologyProgressCommandsAndState() throws Exception {
         create(named("billing").setRetryPolicy(backoff(5, 5)));
         create(named("gone"));
         await(broker.deleteSubscription(subscription("gone")));
@@ -55,7 +55,7 @@ class KafkaCompactionTest extends KafkaFixture {
                     .get(0)
                     .getAckId();
         }
-        // With no owner, this ack waits in the ledger.
+        // With no owner, this ack waits in the progress topic.
         await(broker.pulls().acknowledge(BILLING, List.of(id)));
         List<Subscription> subscriptions = await(broker.listSubscriptions("shop"));
 
@@ -65,8 +65,8 @@ class KafkaCompactionTest extends KafkaFixture {
         assertThat(await(fresh.listSubscriptions("shop"))).isEqualTo(subscriptions);
         assertThat(await(fresh.state().list("", "", 10)))
                 .containsExactly(new StateStore.Entry("kept", ByteString.copyFromUtf8("new")));
-        try (CompactedTopic ledger = compactedTopic("ledger")) {
-            assertThat(ledger.startingWith("order/")).hasSize(1);
+        try (CompactedTopic progressTopic = compactedTopic("ledger")) {
+            assertThat(progressTopic.startingWith("order/")).hasSize(1);
         }
         assertThat(await(fresh.admin().peek(BILLING, 10)))
                 .extracting(PeekedMessage::lastError)
@@ -108,41 +108,41 @@ class KafkaCompactionTest extends KafkaFixture {
     }
 
     @Test
-    void aNewOwnerDoesNotStartFromALedgerThatWasCompactedUnderIt() throws Exception {
+    void aNewOwnerDoesNotStartFromProgressThatWasCompactedUnderIt() throws Exception {
         create(named("billing"));
         publishKeyed("Aacked");
         CompletableFuture<Boolean> compacted = new CompletableFuture<>();
         CompletableFuture<Boolean> grace = new CompletableFuture<>();
-        try (CompactedTopic ledger = compactedTopic("ledger")) {
+        try (CompactedTopic progressTopic = compactedTopic("ledger")) {
             // A reader that is held at the first record has asked for the second.
-            ledger.appendFiller();
-            ledger.appendFiller();
+            progressTopic.appendFiller();
+            progressTopic.appendFiller();
             try (Broker former = node()) {
                 take(subscribeAt(former), 1).get(0).ack();
             }
-            var progress = ledger.startingWith("progress/");
-            long mark = ledger.appendFiller();
+            var progress = progressTopic.startingWith("progress/");
+            long mark = progressTopic.appendFiller();
             hooks.onRead(record -> {
                 if (record.topic().endsWith(".ledger")) {
                     compacted.join();
                     if (record.offset() > mark && CompactedTopic.key(record).startsWith("progress/")) {
-                        // A node that took its claim for the end of the ledger now has time to act on that.
+                        // A node that took its claim for the end of the progress topic now has time to act on that.
                         grace.completeOnTimeout(false, 500, TimeUnit.MILLISECONDS)
                                 .join();
                     }
                 }
             });
             Subscriber subscriber = subscribeAt(node("", hooks.setting() + "\nmax.partition.fetch.bytes=1"));
-            eventually(() -> ledger.startingWith("claim/").stream()
+            eventually(() -> progressTopic.startingWith("claim/").stream()
                             .filter(record -> record.offset() > mark)
                             .count()
                     == PARTITIONS);
 
             // The former owner's last writes arrive again, so the ones before the claims are removed.
             for (var record : progress) {
-                ledger.append(CompactedTopic.key(record), record.value());
+                progressTopic.append(CompactedTopic.key(record), record.value());
             }
-            ledger.compact();
+            progressTopic.compact();
             compacted.complete(true);
 
             publishKeyed("Anew");
@@ -151,7 +151,7 @@ class KafkaCompactionTest extends KafkaFixture {
     }
 
     @Test
-    void aNodeThatHasNotHeardOfASeekDoesNotStartFromTheSweptLedger() throws Exception {
+    void aNodeThatHasNotHeardOfASeekDoesNotStartFromTheDeletedProgress() throws Exception {
         create(named("billing"));
         create(named("keeps-it-in-kafka"));
         publishKeyed("Aacked");
@@ -170,10 +170,11 @@ class KafkaCompactionTest extends KafkaFixture {
                 .setSubscription(BILLING)
                 .setTime(Timestamps.EPOCH)
                 .build()));
-        try (CompactedTopic ledger = compactedTopic("ledger")) {
+        try (CompactedTopic progressTopic = compactedTopic("ledger")) {
             runRetentionUntil(() -> {
                 Map<String, byte[]> latest = new HashMap<>();
-                ledger.startingWith("progress/")
+                progressTopic
+                        .startingWith("progress/")
                         .forEach(record -> latest.put(CompactedTopic.key(record), record.value()));
                 return latest.values().stream().allMatch(Objects::isNull);
             });

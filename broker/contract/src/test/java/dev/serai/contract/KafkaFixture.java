@@ -155,7 +155,7 @@ abstract class KafkaFixture extends ContractFixture {
         return node.health().state() == BrokerHealth.State.UP;
     }
 
-    /** Opens the namespace's Kafka topic {@code topology}, {@code ledger} or {@code state}. */
+    /** Opens the namespace's Kafka topic {@code topology}, {@code ledger} (the progress topic) or {@code state}. */
     final CompactedTopic compactedTopic(String table) {
         return new CompactedTopic(kafka, namespace + "." + table);
     }

@@ -237,14 +237,14 @@ class KafkaNodesTest extends KafkaFixture {
         try (Broker former = node()) {
             take(subscribeAt(former), 1).get(0).nack("no");
         }
-        try (CompactedTopic ledger = compactedTopic("ledger")) {
-            var late = ledger.startingWith("progress/");
+        try (CompactedTopic progressTopic = compactedTopic("ledger")) {
+            var late = progressTopic.startingWith("progress/");
             try (Broker successor = node()) {
                 take(subscribeAt(successor), 1).get(0).ack();
             }
 
             for (var record : late) {
-                ledger.append(CompactedTopic.key(record), record.value());
+                progressTopic.append(CompactedTopic.key(record), record.value());
             }
             assertThat(late).isNotEmpty();
         }
@@ -258,8 +258,8 @@ class KafkaNodesTest extends KafkaFixture {
         publish("poison");
         List<Boolean> isolated = new ArrayList<>();
         for (int exits = 0; exits < 7; exits++) {
-            try (Broker doomed = node()) {
-                isolated.add(take(subscribeAt(doomed), 1).get(0).isolated());
+            try (Broker leaving = node()) {
+                isolated.add(take(subscribeAt(leaving), 1).get(0).isolated());
             }
         }
 
@@ -356,7 +356,7 @@ class KafkaNodesTest extends KafkaFixture {
         publish("fresh");
 
         clock.jump(ofDays(30));
-        // Each trim proves that the janitor has made further passes, an hour or more apart.
+        // Each trim proves that the node has applied retention again, an hour or more later.
         for (int trims = 1; trims <= 3; trims++) {
             await(broker.publish(topic("unread"), messages("needless")));
             awaitTrimmed(namespace + ".shop.unread.3", trims);
@@ -411,8 +411,8 @@ class KafkaNodesTest extends KafkaFixture {
         List<String> roles = IntStream.range(0, 24).mapToObj(n -> "role" + n).toList();
         Broker leaving = node();
         roles.stream().map(leaving::lead).toList().forEach(term -> await(term));
-        List<List<CompletableFuture<Leadership>>> bids = Stream.of(broker, node())
-                .map(heir -> roles.stream().map(heir::lead).toList())
+        List<List<CompletableFuture<Leadership>>> candidacies = Stream.of(broker, node())
+                .map(remaining -> roles.stream().map(remaining::lead).toList())
                 .toList();
         List<String> groups = Lists.transform(roles, role -> namespace + ".lead." + role);
         eventually(() -> kafka.describeConsumerGroups(groups).all().get().values().stream()
@@ -420,12 +420,12 @@ class KafkaNodesTest extends KafkaFixture {
 
         leaving.close();
 
-        eventually(() -> bids.stream()
+        eventually(() -> candidacies.stream()
                         .flatMap(List::stream)
                         .filter(CompletableFuture::isDone)
                         .count()
                 == roles.size());
-        assertThat(bids).allSatisfy(own -> assertThat(own).anyMatch(CompletableFuture::isDone));
+        assertThat(candidacies).allSatisfy(own -> assertThat(own).anyMatch(CompletableFuture::isDone));
     }
 
     @Test

@@ -101,8 +101,8 @@ class KafkaRetentionTest extends KafkaFixture {
     void whatADeadOwnerHadInFlightExpires() {
         create(named("billing"));
         publish("orphan");
-        try (Broker doomed = node()) {
-            take(subscribeAt(doomed), 1);
+        try (Broker leaving = node()) {
+            take(subscribeAt(leaving), 1);
         }
 
         clock.advance(ofDays(8));

@@ -105,8 +105,9 @@ class KafkaTruncationTest extends ContractFixture {
         publish("kept");
         only(billing, "kept").ack();
         awaitStored("billing", 0);
-        Path ledger = segment(new TopicPartition(namespace + ".ledger", 0));
-        Map<Path, Long> kept = Map.of(segment(orders), Files.size(segment(orders)), ledger, Files.size(ledger));
+        Path progressFile = segment(new TopicPartition(namespace + ".ledger", 0));
+        Map<Path, Long> kept =
+                Map.of(segment(orders), Files.size(segment(orders)), progressFile, Files.size(progressFile));
         publish("lost");
         only(billing, "lost").ack();
         awaitStored("billing", 0);
@@ -206,7 +207,7 @@ class KafkaTruncationTest extends ContractFixture {
         }
     }
 
-    /** Another node sees only what is in the ledger. */
+    /** Another node sees only what is in the progress topic. */
     private void awaitStored(String id, long backlog) {
         try (Broker other = node()) {
             eventually(() -> await(other.subscriptionStatus(subscription(id))).backlogMessages() == backlog);
