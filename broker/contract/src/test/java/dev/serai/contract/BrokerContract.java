@@ -868,7 +868,7 @@ abstract class BrokerContract extends ContractFixture {
 
         assertThatThrownBy(() -> await(
                         broker.state().publish(topic("counts"), messages("one", "{\"n\": 2}", "three"), checkpoint)))
-                .isInstanceOfSatisfying(BrokerException.class, refusal -> assertThat(refusal.misfits())
+                .isInstanceOfSatisfying(BrokerException.class, refusal -> assertThat(refusal.schemaViolations())
                         .containsOnlyKeys(0, 2));
         assertThat(await(broker.state().get("checkpoint"))).isEmpty();
     }

@@ -72,8 +72,9 @@ public interface Broker extends AutoCloseable {
     CompletableFuture<Void> detachSubscription(String subscription);
 
     /**
-     * Moves a subscription to a time or a snapshot. Attempts, backoff and deduplication start afresh, and what is in flight can no
-     * longer be settled. Acked messages come back only if the snapshot, the topic or the subscription retained them.
+     * Moves a subscription to a time or a snapshot. Attempts, backoff and deduplication start afresh, and what is in
+     * flight can no longer be settled. Acked messages come back only if the snapshot, the topic or the subscription
+     * retained them.
      */
     CompletableFuture<Void> seek(SeekRequest request);
 
@@ -86,7 +87,7 @@ public interface Broker extends AutoCloseable {
     /**
      * Publishes all of the messages or none, and yields their ids once they are durable. Calls take effect in the
      * order in which they are made. The caller waits here while too much is already waiting to be written. A topic's
-     * schema is checked here too, and {@link BrokerException#misfits()} tells which messages it refused.
+     * schema is checked here too, and {@link BrokerException#schemaViolations()} tells which messages it refused.
      */
     CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages);
 

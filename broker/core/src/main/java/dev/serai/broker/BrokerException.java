@@ -15,7 +15,7 @@ public final class BrokerException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final Code code;
-    private final ImmutableSortedMap<Integer, String> misfits;
+    private final ImmutableSortedMap<Integer, String> schemaViolations;
 
     /** Creates a refusal. */
     public BrokerException(Code code, String message) {
@@ -27,19 +27,23 @@ public final class BrokerException extends RuntimeException {
         this(code, message, cause, ImmutableSortedMap.of());
     }
 
-    private BrokerException(Code code, String message, @Nullable Throwable cause, SortedMap<Integer, String> misfits) {
+    private BrokerException(
+            Code code, String message, @Nullable Throwable cause, SortedMap<Integer, String> schemaViolations) {
         super(message, cause);
         this.code = code;
-        this.misfits = ImmutableSortedMap.copyOfSorted(misfits);
+        this.schemaViolations = ImmutableSortedMap.copyOfSorted(schemaViolations);
     }
 
-    /** Refuses a publish of this many messages because of its {@link #misfits()}, of which there is at least one. */
-    public static BrokerException ofMisfits(SortedMap<Integer, String> misfits, int messages) {
-        int first = misfits.firstKey();
+    /**
+     * Refuses a publish of this many messages because of its {@link #schemaViolations()}, of which there is at least
+     * one.
+     */
+    public static BrokerException ofSchemaViolations(SortedMap<Integer, String> schemaViolations, int messages) {
+        int first = schemaViolations.firstKey();
         String which = messages == 1
                 ? ""
                 : " It is message " + (first + 1) + " of " + messages + ", none of which was published.";
-        return new BrokerException(Code.INVALID_ARGUMENT, misfits.get(first) + which, null, misfits);
+        return new BrokerException(Code.INVALID_ARGUMENT, schemaViolations.get(first) + which, null, schemaViolations);
     }
 
     /** Waits for a broker's answer, and throws its failure as it is, not wrapped in a {@link CompletionException}. */
@@ -81,7 +85,7 @@ public final class BrokerException extends RuntimeException {
      * If a topic's schema refused a publish, why each message that does not fit is wrong, by its index. The rest can
      * be published without them. For any other failure it is empty.
      */
-    public SortedMap<Integer, String> misfits() {
-        return misfits;
+    public SortedMap<Integer, String> schemaViolations() {
+        return schemaViolations;
     }
 }

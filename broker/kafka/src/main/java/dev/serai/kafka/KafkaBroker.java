@@ -189,8 +189,8 @@ final class KafkaBroker implements Broker {
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
         return BrokerException.attempt(() -> {
             // The producer bounds the bytes, and this the callbacks.
-            Backpressure.Room room = backpressure.admit(0);
-            return calls.start(() -> publisher.publish(topic, messages, false), room::answered);
+            Backpressure.Permit permit = backpressure.admit(0);
+            return calls.start(() -> publisher.publish(topic, messages, false), permit::answered);
         });
     }
 

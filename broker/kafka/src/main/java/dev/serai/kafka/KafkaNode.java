@@ -137,7 +137,7 @@ final class KafkaNode {
             progressTopic.close();
             topology.close();
             cluster.close();
-            calls.retireThreads();
+            calls.stopIdleThreads();
         }
     }
 

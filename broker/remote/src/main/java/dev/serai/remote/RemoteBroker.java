@@ -259,7 +259,7 @@ final class RemoteBroker implements Broker {
         userCalls.track(subscriptions.close());
         connection.awaitWhileReachable(userCalls.whenAllDone());
         connection.close();
-        callbacks.retire();
+        callbacks.stopIdleThreads();
         state.close();
     }
 

@@ -60,7 +60,7 @@ final class DrainSubscription {
             // Dead letters from before there was a deadLetterUri wait in the subscription that the broker made to keep
             // them. A new drain would miss those, and that subscription would fill with copies of the later ones.
             for (Subscription other : existing) {
-                if (Names.id(other.getName()).equals(Names.id(DeadLetterRules.keeperOf(topic)))
+                if (Names.id(other.getName()).equals(Names.id(DeadLetterRules.keepingSubscriptionName(topic)))
                         && other.getTopic().equals(topic)
                         && !consumed.contains(other.getName())) {
                     return other;

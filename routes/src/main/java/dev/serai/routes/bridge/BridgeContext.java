@@ -63,8 +63,8 @@ record BridgeContext(
     CompletableFuture<Void> write(Batch batch) {
         return writeAsItIs(batch).exceptionallyCompose(failure -> {
             if (failure.getCause() instanceof BrokerException refusal
-                    && !refusal.misfits().isEmpty()) {
-                batch.quarantineMessages(refusal.misfits());
+                    && !refusal.schemaViolations().isEmpty()) {
+                batch.quarantineMessages(refusal.schemaViolations());
                 return write(batch);
             }
             return CompletableFuture.failedFuture(failure);

@@ -22,7 +22,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** {@link Admin} for the whole cluster, from any node. It reads the progress topic and the logs, and changes things by command. */
+/**
+ * {@link Admin} for the whole cluster, from any node. It reads the progress topic and the logs, and changes things by
+ * command.
+ */
 public final class KafkaAdmin implements Admin {
 
     private final OpenCalls calls;
@@ -75,7 +78,7 @@ public final class KafkaAdmin implements Admin {
         return calls.supply(() -> {
             Names.checkSubscription(subscription);
             AdminRules.checkPage(max);
-            SubscriptionView view = inspector.viewAttached(inspector.settledCatalog(), subscription);
+            SubscriptionView view = inspector.viewAttached(inspector.catalogAfterPendingCalls(), subscription);
             return Peek.at(KafkaPartitionFacts.allOf(view, readers), max);
         });
     }

@@ -24,7 +24,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.jspecify.annotations.Nullable;
 
-/** Reports on any number of the subscriptions and topics of one catalog, and looks at each only once. Every call blocks. */
+/**
+ * Reports on any number of the subscriptions and topics of one catalog, and looks at each only once. Every call blocks.
+ */
 public final class KafkaReports {
 
     private final SubscriptionInspector inspector;
@@ -41,7 +43,7 @@ public final class KafkaReports {
         this.cluster = cluster;
         this.readers = readers;
         this.publisher = publisher;
-        catalog = inspector.settledCatalog();
+        catalog = inspector.catalogAfterPendingCalls();
     }
 
     public StatusCollector on(String subscription) {

@@ -40,7 +40,7 @@ public final class KafkaSnapshots implements Snapshots {
     public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
         return calls.supply(() -> {
             ResourceRules.check(request);
-            KafkaCatalog catalog = inspector.settledCatalog();
+            KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
             catalog.snapshots.checkFree(request.getName());
             SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
             long oldest = BacklogEstimate.of(readers, view).oldestMillis();

@@ -39,7 +39,7 @@ public final class OperatorDeadLetters {
     }
 
     void deadLetter(String subscription, String messageId) {
-        SubscriptionView view = inspector.viewAttached(inspector.settledCatalog(), subscription);
+        SubscriptionView view = inspector.viewAttached(inspector.catalogAfterPendingCalls(), subscription);
         TopicEntry topic = view.topic();
         Integer number = topic.partitionOf(messageId);
         if (number == null) {

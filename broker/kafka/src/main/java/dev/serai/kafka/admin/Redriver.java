@@ -24,8 +24,8 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 
 /**
- * Runs a {@link RedriveJob}, a page at a time. The messages of a page are published before their letters are removed, so a
- * failure may double some, and loses none. It blocks.
+ * Runs a {@link RedriveJob}, a page at a time. The messages of a page are published before their letters are removed,
+ * so a failure may double some, and loses none. It blocks.
  */
 public final class Redriver {
 
@@ -50,7 +50,7 @@ public final class Redriver {
 
     Redrive.Result redrive(Redrive request) {
         RedriveJob.check(request);
-        KafkaCatalog catalog = inspector.settledCatalog();
+        KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
         SubscriptionView target = inspector.viewAttached(catalog, request.subscription());
         Subscription settings = target.entry().settings();
         List<Subscription> candidates = Stream.ofNullable(catalog.topics.find(DeadLetterRules.topicOf(settings)))
@@ -73,7 +73,7 @@ public final class Redriver {
                 }
                 job.endBatch((originals, forHolder, forTarget) -> {
                     append(target, originals);
-                    if (topology.current().hasRetired(firstOfTarget)) {
+                    if (topology.current().isObsolete(firstOfTarget)) {
                         throw job.aborted(settings.getName() + " was deleted or moved");
                     }
                     inspector.post(List.of(partition.removal(forHolder), new PostedCommand(firstOfTarget, forTarget)));
@@ -100,7 +100,9 @@ public final class Redriver {
         return distinct;
     }
 
-    /** A letter is durable before its message leaves the backlog, so the message that seems to be there may be going. */
+    /**
+     * A letter is durable before its message leaves the backlog, so the message that seems to be there may be going.
+     */
     private static boolean originalMayBeLeaving(LogRecord letter, SubscriptionView target) {
         LogRecord.Source source = letter.source();
         return source == null

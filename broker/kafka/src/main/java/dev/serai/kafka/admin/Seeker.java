@@ -37,17 +37,20 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 
-/** Moves a subscription: it works out each partition's new backlog, and commits them as its next generation. It blocks. */
+/**
+ * Moves a subscription: it works out each partition's new backlog, and commits them as its next generation. It blocks.
+ */
 public final class Seeker {
 
     /**
      * Where a seek leads.
      *
      * @param backlogs one for each partition
-     * @param gives which of the redriven records in them the subscription is to have, unless it has their messages anyway
+     * @param includes which of the redriven records in them the subscription is to have, unless it has their messages
+     *     anyway
      * @param targets the other subscriptions that such records may have been redriven to
      */
-    private record Destination(List<Backlog> backlogs, Predicate<LogRecord> gives, ImmutableLongArray targets) {}
+    private record Destination(List<Backlog> backlogs, Predicate<LogRecord> includes, ImmutableLongArray targets) {}
 
     private final SubscriptionInspector inspector;
     private final KafkaCluster cluster;
@@ -73,7 +76,7 @@ public final class Seeker {
 
     public void seek(SeekRequest request) {
         ResourceRules.check(request);
-        KafkaCatalog catalog = inspector.settledCatalog();
+        KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
         SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
         Destination destination = request.hasTime() ? fromTime(view, request) : fromSnapshot(catalog, view, request);
         List<Backlog> backlogs = destination.backlogs();
@@ -86,7 +89,7 @@ public final class Seeker {
                 .toList();
         KafkaFailures.await(topology.edit(draft -> {
             SubscriptionEntry entry = draft.catalog.subscriptions.get(request.getSubscription());
-            if (draft.catalog.hasRetired(view.entry().partitionId(0))) {
+            if (draft.catalog.isObsolete(view.entry().partitionId(0))) {
                 throw new BrokerException(
                         Code.ABORTED, entry.name() + " was moved, detached or recreated meanwhile: seek again.");
             }
@@ -106,7 +109,7 @@ public final class Seeker {
             DistinctMessages distinct = new DistinctMessages(reader::published, view.expiredUpToMillis());
             RangeSet<Long> offsets = TreeRangeSet.create();
             reader.forEachRedriven(p, record -> {
-                if (!destination.gives().test(record)
+                if (!destination.includes().test(record)
                         || !view.entry().passesFilter(record)
                         || !distinct.add(record.message().decodeUnderFirstId())) {
                     offsets.add(Range.closedOpen(record.offset(), record.offset() + 1));
@@ -127,7 +130,7 @@ public final class Seeker {
                 .toList();
         return new Destination(
                 backlogs,
-                record -> snapshot.gives(record, view.entry().id()),
+                record -> snapshot.includes(record, view.entry().id()),
                 ImmutableLongArray.builder()
                         .addAll(snapshot.redriven().targets())
                         .add(snapshot.source())

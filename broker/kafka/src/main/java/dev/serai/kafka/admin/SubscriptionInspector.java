@@ -66,7 +66,7 @@ public final class SubscriptionInspector {
     }
 
     /** The catalog, once every call that was made on this node has taken effect. */
-    KafkaCatalog settledCatalog() {
+    KafkaCatalog catalogAfterPendingCalls() {
         KafkaCatalog catalog = topology.current();
         appender.flush();
         consumed.awaitWrites(cluster.timeout());
@@ -130,7 +130,7 @@ public final class SubscriptionInspector {
             }
         }
         if (truncations.repairIfNeeded(entry, topic, partitions, ends, at)) {
-            return view(settledCatalog(), entry.name());
+            return view(catalogAfterPendingCalls(), entry.name());
         }
         partitions.forEach(partition -> partition.extendTo(ends.get(partition.number())));
         return new SubscriptionView(

@@ -31,7 +31,7 @@ import java.util.Optional;
 /** The next {@link KafkaCatalog}, and the rules for changing it. An edit refuses before it has changed anything. */
 public final class CatalogDraft {
 
-    private static final int MAX_LOG_STEM = 160;
+    private static final int MAX_LOG_PREFIX_LENGTH = 160;
 
     public final KafkaCatalog catalog;
 
@@ -59,13 +59,14 @@ public final class CatalogDraft {
         reusesName |= catalog.storedTopics().stream()
                 .anyMatch(old -> old.settings().getName().equals(name));
         long id = catalog.newId();
-        String stem = (Names.project(name) + "." + Names.id(name)).replaceAll("[^\\w.-]", "-");
-        String log = cluster.name(Ascii.truncate(stem, MAX_LOG_STEM, "") + "." + id);
-        boolean named = catalog.subscriptions.all().stream().anyMatch(source -> source.settings()
+        String prefix = (Names.project(name) + "." + Names.id(name)).replaceAll("[^\\w.-]", "-");
+        String log = cluster.name(Ascii.truncate(prefix, MAX_LOG_PREFIX_LENGTH, "") + "." + id);
+        boolean isDeadLetterTopic = catalog.subscriptions.all().stream().anyMatch(source -> source.settings()
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic()
                 .equals(name));
-        catalog.put(new TopicEntry(id, log, cluster.partitionsPerTopic(), settings, false, named, List.of()));
+        catalog.put(
+                new TopicEntry(id, log, cluster.partitionsPerTopic(), settings, false, isDeadLetterTopic, List.of()));
         newLogs.add(log);
         return settings;
     }
@@ -138,14 +139,14 @@ public final class CatalogDraft {
     }
 
     /** Sees to it that a topic keeps this dead letter. Returns the subscription that it made for that, if any. */
-    public Optional<String> keep(String topicName, PubsubMessage letter) {
+    public Optional<String> keepDeadLetter(String topicName, PubsubMessage letter) {
         TopicEntry topic = catalog.topics.get(topicName);
         holdDeadLetters(topic);
         if (catalog.wouldReceive(topic, letter)) {
             return Optional.empty();
         }
-        Subscription keeper = DeadLetterRules.keeper(topicName, catalog.subscriptions::contains);
-        return Optional.of(createSubscription(keeper).getName());
+        Subscription created = DeadLetterRules.keepingSubscription(topicName, catalog.subscriptions::contains);
+        return Optional.of(createSubscription(created).getName());
     }
 
     private void markDeadLetterTopic(Subscription settings) {

@@ -13,7 +13,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
-import dev.serai.broker.internal.catalog.Registry;
+import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.rules.SnapshotRules;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * Every topic, subscription, snapshot and schema, as the rows of the topology topic have them. One that the
  * {@link TopologyTopic} has published never changes; only a {@link CatalogDraft} edits its own.
  */
-public final class KafkaCatalog implements SchemaCatalog.Home {
+public final class KafkaCatalog implements SchemaCatalog.Storage {
 
     private static final String NEXT_ID = "next";
     private static final String TOPIC = "topic/";
@@ -42,13 +42,16 @@ public final class KafkaCatalog implements SchemaCatalog.Home {
     private static final String SNAPSHOT = "snapshot/";
     private static final String SCHEMA = "schema/";
 
-    /** By the identity of their rows, which one catalog passes on to the next, so a change decodes only what it wrote. */
+    /**
+     * By the identity of their rows, which one catalog passes on to the next, so a change decodes only what it wrote.
+     */
     private static final Map<ByteString, Record> DECODED =
             new MapMaker().weakKeys().makeMap();
 
-    public final Registry<TopicEntry> topics = new Registry<>("topic", Registry.MAX_PER_PROJECT);
-    public final Registry<SubscriptionEntry> subscriptions = new Registry<>("subscription", Registry.MAX_PER_PROJECT);
-    public final Registry<SnapshotEntry> snapshots = new Registry<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
+    public final ResourceMap<TopicEntry> topics = new ResourceMap<>("topic", ResourceMap.MAX_PER_PROJECT);
+    public final ResourceMap<SubscriptionEntry> subscriptions =
+            new ResourceMap<>("subscription", ResourceMap.MAX_PER_PROJECT);
+    public final ResourceMap<SnapshotEntry> snapshots = new ResourceMap<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
     public final SchemaCatalog schemas = new SchemaCatalog(this);
 
     /** The rows that this was read from, and those that edits have made since. */
@@ -97,8 +100,11 @@ public final class KafkaCatalog implements SchemaCatalog.Home {
         return subscriptionsById.get(id);
     }
 
-    /** Whether a partition's subscription has been deleted or has a newer generation, as opposed to live or not known yet. */
-    public boolean hasRetired(PartitionId partition) {
+    /**
+     * Whether a partition's subscription has been deleted or has a newer generation, as opposed to live or not known
+     * yet.
+     */
+    public boolean isObsolete(PartitionId partition) {
         SubscriptionEntry subscription = subscriptionsById.get(partition.subscription());
         return subscription == null
                 ? partition.subscription() < nextId

@@ -33,9 +33,9 @@ import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link KafkaCatalog} that all nodes share. Every node writes it under one transactional id: a writer fences the last,
- * reads to the end, and commits only if nobody has fenced it in turn. So only winners are ever committed, and compaction
- * may keep just the last row of each key.
+ * The {@link KafkaCatalog} that all nodes share. Every node writes it under one transactional id: a writer fences the
+ * last, reads to the end, and commits only if nobody has fenced it in turn. So only winners are ever committed, and
+ * compaction may keep just the last row of each key.
  */
 public final class TopologyTopic implements AutoCloseable {
 
@@ -43,16 +43,16 @@ public final class TopologyTopic implements AutoCloseable {
     private static final Duration RECENT = Duration.ofSeconds(1);
 
     /**
-     * Each commit names itself in a row, by which its writer can tell that it succeeded although it seemed to fail. Every
-     * node has its own, which a rival's commit cannot have compacted away.
+     * Each commit names itself in a row, by which its writer can tell that it succeeded although it seemed to fail.
+     * Every node has its own, which a rival's commit cannot have compacted away.
      */
-    private static final String RECEIPT = "receipt/";
+    private static final String COMMIT_ID = "receipt/";
 
     /** Longer than any timeout. */
-    private static final Duration RECEIPT_LIFE = Duration.ofDays(1);
+    private static final Duration COMMIT_ID_RETENTION = Duration.ofDays(1);
 
     private static final int LONGEST_RETRY_MILLIS = 500;
-    private static final int LONGEST_ROOM_MILLIS = 8_000;
+    private static final int LONGEST_EXTRA_PAUSE_MILLIS = 8_000;
 
     private static final class Edit<T extends @Nullable Object> {
         final CompletableFuture<T> answer = new CompletableFuture<>();
@@ -81,7 +81,7 @@ public final class TopologyTopic implements AutoCloseable {
     private final List<BiConsumer<KafkaCatalog, KafkaCatalog>> listeners = new CopyOnWriteArrayList<>();
 
     /** When each receipt was written, by Kafka's clock. */
-    private final Map<String, Long> receiptTimes = new ConcurrentHashMap<>();
+    private final Map<String, Long> commitIdTimes = new ConcurrentHashMap<>();
 
     private volatile KafkaCatalog latest;
     private volatile long currentAtNanos = System.nanoTime() - RECENT.toNanos();
@@ -93,7 +93,7 @@ public final class TopologyTopic implements AutoCloseable {
 
         latest = new KafkaCatalog(Map.of(), clock);
         reader = new CompactedTopicReader(
-                cluster, cluster.topologyTopic, clock, KafkaCluster.LONGEST_ABSENCE, this::apply);
+                cluster, cluster.topologyTopic, clock, KafkaCluster.MAX_TIME_BEHIND, this::apply);
         writer = new TransactionalWriter(cluster, cluster.topologyTopic, cluster.topologyTopic);
         edits = new Batcher<>(threads, this::write);
     }
@@ -164,9 +164,9 @@ public final class TopologyTopic implements AutoCloseable {
         Map<String, ByteString> rows = new HashMap<>(whole ? Map.of() : before.rows);
         changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
         changed.stream()
-                .filter(row -> row.key().startsWith(RECEIPT))
-                .forEach(row -> receiptTimes.put(row.key(), row.timestamp()));
-        receiptTimes.keySet().retainAll(rows.keySet());
+                .filter(row -> row.key().startsWith(COMMIT_ID))
+                .forEach(row -> commitIdTimes.put(row.key(), row.timestamp()));
+        commitIdTimes.keySet().retainAll(rows.keySet());
         KafkaCatalog after = new KafkaCatalog(rows, clock);
         latest = after;
         listeners.forEach(listener -> listener.accept(before, after));
@@ -190,9 +190,9 @@ public final class TopologyTopic implements AutoCloseable {
             }
             // A rival's attempt takes as long as ours. With shorter pauses, the two would fence each other for ever.
             long took = Duration.ofNanos(System.nanoTime() - began).toMillis();
-            long room = Math.min(4 * took, LONGEST_ROOM_MILLIS);
+            long extraPause = Math.min(4 * took, LONGEST_EXTRA_PAUSE_MILLIS);
             Uninterruptibles.sleepUninterruptibly(
-                    Duration.ofMillis(ThreadLocalRandom.current().nextLong(wait + room)));
+                    Duration.ofMillis(ThreadLocalRandom.current().nextLong(wait + extraPause)));
         }
     }
 
@@ -200,7 +200,7 @@ public final class TopologyTopic implements AutoCloseable {
     private List<Runnable> attempt(List<Edit<?>> batch, Map<ByteString, List<Runnable>> tried) {
         writer.begin();
         KafkaCatalog catalog = current();
-        List<Runnable> committed = tried.get(catalog.rows.getOrDefault(RECEIPT + cluster.nodeId, ByteString.EMPTY));
+        List<Runnable> committed = tried.get(catalog.rows.getOrDefault(COMMIT_ID + cluster.nodeId, ByteString.EMPTY));
         if (committed != null) {
             return committed;
         }
@@ -212,19 +212,19 @@ public final class TopologyTopic implements AutoCloseable {
                 // After this, no node can take a publish to the new topic for one to the old.
                 Uninterruptibles.sleepUninterruptibly(RECENT);
             }
-            ByteString receipt = ByteString.copyFromUtf8(UUID.randomUUID().toString());
-            tried.put(receipt, answers);
-            oldReceipts().forEach(key -> draft.catalog.edits.add(new StateStore.Change(key, null)));
-            draft.catalog.edits.add(new StateStore.Change(RECEIPT + cluster.nodeId, receipt));
+            ByteString commitId = ByteString.copyFromUtf8(UUID.randomUUID().toString());
+            tried.put(commitId, answers);
+            oldCommitIds().forEach(key -> draft.catalog.edits.add(new StateStore.Change(key, null)));
+            draft.catalog.edits.add(new StateStore.Change(COMMIT_ID + cluster.nodeId, commitId));
             reader.awaitPosition(writer.commit(draft.catalog.edits));
         }
         return answers;
     }
 
-    private Set<String> oldReceipts() {
-        Map<String, Long> times = Map.copyOf(receiptTimes);
+    private Set<String> oldCommitIds() {
+        Map<String, Long> times = Map.copyOf(commitIdTimes);
         long newest = times.values().stream().max(Long::compare).orElse(0L);
-        return Maps.filterValues(times, time -> time < newest - RECEIPT_LIFE.toMillis())
+        return Maps.filterValues(times, time -> time < newest - COMMIT_ID_RETENTION.toMillis())
                 .keySet();
     }
 }

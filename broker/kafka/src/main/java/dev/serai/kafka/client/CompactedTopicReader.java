@@ -32,8 +32,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Follows one of our compacted topics from its start, on a thread of its own, and feeds a table in memory.
  *
- * <p>The table gets rows only once the reader is at the topic's end. Short of that, it could have half of a transaction,
- * or lack a key whose older row was compacted away for the sake of one that is still to come.
+ * <p>The table gets rows only once the reader is at the topic's end. Short of that, it could have half of a
+ * transaction, or lack a key whose older row was compacted away for the sake of one that is still to come.
  */
 public final class CompactedTopicReader implements AutoCloseable {
 
@@ -62,12 +62,12 @@ public final class CompactedTopicReader implements AutoCloseable {
         void apply(Collection<Row> rows, boolean whole);
     }
 
-    private record Stretch(Collection<Row> rows, boolean whole, long end) {}
+    private record Batch(Collection<Row> rows, boolean whole, long end) {}
 
     private final KafkaCluster cluster;
     private final TopicPartition partition;
     private final BrokerClock clock;
-    private final Duration longestAbsence;
+    private final Duration maxTimeBehind;
     private final Table table;
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Thread thread;
@@ -75,7 +75,7 @@ public final class CompactedTopicReader implements AutoCloseable {
     private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
 
     /** The last row of each key that the table has not had yet, oldest first. */
-    private Map<String, Row> held = new LinkedHashMap<>();
+    private Map<String, Row> pending = new LinkedHashMap<>();
 
     /** How far the consumer has read. */
     private long next;
@@ -91,12 +91,12 @@ public final class CompactedTopicReader implements AutoCloseable {
 
     private @Nullable BrokerException ended;
 
-    /** Kafka forgets a deletion in time, so after the {@code longestAbsence} the topic is read from its start again. */
+    /** Kafka forgets a deletion in time, so after the {@code maxTimeBehind} the topic is read from its start again. */
     public CompactedTopicReader(
-            KafkaCluster cluster, String topic, BrokerClock clock, Duration longestAbsence, Table table) {
+            KafkaCluster cluster, String topic, BrokerClock clock, Duration maxTimeBehind, Table table) {
         this.cluster = cluster;
         this.clock = clock;
-        this.longestAbsence = longestAbsence;
+        this.maxTimeBehind = maxTimeBehind;
         this.table = table;
         partition = new TopicPartition(topic, 0);
         consumer = cluster.newConsumer("tail", Map.of("isolation.level", "read_committed"));
@@ -154,7 +154,7 @@ public final class CompactedTopicReader implements AutoCloseable {
     private void run() {
         try {
             while (closed.getCount() > 0) {
-                Stretch read = read();
+                Batch read = read();
                 if (read != null) {
                     if (read.whole() || !read.rows().isEmpty()) {
                         table.apply(read.rows(), read.whole());
@@ -171,7 +171,7 @@ public final class CompactedTopicReader implements AutoCloseable {
     }
 
     /** Null while there is nothing that the table may have. */
-    private @Nullable Stretch read() {
+    private @Nullable Batch read() {
         try {
             if (consumer.assignment().isEmpty()) {
                 cluster.prepare();
@@ -192,7 +192,7 @@ public final class CompactedTopicReader implements AutoCloseable {
         }
     }
 
-    private @Nullable Stretch poll() {
+    private @Nullable Batch poll() {
         long from = next;
         if (from == 0) {
             wasCurrentAt(clock.wallMillis());
@@ -207,26 +207,26 @@ public final class CompactedTopicReader implements AutoCloseable {
         }
         for (ConsumerRecord<byte[], byte[]> record : fetched) {
             Row row = Row.of(record);
-            held.remove(row.key());
-            held.put(row.key(), row);
+            pending.remove(row.key());
+            pending.put(row.key(), row);
         }
         if (next == position() || consumer.currentLag(partition).orElse(1) > 0) {
             return null;
         }
-        Stretch read = new Stretch(held.values(), position() == 0, next);
-        held = new LinkedHashMap<>();
+        Batch read = new Batch(pending.values(), position() == 0, next);
+        pending = new LinkedHashMap<>();
         return read;
     }
 
     private void startOver() {
         consumer.seek(partition, 0);
         next = 0;
-        held.clear();
+        pending.clear();
         moveTo(0);
     }
 
     private synchronized boolean mayHaveMissedDeletions() {
-        return Duration.ofMillis(clock.wallMillis() - currentAt).abs().compareTo(longestAbsence) > 0;
+        return Duration.ofMillis(clock.wallMillis() - currentAt).abs().compareTo(maxTimeBehind) > 0;
     }
 
     private synchronized void wasCurrentAt(long wallMillis) {

@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This node's place in one consumer group, on a thread of its own. It fetches only the partitions that have a {@link PartitionFetch}. */
+/**
+ * This node's place in one consumer group, on a thread of its own. It fetches only the partitions that have a
+ * {@link PartitionFetch}.
+ */
 public final class GroupMember {
 
     private static final Logger LOG = LoggerFactory.getLogger(GroupMember.class);
@@ -99,7 +102,7 @@ public final class GroupMember {
 
     private void run() {
         try {
-            consumer.subscribe(List.of(topic), new Rebalances());
+            consumer.subscribe(List.of(topic), new RebalanceListener());
             while (leaving.getCount() > 0) {
                 step();
             }
@@ -147,15 +150,15 @@ public final class GroupMember {
         }
         fetches.values().removeIf(fetch -> !fetch.isOpen());
         fetches.keySet().retainAll(assigned);
-        Map<Boolean, List<TopicPartition>> byRoom = assigned.stream().collect(Collectors.partitioningBy(partition -> {
+        Map<Boolean, List<TopicPartition>> byWanted = assigned.stream().collect(Collectors.partitioningBy(partition -> {
             PartitionFetch fetch = fetches.get(partition);
             return fetch != null && fetch.hasRoom();
         }));
-        consumer.resume(byRoom.get(true));
-        consumer.pause(byRoom.get(false));
+        consumer.resume(byWanted.get(true));
+        consumer.pause(byWanted.get(false));
     }
 
-    private final class Rebalances implements ConsumerRebalanceListener {
+    private final class RebalanceListener implements ConsumerRebalanceListener {
 
         @Override
         public void onPartitionsAssigned(Collection<TopicPartition> partitions) {

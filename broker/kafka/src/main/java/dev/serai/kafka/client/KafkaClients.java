@@ -122,10 +122,16 @@ public final class KafkaClients {
         settings.putAll(fixed);
         settings.put("bootstrap.servers", address.servers());
         // A group favours the members whose ids sort first, and those must not be the same node's in every group.
-        String lot = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+        String randomPrefix =
+                HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
         settings.put(
                 "client.id",
-                String.join("-", address.settings().getOrDefault("client.id", address.namespace()), lot, node, role));
+                String.join(
+                        "-",
+                        address.settings().getOrDefault("client.id", address.namespace()),
+                        randomPrefix,
+                        node,
+                        role));
         return settings;
     }
 }

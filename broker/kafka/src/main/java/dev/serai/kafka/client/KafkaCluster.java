@@ -49,14 +49,16 @@ import org.slf4j.LoggerFactory;
 public final class KafkaCluster implements AutoCloseable {
 
     /** Half as long as the topology and the state keep a deletion. */
-    public static final Duration LONGEST_ABSENCE = Duration.ofHours(84);
+    public static final Duration MAX_TIME_BEHIND = Duration.ofHours(84);
 
     private static final Logger LOG = LoggerFactory.getLogger(KafkaCluster.class);
 
     private static final int SAFE_REPLICATION = 3;
     private static final Duration FIRST_ATTEMPT = Duration.ofSeconds(1);
 
-    /** Kafka's controller refuses a request that takes over 10,000 records: one for each topic, setting and partition. */
+    /**
+     * Kafka's controller refuses a request that takes over 10,000 records: one for each topic, setting and partition.
+     */
     private static final int RECORDS_PER_REQUEST = 4_000;
 
     private static final int RECORDS_PER_TOPIC = 16;
@@ -218,7 +220,9 @@ public final class KafkaCluster implements AutoCloseable {
         return offsets(topic, OffsetSpec.latest());
     }
 
-    /** For each partition, the first offset published at this time or later, and at most an end that was read earlier. */
+    /**
+     * For each partition, the first offset published at this time or later, and at most an end that was read earlier.
+     */
     public ImmutableLongArray since(TopicEntry topic, long wallMillis, ImmutableLongArray ends) {
         ImmutableLongArray found = offsets(topic, OffsetSpec.forTimestamp(Math.max(0, wallMillis)));
         return ImmutableLongArray.copyOf(IntStream.range(0, ends.length())
@@ -260,7 +264,7 @@ public final class KafkaCluster implements AutoCloseable {
                                 .replicas()
                                 .size();
         create(missing.stream()
-                .map(topic -> newTopic(topic, 1, replicas, table(topic)))
+                .map(topic -> newTopic(topic, 1, replicas, compactedSettings(topic)))
                 .toList());
         return replicas;
     }
@@ -290,11 +294,11 @@ public final class KafkaCluster implements AutoCloseable {
     }
 
     /**
-     * Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. Rows bear
-     * Kafka's time, which no node can get wrong.
+     * Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. Rows
+     * bear Kafka's time, which no node can get wrong.
      */
-    private Map<String, String> table(String topic) {
-        Duration deletions = topic.equals(progressTopic) ? Duration.ofMinutes(10) : LONGEST_ABSENCE.multipliedBy(2);
+    private Map<String, String> compactedSettings(String topic) {
+        Duration deletions = topic.equals(progressTopic) ? Duration.ofMinutes(10) : MAX_TIME_BEHIND.multipliedBy(2);
         return Map.of(
                 "cleanup.policy",
                 "compact",
@@ -400,15 +404,15 @@ public final class KafkaCluster implements AutoCloseable {
 
     /** Each broker hears of a new topic a moment after its creator does. */
     @CanIgnoreReturnValue
-    private <T> T untilKnown(Supplier<Future<T>> question) {
+    private <T> T untilKnown(Supplier<Future<T>> request) {
         long deadline = System.nanoTime() + address.timeout().toNanos();
-        Future<T> answer = question.get();
+        Future<T> answer = request.get();
         for (long wait = 5;
                 !KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, answer)
                         && System.nanoTime() - deadline < 0;
                 wait = Math.min(2 * wait, 1_000)) {
             Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(wait));
-            answer = question.get();
+            answer = request.get();
         }
         return KafkaFailures.await(answer);
     }

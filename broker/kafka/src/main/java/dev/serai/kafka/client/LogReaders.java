@@ -26,7 +26,7 @@ public final class LogReaders implements AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(100);
 
     private final KafkaCluster cluster;
-    private final Semaphore room = new Semaphore(MAX_READERS, true);
+    private final Semaphore freeReaders = new Semaphore(MAX_READERS, true);
     private final Deque<KafkaConsumer<byte[], byte[]>> idle = new ConcurrentLinkedDeque<>();
     private volatile boolean closed;
 
@@ -66,7 +66,7 @@ public final class LogReaders implements AutoCloseable {
     }
 
     private <T> T withConsumer(TopicPartition partition, Function<KafkaConsumer<byte[], byte[]>, T> action) {
-        room.acquireUninterruptibly();
+        freeReaders.acquireUninterruptibly();
         KafkaConsumer<byte[], byte[]> consumer = idle.poll();
         try {
             if (consumer == null) {
@@ -83,7 +83,7 @@ public final class LogReaders implements AutoCloseable {
             if (consumer != null) {
                 idle.push(consumer);
             }
-            room.release();
+            freeReaders.release();
             if (closed) {
                 close();
             }

@@ -10,7 +10,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The calls that a node has accepted and not yet answered. Answers come on callback threads, and a close waits for them. */
+/**
+ * The calls that a node has accepted and not yet answered. Answers come on callback threads, and a close waits for
+ * them.
+ */
 public final class OpenCalls implements Executor {
 
     private final Callbacks threads = new Callbacks();
@@ -27,8 +30,8 @@ public final class OpenCalls implements Executor {
     }
 
     /** Lets the idle threads end, once the node has closed. */
-    public void retireThreads() {
-        threads.retire();
+    public void stopIdleThreads() {
+        threads.stopIdleThreads();
     }
 
     /** Makes a call that may block, away from the caller's thread. */

@@ -250,7 +250,7 @@ public final class ConsumedSubscriptions {
         boolean hasAny = !consumers.bySubscription().isEmpty();
         if (hasAnnounced || hasAny) {
             hasAnnounced = hasAny;
-            announced = progressTopic.announce(consumers);
+            announced = progressTopic.reportConsumers(consumers);
         }
     }
 }

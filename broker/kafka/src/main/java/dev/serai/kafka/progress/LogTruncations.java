@@ -25,23 +25,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds out when Kafka has lost the end of a partition's log, and takes subscriptions back to what is left. Otherwise they
- * would count the next messages, which get the lost offsets, as acked. Like a seek, a repair starts a new generation, so
- * that no lease, ack id or command from before can touch those messages. Every call blocks.
+ * Finds out when Kafka has lost the end of a partition's log, and takes subscriptions back to what is left. Otherwise
+ * they would count the next messages, which get the lost offsets, as acked. Like a seek, a repair starts a new
+ * generation, so that no lease, ack id or command from before can touch those messages. Every call blocks.
  */
 public final class LogTruncations {
 
     private static final Logger LOG = LoggerFactory.getLogger(LogTruncations.class);
 
     /** Its answer holds for as long as the leader's epoch does. */
-    private record Question(TopicPartition partition, LogPosition position, int leaderEpoch) {}
+    private record Check(TopicPartition partition, LogPosition position, int leaderEpoch) {}
 
     private final KafkaCluster cluster;
     private final LogReaders readers;
     private final TopologyTopic topology;
     private final ProgressTopic progressTopic;
     private final BrokerClock clock;
-    private final Cache<Question, Long> answers =
+    private final Cache<Check, Long> checked =
             CacheBuilder.newBuilder().maximumSize(20_000).build();
 
     public LogTruncations(
@@ -69,11 +69,11 @@ public final class LogTruncations {
         LogPosition present =
                 isAhead(position, end) ? cluster.endPositions(topic).get(partition) : end;
         if (position.isBefore(present.leaderEpoch())) {
-            Question question = new Question(topic.partition(partition), position, present.leaderEpoch());
-            Long answer = answers.getIfPresent(question);
+            Check check = new Check(topic.partition(partition), position, present.leaderEpoch());
+            Long answer = checked.getIfPresent(check);
             if (answer == null) {
-                answer = readers.validate(question.partition(), position);
-                answers.put(question, answer);
+                answer = readers.validate(check.partition(), position);
+                checked.put(check, answer);
             }
             return answer;
         }
@@ -92,11 +92,11 @@ public final class LogTruncations {
             List<KafkaPartition> partitions,
             List<LogPosition> ends,
             ClockReading at) {
-        Map<Integer, LogPosition> cuts = cuts(topic, partitions, ends);
-        if (!cuts.isEmpty()) {
-            restart(entry, topic, partitions, cuts, at);
+        Map<Integer, LogPosition> truncations = truncations(topic, partitions, ends);
+        if (!truncations.isEmpty()) {
+            restart(entry, topic, partitions, truncations, at);
         }
-        return !cuts.isEmpty();
+        return !truncations.isEmpty();
     }
 
     /** For an owner that has met a new record at an offset it had passed. What it has stored may not show that. */
@@ -105,40 +105,42 @@ public final class LogTruncations {
         ClockReading at = ClockReading.of(clock);
         List<KafkaPartition> partitions = progressTopic.partitions(entry, at);
         List<LogPosition> ends = cluster.endPositions(topic);
-        Map<Integer, LogPosition> cuts = cuts(topic, partitions, ends);
-        cuts.merge(partition, ends.get(partition).at(offset), (a, b) -> a.offset() < b.offset() ? a : b);
-        restart(entry, topic, partitions, cuts, at);
+        Map<Integer, LogPosition> truncations = truncations(topic, partitions, ends);
+        truncations.merge(partition, ends.get(partition).at(offset), (a, b) -> a.offset() < b.offset() ? a : b);
+        restart(entry, topic, partitions, truncations, at);
     }
 
     private static boolean isAhead(LogPosition position, LogPosition end) {
         return position.offset() > end.offset() || end.isBefore(position.leaderEpoch());
     }
 
-    private Map<Integer, LogPosition> cuts(TopicEntry topic, List<KafkaPartition> partitions, List<LogPosition> ends) {
-        Map<Integer, LogPosition> cuts = new HashMap<>();
+    private Map<Integer, LogPosition> truncations(
+            TopicEntry topic, List<KafkaPartition> partitions, List<LogPosition> ends) {
+        Map<Integer, LogPosition> truncations = new HashMap<>();
         for (KafkaPartition partition : partitions) {
             int p = partition.number();
             long intact = intactUpTo(topic, p, partition.end(), ends.get(p));
             if (intact < partition.end().offset()) {
-                cuts.put(p, ends.get(p).at(intact));
+                truncations.put(p, ends.get(p).at(intact));
             }
         }
-        return cuts;
+        return truncations;
     }
 
     private void restart(
             SubscriptionEntry entry,
             TopicEntry topic,
             List<KafkaPartition> partitions,
-            Map<Integer, LogPosition> cuts,
+            Map<Integer, LogPosition> truncations,
             ClockReading at) {
         List<PartitionProgress> starts = partitions.stream()
-                .map(each -> each.restartedAt(cuts.getOrDefault(each.number(), each.end()), at))
+                .map(each -> each.restartedAt(truncations.getOrDefault(each.number(), each.end()), at))
                 .toList();
         ImmutableLongArray first = entry.firstOffsets();
         ImmutableLongArray firstOffsets = ImmutableLongArray.copyOf(IntStream.range(0, first.length())
-                .mapToLong(p ->
-                        cuts.containsKey(p) ? Math.min(first.get(p), cuts.get(p).offset()) : first.get(p)));
+                .mapToLong(p -> truncations.containsKey(p)
+                        ? Math.min(first.get(p), truncations.get(p).offset())
+                        : first.get(p)));
         boolean isFirst = KafkaFailures.await(topology.change(draft -> {
             SubscriptionEntry current = draft.catalog.subscriptionById(entry.id());
             if (current == null || current.generation() != entry.generation()) {
@@ -148,12 +150,12 @@ public final class LogTruncations {
             return true;
         }));
         if (isFirst) {
-            cuts.forEach((p, cut) -> LOG.error(
+            truncations.forEach((p, truncation) -> LOG.error(
                     "Kafka has lost the end of {}, and with it confirmed messages. {} goes back to offset {}, so that it"
                             + " misses none of those published since. Some messages may come again.",
                     topic.partition(p),
                     entry.name(),
-                    cut.offset()));
+                    truncation.offset()));
         }
     }
 }

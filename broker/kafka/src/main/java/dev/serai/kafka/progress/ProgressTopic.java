@@ -43,9 +43,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The progress of every subscription, in a compacted topic that every node reads. Its name in Kafka ends in "ledger".
  *
- * <p>A node owns a subscription's partition while its claim is the latest, and the claim's offset is its epoch. Each epoch writes its
- * {@link PartitionProgress} under a key of its own, and the highest epoch counts. So a former owner cannot overwrite its
- * successor, before compaction or after, and writing takes no transaction.
+ * <p>A node owns a subscription's partition while its claim is the latest, and the claim's offset is its epoch. Each
+ * epoch writes its {@link PartitionProgress} under a key of its own, and the highest epoch counts. So a former owner
+ * cannot overwrite its successor, before compaction or after, and writing takes no transaction.
  */
 public final class ProgressTopic implements AutoCloseable {
 
@@ -116,7 +116,10 @@ public final class ProgressTopic implements AutoCloseable {
         reader.catchUp(IsolationLevel.READ_UNCOMMITTED);
     }
 
-    /** Takes partitions from whoever has them, and returns their new epochs once all before those has been read. It blocks. */
+    /**
+     * Takes partitions from whoever has them, and returns their new epochs once all before those has been read. It
+     * blocks.
+     */
     public Map<PartitionId, Long> claim(Collection<PartitionId> partitions) {
         ByteString owner = new RecordFormat.Out().text(cluster.nodeId).done();
         Map<PartitionId, CompletableFuture<Long>> claims = Maps.toMap(partitions, id -> send(CLAIM + path(id), owner));
@@ -136,7 +139,7 @@ public final class ProgressTopic implements AutoCloseable {
     }
 
     /** Tells the others that this node is alive, with these consumers; or with none, that it has nothing to say. */
-    public CompletableFuture<Long> announce(NodeConsumers consumers) {
+    public CompletableFuture<Long> reportConsumers(NodeConsumers consumers) {
         return send(NODE + cluster.nodeId, consumers.bySubscription().isEmpty() ? null : consumers.encode());
     }
 
@@ -200,7 +203,7 @@ public final class ProgressTopic implements AutoCloseable {
         PartitionRows known = rowsOf(id);
         ByteString settled = known.progress.get(known.epoch);
         if (settled != null) {
-            erase(
+            delete(
                     id,
                     known.progress.headMap(known.epoch, false),
                     known.commands.headMap(PartitionProgress.lastCommandIn(settled), true));
@@ -208,16 +211,16 @@ public final class ProgressTopic implements AutoCloseable {
     }
 
     /** Deletes what no subscription can use any more, and the traces of nodes that died long ago. */
-    public synchronized void deleteRetired(KafkaCatalog catalog) {
+    public synchronized void deleteObsolete(KafkaCatalog catalog) {
         for (PartitionId id : List.copyOf(byPartition.keySet())) {
-            if (catalog.hasRetired(id)) {
+            if (catalog.isObsolete(id)) {
                 PartitionRows known = requireNonNull(byPartition.remove(id));
-                erase(id, known.progress, known.commands);
-                erase(CLAIM + path(id));
+                delete(id, known.progress, known.commands);
+                delete(CLAIM + path(id));
             }
         }
         long longAgo = System.currentTimeMillis() - Duration.ofHours(1).toMillis();
-        nodes.values().stream().filter(row -> row.timestamp() < longAgo).forEach(row -> erase(row.key()));
+        nodes.values().stream().filter(row -> row.timestamp() < longAgo).forEach(row -> delete(row.key()));
     }
 
     @Override
@@ -234,15 +237,15 @@ public final class ProgressTopic implements AutoCloseable {
         return Objects.requireNonNullElseGet(byPartition.get(id), PartitionRows::new);
     }
 
-    private void erase(PartitionId id, Map<Long, ByteString> progress, Map<Long, Pending> taken) {
-        progress.keySet().forEach(epoch -> erase(PROGRESS + path(id) + "/" + epoch));
-        taken.values().forEach(pending -> erase(pending.key()));
+    private void delete(PartitionId id, Map<Long, ByteString> progress, Map<Long, Pending> taken) {
+        progress.keySet().forEach(epoch -> delete(PROGRESS + path(id) + "/" + epoch));
+        taken.values().forEach(pending -> delete(pending.key()));
         progress.clear();
         taken.clear();
     }
 
     /** If it fails, another node deletes the row, or this one after its next start. */
-    private void erase(String key) {
+    private void delete(String key) {
         var unused = send(key, null);
     }
 
@@ -254,13 +257,14 @@ public final class ProgressTopic implements AutoCloseable {
         CompletableFuture<RecordMetadata> stored = new CompletableFuture<>();
         sends.add(() -> {
             try {
-                var unused = producer.send(KafkaClients.record(cluster.progressTopic, key, value), (place, failure) -> {
-                    if (failure == null) {
-                        stored.complete(place);
-                    } else {
-                        stored.completeExceptionally(failure);
-                    }
-                });
+                var unused =
+                        producer.send(KafkaClients.record(cluster.progressTopic, key, value), (metadata, failure) -> {
+                            if (failure == null) {
+                                stored.complete(metadata);
+                            } else {
+                                stored.completeExceptionally(failure);
+                            }
+                        });
             } catch (RuntimeException e) {
                 stored.completeExceptionally(e);
             }

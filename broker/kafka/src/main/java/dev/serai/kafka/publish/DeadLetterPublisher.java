@@ -60,8 +60,8 @@ public final class DeadLetterPublisher {
         String name = DeadLetterRules.topicOf(source);
         TopicEntry topic = topology.consult(catalog -> catalog.topics.get(name));
         if (!topic.holdsDeadLetters() || !topology.latest().wouldReceive(topic, letter)) {
-            KafkaFailures.await(topology.change(draft -> draft.keep(name, letter)))
-                    .ifPresent(keeper -> DeadLetterLog.keeperCreated(name, keeper));
+            KafkaFailures.await(topology.change(draft -> draft.keepDeadLetter(name, letter)))
+                    .ifPresent(created -> DeadLetterLog.keepingSubscriptionCreated(name, created));
             topic = topology.latest().topics.get(name);
         }
         log.moved(source, original.id(), request.attempts(), BrokerClock.SYSTEM.elapsedMillis());

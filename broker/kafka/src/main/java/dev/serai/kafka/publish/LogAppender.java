@@ -15,22 +15,22 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.header.Header;
 
 /**
- * Sends messages to their partitions, with no check. They leave at once, unless the {@link LingerPolicy} lets small calls with no
- * keys wait. Those go through a second producer, which fills each batch and picks its partition. A key never does, since two
- * producers would not keep its order.
+ * Sends messages to their partitions, with no check. They leave at once, unless the {@link LingerPolicy} lets small
+ * calls with no keys wait. Those go through a second producer, which fills each batch and picks its partition. A key
+ * never does, since two producers would not keep its order.
  */
 public final class LogAppender implements AutoCloseable {
 
     /** So many messages of one call stay together, unless their keys part them. */
     private static final int SLICE = 64;
 
-    private record Traffic(UnkeyedPartitioner partitioner, LingerPolicy linger) {}
+    private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger) {}
 
     private final BrokerClock clock;
     private final LazyProducer eager;
     private final LazyProducer lingering;
     private final int batchBytes;
-    private final Map<String, Traffic> traffic = new ConcurrentHashMap<>();
+    private final Map<String, TopicState> topicStates = new ConcurrentHashMap<>();
 
     public LogAppender(KafkaCluster cluster, TopologyTopic topology, BrokerClock clock) {
         this.clock = clock;
@@ -38,7 +38,7 @@ public final class LogAppender implements AutoCloseable {
         lingering = new LazyProducer(cluster, "flood", Map.of("linger.ms", LingerPolicy.LINGER.toMillis()));
         batchBytes = cluster.batchBytes();
         // Or deleted topics would stay in it.
-        var unused = topology.listen((before, after) -> traffic.clear());
+        var unused = topology.listen((before, after) -> topicStates.clear());
     }
 
     /**
@@ -49,11 +49,11 @@ public final class LogAppender implements AutoCloseable {
             TopicEntry topic, List<PubsubMessage> messages, List<Header> headers) {
         PublishResult result = new PublishResult(topic, messages.size());
         long nanos = System.nanoTime();
-        Traffic recent = traffic.computeIfAbsent(
+        TopicState state = topicStates.computeIfAbsent(
                 topic.log(),
-                log -> new Traffic(
+                log -> new TopicState(
                         new UnkeyedPartitioner(topic.partitions(), batchBytes), new LingerPolicy(batchBytes, nanos)));
-        boolean lingers = mayLinger(recent.linger(), messages, result, nanos);
+        boolean lingers = mayLinger(state.linger(), messages, result, nanos);
         long wall = clock.wallMillis();
         Integer unkeyed = null;
         int index = 0;
@@ -64,7 +64,7 @@ public final class LogAppender implements AutoCloseable {
                     // Kafka would also pick a partition that was added later, which nobody reads.
                     lingers = lingers && lingering.partitionsOf(topic.log()) == topic.partitions();
                     long bytes = (long) message.getSerializedSize() * Math.min(SLICE, messages.size() - index);
-                    unkeyed = lingers ? null : recent.partitioner().next(bytes, nanos);
+                    unkeyed = lingers ? null : state.partitioner().next(bytes, nanos);
                 }
                 var unused = (lingers ? lingering : eager)
                         .send(LogRecord.encode(topic, unkeyed, message, wall, headers), result.of(index));

@@ -19,22 +19,22 @@ final class PublishResult {
     final CompletableFuture<List<String>> ids = new CompletableFuture<>();
 
     private final TopicEntry topic;
-    private final RecordMetadata[] places;
+    private final RecordMetadata[] stored;
     private int missing;
     private volatile @Nullable BrokerException failure;
 
     PublishResult(TopicEntry topic, int records) {
         this.topic = topic;
-        places = new RecordMetadata[records];
+        stored = new RecordMetadata[records];
         missing = records;
     }
 
     Callback of(int index) {
-        return (place, cause) -> {
+        return (metadata, cause) -> {
             if (cause != null) {
                 failed(cause);
-            } else if (place.partition() < topic.partitions()) {
-                stored(index, place);
+            } else if (metadata.partition() < topic.partitions()) {
+                succeeded(index, metadata);
             } else {
                 failed(new BrokerException(
                         Code.UNAVAILABLE,
@@ -60,8 +60,8 @@ final class PublishResult {
         countDown();
     }
 
-    private synchronized void stored(int index, RecordMetadata place) {
-        places[index] = place;
+    private synchronized void succeeded(int index, RecordMetadata metadata) {
+        stored[index] = metadata;
         countDown();
     }
 
@@ -71,7 +71,7 @@ final class PublishResult {
         }
         if (failure == null) {
             ids.complete(Lists.transform(
-                    Arrays.asList(places), place -> topic.messageId(place.partition(), place.offset())));
+                    Arrays.asList(stored), metadata -> topic.messageId(metadata.partition(), metadata.offset())));
         } else {
             ids.completeExceptionally(failure);
         }

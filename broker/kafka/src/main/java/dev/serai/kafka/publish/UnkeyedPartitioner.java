@@ -11,36 +11,36 @@ import java.util.concurrent.ThreadLocalRandom;
 final class UnkeyedPartitioner {
 
     /** How long a publish counts as recent, roughly. */
-    private static final double MEMORY_NANOS = 1e9;
+    private static final double WINDOW_NANOS = 1e9;
 
-    private static final int TURNS_IN_MEMORY = 32;
+    private static final int SWITCHES_PER_WINDOW = 32;
 
     /** A partition takes one batch at a time, so longer turns would leave the others idle. */
-    private static final int MAX_BATCHES_IN_TURN = 4;
+    private static final int MAX_BATCHES_BEFORE_SWITCH = 4;
 
     private final int partitions;
-    private final long maxTurnBytes;
+    private final long maxBytesBeforeSwitch;
     private int partition;
-    private long turnBytes;
+    private long bytesSinceSwitch;
     private double recentBytes;
     private long lastNanos;
 
     UnkeyedPartitioner(int partitions, int batchBytes) {
         this.partitions = partitions;
-        maxTurnBytes = (long) MAX_BATCHES_IN_TURN * batchBytes;
+        maxBytesBeforeSwitch = (long) MAX_BATCHES_BEFORE_SWITCH * batchBytes;
         // Or processes that publish once each would all choose the same.
         partition = ThreadLocalRandom.current().nextInt(partitions);
     }
 
     /** The partition for the next messages, which have this size together. */
     synchronized int next(long bytes, long nanos) {
-        recentBytes *= Math.max(0, 1 - Math.abs(nanos - lastNanos) / MEMORY_NANOS);
+        recentBytes *= Math.max(0, 1 - Math.abs(nanos - lastNanos) / WINDOW_NANOS);
         lastNanos = nanos;
-        if (turnBytes >= Math.min(maxTurnBytes, (long) recentBytes / TURNS_IN_MEMORY)) {
+        if (bytesSinceSwitch >= Math.min(maxBytesBeforeSwitch, (long) recentBytes / SWITCHES_PER_WINDOW)) {
             partition = (partition + 1) % partitions;
-            turnBytes = 0;
+            bytesSinceSwitch = 0;
         }
-        turnBytes += bytes;
+        bytesSinceSwitch += bytes;
         recentBytes += bytes;
         return partition;
     }

@@ -56,8 +56,10 @@ public record SnapshotEntry(
         return new SnapshotEntry(id, topicId, changed, backlogs, ends, source, redriven);
     }
 
-    /** Whether a redriven record was for its subscription then, or has come since for that one or the one that seeks. */
-    public boolean gives(LogRecord record, long seeker) {
+    /**
+     * Whether a redriven record was for its subscription then, or has come since for that one or the one that seeks.
+     */
+    public boolean includes(LogRecord record, long seeker) {
         return source == LogRecord.EVERYONE
                 || redriven.includes(record, source)
                 || (record.target() == seeker && !ends.get(record.partition()).covers(record));

@@ -103,7 +103,7 @@ public final class LogCleanup {
     private void pass(ClockReading at, Notes notes) {
         KafkaCatalog catalog = topology.current();
         progressTopic.catchUp();
-        progressTopic.deleteRetired(catalog);
+        progressTopic.deleteObsolete(catalog);
         long agreedWall = guard.allowsExpiry(at.elapsed()) ? Math.min(at.wall(), progressTopic.kafkaMillis()) : 0;
         for (TopicEntry topic : catalog.storedTopics()) {
             attempt(topic.log(), () -> {
@@ -191,7 +191,10 @@ public final class LogCleanup {
                 .floor();
     }
 
-    /** Applies the commands that no owner has applied since the last pass, and returns the partition's first unacked offset. */
+    /**
+     * Applies the commands that no owner has applied since the last pass, and returns the partition's first unacked
+     * offset.
+     */
     private long applyUnownedCommands(SubscriptionEntry entry, int partition, ClockReading at, Notes notes) {
         PartitionId id = entry.partitionId(partition);
         progressTopic.deleteSuperseded(id);

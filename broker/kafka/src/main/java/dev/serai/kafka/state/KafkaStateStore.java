@@ -113,11 +113,11 @@ public final class KafkaStateStore implements StateStore {
         writeCheck.run();
         long bytes = changes.stream().mapToLong(KafkaStateStore::checkedSize).sum();
         Write write = new Write(publish.get(), List.copyOf(changes), new CompletableFuture<>());
-        Backpressure.Room room = backpressure.admit(bytes);
+        Backpressure.Permit permit = backpressure.admit(bytes);
         synchronized (this) {
             lastWrite = write.done().handle((ids, failure) -> {
-                room.written();
-                room.answered();
+                permit.written();
+                permit.answered();
                 return true;
             });
             writes.add(write);

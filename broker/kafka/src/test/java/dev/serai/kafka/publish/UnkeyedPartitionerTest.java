@@ -19,7 +19,7 @@ class UnkeyedPartitionerTest {
     private long nanos = -SECONDS.toNanos(3);
 
     @Test
-    void aTrickleGoesRoundEvenRightAfterAFlood() {
+    void aLightLoadGoesRoundEvenRightAfterAHeavyOne() {
         deal(200_000, MICROSECONDS.toNanos(10));
 
         assertThat(deal(PARTITIONS, SECONDS.toNanos(1))).doesNotHaveDuplicates();
@@ -34,7 +34,7 @@ class UnkeyedPartitionerTest {
     }
 
     @Test
-    void aFloodFillsFourBatchesInEachTurn() {
+    void aHeavyLoadFillsFourBatchesForEachPartition() {
         deal(200_000, MICROSECONDS.toNanos(10));
 
         List<Integer> dealt = deal(10 * 1_600 + 1, MICROSECONDS.toNanos(10));

@@ -110,17 +110,17 @@ public final class BatchingPublisher {
             MessageRules.check(message);
             bytes += message.getSerializedSize();
         }
-        Backpressure.Room room = backpressure.admit(bytes);
+        Backpressure.Permit permit = backpressure.admit(bytes);
         CompletableFuture<List<String>> answer = new CompletableFuture<>();
         var unused = userCalls.track(call.stored).whenComplete((ids, failure) -> {
-            room.written();
+            permit.written();
             callbacks.execute(() -> {
                 if (failure == null) {
                     answer.complete(ids);
                 } else {
                     answer.completeExceptionally(failure);
                 }
-                room.answered();
+                permit.answered();
             });
         });
         enqueue(topic, call);

@@ -177,7 +177,7 @@ public final class DeadLetterPublisher {
 
     /** Creates the subscription that keeps a topic's dead letters, or reads it if another process has created it. */
     private CompletableFuture<Subscription> createKeepingSubscription(ResourceClient resources, String topic) {
-        String name = DeadLetterRules.keeperOf(topic);
+        String name = DeadLetterRules.keepingSubscriptionName(topic);
         return resources
                 .createSubscription(
                         Subscription.newBuilder().setName(name).setTopic(topic).build())

@@ -23,10 +23,10 @@ public final class SchemaCatalog {
     private static final int MAX_REVISIONS = 20;
 
     /** Multiplying by an odd number makes ids look unrelated, and never repeats one. */
-    private static final int SCRAMBLE = 0x9e3779b1;
+    private static final int ID_MULTIPLIER = 0x9e3779b1;
 
     /** Where the revisions are stored, and the topics that use them. */
-    public interface Home {
+    public interface Storage {
 
         /** A number that is never given again. */
         long newId();
@@ -42,13 +42,14 @@ public final class SchemaCatalog {
         void rebind(Topic settings);
     }
 
-    private final Home home;
+    private final Storage storage;
 
     /** Each schema's revisions, by their numbers in the store, which follow their age. */
-    private final Registry<NavigableMap<Long, Revision>> schemas = new Registry<>("schema", Registry.MAX_PER_PROJECT);
+    private final ResourceMap<NavigableMap<Long, Revision>> schemas =
+            new ResourceMap<>("schema", ResourceMap.MAX_PER_PROJECT);
 
-    public SchemaCatalog(Home home) {
-        this.home = home;
+    public SchemaCatalog(Storage storage) {
+        this.storage = storage;
     }
 
     /** Takes in a stored revision. */
@@ -110,20 +111,20 @@ public final class SchemaCatalog {
         }
         Schema deleted = get(name, revisionId).schema();
         revisions.remove(number);
-        erase(number);
+        deleteStored(number);
         rebindTopicsOf(name);
         return deleted;
     }
 
     void delete(String name) {
-        schemas.remove(name).keySet().forEach(this::erase);
+        schemas.remove(name).keySet().forEach(this::deleteStored);
         for (Topic topic : topicsOf(name)) {
             Topic.Builder orphan = topic.toBuilder();
             orphan.getSchemaSettingsBuilder()
                     .setSchema(Names.DELETED_SCHEMA)
                     .clearFirstRevisionId()
                     .clearLastRevisionId();
-            home.rebind(orphan.build());
+            storage.rebind(orphan.build());
         }
     }
 
@@ -162,20 +163,20 @@ public final class SchemaCatalog {
     }
 
     private List<Topic> topicsOf(String name) {
-        return home.topics()
+        return storage.topics()
                 .filter(topic -> topic.getSchemaSettings().getSchema().equals(name))
                 .toList();
     }
 
     private void rebindTopicsOf(String name) {
-        topicsOf(name).forEach(home::rebind);
+        topicsOf(name).forEach(storage::rebind);
     }
 
     private Schema save(Revision draft) {
-        long number = home.newId();
-        Revision revision = draft.as(idOf(number), Timestamps.fromMillis(home.wallMillis()));
+        long number = storage.newId();
+        Revision revision = draft.as(idOf(number), Timestamps.fromMillis(storage.wallMillis()));
         add(number, revision);
-        home.store(number, revision.schema());
+        storage.store(number, revision.schema());
         return revision.schema();
     }
 
@@ -187,11 +188,11 @@ public final class SchemaCatalog {
         schemas.get(name).put(number, revision);
     }
 
-    private void erase(long number) {
-        home.store(number, null);
+    private void deleteStored(long number) {
+        storage.store(number, null);
     }
 
     private static String idOf(long number) {
-        return String.format(Locale.ROOT, "%08x", (int) number * SCRAMBLE);
+        return String.format(Locale.ROOT, "%08x", (int) number * ID_MULTIPLIER);
     }
 }

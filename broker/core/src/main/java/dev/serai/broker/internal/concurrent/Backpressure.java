@@ -14,11 +14,11 @@ public final class Backpressure {
     private static final int MAX_UNANSWERED_CALLS = 4096;
 
     /** The room that one publish holds. Each of its methods is called once. */
-    public final class Room {
+    public final class Permit {
         private final int heldBytes;
         private final int heldCalls;
 
-        private Room(int heldBytes, int heldCalls) {
+        private Permit(int heldBytes, int heldCalls) {
             this.heldBytes = heldBytes;
             this.heldCalls = heldCalls;
         }
@@ -46,7 +46,7 @@ public final class Backpressure {
      *
      * @throws BrokerException if the thread is interrupted
      */
-    public Room admit(long size) {
+    public Permit admit(long size) {
         // A batch larger than the whole budget goes alone.
         int heldBytes = (int) Math.min(size, MAX_UNWRITTEN_BYTES);
         // A callback that publishes already holds a place; waiting for a second could deadlock.
@@ -58,12 +58,12 @@ public final class Backpressure {
             calls.release(heldCalls);
             throw interrupted;
         }
-        return new Room(heldBytes, heldCalls);
+        return new Permit(heldBytes, heldCalls);
     }
 
-    private static void acquire(Semaphore room, int amount) {
+    private static void acquire(Semaphore semaphore, int amount) {
         try {
-            room.acquire(amount);
+            semaphore.acquire(amount);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new BrokerException(Code.CANCELLED, "Interrupted while waiting to publish; nothing was sent.", e);

@@ -29,7 +29,7 @@ public final class Callbacks implements Executor {
     }
 
     private final Queue<Runnable> waiting = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean spareOnItsWay = new AtomicBoolean();
+    private final AtomicBoolean spareIsStarting = new AtomicBoolean();
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), CallbackThread::new);
 
@@ -43,30 +43,30 @@ public final class Callbacks implements Executor {
     @Override
     public void execute(Runnable callback) {
         waiting.add(callback);
-        sendSpare();
+        startSpareThread();
     }
 
     /** Lets idle threads end now. Late callbacks still run. */
-    public void retire() {
+    public void stopIdleThreads() {
         threads.setKeepAliveTime(0, TimeUnit.SECONDS);
     }
 
-    private void sendSpare() {
-        if (!spareOnItsWay.get() && spareOnItsWay.compareAndSet(false, true)) {
+    private void startSpareThread() {
+        if (!spareIsStarting.get() && spareIsStarting.compareAndSet(false, true)) {
             try {
                 threads.execute(this::work);
             } catch (OutOfMemoryError noMoreThreads) {
                 // The threads that there are will reach the queue, and the next callback tries again.
-                spareOnItsWay.set(false);
+                spareIsStarting.set(false);
             }
         }
     }
 
     private void work() {
-        spareOnItsWay.set(false);
+        spareIsStarting.set(false);
         for (Runnable callback = waiting.poll(); callback != null; callback = waiting.poll()) {
             if (!waiting.isEmpty()) {
-                sendSpare();
+                startSpareThread();
             }
             callback.run();
             // One callback's interrupt must not fail the next one's publish.

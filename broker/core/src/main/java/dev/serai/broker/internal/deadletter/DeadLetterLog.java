@@ -38,7 +38,7 @@ public final class DeadLetterLog {
         }
     }
 
-    public static void keeperCreated(String topic, String subscription) {
+    public static void keepingSubscriptionCreated(String topic, String subscription) {
         LOG.warn(
                 "No subscription would receive a dead letter in {}, so {} was created to keep it.",
                 topic,

@@ -14,7 +14,7 @@ public final class AdminRules {
     /** Checks the size of a page. */
     public static void checkPage(int max) {
         if (max < 1 || max > Admin.MAX_PEEK) {
-            throw Refusals.invalid("max must be from 1 to " + Admin.MAX_PEEK + ", not " + max + ".");
+            throw InvalidArguments.invalid("max must be from 1 to " + Admin.MAX_PEEK + ", not " + max + ".");
         }
     }
 

@@ -29,11 +29,11 @@ public final class DeadLetterRules {
             .withZone(ZoneOffset.UTC);
 
     /** Leaves room for the suffix within the 255 characters of an id. */
-    private static final int MAX_STEM = 240;
+    private static final int MAX_BASE_ID_LENGTH = 240;
 
     private static final String DEAD_SUFFIX = "-dead";
 
-    private static final int MAX_NAMED = 20;
+    private static final int MAX_LISTED_SUBSCRIPTIONS = 20;
 
     private static final List<String> ATTRIBUTES = List.of(
             DeadLetterAttributes.DELIVERY_COUNT,
@@ -46,15 +46,15 @@ public final class DeadLetterRules {
     private DeadLetterRules() {}
 
     /** The full name of the subscription that keeps a topic's dead letters. */
-    public static String keeperOf(String topic) {
-        return Names.subscription(Names.project(topic), stem(topic) + "-kept");
+    public static String keepingSubscriptionName(String topic) {
+        return Names.subscription(Names.project(topic), baseId(topic) + "-kept");
     }
 
     /** The settings of a new subscription to keep a topic's dead letters, under a name that is not taken. */
-    public static Subscription keeper(String topic, Predicate<String> taken) {
-        String name = keeperOf(topic);
+    public static Subscription keepingSubscription(String topic, Predicate<String> taken) {
+        String name = keepingSubscriptionName(topic);
         for (int n = 2; taken.test(name); n++) {
-            name = keeperOf(topic) + "-" + n;
+            name = keepingSubscriptionName(topic) + "-" + n;
         }
         return ResourceRules.checked(
                 Subscription.newBuilder().setName(name).setTopic(topic).build());
@@ -69,7 +69,7 @@ public final class DeadLetterRules {
 
     /** The full name of the topic for a subscription's dead letters, when nobody has chosen one. */
     public static String defaultTopicOf(String subscription) {
-        return Names.topic(Names.project(subscription), stem(subscription) + DEAD_SUFFIX);
+        return Names.topic(Names.project(subscription), baseId(subscription) + DEAD_SUFFIX);
     }
 
     /**
@@ -78,7 +78,7 @@ public final class DeadLetterRules {
      */
     public static boolean hasDefaultId(String topic, String subscription) {
         String id = Names.id(topic);
-        return id.equals(stem(subscription) + DEAD_SUFFIX) || id.equals(Names.id(subscription) + DEAD_SUFFIX);
+        return id.equals(baseId(subscription) + DEAD_SUFFIX) || id.equals(Names.id(subscription) + DEAD_SUFFIX);
     }
 
     /** The reason of a dead letter that an operator asked for. */
@@ -94,7 +94,7 @@ public final class DeadLetterRules {
      */
     public static String holder(Subscription source, @Nullable String from, List<Subscription> candidates) {
         if (source.getName().equals(from)) {
-            throw Refusals.invalid("A subscription cannot be redriven from itself.");
+            throw InvalidArguments.invalid("A subscription cannot be redriven from itself.");
         }
         if (from != null) {
             return from;
@@ -115,7 +115,7 @@ public final class DeadLetterRules {
                                 + candidates.stream()
                                         .map(Subscription::getName)
                                         .sorted()
-                                        .limit(MAX_NAMED)
+                                        .limit(MAX_LISTED_SUBSCRIPTIONS)
                                         .collect(joining(", "))
                                 + ".");
     }
@@ -136,8 +136,8 @@ public final class DeadLetterRules {
     }
 
     /**
-     * What a subscription had before it gave up on it, with the id that it was published under if the letter tells that.
-     * For any but the first to give up, it is the first one's letter.
+     * What a subscription had before it gave up on it, with the id that it was published under if the letter tells
+     * that. For any but the first to give up, it is the first one's letter.
      */
     public static PubsubMessage original(Subscription source, PubsubMessage letter) {
         String idKey =
@@ -214,8 +214,8 @@ public final class DeadLetterRules {
         }
     }
 
-    private static String stem(String fullName) {
+    private static String baseId(String fullName) {
         String id = Names.id(fullName);
-        return id.substring(0, Math.min(id.length(), MAX_STEM));
+        return id.substring(0, Math.min(id.length(), MAX_BASE_ID_LENGTH));
     }
 }

@@ -1,7 +1,7 @@
 package dev.serai.broker.internal.rules;
 
-import static dev.serai.broker.internal.rules.Refusals.invalid;
-import static dev.serai.broker.internal.rules.Refusals.quoted;
+import static dev.serai.broker.internal.rules.InvalidArguments.invalid;
+import static dev.serai.broker.internal.rules.InvalidArguments.quoted;
 
 import com.google.common.net.InetAddresses;
 import com.google.pubsub.v1.PushConfig;

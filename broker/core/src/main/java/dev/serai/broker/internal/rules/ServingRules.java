@@ -1,6 +1,6 @@
 package dev.serai.broker.internal.rules;
 
-import static dev.serai.broker.internal.rules.Refusals.invalid;
+import static dev.serai.broker.internal.rules.InvalidArguments.invalid;
 
 import com.google.common.base.Ascii;
 import com.google.pubsub.v1.Subscription;

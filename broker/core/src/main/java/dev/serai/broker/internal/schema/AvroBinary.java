@@ -19,7 +19,7 @@ final class AvroBinary {
 
     private final CodedInputStream in;
     private long valuesLeft;
-    private String place = "the top";
+    private String location = "the top";
 
     private AvroBinary(ByteString payload) {
         // Only over an array does it know what is left before it allocates.
@@ -27,28 +27,28 @@ final class AvroBinary {
         valuesLeft = FREE_VALUES + (long) VALUES_PER_BYTE * payload.size();
     }
 
-    static void check(Schema schema, ByteString payload) throws Misfit {
+    static void check(Schema schema, ByteString payload) throws SchemaViolation {
         AvroBinary walk = new AvroBinary(payload);
         try {
             walk.value(schema, 1);
         } catch (IOException e) {
-            throw walk.misfit("it is cut short, or holds a malformed number or string");
+            throw walk.violation("it is cut short, or holds a malformed number or string");
         }
         int extra = payload.size() - walk.in.getTotalBytesRead();
         if (extra > 0) {
-            throw new Misfit(extra + " byte(s) follow its end");
+            throw new SchemaViolation(extra + " byte(s) follow its end");
         }
     }
 
-    private void value(Schema schema, int depth) throws IOException, Misfit {
+    private void value(Schema schema, int depth) throws IOException, SchemaViolation {
         if (--valuesLeft < 0) {
-            throw misfit("it stands for far more values than it has bytes");
+            throw violation("it stands for far more values than it has bytes");
         }
         switch (schema.getType()) {
             case NULL -> {}
             case BOOLEAN -> {
                 if ((in.readRawByte() & ~1) != 0) {
-                    throw misfit("a boolean is neither 0 nor 1");
+                    throw violation("a boolean is neither 0 nor 1");
                 }
             }
             case INT -> number(Integer.MIN_VALUE, Integer.MAX_VALUE, "an int");
@@ -63,17 +63,17 @@ final class AvroBinary {
                 value(schema.getTypes().get(number(0, schema.getTypes().size() - 1, "a union's branch")), depth);
             case ARRAY, MAP -> blocks(schema, depth);
             case RECORD -> {
-                Misfit.checkDepth(depth);
+                SchemaViolation.checkDepth(depth);
                 for (Schema.Field field : schema.getFields()) {
-                    place = field.name();
+                    location = field.name();
                     value(field.schema(), depth + 1);
                 }
             }
         }
     }
 
-    private void blocks(Schema schema, int depth) throws IOException, Misfit {
-        Misfit.checkDepth(depth);
+    private void blocks(Schema schema, int depth) throws IOException, SchemaViolation {
+        SchemaViolation.checkDepth(depth);
         boolean map = schema.getType() == Schema.Type.MAP;
         for (int count = blockCount(); count != 0; count = blockCount()) {
             // A negative count is followed by the block's size, which readers trust in order to skip it.
@@ -86,35 +86,35 @@ final class AvroBinary {
                 value(map ? schema.getValueType() : schema.getElementType(), depth + 1);
             }
             if (count < 0 && in.getTotalBytesRead() - start != size) {
-                throw misfit("a block is not of the size that it declares");
+                throw violation("a block is not of the size that it declares");
             }
         }
     }
 
-    private int blockCount() throws IOException, Misfit {
+    private int blockCount() throws IOException, SchemaViolation {
         return number(-Integer.MAX_VALUE, Integer.MAX_VALUE, "a count of items");
     }
 
-    private void string() throws IOException, Misfit {
+    private void string() throws IOException, SchemaViolation {
         if (!UnsafeByteOperations.unsafeWrap(in.readRawBytes(length())).isValidUtf8()) {
-            throw misfit("a string is not UTF-8");
+            throw violation("a string is not UTF-8");
         }
     }
 
-    private int length() throws IOException, Misfit {
+    private int length() throws IOException, SchemaViolation {
         return number(0, Integer.MAX_VALUE, "a length");
     }
 
     @CanIgnoreReturnValue
-    private int number(int least, int most, String what) throws IOException, Misfit {
+    private int number(int least, int most, String what) throws IOException, SchemaViolation {
         long number = in.readSInt64();
         if (number < least || number > most) {
-            throw misfit(what + " is out of range");
+            throw violation(what + " is out of range");
         }
         return (int) number;
     }
 
-    private Misfit misfit(String problem) {
-        return new Misfit(problem + ", at " + place);
+    private SchemaViolation violation(String problem) {
+        return new SchemaViolation(problem + ", at " + location);
     }
 }

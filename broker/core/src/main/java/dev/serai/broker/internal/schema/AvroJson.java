@@ -14,7 +14,7 @@ record AvroJson(JsonPayload json) {
     private static final CharMatcher BYTE = CharMatcher.inRange('\0', '\u00ff');
     private static final Set<String> NON_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
-    void value(Schema schema, int depth) throws IOException, Misfit {
+    void value(Schema schema, int depth) throws IOException, SchemaViolation {
         switch (schema.getType()) {
             case NULL -> json.skip(JsonToken.NULL, "null");
             case BOOLEAN -> json.skip(JsonToken.BOOLEAN, "true or false");
@@ -24,14 +24,14 @@ record AvroJson(JsonPayload json) {
                 if (json.peek() != JsonToken.STRING) {
                     json.skip(JsonToken.NUMBER, "a number");
                 } else if (!NON_FINITE.contains(json.nextString())) {
-                    throw json.misfit("must be a number");
+                    throw json.violation("must be a number");
                 }
             }
             case STRING -> json.text(JsonToken.STRING, "a string");
             case BYTES, FIXED -> bytes(schema);
             case ENUM -> {
                 if (!schema.hasEnumSymbol(json.text(JsonToken.STRING, "a string"))) {
-                    throw json.misfit("must be a symbol of " + schema.getName());
+                    throw json.violation("must be a symbol of " + schema.getName());
                 }
             }
             case ARRAY -> {
@@ -54,30 +54,30 @@ record AvroJson(JsonPayload json) {
         }
     }
 
-    private void integer(long least, long most, String what) throws IOException, Misfit {
+    private void integer(long least, long most, String what) throws IOException, SchemaViolation {
         Long number = Longs.tryParse(json.text(JsonToken.NUMBER, what));
         if (number == null || number < least || number > most) {
-            throw json.misfit("must be " + what);
+            throw json.violation("must be " + what);
         }
     }
 
-    private void bytes(Schema schema) throws IOException, Misfit {
+    private void bytes(Schema schema) throws IOException, SchemaViolation {
         String text = json.text(JsonToken.STRING, "a string");
         if (!BYTE.matchesAllOf(text)) {
-            throw json.misfit("must have one character from U+0000 to U+00FF for each byte");
+            throw json.violation("must have one character from U+0000 to U+00FF for each byte");
         }
         if (schema.getType() == Schema.Type.FIXED && text.length() != schema.getFixedSize()) {
-            throw json.misfit("must have " + schema.getFixedSize() + " bytes");
+            throw json.violation("must have " + schema.getFixedSize() + " bytes");
         }
     }
 
-    private void fields(Schema schema, int depth) throws IOException, Misfit {
+    private void fields(Schema schema, int depth) throws IOException, SchemaViolation {
         json.openObject(depth);
         BitSet seen = new BitSet();
         while (json.hasNext()) {
             Schema.Field field = schema.getField(json.nextName());
             if (field == null || seen.get(field.pos())) {
-                throw json.misfit(field == null ? "is not a field of " + schema.getName() : "is given twice");
+                throw json.violation(field == null ? "is not a field of " + schema.getName() : "is given twice");
             }
             seen.set(field.pos());
             value(field.schema(), depth + 1);
@@ -85,12 +85,12 @@ record AvroJson(JsonPayload json) {
         json.endObject();
         int missing = seen.nextClearBit(0);
         if (missing < schema.getFields().size()) {
-            throw json.misfit(
+            throw json.violation(
                     "lacks the field " + schema.getFields().get(missing).name());
         }
     }
 
-    private void branch(Schema union, int depth) throws IOException, Misfit {
+    private void branch(Schema union, int depth) throws IOException, SchemaViolation {
         if (json.peek() == JsonToken.NULL && union.isNullable()) {
             json.nextNull();
             return;
@@ -99,7 +99,7 @@ record AvroJson(JsonPayload json) {
         json.openObject(depth);
         Integer index = json.hasNext() ? union.getIndexNamed(json.nextName()) : null;
         if (index == null) {
-            throw json.misfit("names no branch of its union");
+            throw json.violation("names no branch of its union");
         }
         value(union.getTypes().get(index), depth + 1);
         json.expect(JsonToken.END_OBJECT, "the only branch of its union that is given");

@@ -30,51 +30,51 @@ final class AvroResolution {
         this.refusal = refusal;
     }
 
-    static void check(Schema reader, Schema writer, String refusal) throws Misfit {
+    static void check(Schema reader, Schema writer, String refusal) throws SchemaViolation {
         new AvroResolution(refusal).resolve(reader, writer, "the top");
     }
 
-    private void resolve(Schema offered, Schema writer, String place) throws Misfit {
+    private void resolve(Schema offered, Schema writer, String location) throws SchemaViolation {
         if (!compared.computeIfAbsent(offered, unused -> Sets.newIdentityHashSet())
                 .add(writer)) {
             return;
         }
         if (writer.isUnion()) {
             for (Schema branch : writer.getTypes()) {
-                resolve(offered, branch, place);
+                resolve(offered, branch, location);
             }
             return;
         }
         Schema reader = offered.isUnion() ? branchFor(offered, writer) : offered;
         if (!matches(reader, writer)) {
-            throw misfit("the " + writer.getName() + " at " + place + " has no counterpart");
+            throw violation("the " + writer.getName() + " at " + location + " has no counterpart");
         }
         switch (reader.getType()) {
-            case ARRAY -> resolve(reader.getElementType(), writer.getElementType(), place);
-            case MAP -> resolve(reader.getValueType(), writer.getValueType(), place);
+            case ARRAY -> resolve(reader.getElementType(), writer.getElementType(), location);
+            case MAP -> resolve(reader.getValueType(), writer.getValueType(), location);
             case RECORD -> resolveFields(reader, writer);
             case ENUM -> {
                 if (reader.getEnumDefault() == null
                         && !writer.getEnumSymbols().stream().allMatch(reader::hasEnumSymbol)) {
-                    throw misfit("the enum " + reader.getName() + " lacks a symbol, and has no default");
+                    throw violation("the enum " + reader.getName() + " lacks a symbol, and has no default");
                 }
             }
             default -> {}
         }
     }
 
-    private void resolveFields(Schema reader, Schema writer) throws Misfit {
+    private void resolveFields(Schema reader, Schema writer) throws SchemaViolation {
         for (Schema.Field field : reader.getFields()) {
-            String place = reader.getName() + "." + field.name();
+            String location = reader.getName() + "." + field.name();
             Schema.Field written = Stream.concat(Stream.of(field.name()), field.aliases().stream())
                     .map(writer::getField)
                     .filter(Objects::nonNull)
                     .findFirst()
                     .orElse(null);
             if (written != null) {
-                resolve(field.schema(), written.schema(), place);
+                resolve(field.schema(), written.schema(), location);
             } else if (!field.hasDefaultValue()) {
-                throw misfit("the field " + place + " is not in both, and has no default");
+                throw violation("the field " + location + " is not in both, and has no default");
             }
         }
     }
@@ -102,7 +102,7 @@ final class AvroResolution {
         };
     }
 
-    private Misfit misfit(String problem) {
-        return new Misfit(refusal + ", because " + problem);
+    private SchemaViolation violation(String problem) {
+        return new SchemaViolation(refusal + ", because " + problem);
     }
 }

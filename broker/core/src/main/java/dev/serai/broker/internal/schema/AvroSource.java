@@ -40,12 +40,12 @@ final class AvroSource {
 
     private AvroSource() {}
 
-    static Schema parse(String text) throws Misfit {
+    static Schema parse(String text) throws SchemaViolation {
         try {
             return new AvroSource().parse(JSON.readTree(text.trim()));
         } catch (JsonProcessingException | RuntimeException e) {
             // Avro refuses with several kinds of exception, not all of them its own.
-            throw new Misfit(e);
+            throw new SchemaViolation(e);
         }
     }
 

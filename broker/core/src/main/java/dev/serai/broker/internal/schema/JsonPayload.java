@@ -13,7 +13,7 @@ final class JsonPayload extends JsonReader {
 
     /** Reads exactly one value. */
     interface Walk {
-        void over(JsonPayload json) throws IOException, Misfit;
+        void over(JsonPayload json) throws IOException, SchemaViolation;
     }
 
     private JsonPayload(String text) {
@@ -21,51 +21,51 @@ final class JsonPayload extends JsonReader {
         setStrictness(Strictness.STRICT);
     }
 
-    static void check(ByteString payload, Walk walk) throws Misfit {
+    static void check(ByteString payload, Walk walk) throws SchemaViolation {
         if (!payload.isValidUtf8()) {
-            throw new Misfit("it is not UTF-8 text");
+            throw new SchemaViolation("it is not UTF-8 text");
         }
         JsonPayload json = new JsonPayload(payload.toStringUtf8());
         try {
             walk.over(json);
             json.expect(JsonToken.END_DOCUMENT, "the end");
         } catch (IOException e) {
-            throw new Misfit("it is not well-formed JSON, at " + json.getPath());
+            throw new SchemaViolation("it is not well-formed JSON, at " + json.getPath());
         }
     }
 
-    void expect(JsonToken token, String what) throws IOException, Misfit {
+    void expect(JsonToken token, String what) throws IOException, SchemaViolation {
         if (peek() != token) {
-            throw new Misfit(getPath() + " must be " + what);
+            throw new SchemaViolation(getPath() + " must be " + what);
         }
     }
 
-    void openObject(int depth) throws IOException, Misfit {
-        Misfit.checkDepth(depth);
+    void openObject(int depth) throws IOException, SchemaViolation {
+        SchemaViolation.checkDepth(depth);
         expect(JsonToken.BEGIN_OBJECT, "an object");
         beginObject();
     }
 
-    void openArray(int depth) throws IOException, Misfit {
-        Misfit.checkDepth(depth);
+    void openArray(int depth) throws IOException, SchemaViolation {
+        SchemaViolation.checkDepth(depth);
         expect(JsonToken.BEGIN_ARRAY, "an array");
         beginArray();
     }
 
     /** The text of a string or a number. */
     @CanIgnoreReturnValue
-    String text(JsonToken token, String what) throws IOException, Misfit {
+    String text(JsonToken token, String what) throws IOException, SchemaViolation {
         expect(token, what);
         return nextString();
     }
 
-    void skip(JsonToken token, String what) throws IOException, Misfit {
+    void skip(JsonToken token, String what) throws IOException, SchemaViolation {
         expect(token, what);
         skipValue();
     }
 
     /** About the value or the name that was read last. */
-    Misfit misfit(String problem) {
-        return new Misfit(getPreviousPath() + " " + problem);
+    SchemaViolation violation(String problem) {
+        return new SchemaViolation(getPreviousPath() + " " + problem);
     }
 }

@@ -12,23 +12,24 @@ import java.util.function.Function;
 /** Walks a message in the wire format. Unlike a parser, it refuses unknown fields: almost any bytes pass for those. */
 record ProtoBinary(CodedInputStream in, Function<Descriptor, ProtoFields> fields) {
 
-    static void check(Descriptor type, Function<Descriptor, ProtoFields> fields, ByteString payload) throws Misfit {
+    static void check(Descriptor type, Function<Descriptor, ProtoFields> fields, ByteString payload)
+            throws SchemaViolation {
         try {
             new ProtoBinary(CodedInputStream.newInstance(payload.toByteArray()), fields).message(type, 1);
         } catch (IOException e) {
-            throw new Misfit("it is cut short, or holds a malformed tag, number or string");
+            throw new SchemaViolation("it is cut short, or holds a malformed tag, number or string");
         }
     }
 
-    private void message(Descriptor type, int depth) throws IOException, Misfit {
-        Misfit.checkDepth(depth);
+    private void message(Descriptor type, int depth) throws IOException, SchemaViolation {
+        SchemaViolation.checkDepth(depth);
         BitSet present = new BitSet();
         for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
             int number = WireFormat.getTagFieldNumber(tag);
             int wireType = WireFormat.getTagWireType(tag);
             FieldDescriptor field = type.findFieldByNumber(number);
             if (field == null) {
-                throw new Misfit(type.getName() + " has no field numbered " + number);
+                throw new SchemaViolation(type.getName() + " has no field numbered " + number);
             }
             present.set(field.getIndex());
             if (wireType == field.getLiteType().getWireType()) {
@@ -40,13 +41,13 @@ record ProtoBinary(CodedInputStream in, Function<Descriptor, ProtoFields> fields
                 }
                 in.popLimit(outer);
             } else {
-                throw new Misfit(field.getFullName() + " holds a value of another type");
+                throw new SchemaViolation(field.getFullName() + " holds a value of another type");
             }
         }
         fields.apply(type).checkRequired(present);
     }
 
-    private void value(FieldDescriptor field, int depth) throws IOException, Misfit {
+    private void value(FieldDescriptor field, int depth) throws IOException, SchemaViolation {
         switch (field.getType()) {
             case MESSAGE -> {
                 int outer = in.pushLimit(in.readRawVarint32());
@@ -57,7 +58,7 @@ record ProtoBinary(CodedInputStream in, Function<Descriptor, ProtoFields> fields
             case ENUM -> {
                 int number = in.readEnum();
                 if (field.getEnumType().isClosed() && field.getEnumType().findValueByNumber(number) == null) {
-                    throw new Misfit(field.getFullName() + " holds no value of its enum");
+                    throw new SchemaViolation(field.getFullName() + " holds no value of its enum");
                 }
             }
             // Skipping goes by the wire type alone.

@@ -21,17 +21,17 @@ final class ProtoDefinition implements Definition {
     }
 
     @Override
-    public void checkBinary(ByteString payload) throws Misfit {
+    public void checkBinary(ByteString payload) throws SchemaViolation {
         ProtoBinary.check(root, this::fieldsOf, payload);
     }
 
     @Override
-    public void checkJson(ByteString payload) throws Misfit {
+    public void checkJson(ByteString payload) throws SchemaViolation {
         JsonPayload.check(payload, json -> new ProtoJson(json, this::fieldsOf).message(root, 1));
     }
 
     @Override
-    public void checkFollows(Definition earlier) throws Misfit {
+    public void checkFollows(Definition earlier) throws SchemaViolation {
         compare(((ProtoDefinition) earlier).root, root, new HashSet<>());
     }
 
@@ -40,26 +40,28 @@ final class ProtoDefinition implements Definition {
     }
 
     /** Fields that are not required may come and go. Nothing else may change. */
-    private static void compare(Descriptor old, Descriptor next, Set<List<Descriptor>> compared) throws Misfit {
+    private static void compare(Descriptor old, Descriptor next, Set<List<Descriptor>> compared)
+            throws SchemaViolation {
         if (!compared.add(List.of(old, next))) {
             return;
         }
         for (FieldDescriptor field : next.getFields()) {
             if (field.isRequired() && old.findFieldByNumber(field.getNumber()) == null) {
-                throw new Misfit("it adds the required field " + field.getFullName());
+                throw new SchemaViolation("it adds the required field " + field.getFullName());
             }
         }
         for (FieldDescriptor was : old.getFields()) {
             FieldDescriptor is = next.findFieldByNumber(was.getNumber());
             if (is == null) {
                 if (was.isRequired()) {
-                    throw new Misfit("it removes the required field " + was.getFullName());
+                    throw new SchemaViolation("it removes the required field " + was.getFullName());
                 }
                 if (next.findFieldByName(was.getName()) != null) {
-                    throw new Misfit("it renumbers the field " + was.getFullName());
+                    throw new SchemaViolation("it renumbers the field " + was.getFullName());
                 }
             } else if (!shapeOf(was).equals(shapeOf(is))) {
-                throw new Misfit("it changes the field " + was.getFullName() + ", and fields may only come and go");
+                throw new SchemaViolation(
+                        "it changes the field " + was.getFullName() + ", and fields may only come and go");
             } else if (was.getJavaType() == FieldDescriptor.JavaType.MESSAGE) {
                 compare(was.getMessageType(), is.getMessageType(), compared);
             }

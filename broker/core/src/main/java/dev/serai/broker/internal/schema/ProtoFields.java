@@ -30,10 +30,10 @@ final class ProtoFields {
     }
 
     /** Takes the indexes of the fields that a message has. */
-    void checkRequired(BitSet present) throws Misfit {
+    void checkRequired(BitSet present) throws SchemaViolation {
         for (int index = required.nextSetBit(0); index >= 0; index = required.nextSetBit(index + 1)) {
             if (!present.get(index)) {
-                throw new Misfit("it lacks the required field "
+                throw new SchemaViolation("it lacks the required field "
                         + type.getFields().get(index).getFullName());
             }
         }

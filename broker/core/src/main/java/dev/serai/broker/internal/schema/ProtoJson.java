@@ -25,7 +25,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
     /** Printers round the largest float up. */
     private static final double MAX_FLOAT = Float.MAX_VALUE * 1.000001;
 
-    void message(Descriptor type, int depth) throws IOException, Misfit {
+    void message(Descriptor type, int depth) throws IOException, SchemaViolation {
         json.openObject(depth);
         ProtoFields known = fields.apply(type);
         BitSet present = new BitSet();
@@ -33,7 +33,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
         while (json.hasNext()) {
             FieldDescriptor field = known.named(json.nextName());
             if (field == null) {
-                throw json.misfit("is not a field of " + type.getName());
+                throw json.violation("is not a field of " + type.getName());
             }
             if (json.peek() == JsonToken.NULL) {
                 json.nextNull();
@@ -41,7 +41,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
             }
             OneofDescriptor oneof = field.getRealContainingOneof();
             if (present.get(field.getIndex()) || (oneof != null && chosen.get(oneof.getIndex()))) {
-                throw json.misfit(oneof == null ? "is given twice" : "is the second choice of " + oneof.getName());
+                throw json.violation(oneof == null ? "is given twice" : "is the second choice of " + oneof.getName());
             }
             present.set(field.getIndex());
             if (oneof != null) {
@@ -53,7 +53,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
         known.checkRequired(present);
     }
 
-    private void field(FieldDescriptor field, int depth) throws IOException, Misfit {
+    private void field(FieldDescriptor field, int depth) throws IOException, SchemaViolation {
         if (field.isMapField()) {
             json.openObject(depth);
             while (json.hasNext()) {
@@ -72,7 +72,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
         }
     }
 
-    private void value(FieldDescriptor field, int depth) throws IOException, Misfit {
+    private void value(FieldDescriptor field, int depth) throws IOException, SchemaViolation {
         switch (field.getJavaType()) {
             case MESSAGE -> message(field.getMessageType(), depth);
             case BOOLEAN -> json.skip(JsonToken.BOOLEAN, "true or false");
@@ -86,7 +86,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
         }
     }
 
-    private void scalar(FieldDescriptor field, String text) throws Misfit {
+    private void scalar(FieldDescriptor field, String text) throws SchemaViolation {
         boolean fits =
                 switch (field.getType()) {
                     case INT32, SINT32, SFIXED32 -> isInteger(text, Integer.SIZE, true);
@@ -103,7 +103,7 @@ record ProtoJson(JsonPayload json, Function<Descriptor, ProtoFields> fields) {
                     default -> true;
                 };
         if (!fits) {
-            throw json.misfit("is not a valid " + field.getType());
+            throw json.violation("is not a valid " + field.getType());
         }
     }
 

@@ -25,7 +25,7 @@ final class ProtoSource {
 
     private ProtoSource() {}
 
-    static Descriptor parse(String text) throws Misfit {
+    static Descriptor parse(String text) throws SchemaViolation {
         return parseAsWritten(ProtoTokens.normalize(text));
     }
 
@@ -33,23 +33,23 @@ final class ProtoSource {
      * Release 0.1.0 stored definitions that protoc refuses, such as one with the number {@code 08}. Their topics must go on
      * taking messages, so such a definition keeps the meaning that Wire gives it.
      */
-    static Descriptor parseStored(String text) throws Misfit {
+    static Descriptor parseStored(String text) throws SchemaViolation {
         try {
             return parse(text);
-        } catch (Misfit refusedByProtoc) {
+        } catch (SchemaViolation refusedByProtoc) {
             return parseAsWritten(text);
         }
     }
 
-    private static Descriptor parseAsWritten(String text) throws Misfit {
+    private static Descriptor parseAsWritten(String text) throws SchemaViolation {
         try {
             ProtoFileElement parsed = ProtoParser.Companion.parse(Location.get("definition"), text);
             if (!parsed.getImports().isEmpty() || !parsed.getPublicImports().isEmpty()) {
-                throw new Misfit("it has an import, and must declare all of its types itself");
+                throw new SchemaViolation("it has an import, and must declare all of its types itself");
             }
             ProtoFile file = ProtoFile.Companion.get(parsed);
             if (file.getTypes().size() != 1 || !(file.getTypes().get(0) instanceof MessageType root)) {
-                throw new Misfit("it must have one message at the top, with any other types inside that");
+                throw new SchemaViolation("it must have one message at the top, with any other types inside that");
             }
             Schema linked = new Linker(CoreLoader.INSTANCE, new ErrorCollector(), false, false).link(List.of(file));
             FileDescriptorProto.Builder encoded = FileDescriptorProto.newBuilder()
@@ -59,7 +59,7 @@ final class ProtoSource {
                     .getMessageTypes()
                     .get(0);
         } catch (RuntimeException | InvalidProtocolBufferException | DescriptorValidationException e) {
-            throw new Misfit(e);
+            throw new SchemaViolation(e);
         }
     }
 

@@ -30,7 +30,7 @@ final class ProtoTokens {
     private ProtoTokens() {}
 
     /** The same definition with no comment, and with every number in decimal. */
-    static String normalize(String text) throws Misfit {
+    static String normalize(String text) throws SchemaViolation {
         StringBuilder plain = new StringBuilder(text.length());
         Matcher token = TOKEN.matcher(text);
         while (token.find()) {
@@ -39,10 +39,10 @@ final class ProtoTokens {
         return token.appendTail(plain).toString();
     }
 
-    private static String rewrite(Matcher token, String text) throws Misfit {
+    private static String rewrite(Matcher token, String text) throws SchemaViolation {
         String written = token.group();
         if (token.group("unclosed") != null) {
-            throw new Misfit("the comment on line " + lineOf(token, text) + " has no end");
+            throw new SchemaViolation("the comment on line " + lineOf(token, text) + " has no end");
         }
         if (token.group("blank") != null) {
             return blank(written);
@@ -63,8 +63,9 @@ final class ProtoTokens {
             return Long.toUnsignedString(
                     hex ? Long.parseUnsignedLong(written.substring(2), 16) : Long.parseUnsignedLong(written, 8));
         } catch (NumberFormatException e) {
-            throw new Misfit(written + " on line " + lineOf(token, text) + " is no " + (hex ? "hexadecimal" : "octal")
-                    + " number of up to 64 bits" + (hex ? "" : ", which its leading 0 says that it is"));
+            throw new SchemaViolation(
+                    written + " on line " + lineOf(token, text) + " is no " + (hex ? "hexadecimal" : "octal")
+                            + " number of up to 64 bits" + (hex ? "" : ", which its leading 0 says that it is"));
         }
     }
 

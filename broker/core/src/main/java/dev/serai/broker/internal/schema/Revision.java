@@ -60,10 +60,10 @@ public final class Revision {
     public void checkFollows(Revision earlier) {
         try {
             if (schema.getType() != earlier.schema.getType()) {
-                throw new Misfit("its type is " + schema.getType() + ", not " + earlier.schema.getType());
+                throw new SchemaViolation("its type is " + schema.getType() + ", not " + earlier.schema.getType());
             }
             definition().checkFollows(earlier.definition());
-        } catch (Misfit e) {
+        } catch (SchemaViolation e) {
             throw invalid("The definition is not compatible with the revision " + earlier.schema.getRevisionId()
                     + " of " + schema.getName() + ": " + e.reason() + ".");
         } catch (StackOverflowError e) {
@@ -80,12 +80,12 @@ public final class Revision {
         ResourceRules.checkEncoding("encoding", encoding);
         try {
             check(payload, encoding);
-        } catch (Misfit e) {
+        } catch (SchemaViolation e) {
             throw invalid("The message does not fit the schema as " + encoding + ": " + e.reason() + ".");
         }
     }
 
-    void check(ByteString payload, Encoding encoding) throws Misfit {
+    void check(ByteString payload, Encoding encoding) throws SchemaViolation {
         if (encoding == Encoding.JSON) {
             definition().checkJson(payload);
         } else {
@@ -127,7 +127,7 @@ public final class Revision {
                 }
                 default -> throw invalid("The schema has no type: use AVRO or PROTOCOL_BUFFER.");
             };
-        } catch (Misfit e) {
+        } catch (SchemaViolation e) {
             throw invalid("The " + schema.getType() + " definition is not valid: " + e.reason() + ".");
         } catch (StackOverflowError e) {
             throw nestedTooDeeply();

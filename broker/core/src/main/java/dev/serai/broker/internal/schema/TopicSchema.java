@@ -35,43 +35,44 @@ public final class TopicSchema {
      * Checks messages against Pub/Sub's limits and the schema, and returns them with the attributes that say which
      * revision each fits.
      *
-     * @throws BrokerException if any is refused; {@link BrokerException#misfits()} has all that do not fit the schema
+     * @throws BrokerException if any is refused; {@link BrokerException#violations()} has all that do not fit the
+     *     schema
      */
     public List<PubsubMessage> admit(List<PubsubMessage> messages) {
         List<PubsubMessage> admitted = new ArrayList<>(messages);
         admitted.forEach(MessageRules::check);
         if (topic.hasSchemaSettings()) {
-            stampAll(admitted);
+            checkAll(admitted);
         }
         return admitted;
     }
 
-    private void stampAll(List<PubsubMessage> messages) {
+    private void checkAll(List<PubsubMessage> messages) {
         if (allowed.isEmpty()) {
             throw new BrokerException(
                     Code.FAILED_PRECONDITION,
                     "The schema of " + topic.getName() + " has been deleted: give the topic another, or none.");
         }
-        SortedMap<Integer, String> misfits = new TreeMap<>();
+        SortedMap<Integer, String> violations = new TreeMap<>();
         for (int i = 0; i < messages.size(); i++) {
             try {
-                messages.set(i, stamped(messages.get(i)));
-            } catch (Misfit e) {
-                misfits.put(
+                messages.set(i, withSchemaAttributes(messages.get(i)));
+            } catch (SchemaViolation e) {
+                violations.put(
                         i,
                         "The message does not fit " + topic.getSchemaSettings().getSchema() + " as "
                                 + topic.getSchemaSettings().getEncoding() + ": " + e.reason() + ".");
             }
         }
-        if (!misfits.isEmpty()) {
-            throw BrokerException.ofMisfits(misfits, messages.size());
+        if (!violations.isEmpty()) {
+            throw BrokerException.ofSchemaViolations(violations, messages.size());
         }
     }
 
     /** If no revision fits, the newest says why. */
-    private PubsubMessage stamped(PubsubMessage message) throws Misfit {
+    private PubsubMessage withSchemaAttributes(PubsubMessage message) throws SchemaViolation {
         Encoding encoding = topic.getSchemaSettings().getEncoding();
-        List<Misfit> refusals = new ArrayList<>();
+        List<SchemaViolation> byRevision = new ArrayList<>();
         for (Revision revision : allowed) {
             try {
                 revision.check(message.getData(), encoding);
@@ -81,10 +82,10 @@ public final class TopicSchema {
                         .putAttributes(
                                 Schemas.REVISION_ATTRIBUTE, revision.schema().getRevisionId())
                         .build();
-            } catch (Misfit e) {
-                refusals.add(e);
+            } catch (SchemaViolation e) {
+                byRevision.add(e);
             }
         }
-        throw refusals.get(0);
+        throw byRevision.get(0);
     }
 }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Diagnosis {
 
     /** What has lasted longer than this is no passing burst, and what happened longer ago is over. */
-    private static final Duration A_WHILE = Duration.ofMinutes(1);
+    private static final Duration RECENT = Duration.ofMinutes(1);
 
     /** A topic that stores less is not worth a word. */
     private static final long NOTABLE_BYTES = 1 << 20;
@@ -176,7 +176,7 @@ public final class Diagnosis {
             }
         }
         Symptoms.Running longest = consumers.longest();
-        if (longest != null && longest.time().compareTo(A_WHILE) >= 0) {
+        if (longest != null && longest.time().compareTo(RECENT) >= 0) {
             add(
                     Cause.SLOW_HANDLER,
                     "A consumer has been working on message " + longest.messageId() + " for "
@@ -187,20 +187,20 @@ public final class Diagnosis {
 
     /** A client that polls is attached only during each pull, and shows by its leases and its acks. */
     private boolean isPolled() {
-        return status.inFlight() > 0 && isWithin(symptoms.consumers().sinceLastAck(), A_WHILE);
+        return status.inFlight() > 0 && isWithin(symptoms.consumers().sinceLastAck(), RECENT);
     }
 
     /** Consumers that keep up are full too, for a moment. */
     private boolean isBurst() {
-        return isWithin(symptoms.consumers().sinceLastAck(), A_WHILE)
-                && status.oldestUnackedAge().compareTo(A_WHILE) < 0;
+        return isWithin(symptoms.consumers().sinceLastAck(), RECENT)
+                && status.oldestUnackedAge().compareTo(RECENT) < 0;
     }
 
     /** Releases are not stored, so this is all that shows of messages which wait after them. */
     private boolean isIdleBesideOldMessages() {
         return status.inFlight() == 0
-                && !isWithin(symptoms.consumers().sinceLastAck(), A_WHILE)
-                && status.oldestUnackedAge().compareTo(A_WHILE) >= 0;
+                && !isWithin(symptoms.consumers().sinceLastAck(), RECENT)
+                && status.oldestUnackedAge().compareTo(RECENT) >= 0;
     }
 
     private String lastAck() {
@@ -221,7 +221,7 @@ public final class Diagnosis {
         }
         Duration deadline = Duration.ofSeconds(settings.getAckDeadlineSeconds());
         if (status.backlogMessages() > 0
-                && isWithin(symptoms.consumers().sinceLastExpiredDeadline(), A_WHILE.plus(deadline))) {
+                && isWithin(symptoms.consumers().sinceLastExpiredDeadline(), RECENT.plus(deadline))) {
             add(
                     Cause.DEADLINES_EXPIRING,
                     count(symptoms.consumers().expiredDeadlines(), "lease")
@@ -295,15 +295,16 @@ public final class Diagnosis {
     }
 
     private void examineDisk(BrokerHealth health) {
-        Symptoms.Pin pin = symptoms.pin();
-        if (pin == null || (pin.storedBytes() < NOTABLE_BYTES && health.state() == BrokerHealth.State.UP)) {
+        Symptoms.DiskUse diskUse = symptoms.diskUse();
+        if (diskUse == null || (diskUse.storedBytes() < NOTABLE_BYTES && health.state() == BrokerHealth.State.UP)) {
             return;
         }
-        String holder = Names.id(pin.holder());
-        String stores =
-                (pin.topic().equals(Names.DELETED_TOPIC) ? "A deleted topic" : "The topic " + Names.id(pin.topic()))
-                        + " stores " + Amounts.bytes(pin.storedBytes()) + ", pinned by ";
-        switch (pin.kind()) {
+        String holder = Names.id(diskUse.keptBy());
+        String stores = (diskUse.topic().equals(Names.DELETED_TOPIC)
+                        ? "A deleted topic"
+                        : "The topic " + Names.id(diskUse.topic()))
+                + " stores " + Amounts.bytes(diskUse.storedBytes()) + ", pinned by ";
+        switch (diskUse.kind()) {
             case BACKLOG ->
                 add(Cause.PINS_DISK, stores + "the backlog of " + holder + ".", "The space returns as that drains.");
             case RETAINED_ACKS ->
@@ -320,7 +321,7 @@ public final class Diagnosis {
                 add(
                         Cause.PINS_DISK,
                         stores + "the snapshot " + holder + ".",
-                        "To free it: serai snapshots delete " + pin.holder());
+                        "To free it: serai snapshots delete " + diskUse.keptBy());
         }
     }
 

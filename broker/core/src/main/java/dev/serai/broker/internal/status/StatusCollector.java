@@ -20,7 +20,9 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Adds up the partitions and consumers of a subscription into its status, and into the {@link Symptoms} behind "why". */
+/**
+ * Adds up the partitions and consumers of a subscription into its status, and into the {@link Symptoms} behind "why".
+ */
 public final class StatusCollector {
 
     private final SubscriptionFacts facts;
@@ -72,7 +74,7 @@ public final class StatusCollector {
                 suspect(failures),
                 matchedNothing ? published : 0,
                 deadLetters(),
-                facts.pin());
+                facts.diskUse());
     }
 
     private Symptoms.Consumers consumerSymptoms() {

@@ -16,7 +16,8 @@ public interface SubscriptionFacts {
      * The size and age of a backlog.
      *
      * @param oldestMillis when its oldest message was published; the present time if it is empty
-     * @param skipped how many more messages the backend has yet to pass over, because they are not for this subscription
+     * @param skipped how many more messages the backend has yet to pass over, because they are not for this
+     *     subscription
      */
     record BacklogSize(long messages, long bytes, long oldestMillis, long skipped) {}
 
@@ -59,7 +60,7 @@ public interface SubscriptionFacts {
     }
 
     /** What keeps messages on the broker's own disk. */
-    default Symptoms.@Nullable Pin pin() {
+    default Symptoms.@Nullable DiskUse diskUse() {
         return null;
     }
 }

@@ -30,7 +30,7 @@ public record Symptoms(
         @Nullable Failing suspect,
         long filteredOut,
         @Nullable DeadLetters deadLetters,
-        @Nullable Pin pin) {
+        @Nullable DiskUse diskUse) {
 
     /**
      * How its consumers are doing.
@@ -82,9 +82,9 @@ public record Symptoms(
     /**
      * What keeps a topic's messages stored.
      *
-     * @param holder the name of the subscription, topic or snapshot
+     * @param keptBy the name of the subscription, topic or snapshot
      */
-    public record Pin(String topic, long storedBytes, Kind kind, String holder) {
+    public record DiskUse(String topic, long storedBytes, Kind kind, String keptBy) {
 
         /** How the holder keeps them. */
         public enum Kind {

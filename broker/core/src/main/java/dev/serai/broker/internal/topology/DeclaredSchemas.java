@@ -35,7 +35,7 @@ final class DeclaredSchemas {
             if (e.code() != Code.NOT_FOUND) {
                 throw e;
             }
-            Reconciliation.created(schemas.create(wanted));
+            TopologyUpdate.created(schemas.create(wanted));
             return;
         }
         if (revisions.stream().map(Schema::getDefinition).noneMatch(wanted.getDefinition()::equals)) {

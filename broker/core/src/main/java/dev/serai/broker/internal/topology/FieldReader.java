@@ -56,7 +56,7 @@ final class FieldReader {
         String path = parentPath + field.getName();
         YamlNode earlier = written.put(path, value);
         if (earlier != null) {
-            throw value.error("'" + key + "' is already given, in its other spelling, at " + earlier.place()
+            throw value.error("'" + key + "' is already given, in its other spelling, at " + earlier.position()
                     + ": keep one of them.");
         }
         if (FieldPaths.isGroup(field)) {
@@ -69,7 +69,7 @@ final class FieldReader {
             String json = JsonFormat.printer().print(Structs.of(field.getName(), toJson(field, value)));
             JsonFormat.parser().merge(json, parent);
         } catch (InvalidProtocolBufferException e) {
-            throw misfit(field, value);
+            throw wrongType(field, value);
         }
     }
 
@@ -114,13 +114,13 @@ final class FieldReader {
                     case BOOLEAN -> value.publicText().toLowerCase(Locale.ROOT);
                     case MESSAGE ->
                         isDuration(field)
-                                ? DurationText.toSeconds(value.publicText()).orElseThrow(() -> misfit(field, value))
+                                ? DurationText.toSeconds(value.publicText()).orElseThrow(() -> wrongType(field, value))
                                 : value.publicText();
                     default -> value.publicText();
                 });
     }
 
-    private static BrokerException misfit(FieldDescriptor field, YamlNode value) {
+    private static BrokerException wrongType(FieldDescriptor field, YamlNode value) {
         String expected =
                 switch (field.getJavaType()) {
                     case INT, LONG -> "a whole number, such as 30";

@@ -122,9 +122,9 @@ public final class Topology {
      */
     public void applyTo(Broker broker) {
         if (broker.capabilities().contains(Capability.DECLARING)) {
-            new Reconciliation(broker, subscriptions.values()).apply(schemas, listedTopics.values(), neededTopics);
+            new TopologyUpdate(broker, subscriptions.values()).apply(schemas, listedTopics.values(), neededTopics);
         } else {
-            Verification.verify(
+            TopologyCheck.verify(
                     broker, schemas, Sets.union(listedTopics.keySet(), neededTopics), subscriptions.values());
         }
     }
@@ -136,7 +136,7 @@ public final class Topology {
      */
     public void checkDeadLettersAreKept(Broker broker) {
         if (!broker.capabilities().contains(Capability.KEEPS_DEAD_LETTERS)) {
-            subscriptions.values().forEach(declared -> DeadLetterTopics.check(broker, declared));
+            subscriptions.values().forEach(declared -> DeadLetterTopicCheck.check(broker, declared));
         }
     }
 }

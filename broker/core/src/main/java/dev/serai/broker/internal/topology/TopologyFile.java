@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Interprets the {@code project}, {@code schemas} and {@code topics} of a serai.yaml, and checks all that needs no broker. */
+/**
+ * Interprets the {@code project}, {@code schemas} and {@code topics} of a serai.yaml, and checks all that needs no
+ * broker.
+ */
 final class TopologyFile {
 
     /** The last two are for other modules to read. */
@@ -62,7 +65,7 @@ final class TopologyFile {
         YamlNode earlier = topicNodes.put(node.check(() -> Names.topic(project, id)), node);
         if (earlier != null) {
             throw node.error(
-                    "The topic '" + id + "' is already declared at " + earlier.place() + ": keep one of them.");
+                    "The topic '" + id + "' is already declared at " + earlier.position() + ": keep one of them.");
         }
     }
 
@@ -107,16 +110,16 @@ final class TopologyFile {
             value.check(() -> ResourceRules.checked(subscription.build()));
         });
 
-        Map<String, String> sources = new HashMap<>(Map.of("topic", node.place()));
+        Map<String, String> sources = new HashMap<>(Map.of("topic", node.position()));
         fields.written().forEach((path, value) -> {
             if (!FieldPaths.isGroup(subscription, path)) {
-                sources.put(path, value.place());
+                sources.put(path, value.position());
             }
         });
         subscriptions.put(
                 name,
                 new DeclaredSubscription(
-                        subscription.build(), sources, Subscription.getDefaultInstance(), node.place(), true));
+                        subscription.build(), sources, Subscription.getDefaultInstance(), node.position(), true));
     }
 
     /** A ttl is checked against the retention, which may be written below it. */

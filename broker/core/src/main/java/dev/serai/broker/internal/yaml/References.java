@@ -15,41 +15,41 @@ final class References {
     private References() {}
 
     /** Resolves the references in a text, and shows each value that it reads to the observer. */
-    static String resolve(String text, Place place, Consumer<String> observer) {
+    static String resolve(String text, FilePosition position, Consumer<String> observer) {
         return REFERENCE.matcher(text).replaceAll(reference -> {
             if (reference.group().startsWith("$$")) {
                 return Matcher.quoteReplacement("${");
             }
             if (reference.group(1) == null) {
-                throw place.error("A reference is written ${env:NAME} or ${file:PATH}; for a plain ${, write $${.");
+                throw position.error("A reference is written ${env:NAME} or ${file:PATH}; for a plain ${, write $${.");
             }
             String name = reference.group(2);
-            String value = reference.group(1).equals("env") ? variable(name, place) : file(name, place);
+            String value = reference.group(1).equals("env") ? variable(name, position) : file(name, position);
             observer.accept(value);
             return Matcher.quoteReplacement(value);
         });
     }
 
-    private static String variable(String name, Place place) {
+    private static String variable(String name, FilePosition position) {
         String value = System.getenv(name);
         if (value == null) {
-            throw place.error("The environment variable " + name + " is not set: set it, or write the value here.");
+            throw position.error("The environment variable " + name + " is not set: set it, or write the value here.");
         }
         // The JVM puts this for bytes that its locale cannot read, and keeps no copy of them.
         if (value.contains("\uFFFD")) {
-            throw place.error("The environment variable " + name
+            throw position.error("The environment variable " + name
                     + " is not text in this locale: use UTF-8, and set LC_ALL=C.UTF-8.");
         }
         return value;
     }
 
-    private static String file(String path, Place place) {
+    private static String file(String path, FilePosition position) {
         try {
             // Editors and echo end a file with a line break that is no part of the secret.
             return CharMatcher.anyOf("\r\n")
-                    .trimTrailingFrom(place.file().resolve(path).read());
+                    .trimTrailingFrom(position.file().resolve(path).read());
         } catch (BrokerException | InvalidPathException e) {
-            throw place.error(String.valueOf(e.getMessage()));
+            throw position.error(String.valueOf(e.getMessage()));
         }
     }
 }

@@ -35,15 +35,15 @@ public final class YamlNode {
     record Mapping(Map<String, YamlNode> entries) implements Content {}
 
     private final String subject;
-    private final Place place;
+    private final FilePosition position;
     private final Content content;
 
     /** What references have brought into this scalar, which an error about it must not repeat. */
     private final Set<String> referenced;
 
-    YamlNode(String subject, Place place, Content content) {
+    YamlNode(String subject, FilePosition position, Content content) {
         this.subject = subject;
-        this.place = place;
+        this.position = position;
         this.content = content;
         this.referenced = content instanceof Scalar scalar && scalar.text().contains("${")
                 ? ConcurrentHashMap.newKeySet()
@@ -123,7 +123,7 @@ public final class YamlNode {
     /** A scalar that logs must be able to show, such as a name, a path or a number, even if a reference gave it. */
     public String publicText() {
         if (content instanceof Scalar scalar) {
-            return References.resolve(scalar.text(), place, referenced::add);
+            return References.resolve(scalar.text(), position, referenced::add);
         }
         throw error(subject + (isEmpty() ? " has no value: give it one, or remove it." : " must be a single value."));
     }
@@ -131,7 +131,7 @@ public final class YamlNode {
     /** A scalar that is a path, relative to the file. */
     public Path path() {
         try {
-            if (place.file().resolve(publicText()) instanceof FileLocation.Disk disk) {
+            if (position.file().resolve(publicText()) instanceof FileLocation.Disk disk) {
                 return disk.file();
             }
             throw error(subject + " must be an absolute path, because this file is on the class path.");
@@ -141,15 +141,15 @@ public final class YamlNode {
     }
 
     /** Where this value is, as {@code file:line:column}. For an entry of a mapping, that is where its key is. */
-    public String place() {
-        return place.toString();
+    public String position() {
+        return position.toString();
     }
 
     /** An error about this value, for the caller to throw. */
     public BrokerException error(String message) {
         // A value that does not fit may be a secret that was put in the wrong place.
         referenced.forEach(Secrets::register);
-        return place.error(message);
+        return position.error(message);
     }
 
     /** Runs a check of this value that knows nothing of files, and gives its refusal this place. */

@@ -39,15 +39,15 @@ final class YamlParser {
     }
 
     YamlNode parse(String text) {
-        Place start = new Place(file, 1, 1);
+        FilePosition start = new FilePosition(file, 1, 1);
         try {
             return compose(text)
-                    .map(root -> convert("The file", placeOf(root), root, 0))
+                    .map(root -> convert("The file", positionOf(root), root, 0))
                     .orElseGet(() -> new YamlNode("The file", start, new YamlNode.Nothing()));
         } catch (MarkedYamlEngineException e) {
             throw syntaxError(e, text);
         } catch (ReaderException e) {
-            throw placeOfFirst(e.getCodePoint(), text)
+            throw positionOfFirst(e.getCodePoint(), text)
                     .error("YAML does not allow the character U+%04X: remove it, and save the file as UTF-8."
                             .formatted(e.getCodePoint()));
         } catch (YamlEngineException e) {
@@ -68,14 +68,14 @@ final class YamlParser {
         return new ShallowComposer(settings, text).getSingleNode();
     }
 
-    private YamlNode convert(String subject, Place place, Node node, int depth) {
-        checkDepth(depth, place);
+    private YamlNode convert(String subject, FilePosition position, Node node, int depth) {
+        checkDepth(depth, position);
         if (++values > MAX_VALUES) {
-            throw place.error("With its aliases expanded, the file has more than the limit of " + MAX_VALUES
+            throw position.error("With its aliases expanded, the file has more than the limit of " + MAX_VALUES
                     + " values: use fewer aliases inside anchors.");
         }
         if (!node.getTag().getValue().startsWith(Tag.PREFIX)) {
-            throw place.error("YAML takes a value that starts with '!' for a tag: put it in quotes.");
+            throw position.error("YAML takes a value that starts with '!' for a tag: put it in quotes.");
         }
         YamlNode.Content content;
         if (node instanceof MappingNode mapping) {
@@ -87,12 +87,12 @@ final class YamlParser {
             boolean absent = scalar.isPlain() && NULLS.contains(scalar.getValue());
             content = absent ? new YamlNode.Nothing() : new YamlNode.Scalar(scalar.getValue());
         }
-        return new YamlNode(subject, place, content);
+        return new YamlNode(subject, position, content);
     }
 
     private List<YamlNode> items(String subject, List<Node> nodes, int depth) {
         return nodes.stream()
-                .map(item -> convert(subject, placeOf(item), item, depth))
+                .map(item -> convert(subject, positionOf(item), item, depth))
                 .toList();
     }
 
@@ -100,16 +100,16 @@ final class YamlParser {
         Map<String, YamlNode> entries = new LinkedHashMap<>();
         List<YamlNode> merged = List.of();
         for (NodeTuple entry : mapping.getValue()) {
-            Place place = placeOf(entry.getKeyNode());
+            FilePosition position = positionOf(entry.getKeyNode());
             if (!(entry.getKeyNode() instanceof ScalarNode keyNode)) {
-                throw place.error("A key must be plain text; a value that starts with '{' or '[' needs quotes.");
+                throw position.error("A key must be plain text; a value that starts with '{' or '[' needs quotes.");
             }
             String key = keyNode.getValue();
-            YamlNode value = convert("'" + key + "'", place, entry.getValueNode(), depth);
+            YamlNode value = convert("'" + key + "'", position, entry.getValueNode(), depth);
             YamlNode earlier = entries.put(key, value);
             if (earlier != null) {
-                throw place.error(
-                        "The key '" + key + "' is already given at " + earlier.place() + ": keep one of them.");
+                throw position.error(
+                        "The key '" + key + "' is already given at " + earlier.position() + ": keep one of them.");
             }
             if (key.equals(MERGE_KEY)) {
                 merged = entry.getValueNode() instanceof SequenceNode ? value.items() : List.of(value);
@@ -122,8 +122,8 @@ final class YamlParser {
 
     /** Leaves out the library's excerpt of the line, which may hold a secret. */
     private BrokerException syntaxError(MarkedYamlEngineException e, String text) {
-        Place place = Place.of(file, e.getProblemMark());
-        String line = text.lines().skip(place.line() - 1L).findFirst().orElse("");
+        FilePosition position = FilePosition.of(file, e.getProblemMark());
+        String line = text.lines().skip(position.line() - 1L).findFirst().orElse("");
         String fix = "Check the indentation, and put quotes around a value that has ': ' in it.";
         if (line.contains("\t")) {
             fix = "Replace the tabs with spaces.";
@@ -135,24 +135,24 @@ final class YamlParser {
             fix = "Keep everything in one document, with no '---' between its parts.";
         } else if (e.getContextMark().isPresent()) {
             fix = "Check the indentation, quotes and brackets from line "
-                    + Place.of(file, e.getContextMark()).line() + " on.";
+                    + FilePosition.of(file, e.getContextMark()).line() + " on.";
         }
-        return place.error("This is not valid YAML (" + e.getProblem().strip() + "). " + fix);
+        return position.error("This is not valid YAML (" + e.getProblem().strip() + "). " + fix);
     }
 
-    private Place placeOf(Node node) {
-        return Place.of(file, node.getStartMark());
+    private FilePosition positionOf(Node node) {
+        return FilePosition.of(file, node.getStartMark());
     }
 
-    private Place placeOfFirst(int codePoint, String text) {
+    private FilePosition positionOfFirst(int codePoint, String text) {
         String before = text.substring(0, Math.max(0, text.indexOf(codePoint)));
         int line = 1 + (int) before.chars().filter(c -> c == '\n').count();
-        return new Place(file, line, before.length() - before.lastIndexOf('\n'));
+        return new FilePosition(file, line, before.length() - before.lastIndexOf('\n'));
     }
 
-    private static void checkDepth(int depth, Place place) {
+    private static void checkDepth(int depth, FilePosition position) {
         if (depth > MAX_DEPTH) {
-            throw place.error("Values are nested more than " + MAX_DEPTH
+            throw position.error("Values are nested more than " + MAX_DEPTH
                     + " deep: look for unclosed brackets, or an alias inside its own anchor.");
         }
     }
@@ -183,7 +183,7 @@ final class YamlParser {
         }
 
         private void descend() {
-            checkDepth(++depth, Place.of(file, parser.peekEvent().getStartMark()));
+            checkDepth(++depth, FilePosition.of(file, parser.peekEvent().getStartMark()));
         }
     }
 }

@@ -9,7 +9,7 @@ import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
-import dev.serai.broker.internal.catalog.Registry;
+import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.rules.Names;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -56,7 +56,7 @@ class CatalogTest extends BrokerFixture {
 
     @Test
     void aProjectHoldsTenThousandTopics() {
-        IntStream.range(1, Registry.MAX_PER_PROJECT)
+        IntStream.range(1, ResourceMap.MAX_PER_PROJECT)
                 .mapToObj(n -> broker.createTopic(
                         Topic.newBuilder().setName(topic("topic-" + n)).build()))
                 .toList()

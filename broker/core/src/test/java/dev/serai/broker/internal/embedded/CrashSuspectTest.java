@@ -78,7 +78,7 @@ class CrashSuspectTest extends BrokerFixture {
     }
 
     @Test
-    void aMessageThatWasOnlyPrefetchedIsNeverCharged() {
+    void aMessageThatWasOnlyPrefetchedUsesNoAttempt() {
         publish("one");
         for (int i = 0; i < 10; i++) {
             subscribe("billing");

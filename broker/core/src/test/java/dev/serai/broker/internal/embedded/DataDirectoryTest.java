@@ -224,7 +224,7 @@ class DataDirectoryTest extends BrokerFixture {
     }
 
     @Test
-    void killNineUnderLoadLosesNoConfirmedPublishAndLeavesNoLitter() throws Exception {
+    void killNineUnderLoadLosesNoConfirmedPublishAndLeavesNoTemporaryFiles() throws Exception {
         broker.close();
         Set<String> confirmed = new HashSet<>();
         Set<String> processed = new HashSet<>();

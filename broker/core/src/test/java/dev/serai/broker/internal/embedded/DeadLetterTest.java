@@ -87,7 +87,7 @@ class DeadLetterTest extends BrokerFixture {
     }
 
     @Test
-    void theKeeperTakesAnotherNameIfItsOwnIsTaken() {
+    void theKeepingSubscriptionTakesAnotherNameIfItsOwnIsTaken() {
         createTopic("dead");
         create(named("dead-kept"));
         create(named("billing").setDeadLetterPolicy(deadLettersTo("dead")));

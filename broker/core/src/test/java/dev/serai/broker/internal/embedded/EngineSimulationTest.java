@@ -30,7 +30,7 @@ class EngineSimulationTest extends BrokerFixture {
 
     private static final List<String> SUBSCRIPTIONS = List.of("plain", "ordered", "filtered");
 
-    private final Map<String, Set<String>> owed = new HashMap<>();
+    private final Map<String, Set<String>> unacked = new HashMap<>();
     private final Map<String, Subscriber> subscribers = new HashMap<>();
     private final List<Held> held = new ArrayList<>();
     private final Set<String> ids = new HashSet<>();
@@ -49,7 +49,7 @@ class EngineSimulationTest extends BrokerFixture {
         create(named("plain").setDeadLetterPolicy(deadLetters));
         create(named("ordered").setEnableMessageOrdering(true).setRetryPolicy(backoffSeconds(1, 4)));
         create(named("filtered").setFilter("attributes:rare").setDeadLetterPolicy(deadLetters));
-        SUBSCRIPTIONS.forEach(id -> owed.put(id, new HashSet<>()));
+        SUBSCRIPTIONS.forEach(id -> unacked.put(id, new HashSet<>()));
         Random random = new Random(seed);
 
         for (int step = 0; step < 150; step++) {
@@ -57,7 +57,7 @@ class EngineSimulationTest extends BrokerFixture {
         }
         drain();
 
-        assertThat(owed).as("seed %d", seed).allSatisfy((id, texts) -> assertThat(texts)
+        assertThat(unacked).as("seed %d", seed).allSatisfy((id, texts) -> assertThat(texts)
                 .isEmpty());
         Awaitility.await().alias("seed " + seed).pollInterval(MOMENT).untilAsserted(() -> assertThat(
                         List.of(Keys.CHUNK, Keys.CHUNK_HEADER, Keys.UNACKED, Keys.ATTEMPTS))
@@ -90,11 +90,11 @@ class EngineSimulationTest extends BrokerFixture {
         for (int i = 0; i < batch.length; i++) {
             String text = Integer.toString(published++);
             batch[i] = message(text).setOrderingKey("key-" + random.nextInt(30));
-            owed.get("plain").add(text);
-            owed.get("ordered").add(text);
+            unacked.get("plain").add(text);
+            unacked.get("ordered").add(text);
             if (random.nextInt(8) == 0) {
                 batch[i].putAttributes("rare", "");
-                owed.get("filtered").add(text);
+                unacked.get("filtered").add(text);
             }
         }
         assertThat(publish(batch)).allMatch(ids::add);
@@ -114,16 +114,16 @@ class EngineSimulationTest extends BrokerFixture {
             case 2, 3 -> delivery.nack("no");
             default -> {
                 if (delivery.ack()) {
-                    owed.get(one.subscription()).remove(text(delivery));
+                    unacked.get(one.subscription()).remove(text(delivery));
                 }
             }
         }
     }
 
     private void drain() {
-        for (int turn = 0;
-                turn < 2_000 && SUBSCRIPTIONS.stream().anyMatch(id -> status(id).backlogMessages() > 0);
-                turn++) {
+        for (int pass = 0;
+                pass < 2_000 && SUBSCRIPTIONS.stream().anyMatch(id -> status(id).backlogMessages() > 0);
+                pass++) {
             SUBSCRIPTIONS.forEach(id -> start(id, Integer.MAX_VALUE));
             held.forEach(one -> settleOne(one, 9));
             held.clear();
@@ -133,7 +133,7 @@ class EngineSimulationTest extends BrokerFixture {
         for (List<Delivery> letters = pull(triage); !letters.isEmpty(); letters = pull(triage)) {
             for (Delivery letter : letters) {
                 String source = letter.message().getAttributesOrThrow(DeadLetterAttributes.SUBSCRIPTION);
-                owed.get(source).remove(text(letter));
+                unacked.get(source).remove(text(letter));
                 letter.ack();
             }
         }

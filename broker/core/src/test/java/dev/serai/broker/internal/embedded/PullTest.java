@@ -110,13 +110,13 @@ class PullTest extends PullFixture {
     @Test
     void switchingToExactlyOnceConfirmsNoAckThatCouldBeUndone() {
         publishKeyed("A1", "A2");
-        ReceivedMessage follower = next(stream(), "A1", "A2").get(1);
+        ReceivedMessage second = next(stream(), "A1", "A2").get(1);
 
         await(broker.updateSubscription(
                 named("billing").setEnableExactlyOnceDelivery(true).build(),
                 FieldMaskUtil.fromString("enable_exactly_once_delivery")));
 
-        assertThat(ack(follower)).containsExactly(follower.getAckId());
+        assertThat(ack(second)).containsExactly(second.getAckId());
     }
 
     @Test

@@ -60,15 +60,15 @@ class SchemaTest extends BrokerFixture {
     }
 
     @Test
-    void oneMisfitFailsTheWholePublishAndAllOfThemAreNamed() {
+    void oneSchemaViolationFailsTheWholePublishAndAllOfThemAreNamed() {
         List<Change> checkpoint = List.of(new Change("at", ByteString.EMPTY));
         BrokerException refusal = catchThrowableOfType(
                 BrokerException.class,
                 () -> await(broker.state().publish(topic("orders"), batch(OLD, NEW, OLD, "{}"), checkpoint)));
 
         assertThat(refusal).hasMessageContainingAll("$.note is not a field", "message 2 of 4");
-        assertThat(refusal.misfits()).containsOnlyKeys(1, 3);
-        assertThat(refusal.misfits().get(3)).contains("lacks the field id");
+        assertThat(refusal.schemaViolations()).containsOnlyKeys(1, 3);
+        assertThat(refusal.schemaViolations().get(3)).contains("lacks the field id");
         assertThat(status("billing").backlogMessages()).isZero();
         assertThat(await(broker.state().get("at"))).isEmpty();
     }

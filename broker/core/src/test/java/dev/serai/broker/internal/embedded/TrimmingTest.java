@@ -31,7 +31,7 @@ class TrimmingTest extends BrokerFixture {
     }
 
     @Test
-    void aStuckMessagePinsOnlyItsOwnChunk() {
+    void aStuckMessageKeepsOnlyItsOwnChunk() {
         publish(numbered(1_000));
 
         pull(subscribe("billing")).stream().skip(1).forEach(Delivery::ack);

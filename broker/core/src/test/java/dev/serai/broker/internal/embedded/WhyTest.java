@@ -48,7 +48,7 @@ class WhyTest extends PullFixture {
         return why().findings().stream().map(Finding::cause).toList();
     }
 
-    private String pin() {
+    private String diskFinding() {
         List<Finding> findings = why().findings();
         return findings.get(findings.size() - 1).summary();
     }
@@ -277,7 +277,7 @@ class WhyTest extends PullFixture {
     }
 
     @Test
-    void namesWhatPinsTheDisk() {
+    void namesWhatKeepsMessagesOnDisk() {
         create(named("billing"));
         create(named("forgotten"));
         await(broker.snapshots()
@@ -287,11 +287,11 @@ class WhyTest extends PullFixture {
                         .build()));
         publish(MEGABYTE);
         pull(subscribe("billing")).forEach(Delivery::ack);
-        assertThat(pin()).isEqualTo("The topic orders stores 1.0 MiB, pinned by the backlog of forgotten.");
+        assertThat(diskFinding()).isEqualTo("The topic orders stores 1.0 MiB, pinned by the backlog of forgotten.");
 
         await(broker.deleteSubscription(subscription("forgotten")));
 
-        assertThat(pin()).endsWith("pinned by the snapshot before.");
+        assertThat(diskFinding()).endsWith("pinned by the snapshot before.");
     }
 
     @Test
@@ -306,7 +306,7 @@ class WhyTest extends PullFixture {
         advance(ofSeconds(1));
 
         verdict(Cause.DISK_FULL);
-        assertThat(pin()).isEqualTo("The topic audit stores 1.0 MiB, pinned by its own retention.");
+        assertThat(diskFinding()).isEqualTo("The topic audit stores 1.0 MiB, pinned by its own retention.");
     }
 
     @Test

@@ -28,12 +28,12 @@ class DefinitionSyntaxTest {
                 "optional int32 a = 1;\f\u000b optional int32 b = 2; // c = 08 /* \n",
                 "optional string a = 1 [default = 'http://x/*\\'']; optional int32 b = 2; /* */ ",
             })
-    void commentsStandAnywhereBetweenTokens(String fields) throws Misfit {
+    void commentsStandAnywhereBetweenTokens(String fields) throws SchemaViolation {
         assertThat(proto(fields).getFields()).map(field -> field.getName()).containsExactly("a", "b");
     }
 
     @Test
-    void aNumberMayBeOctalOrHexWhereverItStands() throws Misfit {
+    void aNumberMayBeOctalOrHexWhereverItStands() throws SchemaViolation {
         Descriptor message = proto("""
                 optional int32 a010 = 010; map<int32, M> b = 0X1f; oneof c { string d = 00011 [default = "010 // x"]; }
                 enum E { A = -010; B = -0x80000000; C = - /* x */ 0x10; D = 00; reserved 020 to 0x20; }
@@ -59,7 +59,7 @@ class DefinitionSyntaxTest {
         "double, -.05, -0.05",
         "double, - inf, -Infinity"
     })
-    void aDefaultIsANumberToo(String type, String written, String value) throws Misfit {
+    void aDefaultIsANumberToo(String type, String written, String value) throws SchemaViolation {
         Descriptor message = proto("optional %s a = 1 [default = %s];".formatted(type, written));
 
         assertThat(message.getFields().get(0).getDefaultValue()).hasToString(value);
@@ -74,7 +74,7 @@ class DefinitionSyntaxTest {
             optional int32 a = 1; /* open                 | comment on line 3 has no end
             optional int32 = 1;                           | definition:3
             """)
-    void aRefusalNamesItsPlace(String fields, String reason) {
+    void aRefusalNamesItsPosition(String fields, String reason) {
         assertThatThrownBy(() -> proto("/* two\nlines */\n" + fields)).hasMessageContaining(reason);
     }
 
@@ -144,7 +144,7 @@ class DefinitionSyntaxTest {
                           {"name": "c", "type": {"type": "fixed", "name": "Later", "size": 1}}]}""")).validate(json("{'a': 'x', 'b': null, 'c': 'y'}"), JSON);
     }
 
-    private static Descriptor proto(String fields) throws Misfit {
+    private static Descriptor proto(String fields) throws SchemaViolation {
         return ProtoSource.parse("message M {" + fields + "}");
     }
 

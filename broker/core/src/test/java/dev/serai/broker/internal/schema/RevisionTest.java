@@ -155,7 +155,7 @@ class RevisionTest {
     }
 
     @Test
-    void refusesDeepNestingInEveryForm() throws Misfit {
+    void refusesDeepNestingInEveryForm() throws SchemaViolation {
         Revision list = avro(record("{'name': 'next', 'type': ['null', 'R']}"));
         DynamicMessage deep = DynamicMessage.getDefaultInstance(ProtoSource.parse(ORDER));
         for (int i = 0; i < 200; i++) {
@@ -244,7 +244,8 @@ class RevisionTest {
             for (var writer : schemas) {
                 var verdict = SchemaCompatibility.checkReaderWriterCompatibility(reader, writer)
                         .getResult();
-                assertThat(catchThrowableOfType(Misfit.class, () -> AvroResolution.check(reader, writer, "")) == null)
+                assertThat(catchThrowableOfType(SchemaViolation.class, () -> AvroResolution.check(reader, writer, ""))
+                                == null)
                         .as("%s reads %s", reader, writer)
                         .isEqualTo(verdict.getIncompatibilities().isEmpty());
             }

@@ -61,7 +61,7 @@ class TopologyFileTest {
 
     @ParameterizedTest(name = "{2}")
     @MethodSource("mistakes")
-    void namesThePlaceAndTheFix(String text, String place, String fix) throws IOException {
+    void namesThePositionAndTheFix(String text, String place, String fix) throws IOException {
         Path file = Files.writeString(dir.resolve("serai.yaml"), text);
 
         assertThatThrownBy(() -> Topology.read(file))

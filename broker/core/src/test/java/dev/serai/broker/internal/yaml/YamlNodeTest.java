@@ -33,7 +33,7 @@ class YamlNodeTest {
         assertThat(entries.get("a").text()).isEqualTo("007");
         assertThat(entries.get("b").isEmpty()).isTrue();
         assertThat(entries.get("c").text()).isEqualTo("no");
-        assertThat(entries.get("c").place()).isEqualTo(file() + ":4:1");
+        assertThat(entries.get("c").position()).isEqualTo(file() + ":4:1");
     }
 
     @Test
@@ -98,10 +98,10 @@ class YamlNodeTest {
 
     @ParameterizedTest(name = "{2}")
     @MethodSource("mistakes")
-    void namesThePlaceAndTheFix(String text, String place, String fix) {
+    void namesThePositionAndTheFix(String text, String position, String fix) {
         assertThatThrownBy(() -> read(text).entries().values().forEach(YamlNode::text))
                 .isInstanceOf(BrokerException.class)
-                .hasMessageStartingWith(file() + place)
+                .hasMessageStartingWith(file() + position)
                 .hasMessageContaining(fix);
     }
 

@@ -106,7 +106,9 @@ public final class Backlog {
         cursor++;
     }
 
-    /** Removes every offset below this one, which is not past the end, but for some. Its time follows the gaps alone. */
+    /**
+     * Removes every offset below this one, which is not past the end, but for some. Its time follows the gaps alone.
+     */
     void removeBelow(long offset, Set<Long> spared) {
         List<Long> kept =
                 spared.stream().filter(each -> each < offset && contains(each)).toList();
@@ -124,9 +126,9 @@ public final class Backlog {
         }
     }
 
-    void drainChanges(ProgressWriter journal) {
+    void drainChanges(ProgressWriter writer) {
         for (long page : changedPages) {
-            journal.gaps(page, gaps.ranges(page));
+            writer.gaps(page, gaps.ranges(page));
         }
         changedPages.clear();
     }

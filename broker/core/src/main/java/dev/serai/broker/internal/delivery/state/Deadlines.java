@@ -10,12 +10,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Leases by deadline. Nearly every new deadline is the latest, so those are linked to one another in a line, at constant
- * cost. The others go into a tree.
+ * Leases by deadline. Nearly every new deadline is the latest, so those are linked to one another in a line, at
+ * constant cost. The others go into a tree.
  */
 final class Deadlines {
 
-    private final NavigableSet<Lease> outOfLine =
+    private final NavigableSet<Lease> outOfOrder =
             new TreeSet<>(comparingLong((Lease lease) -> lease.deadlineMillis).thenComparingLong(Lease::offset));
     private @Nullable Lease head;
     private @Nullable Lease tail;
@@ -27,7 +27,7 @@ final class Deadlines {
             tail.later = lease;
             lease.earlier = tail;
         } else {
-            outOfLine.add(lease);
+            outOfOrder.add(lease);
             return;
         }
         tail = lease;
@@ -37,7 +37,7 @@ final class Deadlines {
         Lease earlier = lease.earlier;
         Lease later = lease.later;
         if (earlier == null && !lease.equals(head)) {
-            checkState(outOfLine.remove(lease), "The lease of offset %s has ended", lease.offset);
+            checkState(outOfOrder.remove(lease), "The lease of offset %s has ended", lease.offset);
             return;
         }
         if (earlier == null) {
@@ -57,11 +57,11 @@ final class Deadlines {
     /** The lease that is due first. */
     @Nullable
     Lease first() {
-        Lease other = outOfLine.isEmpty() ? null : outOfLine.first();
+        Lease other = outOfOrder.isEmpty() ? null : outOfOrder.first();
         return head == null || (other != null && other.deadlineMillis < head.deadlineMillis) ? other : head;
     }
 
     Stream<Lease> stream() {
-        return Stream.concat(Stream.iterate(head, Objects::nonNull, lease -> lease.later), outOfLine.stream());
+        return Stream.concat(Stream.iterate(head, Objects::nonNull, lease -> lease.later), outOfOrder.stream());
     }
 }

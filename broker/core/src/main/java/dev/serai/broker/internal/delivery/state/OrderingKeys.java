@@ -24,24 +24,24 @@ final class OrderingKeys {
     static final int MAX_WAITING_MESSAGES = 10_000_000;
 
     /** For each busy key: the message that has the turn, then those that wait. */
-    private final Map<Long, OffsetQueue> lines = new HashMap<>();
+    private final Map<Long, OffsetQueue> queues = new HashMap<>();
 
-    private final LongPredicate owed;
+    private final LongPredicate unacked;
     private int waiting;
 
-    OrderingKeys(LongPredicate owed) {
-        this.owed = owed;
+    OrderingKeys(LongPredicate unacked) {
+        this.unacked = unacked;
     }
 
     boolean isFull() {
-        return lines.size() >= MAX_BUSY_KEYS || waiting >= MAX_WAITING_MESSAGES;
+        return queues.size() >= MAX_BUSY_KEYS || waiting >= MAX_WAITING_MESSAGES;
     }
 
     /** Puts a message in its key's line, and tells whether it has the turn. */
-    boolean join(long key, long offset) {
-        OffsetQueue line = lines.computeIfAbsent(key, unused -> new OffsetQueue());
-        line.add(offset);
-        if (line.peek() == offset) {
+    boolean add(long key, long offset) {
+        OffsetQueue queue = queues.computeIfAbsent(key, unused -> new OffsetQueue());
+        queue.add(offset);
+        if (queue.peek() == offset) {
             return true;
         }
         waiting++;
@@ -50,13 +50,13 @@ final class OrderingKeys {
 
     /** Up to {@code max} of the messages that wait behind one, if it has the turn. */
     long[] behind(long key, long offset, int max) {
-        OffsetQueue line = lines.get(key);
+        OffsetQueue queue = queues.get(key);
         LongStream.Builder waiters = LongStream.builder();
-        if (line != null && line.peek() == offset) {
-            OffsetQueue rest = line.view();
+        if (queue != null && queue.peek() == offset) {
+            OffsetQueue rest = queue.view();
             rest.drop();
             for (int found = 0; found < max && !rest.isEmpty(); rest.drop()) {
-                if (owed.test(rest.peek())) {
+                if (unacked.test(rest.peek())) {
                     waiters.add(rest.peek());
                     found++;
                 }
@@ -66,26 +66,26 @@ final class OrderingKeys {
     }
 
     /** A message is gone. If it had the turn, returns the one that has it now; otherwise {@link OffsetSet#NONE}. */
-    long leave(long key, long offset) {
-        OffsetQueue line = lines.get(key);
-        if (line == null || line.peek() != offset) {
+    long remove(long key, long offset) {
+        OffsetQueue queue = queues.get(key);
+        if (queue == null || queue.peek() != offset) {
             return OffsetSet.NONE;
         }
-        for (line.drop(); !line.isEmpty(); line.drop()) {
+        for (queue.drop(); !queue.isEmpty(); queue.drop()) {
             waiting--;
-            if (owed.test(line.peek())) {
-                return line.peek();
+            if (unacked.test(queue.peek())) {
+                return queue.peek();
             }
         }
-        lines.remove(key);
+        queues.remove(key);
         return OffsetSet.NONE;
     }
 
     /** Passes on the turn of every message that is no longer owed, and names those that have it now. */
-    void leaveGone(LongConsumer successors) {
-        for (long key : List.copyOf(lines.keySet())) {
-            long head = requireNonNull(lines.get(key)).peek();
-            long successor = owed.test(head) ? OffsetSet.NONE : leave(key, head);
+    void removeGone(LongConsumer successors) {
+        for (long key : List.copyOf(queues.keySet())) {
+            long head = requireNonNull(queues.get(key)).peek();
+            long successor = unacked.test(head) ? OffsetSet.NONE : remove(key, head);
             if (successor != OffsetSet.NONE) {
                 successors.accept(successor);
             }
@@ -96,10 +96,10 @@ final class OrderingKeys {
     FailureSummary.@Nullable BlockedKeys blockedBy(LongPredicate failed) {
         int blocked = 0;
         OffsetQueue oldest = null;
-        for (OffsetQueue line : lines.values()) {
-            if (line.size() > 1 && failed.test(line.peek())) {
+        for (OffsetQueue queue : queues.values()) {
+            if (queue.size() > 1 && failed.test(queue.peek())) {
                 blocked++;
-                oldest = oldest == null || line.peek() < oldest.peek() ? line : oldest;
+                oldest = oldest == null || queue.peek() < oldest.peek() ? queue : oldest;
             }
         }
         return oldest == null ? null : new FailureSummary.BlockedKeys(blocked, oldest.peek(), oldest.size() - 1);

@@ -16,42 +16,42 @@ import java.util.function.LongPredicate;
 final class Schedule {
 
     /** Past this many slots, due times are rounded up by under 1% of the wait, which bounds the number of slots. */
-    private static final int EXACT_SLOTS = 1024;
+    private static final int MAX_EXACT_GROUPS = 1024;
 
-    private record Slot(long dueMillis, Attempts attempts) {}
+    private record Group(long dueMillis, Attempts attempts) {}
 
-    private static final Comparator<Slot> ORDER = comparingLong(Slot::dueMillis)
-            .thenComparingInt(slot -> slot.attempts().failures())
-            .thenComparingInt(slot -> slot.attempts().crashes())
-            .thenComparingInt(slot -> slot.attempts().releases());
+    private static final Comparator<Group> ORDER = comparingLong(Group::dueMillis)
+            .thenComparingInt(group -> group.attempts().failures())
+            .thenComparingInt(group -> group.attempts().crashes())
+            .thenComparingInt(group -> group.attempts().releases());
 
-    private final NavigableMap<Slot, OffsetQueue> slots = new TreeMap<>(ORDER);
-    private final LongPredicate owed;
+    private final NavigableMap<Group, OffsetQueue> groups = new TreeMap<>(ORDER);
+    private final LongPredicate unacked;
 
-    /** A message that stops being {@code owed} while it waits, as by expiry, is dropped when its turn comes. */
-    Schedule(LongPredicate owed) {
-        this.owed = owed;
+    /** A message that stops being {@code unacked} while it waits, as by expiry, is dropped when its turn comes. */
+    Schedule(LongPredicate unacked) {
+        this.unacked = unacked;
     }
 
     /** Adds a message that is due at any time. */
     void add(long offset, Attempts attempts) {
-        add(offset, new Slot(Long.MIN_VALUE, attempts));
+        add(offset, new Group(Long.MIN_VALUE, attempts));
     }
 
     void add(long offset, Attempts attempts, long now, long waitMillis) {
-        long step = slots.size() < EXACT_SLOTS ? 1 : Math.max(1, Long.highestOneBit(waitMillis) / 128);
-        add(offset, new Slot(Math.floorDiv(now + waitMillis + step - 1, step) * step, attempts));
+        long step = groups.size() < MAX_EXACT_GROUPS ? 1 : Math.max(1, Long.highestOneBit(waitMillis) / 128);
+        add(offset, new Group(Math.floorDiv(now + waitMillis + step - 1, step) * step, attempts));
     }
 
-    private void add(long offset, Slot slot) {
-        slots.computeIfAbsent(slot, unused -> new OffsetQueue()).add(offset);
+    private void add(long offset, Group group) {
+        groups.computeIfAbsent(group, unused -> new OffsetQueue()).add(offset);
     }
 
     /** The first message that is due, or {@link OffsetSet#NONE}. */
     long peek(long now) {
-        while (!slots.isEmpty() && nextDueMillis() <= now) {
-            long offset = slots.firstEntry().getValue().peek();
-            if (owed.test(offset)) {
+        while (!groups.isEmpty() && nextDueMillis() <= now) {
+            long offset = groups.firstEntry().getValue().peek();
+            if (unacked.test(offset)) {
                 return offset;
             }
             take();
@@ -65,25 +65,25 @@ final class Schedule {
 
     /** The history of the first message, of which there must be one. */
     Attempts firstAttempts() {
-        return slots.firstKey().attempts();
+        return groups.firstKey().attempts();
     }
 
     /** Removes the first message, and returns its history. */
     @CanIgnoreReturnValue
     Attempts take() {
-        Map.Entry<Slot, OffsetQueue> first = slots.firstEntry();
+        Map.Entry<Group, OffsetQueue> first = groups.firstEntry();
         first.getValue().drop();
         if (first.getValue().isEmpty()) {
-            slots.pollFirstEntry();
+            groups.pollFirstEntry();
         }
         return first.getKey().attempts();
     }
 
     long nextDueMillis() {
-        return slots.isEmpty() ? Long.MAX_VALUE : slots.firstKey().dueMillis();
+        return groups.isEmpty() ? Long.MAX_VALUE : groups.firstKey().dueMillis();
     }
 
     long lastDueMillis() {
-        return slots.isEmpty() ? Long.MIN_VALUE : slots.lastKey().dueMillis();
+        return groups.isEmpty() ? Long.MIN_VALUE : groups.lastKey().dueMillis();
     }
 }

@@ -89,7 +89,7 @@ public final class SubscriptionState {
 
     /** Restores the stored history of a message that was not in flight. */
     public void restore(long offset, Attempts attempts, long retryAtMillis, long now) {
-        note(offset, attempts);
+        markHistory(offset, attempts);
         // The stored time came through the wall clock, which may have been set back since.
         long wait = Math.min(retryAtMillis - now, policy.backoffMillis(attempts.failures()));
         if (wait > 0 && !attempts.isolated()) {
@@ -103,7 +103,7 @@ public final class SubscriptionState {
     public Lease restoreLease(long offset, long orderingKey, @Nullable Attempts stored, long now) {
         Attempts attempts = stored == null ? Attempts.NONE : stored;
         // With a history it is not taken for unread, so it cannot be delivered twice.
-        remember(offset, attempts, now);
+        storeHistory(offset, attempts, now);
         return lease(offset, orderingKey, attempts, now);
     }
 
@@ -154,14 +154,14 @@ public final class SubscriptionState {
             return lease(offset, orderingKey, offeredFrom.take(), now);
         }
         unreadFrom = offset + 1;
-        boolean hasTurn = orderingKey == NO_KEY || keys.join(orderingKey, offset);
+        boolean isFirstOfKey = orderingKey == NO_KEY || keys.add(orderingKey, offset);
         // A restored message is already scheduled. It was first in its key's line, and now holds that place again.
-        return hasTurn && !withHistory.contains(offset) ? lease(offset, orderingKey, Attempts.NONE, now) : null;
+        return isFirstOfKey && !withHistory.contains(offset) ? lease(offset, orderingKey, Attempts.NONE, now) : null;
     }
 
     /**
-     * The message that {@link #next} just returned cannot be read. If it was restored ahead of its turn, it becomes unread
-     * again and loses its history, so that it does not hold up older messages. Tells whether it did.
+     * The message that {@link #next} just returned cannot be read. If it was restored ahead of its turn, it becomes
+     * unread again and loses its history, so that it does not hold up older messages. Tells whether it did.
      */
     public boolean returnToUnread(long offset) {
         checkState(offset == offered && offset != NONE, "Offset %s was not offered", offset);
@@ -205,7 +205,7 @@ public final class SubscriptionState {
         end(lease);
         Attempts attempts = lease.attempts.afterFailure();
         long wait = policy.backoffMillis(attempts.failures());
-        remember(lease.offset, attempts, now + wait);
+        storeHistory(lease.offset, attempts, now + wait);
         backoff.add(lease.offset, attempts, now, wait);
     }
 
@@ -231,7 +231,7 @@ public final class SubscriptionState {
     public void crash(Lease lease, long now) {
         end(lease);
         Attempts attempts = lease.attempts.afterCrash();
-        remember(lease.offset, attempts, now);
+        storeHistory(lease.offset, attempts, now);
         requeue(lease.offset, attempts);
     }
 
@@ -257,7 +257,7 @@ public final class SubscriptionState {
 
     /** Moves on each key whose message went as {@link #NO_KEY}, because the owner did not have it at hand. */
     public void freeKeys() {
-        keys.leaveGone(offset -> ready.add(offset, Attempts.NONE));
+        keys.removeGone(offset -> ready.add(offset, Attempts.NONE));
     }
 
     /** A lease whose deadline has come. The owner must renew or settle it. */
@@ -298,12 +298,12 @@ public final class SubscriptionState {
     }
 
     /** Emits what has changed since the last call. */
-    public void drainChanges(ProgressWriter journal) {
-        backlog.drainChanges(journal);
-        historyChanges.forEach(change -> change.accept(journal));
+    public void drainChanges(ProgressWriter writer) {
+        backlog.drainChanges(writer);
+        historyChanges.forEach(change -> change.accept(writer));
         historyChanges.clear();
         if (leasesChanged) {
-            journal.leases(leased.ranges());
+            writer.leases(leased.ranges());
             leasesChanged = false;
         }
     }
@@ -329,12 +329,12 @@ public final class SubscriptionState {
         (attempts.isolated() ? suspects : ready).add(offset, attempts);
     }
 
-    private void remember(long offset, Attempts attempts, long retryAtMillis) {
-        note(offset, attempts);
-        historyChanges.add(journal -> journal.attempts(offset, attempts, retryAtMillis));
+    private void storeHistory(long offset, Attempts attempts, long retryAtMillis) {
+        markHistory(offset, attempts);
+        historyChanges.add(writer -> writer.attempts(offset, attempts, retryAtMillis));
     }
 
-    private void note(long offset, Attempts attempts) {
+    private void markHistory(long offset, Attempts attempts) {
         withHistory.add(offset);
         if (attempts.failures() > 0) {
             failed.add(offset);
@@ -344,7 +344,7 @@ public final class SubscriptionState {
     private void forgetHistory(long offset) {
         if (withHistory.remove(offset)) {
             failed.remove(offset);
-            historyChanges.add(journal -> journal.forget(offset));
+            historyChanges.add(writer -> writer.forget(offset));
         }
     }
 
@@ -352,7 +352,7 @@ public final class SubscriptionState {
         backlog.remove(offset);
         forgetHistory(offset);
         readySuccessor();
-        successor = orderingKey == NO_KEY ? NONE : keys.leave(orderingKey, offset);
+        successor = orderingKey == NO_KEY ? NONE : keys.remove(orderingKey, offset);
     }
 
     private void readySuccessor() {

@@ -108,7 +108,7 @@ final class EmbeddedFacts implements SubscriptionFacts {
     }
 
     @Override
-    public Symptoms.@Nullable Pin pin() {
-        return reports.pinFor(subscription.topic());
+    public Symptoms.@Nullable DiskUse diskUse() {
+        return reports.diskUseFor(subscription.topic());
     }
 }

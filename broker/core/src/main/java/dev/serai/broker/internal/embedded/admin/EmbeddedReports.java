@@ -8,14 +8,16 @@ import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.status.StatusCollector;
 import dev.serai.broker.internal.status.SubscriptionFacts;
-import dev.serai.broker.internal.status.Symptoms.Pin;
+import dev.serai.broker.internal.status.Symptoms.DiskUse;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reports on any number of subscriptions at one moment, between rounds. What they have in common is worked out once. */
+/**
+ * Reports on any number of subscriptions at one moment, between rounds. What they have in common is worked out once.
+ */
 public final class EmbeddedReports {
 
     private final EmbeddedCatalog catalog;
@@ -25,7 +27,7 @@ public final class EmbeddedReports {
     private final Optional<LiveTopic> largestOnFullDisk;
 
     private final Map<LiveTopic, Optional<LiveSubscription>> furthestBehind = new HashMap<>();
-    private final Map<LiveTopic, Optional<Pin>> pins = new HashMap<>();
+    private final Map<LiveTopic, Optional<DiskUse>> diskUses = new HashMap<>();
 
     public EmbeddedReports(EmbeddedCatalog catalog, BrokerHealth health, ClockReading at) {
         this.catalog = catalog;
@@ -51,8 +53,9 @@ public final class EmbeddedReports {
     }
 
     @Nullable
-    Pin pinFor(LiveTopic topic) {
-        return pins.computeIfAbsent(largestOnFullDisk.orElse(topic), this::pin).orElse(null);
+    DiskUse diskUseFor(LiveTopic topic) {
+        return diskUses.computeIfAbsent(largestOnFullDisk.orElse(topic), this::diskUse)
+                .orElse(null);
     }
 
     private Optional<LiveSubscription> furthestBehind(LiveTopic topic) {
@@ -62,27 +65,27 @@ public final class EmbeddedReports {
     }
 
     /** A backlog is named if it explains half of what is stored, or if nothing else explains any. */
-    private Optional<Pin> pin(LiveTopic topic) {
+    private Optional<DiskUse> diskUse(LiveTopic topic) {
         String name = topic.settings().getName();
         long stored = topic.log().storedBytes();
         Optional<LiveSubscription> behind = furthestBehind(topic);
-        Optional<Pin> backlog = behind.map(holder ->
-                new Pin(name, stored, Pin.Kind.BACKLOG, holder.settings().getName()));
+        Optional<DiskUse> backlog = behind.map(holder -> new DiskUse(
+                name, stored, DiskUse.Kind.BACKLOG, holder.settings().getName()));
         if (behind.filter(holder -> holder.backlogBytes() >= stored / 2).isPresent()) {
             return backlog;
         }
         if (topic.settings().hasMessageRetentionDuration()) {
-            return Optional.of(new Pin(name, stored, Pin.Kind.TOPIC_RETENTION, name));
+            return Optional.of(new DiskUse(name, stored, DiskUse.Kind.TOPIC_RETENTION, name));
         }
         return topic.snapshots().stream()
                 .min(comparingLong(snapshot -> snapshot.backlog().cursor()))
-                .map(snapshot -> new Pin(
-                        name, stored, Pin.Kind.SNAPSHOT, snapshot.settings().getName()))
+                .map(snapshot -> new DiskUse(
+                        name, stored, DiskUse.Kind.SNAPSHOT, snapshot.settings().getName()))
                 .or(() -> topic.subscriptions().stream()
                         .map(LiveSubscription::settings)
                         .filter(settings -> settings.getRetainAckedMessages())
                         .findFirst()
-                        .map(settings -> new Pin(name, stored, Pin.Kind.RETAINED_ACKS, settings.getName())))
+                        .map(settings -> new DiskUse(name, stored, DiskUse.Kind.RETAINED_ACKS, settings.getName())))
                 .or(() -> backlog);
     }
 }

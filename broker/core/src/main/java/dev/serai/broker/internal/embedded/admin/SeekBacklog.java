@@ -8,9 +8,9 @@ import dev.serai.broker.internal.delivery.state.OffsetSet;
 import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
 import dev.serai.broker.internal.embedded.catalog.LiveSnapshot;
 import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
-import dev.serai.broker.internal.embedded.log.Audience;
 import dev.serai.broker.internal.embedded.log.Chunk;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
+import dev.serai.broker.internal.embedded.log.Recipients;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.filter.Filter;
 import dev.serai.broker.internal.rules.SnapshotRules;
@@ -73,7 +73,7 @@ public final class SeekBacklog {
             if (Instant.ofEpochMilli(chunk.publishMillis()).isBefore(time)) {
                 return offset -> false;
             }
-            if (!chunk.audience().includes(subscription.id())) {
+            if (!chunk.recipients().includes(subscription.id())) {
                 // A snapshot may have given it what was redriven to another.
                 return subscription.backlog()::contains;
             }
@@ -91,8 +91,9 @@ public final class SeekBacklog {
             LiveSnapshot snapshot, LiveSubscription subscription, EmbeddedCatalog catalog, long wallMillis) {
         Backlog backlog = snapshot.backlog();
         return new SeekBacklog(subscription, wallMillis, chunk -> {
-            Audience audience = chunk.audience();
-            boolean isForEither = audience.includes(subscription.id()) || snapshot.isOf(audience.only(), catalog);
+            Recipients recipients = chunk.recipients();
+            boolean isForEither =
+                    recipients.includes(subscription.id()) || snapshot.isOf(recipients.onlySubscription(), catalog);
             // What was redriven to another subscription before the snapshot lies below its cursor, as if acked.
             return offset -> backlog.needsAny(offset, offset) && (isForEither || offset < backlog.cursor());
         });
@@ -105,7 +106,7 @@ public final class SeekBacklog {
         if (offsets.length == 0) {
             return;
         }
-        boolean redriven = header.audience().isRedriven();
+        boolean redriven = header.recipients().isRedriven();
         if (!redriven && filter.passesEverything() && header.isFull() && offsets.length == header.messages()) {
             LongStream.of(offsets).forEach(unacked::add);
             bytes += header.messageBytes();
@@ -115,7 +116,7 @@ public final class SeekBacklog {
         try {
             chunk = log.chunkAt(header.first());
         } catch (BrokerException unreadable) {
-            keepOwed(header, offsets, unreadable);
+            keepUnacked(header, offsets, unreadable);
             return;
         }
         for (long offset : offsets) {
@@ -129,13 +130,13 @@ public final class SeekBacklog {
     }
 
     /** Damage that lies ahead does not prevent a seek, so long as the subscription will still stop at it. */
-    private void keepOwed(ChunkHeader header, long[] wanted, BrokerException unreadable) {
-        long[] owed = LongStream.of(wanted).filter(before::contains).toArray();
-        if (owed.length == 0) {
+    private void keepUnacked(ChunkHeader header, long[] wanted, BrokerException unreadable) {
+        long[] stillUnacked = LongStream.of(wanted).filter(before::contains).toArray();
+        if (stillUnacked.length == 0) {
             throw unreadable;
         }
-        LongStream.of(owed).forEach(unacked::add);
-        bytes += (long) header.messageBytes() * owed.length / header.messages();
+        LongStream.of(stillUnacked).forEach(unacked::add);
+        bytes += (long) header.messageBytes() * stillUnacked.length / header.messages();
     }
 
     private boolean passes(Chunk chunk, long offset) {

@@ -91,7 +91,7 @@ public final class StepwiseRedrive {
         long bytes = 0;
         for (int i = 0; i < headers.size() && bytes < BYTES_PER_STEP; i++) {
             ChunkHeader header = headers.get(i);
-            if (header.audience().isRedriven() && target.backlog().needsAny(header.first(), header.last())) {
+            if (header.recipients().isRedriven() && target.backlog().needsAny(header.first(), header.last())) {
                 noteUnacked(header);
                 bytes += header.bytes();
             }
@@ -127,7 +127,7 @@ public final class StepwiseRedrive {
             job.consider(
                     chunk.entryAt(offset),
                     holder.isInFlight(offset),
-                    !header.audience().deadLetters());
+                    !header.recipients().deadLetters());
             position = offset + 1;
         }
     }

@@ -4,13 +4,16 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deadletter.DeadLetterLog;
-import dev.serai.broker.internal.embedded.log.Audience;
+import dev.serai.broker.internal.embedded.log.Recipients;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.spi.DeadLetterSink;
 
-/** Appends one subscription's dead letters to their topic, past every limit on size and disk, and sees that they are kept. */
+/**
+ * Appends one subscription's dead letters to their topic, past every limit on size and disk, and sees that they are
+ * kept.
+ */
 final class DeadLetterAppender {
 
     private final EmbeddedCatalog catalog;
@@ -43,10 +46,11 @@ final class DeadLetterAppender {
         String name = DeadLetterRules.topicOf(source);
         LiveTopic topic = catalog.topic(name);
         if (!topic.wouldReceive(letter)) {
-            Subscription keeper = catalog.createSubscription(DeadLetterRules.keeper(name, catalog::hasSubscription));
-            DeadLetterLog.keeperCreated(name, keeper.getName());
+            Subscription created =
+                    catalog.createSubscription(DeadLetterRules.keepingSubscription(name, catalog::hasSubscription));
+            DeadLetterLog.keepingSubscriptionCreated(name, created.getName());
         }
-        topic.append(letter, Audience.DEAD_LETTERS);
+        topic.append(letter, Recipients.DEAD_LETTERS);
         log.moved(source, original.getMessageId(), attempts, round.now());
     }
 }

@@ -10,7 +10,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.catalog.Registry;
+import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.embedded.log.ChunkCache;
@@ -46,8 +46,9 @@ public final class EmbeddedCatalog {
     private final ProcessedKeyRecords processedKeys;
     private final Consumer<String> watchers;
     private final ChunkCache cache = new ChunkCache();
-    private final Registry<LiveTopic> topics = new Registry<>("topic", Registry.MAX_PER_PROJECT);
-    private final Registry<LiveSubscription> subscriptions = new Registry<>("subscription", Registry.MAX_PER_PROJECT);
+    private final ResourceMap<LiveTopic> topics = new ResourceMap<>("topic", ResourceMap.MAX_PER_PROJECT);
+    private final ResourceMap<LiveSubscription> subscriptions =
+            new ResourceMap<>("subscription", ResourceMap.MAX_PER_PROJECT);
     private final SnapshotCatalog snapshots;
     private final SchemaCatalog schemas;
 
@@ -216,7 +217,7 @@ public final class EmbeddedCatalog {
             checkDeadLetterTopic(settings);
         }
         subscription.setSettings(settings);
-        announce(settings.getName());
+        notifyWatchers(settings.getName());
         return save(subscription);
     }
 
@@ -227,7 +228,7 @@ public final class EmbeddedCatalog {
         subscription.detach();
         subscription.topic().attach(subscription);
         save(subscription);
-        announce(name);
+        notifyWatchers(name);
     }
 
     public void deleteSubscription(String name) {
@@ -239,7 +240,7 @@ public final class EmbeddedCatalog {
         round.changes().delete(keyOf(subscription));
         round.sync();
         dropIfUnused(subscription.topic());
-        announce(name);
+        notifyWatchers(name);
     }
 
     private void checkDeadLetterTopic(Subscription settings) {
@@ -278,11 +279,11 @@ public final class EmbeddedCatalog {
         subscriptionsById.put(id, subscription);
         topic.attach(subscription);
         subscription.markChanged();
-        announce(settings.getName());
+        notifyWatchers(settings.getName());
         return subscription;
     }
 
-    private void announce(String subscription) {
+    private void notifyWatchers(String subscription) {
         round.afterWrite(() -> watchers.accept(subscription));
     }
 

@@ -4,8 +4,8 @@ import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.admin.TopicStatus;
-import dev.serai.broker.internal.embedded.log.Audience;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
+import dev.serai.broker.internal.embedded.log.Recipients;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.rules.Names;
@@ -36,7 +36,7 @@ public final class LiveTopic {
     private final LogThrottle unreceivedWarning = new LogThrottle(Duration.ofMinutes(10));
     private volatile Topic settings;
     private volatile TopicSchema schema;
-    private long announcedEnd;
+    private long backlogsEnd;
 
     LiveTopic(Topic settings, TopicSchema schema, TopicLog log, Round round) {
         this.schema = schema;
@@ -44,7 +44,7 @@ public final class LiveTopic {
         this.log = log;
         this.round = round;
         trimmer = new Trimmer(this, log);
-        announcedEnd = log.end();
+        backlogsEnd = log.end();
         sweep();
     }
 
@@ -174,13 +174,13 @@ public final class LiveTopic {
     public List<String> publish(List<PubsubMessage> messages) {
         long first = log.end();
         for (PubsubMessage message : messages) {
-            append(message, Audience.ALL);
+            append(message, Recipients.ALL);
         }
         return new MessageIds(log.id(), first, messages.size());
     }
 
     /** Subscriptions with no filter are not touched: the log's end moving is all that they need. */
-    void append(PubsubMessage message, Audience audience) {
+    void append(PubsubMessage message, Recipients recipients) {
         int receivers = subscriptions.size();
         for (LiveSubscription subscription : filtered) {
             if (!subscription.filter().matches(message.getAttributesMap())) {
@@ -189,7 +189,7 @@ public final class LiveTopic {
             }
         }
         if (receivers > 0 || keepsEverything()) {
-            log.append(message, audience, round.wall());
+            log.append(message, recipients, round.wall());
         } else {
             log.appendUnreceived(message);
             warnUnreceived();
@@ -205,7 +205,7 @@ public final class LiveTopic {
                 subscription.skip(log.end(), message.getSerializedSize());
             }
         }
-        log.append(message, new Audience(false, receiver.id()), round.wall());
+        log.append(message, new Recipients(false, receiver.id()), round.wall());
         round.changed(this);
         round.sync();
     }
@@ -217,9 +217,9 @@ public final class LiveTopic {
     }
 
     /** Tells the subscriptions of what this round appended. */
-    void announce() {
-        if (announcedEnd < log.end()) {
-            announcedEnd = log.end();
+    void extendBacklogs() {
+        if (backlogsEnd < log.end()) {
+            backlogsEnd = log.end();
             subscriptions.forEach(LiveSubscription::logGrew);
         }
     }

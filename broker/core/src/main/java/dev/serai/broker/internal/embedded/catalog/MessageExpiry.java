@@ -72,7 +72,7 @@ final class MessageExpiry {
     }
 
     private static boolean neverExpires(ChunkHeader chunk, RetentionPolicy policy) {
-        return policy.keepsDeadLetters() && chunk.audience().deadLetters();
+        return policy.keepsDeadLetters() && chunk.recipients().deadLetters();
     }
 
     private boolean endPass(RetentionPolicy policy) {

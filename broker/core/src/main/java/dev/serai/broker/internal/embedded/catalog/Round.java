@@ -112,7 +112,7 @@ public final class Round {
 
     /** Fresh messages are leased in the same write that makes them durable, and reach their consumers after it. */
     public void end() {
-        topics.forEach(LiveTopic::announce);
+        topics.forEach(LiveTopic::extendBacklogs);
         subscriptions.forEach(subscription -> alarms.set(subscription, subscription.endRound()));
         topics.forEach(LiveTopic::drainChanges);
         write();

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Joins the {@link SchemaCatalog} to the engine's store and topics. Every change is synced. */
-record SchemaRecords(EmbeddedCatalog catalog, Round round) implements SchemaCatalog.Home {
+record SchemaRecords(EmbeddedCatalog catalog, Round round) implements SchemaCatalog.Storage {
 
     @Override
     public long newId() {

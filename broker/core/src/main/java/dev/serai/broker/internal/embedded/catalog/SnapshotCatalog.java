@@ -6,7 +6,7 @@ import com.google.protobuf.FieldMask;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.Snapshot;
-import dev.serai.broker.internal.catalog.Registry;
+import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.embedded.store.Keys;
 import dev.serai.broker.internal.embedded.store.Store;
@@ -25,7 +25,7 @@ public final class SnapshotCatalog {
     private final EmbeddedCatalog catalog;
     private final Store store;
     private final Round round;
-    private final Registry<LiveSnapshot> snapshots = new Registry<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
+    private final ResourceMap<LiveSnapshot> snapshots = new ResourceMap<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
 
     SnapshotCatalog(EmbeddedCatalog catalog, Store store, Round round) {
         this.catalog = catalog;
@@ -60,7 +60,7 @@ public final class SnapshotCatalog {
         LiveSubscription subscription = catalog.subscription(request.getSubscription());
         subscription.checkAttached();
         LiveTopic topic = subscription.topic();
-        topic.announce();
+        topic.extendBacklogs();
         long oldest = subscription.backlog().next(0);
         long oldestMillis =
                 oldest == NONE ? round.wall() : topic.log().headerAt(oldest).publishMillis();

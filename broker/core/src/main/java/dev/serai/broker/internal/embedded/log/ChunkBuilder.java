@@ -17,20 +17,20 @@ final class ChunkBuilder {
 
     private final long first;
     private final long publishMillis;
-    private final Audience audience;
-    private final List<PubsubMessage> slots = new ArrayList<>();
+    private final Recipients recipients;
+    private final List<PubsubMessage> byOffset = new ArrayList<>();
     private int messages;
     private int messageBytes;
     private int bytes = 1;
 
-    ChunkBuilder(long first, long publishMillis, Audience audience) {
+    ChunkBuilder(long first, long publishMillis, Recipients recipients) {
         this.first = first;
         this.publishMillis = publishMillis;
-        this.audience = audience;
+        this.recipients = recipients;
     }
 
-    boolean accepts(long offset, PubsubMessage message, Audience wanted, long wallMillis) {
-        return wanted.equals(audience)
+    boolean accepts(long offset, PubsubMessage message, Recipients wanted, long wallMillis) {
+        return wanted.equals(recipients)
                 && wallMillis == publishMillis
                 && messages < MAX_MESSAGES
                 && offset - first < MAX_OFFSETS
@@ -38,16 +38,16 @@ final class ChunkBuilder {
     }
 
     void add(long offset, PubsubMessage message) {
-        while (first + slots.size() < offset) {
-            addSlot(PubsubMessage.getDefaultInstance());
+        while (first + byOffset.size() < offset) {
+            append(PubsubMessage.getDefaultInstance());
         }
-        addSlot(message);
+        append(message);
         messages++;
         messageBytes += message.getSerializedSize();
     }
 
-    private void addSlot(PubsubMessage message) {
-        slots.add(message);
+    private void append(PubsubMessage message) {
+        byOffset.add(message);
         bytes += CodedOutputStream.computeMessageSizeNoTag(message);
     }
 
@@ -56,14 +56,14 @@ final class ChunkBuilder {
         CodedOutputStream out = CodedOutputStream.newInstance(encoded);
         try {
             out.writeRawByte(Chunk.VERSION);
-            for (PubsubMessage message : slots) {
+            for (PubsubMessage message : byOffset) {
                 out.writeMessageNoTag(message);
             }
         } catch (IOException e) {
             throw new IllegalStateException("The chunk's size was computed wrongly", e);
         }
         ChunkHeader header = new ChunkHeader(
-                first, first + slots.size() - 1, publishMillis, audience, bytes, messages, messageBytes);
+                first, first + byOffset.size() - 1, publishMillis, recipients, bytes, messages, messageBytes);
         return new Chunk(topicId, header, encoded);
     }
 }

@@ -78,10 +78,10 @@ public final class TopicLog {
         return unreceived;
     }
 
-    public void append(PubsubMessage message, Audience audience, long wallMillis) {
-        if (open == null || !open.accepts(end, message, audience, wallMillis)) {
+    public void append(PubsubMessage message, Recipients recipients, long wallMillis) {
+        if (open == null || !open.accepts(end, message, recipients, wallMillis)) {
             seal();
-            open = new ChunkBuilder(end, wallMillis, audience);
+            open = new ChunkBuilder(end, wallMillis, recipients);
         }
         open.add(end, message);
         advance(message);
@@ -122,11 +122,11 @@ public final class TopicLog {
         return chunk;
     }
 
-    /** The message with this id; null unless it is of this log, its offset is {@code owed}, and it can be read. */
-    public @Nullable PubsubMessage find(String messageId, LongPredicate owed) {
+    /** The message with this id; null unless it is of this log, its offset is {@code unacked}, and it can be read. */
+    public @Nullable PubsubMessage find(String messageId, LongPredicate unacked) {
         long offset = MessageIds.offsetOf(id, messageId);
         try {
-            return offset >= 0 && owed.test(offset)
+            return offset >= 0 && unacked.test(offset)
                     ? chunkAt(offset).copyOf(offset).decode()
                     : null;
         } catch (BrokerException unreadable) {

@@ -67,7 +67,7 @@ public final class Engine {
     }
 
     /** Refuses a write of this size if the disk is nearly full. */
-    public void checkRoomOnDisk(long bytes) {
+    public void checkDiskSpace(long bytes) {
         diskReserve.admit(bytes);
     }
 

@@ -27,8 +27,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The one thread that owns the {@link Engine}. Each round takes every waiting command and ends in one write, which is
- * group commit with no fixed linger: a lone publish is written at once, and those that arrive meanwhile share the next fsync.
- * {@link GroupCommitWindow} keeps them together.
+ * group commit with no fixed linger: a lone publish is written at once, and those that arrive meanwhile share the next
+ * fsync. {@link GroupCommitWindow} keeps them together.
  *
  * <p>If a round fails, memory and disk may disagree, and a failed fsync cannot be retried. So the engine is thrown
  * away, and a new one recovers from the store as after a crash. Subscribers stay attached.
@@ -57,7 +57,7 @@ public final class EventLoop {
     private final List<Command> round = new ArrayList<>();
 
     /** How many of the round's commands have been told of its commit. */
-    private int told;
+    private int notified;
 
     private volatile @Nullable Engine engine;
     private volatile String outage = CLOSED;
@@ -94,14 +94,17 @@ public final class EventLoop {
         return () -> watchers.remove(watcher);
     }
 
-    private void tellWatchers(String subscription) {
+    private void notifyWatchers(String subscription) {
         watchers.forEach(watcher -> callbacks.execute(() -> watcher.accept(subscription)));
     }
 
-    /** Like {@link #change}, for a change that writes this many bytes. The caller waits here while too much is unwritten. */
+    /**
+     * Like {@link #change}, for a change that writes this many bytes. The caller waits here while too much is
+     * unwritten.
+     */
     public <T extends @Nullable Object> CompletableFuture<T> store(long bytes, Function<Engine, T> action) {
         return call(publishBudget.admit(bytes, current -> {
-            current.checkRoomOnDisk(bytes);
+            current.checkDiskSpace(bytes);
             return action.apply(current);
         }));
     }
@@ -161,7 +164,7 @@ public final class EventLoop {
             discardEngine(CLOSED);
             abortSubmitted(closed());
             runtimes.forEach(runtime -> runtime.failConsumers(closed()));
-            callbacks.retire();
+            callbacks.stopIdleThreads();
         }
     }
 
@@ -182,7 +185,7 @@ public final class EventLoop {
             runtimes.forEach(SubscriptionRuntime::reset);
             BrokerException why =
                     new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
-            round.subList(told, round.size()).forEach(command -> command.aborted(why));
+            round.subList(notified, round.size()).forEach(command -> command.aborted(why));
             endRound();
             LOG.error(outage, failure);
         }
@@ -201,8 +204,8 @@ public final class EventLoop {
         long started = System.nanoTime();
         current.commit();
         commitWindow.written(started, System.nanoTime());
-        for (; told < round.size(); told++) {
-            round.get(told).committed(current);
+        for (; notified < round.size(); notified++) {
+            round.get(notified).committed(current);
         }
         endRound();
     }
@@ -223,7 +226,7 @@ public final class EventLoop {
 
     private void endRound() {
         round.clear();
-        told = 0;
+        notified = 0;
     }
 
     private void reopen() {
@@ -243,7 +246,7 @@ public final class EventLoop {
     }
 
     private Engine openEngine(boolean newProcess) {
-        return Engine.open(stores.get(), clock, runtimes, this::tellWatchers, newProcess);
+        return Engine.open(stores.get(), clock, runtimes, this::notifyWatchers, newProcess);
     }
 
     private void submit(Runnable action, Consumer<BrokerException> onFailure) {

@@ -25,7 +25,7 @@ final class GroupCommitWindow {
     private boolean waiting;
     private long target;
     private long deadline;
-    private int penalty;
+    private int roundsSkippedAfterMiss;
     private int toSkip;
 
     /** A publish is on its way to the engine. Any thread may call this. */
@@ -60,11 +60,11 @@ final class GroupCommitWindow {
     boolean waits(long now) {
         if (waiting && arrived.sum() >= target) {
             waiting = false;
-            penalty /= 2;
+            roundsSkippedAfterMiss /= 2;
         } else if (waiting && now - deadline >= 0) {
             waiting = false;
-            penalty = Math.min(2 * penalty + 1, MOST_ROUNDS_SKIPPED);
-            toSkip = penalty;
+            roundsSkippedAfterMiss = Math.min(2 * roundsSkippedAfterMiss + 1, MOST_ROUNDS_SKIPPED);
+            toSkip = roundsSkippedAfterMiss;
         }
         return waiting;
     }

@@ -21,7 +21,7 @@ final class PublishBudget {
 
     /** Waits for room, and returns a call that gives the room back as it ends. */
     <T extends @Nullable Object> Call<T> admit(long size, Function<Engine, T> publish) {
-        Backpressure.Room room = backpressure.admit(size);
+        Backpressure.Permit permit = backpressure.admit(size);
         commitWindow.arrived();
         return new Call<>(callbacks, publish) {
             @Override
@@ -33,19 +33,19 @@ final class PublishBudget {
             @Override
             public void committed(Engine engine) {
                 super.committed(engine);
-                room.written();
+                permit.written();
             }
 
             @Override
             public void aborted(BrokerException why) {
                 super.aborted(why);
-                room.written();
+                permit.written();
             }
 
             @Override
             void reply() {
                 super.reply();
-                room.answered();
+                permit.answered();
             }
         };
     }

@@ -23,8 +23,8 @@ public class RecordPropertiesTest {
     private final Random random = new Random(1);
 
     /**
-     * Whatever is stored as a chunk and its header is read, or reported as damage. The input is the chunk's last offset,
-     * the header's size, the header and the chunk.
+     * Whatever is stored as a chunk and its header is read, or reported as damage. The input is the chunk's last
+     * offset, the header's size, the header and the chunk.
      */
     public static void fuzzerTestOneInput(byte[] input) {
         if (input.length < 2) {
@@ -106,9 +106,9 @@ public class RecordPropertiesTest {
     }
 
     private Chunk chunkOf(Map<Long, PubsubMessage> messages) {
-        Audience audience = new Audience(random.nextBoolean(), random.nextInt(3));
+        Recipients recipients = new Recipients(random.nextBoolean(), random.nextInt(3));
         ChunkBuilder builder =
-                new ChunkBuilder(messages.keySet().iterator().next(), random.nextLong(1L << 42), audience);
+                new ChunkBuilder(messages.keySet().iterator().next(), random.nextLong(1L << 42), recipients);
         messages.forEach(builder::add);
         return builder.build(1);
     }

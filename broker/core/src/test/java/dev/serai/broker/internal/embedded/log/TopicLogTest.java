@@ -16,8 +16,8 @@ class TopicLogTest {
         PubsubMessage message =
                 PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
 
-        log.append(message, Audience.ALL, 1_000);
-        log.append(message, Audience.ALL, 1_001);
+        log.append(message, Recipients.ALL, 1_000);
+        log.append(message, Recipients.ALL, 1_001);
 
         assertThat(log.headerAt(0).publishMillis()).isEqualTo(1_000);
         assertThat(log.headerAt(1).publishMillis()).isEqualTo(1_001);

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * settings that a topology can express, so no update's mask names any other. It removes no label, since people and
  * other tools add their own.
  */
-final class Reconciliation {
+final class TopologyUpdate {
 
     private static final List<String> FIXED_SETTINGS = List.of("topic", "filter", "enable_message_ordering");
     private static final FieldMask CHANGEABLE_SETTINGS =
@@ -47,7 +47,7 @@ final class Reconciliation {
     private final Map<String, Map<String, Topic>> topicsByProject = new HashMap<>();
     private final Map<String, Map<String, Subscription>> subscriptionsByProject = new HashMap<>();
 
-    Reconciliation(Broker broker, Collection<DeclaredSubscription> subscriptions) {
+    TopologyUpdate(Broker broker, Collection<DeclaredSubscription> subscriptions) {
         this.broker = broker;
         this.subscriptions = subscriptions;
     }

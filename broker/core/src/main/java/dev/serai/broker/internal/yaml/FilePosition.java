@@ -7,11 +7,11 @@ import java.util.Optional;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 
 /** A position in a file, counted from 1. It prints as compilers do, which terminals and editors turn into a link. */
-record Place(FileLocation file, int line, int column) {
+record FilePosition(FileLocation file, int line, int column) {
 
-    static Place of(FileLocation file, Optional<Mark> mark) {
-        return mark.map(at -> new Place(file, at.getLine() + 1, at.getColumn() + 1))
-                .orElseGet(() -> new Place(file, 1, 1));
+    static FilePosition of(FileLocation file, Optional<Mark> mark) {
+        return mark.map(at -> new FilePosition(file, at.getLine() + 1, at.getColumn() + 1))
+                .orElseGet(() -> new FilePosition(file, 1, 1));
     }
 
     BrokerException error(String message) {

@@ -5,11 +5,11 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 
 /** The parts that all of this package's refusals share. */
-final class Refusals {
+final class InvalidArguments {
 
     private static final int MAX_QUOTED_CHARS = 120;
 
-    private Refusals() {}
+    private InvalidArguments() {}
 
     static BrokerException invalid(String message) {
         return new BrokerException(Code.INVALID_ARGUMENT, message);

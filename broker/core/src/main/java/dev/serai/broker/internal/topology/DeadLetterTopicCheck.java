@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.Map;
 
 /** Finds a dead-letter topic that would drop its letters, as far as the credentials may read. */
-final class DeadLetterTopics {
+final class DeadLetterTopicCheck {
 
-    private DeadLetterTopics() {}
+    private DeadLetterTopicCheck() {}
 
     static void check(Broker broker, DeclaredSubscription declared) {
         Subscription source =

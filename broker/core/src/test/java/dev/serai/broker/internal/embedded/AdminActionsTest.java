@@ -22,7 +22,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Peek, redrive, and dead-lettering by id. */
-class RemedyTest extends PullFixture {
+class AdminActionsTest extends PullFixture {
 
     private List<PeekedMessage> peek(String id) {
         return await(broker.admin().peek(subscription(id), 100));
@@ -46,7 +46,7 @@ class RemedyTest extends PullFixture {
         return await(broker.admin().redrive(Redrive.all(subscription(id))));
     }
 
-    private void setAside(String messageId) {
+    private void deadLetterById(String messageId) {
         await(broker.admin().deadLetter(subscription("billing"), messageId));
     }
 
@@ -193,7 +193,7 @@ class RemedyTest extends PullFixture {
     }
 
     @Test
-    void settingAsideAFailingMessageUnblocksItsKeyEvenWithoutAPolicy() {
+    void deadLetteringAFailingMessageUnblocksItsKeyEvenWithoutAPolicy() {
         create(named("billing").setEnableMessageOrdering(true).setRetryPolicy(backoffSeconds(60, 60)));
         publishKeyed("A1", "A2");
         Subscriber subscriber = subscribe("billing");
@@ -201,7 +201,7 @@ class RemedyTest extends PullFixture {
         stuck.nack("Boom");
         settle();
 
-        setAside(stuck.message().getMessageId());
+        deadLetterById(stuck.message().getMessageId());
 
         pullOnly(subscriber, "A2").ack();
         assertThat(peek("billing-dead-kept").get(0).message().getAttributesMap())
@@ -214,14 +214,14 @@ class RemedyTest extends PullFixture {
     }
 
     @Test
-    void aMessageCanBeSetAsideWhetherStartedOrPrefetched() {
+    void aMessageCanBeDeadLetteredWhetherStartedOrPrefetched() {
         create(named("billing").setDeadLetterPolicy(deadLettersToTriage()));
         List<String> ids = publish("started", "prefetched", "kept");
         Subscriber subscriber = subscribe("billing");
         Delivery started = pull(subscriber, 1).get(0);
 
-        setAside(ids.get(0));
-        setAside(ids.get(1));
+        deadLetterById(ids.get(0));
+        deadLetterById(ids.get(1));
 
         assertThat(started.ack()).isFalse();
         pullOnly(subscriber, "kept");
@@ -232,15 +232,15 @@ class RemedyTest extends PullFixture {
     }
 
     @Test
-    void aMessageThatAClientHoldsCanBeSetAside() {
+    void aMessageThatAClientHoldsCanBeDeadLettered() {
         create(named("billing").setEnableMessageOrdering(true).setDeadLetterPolicy(deadLettersToTriage()));
         publishKeyed("A1", "A2", "A3", "A4");
         Pulls.Stream stream = stream();
         List<ReceivedMessage> run = next(stream, "A1", "A2", "A3", "A4");
 
-        setAside(run.get(1).getMessage().getMessageId());
+        deadLetterById(run.get(1).getMessage().getMessageId());
         ack(run.get(0));
-        setAside(next(stream, "A3", "A4").get(0).getMessage().getMessageId());
+        deadLetterById(next(stream, "A3", "A4").get(0).getMessage().getMessageId());
 
         ack(next(stream, "A4").get(0));
         assertThat(status("billing").backlogMessages()).isZero();

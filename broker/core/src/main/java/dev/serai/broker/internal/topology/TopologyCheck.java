@@ -17,13 +17,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks a topology against a broker whose resources someone else manages, as far as the credentials may read them. */
-final class Verification {
+final class TopologyCheck {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Verification.class);
+    private static final Logger LOG = LoggerFactory.getLogger(TopologyCheck.class);
 
     private static final String DECLARE = "or turn the option declare on.";
 
-    private Verification() {}
+    private TopologyCheck() {}
 
     static void verify(
             Broker broker,

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Resources of one kind by full name, with Pub/Sub's answers to a name that is missing or taken. */
-public final class Registry<T> {
+public final class ResourceMap<T> {
 
     /** The most topics, subscriptions or schemas in a project. */
     public static final int MAX_PER_PROJECT = 10_000;
@@ -28,7 +28,7 @@ public final class Registry<T> {
     private String lastMissing = "";
     private String lastAdvice = "";
 
-    public Registry(String kind, int maxPerProject) {
+    public ResourceMap(String kind, int maxPerProject) {
         this.kind = kind;
         this.maxPerProject = maxPerProject;
     }

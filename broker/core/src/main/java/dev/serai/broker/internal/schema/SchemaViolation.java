@@ -4,7 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 
 /** Why a definition or a payload is refused, as a clause. It repeats no value of a payload, which may be a secret. */
-final class Misfit extends Exception {
+final class SchemaViolation extends Exception {
 
     private static final long serialVersionUID = 1L;
 
@@ -13,19 +13,19 @@ final class Misfit extends Exception {
 
     private static final int MAX_CHARS = 400;
 
-    Misfit(String reason) {
+    SchemaViolation(String reason) {
         // A topic that allows several revisions expects these, so they cost no stack trace.
         super(Ascii.truncate(reason, MAX_CHARS, "..."), null, false, false);
     }
 
     /** Takes over a library's complaint about a definition. */
-    Misfit(Exception complaint) {
+    SchemaViolation(Exception complaint) {
         this(CharMatcher.whitespace().trimAndCollapseFrom(String.valueOf(complaint.getMessage()), ' '));
     }
 
-    static void checkDepth(int depth) throws Misfit {
+    static void checkDepth(int depth) throws SchemaViolation {
         if (depth > MAX_DEPTH) {
-            throw new Misfit("it is nested more than " + MAX_DEPTH + " levels deep");
+            throw new SchemaViolation("it is nested more than " + MAX_DEPTH + " levels deep");
         }
     }
 

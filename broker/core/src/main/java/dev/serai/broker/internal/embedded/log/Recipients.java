@@ -1,0 +1,21 @@
+package dev.serai.broker.internal.embedded.log;
+
+/**
+ * What kind of messages a chunk holds, and for whom. A chunk never mixes two audiences.
+ *
+ * @param deadLetters whether they are dead letters
+ * @param onlySubscription the one subscription that they are for, or zero if they are for all
+ */
+public record Recipients(boolean deadLetters, long onlySubscription) {
+
+    public static final Recipients ALL = new Recipients(false, 0);
+    public static final Recipients DEAD_LETTERS = new Recipients(true, 0);
+
+    public boolean isRedriven() {
+        return onlySubscription != 0;
+    }
+
+    public boolean includes(long subscriptionId) {
+        return !isRedriven() || onlySubscription == subscriptionId;
+    }
+}
