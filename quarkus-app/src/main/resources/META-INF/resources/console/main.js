@@ -6,8 +6,8 @@ import * as format from "./format.js";
 import * as history from "./history.js";
 import { toState } from "./model.js";
 import { bridgePage } from "./pages/bridge.js";
-import { remotePage, tokenPage, waitingPage } from "./pages/gates.js";
 import { overviewPage } from "./pages/overview.js";
+import { remotePage, tokenPage, waitingPage } from "./pages/placeholders.js";
 import { subscriptionPage } from "./pages/subscription.js";
 import { badge } from "./widgets/parts.js";
 

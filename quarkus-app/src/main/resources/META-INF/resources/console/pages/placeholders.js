@@ -1,11 +1,14 @@
-// What stands in for the console while it has no figures to show.
+// The pages that the console shows while it has no figures.
 
 import { hasToken, useToken } from "../api.js";
 import { h } from "../dom.js";
 import { field } from "../widgets/dialog.js";
 import { heading } from "../widgets/parts.js";
 
-const gate = (title, ...content) => ({ title, element: h("section.card.gate", {}, heading(title), content) });
+const placeholder = (title, ...content) => ({
+  title,
+  element: h("section.card.placeholder", {}, heading(title), content),
+});
 
 export function tokenPage(retry) {
   const token = h("input", { type: "password", required: true, pattern: "[ -~]+", title: "Printable ASCII" });
@@ -14,7 +17,7 @@ export function tokenPage(retry) {
     useToken(token.value.trim());
     retry();
   };
-  return gate(
+  return placeholder(
     "This server needs its token",
     h("p", {}, "Enter the value of ", h("code", {}, "SERAI_TOKEN"), ". It is kept until this tab closes."),
     h(
@@ -28,7 +31,7 @@ export function tokenPage(retry) {
 }
 
 export const remotePage = () =>
-  gate(
+  placeholder(
     "The broker is elsewhere",
     h(
       "p",
@@ -38,4 +41,5 @@ export const remotePage = () =>
     ),
   );
 
-export const waitingPage = () => gate("Waiting for the server", h("p", {}, "The console opens as soon as it answers."));
+export const waitingPage = () =>
+  placeholder("Waiting for the server", h("p", {}, "The console opens as soon as it answers."));
