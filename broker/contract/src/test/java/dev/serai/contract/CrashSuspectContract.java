@@ -40,13 +40,13 @@ abstract class CrashSuspectContract extends DurableFixture {
     }
 
     @Test
-    void twoThatCrashTogetherBothUseAnAttemptAndAreKeptApartForTwiceAsLong() {
+    void twoThatCrashTogetherBothUseAnAttemptAndAreKeptApartForLonger() {
         only(subscribe("billing"), "one");
         only(awaitSecondSuspect(Duration.ofSeconds(10)), "one");
         restart();
 
         Delivery first = only(subscribe("billing"), "one");
-        Delivery second = only(awaitSecondSuspect(Duration.ofSeconds(20)), "one");
+        Delivery second = only(awaitSecondSuspect(Duration.ofSeconds(40)), "one");
 
         assertThat(List.of(first, second)).allMatch(each -> each.attempt() == 2);
     }
@@ -59,6 +59,21 @@ abstract class CrashSuspectContract extends DurableFixture {
         first.ack();
 
         assertThat(only(waiting, "one").isolated()).isTrue();
+    }
+
+    @Test
+    void aLastAttemptSharesWithNoOtherSuspect() {
+        for (int attempt = 1; attempt < 5; attempt++) {
+            only(subscribe("billing"), "one");
+            restart();
+        }
+        assertThat(only(subscribe("billing"), "one").attempt()).isEqualTo(5);
+        Subscriber waiting = subscribeAndFindNothing();
+
+        clock.advance(Duration.ofMinutes(20));
+
+        assertThat(status("shipping").inFlight()).isZero();
+        expect(waiting);
     }
 
     /** Checks that shipping's suspect is held back for just this long. */

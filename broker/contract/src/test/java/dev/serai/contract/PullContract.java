@@ -72,6 +72,7 @@ abstract class PullContract extends ContractFixture {
                 .returns(0L, SubscriptionStatus::backlogMessages)
                 .returns(0L, SubscriptionStatus::backlogBytes)
                 .returns(0, SubscriptionStatus::inFlight);
+        assertThat(await(broker.admin().why(plain)).activity().acked()).isEqualTo(3);
         assertThat(running.nack("It is gone already.")).isFalse();
     }
 

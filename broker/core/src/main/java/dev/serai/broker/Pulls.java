@@ -51,7 +51,8 @@ public interface Pulls {
      *
      * <p>On an exactly-once subscription, the answer comes once the acks are durable. It holds the ids that were
      * refused, being malformed, expired or superseded; the rest took effect. On any other the answer is empty, and an id
-     * that is malformed or another subscription's fails the whole call with {@code INVALID_ARGUMENT}.
+     * that is malformed or another subscription's fails the whole call with {@code INVALID_ARGUMENT}. There,
+     * an ack after the deadline still counts, unless the message may have to keep the order of a key.
      */
     CompletableFuture<Set<String>> acknowledge(String subscription, List<String> ackIds);
 

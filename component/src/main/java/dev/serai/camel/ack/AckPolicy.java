@@ -39,7 +39,7 @@ public record AckPolicy(
         if (failure == null) {
             if (automatic && !delivery.ack()) {
                 LOG.warn(
-                        "{} finished message {} after its lease had ended, so it will be delivered again."
+                        "{} finished message {} after its lease had ended, so it may be delivered again."
                                 + " If the route needs this long, raise maxAckExtensionPeriod.",
                         owner,
                         delivery.message().getMessageId());

@@ -4,7 +4,6 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
-import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -49,9 +48,6 @@ public interface SubscriptionHost {
      */
     void beforeStart(PartitionId partition, boolean suspect, Runnable start);
 
-    /** Applies a command to a partition, in whichever process owns that now. */
-    void forward(PartitionId partition, PartitionCommand command);
-
     /**
      * The deduplication keys that were processed since the last seek. The store answers at once.
      *
@@ -59,7 +55,7 @@ public interface SubscriptionHost {
      */
     ProcessedKeyStore processedKeys();
 
-    /** Completes once all that has been published so far can be dispatched. Any thread may call this. */
+    /** Completes once all that has been published so far can be dispatched. */
     CompletableFuture<?> whenCaughtUp();
 
     /** A subscriber or a pull stream was opened or closed, or a subscriber was paused or resumed. */

@@ -10,11 +10,13 @@ import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.command.PartitionId;
+import dev.serai.broker.internal.delivery.local.IsolationSlot;
 import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.spi.SubscriptionHost;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.publish.DeadLetterPublisher;
 import dev.serai.kafka.record.PostedCommand;
 import dev.serai.kafka.record.SubscriptionEntry;
 import dev.serai.kafka.record.TopicEntry;
@@ -50,7 +52,7 @@ final class ConsumedSubscription implements SubscriptionHost {
     private record CatchUp(ImmutableLongArray ends, CompletableFuture<Boolean> done) {}
 
     private final TopicEntry topic;
-    private final ConsumedSubscriptions all;
+    private final ConsumedSubscriptions subscriptions;
     private final DeliveryLoop loop;
     private final KafkaCluster cluster;
     private final PartitionClaimer claimer;
@@ -69,22 +71,24 @@ final class ConsumedSubscription implements SubscriptionHost {
     ConsumedSubscription(
             SubscriptionEntry entry,
             TopicEntry topic,
-            ConsumedSubscriptions all,
+            ConsumedSubscriptions subscriptions,
             DeliveryLoop loop,
             KafkaCluster cluster,
             PartitionClaimer claimer,
+            DeadLetterPublisher deadLetterPublisher,
+            IsolationSlot isolation,
             BrokerClock clock,
             Executor threads) {
         this.entry = entry;
         this.topic = topic;
-        this.all = all;
+        this.subscriptions = subscriptions;
         this.loop = loop;
         this.cluster = cluster;
         this.claimer = claimer;
         this.clock = clock;
         this.threads = threads;
-        runtime = all.newRuntime(this);
-        deadLetters = all.newDeadLetterMover(this, topic);
+        runtime = new SubscriptionRuntime(this, isolation, clock, threads);
+        deadLetters = new DeadLetterMover(this, topic, deadLetterPublisher, subscriptions::addWrite);
     }
 
     @Override
@@ -123,7 +127,7 @@ final class ConsumedSubscription implements SubscriptionHost {
 
     @Override
     public void requestDispatch() {
-        all.requestDispatch(this);
+        subscriptions.requestDispatch(this);
     }
 
     /** A client lease that a crash makes the next owner forget only means that its message comes again. */
@@ -135,12 +139,6 @@ final class ConsumedSubscription implements SubscriptionHost {
     @Override
     public void beforeStart(PartitionId partition, boolean suspect, Runnable start) {
         requireNonNull(owned(partition)).beforeStart(suspect, start);
-    }
-
-    /** If the command is lost, its lease runs out and the message comes again. */
-    @Override
-    public void forward(PartitionId partition, PartitionCommand command) {
-        var unused = all.route(new PostedCommand(partition, command));
     }
 
     @Override
@@ -165,7 +163,7 @@ final class ConsumedSubscription implements SubscriptionHost {
         if (hadActiveSubscriber && !hasActiveSubscriber) {
             stayUntil = Math.max(stayUntil, now() + SUBSCRIBER_LINGER_MILLIS);
         }
-        all.announceSoon();
+        subscriptions.announceSoon();
         requestDispatch();
     }
 
@@ -200,6 +198,11 @@ final class ConsumedSubscription implements SubscriptionHost {
         CompletableFuture<Boolean> done = new CompletableFuture<>();
         submit(() -> catchUps.add(new CatchUp(ends, done)));
         return done.completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Applies a command to a partition, on whichever node owns that. If it is lost, the message comes again. */
+    void send(PartitionId partition, PartitionCommand command) {
+        var unused = subscriptions.route(new PostedCommand(partition, command));
     }
 
     /** Follows a change of the catalog. */
@@ -285,7 +288,7 @@ final class ConsumedSubscription implements SubscriptionHost {
 
     private void leave(boolean handOver) {
         if (assignment != null) {
-            all.awaitAtClose(assignment.leave(handOver));
+            subscriptions.awaitAtClose(assignment.leave(handOver));
             assignment = null;
         }
     }

@@ -13,7 +13,6 @@ import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.local.IsolationSlot;
 import dev.serai.broker.internal.time.Alarms;
 import dev.serai.broker.internal.time.ClockReading;
-import dev.serai.broker.spi.SubscriptionHost;
 import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
@@ -25,7 +24,6 @@ import dev.serai.kafka.record.NodeConsumers;
 import dev.serai.kafka.record.PartitionProgress;
 import dev.serai.kafka.record.PostedCommand;
 import dev.serai.kafka.record.SubscriptionEntry;
-import dev.serai.kafka.record.TopicEntry;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -201,7 +199,16 @@ public final class ConsumedSubscriptions {
         ConsumedSubscription subscription = byId.computeIfAbsent(
                 entry.id(),
                 id -> new ConsumedSubscription(
-                        entry, catalog.topicById(entry.topicId()), this, loop, cluster, claimer, clock, threads));
+                        entry,
+                        catalog.topicById(entry.topicId()),
+                        this,
+                        loop,
+                        cluster,
+                        claimer,
+                        deadLetters,
+                        isolation,
+                        clock,
+                        threads));
         subscription.update(entry);
         return subscription.runtime();
     }
@@ -220,12 +227,9 @@ public final class ConsumedSubscriptions {
         return posted;
     }
 
-    SubscriptionRuntime newRuntime(SubscriptionHost host) {
-        return new SubscriptionRuntime(host, isolation, clock, threads);
-    }
-
-    DeadLetterMover newDeadLetterMover(SubscriptionHost host, TopicEntry topic) {
-        return new DeadLetterMover(host, topic, deadLetters, writes);
+    /** Has {@link #awaitWrites} wait for this. */
+    void addWrite(CompletableFuture<?> write) {
+        writes.add(write);
     }
 
     void requestDispatch(ConsumedSubscription subscription) {

@@ -2,11 +2,11 @@ package dev.serai.kafka.group;
 
 import dev.serai.broker.internal.deadletter.DeadLetterLog;
 import dev.serai.broker.spi.DeadLetterSink;
-import dev.serai.broker.spi.SubscriptionHost;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.concurrent.PendingFutures;
 import dev.serai.kafka.publish.DeadLetterPublisher;
 import dev.serai.kafka.record.TopicEntry;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** Moves the dead letters of one subscription. The result is a command, since the partition may have a new owner by then. */
 final class DeadLetterMover implements DeadLetterSink {
@@ -16,15 +16,19 @@ final class DeadLetterMover implements DeadLetterSink {
 
     private static final int OVERHEAD_BYTES = 4 << 10;
 
-    private final SubscriptionHost host;
+    private final ConsumedSubscription subscription;
     private final TopicEntry topic;
     private final DeadLetterPublisher publisher;
-    private final PendingFutures writes;
+    private final Consumer<CompletableFuture<?>> writes;
     private final DeadLetterLog log = new DeadLetterLog();
     private long unconfirmedBytes;
 
-    DeadLetterMover(SubscriptionHost host, TopicEntry topic, DeadLetterPublisher publisher, PendingFutures writes) {
-        this.host = host;
+    DeadLetterMover(
+            ConsumedSubscription subscription,
+            TopicEntry topic,
+            DeadLetterPublisher publisher,
+            Consumer<CompletableFuture<?>> writes) {
+        this.subscription = subscription;
         this.topic = topic;
         this.publisher = publisher;
         this.writes = writes;
@@ -38,16 +42,16 @@ final class DeadLetterMover implements DeadLetterSink {
     public void move(Request request) {
         long bytes = Math.max(0L, request.size()) + OVERHEAD_BYTES;
         unconfirmedBytes += bytes;
-        writes.add(publisher
-                .publish(host.settings(), topic, request)
-                .whenComplete((ids, failure) -> host.submit(() -> {
+        writes.accept(publisher
+                .publish(subscription.settings(), topic, request)
+                .whenComplete((ids, failure) -> subscription.submit(() -> {
                     unconfirmedBytes -= bytes;
                     if (failure != null) {
                         String messageId = topic.messageId(
                                 request.partition().number(), request.delivery().offset());
-                        log.failed(host.settings(), messageId, KafkaFailures.of(failure), host.now());
+                        log.failed(subscription.settings(), messageId, KafkaFailures.of(failure), subscription.now());
                     }
-                    host.forward(request.partition(), request.result(failure == null));
+                    subscription.send(request.partition(), request.result(failure == null));
                 })));
     }
 }

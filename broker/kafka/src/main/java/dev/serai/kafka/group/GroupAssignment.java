@@ -146,7 +146,7 @@ final class GroupAssignment implements GroupMember.Listener {
                     id.number(),
                     subscription.entry().name());
             owned.remove(id.number());
-            runtime.remove(partition.delivery(), true);
+            stopDelivering(partition, true);
             partition.close();
             delayClaim(id.number());
         }
@@ -158,7 +158,7 @@ final class GroupAssignment implements GroupMember.Listener {
         owned.clear();
     }
 
-    /** Stores its progress, and then leaves the group. See {@link SubscriptionRuntime#remove} for {@code handOver}. */
+    /** Stores its progress, and then leaves the group. With {@code handOver}, running handlers keep their leases. */
     CompletableFuture<Void> leave(boolean handOver) {
         left = true;
         assigned.clear();
@@ -170,11 +170,16 @@ final class GroupAssignment implements GroupMember.Listener {
         for (int number : partitions) {
             OwnedPartition partition = owned.remove(number);
             if (partition != null) {
-                runtime.remove(partition.delivery(), handOver);
+                stopDelivering(partition, handOver);
                 stored.add(partition.storeAndClose());
             }
         }
         return CompletableFuture.allOf(stored.toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void stopDelivering(OwnedPartition partition, boolean handOver) {
+        PartitionId id = partition.id();
+        runtime.remove(partition.delivery(), handOver ? command -> subscription.send(id, command) : null);
     }
 
     /** With no epoch, the claim has failed. */

@@ -116,7 +116,7 @@ final class PartitionReader implements MessageSource {
     private void fetched(RecordPage page, LogPosition next) {
         if (continuesTheLog(page)) {
             partition.extendTo(next);
-            sort(page, cache::add, fetch::consumed);
+            classify(page, cache::add, fetch::consumed);
         }
     }
 
@@ -138,7 +138,7 @@ final class PartitionReader implements MessageSource {
         if (continuesTheLog(page)) {
             readingAgain = false;
             List<LogRecord> wanted = new ArrayList<>();
-            sort(page, wanted::add, unwanted -> {});
+            classify(page, wanted::add, unwanted -> {});
             cache.keepAll(wanted);
         }
     }
@@ -168,7 +168,7 @@ final class PartitionReader implements MessageSource {
     }
 
     /** Removes what a page shows to be missing or not for this subscription, and passes on each record as wanted or not. */
-    private void sort(RecordPage page, Consumer<LogRecord> wanted, Consumer<LogRecord> unwanted) {
+    private void classify(RecordPage page, Consumer<LogRecord> wanted, Consumer<LogRecord> unwanted) {
         long expected = page.from();
         for (LogRecord record : page.records()) {
             expireMissing(expected, record.offset());
@@ -186,13 +186,9 @@ final class PartitionReader implements MessageSource {
     }
 
     private void expireMissing(long from, long to) {
-        if (from >= to) {
-            return;
-        }
-        // Someone may have deleted a huge range at the log's start, which must not be walked one offset at a time.
-        long gone = partition.backlog().next(0) >= from
-                ? delivery.expireBelow(to, subscription.now())
-                : delivery.expire(from, to, subscription.now());
+        // A page that was read again can reach past what the partition knows of the log.
+        long end = Math.min(to, partition.end().offset());
+        long gone = from < end ? delivery.expireLost(from, end, subscription.now()) : 0;
         if (gone > 0) {
             tasks.warn("Kafka has no record at " + gone + " unacked offset(s) from " + from
                     + " on, which count as expired. Let only Serai write or delete there.");

@@ -8,6 +8,7 @@ import dev.serai.broker.Pulls;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Activity;
+import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.dispatch.DispatchTarget;
 import dev.serai.broker.internal.delivery.dispatch.Dispatcher;
 import dev.serai.broker.internal.delivery.local.IsolationSlot;
@@ -123,10 +124,11 @@ public final class SubscriptionRuntime {
     /**
      * Stops delivering from a partition, whose progress the backend can then store for the next owner.
      *
-     * @param handOver whether running handlers keep their leases; if not, their messages will count as in flight at a crash
+     * @param nextOwner takes commands to the next owner, by which running handlers keep their leases. With null, their messages
+     *     will count as in flight at a crash.
      */
-    public void remove(SubscriptionPartition partition, boolean handOver) {
-        local.leave(partition, handOver, host.now());
+    public void remove(SubscriptionPartition partition, @Nullable Consumer<PartitionCommand> nextOwner) {
+        local.leave(partition, nextOwner, host.now());
         partitions.remove(partition);
         partition.deactivate();
     }
@@ -183,6 +185,8 @@ public final class SubscriptionRuntime {
 
     /** Renews or ends each lease whose deadline has come. */
     public void handleOverdueLeases(long now) {
+        // The partition of a lease that was handed over may have come back to this process.
+        local.renewHandedOver(now);
         partitions.forEach(partition -> partition.handleOverdueLeases(now));
     }
 

@@ -66,6 +66,28 @@ class CrashSuspectTest extends BrokerFixture {
         assertThat(pullOnly(billing, "fresh").isolated()).isFalse();
     }
 
+    /** The handler of billing needs five minutes and is harmless. That of shipping kills the process at once. */
+    @Test
+    void aSlowInnocentSuspectIsNotDeadLetteredForTheCrashesOfAnother() {
+        create(named("shipping").setDeadLetterPolicy(deadLetters));
+        publish("one");
+        crashTwiceWithEverythingInFlight("billing", "shipping");
+        for (int crashes = 0; crashes < 5; crashes++) {
+            List<Delivery> slow = pull(subscribe("billing"));
+            Subscriber shipping = subscribe("shipping");
+            for (int seconds = 0; pull(shipping).isEmpty(); seconds += 2) {
+                if (seconds == 300) {
+                    slow.forEach(Delivery::ack);
+                }
+                advance(ofSeconds(2));
+            }
+            kill();
+        }
+
+        assertThat(status("shipping").deadLettered()).isEqualTo(1);
+        assertThat(status("billing").deadLettered()).as("innocent dead letters").isZero();
+    }
+
     @Test
     void aSuspectsAttemptIsOnDiskBeforeItStarts() {
         publish("one");

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.partition.Outcome;
-import dev.serai.broker.spi.SubscriptionHost;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,26 +16,26 @@ import java.util.function.Consumer;
  */
 final class HandedOverDeliveries {
 
-    private final SubscriptionHost host;
+    private record HandedOverLease(Consumer<PartitionCommand> nextOwner, long deadlineMillis) {}
+
     private final Prefetch prefetch;
     private final Consumer<LocalDelivery> onExpiry;
-    private final Map<LocalDelivery, Long> deadlines = new LinkedHashMap<>();
+    private final Map<LocalDelivery, HandedOverLease> leases = new LinkedHashMap<>();
 
-    HandedOverDeliveries(SubscriptionHost host, Prefetch prefetch, Consumer<LocalDelivery> onExpiry) {
-        this.host = host;
+    HandedOverDeliveries(Prefetch prefetch, Consumer<LocalDelivery> onExpiry) {
         this.prefetch = prefetch;
         this.onExpiry = onExpiry;
     }
 
-    void add(LocalDelivery delivery, long now) {
+    void add(LocalDelivery delivery, Consumer<PartitionCommand> nextOwner, long now) {
         long deadline = now + delivery.partition().ackDeadlineMillis();
         delivery.stage = LocalDelivery.Stage.HANDED_OVER;
         delivery.partition().setClientDeadline(delivery.outstanding(), deadline);
-        deadlines.put(delivery, deadline);
+        leases.put(delivery, new HandedOverLease(nextOwner, deadline));
     }
 
     void settle(LocalDelivery delivery, Outcome outcome) {
-        deadlines.remove(delivery);
+        HandedOverLease lease = requireNonNull(leases.remove(delivery));
         PartitionCommand.Kind kind =
                 switch (outcome.kind()) {
                     case ACK, DUPLICATE, REMOVED -> PartitionCommand.Kind.ACK;
@@ -44,44 +43,46 @@ final class HandedOverDeliveries {
                     case NACK, EXPIRED -> PartitionCommand.Kind.NACK;
                     case DEAD_LETTER -> PartitionCommand.Kind.DEAD_LETTER;
                 };
-        send(delivery, kind, 0, outcome.reason());
+        send(delivery, lease, kind, 0, outcome.reason());
     }
 
     /** Extends each lease of which half has passed, and returns when to do so again. */
     long renew(long now) {
         long next = Long.MAX_VALUE;
-        for (LocalDelivery delivery : List.copyOf(deadlines.keySet())) {
-            next = Math.min(next, renew(delivery, requireNonNull(deadlines.get(delivery)), now));
+        for (LocalDelivery delivery : List.copyOf(leases.keySet())) {
+            next = Math.min(next, renew(delivery, requireNonNull(leases.get(delivery)), now));
         }
         return next;
     }
 
     void clear() {
-        deadlines.clear();
+        leases.clear();
     }
 
-    private long renew(LocalDelivery delivery, long deadline, long now) {
+    private long renew(LocalDelivery delivery, HandedOverLease lease, long now) {
+        long deadline = lease.deadlineMillis();
         long half = delivery.partition().ackDeadlineMillis() / 2;
         if (deadline - half > now) {
             return deadline - half;
         }
         long renewed = prefetch.renewOrEnd(delivery, now, 2 * half);
         if (renewed <= now) {
-            deadlines.remove(delivery);
+            leases.remove(delivery);
             onExpiry.accept(delivery);
             return Long.MAX_VALUE;
         }
         if (renewed <= deadline) {
             return deadline;
         }
-        deadlines.put(delivery, renewed);
-        send(delivery, PartitionCommand.Kind.EXTEND, renewed - now, "");
+        leases.put(delivery, new HandedOverLease(lease.nextOwner(), renewed));
+        send(delivery, lease, PartitionCommand.Kind.EXTEND, renewed - now, "");
         return renewed - half > now ? renewed - half : renewed;
     }
 
-    private void send(LocalDelivery delivery, PartitionCommand.Kind kind, long millis, String reason) {
-        host.forward(
-                delivery.partition().id(),
-                new PartitionCommand(kind, List.of(delivery.outstanding().id()), millis, reason));
+    private static void send(
+            LocalDelivery delivery, HandedOverLease lease, PartitionCommand.Kind kind, long millis, String reason) {
+        lease.nextOwner()
+                .accept(new PartitionCommand(
+                        kind, List.of(delivery.outstanding().id()), millis, reason));
     }
 }

@@ -34,8 +34,8 @@ final class LocalDelivery implements Delivery, LeaseHolder {
         ENDED
     }
 
-    /** That of its {@link LocalLeases} when it was leased. */
-    final int epoch;
+    /** How often its {@link LocalLeases} had been reset when it was leased. */
+    final int resets;
 
     /** For the delivery thread. */
     Stage stage = Stage.LEASED;
@@ -52,18 +52,18 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     private volatile long extendedUntilMillis = Long.MIN_VALUE;
 
     /** Set only from its start to its end. */
-    private @Nullable LocalSubscriber holder;
+    private @Nullable LocalSubscriber runningIn;
 
-    private int holderEpoch;
+    private int subscriberResets;
     private long startedAtMillis;
 
     LocalDelivery(
-            LocalLeases leases, Prefetch prefetch, OutstandingMessage outstanding, StoredMessage stored, int epoch) {
+            LocalLeases leases, Prefetch prefetch, OutstandingMessage outstanding, StoredMessage stored, int resets) {
         this.leases = leases;
         this.prefetch = prefetch;
         this.outstanding = outstanding;
         this.stored = stored;
-        this.epoch = epoch;
+        this.resets = resets;
         lease = outstanding.lease();
     }
 
@@ -128,8 +128,8 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     }
 
     @Override
-    public void leaseEnded(OutstandingMessage message) {
-        leases.leaseEnded(this);
+    public void leaseEnded(OutstandingMessage message, boolean acked) {
+        leases.leaseEnded(this, acked);
     }
 
     @Override
@@ -163,27 +163,27 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     }
 
     @Nullable
-    LocalSubscriber holder() {
-        return holder != null && holder.epoch() == holderEpoch ? holder : null;
+    LocalSubscriber runningIn() {
+        return runningIn != null && runningIn.resets() == subscriberResets ? runningIn : null;
     }
 
     void start(LocalSubscriber subscriber, long now) {
-        holder = subscriber;
-        holderEpoch = subscriber.epoch();
+        runningIn = subscriber;
+        subscriberResets = subscriber.resets();
         startedAtMillis = now;
         subscriber.count(1, size());
     }
 
     void end(LocalSubscriber subscriber) {
-        holder = null;
+        runningIn = null;
         subscriber.count(-1, -size());
     }
 
     /** The time past which the lease is not renewed. There is none while no consumer is working on it. */
     long leaseLimit(long ackDeadlineMillis) {
-        return holder == null
+        return runningIn == null
                 ? Long.MAX_VALUE
-                : Math.max(extendedUntilMillis, holder.extendsUntil(startedAtMillis, ackDeadlineMillis));
+                : Math.max(extendedUntilMillis, runningIn.extendsUntil(startedAtMillis, ackDeadlineMillis));
     }
 
     private boolean settle(Outcome outcome) {

@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.delivery.local;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
@@ -7,6 +8,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.deduplication.DeduplicationClaims;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
+import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.dispatch.DispatchTarget;
 import dev.serai.broker.internal.delivery.partition.Outcome;
 import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
@@ -47,15 +49,15 @@ public final class LocalLeases implements DispatchTarget {
     private long bytes;
     private long suspectAdmissionMillis;
 
-    /** Goes up when all deliveries become void. */
-    private int epoch;
+    /** How often all deliveries have become void. */
+    private int resets;
 
     public LocalLeases(SubscriptionHost host, IsolationSlot isolation, BrokerClock clock, Executor callbacks) {
         this.host = host;
         this.isolation = isolation;
         this.callbacks = callbacks;
         prefetch = new Prefetch(this::subscribersChanged, this::wanted, clock, callbacks);
-        handedOver = new HandedOverDeliveries(host, prefetch, this::release);
+        handedOver = new HandedOverDeliveries(prefetch, this::markEnded);
     }
 
     /** Adds a subscriber. It is passed to {@code onClose} when its user closes it. */
@@ -91,7 +93,7 @@ public final class LocalLeases implements DispatchTarget {
         if (suspect == null || !room.wanted()) {
             return suspect == null;
         }
-        long admission = isolation.admissionMillis(suspect, host, now);
+        long admission = isolation.admissionMillis(from, suspect.failures() + 1, host, now);
         if (admission > now) {
             suspectAdmissionMillis = Math.min(suspectAdmissionMillis, admission);
         }
@@ -101,7 +103,7 @@ public final class LocalLeases implements DispatchTarget {
     @Override
     public void take(OutstandingMessage message, LogEntry entry, long now) {
         StoredMessage copy = entry.message();
-        LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, epoch);
+        LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, resets);
         message.holdBy(delivery, copy);
         count++;
         bytes += message.size();
@@ -116,22 +118,28 @@ public final class LocalLeases implements DispatchTarget {
         taken.forEach((partition, deliveries) -> host.beforeStart(
                 partition.id(), deliveries.stream().anyMatch(LocalDelivery::isolated), () -> enqueue(deliveries)));
         taken.clear();
-        return Math.min(suspectAdmissionMillis, handedOver.renew(now));
+        return Math.min(suspectAdmissionMillis, renewHandedOver(now));
+    }
+
+    /** Extends the leases that were handed over and need it, and returns when to do so again. */
+    @CanIgnoreReturnValue
+    public long renewHandedOver(long now) {
+        return handedOver.renew(now);
     }
 
     /**
      * Takes back what has not started of a partition that this process is giving up.
      *
-     * @param handOver whether the next owner is to honour the leases of what has started
+     * @param nextOwner see {@link HandedOverDeliveries}; null if what has started is not to be handed over
      */
-    public void leave(SubscriptionPartition partition, boolean handOver, long now) {
+    public void leave(SubscriptionPartition partition, @Nullable Consumer<PartitionCommand> nextOwner, long now) {
         prefetch.takeBack(delivery -> delivery.partition().equals(partition)).forEach(this::takeBack);
         for (OutstandingMessage message : List.copyOf(partition.outstanding())) {
             if (message.holder() instanceof LocalDelivery delivery) {
                 if (delivery.stage == LocalDelivery.Stage.LEASED) {
                     takeBack(delivery);
-                } else if (handOver) {
-                    handedOver.add(delivery, now);
+                } else if (nextOwner != null) {
+                    handedOver.add(delivery, nextOwner, now);
                 }
             }
         }
@@ -152,7 +160,7 @@ public final class LocalLeases implements DispatchTarget {
 
     /** Makes every delivery void, because the partitions that leased them are gone. */
     public void reset() {
-        epoch++;
+        resets++;
         prefetch.reset();
         taken.clear();
         handedOver.clear();
@@ -206,16 +214,16 @@ public final class LocalLeases implements DispatchTarget {
     }
 
     /** The partition has ended a lease. If the consumer did not ask for that, it can no longer settle the delivery. */
-    void leaseEnded(LocalDelivery delivery) {
+    void leaseEnded(LocalDelivery delivery, boolean acked) {
         if (isCurrent(delivery) && delivery.stage != LocalDelivery.Stage.HANDED_OVER) {
             prefetch.revoke(delivery);
-            release(delivery);
-            releaseKey(delivery, false);
+            markEnded(delivery);
+            releaseKey(delivery, acked);
         }
     }
 
     private boolean isCurrent(LocalDelivery delivery) {
-        return delivery.epoch == epoch && delivery.stage != LocalDelivery.Stage.ENDED;
+        return delivery.resets == resets && delivery.stage != LocalDelivery.Stage.ENDED;
     }
 
     private void enqueue(List<LocalDelivery> deliveries) {
@@ -238,7 +246,7 @@ public final class LocalLeases implements DispatchTarget {
             return;
         }
         boolean wasHandedOver = delivery.stage == LocalDelivery.Stage.HANDED_OVER;
-        release(delivery);
+        markEnded(delivery);
         if (wasHandedOver) {
             handedOver.settle(delivery, outcome);
         } else {
@@ -248,7 +256,7 @@ public final class LocalLeases implements DispatchTarget {
         releaseKey(delivery, outcome.kind() == Outcome.Kind.ACK);
     }
 
-    private void release(LocalDelivery delivery) {
+    private void markEnded(LocalDelivery delivery) {
         delivery.stage = LocalDelivery.Stage.ENDED;
         count--;
         bytes -= delivery.size();

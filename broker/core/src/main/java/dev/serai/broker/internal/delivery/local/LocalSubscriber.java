@@ -29,8 +29,8 @@ final class LocalSubscriber implements Subscriber {
     private volatile int unsettled;
     private long unsettledBytes;
 
-    /** Goes up when all its deliveries become void. */
-    private int epoch;
+    /** How often all its deliveries have become void. */
+    private int resets;
 
     LocalSubscriber(Prefetch prefetch, SubscriberOptions options, Consumer<Subscriber> onClose) {
         this.prefetch = prefetch;
@@ -115,8 +115,8 @@ final class LocalSubscriber implements Subscriber {
         return Math.max(startedAtMillis + ackDeadlineMillis, extended);
     }
 
-    int epoch() {
-        return epoch;
+    int resets() {
+        return resets;
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Written under the lock; volatile only for unsettled().
@@ -126,7 +126,7 @@ final class LocalSubscriber implements Subscriber {
     }
 
     void forgetDeliveries() {
-        epoch++;
+        resets++;
         count(-unsettled, -unsettledBytes);
     }
 }

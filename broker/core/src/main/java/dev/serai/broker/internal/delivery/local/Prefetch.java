@@ -186,16 +186,16 @@ final class Prefetch {
     boolean end(LocalDelivery delivery) {
         lock.lock();
         try {
-            LocalSubscriber holder = delivery.holder();
-            if (holder == null) {
+            LocalSubscriber subscriber = delivery.runningIn();
+            if (subscriber == null) {
                 return false;
             }
-            if (!holder.mayStart()) {
+            if (!subscriber.mayStart()) {
                 allowed.signalAll();
             }
-            delivery.end(holder);
-            if (holder.isFinished()) {
-                subscribers.remove(holder);
+            delivery.end(subscriber);
+            if (subscriber.isFinished()) {
+                subscribers.remove(subscriber);
             }
             reportReadiness();
             return true;
@@ -216,7 +216,7 @@ final class Prefetch {
     OptionalLong startedAt(LocalDelivery delivery) {
         lock.lock();
         try {
-            return delivery.holder() == null ? OptionalLong.empty() : OptionalLong.of(delivery.startedAtMillis());
+            return delivery.runningIn() == null ? OptionalLong.empty() : OptionalLong.of(delivery.startedAtMillis());
         } finally {
             lock.unlock();
         }

@@ -75,9 +75,9 @@ final class CommandHandler {
      */
     private static boolean countsLate(
             DeliveryId delivery, @Nullable OutstandingMessage message, SubscriptionPartition partition) {
-        boolean hasNoKey = !partition.settings().getEnableMessageOrdering()
+        boolean hasNoOrderToKeep = !partition.settings().getEnableMessageOrdering()
                 || (message != null && !message.restored && message.lease != null && !message.lease.isOrdered());
-        return hasNoKey && partition.recognizes(delivery);
+        return hasNoOrderToKeep && partition.recognizes(delivery);
     }
 
     private static void ackLate(
@@ -85,7 +85,7 @@ final class CommandHandler {
         if (redelivery != null) {
             partition.settle(redelivery, Outcome.ACK, now);
         } else {
-            partition.remove(offset, now);
+            partition.ackWaiting(offset, now);
         }
     }
 

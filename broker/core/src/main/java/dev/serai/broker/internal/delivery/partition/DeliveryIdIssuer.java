@@ -7,18 +7,18 @@ public final class DeliveryIdIssuer {
 
     private final long epoch;
     private final long firstNumber;
-    private final long storedEnd;
+    private final long unchangedBelow;
     private long nextNumber;
 
     /**
      * No earlier issuer of the partition may have used these numbers with this epoch.
      *
-     * @param storedEnd how far the loaded progress knew the log
+     * @param unchangedBelow below this offset, an id from an earlier issuer is sure to mean the same message as it did then
      */
-    public DeliveryIdIssuer(long epoch, long firstNumber, long storedEnd) {
+    public DeliveryIdIssuer(long epoch, long firstNumber, long unchangedBelow) {
         this.epoch = epoch;
         this.firstNumber = firstNumber;
-        this.storedEnd = storedEnd;
+        this.unchangedBelow = unchangedBelow;
         nextNumber = firstNumber;
     }
 
@@ -27,12 +27,11 @@ public final class DeliveryIdIssuer {
     }
 
     /**
-     * Whether an id is sure to mean the message that is at its offset now. An id from an earlier issuer may lie past the
-     * stored end, and such an offset can have been given to another message: Kafka may have lost the end of its log, or a
-     * backup may have been restored.
+     * Whether an id is sure to mean the message that is at its offset now. Since an earlier issuer made it, the offset
+     * can have been given to another message: Kafka may have lost the end of its log, or a backup may have been restored.
      */
     boolean recognizes(DeliveryId id) {
         boolean issuedHere = id.epoch() == epoch && id.number() >= firstNumber && id.number() < nextNumber;
-        return issuedHere || id.offset() < storedEnd;
+        return issuedHere || id.offset() < unchangedBelow;
     }
 }

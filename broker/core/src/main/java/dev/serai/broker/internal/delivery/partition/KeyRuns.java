@@ -47,7 +47,7 @@ public final class KeyRuns {
     static void settleEarly(OutstandingMessage waiting, Outcome outcome) {
         if (waiting.earlyOutcome == null) {
             waiting.earlyOutcome = outcome;
-            waiting.releaseHolder();
+            waiting.releaseHolder(false);
         }
     }
 
@@ -69,7 +69,7 @@ public final class KeyRuns {
             return next;
         }
         for (; next != null; next = next.nextInRun) {
-            next.releaseHolder();
+            next.releaseHolder(false);
             partition.forget(next);
         }
         return null;

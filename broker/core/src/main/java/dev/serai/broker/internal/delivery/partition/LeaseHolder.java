@@ -6,7 +6,7 @@ import java.util.OptionalLong;
 public interface LeaseHolder {
 
     /** The holder has the message no longer, whether or not that was its own doing. */
-    void leaseEnded(OutstandingMessage message);
+    void leaseEnded(OutstandingMessage message, boolean acked);
 
     /** A client has extended the lease by its ack id. */
     default void leaseExtended(OutstandingMessage message) {}

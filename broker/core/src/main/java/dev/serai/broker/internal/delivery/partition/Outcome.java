@@ -36,7 +36,7 @@ public record Outcome(Kind kind, String reason, long atMillis) {
         return new Outcome(Kind.NACK, reason, now);
     }
 
-    public static Outcome leaseEnded(long now) {
+    public static Outcome expired(long now) {
         return new Outcome(Kind.EXPIRED, "The lease ended before the message was acked.", now);
     }
 

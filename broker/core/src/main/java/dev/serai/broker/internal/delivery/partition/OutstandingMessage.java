@@ -116,11 +116,11 @@ public final class OutstandingMessage {
     }
 
     /** Tells the holder, if there still is one, that it has the message no longer. */
-    public void releaseHolder() {
+    public void releaseHolder(boolean acked) {
         LeaseHolder former = holder;
         if (former != null) {
             holder = null;
-            former.leaseEnded(this);
+            former.leaseEnded(this, acked);
         }
     }
 }

@@ -60,7 +60,7 @@ public final class PartitionRecovery {
         for (OutstandingMessage message : localLeasesOf(partition)) {
             if (message.lease().isolated()) {
                 LOG.warn(
-                        "The process died during attempt {} at message {} of {}, which was running alone.{}",
+                        "The process died during attempt {} at message {} of {}, which was in flight at earlier crashes too.{}",
                         message.lease().attempt(),
                         partition.messageId(message.offset),
                         partition.settings().getName(),
@@ -76,7 +76,7 @@ public final class PartitionRecovery {
     public static void afterCrashWithoutWarning(SubscriptionPartition partition, long now) {
         for (OutstandingMessage message : localLeasesOf(partition)) {
             Lease lease = message.lease();
-            if (lease.isolated() && partition.state().policy().isLastAttempt(lease.attempt())) {
+            if (lease.isolated() && partition.isLastAttempt(lease.attempt())) {
                 partition.giveUp(message, SubscriptionPartition.PROCESS_DIED, now);
             } else {
                 partition.retryAsSuspect(message, now);

@@ -112,6 +112,11 @@ public final class SubscriptionPartition {
         return state.policy().ackDeadlineMillis();
     }
 
+    /** Whether a message is dead-lettered if the attempt with this number fails. */
+    public boolean isLastAttempt(int attempt) {
+        return state.policy().isLastAttempt(attempt);
+    }
+
     public Collection<OutstandingMessage> outstanding() {
         return outstanding.values();
     }
@@ -161,7 +166,7 @@ public final class SubscriptionPartition {
         deadLetters = null;
         outstanding.values().stream()
                 .filter(OutstandingMessage::isClientLease)
-                .forEach(OutstandingMessage::releaseHolder);
+                .forEach(message -> message.releaseHolder(false));
     }
 
     /** The history of the next message, if that is a crash suspect. It then has to run alone. */
@@ -258,7 +263,7 @@ public final class SubscriptionPartition {
                 // An earlier owner gave up on it, and has not reported on the dead letter.
                 sendDeadLetter(message, now);
             } else {
-                settle(message, Outcome.leaseEnded(now), now);
+                settle(message, Outcome.expired(now), now);
             }
         }
     }
@@ -310,6 +315,25 @@ public final class SubscriptionPartition {
                         .collect(Collectors.toSet()));
         keysAreStale = true;
         return countExpired(before);
+    }
+
+    /** Expires messages that the log has lost, even those in flight, and returns how many that was. */
+    public long expireLost(long from, long to, long now) {
+        long before = backlog().size();
+        outstanding.keySet().stream()
+                .filter(offset -> offset >= from && offset < to)
+                .toList()
+                .forEach(offset -> remove(offset, now));
+        long inFlight = countExpired(before);
+        // A huge range at the start of the log must not be walked one offset at a time.
+        return inFlight + (backlog().next(0) >= from ? expireBelow(to, now) : expire(from, to, now));
+    }
+
+    /** Acks a message that no consumer has now. Its delivery is over, so that took at least the ack deadline. */
+    void ackWaiting(long offset, long now) {
+        if (remove(offset, now)) {
+            counters.count(Outcome.ACK, now - ackDeadlineMillis(), now);
+        }
     }
 
     Subscription settings() {
@@ -395,7 +419,7 @@ public final class SubscriptionPartition {
 
     private void finish(OutstandingMessage message, Outcome outcome, long now) {
         Lease lease = message.lease();
-        message.releaseHolder();
+        message.releaseHolder(outcome.kind() == Outcome.Kind.ACK);
         if (message.deadLetterReason == null) {
             counters.count(outcome, message.startedAtMillis, now);
         }
@@ -420,7 +444,7 @@ public final class SubscriptionPartition {
             case NACK, EXPIRED, DEAD_LETTER -> {
                 if (outcome.kind() == Outcome.Kind.DEAD_LETTER
                         ? settings.hasDeadLetterPolicy()
-                        : state.policy().isLastAttempt(lease.attempt())) {
+                        : isLastAttempt(lease.attempt())) {
                     giveUp(message, outcome.reason(), now);
                 } else {
                     retry(message, outcome.reason(), outcome.atMillis());

@@ -62,10 +62,7 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
                 ackDeadline.toMillis() > 0 && ackDeadline.compareTo(ServingRules.MAX_ACK_DEADLINE) <= 0,
                 "ackDeadline must be above zero and at most ten minutes");
         PullRequest next = new PullRequest(this, maxMessages, maxBytes, ackDeadline.toMillis());
-        if (!wait) {
-            stopWaitingOnceCaughtUp(next);
-        }
-        host.submit(() -> begin(next), why -> next.refuse(why, callbacks));
+        host.submit(() -> begin(next, wait), why -> next.refuse(why, callbacks));
         return next.answer();
     }
 
@@ -88,7 +85,7 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
     }
 
     @Override
-    public void leaseEnded(OutstandingMessage message) {
+    public void leaseEnded(OutstandingMessage message, boolean acked) {
         unacked.remove(message);
         unackedBytes -= message.size();
     }
@@ -97,7 +94,7 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
     public void leaseExtended(OutstandingMessage message) {
         if (closed) {
             // The client has outlived its stream, so abandoning the stream must not cut this lease short.
-            message.releaseHolder();
+            message.releaseHolder(false);
         }
     }
 
@@ -144,7 +141,7 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
         }
     }
 
-    private void begin(PullRequest next) {
+    private void begin(PullRequest next, boolean wait) {
         if (closed) {
             next.complete(callbacks);
         } else if (failure != null) {
@@ -154,6 +151,9 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
                     new BrokerException(Code.FAILED_PRECONDITION, "The stream's last call is still open."), callbacks);
         } else {
             request = next;
+            if (!wait) {
+                stopWaitingOnceCaughtUp(next);
+            }
         }
     }
 

@@ -3,7 +3,6 @@ package dev.serai.broker.internal.embedded.catalog;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
-import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.spi.SubscriptionHost;
 import java.util.concurrent.CompletableFuture;
@@ -72,11 +71,6 @@ final class EmbeddedHost implements SubscriptionHost {
             round.sync();
         }
         round.afterWrite(start);
-    }
-
-    @Override
-    public void forward(PartitionId partition, PartitionCommand command) {
-        subscription.apply(partition, command);
     }
 
     @Override

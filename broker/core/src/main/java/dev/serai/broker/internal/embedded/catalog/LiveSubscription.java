@@ -249,7 +249,7 @@ public final class LiveSubscription {
     }
 
     /** Applies a command, unless it is for the partition as it was before a seek. */
-    void apply(PartitionId target, PartitionCommand command) {
+    private void apply(PartitionId target, PartitionCommand command) {
         if (target.equals(partition.id())) {
             apply(command);
         }
@@ -341,6 +341,7 @@ public final class LiveSubscription {
 
     private SubscriptionPartition newPartition(Backlog backlog, Totals totals) {
         // Nothing is stored of the numbers that were used before a restart, so these begin at a random one.
+        // No earlier id is trusted, since nothing tells whether a backup has been restored since.
         long firstDelivery = ThreadLocalRandom.current().nextLong(1L << (AckId.SHORT_NUMBER_BITS - 1));
         return new SubscriptionPartition(
                 new PartitionId(id, records.seeks & GENERATION_MASK, 0),
@@ -348,7 +349,7 @@ public final class LiveSubscription {
                 settings,
                 backlog,
                 totals,
-                new DeliveryIdIssuer(DeliveryId.NO_EPOCH, firstDelivery, log.end()),
+                new DeliveryIdIssuer(DeliveryId.NO_EPOCH, firstDelivery, 0),
                 progress,
                 runtime.counters());
     }
