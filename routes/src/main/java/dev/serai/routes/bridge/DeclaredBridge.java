@@ -134,7 +134,7 @@ public final class DeclaredBridge {
     }
 
     /** The store in which bridges out note the records that they write to the source of this bridge in. */
-    public EchoStore echoNotes(Broker broker) {
+    public EchoStore echoStore(Broker broker) {
         return new EchoStore(broker, name(), system());
     }
 

@@ -20,26 +20,26 @@ final class EchoLookup {
     private static final String ANY_MESSAGE = "";
 
     private final boolean needed;
-    private final @Nullable EchoStore notes;
+    private final @Nullable EchoStore store;
 
     /** A lookup for the source of this bridge in. */
     EchoLookup(MigratedBridge in, Site site) {
         needed = !in.log().hasOffsets();
-        notes = needed ? kept(in.declared().echoNotes(site.broker())) : null;
+        store = needed ? kept(in.declared().echoStore(site.broker())) : null;
     }
 
     /** Makes a bridge in keep the notes in its echo store, if its source needs them. */
     static void keep(MigratedBridge bridge, Site site) {
         if (!bridge.declared().isOut() && !bridge.log().hasOffsets()) {
             bridge.declared()
-                    .echoNotes(site.broker())
+                    .echoStore(site.broker())
                     .keep(bridge.log().retention().orElseThrow());
         }
     }
 
     /** Whether a record with no {@link #idOn} is sure not to be an echo. */
     boolean areReadable() {
-        return !needed || notes != null;
+        return !needed || store != null;
     }
 
     /**
@@ -50,7 +50,7 @@ final class EchoLookup {
         if (!needed) {
             return Optional.of(ANY_MESSAGE);
         }
-        return notes == null ? Optional.empty() : notes.messageIdOf(record.message());
+        return store == null ? Optional.empty() : store.messageIdOf(record.message());
     }
 
     /** What tells a message from others with the same content, as far as the source can. */
@@ -58,9 +58,9 @@ final class EchoLookup {
         return needed ? message.getMessageId() : ANY_MESSAGE;
     }
 
-    private static @Nullable EchoStore kept(EchoStore notes) {
+    private static @Nullable EchoStore kept(EchoStore store) {
         try {
-            return notes.areKept() ? notes : null;
+            return store.areKept() ? store : null;
         } catch (BrokerException e) {
             // On a remote broker, a copy that is still running holds the local state.
             return null;

@@ -16,15 +16,15 @@ class EchoStoreTest {
     @CsvSource({"1, 31", "90, 90"})
     void aKeptNoteOutlivesItsRecordAndThenLeavesNoTrace(int retentionDays, int keptDays) {
         try (Broker broker = Brokers.open("memory:")) {
-            EchoStore notes = new EchoStore(broker, "in", "kinesis");
-            notes.keep(Duration.ofDays(retentionDays));
+            EchoStore store = new EchoStore(broker, "in", "kinesis");
+            store.keep(Duration.ofDays(retentionDays));
             long kept = Duration.ofDays(keptDays).toMillis();
-            notes.add(List.of(sentTo("old-1"), sentTo("old-2")), 0);
+            store.add(List.of(sentTo("old-1"), sentTo("old-2")), 0);
 
-            notes.add(List.of(sentTo("new-1")), kept);
+            store.add(List.of(sentTo("new-1")), kept);
             assertThat(keys(broker)).anyMatch(key -> key.endsWith("/echoes/old-1"));
 
-            notes.add(List.of(sentTo("new-2")), kept + 1);
+            store.add(List.of(sentTo("new-2")), kept + 1);
             assertThat(keys(broker))
                     .noneMatch(key -> key.contains("old-"))
                     .anyMatch(key -> key.endsWith("/echoes/new-1"));

@@ -154,7 +154,10 @@ class HandoverTest extends ClusterCase {
         });
     }
 
-    /** Gives the others a second only when the leader has written, so that a slow Kafka is not taken for a vacancy. */
+    /**
+     * Advances the other clocks only when the leader has written, so that a slow Kafka does not look like a dead
+     * leader.
+     */
     private void followLeaderUntil(Callable<Boolean> condition) {
         eventually().until(() -> {
             BridgeFixture leader = sessions.get(sessions.size() - 1);
