@@ -38,7 +38,7 @@ final class Copier implements AutoCloseable {
         this.follow = options.follow();
         range = extended(prepare(bridge, site));
         bridge.directory(site).store(range);
-        new MigrationMarker(bridge, site).noteCopying();
+        site.markerOf(bridge.name()).noteCopying();
         running = strategy.start(options.recordsPerSecond());
     }
 
@@ -49,7 +49,7 @@ final class Copier implements AutoCloseable {
     @CanIgnoreReturnValue
     static CopyRange prepare(MigratedBridge bridge, Site site) throws IOException, InterruptedException {
         String topic = bridge.topic(site);
-        MigrationMarker marker = new MigrationMarker(bridge, site);
+        MigrationMarker marker = site.markerOf(bridge.name());
         CopyRange stored = bridge.directory(site).findRange().orElse(null);
         if (stored == null) {
             List<Span> spans = strategyOf(bridge, site).begin(topic);

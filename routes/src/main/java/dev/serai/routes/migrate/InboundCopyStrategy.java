@@ -22,7 +22,7 @@ record InboundCopyStrategy(MigratedBridge bridge, Site site) implements CopyStra
         RecordLog log = bridge.log();
         Subscription verifySubscription = VerifySubscription.settings(bridge.name(), topic, "");
         boolean existed = site.find(verifySubscription.getName()).isPresent();
-        MigrationMarker marker = new MigrationMarker(bridge, site);
+        MigrationMarker marker = site.markerOf(bridge.name());
         try (DeclaredBridge.Running idle = bridge.declared().startIdle()) {
             VerifySubscription.create(site, verifySubscription);
             Intake intake;

@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  * A migration's id, stored in the broker's state beside a bridge's checkpoints. The stored {@link CopyRange} has the
  * same id, which shows that the two belong together.
  */
-record MigrationMarker(MigratedBridge bridge, Site site) {
+record MigrationMarker(String bridge, StateStore state) {
 
     private static final String ID = "id";
     private static final String COPYING = "copying";
 
     Optional<String> id() {
-        return await(site.broker().state().get(key(ID))).map(ByteString::toStringUtf8);
+        return await(state.get(key(ID))).map(ByteString::toStringUtf8);
     }
 
     /** Returns the migration's id, which is new unless it has one. */
@@ -46,15 +46,14 @@ record MigrationMarker(MigratedBridge bridge, Site site) {
      * point.
      */
     boolean isUnused() {
-        return id().isPresent()
-                && await(site.broker().state().get(key(COPYING))).isEmpty();
+        return id().isPresent() && await(state.get(key(COPYING))).isEmpty();
     }
 
     private void write(String name, @Nullable ByteString value) {
-        await(site.broker().state().write(List.of(new StateStore.Change(key(name), value))));
+        await(state.write(List.of(new StateStore.Change(key(name), value))));
     }
 
     private String key(String name) {
-        return "migrations/" + bridge.name() + "/" + name;
+        return "migrations/" + bridge + "/" + name;
     }
 }

@@ -43,6 +43,10 @@ public record Site(Broker broker, Path data, Duration patience) {
         return reportsBacklogs() ? Optional.of(await(broker.subscriptionStatus(subscription))) : Optional.empty();
     }
 
+    MigrationMarker markerOf(String bridge) {
+        return new MigrationMarker(bridge, broker.state());
+    }
+
     Optional<Subscription> find(String subscription) {
         return unless(Code.NOT_FOUND, broker.getSubscription(subscription));
     }
