@@ -46,6 +46,11 @@ final class LoopGuard {
         return context;
     }
 
+    /** Whether another node leads the bridge in. */
+    boolean isStandingBy() {
+        return context.tracker().isStandingBy();
+    }
+
     /** Takes the echoes out of a batch. */
     void dropEchoes(Batch batch) throws InterruptedException {
         if (type == null || batch.messages.isEmpty()) {

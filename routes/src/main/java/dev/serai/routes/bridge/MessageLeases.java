@@ -4,6 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import java.time.Duration;
 import java.util.List;
@@ -43,6 +44,13 @@ interface MessageLeases {
 
     /** If no message is on lease, leases more, and waits up to {@link #IDLE_WAIT} for them. */
     void leaseIfEmpty() throws InterruptedException;
+
+    /**
+     * Checks the leases before their messages are sent again after an outage.
+     *
+     * @throws BrokerException if the broker tells that their subscription was deleted or detached meanwhile
+     */
+    void check();
 
     /** Acks these messages, and forgets them. */
     void ack(List<Parcel> parcels);

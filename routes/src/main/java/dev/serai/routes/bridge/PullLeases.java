@@ -83,6 +83,14 @@ final class PullLeases implements MessageLeases {
         takeAnswer();
     }
 
+    /** Renews the leases, which the broker refuses unless their subscription can still be read. */
+    @Override
+    public void check() {
+        if (!ackIds.isEmpty()) {
+            await(pulls.modifyAckDeadline(subscription, List.copyOf(ackIds.values()), lease));
+        }
+    }
+
     @Override
     public void ack(List<Parcel> parcels) {
         await(pulls.acknowledge(

@@ -65,6 +65,7 @@ final class SinkTask implements Source {
                 return;
             }
 
+            checkLeases();
             reportLag(session);
             Origin origin = Origin.of(broker, subscription.getTopic());
             try (Target.Sender sender = target.open(session, origin)) {
@@ -138,10 +139,19 @@ final class SinkTask implements Source {
 
     /** If several bridges in read the target, only the first counts, since different nodes may lead them. */
     private boolean readerStandsBy() {
-        return context.state().isShared()
-                && readers.known().stream()
-                        .limit(1)
-                        .anyMatch(reader -> reader.context().tracker().isStandingBy());
+        return context.state().isShared() && readers.known().stream().limit(1).anyMatch(LoopGuard::isStandingBy);
+    }
+
+    /** Drops the messages that an earlier session left, if their subscription is gone. */
+    private void checkLeases() {
+        try {
+            if (leases != null) {
+                leases.check();
+            }
+        } catch (BrokerException e) {
+            closeLeases();
+            throw e;
+        }
     }
 
     private MessageLeases leaseIfEmpty() throws InterruptedException {

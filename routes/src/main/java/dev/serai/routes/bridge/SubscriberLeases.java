@@ -39,6 +39,10 @@ final class SubscriberLeases implements MessageLeases {
         }
     }
 
+    /** A subscriber tells of a failure only when it is asked for more messages. */
+    @Override
+    public void check() {}
+
     @Override
     public void ack(List<Parcel> parcels) {
         parcels.stream().map(deliveries::remove).filter(Objects::nonNull).forEach(Delivery::ack);

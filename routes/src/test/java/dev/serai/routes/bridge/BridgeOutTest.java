@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
@@ -28,6 +29,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.apache.camel.builder.TemplatedRouteBuilder;
@@ -117,16 +119,10 @@ class BridgeOutTest {
         };
         bridgeOut.startWith(subscription, TARGET);
         bridgeOut.publish(numbers(20, 2));
-        // With other settings, the bridge uses a subscriber, whose leases the broker extends.
-        boolean renewsItself = subscription.equals(ORDERED);
         // Longer than a lease lasts, or than a subscriber extends one by default.
         for (int minutes = 0; minutes < 90; minutes += 9) {
             int sendsBefore = sends.get();
-            int renewalsBefore = renewals.get();
-            eventually()
-                    .until(() -> advance(Duration.ofSeconds(30))
-                            && sends.get() > sendsBefore + 1
-                            && (!renewsItself || renewals.get() > renewalsBefore + 1));
+            eventually().until(() -> advance(Duration.ofSeconds(30)) && sends.get() > sendsBefore + 1);
             clock.advance(Duration.ofMinutes(9));
         }
         assertThat(bridge.status().problem()).isEqualTo("The target is away.");
@@ -140,6 +136,63 @@ class BridgeOutTest {
         assertThat(countDeliveries(arrived, 20)).isEqualTo(DeliveryCounts.EXACT);
         assertThat(bridgeOut.subscription().deadLettered()).isZero();
         bridge.awaitState(State.RUNNING);
+    }
+
+    @Test
+    void leasesAreRenewedDuringOneLongSend() throws Exception {
+        CountDownLatch sending = new CountDownLatch(1);
+        CountDownLatch answered = new CountDownLatch(1);
+        script = parcels -> {
+            sending.countDown();
+            answered.await();
+            parcels.forEach(this::take);
+        };
+        bridgeOut.start(TARGET);
+        bridgeOut.publish(numbers(20, 2));
+        eventually().until(() -> sending.getCount() == 0);
+
+        // Longer than a lease lasts.
+        for (int minutes = 0; minutes < 27; minutes += 9) {
+            int before = renewals.get();
+            eventually().until(() -> advance(Duration.ofMinutes(4)) && renewals.get() > before + 1);
+            clock.advance(Duration.ofMinutes(9));
+        }
+        answered.countDown();
+
+        bridgeOut.awaitAllAcked();
+        assertThat(countDeliveries(arrived, 20)).isEqualTo(DeliveryCounts.EXACT);
+    }
+
+    @Test
+    void aBacklogThatIsDeletedDuringAnOutageIsNotSent() throws Exception {
+        startAnOutage();
+        Broker broker = bridge.broker();
+        Subscription settings =
+                broker.getSubscription(BridgeOutFixture.SUBSCRIPTION).join();
+        broker.deleteSubscription(settings.getName()).join();
+        broker.createSubscription(settings).join();
+        bridgeOut.publish(List.of(message("key", "new")));
+
+        script = parcels -> parcels.forEach(this::take);
+
+        eventually()
+                .until(() -> advance(Duration.ofSeconds(5))
+                        && bridgeOut.subscription().backlogMessages() == 0);
+        assertThat(arrived).map(message -> message.getData().toStringUtf8()).containsExactly("new");
+    }
+
+    @Test
+    void theBacklogOfASubscriptionThatIsDetachedDuringAnOutageIsNotSent() throws Exception {
+        startAnOutage();
+        bridge.broker().detachSubscription(BridgeOutFixture.SUBSCRIPTION).join();
+
+        script = parcels -> parcels.forEach(this::take);
+
+        eventually().untilAsserted(() -> {
+            advance(Duration.ofSeconds(5));
+            assertThat(bridge.status().problem()).contains("is detached");
+        });
+        assertThat(arrived).isEmpty();
     }
 
     @ParameterizedTest
@@ -238,6 +291,16 @@ class BridgeOutTest {
         assertThatThrownBy(() -> bridge.startFile(file))
                 .hasStackTraceContaining("serai.yaml:2:")
                 .hasStackTraceContaining(cause);
+    }
+
+    /** Leaves the bridge in its backoff, with messages on lease that it could not send. */
+    private void startAnOutage() throws Exception {
+        script = parcels -> {
+            throw new IOException("The target is away.");
+        };
+        bridgeOut.start(TARGET);
+        bridgeOut.publish(numbers(3, 1));
+        bridge.awaitState(State.DOWN);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The proxy returns it.
