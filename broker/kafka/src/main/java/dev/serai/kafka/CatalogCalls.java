@@ -57,18 +57,17 @@ final class CatalogCalls implements CatalogSchemas.Access {
 
     @Override
     public <T> CompletableFuture<T> read(Function<SchemaCatalog, T> reader) {
-        return read(() -> {}, catalog -> reader.apply(catalog.schemas));
+        return read(() -> {}, catalog -> reader.apply(catalog.schemas()));
     }
 
     @Override
     public <T extends @Nullable Object> CompletableFuture<T> change(Function<SchemaCatalog, T> action) {
-        return change(() -> {}, draft -> action.apply(draft.catalog.schemas));
+        return change(() -> {}, draft -> action.apply(draft.schemas()));
     }
 
     /** See {@link Broker#watchSubscriptions}. */
     Broker.Watch watchSubscriptions(Consumer<String> listener) {
-        return topology.listen((before, after) -> Stream.concat(
-                        before.subscriptions.all().stream(), after.subscriptions.all().stream())
+        return topology.listen((before, after) -> Stream.concat(before.subscriptions(), after.subscriptions())
                 .filter(entry -> !Objects.equals(settingsIn(before, entry.id()), settingsIn(after, entry.id())))
                 .map(SubscriptionEntry::name)
                 .distinct()

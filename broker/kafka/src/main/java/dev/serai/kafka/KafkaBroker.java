@@ -111,8 +111,7 @@ final class KafkaBroker implements Broker {
     @Override
     public CompletableFuture<Topic> getTopic(String topic) {
         return catalogCalls.read(
-                () -> Names.checkTopic(topic),
-                catalog -> catalog.topics.get(topic).settings());
+                () -> Names.checkTopic(topic), catalog -> catalog.topic(topic).settings());
     }
 
     @Override
@@ -130,7 +129,7 @@ final class KafkaBroker implements Broker {
     public CompletableFuture<List<Topic>> listTopics(String project) {
         return catalogCalls.read(
                 () -> Names.checkProject(project),
-                catalog -> catalog.topics.in(project).map(TopicEntry::settings).toList());
+                catalog -> catalog.topicsIn(project).map(TopicEntry::settings).toList());
     }
 
     @Override
@@ -144,7 +143,7 @@ final class KafkaBroker implements Broker {
     public CompletableFuture<Subscription> getSubscription(String subscription) {
         return catalogCalls.read(
                 () -> Names.checkSubscription(subscription),
-                catalog -> catalog.subscriptions.get(subscription).settings());
+                catalog -> catalog.subscription(subscription).settings());
     }
 
     @Override
@@ -158,7 +157,7 @@ final class KafkaBroker implements Broker {
     @Override
     public CompletableFuture<Void> deleteSubscription(String subscription) {
         return catalogCalls.edit(
-                () -> Names.checkSubscription(subscription), draft -> draft.catalog.removeSubscription(subscription));
+                () -> Names.checkSubscription(subscription), draft -> draft.deleteSubscription(subscription));
     }
 
     @Override
@@ -179,8 +178,7 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<List<Subscription>> listSubscriptions(String project) {
-        return catalogCalls.read(() -> Names.checkProject(project), catalog -> catalog.subscriptions
-                .in(project)
+        return catalogCalls.read(() -> Names.checkProject(project), catalog -> catalog.subscriptionsIn(project)
                 .map(SubscriptionEntry::settings)
                 .toList());
     }
@@ -205,8 +203,7 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<Boolean> keepsMessages(String topic) {
-        return catalogCalls.read(
-                () -> Names.checkTopic(topic), catalog -> catalog.keepsMessages(catalog.topics.get(topic)));
+        return catalogCalls.read(() -> Names.checkTopic(topic), catalog -> catalog.keepsMessages(catalog.topic(topic)));
     }
 
     @Override

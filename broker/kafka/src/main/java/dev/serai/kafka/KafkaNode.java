@@ -83,7 +83,8 @@ final class KafkaNode {
         truncations = new LogTruncations(cluster, readers, topology, progressTopic, clock);
         deadLetters = new DeadLetterPublisher(topology, appender, readers, calls);
         stateTopic = new StateTopic(cluster, clock);
-        stateWriter = new TransactionalWriter(cluster, cluster.stateTopic + "." + cluster.nodeId, cluster.stateTopic);
+        stateWriter =
+                new TransactionalWriter(cluster, cluster.stateTopic() + "." + cluster.nodeId(), cluster.stateTopic());
         loop = new DeliveryLoop(clock);
         ownership = new OwnershipCheck(address, progressTopic, loop);
         PartitionClaimer claimer = new PartitionClaimer(topology, progressTopic, readers, truncations, clock, calls);

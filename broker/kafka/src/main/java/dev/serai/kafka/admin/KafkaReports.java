@@ -20,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.jspecify.annotations.Nullable;
 
@@ -47,19 +46,19 @@ public final class KafkaReports {
     }
 
     public StatusCollector on(String subscription) {
-        return new StatusCollector(factsOf(catalog.subscriptions.get(subscription)));
+        return new StatusCollector(factsOf(catalog.subscription(subscription)));
     }
 
     public TopicStatus topicStatus(String topic) {
-        return topics(List.of(catalog.topics.get(topic))).get(0).status();
+        return topics(List.of(catalog.topic(topic))).get(0).status();
     }
 
     List<Overview.TopicReport> topicsIn(String project) {
-        return topics(catalog.topics.in(project).toList());
+        return topics(catalog.topicsIn(project).toList());
     }
 
     List<Symptoms> subscriptionsIn(String project) {
-        List<SubscriptionEntry> entries = catalog.subscriptions.in(project).toList();
+        List<SubscriptionEntry> entries = catalog.subscriptionsIn(project).toList();
         inspect(entries);
         return entries.stream()
                 .map(entry -> new StatusCollector(factsOf(entry)).symptoms())
@@ -67,9 +66,7 @@ public final class KafkaReports {
     }
 
     SubscriptionFacts.@Nullable DeadLetterHolder deadLetterHolder(String topic) {
-        List<SubscriptionEntry> holders = Stream.ofNullable(catalog.topics.find(topic))
-                .flatMap(catalog::attachedTo)
-                .toList();
+        List<SubscriptionEntry> holders = catalog.attachedTo(topic).toList();
         return holders.stream()
                 .map(holder -> new SubscriptionFacts.DeadLetterHolder(
                         holder.name(), factsOf(holder).backlog().messages(), holders.size()))

@@ -16,7 +16,6 @@ import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.client.LogReaders;
 import dev.serai.kafka.concurrent.OpenCalls;
 import dev.serai.kafka.record.SnapshotEntry;
-import dev.serai.kafka.record.TopicEntry;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -41,30 +40,24 @@ public final class KafkaSnapshots implements Snapshots {
         return calls.supply(() -> {
             ResourceRules.check(request);
             KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
-            catalog.snapshots.checkFree(request.getName());
+            catalog.checkSnapshotNameIsFree(request.getName());
             SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
             long oldest = BacklogEstimate.of(readers, view).oldestMillis();
             List<ImmutableLongArray> backlogs = view.partitions().stream()
                     .map(each -> ImmutableLongArray.copyOf(each.backlog().export()))
                     .toList();
             return KafkaFailures.await(topology.change(draft -> {
-                draft.catalog.snapshots.checkFree(request.getName());
-                TopicEntry topic =
-                        draft.catalog.topics.find(view.topic().settings().getName());
-                boolean deleted = topic == null || topic.id() != view.topic().id();
-                Snapshot settings = SnapshotRules.taken(
-                                request, deleted, oldest, view.at().wall())
-                        .toBuilder()
-                        .setTopic(view.topic().settings().getName())
-                        .build();
-                draft.catalog.put(new SnapshotEntry(
-                        draft.catalog.newId(),
-                        view.topic().id(),
-                        settings,
-                        backlogs,
-                        view.ends(),
-                        view.entry().id(),
-                        view.entry().redriven()));
+                draft.checkSnapshotNameIsFree(request.getName());
+                Snapshot settings =
+                        SnapshotRules.taken(
+                                        request,
+                                        !draft.hasTopic(view.topic()),
+                                        oldest,
+                                        view.at().wall())
+                                .toBuilder()
+                                .setTopic(view.topic().settings().getName())
+                                .build();
+                draft.createSnapshot(settings, view.entry(), backlogs, view.ends());
                 return settings;
             }));
         });
@@ -74,7 +67,7 @@ public final class KafkaSnapshots implements Snapshots {
     public CompletableFuture<Snapshot> get(String snapshot) {
         return calls.supply(() -> {
             Names.checkSnapshot(snapshot);
-            return topology.current().snapshots.get(snapshot).settings();
+            return topology.current().snapshot(snapshot).settings();
         });
     }
 
@@ -83,12 +76,7 @@ public final class KafkaSnapshots implements Snapshots {
         requireNonNull(mask);
         return calls.start(() -> {
             Names.checkSnapshot(snapshot.getName());
-            return topology.change(draft -> {
-                SnapshotEntry old = draft.catalog.snapshots.get(snapshot.getName());
-                Snapshot settings = ResourceRules.updated(old.settings(), snapshot, mask);
-                draft.catalog.put(old.with(settings));
-                return settings;
-            });
+            return topology.change(draft -> draft.updateSnapshot(snapshot, mask));
         });
     }
 
@@ -96,7 +84,7 @@ public final class KafkaSnapshots implements Snapshots {
     public CompletableFuture<Void> delete(String snapshot) {
         return calls.start(() -> {
             Names.checkSnapshot(snapshot);
-            return topology.edit(draft -> draft.catalog.removeSnapshot(snapshot));
+            return topology.edit(draft -> draft.deleteSnapshot(snapshot));
         });
     }
 
@@ -105,8 +93,7 @@ public final class KafkaSnapshots implements Snapshots {
         return calls.supply(() -> {
             Names.checkProject(project);
             return topology.current()
-                    .snapshots
-                    .in(project)
+                    .snapshotsIn(project)
                     .map(SnapshotEntry::settings)
                     .toList();
         });

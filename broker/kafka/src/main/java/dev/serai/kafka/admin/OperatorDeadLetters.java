@@ -1,7 +1,6 @@
 package dev.serai.kafka.admin;
 
 import com.google.pubsub.v1.Subscription;
-import com.google.pubsub.v1.Topic;
 import dev.serai.broker.internal.delivery.command.DeliveryId;
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.message.MessageIds;
@@ -73,10 +72,6 @@ public final class OperatorDeadLetters {
     }
 
     private void createIfMissing(String topic) {
-        KafkaFailures.await(topology.edit(draft -> {
-            if (!draft.catalog.topics.contains(topic)) {
-                draft.createTopic(Topic.newBuilder().setName(topic).build());
-            }
-        }));
+        KafkaFailures.await(topology.edit(draft -> draft.createTopicIfMissing(topic)));
     }
 }

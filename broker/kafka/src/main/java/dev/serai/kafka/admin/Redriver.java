@@ -20,7 +20,6 @@ import dev.serai.kafka.record.PostedCommand;
 import dev.serai.kafka.record.SubscriptionEntry;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 
 /**
@@ -53,8 +52,7 @@ public final class Redriver {
         KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
         SubscriptionView target = inspector.viewAttached(catalog, request.subscription());
         Subscription settings = target.entry().settings();
-        List<Subscription> candidates = Stream.ofNullable(catalog.topics.find(DeadLetterRules.topicOf(settings)))
-                .flatMap(catalog::attachedTo)
+        List<Subscription> candidates = catalog.attachedTo(DeadLetterRules.topicOf(settings))
                 .map(SubscriptionEntry::settings)
                 .toList();
         SubscriptionView holder =
@@ -118,10 +116,6 @@ public final class Redriver {
         long targetId = target.entry().id();
         List<String> ids = KafkaFailures.await(appender.append(topic, originals, LogRecord.redrivenTo(targetId)));
         ImmutableLongArray starts = cluster.offsets(topic, OffsetSpec.earliest());
-        KafkaFailures.await(topology.edit(draft -> {
-            if (draft.catalog.subscriptionById(targetId) != null) {
-                draft.catalog.put(draft.catalog.topicById(topic.id()).withRedriven(ids, starts));
-            }
-        }));
+        KafkaFailures.await(topology.edit(draft -> draft.recordRedrive(targetId, ids, starts)));
     }
 }

@@ -88,12 +88,12 @@ public final class Seeker {
                         backlogs.get(partition.number()), partition.end(), partition.totals()))
                 .toList();
         KafkaFailures.await(topology.edit(draft -> {
-            SubscriptionEntry entry = draft.catalog.subscriptions.get(request.getSubscription());
-            if (draft.catalog.isObsolete(view.entry().partitionId(0))) {
+            SubscriptionEntry entry = draft.subscription(request.getSubscription());
+            if (draft.isObsolete(view.entry().partitionId(0))) {
                 throw new BrokerException(
                         Code.ABORTED, entry.name() + " was moved, detached or recreated meanwhile: seek again.");
             }
-            draft.catalog.put(entry.with(redriven).restartedAt(starts));
+            draft.restart(entry.with(redriven), starts);
         }));
         loop.awaitRound();
     }
@@ -121,7 +121,7 @@ public final class Seeker {
     }
 
     private Destination fromSnapshot(KafkaCatalog catalog, SubscriptionView view, SeekRequest request) {
-        SnapshotEntry snapshot = catalog.snapshots.get(request.getSnapshot());
+        SnapshotEntry snapshot = catalog.snapshot(request.getSnapshot());
         if (snapshot.topicId() != view.topic().id()) {
             throw SnapshotRules.ofAnotherTopic(request);
         }

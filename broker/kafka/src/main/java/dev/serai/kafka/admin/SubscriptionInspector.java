@@ -106,7 +106,7 @@ public final class SubscriptionInspector {
     }
 
     private SubscriptionView view(KafkaCatalog catalog, String subscription) {
-        return view(catalog, List.of(catalog.subscriptions.get(subscription))).get(0);
+        return view(catalog, List.of(catalog.subscription(subscription))).get(0);
     }
 
     private SubscriptionView view(

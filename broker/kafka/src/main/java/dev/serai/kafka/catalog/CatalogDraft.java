@@ -1,12 +1,16 @@
 package dev.serai.kafka.catalog;
 
 import com.google.common.base.Ascii;
+import com.google.common.primitives.ImmutableLongArray;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.FieldMask;
 import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.Snapshot;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
+import dev.serai.broker.internal.catalog.SchemaCatalog;
+import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.delivery.state.OffsetSet;
@@ -27,16 +31,16 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The next {@link KafkaCatalog}, and the rules for changing it. An edit refuses before it has changed anything. */
 public final class CatalogDraft {
 
     private static final int MAX_LOG_PREFIX_LENGTH = 160;
 
-    public final KafkaCatalog catalog;
+    private final KafkaCatalog catalog;
 
-    /** The Kafka topics to create before this is committed. */
-    final List<String> newLogs = new ArrayList<>();
+    private final List<String> newLogs = new ArrayList<>();
 
     private final KafkaCluster cluster;
     private boolean reusesName;
@@ -44,6 +48,11 @@ public final class CatalogDraft {
     CatalogDraft(KafkaCatalog catalog, KafkaCluster cluster) {
         this.catalog = catalog;
         this.cluster = cluster;
+    }
+
+    /** The Kafka topics that must be created before this draft is committed. */
+    List<String> newLogs() {
+        return newLogs;
     }
 
     /** Whether it gives a new topic a name by which a node that lags could still know a deleted one. */
@@ -54,14 +63,14 @@ public final class CatalogDraft {
     @CanIgnoreReturnValue
     public Topic createTopic(Topic settings) {
         String name = settings.getName();
-        catalog.topics.checkFree(name);
-        catalog.schemas.bind(settings);
+        catalog.checkTopicNameIsFree(name);
+        catalog.schemaOf(settings);
         reusesName |= catalog.storedTopics().stream()
                 .anyMatch(old -> old.settings().getName().equals(name));
         long id = catalog.newId();
         String prefix = (Names.project(name) + "." + Names.id(name)).replaceAll("[^\\w.-]", "-");
         String log = cluster.name(Ascii.truncate(prefix, MAX_LOG_PREFIX_LENGTH, "") + "." + id);
-        boolean isDeadLetterTopic = catalog.subscriptions.all().stream().anyMatch(source -> source.settings()
+        boolean isDeadLetterTopic = catalog.subscriptions().anyMatch(source -> source.settings()
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic()
                 .equals(name));
@@ -71,16 +80,28 @@ public final class CatalogDraft {
         return settings;
     }
 
+    public void createTopicIfMissing(String name) {
+        if (catalog.findTopic(name) == null) {
+            createTopic(Topic.newBuilder().setName(name).build());
+        }
+    }
+
+    /** Whether this very topic still exists. Another one that was created under its name does not count. */
+    public boolean hasTopic(TopicEntry topic) {
+        TopicEntry current = catalog.findTopic(topic.settings().getName());
+        return current != null && current.id() == topic.id();
+    }
+
     public Topic updateTopic(Topic patch, FieldMask mask) {
-        TopicEntry topic = catalog.topics.get(patch.getName());
+        TopicEntry topic = catalog.topic(patch.getName());
         Topic settings = ResourceRules.updated(topic.settings(), patch, mask);
-        catalog.schemas.bind(settings);
+        catalog.schemaOf(settings);
         catalog.put(topic.with(settings));
         return settings;
     }
 
     public void deleteTopic(String name) {
-        TopicEntry topic = catalog.topics.get(name);
+        TopicEntry topic = catalog.topic(name);
         catalog.put(topic.asDeleted());
         for (SubscriptionEntry orphan : catalog.subscriptionsOf(topic).toList()) {
             catalog.put(orphan.with(
@@ -92,12 +113,17 @@ public final class CatalogDraft {
         }
     }
 
+    /** Removes the entry of a deleted topic that nothing uses any more. */
+    public void forget(TopicEntry topic) {
+        catalog.forget(topic);
+    }
+
     /** Whatever is published once this has been committed lies past the ends that it records, on whichever node. */
     @CanIgnoreReturnValue
     public Subscription createSubscription(Subscription settings) {
         checkSupported(settings);
-        catalog.subscriptions.checkFree(settings.getName());
-        TopicEntry topic = catalog.topics.get(settings.getTopic());
+        catalog.checkSubscriptionNameIsFree(settings.getName());
+        TopicEntry topic = catalog.topic(settings.getTopic());
         List<LogPosition> ends = newLogs.contains(topic.log())
                 ? Collections.nCopies(topic.partitions(), LogPosition.START)
                 : cluster.endPositions(topic);
@@ -120,7 +146,7 @@ public final class CatalogDraft {
     }
 
     public Subscription updateSubscription(Subscription patch, FieldMask mask) {
-        SubscriptionEntry subscription = catalog.subscriptions.get(patch.getName());
+        SubscriptionEntry subscription = catalog.subscription(patch.getName());
         Subscription settings = ResourceRules.updated(subscription.settings(), patch, mask);
         checkSupported(settings);
         if (!settings.getDeadLetterPolicy().equals(subscription.settings().getDeadLetterPolicy())) {
@@ -131,27 +157,99 @@ public final class CatalogDraft {
     }
 
     public void detachSubscription(String name) {
-        SubscriptionEntry subscription = catalog.subscriptions.get(name);
+        SubscriptionEntry subscription = catalog.subscription(name);
         ServingRules.checkAttached(subscription.settings());
         catalog.put(subscription
                 .with(subscription.settings().toBuilder().setDetached(true).build())
                 .restartedAt(List.of()));
     }
 
+    public void deleteSubscription(String name) {
+        catalog.removeSubscription(name);
+    }
+
+    /** See {@link KafkaCatalog#subscription}. */
+    public SubscriptionEntry subscription(String name) {
+        return catalog.subscription(name);
+    }
+
+    public @Nullable SubscriptionEntry subscriptionById(long id) {
+        return catalog.subscriptionById(id);
+    }
+
+    /** See {@link KafkaCatalog#isObsolete}. */
+    public boolean isObsolete(PartitionId partition) {
+        return catalog.isObsolete(partition);
+    }
+
+    /** Stores a subscription as its next generation, in which each partition starts from the given progress. */
+    public void restart(SubscriptionEntry subscription, List<PartitionProgress> starts) {
+        catalog.put(subscription.restartedAt(starts));
+    }
+
+    /** Records where the messages that were redriven to a subscription lie, unless it has been deleted meanwhile. */
+    public void recordRedrive(long subscriptionId, List<String> messageIds, ImmutableLongArray logStarts) {
+        SubscriptionEntry target = catalog.subscriptionById(subscriptionId);
+        if (target != null) {
+            catalog.put(catalog.topicById(target.topicId()).withRedriven(messageIds, logStarts));
+        }
+    }
+
+    /** See {@link KafkaCatalog#checkSnapshotNameIsFree}. */
+    public void checkSnapshotNameIsFree(String name) {
+        catalog.checkSnapshotNameIsFree(name);
+    }
+
+    /** Adds a snapshot of a subscription. The caller has checked that its name is free. */
+    public void createSnapshot(
+            Snapshot settings, SubscriptionEntry source, List<ImmutableLongArray> backlogs, List<LogPosition> ends) {
+        catalog.put(new SnapshotEntry(
+                catalog.newId(), source.topicId(), settings, backlogs, ends, source.id(), source.redriven()));
+    }
+
+    public Snapshot updateSnapshot(Snapshot patch, FieldMask mask) {
+        SnapshotEntry snapshot = catalog.snapshot(patch.getName());
+        Snapshot settings = ResourceRules.updated(snapshot.settings(), patch, mask);
+        catalog.put(snapshot.with(settings));
+        return settings;
+    }
+
+    public void deleteSnapshot(String name) {
+        catalog.removeSnapshot(name);
+    }
+
+    /** Deletes a snapshot, unless it has been changed, deleted or replaced since it was read. */
+    public void deleteSnapshotIfUnchanged(SnapshotEntry snapshot) {
+        String name = snapshot.settings().getName();
+        if (snapshot.equals(catalog.findSnapshot(name))) {
+            catalog.removeSnapshot(name);
+        }
+    }
+
+    /** The schemas, whose changes become part of this draft. */
+    public SchemaCatalog schemas() {
+        return catalog.schemas();
+    }
+
+    /** Makes sure that neither this id nor a lower one is given to a resource from now on. */
+    public void skipIdsThrough(long id) {
+        catalog.skipIdsThrough(id);
+    }
+
     /** Sees to it that a topic keeps this dead letter. Returns the subscription that it made for that, if any. */
     public Optional<String> keepDeadLetter(String topicName, PubsubMessage letter) {
-        TopicEntry topic = catalog.topics.get(topicName);
+        TopicEntry topic = catalog.topic(topicName);
         holdDeadLetters(topic);
         if (catalog.wouldReceive(topic, letter)) {
             return Optional.empty();
         }
-        Subscription created = DeadLetterRules.keepingSubscription(topicName, catalog.subscriptions::contains);
+        Subscription created = DeadLetterRules.keepingSubscription(topicName, catalog::hasSubscription);
         return Optional.of(createSubscription(created).getName());
     }
 
     private void markDeadLetterTopic(Subscription settings) {
         if (settings.hasDeadLetterPolicy()) {
-            holdDeadLetters(catalog.topics.get(settings.getDeadLetterPolicy().getDeadLetterTopic()));
+            holdDeadLetters(catalog.topic(settings.getDeadLetterPolicy().getDeadLetterTopic()));
         }
     }
 

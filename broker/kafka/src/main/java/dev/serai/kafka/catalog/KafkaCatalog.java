@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.MapMaker;
 import com.google.common.collect.SetMultimap;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Schema;
@@ -17,6 +18,7 @@ import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.rules.SnapshotRules;
+import dev.serai.broker.internal.schema.TopicSchema;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.record.RecordFormat;
 import dev.serai.kafka.record.SnapshotEntry;
@@ -34,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * Every topic, subscription, snapshot and schema, as the rows of the topology topic have them. One that the
  * {@link TopologyTopic} has published never changes; only a {@link CatalogDraft} edits its own.
  */
-public final class KafkaCatalog implements SchemaCatalog.Storage {
+public final class KafkaCatalog {
 
     private static final String NEXT_ID = "next";
     private static final String TOPIC = "topic/";
@@ -48,16 +50,14 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
     private static final Map<ByteString, Record> DECODED =
             new MapMaker().weakKeys().makeMap();
 
-    public final ResourceMap<TopicEntry> topics = new ResourceMap<>("topic", ResourceMap.MAX_PER_PROJECT);
-    public final ResourceMap<SubscriptionEntry> subscriptions =
+    private final ResourceMap<TopicEntry> topics = new ResourceMap<>("topic", ResourceMap.MAX_PER_PROJECT);
+    private final ResourceMap<SubscriptionEntry> subscriptions =
             new ResourceMap<>("subscription", ResourceMap.MAX_PER_PROJECT);
-    public final ResourceMap<SnapshotEntry> snapshots = new ResourceMap<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
-    public final SchemaCatalog schemas = new SchemaCatalog(this);
+    private final ResourceMap<SnapshotEntry> snapshots = new ResourceMap<>("snapshot", SnapshotRules.MAX_PER_PROJECT);
+    private final SchemaCatalog schemas = new SchemaCatalog(new SchemaRows());
 
-    /** The rows that this was read from, and those that edits have made since. */
-    final Map<String, ByteString> rows;
-
-    final List<StateStore.Change> edits = new ArrayList<>();
+    private final Map<String, ByteString> rows;
+    private final List<StateStore.Change> edits = new ArrayList<>();
 
     private final BrokerClock clock;
 
@@ -88,6 +88,82 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
         });
     }
 
+    /** The topic with this full name. It throws {@code NOT_FOUND} if there is none. */
+    public TopicEntry topic(String name) {
+        return topics.get(name);
+    }
+
+    @Nullable
+    TopicEntry findTopic(String name) {
+        return topics.find(name);
+    }
+
+    /** The topics of a project, in name order. */
+    public Stream<TopicEntry> topicsIn(String project) {
+        return topics.in(project);
+    }
+
+    void checkTopicNameIsFree(String name) {
+        topics.checkFree(name);
+    }
+
+    /** The subscription with this full name. It throws {@code NOT_FOUND} if there is none. */
+    public SubscriptionEntry subscription(String name) {
+        return subscriptions.get(name);
+    }
+
+    boolean hasSubscription(String name) {
+        return subscriptions.contains(name);
+    }
+
+    public Stream<SubscriptionEntry> subscriptions() {
+        return subscriptions.all().stream();
+    }
+
+    /** The subscriptions of a project, in name order. */
+    public Stream<SubscriptionEntry> subscriptionsIn(String project) {
+        return subscriptions.in(project);
+    }
+
+    void checkSubscriptionNameIsFree(String name) {
+        subscriptions.checkFree(name);
+    }
+
+    /** The snapshot with this full name. It throws {@code NOT_FOUND} if there is none. */
+    public SnapshotEntry snapshot(String name) {
+        return snapshots.get(name);
+    }
+
+    @Nullable
+    SnapshotEntry findSnapshot(String name) {
+        return snapshots.find(name);
+    }
+
+    public Collection<SnapshotEntry> snapshots() {
+        return snapshots.all();
+    }
+
+    /** The snapshots of a project, in name order. */
+    public Stream<SnapshotEntry> snapshotsIn(String project) {
+        return snapshots.in(project);
+    }
+
+    /** Refuses a name that is taken, or whose project has the most snapshots already. */
+    public void checkSnapshotNameIsFree(String name) {
+        snapshots.checkFree(name);
+    }
+
+    public SchemaCatalog schemas() {
+        return schemas;
+    }
+
+    /** What a topic with these settings checks its messages against. It refuses a schema that does not exist. */
+    @CanIgnoreReturnValue
+    public TopicSchema schemaOf(Topic settings) {
+        return schemas.bind(settings);
+    }
+
+    /** The topic with this id, which must be one of the {@link #storedTopics}. */
     public TopicEntry topicById(long id) {
         return requireNonNull(topicsById.get(id));
     }
@@ -121,8 +197,20 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
                 .filter(subscription -> !subscription.settings().getDetached());
     }
 
+    /** The attached subscriptions of the topic with this name; none if there is no such topic. */
+    public Stream<SubscriptionEntry> attachedTo(String topic) {
+        return Stream.ofNullable(topics.find(topic)).flatMap(this::attachedTo);
+    }
+
     public Stream<SnapshotEntry> snapshotsOf(TopicEntry topic) {
         return snapshots.all().stream().filter(snapshot -> snapshot.topicId() == topic.id());
+    }
+
+    /** Whether a topic's log is still needed: the topic exists, or it has left subscriptions or snapshots behind. */
+    public boolean isUsed(TopicEntry topic) {
+        return !topic.deleted()
+                || subscriptionsOf(topic).findAny().isPresent()
+                || snapshotsOf(topic).findAny().isPresent();
     }
 
     public boolean wouldReceive(TopicEntry topic, PubsubMessage message) {
@@ -137,7 +225,17 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
         return attachedTo(topic).findAny().isPresent() || keepsEverything(topic);
     }
 
-    public void put(TopicEntry topic) {
+    /** The rows that this catalog was read from, without its {@link #edits}. */
+    Map<String, ByteString> rows() {
+        return rows;
+    }
+
+    /** The changes to the rows since this catalog was read. */
+    List<StateStore.Change> edits() {
+        return edits;
+    }
+
+    void put(TopicEntry topic) {
         edit(TOPIC + topic.id(), topic.encode());
         TopicEntry old = topicsById.get(topic.id());
         if (old != null && !old.deleted()) {
@@ -146,7 +244,7 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
         index(topic);
     }
 
-    public void put(SubscriptionEntry subscription) {
+    void put(SubscriptionEntry subscription) {
         edit(SUBSCRIPTION + subscription.id(), subscription.encode());
         if (subscriptions.contains(subscription.name())) {
             subscriptions.remove(subscription.name());
@@ -154,7 +252,7 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
         index(subscription);
     }
 
-    public void put(SnapshotEntry snapshot) {
+    void put(SnapshotEntry snapshot) {
         edit(SNAPSHOT + snapshot.id(), snapshot.encode());
         if (snapshots.contains(snapshot.settings().getName())) {
             snapshots.remove(snapshot.settings().getName());
@@ -163,19 +261,19 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
     }
 
     /** Forgets a deleted topic that nothing uses. */
-    public void forget(TopicEntry topic) {
+    void forget(TopicEntry topic) {
         topicsById.remove(topic.id());
         edit(TOPIC + topic.id(), null);
     }
 
-    public void removeSubscription(String name) {
+    void removeSubscription(String name) {
         SubscriptionEntry subscription = subscriptions.remove(name);
         subscriptionsById.remove(subscription.id());
         subscriptionsByTopic.remove(subscription.topicId(), subscription.id());
         edit(SUBSCRIPTION + subscription.id(), null);
     }
 
-    public void removeSnapshot(String name) {
+    void removeSnapshot(String name) {
         edit(SNAPSHOT + snapshots.remove(name).id(), null);
     }
 
@@ -184,42 +282,17 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
     }
 
     /** Sees to it that neither this id nor a lower one is given from now on. */
-    public void skipIdsThrough(long id) {
+    void skipIdsThrough(long id) {
         if (id >= nextId) {
             nextId = id + 1;
             edit(NEXT_ID, new RecordFormat.Out().number(nextId).done());
         }
     }
 
-    @Override
-    public long newId() {
+    long newId() {
         long id = nextId;
         skipIdsThrough(id);
         return id;
-    }
-
-    @Override
-    public long wallMillis() {
-        return clock.wallMillis();
-    }
-
-    @Override
-    public void store(long number, @Nullable Schema revision) {
-        edit(
-                SCHEMA + number,
-                revision == null
-                        ? null
-                        : new RecordFormat.Out().bytes(revision.toByteString()).done());
-    }
-
-    @Override
-    public Stream<Topic> topics() {
-        return topics.all().stream().map(TopicEntry::settings);
-    }
-
-    @Override
-    public void rebind(Topic settings) {
-        put(topics.get(settings.getName()).with(settings));
     }
 
     private void edit(String key, @Nullable ByteString value) {
@@ -246,5 +319,39 @@ public final class KafkaCatalog implements SchemaCatalog.Storage {
 
     private void index(SnapshotEntry snapshot) {
         snapshots.add(snapshot.settings().getName(), snapshot);
+    }
+
+    /** Keeps the revisions of schemas in rows of the topology topic. */
+    private final class SchemaRows implements SchemaCatalog.Storage {
+        @Override
+        public long newId() {
+            return KafkaCatalog.this.newId();
+        }
+
+        @Override
+        public long wallMillis() {
+            return clock.wallMillis();
+        }
+
+        @Override
+        public void store(long number, @Nullable Schema revision) {
+            edit(
+                    SCHEMA + number,
+                    revision == null
+                            ? null
+                            : new RecordFormat.Out()
+                                    .bytes(revision.toByteString())
+                                    .done());
+        }
+
+        @Override
+        public Stream<Topic> topics() {
+            return topics.all().stream().map(TopicEntry::settings);
+        }
+
+        @Override
+        public void rebind(Topic settings) {
+            put(topic(settings.getName()).with(settings));
+        }
     }
 }

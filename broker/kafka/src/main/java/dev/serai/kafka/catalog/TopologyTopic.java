@@ -15,6 +15,7 @@ import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.client.TransactionalWriter;
 import dev.serai.kafka.concurrent.Batcher;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -93,8 +94,8 @@ public final class TopologyTopic implements AutoCloseable {
 
         latest = new KafkaCatalog(Map.of(), clock);
         reader = new CompactedTopicReader(
-                cluster, cluster.topologyTopic, clock, KafkaCluster.MAX_TIME_BEHIND, this::apply);
-        writer = new TransactionalWriter(cluster, cluster.topologyTopic, cluster.topologyTopic);
+                cluster, cluster.topologyTopic(), clock, KafkaCluster.MAX_TIME_BEHIND, this::apply);
+        writer = new TransactionalWriter(cluster, cluster.topologyTopic(), cluster.topologyTopic());
         edits = new Batcher<>(threads, this::write);
     }
 
@@ -161,7 +162,7 @@ public final class TopologyTopic implements AutoCloseable {
 
     private void apply(Collection<CompactedTopicReader.Row> changed, boolean whole) {
         KafkaCatalog before = latest;
-        Map<String, ByteString> rows = new HashMap<>(whole ? Map.of() : before.rows);
+        Map<String, ByteString> rows = new HashMap<>(whole ? Map.of() : before.rows());
         changed.forEach(row -> rows.compute(row.key(), (key, old) -> row.value()));
         changed.stream()
                 .filter(row -> row.key().startsWith(COMMIT_ID))
@@ -200,23 +201,26 @@ public final class TopologyTopic implements AutoCloseable {
     private List<Runnable> attempt(List<Edit<?>> batch, Map<ByteString, List<Runnable>> tried) {
         writer.begin();
         KafkaCatalog catalog = current();
-        List<Runnable> committed = tried.get(catalog.rows.getOrDefault(COMMIT_ID + cluster.nodeId, ByteString.EMPTY));
+        List<Runnable> committed =
+                tried.get(catalog.rows().getOrDefault(COMMIT_ID + cluster.nodeId(), ByteString.EMPTY));
         if (committed != null) {
             return committed;
         }
-        CatalogDraft draft = new CatalogDraft(new KafkaCatalog(catalog.rows, clock), cluster);
+        KafkaCatalog next = new KafkaCatalog(catalog.rows(), clock);
+        CatalogDraft draft = new CatalogDraft(next, cluster);
         List<Runnable> answers = batch.stream().map(edit -> edit.applyTo(draft)).toList();
-        if (!draft.catalog.edits.isEmpty()) {
-            cluster.createLogs(draft.newLogs);
+        List<StateStore.Change> rows = new ArrayList<>(next.edits());
+        if (!rows.isEmpty()) {
+            cluster.createLogs(draft.newLogs());
             if (draft.reusesName()) {
                 // After this, no node can take a publish to the new topic for one to the old.
                 Uninterruptibles.sleepUninterruptibly(RECENT);
             }
             ByteString commitId = ByteString.copyFromUtf8(UUID.randomUUID().toString());
             tried.put(commitId, answers);
-            oldCommitIds().forEach(key -> draft.catalog.edits.add(new StateStore.Change(key, null)));
-            draft.catalog.edits.add(new StateStore.Change(COMMIT_ID + cluster.nodeId, commitId));
-            reader.awaitPosition(writer.commit(draft.catalog.edits));
+            oldCommitIds().forEach(key -> rows.add(new StateStore.Change(key, null)));
+            rows.add(new StateStore.Change(COMMIT_ID + cluster.nodeId(), commitId));
+            reader.awaitPosition(writer.commit(rows));
         }
         return answers;
     }

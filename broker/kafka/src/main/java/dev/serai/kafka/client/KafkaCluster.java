@@ -78,12 +78,11 @@ public final class KafkaCluster implements AutoCloseable {
             "message.timestamp.after.max.ms",
             Long.toString(Long.MAX_VALUE));
 
-    /** Names this node among those that share the namespace, until it closes. */
-    public final String nodeId = UUID.randomUUID().toString();
+    private final String nodeId = UUID.randomUUID().toString();
 
-    public final String topologyTopic;
-    public final String progressTopic;
-    public final String stateTopic;
+    private final String topologyTopic;
+    private final String progressTopic;
+    private final String stateTopic;
 
     private final KafkaAddress address;
     private final KafkaClients clients;
@@ -101,7 +100,27 @@ public final class KafkaCluster implements AutoCloseable {
         admin = clients.admin();
     }
 
-    /** The name in Kafka of something of this namespace. */
+    /** Identifies this node among those that share the namespace, until it closes. */
+    public String nodeId() {
+        return nodeId;
+    }
+
+    /** The name in Kafka of the compacted topic that holds the catalog. */
+    public String topologyTopic() {
+        return topologyTopic;
+    }
+
+    /** The name in Kafka of the compacted topic that holds the progress of subscriptions. */
+    public String progressTopic() {
+        return progressTopic;
+    }
+
+    /** The name in Kafka of the compacted topic that holds the state of bridges. */
+    public String stateTopic() {
+        return stateTopic;
+    }
+
+    /** The name in Kafka of a topic, a group or a transactional id of this namespace. */
     public String name(String suffix) {
         return address.name(suffix);
     }

@@ -195,7 +195,7 @@ public final class ConsumedSubscriptions {
             throw KafkaFailures.closed();
         }
         KafkaCatalog catalog = topology.latest();
-        SubscriptionEntry entry = catalog.subscriptions.get(name).serving(push);
+        SubscriptionEntry entry = catalog.subscription(name).serving(push);
         ConsumedSubscription subscription = byId.computeIfAbsent(
                 entry.id(),
                 id -> new ConsumedSubscription(

@@ -35,7 +35,7 @@ public final class KafkaPulls extends AbstractPulls {
     @Override
     protected CompletableFuture<Stream> open(String subscription, FlowControl limits) {
         return calls.supply(() -> {
-            topology.consult(catalog -> catalog.subscriptions.get(subscription).serving(false));
+            topology.consult(catalog -> catalog.subscription(subscription).serving(false));
             return KafkaFailures.await(loop.call(
                     () -> subscriptions.runtimeFor(subscription, false).openStream(limits, stream -> {})));
         });
@@ -53,7 +53,7 @@ public final class KafkaPulls extends AbstractPulls {
     }
 
     private CompletableFuture<Set<String>> route(KafkaCatalog catalog, String name, AckRequest request) {
-        SubscriptionEntry entry = catalog.subscriptions.get(name).serving(false);
+        SubscriptionEntry entry = catalog.subscription(name).serving(false);
         List<PostedCommand> commands =
                 request.commands(entry.settings(), id -> mayHaveIssued(entry, id)).entrySet().stream()
                         .filter(each -> each.getKey().generation() == entry.generation())

@@ -142,11 +142,11 @@ public final class LogTruncations {
                         ? Math.min(first.get(p), truncations.get(p).offset())
                         : first.get(p)));
         boolean isFirst = KafkaFailures.await(topology.change(draft -> {
-            SubscriptionEntry current = draft.catalog.subscriptionById(entry.id());
+            SubscriptionEntry current = draft.subscriptionById(entry.id());
             if (current == null || current.generation() != entry.generation()) {
                 return false;
             }
-            draft.catalog.put(current.withFirstOffsets(firstOffsets).restartedAt(starts));
+            draft.restart(current.withFirstOffsets(firstOffsets), starts);
             return true;
         }));
         if (isFirst) {

@@ -59,18 +59,18 @@ public final class ProgressTopic implements AutoCloseable {
      * A partition at one point of this topic.
      *
      * @param epoch that of the latest claim, if there is one
-     * @param settled whether the progress is that claim's, so that no owner can ever start from an older one
+     * @param ownerHasStored whether the progress is that claim's, so that no owner can ever start from an older one
      * @param commands by their offsets, some of which the progress may include already
      */
     public record View(
             long epoch,
             @Nullable String owner,
-            boolean settled,
+            boolean ownerHasStored,
             ByteString progress,
             NavigableMap<Long, PostedCommand> commands) {
 
         public boolean hasPendingWork() {
-            return !settled || commands.higherKey(PartitionProgress.lastCommandIn(progress)) != null;
+            return !ownerHasStored || commands.higherKey(PartitionProgress.lastCommandIn(progress)) != null;
         }
     }
 
@@ -100,9 +100,9 @@ public final class ProgressTopic implements AutoCloseable {
     public ProgressTopic(KafkaCluster cluster, Executor threads) {
         this.cluster = cluster;
         // A row is deleted only once a later one has made it void, so a deletion that is missed changes nothing.
-        reader = new CompactedTopicReader(cluster, cluster.progressTopic, this::apply);
+        reader = new CompactedTopicReader(cluster, cluster.progressTopic(), this::apply);
         producer = new LazyProducer(
-                cluster, "ledger", Map.of("batch.size", 16 << 10, "max.in.flight.requests.per.connection", 5));
+                cluster, "progress", Map.of("batch.size", 16 << 10, "max.in.flight.requests.per.connection", 5));
         sends = new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run));
     }
 
@@ -121,7 +121,7 @@ public final class ProgressTopic implements AutoCloseable {
      * blocks.
      */
     public Map<PartitionId, Long> claim(Collection<PartitionId> partitions) {
-        ByteString owner = new RecordFormat.Out().text(cluster.nodeId).done();
+        ByteString owner = new RecordFormat.Out().text(cluster.nodeId()).done();
         Map<PartitionId, CompletableFuture<Long>> claims = Maps.toMap(partitions, id -> send(CLAIM + path(id), owner));
         Map<PartitionId, Long> epochs = Map.copyOf(Maps.transformValues(claims, KafkaFailures::await));
         reader.awaitPosition(Collections.max(epochs.values()) + 1);
@@ -134,13 +134,13 @@ public final class ProgressTopic implements AutoCloseable {
 
     public CompletableFuture<Long> post(PostedCommand command) {
         return send(
-                COMMAND + path(command.partition()) + "/" + cluster.nodeId + "-" + commandsPosted.incrementAndGet(),
+                COMMAND + path(command.partition()) + "/" + cluster.nodeId() + "-" + commandsPosted.incrementAndGet(),
                 command.encode());
     }
 
     /** Tells the others that this node is alive, with these consumers; or with none, that it has nothing to say. */
     public CompletableFuture<Long> reportConsumers(NodeConsumers consumers) {
-        return send(NODE + cluster.nodeId, consumers.bySubscription().isEmpty() ? null : consumers.encode());
+        return send(NODE + cluster.nodeId(), consumers.bySubscription().isEmpty() ? null : consumers.encode());
     }
 
     /** The time by Kafka's own clock, which it stamps on the deletion of a row that never exists. It blocks. */
@@ -191,7 +191,7 @@ public final class ProgressTopic implements AutoCloseable {
         long since = System.currentTimeMillis() - cluster.sessionTimeout().toMillis();
         Map<String, NodeConsumers> alive = new HashMap<>();
         nodes.forEach((node, row) -> {
-            if (row.timestamp() >= since && !node.equals(cluster.nodeId)) {
+            if (row.timestamp() >= since && !node.equals(cluster.nodeId())) {
                 alive.put(node, NodeConsumers.decode(requireNonNull(row.value())));
             }
         });
@@ -201,12 +201,12 @@ public final class ProgressTopic implements AutoCloseable {
     /** Deletes the rows that a partition's settled progress has made needless. */
     public synchronized void deleteSuperseded(PartitionId id) {
         PartitionRows known = rowsOf(id);
-        ByteString settled = known.progress.get(known.epoch);
-        if (settled != null) {
+        ByteString latest = known.progress.get(known.epoch);
+        if (latest != null) {
             delete(
                     id,
                     known.progress.headMap(known.epoch, false),
-                    known.commands.headMap(PartitionProgress.lastCommandIn(settled), true));
+                    known.commands.headMap(PartitionProgress.lastCommandIn(latest), true));
         }
     }
 
@@ -258,7 +258,7 @@ public final class ProgressTopic implements AutoCloseable {
         sends.add(() -> {
             try {
                 var unused =
-                        producer.send(KafkaClients.record(cluster.progressTopic, key, value), (metadata, failure) -> {
+                        producer.send(KafkaClients.record(cluster.progressTopic(), key, value), (metadata, failure) -> {
                             if (failure == null) {
                                 stored.complete(metadata);
                             } else {

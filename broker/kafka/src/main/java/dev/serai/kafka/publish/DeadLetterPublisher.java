@@ -58,11 +58,11 @@ public final class DeadLetterPublisher {
         PubsubMessage letter =
                 DeadLetterRules.letter(source, original.decodeUnderFirstId(), request.attempts(), request.reason());
         String name = DeadLetterRules.topicOf(source);
-        TopicEntry topic = topology.consult(catalog -> catalog.topics.get(name));
+        TopicEntry topic = topology.consult(catalog -> catalog.topic(name));
         if (!topic.holdsDeadLetters() || !topology.latest().wouldReceive(topic, letter)) {
             KafkaFailures.await(topology.change(draft -> draft.keepDeadLetter(name, letter)))
                     .ifPresent(created -> DeadLetterLog.keepingSubscriptionCreated(name, created));
-            topic = topology.latest().topics.get(name);
+            topic = topology.latest().topic(name);
         }
         log.moved(source, original.id(), request.attempts(), BrokerClock.SYSTEM.elapsedMillis());
         return appender.append(

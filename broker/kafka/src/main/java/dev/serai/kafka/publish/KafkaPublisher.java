@@ -33,11 +33,11 @@ public final class KafkaPublisher {
     private record Destination(KafkaCatalog catalog, TopicEntry topic, TopicSchema schema, boolean keepsAll) {
 
         static Destination of(KafkaCatalog catalog, String name) {
-            TopicEntry topic = catalog.topics.get(name);
+            TopicEntry topic = catalog.topic(name);
             return new Destination(
                     catalog,
                     topic,
-                    catalog.schemas.bind(topic.settings()),
+                    catalog.schemaOf(topic.settings()),
                     catalog.keepsEverything(topic)
                             || catalog.attachedTo(topic)
                                     .anyMatch(each -> each.filter().passesEverything()));

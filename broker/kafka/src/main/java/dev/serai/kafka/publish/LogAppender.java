@@ -35,7 +35,7 @@ public final class LogAppender implements AutoCloseable {
     public LogAppender(KafkaCluster cluster, TopologyTopic topology, BrokerClock clock) {
         this.clock = clock;
         eager = new LazyProducer(cluster, "publisher", Map.of());
-        lingering = new LazyProducer(cluster, "flood", Map.of("linger.ms", LingerPolicy.LINGER.toMillis()));
+        lingering = new LazyProducer(cluster, "lingering", Map.of("linger.ms", LingerPolicy.LINGER.toMillis()));
         batchBytes = cluster.batchBytes();
         // Or deleted topics would stay in it.
         var unused = topology.listen((before, after) -> topicStates.clear());

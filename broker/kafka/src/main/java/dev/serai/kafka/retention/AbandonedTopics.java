@@ -14,7 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes the Kafka topics whose creator lost a race, or died, before it had committed them to the {@link KafkaCatalog}.
+ * Removes the Kafka topics whose creator lost a race, or died, before it had committed them to the
+ * {@link KafkaCatalog}.
  *
  * <p>Such a name ends in an id. Once the catalog has passed that id, whoever drafted it has been fenced and can never
  * commit it, so no clock has a say in what is safe. For the clean-up's thread.
@@ -56,7 +57,7 @@ final class AbandonedTopics {
                 cluster.delete(name);
                 LOG.info("The Kafka topic {} was removed, since its creation was never completed.", name);
             } else if (seenBefore.contains(name)) {
-                KafkaFailures.await(topology.edit(draft -> draft.catalog.skipIdsThrough(id)));
+                KafkaFailures.await(topology.edit(draft -> draft.skipIdsThrough(id)));
             } else {
                 seen.add(name);
             }

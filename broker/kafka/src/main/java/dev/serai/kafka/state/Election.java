@@ -46,8 +46,8 @@ final class Election implements Leadership, GroupMember.Listener {
         this.onLeft = onLeft;
         threads = calls;
         String name = cluster.name("lead." + role);
-        writer = new TransactionalWriter(cluster, name, cluster.stateTopic);
-        member = new GroupMember(cluster, name, cluster.stateTopic, this);
+        writer = new TransactionalWriter(cluster, name, cluster.stateTopic());
+        member = new GroupMember(cluster, name, cluster.stateTopic(), this);
         state = new KafkaStateStore(calls, stateTopic, publisher, this::checkNotOver, this::commit);
     }
 

@@ -75,7 +75,7 @@ public final class StateTopic implements AutoCloseable {
         CompactedTopicReader current = reader;
         if (current == null) {
             current = new CompactedTopicReader(
-                    cluster, cluster.stateTopic, clock, KafkaCluster.MAX_TIME_BEHIND, this::apply);
+                    cluster, cluster.stateTopic(), clock, KafkaCluster.MAX_TIME_BEHIND, this::apply);
             current.start();
             reader = current;
         }

@@ -21,7 +21,7 @@ record CheckedPublish(String topic, @Nullable LiveTopic checkedFor, List<PubsubM
      * change. Nothing comes before a topic's creation, though, so there the check is void.
      */
     LiveTopic destination(Engine engine) {
-        LiveTopic live = engine.catalog().topic(topic);
+        LiveTopic live = engine.topic(topic);
         if (!live.equals(checkedFor) && (hasSchema(live) || hasSchema(checkedFor))) {
             throw new BrokerException(
                     Code.ABORTED,

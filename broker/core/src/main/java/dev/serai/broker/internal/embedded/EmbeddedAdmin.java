@@ -50,7 +50,7 @@ final class EmbeddedAdmin implements Admin {
             EmbeddedReports reports = engine.reports();
             List<Overview.TopicReport> topics = engine.catalog().topicsIn(project).stream()
                     .map(topic -> new Overview.TopicReport(
-                            topic, engine.catalog().topic(topic.getName()).status()))
+                            topic, engine.topic(topic.getName()).status()))
                     .toList();
             List<Symptoms> symptoms = engine.catalog().subscriptionsIn(project).stream()
                     .map(settings -> reports.on(settings.getName()).symptoms())
@@ -64,7 +64,7 @@ final class EmbeddedAdmin implements Admin {
     @Override
     public CompletableFuture<SubscriptionReport> why(String subscription) {
         return inTwoSteps(() -> Names.checkSubscription(subscription), engine -> {
-            Symptoms symptoms = engine.reports().on(subscription).symptoms();
+            Symptoms symptoms = engine.statusOf(subscription).symptoms();
             BrokerHealth health = engine.health();
             return () -> Diagnosis.of(symptoms, health, bridges.reports());
         });
@@ -78,7 +78,7 @@ final class EmbeddedAdmin implements Admin {
                     AdminRules.checkPage(max);
                 },
                 engine -> {
-                    LiveSubscription live = engine.catalog().subscription(subscription);
+                    LiveSubscription live = engine.subscription(subscription);
                     live.checkAttached();
                     return Peek.at(List.of(new EmbeddedPartitionFacts(live)), max);
                 });

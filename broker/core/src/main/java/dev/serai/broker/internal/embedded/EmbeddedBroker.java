@@ -69,8 +69,7 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<Topic> createTopic(Topic topic) {
-        return client.change(
-                () -> ResourceRules.checked(topic), engine -> engine.catalog().createTopic(topic));
+        return client.changeCatalog(() -> ResourceRules.checked(topic), catalog -> catalog.createTopic(topic));
     }
 
     @Override
@@ -81,20 +80,18 @@ final class EmbeddedBroker implements Broker {
     @Override
     public CompletableFuture<Topic> updateTopic(Topic topic, FieldMask mask) {
         requireNonNull(mask);
-        return client.change(() -> Names.checkTopic(topic.getName()), engine -> engine.catalog()
-                .updateTopic(topic, mask));
+        return client.changeCatalog(
+                () -> Names.checkTopic(topic.getName()), catalog -> catalog.updateTopic(topic, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteTopic(String topic) {
-        return client.run(
-                () -> Names.checkTopic(topic), engine -> engine.catalog().deleteTopic(topic));
+        return client.editCatalog(() -> Names.checkTopic(topic), catalog -> catalog.deleteTopic(topic));
     }
 
     @Override
     public CompletableFuture<List<Topic>> listTopics(String project) {
-        return client.read(
-                () -> Names.checkProject(project), engine -> engine.catalog().topicsIn(project));
+        return client.readCatalog(() -> Names.checkProject(project), catalog -> catalog.topicsIn(project));
     }
 
     @Override
@@ -113,20 +110,21 @@ final class EmbeddedBroker implements Broker {
     @Override
     public CompletableFuture<Subscription> updateSubscription(Subscription subscription, FieldMask mask) {
         requireNonNull(mask);
-        return client.change(() -> Names.checkSubscription(subscription.getName()), engine -> engine.catalog()
-                .updateSubscription(subscription, mask));
+        return client.changeCatalog(
+                () -> Names.checkSubscription(subscription.getName()),
+                catalog -> catalog.updateSubscription(subscription, mask));
     }
 
     @Override
     public CompletableFuture<Void> deleteSubscription(String subscription) {
-        return client.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
-                .deleteSubscription(subscription));
+        return client.editCatalog(
+                () -> Names.checkSubscription(subscription), catalog -> catalog.deleteSubscription(subscription));
     }
 
     @Override
     public CompletableFuture<Void> detachSubscription(String subscription) {
-        return client.run(() -> Names.checkSubscription(subscription), engine -> engine.catalog()
-                .detachSubscription(subscription));
+        return client.editCatalog(
+                () -> Names.checkSubscription(subscription), catalog -> catalog.detachSubscription(subscription));
     }
 
     @Override
@@ -141,8 +139,7 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<List<Subscription>> listSubscriptions(String project) {
-        return client.read(
-                () -> Names.checkProject(project), engine -> engine.catalog().subscriptionsIn(project));
+        return client.readCatalog(() -> Names.checkProject(project), catalog -> catalog.subscriptionsIn(project));
     }
 
     @Override
@@ -158,8 +155,7 @@ final class EmbeddedBroker implements Broker {
     public CompletableFuture<Subscriber> subscribe(String subscription, SubscriberOptions options) {
         requireNonNull(options);
         return readSubscription(subscription, live -> {
-            live.checkServes(options.push());
-            Subscriber subscriber = live.runtime().attach(options, subscribers::remove);
+            Subscriber subscriber = live.subscribe(options, subscribers::remove);
             subscribers.add(subscriber);
             if (client.isClosed()) {
                 subscriber.close();
@@ -170,7 +166,7 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<Boolean> keepsMessages(String topic) {
-        return readTopic(topic, live -> live.subscriptionCount() > 0 || live.keepsEverything());
+        return readTopic(topic, LiveTopic::keepsMessages);
     }
 
     @Override
@@ -180,9 +176,8 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription) {
-        return client.read(
-                () -> Names.checkSubscription(subscription),
-                engine -> engine.reports().on(subscription).status());
+        return client.read(() -> Names.checkSubscription(subscription), engine -> engine.statusOf(subscription)
+                .status());
     }
 
     @Override
@@ -200,12 +195,12 @@ final class EmbeddedBroker implements Broker {
         return new CatalogSchemas(new CatalogSchemas.Access() {
             @Override
             public <T> CompletableFuture<T> read(Function<SchemaCatalog, T> reader) {
-                return client.read(engine -> reader.apply(engine.catalog().schemas()));
+                return client.read(engine -> reader.apply(engine.schemas()));
             }
 
             @Override
             public <T extends @Nullable Object> CompletableFuture<T> change(Function<SchemaCatalog, T> action) {
-                return client.change(engine -> action.apply(engine.catalog().schemas()));
+                return client.change(engine -> action.apply(engine.schemas()));
             }
         });
     }
@@ -235,14 +230,10 @@ final class EmbeddedBroker implements Broker {
     }
 
     private <T> CompletableFuture<T> readTopic(String name, Function<LiveTopic, T> reader) {
-        return client.read(
-                () -> Names.checkTopic(name),
-                engine -> reader.apply(engine.catalog().topic(name)));
+        return client.read(() -> Names.checkTopic(name), engine -> reader.apply(engine.topic(name)));
     }
 
     private <T> CompletableFuture<T> readSubscription(String name, Function<LiveSubscription, T> reader) {
-        return client.read(
-                () -> Names.checkSubscription(name),
-                engine -> reader.apply(engine.catalog().subscription(name)));
+        return client.read(() -> Names.checkSubscription(name), engine -> reader.apply(engine.subscription(name)));
     }
 }

@@ -4,7 +4,6 @@ import dev.serai.broker.Pulls;
 import dev.serai.broker.internal.delivery.pull.AbstractPulls;
 import dev.serai.broker.internal.delivery.pull.AckRequest;
 import dev.serai.broker.internal.delivery.pull.FlowControl;
-import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,9 +21,7 @@ final class EmbeddedPulls extends AbstractPulls {
     @Override
     protected CompletableFuture<Stream> open(String subscription, FlowControl limits) {
         return client.read(engine -> {
-            LiveSubscription live = engine.catalog().subscription(subscription);
-            live.checkServes(false);
-            Stream stream = live.runtime().openStream(limits, open::remove);
+            Stream stream = engine.subscription(subscription).openStream(limits, open::remove);
             open.add(stream);
             if (client.isClosed()) {
                 stream.close();
@@ -35,8 +32,7 @@ final class EmbeddedPulls extends AbstractPulls {
 
     @Override
     protected CompletableFuture<Set<String>> apply(String subscription, AckRequest request) {
-        return client.change(
-                engine -> engine.catalog().subscription(subscription).apply(request));
+        return client.change(engine -> engine.subscription(subscription).apply(request));
     }
 
     void closeStreams() {

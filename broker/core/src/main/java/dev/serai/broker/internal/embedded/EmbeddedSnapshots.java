@@ -23,36 +23,32 @@ final class EmbeddedSnapshots implements Snapshots {
     @Override
     public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
         return client.change(
-                () -> ResourceRules.check(request),
-                engine -> engine.catalog().snapshots().create(request));
+                () -> ResourceRules.check(request), engine -> engine.snapshots().create(request));
     }
 
     @Override
     public CompletableFuture<Snapshot> get(String snapshot) {
         return client.read(
                 () -> Names.checkSnapshot(snapshot),
-                engine -> engine.catalog().snapshots().get(snapshot).settings());
+                engine -> engine.snapshots().get(snapshot).settings());
     }
 
     @Override
     public CompletableFuture<Snapshot> update(Snapshot snapshot, FieldMask mask) {
         requireNonNull(mask);
-        return client.change(
-                () -> Names.checkSnapshot(snapshot.getName()),
-                engine -> engine.catalog().snapshots().update(snapshot, mask));
+        return client.change(() -> Names.checkSnapshot(snapshot.getName()), engine -> engine.snapshots()
+                .update(snapshot, mask));
     }
 
     @Override
     public CompletableFuture<Void> delete(String snapshot) {
-        return client.run(
-                () -> Names.checkSnapshot(snapshot),
-                engine -> engine.catalog().snapshots().delete(snapshot));
+        return client.run(() -> Names.checkSnapshot(snapshot), engine -> engine.snapshots()
+                .delete(snapshot));
     }
 
     @Override
     public CompletableFuture<List<Snapshot>> list(String project) {
         return client.read(
-                () -> Names.checkProject(project),
-                engine -> engine.catalog().snapshots().in(project));
+                () -> Names.checkProject(project), engine -> engine.snapshots().in(project));
     }
 }

@@ -55,7 +55,7 @@ final class EmbeddedStateStore implements StateStore {
     private CompletableFuture<List<String>> publish(CheckedPublish checked, List<Change> changes) {
         return client.store(checked.bytes() + StateRecords.sizeOf(changes), engine -> {
             LiveTopic live = checked.destination(engine);
-            if (live.subscriptionCount() == 0 && !live.keepsEverything()) {
+            if (!live.keepsMessages()) {
                 throw ServingRules.keepsNothing(checked.topic());
             }
             List<String> ids = live.publish(checked.messages());

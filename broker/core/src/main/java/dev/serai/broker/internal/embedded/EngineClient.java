@@ -2,6 +2,7 @@ package dev.serai.broker.internal.embedded;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.loop.Engine;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
@@ -60,6 +61,21 @@ final class EngineClient {
 
     <T extends @Nullable Object> CompletableFuture<T> change(Function<Engine, T> action) {
         return attempt(() -> loop.change(action));
+    }
+
+    /** A {@link #read} that needs only the catalog. */
+    <T> CompletableFuture<T> readCatalog(Runnable check, Function<EmbeddedCatalog, T> action) {
+        return read(check, engine -> action.apply(engine.catalog()));
+    }
+
+    /** A {@link #change} that needs only the catalog. */
+    <T> CompletableFuture<T> changeCatalog(Runnable check, Function<EmbeddedCatalog, T> action) {
+        return change(check, engine -> action.apply(engine.catalog()));
+    }
+
+    /** A {@link #changeCatalog} with no result. */
+    CompletableFuture<Void> editCatalog(Runnable check, Consumer<EmbeddedCatalog> action) {
+        return run(check, engine -> action.accept(engine.catalog()));
     }
 
     /** A {@link #change} with no result. */

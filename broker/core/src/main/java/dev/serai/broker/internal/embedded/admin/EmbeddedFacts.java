@@ -36,7 +36,7 @@ final class EmbeddedFacts implements SubscriptionFacts {
         this.at = at;
         runtime = subscription.runtime();
         partition = subscription.partition();
-        log = subscription.topic().log();
+        log = subscription.log();
     }
 
     @Override

@@ -26,7 +26,7 @@ public final class EmbeddedPartitionFacts implements PartitionFacts {
     public EmbeddedPartitionFacts(LiveSubscription subscription) {
         this.subscription = subscription;
         partition = subscription.partition();
-        log = subscription.topic().log();
+        log = subscription.log();
     }
 
     @Override

@@ -34,8 +34,7 @@ public final class EmbeddedReports {
         this.at = at;
         largestOnFullDisk = health.state() == BrokerHealth.State.UP
                 ? Optional.empty()
-                : catalog.storedTopics().stream()
-                        .max(comparingLong(topic -> topic.log().storedBytes()));
+                : catalog.storedTopics().stream().max(comparingLong(topic -> topic.storedBytes()));
     }
 
     public StatusCollector on(String subscription) {
@@ -67,7 +66,7 @@ public final class EmbeddedReports {
     /** A backlog is named if it explains half of what is stored, or if nothing else explains any. */
     private Optional<DiskUse> diskUse(LiveTopic topic) {
         String name = topic.settings().getName();
-        long stored = topic.log().storedBytes();
+        long stored = topic.storedBytes();
         Optional<LiveSubscription> behind = furthestBehind(topic);
         Optional<DiskUse> backlog = behind.map(holder -> new DiskUse(
                 name, stored, DiskUse.Kind.BACKLOG, holder.settings().getName()));

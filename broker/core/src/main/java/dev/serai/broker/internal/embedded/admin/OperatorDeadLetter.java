@@ -15,7 +15,7 @@ public final class OperatorDeadLetter {
     public static void run(EmbeddedCatalog catalog, String subscriptionName, String messageId) {
         LiveSubscription subscription = catalog.subscription(subscriptionName);
         subscription.checkAttached();
-        long offset = MessageIds.offsetOf(subscription.topic().log().id(), messageId);
+        long offset = MessageIds.offsetOf(subscription.log().id(), messageId);
         if (offset < 0 || !subscription.backlog().contains(offset)) {
             throw AdminRules.noSuchMessage(subscriptionName);
         }

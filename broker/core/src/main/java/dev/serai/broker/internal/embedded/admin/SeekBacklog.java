@@ -36,7 +36,7 @@ public final class SeekBacklog {
     private long bytes;
 
     private SeekBacklog(LiveSubscription subscription, long wallMillis, Function<ChunkHeader, LongPredicate> wanted) {
-        log = subscription.topic().log();
+        log = subscription.log();
         filter = subscription.filter();
         before = subscription.backlog();
         distinct = new DistinctMessages(

@@ -46,8 +46,8 @@ public final class StepwiseRedrive {
                 ? List.of()
                 : topic.subscriptions().stream().map(LiveSubscription::settings).toList();
         holder = catalog.subscription(DeadLetterRules.holder(target.settings(), request.from(), candidates));
-        targetLog = target.topic().log();
-        holderLog = holder.topic().log();
+        targetLog = target.log();
+        holderLog = holder.log();
         end = holderLog.end();
         targetBacklog = new DistinctMessages(
                 id -> targetLog.find(id, offset -> target.backlog().contains(offset)),
@@ -76,7 +76,7 @@ public final class StepwiseRedrive {
         } finally {
             // The letters before a damaged chunk still go back.
             job.endBatch((originals, forHolder, forTarget) -> {
-                originals.forEach(original -> target.topic().appendFor(target, original));
+                originals.forEach(target::appendRedriven);
                 holder.apply(forHolder);
                 target.apply(forTarget);
             });

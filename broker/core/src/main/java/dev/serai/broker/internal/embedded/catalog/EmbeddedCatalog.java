@@ -148,7 +148,7 @@ public final class EmbeddedCatalog {
 
     public long storedBytes() {
         return topicsById.values().stream()
-                .mapToLong(topic -> topic.log().storedBytes())
+                .mapToLong(topic -> topic.storedBytes())
                 .sum();
     }
 
@@ -237,7 +237,7 @@ public final class EmbeddedCatalog {
         subscription.delete();
         runtimes.remove(subscription.id(), ServingRules.deleted(subscription.settings()));
         subscription.topic().detach(subscription);
-        round.changes().delete(keyOf(subscription));
+        round.delete(keyOf(subscription));
         round.sync();
         dropIfUnused(subscription.topic());
         notifyWatchers(name);
@@ -289,20 +289,20 @@ public final class EmbeddedCatalog {
 
     void dropIfUnused(LiveTopic topic) {
         if (topic.isDeleted() && !topic.isUsed()) {
-            topicsById.remove(topic.log().id());
+            topicsById.remove(topic.id());
             round.forget(topic);
-            round.changes().delete(Keys.TOPIC.of(topic.log().id()));
-            topic.log().deleteAll(round.changes());
+            round.delete(Keys.TOPIC.of(topic.id()));
+            topic.deleteLog();
         }
     }
 
     long newId() {
-        round.changes().put(Keys.NEXT_ID.of(), Varints.encode(nextId + 1));
+        round.put(Keys.NEXT_ID.of(), Varints.encode(nextId + 1));
         return nextId++;
     }
 
     private Topic save(LiveTopic topic) {
-        return save(Keys.TOPIC.of(topic.log().id()), topic.settings());
+        return save(Keys.TOPIC.of(topic.id()), topic.settings());
     }
 
     private Subscription save(LiveSubscription subscription) {
@@ -310,14 +310,13 @@ public final class EmbeddedCatalog {
     }
 
     private <M extends Message> M save(byte[] key, M settings) {
-        round.changes().put(key, settings.toByteArray());
+        round.put(key, settings.toByteArray());
         round.sync();
         return settings;
     }
 
     private static byte[] keyOf(LiveSubscription subscription) {
-        return Keys.SUBSCRIPTION.of(
-                subscription.id(), subscription.topic().log().id());
+        return Keys.SUBSCRIPTION.of(subscription.id(), subscription.topic().id());
     }
 
     static <M> M parse(Parser<M> parser, byte[] value) {

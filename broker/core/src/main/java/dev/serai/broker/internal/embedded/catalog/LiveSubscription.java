@@ -1,8 +1,12 @@
 package dev.serai.broker.internal.embedded.catalog;
 
 import com.google.protobuf.util.Durations;
+import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Pulls;
+import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.delivery.command.DeliveryId;
@@ -15,6 +19,7 @@ import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.pull.AckId;
 import dev.serai.broker.internal.delivery.pull.AckRequest;
+import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
 import dev.serai.broker.internal.embedded.log.TopicLog;
@@ -27,11 +32,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A subscription in the running engine. It has the settings and the one partition, and joins them to the topic's log, the
- * store and the delivery runtime.
+ * A subscription in the running engine. It has the settings and the one partition, and joins them to the topic's log,
+ * the store and the delivery runtime.
  */
 public final class LiveSubscription {
 
@@ -89,6 +95,11 @@ public final class LiveSubscription {
         return topic;
     }
 
+    /** The log of its topic. */
+    public TopicLog log() {
+        return log;
+    }
+
     public Filter filter() {
         return filter;
     }
@@ -126,6 +137,23 @@ public final class LiveSubscription {
     public void checkServes(boolean push) {
         ServingRules.checkServes(settings, push);
         markUsed();
+    }
+
+    /** Attaches a subscriber, if the subscription serves that kind. It is passed to {@code onClose} when it closes. */
+    public Subscriber subscribe(SubscriberOptions options, Consumer<Subscriber> onClose) {
+        checkServes(options.push());
+        return runtime.attach(options, onClose);
+    }
+
+    /** Opens a pull stream, if the subscription serves pulls. It is passed to {@code onEnd} when it ends. */
+    public Pulls.Stream openStream(FlowControl limits, Consumer<Pulls.Stream> onEnd) {
+        checkServes(false);
+        return runtime.openStream(limits, onEnd);
+    }
+
+    /** Appends a redriven message to the topic, for this subscription alone. */
+    public void appendRedriven(PubsubMessage message) {
+        topic.appendFor(this, message);
     }
 
     public long backlogBytes() {
@@ -307,7 +335,9 @@ public final class LiveSubscription {
         markChanged();
     }
 
-    /** Leases what there is room for, and puts its changes into the round's write. Returns when it next needs a round. */
+    /**
+     * Leases what there is room for, and puts its changes into the round's write. Returns when it next needs a round.
+     */
     long endRound() {
         long wake = runtime.dispatch(round.now(), true);
         records.save(partition);

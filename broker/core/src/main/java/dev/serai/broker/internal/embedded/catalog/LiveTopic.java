@@ -71,6 +71,16 @@ public final class LiveTopic {
         return settings.getName().equals(Names.DELETED_TOPIC);
     }
 
+    /** The number under which the topic and its log are stored. */
+    long id() {
+        return log.id();
+    }
+
+    /** The size of the messages that are still stored. */
+    public long storedBytes() {
+        return log.storedBytes();
+    }
+
     public TopicLog log() {
         return log;
     }
@@ -90,6 +100,11 @@ public final class LiveTopic {
 
     boolean isUsed() {
         return !subscriptions.isEmpty() || !snapshots.isEmpty() || !detached.isEmpty();
+    }
+
+    /** Whether a message that is published now would be kept, by a subscription, a snapshot or retention. */
+    public boolean keepsMessages() {
+        return !subscriptions.isEmpty() || keepsEverything();
     }
 
     /** Whether it stores even what no subscription receives. */
@@ -232,6 +247,10 @@ public final class LiveTopic {
                 round.changed(this);
             }
         });
+    }
+
+    void deleteLog() {
+        log.deleteAll(round.changes());
     }
 
     /** Looks for chunks that nothing needs any more. */

@@ -54,8 +54,8 @@ public final class ProcessedKeyRecords {
     private void add(long keySpace, HashCode digest, long retentionMillis) {
         byte[] key = Keys.PROCESSED.of(keySpace, digest.asBytes());
         long expiry = round.wall() + retentionMillis;
-        round.changes().put(key, Varints.encode(expiry));
-        round.changes().put(Keys.PROCESSED_EXPIRY.of(expiry, key), new byte[0]);
+        round.put(key, Varints.encode(expiry));
+        round.put(Keys.PROCESSED_EXPIRY.of(expiry, key), new byte[0]);
         if (unwritten.isEmpty()) {
             round.afterWrite(unwritten::clear);
         }
@@ -74,10 +74,10 @@ public final class ProcessedKeyRecords {
                 Keys.PROCESSED_EXPIRY.of(round.wallBeforeJumps()),
                 (entry, nothing) -> due.add(entry) && due.size() < SWEPT_PER_ROUND);
         for (byte[] entry : due) {
-            round.changes().delete(entry);
+            round.delete(entry);
             // The key may have been processed again since, with a later expiry.
             if (expiryOf(Keys.tail(entry)) <= round.wallBeforeJumps()) {
-                round.changes().delete(Keys.tail(entry));
+                round.delete(Keys.tail(entry));
             }
         }
         boolean more = due.size() == SWEPT_PER_ROUND;

@@ -70,7 +70,23 @@ public final class Round {
         jumpSinceExpiry += jumpMillis;
     }
 
-    public Changes changes() {
+    /** Adds a record to this round's write. */
+    public void put(byte[] key, byte[] value) {
+        changes.put(key, value);
+    }
+
+    /** Deletes a record in this round's write. */
+    public void delete(byte[] key) {
+        changes.delete(key);
+    }
+
+    /** See {@link Changes#deleteAll}. */
+    void deleteAll(byte[] prefix) {
+        changes.deleteAll(prefix);
+    }
+
+    /** This round's write so far. */
+    Changes changes() {
         return changes;
     }
 

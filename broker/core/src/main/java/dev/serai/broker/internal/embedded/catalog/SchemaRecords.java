@@ -23,9 +23,9 @@ record SchemaRecords(EmbeddedCatalog catalog, Round round) implements SchemaCata
     @Override
     public void store(long number, @Nullable Schema revision) {
         if (revision == null) {
-            round.changes().delete(Keys.SCHEMA.of(number));
+            round.delete(Keys.SCHEMA.of(number));
         } else {
-            round.changes().put(Keys.SCHEMA.of(number), revision.toByteArray());
+            round.put(Keys.SCHEMA.of(number), revision.toByteArray());
         }
         round.sync();
     }

@@ -62,14 +62,15 @@ public final class SnapshotCatalog {
         LiveTopic topic = subscription.topic();
         topic.extendBacklogs();
         long oldest = subscription.backlog().next(0);
-        long oldestMillis =
-                oldest == NONE ? round.wall() : topic.log().headerAt(oldest).publishMillis();
+        long oldestMillis = oldest == NONE
+                ? round.wall()
+                : subscription.log().headerAt(oldest).publishMillis();
         Snapshot settings = SnapshotRules.taken(request, topic.isDeleted(), oldestMillis, round.wall());
         long[] backlog = subscription.backlog().export();
         LiveSnapshot snapshot =
                 new LiveSnapshot(catalog.newId(), settings, topic, Backlog.imported(backlog), subscription.id());
-        round.changes().put(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()), Varints.encode(backlog));
-        round.changes().put(Keys.SNAPSHOT_SOURCE.of(snapshot.id()), Varints.encode(snapshot.source()));
+        round.put(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()), Varints.encode(backlog));
+        round.put(Keys.SNAPSHOT_SOURCE.of(snapshot.id()), Varints.encode(snapshot.source()));
         return save(snapshot);
     }
 
@@ -83,9 +84,9 @@ public final class SnapshotCatalog {
     public void delete(String name) {
         LiveSnapshot snapshot = get(name);
         remove(snapshot);
-        round.changes().delete(keyOf(snapshot));
-        round.changes().delete(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()));
-        round.changes().delete(Keys.SNAPSHOT_SOURCE.of(snapshot.id()));
+        round.delete(keyOf(snapshot));
+        round.delete(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()));
+        round.delete(Keys.SNAPSHOT_SOURCE.of(snapshot.id()));
         round.sync();
         catalog.dropIfUnused(snapshot.topic());
     }
@@ -101,7 +102,7 @@ public final class SnapshotCatalog {
 
     private Snapshot save(LiveSnapshot snapshot) {
         add(snapshot);
-        round.changes().put(keyOf(snapshot), snapshot.stored().toByteArray());
+        round.put(keyOf(snapshot), snapshot.stored().toByteArray());
         round.sync();
         return snapshot.settings();
     }
@@ -117,6 +118,6 @@ public final class SnapshotCatalog {
     }
 
     private static byte[] keyOf(LiveSnapshot snapshot) {
-        return Keys.SNAPSHOT.of(snapshot.id(), snapshot.topic().log().id());
+        return Keys.SNAPSHOT.of(snapshot.id(), snapshot.topic().id());
     }
 }

@@ -14,7 +14,6 @@ import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.delivery.state.OffsetSet;
 import dev.serai.broker.internal.delivery.state.ProgressWriter;
 import dev.serai.broker.internal.embedded.log.TopicLog;
-import dev.serai.broker.internal.embedded.store.Changes;
 import dev.serai.broker.internal.embedded.store.Keys;
 import dev.serai.broker.internal.embedded.store.Store;
 import dev.serai.broker.internal.embedded.store.Varints;
@@ -117,22 +116,21 @@ final class SubscriptionRecords implements ProgressWriter {
             lastReason = reason;
             lastReasonRecord = DeadLetterRules.errorText(reason).getBytes(UTF_8);
         }
-        round.changes().put(Keys.LAST_ERROR.of(id, offset), lastReasonRecord);
+        round.put(Keys.LAST_ERROR.of(id, offset), lastReasonRecord);
     }
 
     void saveClientLease(AckId ackId, long deadlineMillis) {
-        round.changes()
-                .put(
-                        Keys.PULLED.of(id, ackId.delivery().offset()),
-                        Varints.encode(ackId.generationAndNumber(), round.time().toWall(deadlineMillis)));
+        round.put(
+                Keys.PULLED.of(id, ackId.delivery().offset()),
+                Varints.encode(ackId.generationAndNumber(), round.time().toWall(deadlineMillis)));
     }
 
     void deleteClientLease(long offset) {
-        round.changes().delete(Keys.PULLED.of(id, offset));
+        round.delete(Keys.PULLED.of(id, offset));
     }
 
     void deleteClientLeases() {
-        round.changes().deleteAll(Keys.PULLED.of(id));
+        round.deleteAll(Keys.PULLED.of(id));
     }
 
     void save(SubscriptionPartition partition) {
@@ -151,54 +149,51 @@ final class SubscriptionRecords implements ProgressWriter {
             totals.redriven()
         };
         if (!Arrays.equals(progress, storedProgress)) {
-            round.changes().put(Keys.PROGRESS.of(id), Varints.encode(progress));
+            round.put(Keys.PROGRESS.of(id), Varints.encode(progress));
             storedProgress = progress;
         }
     }
 
     /** Deletes all that is known of single messages. Processed keys are left to expire. */
     void deleteDeliveries() {
-        Changes changes = round.changes();
-        changes.delete(Keys.LEASES.of(id));
-        changes.deleteAll(Keys.UNACKED.of(id));
-        changes.deleteAll(Keys.ATTEMPTS.of(id));
-        changes.deleteAll(Keys.LAST_ERROR.of(id));
+
+        round.delete(Keys.LEASES.of(id));
+        round.deleteAll(Keys.UNACKED.of(id));
+        round.deleteAll(Keys.ATTEMPTS.of(id));
+        round.deleteAll(Keys.LAST_ERROR.of(id));
         deleteClientLeases();
     }
 
     void deleteProgress() {
-        round.changes().delete(Keys.PROGRESS.of(id));
+        round.delete(Keys.PROGRESS.of(id));
     }
 
     @Override
     public void gaps(long page, long[] ranges) {
         if (ranges.length == 0) {
-            round.changes().delete(Keys.UNACKED.of(id, page));
+            round.delete(Keys.UNACKED.of(id, page));
         } else {
-            round.changes().put(Keys.UNACKED.of(id, page), Varints.encode(ranges));
+            round.put(Keys.UNACKED.of(id, page), Varints.encode(ranges));
         }
     }
 
     @Override
     public void leases(long[] ranges) {
-        round.changes().put(Keys.LEASES.of(id), Varints.encode(ranges));
+        round.put(Keys.LEASES.of(id), Varints.encode(ranges));
     }
 
     @Override
     public void attempts(long offset, Attempts attempts, long retryAtMillis) {
-        round.changes()
-                .put(
-                        Keys.ATTEMPTS.of(id, offset),
-                        Varints.encode(
-                                attempts.failures(),
-                                attempts.crashes(),
-                                round.time().toWall(retryAtMillis)));
+        round.put(
+                Keys.ATTEMPTS.of(id, offset),
+                Varints.encode(
+                        attempts.failures(), attempts.crashes(), round.time().toWall(retryAtMillis)));
     }
 
     @Override
     public void forget(long offset) {
-        round.changes().delete(Keys.ATTEMPTS.of(id, offset));
-        round.changes().delete(Keys.LAST_ERROR.of(id, offset));
+        round.delete(Keys.ATTEMPTS.of(id, offset));
+        round.delete(Keys.LAST_ERROR.of(id, offset));
     }
 
     private List<ClientLease> loadClientLeases(boolean ordered) {
@@ -210,7 +205,7 @@ final class SubscriptionRecords implements ProgressWriter {
                 entry = log.chunkAt(offset).entryAt(offset);
             } catch (BrokerException unreadable) {
                 // The lease ends and the message stays, so the dispatch that reaches it reports the damage.
-                round.changes().delete(key);
+                round.delete(key);
                 return;
             }
             long[] fields = Varints.decode(value, 2);

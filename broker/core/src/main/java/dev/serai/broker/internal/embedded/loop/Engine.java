@@ -3,13 +3,18 @@ package dev.serai.broker.internal.embedded.loop;
 import com.google.pubsub.v1.SeekRequest;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
 import dev.serai.broker.internal.embedded.admin.SeekBacklog;
 import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
+import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
+import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.catalog.ProcessedKeyRecords;
 import dev.serai.broker.internal.embedded.catalog.Round;
+import dev.serai.broker.internal.embedded.catalog.SnapshotCatalog;
 import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
 import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.status.StatusCollector;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.function.Consumer;
 
@@ -61,6 +66,24 @@ public final class Engine {
         return catalog;
     }
 
+    /** The topic with this full name. It throws {@code NOT_FOUND} if there is none. */
+    public LiveTopic topic(String name) {
+        return catalog.topic(name);
+    }
+
+    /** The subscription with this full name. It throws {@code NOT_FOUND} if there is none. */
+    public LiveSubscription subscription(String name) {
+        return catalog.subscription(name);
+    }
+
+    public SnapshotCatalog snapshots() {
+        return catalog.snapshots();
+    }
+
+    public SchemaCatalog schemas() {
+        return catalog.schemas();
+    }
+
     /** Safe from any thread. */
     public BrokerHealth health() {
         return diskReserve.health();
@@ -86,6 +109,11 @@ public final class Engine {
 
     public EmbeddedReports reports() {
         return new EmbeddedReports(catalog, health(), round.time());
+    }
+
+    /** Reports on one subscription. Use {@link #reports} for several. */
+    public StatusCollector statusOf(String subscription) {
+        return reports().on(subscription);
     }
 
     public void seek(SeekRequest request) {

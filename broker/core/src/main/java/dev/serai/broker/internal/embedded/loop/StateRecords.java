@@ -57,9 +57,9 @@ public final class StateRecords {
     public void apply(List<Change> changes) {
         for (Change change : changes) {
             if (change.value() == null) {
-                round.changes().delete(Keys.STATE.of(change.key()));
+                round.delete(Keys.STATE.of(change.key()));
             } else {
-                round.changes().put(Keys.STATE.of(change.key()), change.value().toByteArray());
+                round.put(Keys.STATE.of(change.key()), change.value().toByteArray());
             }
         }
         round.sync();
