@@ -21,21 +21,21 @@ import java.util.function.Consumer;
  * {@link BrokerException} that carries Pub/Sub's status code. It never completes on the thread that commits, and a
  * callback that blocks holds up no other callback, so a callback may run user code.
  *
- * <p>What is said here and in the interfaces beside it holds for a broker with every {@link Capability}. Each of those
- * says what differs without it.
+ * <p>This documentation, and that of the other types in this package, describes a broker that has every
+ * {@link Capability}. Each capability says what differs without it.
  */
 public interface Broker extends AutoCloseable {
 
     /** Stands for every project in a listing. */
     String ALL_PROJECTS = "-";
 
-    /** What ends a {@link #watchSubscriptions watch}. */
+    /** The registration of a listener with {@link #watchSubscriptions}. Close it to remove the listener. */
     interface Watch extends AutoCloseable {
         @Override
         void close();
     }
 
-    /** What this backend can do, of the things that not all can. */
+    /** The optional features that this backend has. */
     Set<Capability> capabilities();
 
     /** Creates a topic. */
@@ -68,7 +68,7 @@ public interface Broker extends AutoCloseable {
     /** Deletes a subscription and its backlog. */
     CompletableFuture<Void> deleteSubscription(String subscription);
 
-    /** Cuts a subscription off from its topic for good, and drops its backlog. */
+    /** Detaches a subscription from its topic permanently, and drops its backlog. */
     CompletableFuture<Void> detachSubscription(String subscription);
 
     /**
@@ -78,14 +78,14 @@ public interface Broker extends AutoCloseable {
      */
     CompletableFuture<Void> seek(SeekRequest request);
 
-    /** Tells a listener the name of each subscription that is created, changed or deleted, in no certain order. */
+    /** Calls a listener with the name of each subscription that is created, changed or deleted, in any order. */
     Watch watchSubscriptions(Consumer<String> listener);
 
     /** Lists the subscriptions of a project, given by its id, in name order. */
     CompletableFuture<List<Subscription>> listSubscriptions(String project);
 
     /**
-     * Publishes all of the messages or none, and yields their ids once they are durable. Calls take effect in the
+     * Publishes all of the messages or none, and returns their ids once they are durable. Calls take effect in the
      * order in which they are made. The caller waits here while too much is already waiting to be written. A topic's
      * schema is checked here too, and {@link BrokerException#schemaViolations()} tells which messages it refused.
      */
@@ -94,22 +94,22 @@ public interface Broker extends AutoCloseable {
     /** Attaches a subscriber, which competes for messages with the subscription's other subscribers. */
     CompletableFuture<Subscriber> subscribe(String subscription, SubscriberOptions options);
 
-    /** Tells whether a message published to a topic now would be kept, by a subscription or by retention. */
+    /** Returns whether a message published to a topic now would be kept, by a subscription or by retention. */
     CompletableFuture<Boolean> keepsMessages(String topic);
 
-    /** Reports on a topic, taking in every call made before this one. */
+    /** Reports on a topic. The report includes the effect of every earlier call. */
     CompletableFuture<TopicStatus> topicStatus(String topic);
 
-    /** Reports on a subscription without scanning its backlog, taking in every call made before this one. */
+    /** Reports on a subscription without scanning its backlog. The report includes the effect of every earlier call. */
     CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription);
 
     /** The pull protocol, for serving clients in other processes. */
     Pulls pulls();
 
-    /** The snapshots. */
+    /** The operations on snapshots. */
     Snapshots snapshots();
 
-    /** The schemas. */
+    /** The operations on schemas. */
     Schemas schemas();
 
     /** What an operator needs beyond Pub/Sub's API. */
@@ -119,18 +119,18 @@ public interface Broker extends AutoCloseable {
     StateStore state();
 
     /**
-     * Waits for this process's turn in a role, such as reading a bridge's source, that only one of the processes which
-     * share the {@link #state} may fill. Cancel the answer to stop waiting. Where the state is one process's own, the
-     * turn comes at once.
+     * Waits until this process is the leader for a role, such as reading a bridge's source. Of the processes that share
+     * the {@link #state}, only one leads a role at a time. Cancel the future to stop waiting. If no other process
+     * shares the state, the future completes at once.
      */
     default CompletableFuture<Leadership> lead(String role) {
         return CompletableFuture.completedFuture(new SoleLeadership(state()));
     }
 
-    /** Tells, without waiting, whether the broker can do its work. */
+    /** Reports, without waiting, whether the broker can do its work. */
     BrokerHealth health();
 
-    /** Finishes the calls already made, and lets go of the broker. The last user of a data directory unlocks it. */
+    /** Finishes the calls already made, and releases the broker. The last user of a data directory unlocks it. */
     @Override
     void close();
 }

@@ -35,8 +35,8 @@ public final class BrokerException extends RuntimeException {
     }
 
     /**
-     * Refuses a publish of this many messages because of its {@link #schemaViolations()}, of which there is at least
-     * one.
+     * Creates the refusal of a publish of this many messages, which has at least one
+     * {@linkplain #schemaViolations() schema violation}.
      */
     public static BrokerException ofSchemaViolations(SortedMap<Integer, String> schemaViolations, int messages) {
         int first = schemaViolations.firstKey();
@@ -55,7 +55,7 @@ public final class BrokerException extends RuntimeException {
         }
     }
 
-    /** Makes a call, and turns a refusal on the caller's thread into a failed future, like any other. */
+    /** Makes a call. If the call throws a {@code BrokerException}, the result is a future that has failed with it. */
     public static <T extends @Nullable Object> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> call) {
         try {
             return call.get();
@@ -64,7 +64,7 @@ public final class BrokerException extends RuntimeException {
         }
     }
 
-    /** As {@link #await}, but empty if the credentials may not ask, as is common on Google Cloud. */
+    /** Like {@link #await}, but returns empty on {@code PERMISSION_DENIED}, which is common on Google Cloud. */
     public static <T> Optional<T> awaitIfPermitted(CompletableFuture<T> answer) {
         try {
             return Optional.of(await(answer));
@@ -82,8 +82,8 @@ public final class BrokerException extends RuntimeException {
     }
 
     /**
-     * If a topic's schema refused a publish, why each message that does not fit is wrong, by its index. The rest can
-     * be published without them. For any other failure it is empty.
+     * If a topic's schema refused a publish, this maps the index of each refused message to the reason. The other
+     * messages can be published without those. For any other failure it is empty.
      */
     public SortedMap<Integer, String> schemaViolations() {
         return schemaViolations;

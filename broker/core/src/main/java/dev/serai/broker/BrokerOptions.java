@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param trustedCertificates a PEM file of the certificates to trust over TLS, in place of the JVM's
  * @param declare whether the broker has {@link Capability#DECLARING}; null leaves that to the backend
  * @param authenticate whether {@code google:} sends credentials
- * @param serviceAccountKey the JSON of the key that {@code google:} uses in place of the application default credentials
+ * @param serviceAccountKey the JSON of the key that {@code google:} uses in place of the application default
+ *     credentials
  */
 public record BrokerOptions(
         BrokerClock clock,
@@ -29,7 +30,7 @@ public record BrokerOptions(
     public static final BrokerOptions DEFAULTS =
             new BrokerOptions(BrokerClock.SYSTEM, Path.of("serai-data"), null, null, null, true, null);
 
-    /** Has the token masked from now on. A blank one is none, and a line end after one is not part of it. */
+    /** Strips white space from the token, and masks it in logs and errors from now on. A blank token counts as none. */
     public BrokerOptions {
         token = token == null || token.isBlank() ? null : token.strip();
         if (token != null) {

@@ -12,7 +12,10 @@ public enum Capability {
      */
     SERVING,
 
-    /** It has the figures of topics and subscriptions. Without this, those are refused with {@code UNIMPLEMENTED}. */
+    /**
+     * {@link Broker#topicStatus} and {@link Broker#subscriptionStatus} work. Without this, they are refused with
+     * {@code UNIMPLEMENTED}.
+     */
     STATUS,
 
     /**
@@ -34,10 +37,14 @@ public enum Capability {
      */
     ATOMIC_WRITES,
 
-    /** A delivery can {@linkplain Delivery#claim claim} a key. Without this, that is refused with {@code UNIMPLEMENTED}. */
+    /**
+     * A delivery can {@linkplain Delivery#claim claim} a key. Without this, that is refused with {@code UNIMPLEMENTED}.
+     */
     DEDUPLICATION,
 
-    /** A subscription can have exactly-once delivery. Without this, the setting is refused with {@code UNIMPLEMENTED}. */
+    /**
+     * A subscription can have exactly-once delivery. Without this, the setting is refused with {@code UNIMPLEMENTED}.
+     */
     EXACTLY_ONCE,
 
     /** A subscription can expire when unused. Without this, a time to live is refused with {@code UNIMPLEMENTED}. */

@@ -25,7 +25,7 @@ public final class DeadLetterAttributes {
     public static final String MESSAGE_ID = PREFIX + "MessageId";
 
     /**
-     * Serai's own. When a dead letter is dead-lettered in turn, the attributes of its first failure are kept with this
+     * Serai's own. When a dead letter is dead-lettered again, the attributes of its first failure are kept with this
      * in the place of {@link #PREFIX}.
      */
     public static final String FIRST_PREFIX = PREFIX + "First";

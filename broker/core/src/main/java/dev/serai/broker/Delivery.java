@@ -45,8 +45,8 @@ public interface Delivery {
     boolean nack(String reason);
 
     /**
-     * The message was not tried. It is delivered again, with no attempt used: at once the first four times in a row, and
-     * then after 100 ms, doubling up to a minute.
+     * The message was not tried. It is delivered again, with no attempt used: at once the first four times in a row,
+     * and then after 100 ms, doubling up to a minute.
      */
     @CanIgnoreReturnValue
     boolean release();
@@ -64,7 +64,7 @@ public interface Delivery {
      * <p>On true, go ahead: an ack stores the key in the same write, and it is remembered for {@code retention}. On
      * false, forget the delivery, which the broker has taken back. If the key was already processed, the broker acks
      * the message. If the key is in flight, the message waits, using no attempt, and is acked or delivered again
-     * according to how that one ends.
+     * depending on how the other delivery ends.
      */
     CompletableFuture<Boolean> claim(String key, Duration retention);
 }

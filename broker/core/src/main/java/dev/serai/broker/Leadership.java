@@ -2,7 +2,7 @@ package dev.serai.broker;
 
 import java.util.concurrent.CompletableFuture;
 
-/** One term in a role that only one of a broker's processes fills at a time. See {@link Broker#lead}. */
+/** This process's time as the leader for a role, which is called its term. See {@link Broker#lead}. */
 public interface Leadership extends AutoCloseable {
 
     /**

@@ -14,7 +14,10 @@ import java.util.concurrent.CompletableFuture;
  */
 public interface Pulls {
 
-    /** One client's claim on a subscription. Streams take turns with each other and with subscribers. */
+    /**
+     * One client's stream of messages. A subscription shares its messages among its streams and subscribers, which get
+     * them in rotation.
+     */
     interface Stream extends AutoCloseable {
 
         /** The subscription's settings as they are now. */
@@ -32,7 +35,7 @@ public interface Pulls {
         CompletableFuture<List<ReceivedMessage>> next(
                 int maxMessages, long maxBytes, Duration ackDeadline, boolean wait);
 
-        /** Takes no more. The leases run on, and can still be acked. */
+        /** Stops leasing messages. The existing leases continue, and their messages can still be acked. */
         @Override
         void close();
 
@@ -50,9 +53,9 @@ public interface Pulls {
      * Acks messages, whichever stream delivered them.
      *
      * <p>On an exactly-once subscription, the answer comes once the acks are durable. It holds the ids that were
-     * refused, being malformed, expired or superseded; the rest took effect. On any other the answer is empty, and an id
-     * that is malformed or another subscription's fails the whole call with {@code INVALID_ARGUMENT}. There,
-     * an ack after the deadline still counts, unless the message may have to keep the order of a key.
+     * refused, being malformed, expired or superseded; the rest took effect. On any other the answer is empty, and an
+     * id that is malformed or another subscription's fails the whole call with {@code INVALID_ARGUMENT}. On those, an
+     * ack after the deadline still counts, unless the message may have to keep the order of a key.
      */
     CompletableFuture<Set<String>> acknowledge(String subscription, List<String> ackIds);
 

@@ -3,7 +3,7 @@ package dev.serai.broker;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The term of a process that shares its state with no other, and so has no rival. */
+/** The {@link Leadership} of a process that shares its state with no other, and so needs no election. */
 final class SoleLeadership implements Leadership {
 
     private final StateStore state;

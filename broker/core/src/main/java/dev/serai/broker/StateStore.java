@@ -20,7 +20,9 @@ public interface StateStore {
     /** A new value for a key, or with null, its deletion. */
     record Change(String key, @Nullable ByteString value) {}
 
-    /** Whether other processes write to it too, and so must take turns with {@link Broker#lead}. */
+    /**
+     * Whether other processes write to it too, so that a writer must first become the leader with {@link Broker#lead}.
+     */
     default boolean isShared() {
         return false;
     }
@@ -39,7 +41,8 @@ public interface StateStore {
 
     /**
      * Publishes as {@link Broker#publish} does, and applies the changes in the same atomic write. A checkpoint must not
-     * move past messages that went nowhere, so this fails with {@code FAILED_PRECONDITION} if the topic would keep none.
+     * move past messages that went nowhere, so this fails with {@code FAILED_PRECONDITION} if the topic would keep
+     * none.
      */
     CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages, List<Change> changes);
 }

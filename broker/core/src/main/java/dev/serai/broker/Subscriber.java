@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One consumer's share of a subscription. It prefetches up to its flow-control limits, and keeps the leases of what it
- * holds alive. Any number of threads may share it.
+ * Receives the messages of a subscription for one consumer. It prefetches up to its flow-control limits, and keeps the
+ * leases of what it holds alive. Any number of threads may share it.
  *
  * <p>A delivery counts as started once {@link #receive} has returned it. Until then it can use up no attempt.
  */
@@ -23,7 +23,8 @@ public interface Subscriber extends AutoCloseable {
 
     /**
      * For a consumer with no thread to spare: completes once {@link #receive} need not wait, because there is a message
-     * and room for it, or because the subscriber has ended. Another receiver may still get there first.
+     * that flow control allows it to start, or because the subscriber has ended. Another receiver may still get there
+     * first.
      */
     CompletableFuture<Void> whenReady();
 

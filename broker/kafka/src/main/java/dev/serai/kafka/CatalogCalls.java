@@ -17,7 +17,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and changes the catalog for a caller. An answer comes once this node's consumers, too, go by that catalog. */
+/**
+ * Reads and changes the catalog for a caller. A call is answered only once this node's delivery thread uses that
+ * catalog too.
+ */
 final class CatalogCalls implements CatalogSchemas.Access {
 
     private final OpenCalls calls;

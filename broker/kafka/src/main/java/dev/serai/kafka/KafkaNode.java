@@ -157,7 +157,7 @@ final class KafkaNode {
             }
         });
         every(cluster.sessionTimeout().dividedBy(10), () -> {
-            // Delivery stops while there is no proof.
+            // Delivery was stopped if the last proof of ownership had run out.
             if (ownership.prove()) {
                 loop.submit(consumed::dispatchAll);
             }

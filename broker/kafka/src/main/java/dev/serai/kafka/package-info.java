@@ -1,4 +1,7 @@
-/** The {@code kafka:} backend. Applications call nothing here: they add this module, and give a {@code kafka://} URI. */
+/**
+ * The {@code kafka:} backend. Applications open it by its URI, and call none of its classes. {@code KafkaNode} builds
+ * its parts, and {@code docs/architecture.md} gives its protocol.
+ */
 @NullMarked
 package dev.serai.kafka;
 

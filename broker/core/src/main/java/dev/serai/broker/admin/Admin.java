@@ -9,28 +9,31 @@ public interface Admin {
     /** The most messages that one {@link #peek} returns. */
     int MAX_PEEK = 1_000;
 
-    /** A bridge's place in the reports, until it is closed. */
+    /** The registration of a bridge with {@link #attach}. Close it to remove the bridge from reports. */
     interface Attachment extends AutoCloseable {
         @Override
         void close();
     }
 
-    /** Reports on everything in a project, or in {@link dev.serai.broker.Broker#ALL_PROJECTS}, without scanning any backlog. */
+    /**
+     * Reports on everything in a project, or in {@link dev.serai.broker.Broker#ALL_PROJECTS}, without scanning any
+     * backlog.
+     */
     CompletableFuture<Overview> overview(String project);
 
     /** Reports on one subscription, and explains why it is not draining. */
     CompletableFuture<SubscriptionReport> why(String subscription);
 
     /**
-     * Reads the oldest unacked messages, those in flight included, without a lease or an attempt. It stops early once it
-     * has a few megabytes.
+     * Reads the oldest unacked messages, those in flight included, without a lease or an attempt. It stops early once
+     * it has a few megabytes.
      */
     CompletableFuture<List<PeekedMessage>> peek(String subscription, int max);
 
     /**
-     * Returns a subscription's dead letters to it, and to none of its siblings, as new messages with no attempt used and
-     * without the dead-letter attributes. Each leaves the dead-letter subscription in the write that returns it. Letters
-     * that arrive meanwhile stay, so a redrive ends even if its messages fail again.
+     * Returns a subscription's dead letters to it, and to no other subscription of its topic, as new messages with no
+     * attempt used and without the dead-letter attributes. Each leaves the dead-letter subscription in the write that
+     * returns it. Letters that arrive meanwhile stay, so a redrive ends even if its messages fail again.
      */
     CompletableFuture<Redrive.Result> redrive(Redrive request);
 
@@ -38,7 +41,7 @@ public interface Admin {
     CompletableFuture<Void> deadLetter(String subscription, String messageId);
 
     /**
-     * Writes a consistent copy of the broker, which is a data directory in its own right.
+     * Writes a consistent copy of the broker, which can itself be opened as a data directory.
      *
      * @param directory an absolute path on the broker's machine, which is new or empty
      */
@@ -54,6 +57,6 @@ public interface Admin {
     /** Reports on the bridges of this process, in name order, without asking a broker that is elsewhere. */
     List<BridgeReport> attachedBridges();
 
-    /** Has a bridge in this process shown in reports, until the result is closed. */
+    /** Adds a bridge of this process to the reports, until the result is closed. */
     Attachment attach(AttachedBridge bridge);
 }

@@ -2,7 +2,7 @@ package dev.serai.broker.admin;
 
 import java.util.List;
 
-/** A bridge, as far as an {@link Admin} knows one. */
+/** What an {@link Admin} asks of a bridge that runs in its process. */
 public interface AttachedBridge {
 
     /** Its state now. It must not block. */

@@ -20,7 +20,7 @@ public record Overview(
      * The broker's disk.
      *
      * @param usedBytes the size of the store's files
-     * @param freeBytes the room left on their file system
+     * @param freeBytes the free space of their file system
      */
     public record Disk(long usedBytes, long freeBytes) {}
 

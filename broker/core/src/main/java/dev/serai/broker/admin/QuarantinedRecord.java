@@ -6,10 +6,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record that a bridge could not carry, kept whole.
+ * A complete copy of a record that a bridge could not pass on.
  *
  * @param id names it in its bridge's quarantine
- * @param time when it was set aside
+ * @param time when it was quarantined
  * @param sourceId its position in the source
  * @param fields all of it but the data, such as its key and headers
  */

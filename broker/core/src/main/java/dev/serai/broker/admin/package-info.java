@@ -1,4 +1,4 @@
-/** What an operator needs and Pub/Sub's API cannot say: the state of everything, why it is stuck, and the remedies. */
+/** The operations that Pub/Sub's API lacks: reports, the reasons why a subscription is stuck, redrives and backups. */
 @NullMarked
 package dev.serai.broker.admin;
 

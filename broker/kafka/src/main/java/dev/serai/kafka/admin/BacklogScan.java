@@ -29,7 +29,7 @@ final class BacklogScan {
         return next != NONE;
     }
 
-    /** How many offsets of the backlog it has not come to. */
+    /** How many offsets of the backlog it has not read yet. */
     long unread() {
         return partition.backlog().size() - passed;
     }

@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link SubscriptionView} and the size of its backlog, for reports. */
+/** What reports need of a subscription on Kafka: a {@link SubscriptionView} and the size of its backlog. */
 record KafkaFacts(
         SubscriptionView view, BacklogSize backlog, List<KafkaPartitionFacts> partitions, KafkaReports reports)
         implements SubscriptionFacts {

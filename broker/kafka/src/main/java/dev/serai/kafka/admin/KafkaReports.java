@@ -35,7 +35,7 @@ public final class KafkaReports {
     private final KafkaCatalog catalog;
     private final Map<Long, KafkaFacts> facts = new HashMap<>();
 
-    /** It first waits until every call that was made on this node has taken effect. */
+    /** Reads the catalog, once every call that was made on this node has taken effect. */
     public KafkaReports(
             SubscriptionInspector inspector, KafkaCluster cluster, LogReaders readers, KafkaPublisher publisher) {
         this.inspector = inspector;
@@ -45,6 +45,7 @@ public final class KafkaReports {
         catalog = inspector.catalogAfterPendingCalls();
     }
 
+    /** Reports on the subscription with this full name. */
     public StatusCollector on(String subscription) {
         return new StatusCollector(factsOf(catalog.subscription(subscription)));
     }
@@ -80,7 +81,7 @@ public final class KafkaReports {
         return requireNonNull(facts.get(entry.id()));
     }
 
-    /** Looking at several at once is quicker. */
+    /** Gathers the facts of several subscriptions at once, which takes fewer calls to Kafka. */
     private void inspect(List<SubscriptionEntry> entries) {
         List<SubscriptionEntry> missing =
                 entries.stream().filter(entry -> !facts.containsKey(entry.id())).toList();
@@ -114,7 +115,7 @@ public final class KafkaReports {
                 .toList();
     }
 
-    /** It is worked out from the size of the topic's oldest messages. */
+    /** An estimate, from the size of the topic's oldest messages. */
     private long storedBytes(TopicEntry topic, ImmutableLongArray starts, ImmutableLongArray ends) {
         double average = IntStream.range(0, topic.partitions())
                 .filter(p -> starts.get(p) < ends.get(p))

@@ -19,7 +19,10 @@ import dev.serai.kafka.record.SnapshotEntry;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A snapshot is a copy of each partition's backlog, in the catalog, which the clean-up does not trim past. */
+/**
+ * {@link Snapshots} on Kafka. A snapshot is a copy of each partition's backlog, in the catalog. The clean-up keeps the
+ * records that it needs.
+ */
 public final class KafkaSnapshots implements Snapshots {
 
     private final OpenCalls calls;

@@ -43,7 +43,7 @@ import java.util.stream.LongStream;
 public final class Seeker {
 
     /**
-     * Where a seek leads.
+     * What a subscription's backlog is to be after a seek.
      *
      * @param backlogs one for each partition
      * @param includes which of the redriven records in them the subscription is to have, unless it has their messages
@@ -74,6 +74,7 @@ public final class Seeker {
         this.loop = loop;
     }
 
+    /** Returns once the seek is committed, and this node's consumers have followed it. */
     public void seek(SeekRequest request) {
         ResourceRules.check(request);
         KafkaCatalog catalog = inspector.catalogAfterPendingCalls();

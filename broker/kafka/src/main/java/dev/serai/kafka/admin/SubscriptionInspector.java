@@ -32,7 +32,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Looks at subscriptions from any node, whether or not anyone owns their partitions. Every call blocks. */
+/** Builds {@link SubscriptionView}s on any node, whether or not a node owns the partitions. Every call blocks. */
 public final class SubscriptionInspector {
 
     private static final Duration CATCH_UP = Duration.ofSeconds(2);

@@ -33,7 +33,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The next {@link KafkaCatalog}, and the rules for changing it. An edit refuses before it has changed anything. */
+/**
+ * The next version of the {@link KafkaCatalog}, while it is being edited. A method that refuses an edit does so before
+ * it has changed anything.
+ */
 public final class CatalogDraft {
 
     private static final int MAX_LOG_PREFIX_LENGTH = 160;
@@ -55,7 +58,7 @@ public final class CatalogDraft {
         return newLogs;
     }
 
-    /** Whether it gives a new topic a name by which a node that lags could still know a deleted one. */
+    /** Whether a new topic has the name of a deleted one, to which a node with an older catalog could still publish. */
     boolean reusesName() {
         return reusesName;
     }
@@ -118,7 +121,10 @@ public final class CatalogDraft {
         catalog.forget(topic);
     }
 
-    /** Whatever is published once this has been committed lies past the ends that it records, on whichever node. */
+    /**
+     * Starts a subscription at the present ends of the log, so it receives all that any node publishes after the
+     * commit.
+     */
     @CanIgnoreReturnValue
     public Subscription createSubscription(Subscription settings) {
         checkSupported(settings);
@@ -236,7 +242,7 @@ public final class CatalogDraft {
         catalog.skipIdsThrough(id);
     }
 
-    /** Sees to it that a topic keeps this dead letter. Returns the subscription that it made for that, if any. */
+    /** Makes sure that a topic keeps this dead letter. Returns the subscription that it created for that, if any. */
     public Optional<String> keepDeadLetter(String topicName, PubsubMessage letter) {
         TopicEntry topic = catalog.topic(topicName);
         holdDeadLetters(topic);

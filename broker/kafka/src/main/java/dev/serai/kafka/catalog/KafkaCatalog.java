@@ -45,7 +45,8 @@ public final class KafkaCatalog {
     private static final String SCHEMA = "schema/";
 
     /**
-     * By the identity of their rows, which one catalog passes on to the next, so a change decodes only what it wrote.
+     * Decoded entries, by the identity of their rows. A catalog passes its rows on to the next, so only changed rows
+     * are decoded again.
      */
     private static final Map<ByteString, Record> DECODED =
             new MapMaker().weakKeys().makeMap();
@@ -168,6 +169,7 @@ public final class KafkaCatalog {
         return requireNonNull(topicsById.get(id));
     }
 
+    /** Every topic that has a log, including the deleted ones that have not been removed yet. */
     public Collection<TopicEntry> storedTopics() {
         return topicsById.values();
     }
@@ -187,11 +189,12 @@ public final class KafkaCatalog {
                 : partition.generation() < subscription.generation();
     }
 
-    /** Includes the detached ones. */
-    public Stream<SubscriptionEntry> subscriptionsOf(TopicEntry topic) {
+    /** A topic's subscriptions, including the detached ones. */
+    Stream<SubscriptionEntry> subscriptionsOf(TopicEntry topic) {
         return subscriptionsByTopic.get(topic.id()).stream().map(id -> requireNonNull(subscriptionsById.get(id)));
     }
 
+    /** A topic's subscriptions, without the detached ones. */
     public Stream<SubscriptionEntry> attachedTo(TopicEntry topic) {
         return subscriptionsOf(topic)
                 .filter(subscription -> !subscription.settings().getDetached());
@@ -213,14 +216,17 @@ public final class KafkaCatalog {
                 || snapshotsOf(topic).findAny().isPresent();
     }
 
+    /** Whether the filter of any attached subscription passes this message. */
     public boolean wouldReceive(TopicEntry topic, PubsubMessage message) {
         return attachedTo(topic).anyMatch(subscription -> subscription.filter().matches(message.getAttributesMap()));
     }
 
+    /** Whether retention or a snapshot keeps even the messages that no subscription receives. */
     public boolean keepsEverything(TopicEntry topic) {
         return topic.retentionMillis() > 0 || snapshotsOf(topic).findAny().isPresent();
     }
 
+    /** Whether a message that is published now would be kept, by a subscription, a snapshot or retention. */
     public boolean keepsMessages(TopicEntry topic) {
         return attachedTo(topic).findAny().isPresent() || keepsEverything(topic);
     }
@@ -277,11 +283,12 @@ public final class KafkaCatalog {
         edit(SNAPSHOT + snapshots.remove(name).id(), null);
     }
 
+    /** The id that the next new resource gets. */
     public long nextId() {
         return nextId;
     }
 
-    /** Sees to it that neither this id nor a lower one is given from now on. */
+    /** Makes sure that neither this id nor a lower one is given from now on. */
     void skipIdsThrough(long id) {
         if (id >= nextId) {
             nextId = id + 1;

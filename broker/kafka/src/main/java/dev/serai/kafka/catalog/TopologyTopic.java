@@ -34,18 +34,19 @@ import org.apache.kafka.common.IsolationLevel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link KafkaCatalog} that all nodes share. Every node writes it under one transactional id: a writer fences the
- * last, reads to the end, and commits only if nobody has fenced it in turn. So only winners are ever committed, and
- * compaction may keep just the last row of each key.
+ * The compacted topic that stores the {@link KafkaCatalog}, which all nodes share. Every node writes it under one
+ * transactional id: a writer fences the previous one, reads to the end, and can commit only if no other has fenced it
+ * since. So every committed change was made to the latest catalog, and compaction may keep just the last row of each
+ * key.
  */
 public final class TopologyTopic implements AutoCloseable {
 
-    /** How old a catalog may be that a publish goes by. */
+    /** The greatest age of the catalog that a publish uses. */
     private static final Duration RECENT = Duration.ofSeconds(1);
 
     /**
-     * Each commit names itself in a row, by which its writer can tell that it succeeded although it seemed to fail.
-     * Every node has its own, which a rival's commit cannot have compacted away.
+     * Each commit writes a random id in a row, by which its writer can find out that it succeeded although it seemed to
+     * fail. Every node has its own key, so that compaction cannot remove the row after another node's commit.
      */
     private static final String COMMIT_ID = "receipt/";
 
@@ -81,7 +82,7 @@ public final class TopologyTopic implements AutoCloseable {
     private final Batcher<Edit<?>> edits;
     private final List<BiConsumer<KafkaCatalog, KafkaCatalog>> listeners = new CopyOnWriteArrayList<>();
 
-    /** When each receipt was written, by Kafka's clock. */
+    /** When each commit id was written, by Kafka's clock. */
     private final Map<String, Long> commitIdTimes = new ConcurrentHashMap<>();
 
     private volatile KafkaCatalog latest;
@@ -103,18 +104,21 @@ public final class TopologyTopic implements AutoCloseable {
         reader.start();
     }
 
-    /** Tells a listener the catalog before and after each change, ahead of anyone who waits for that change. */
+    /**
+     * Calls a listener with the catalog before and after each change, before any caller that waits for the change is
+     * answered.
+     */
     public Broker.Watch listen(BiConsumer<KafkaCatalog, KafkaCatalog> listener) {
         listeners.add(listener);
         return () -> listeners.remove(listener);
     }
 
-    /** What this node has read so far. It alone never blocks. */
+    /** The catalog as this node has read it so far. Unlike {@link #current}, this never blocks. */
     public KafkaCatalog latest() {
         return latest;
     }
 
-    /** Has every change that any node had answered when this was called. */
+    /** A catalog with every change that any node had answered when this was called. It blocks. */
     @CanIgnoreReturnValue
     public KafkaCatalog current() {
         long began = System.nanoTime();
@@ -123,12 +127,12 @@ public final class TopologyTopic implements AutoCloseable {
         return latest;
     }
 
-    /** Has every change that was answered a second ago, so it costs a round trip only that often. */
-    KafkaCatalog recent() {
+    /** A catalog with every change that was answered a second ago. It asks Kafka at most once a second. */
+    private KafkaCatalog recent() {
         return System.nanoTime() - currentAtNanos < RECENT.toNanos() ? latest : current();
     }
 
-    /** Goes by a recent catalog, but lets only the current one refuse. */
+    /** Applies a function to a recent catalog. If the function refuses, it is applied again to the current catalog. */
     @CanIgnoreReturnValue
     public <T> T consult(Function<KafkaCatalog, T> question) {
         KafkaCatalog recent = recent();
@@ -139,13 +143,17 @@ public final class TopologyTopic implements AutoCloseable {
         }
     }
 
-    /** The action may run more than once, each time on a new draft. The answer comes on the writing thread. */
+    /**
+     * Commits a change. The action may run more than once, each time on a new draft. The answer comes on the writing
+     * thread.
+     */
     public <T extends @Nullable Object> CompletableFuture<T> change(Function<CatalogDraft, T> action) {
         Edit<T> edit = new Edit<>(action);
         edits.add(edit);
         return edit.answer;
     }
 
+    /** A {@link #change} with no result. */
     public CompletableFuture<Void> edit(Consumer<CatalogDraft> action) {
         return this.<@Nullable Void>change(draft -> {
             action.accept(draft);
@@ -189,7 +197,8 @@ public final class TopologyTopic implements AutoCloseable {
                     return;
                 }
             }
-            // A rival's attempt takes as long as ours. With shorter pauses, the two would fence each other for ever.
+            // Another node's attempt takes as long as ours. With shorter pauses, the two would fence each other for
+            // ever.
             long took = Duration.ofNanos(System.nanoTime() - began).toMillis();
             long extraPause = Math.min(4 * took, LONGEST_EXTRA_PAUSE_MILLIS);
             Uninterruptibles.sleepUninterruptibly(
@@ -197,7 +206,7 @@ public final class TopologyTopic implements AutoCloseable {
         }
     }
 
-    /** {@code tried} has the answers of this batch's earlier commits, by their receipts. */
+    /** {@code tried} has the answers of this batch's earlier commits, by their commit ids. */
     private List<Runnable> attempt(List<Edit<?>> batch, Map<ByteString, List<Runnable>> tried) {
         writer.begin();
         KafkaCatalog catalog = current();

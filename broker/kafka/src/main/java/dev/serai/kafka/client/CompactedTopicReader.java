@@ -30,7 +30,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows one of our compacted topics from its start, on a thread of its own, and feeds a table in memory.
+ * Reads one of Serai's compacted topics from its start, on a thread of its own, and feeds a table in memory.
  *
  * <p>The table gets rows only once the reader is at the topic's end. Short of that, it could have half of a
  * transaction, or lack a key whose older row was compacted away for the sake of one that is still to come.
@@ -56,7 +56,7 @@ public final class CompactedTopicReader implements AutoCloseable {
         }
     }
 
-    /** What is made of the rows. */
+    /** Receives the rows, on the reader's thread. */
     public interface Table {
         /** With {@code whole}, these are all the rows there are, and take the place of any earlier ones. */
         void apply(Collection<Row> rows, boolean whole);
@@ -80,10 +80,10 @@ public final class CompactedTopicReader implements AutoCloseable {
     /** How far the consumer has read. */
     private long next;
 
-    /** How far the table has. */
+    /** The offset below which the table has every row. */
     private long position;
 
-    /** A wall time, which goes on while a machine sleeps, before which no deletion has been missed. */
+    /** No deletion before this time has been missed. It is a wall time, since that goes on while a machine sleeps. */
     private long currentAt;
 
     /** Why Kafka last denied access, which it may have granted since. */
@@ -91,7 +91,10 @@ public final class CompactedTopicReader implements AutoCloseable {
 
     private @Nullable BrokerException ended;
 
-    /** Kafka forgets a deletion in time, so after the {@code maxTimeBehind} the topic is read from its start again. */
+    /**
+     * Kafka keeps a deletion only for a time. So a reader that has not been at the end of the topic for
+     * {@code maxTimeBehind} reads it from the start again.
+     */
     public CompactedTopicReader(
             KafkaCluster cluster, String topic, BrokerClock clock, Duration maxTimeBehind, Table table) {
         this.cluster = cluster;

@@ -29,7 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This node's place in one consumer group, on a thread of its own. It fetches only the partitions that have a
+ * This node's membership of one consumer group, on a thread of its own. It fetches only the partitions that have a
  * {@link PartitionFetch}.
  */
 public final class GroupMember {
@@ -37,7 +37,7 @@ public final class GroupMember {
     private static final Logger LOG = LoggerFactory.getLogger(GroupMember.class);
     private static final Duration POLL = Duration.ofSeconds(1);
 
-    /** Hears, on the member's thread, what the group has decided. */
+    /** Is called, on the member's thread, when the group's assignment changes. */
     public interface Listener {
 
         /** A rebalance has ended, and added these, which may be none. */
@@ -84,16 +84,18 @@ public final class GroupMember {
         KafkaClients.threads(group).newThread(this::run).start();
     }
 
+    /** Starts to fetch a partition from the fetch's position, if the partition is assigned to this node. */
     public void open(PartitionFetch fetch) {
         opened.add(fetch);
         wake();
     }
 
-    /** Has it look at its fetches again. */
+    /** Makes the member's thread check its fetches again. */
     void wake() {
         consumer.wakeup();
     }
 
+    /** Leaves the group. The result completes once the consumer is closed. */
     public CompletableFuture<Void> leave() {
         leaving.countDown();
         wake();

@@ -26,7 +26,7 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 
 /**
- * A broker URI, read.
+ * The parts of a {@code kafka:} broker URI.
  *
  * @param namespace what the names of our topics, groups and transactions start with
  * @param partitions how many a new topic gets
@@ -54,7 +54,7 @@ public record KafkaAddress(
     private static final Pattern SECRET_SETTING = Pattern.compile("password|secret|keystore\\.key");
     private static final Pattern JAAS_SECRET = Pattern.compile("(?i)(?:password|secret)\\s*=\\s*[\"']?([^\"';]+)");
 
-    /** The promises depend on these. */
+    /** Serai's guarantees depend on these settings, so a user may not set them. */
     private static final Set<String> RESERVED = Set.of(
             "acks",
             "allow.auto.create.topics",
@@ -101,7 +101,7 @@ public record KafkaAddress(
         return Duration.ofMillis(number(settings, "session.timeout.ms", 10_000, Integer.MAX_VALUE));
     }
 
-    /** The name in Kafka of something of ours. */
+    /** The name in Kafka of a topic, a group or a transactional id of this namespace. */
     public String name(String suffix) {
         return namespace + "." + suffix;
     }

@@ -16,10 +16,13 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Makes Kafka's clients, from our defaults, then the user's settings, then what the promises depend on. */
+/**
+ * Makes Kafka's clients, with Serai's defaults. The user's settings override those, but not the ones that Serai's
+ * guarantees depend on.
+ */
 public final class KafkaClients {
 
-    /** Room for the largest message with its attributes, or for a record that a bridge found too large. */
+    /** Enough for the largest message with its attributes, or for a record that a bridge found too large. */
     public static final int MAX_RECORD_BYTES = 16 << 20;
 
     private static final int BUFFER_BYTES = 64 << 20;
@@ -35,6 +38,7 @@ public final class KafkaClients {
         this.node = node;
     }
 
+    /** Makes daemon threads whose names end in the role. */
     public static ThreadFactory threads(String role) {
         return work -> {
             Thread thread = new Thread(null, work, "serai-kafka-" + role, 0, false);
@@ -44,6 +48,7 @@ public final class KafkaClients {
         };
     }
 
+    /** A row for a compacted topic. With no value, it deletes its key. */
     public static ProducerRecord<byte[], byte[]> record(String topic, String key, @Nullable ByteString value) {
         return new ProducerRecord<>(topic, 0, key.getBytes(UTF_8), value == null ? null : value.toByteArray());
     }
@@ -104,7 +109,7 @@ public final class KafkaClients {
         return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
-    /** A batch takes its whole size from the buffer, where each partition should have room for a few. */
+    /** A batch takes its whole size from the buffer, where each partition should have space for a few. */
     int batchBytes() {
         return Math.min(MAX_BATCH_BYTES, BUFFER_BYTES / 4 / address.partitions());
     }

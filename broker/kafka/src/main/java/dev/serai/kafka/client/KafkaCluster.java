@@ -45,10 +45,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The Kafka cluster's topics and offsets. Every call blocks, for the timeout at most. */
+/**
+ * Creates, trims and deletes topics in the Kafka cluster, reads their offsets, and makes this node's clients. Every
+ * call blocks, for the timeout at most.
+ */
 public final class KafkaCluster implements AutoCloseable {
 
-    /** Half as long as the topology and the state keep a deletion. */
+    /** How long a reader of the topology or the state may be behind: half as long as they keep a deletion. */
     public static final Duration MAX_TIME_BEHIND = Duration.ofHours(84);
 
     private static final Logger LOG = LoggerFactory.getLogger(KafkaCluster.class);
@@ -140,14 +143,17 @@ public final class KafkaCluster implements AutoCloseable {
         return address.partitions();
     }
 
+    /** The size of a producer's batch. */
     public int batchBytes() {
         return clients.batchBytes();
     }
 
+    /** The role becomes the last part of the client's id. These settings override all others. */
     public KafkaProducer<byte[], byte[]> newProducer(String role, Map<String, Object> settings) {
         return clients.producer(role, settings);
     }
 
+    /** The role becomes the last part of the client's id. These settings override all others. */
     public KafkaConsumer<byte[], byte[]> newConsumer(String role, Map<String, Object> settings) {
         return clients.consumer(role, settings);
     }
@@ -186,6 +192,7 @@ public final class KafkaCluster implements AutoCloseable {
         return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end.offset() == 0);
     }
 
+    /** Deletes a Kafka topic, if it exists. */
     public void delete(String topic) {
         KafkaFailures.awaitUnless(
                 UnknownTopicOrPartitionException.class,
@@ -193,8 +200,8 @@ public final class KafkaCluster implements AutoCloseable {
     }
 
     /**
-     * Removes what lies below these positions, and returns the partitions where it did. It leaves one whose leader has
-     * changed since, where other records may lie there by now.
+     * Deletes the records below these positions, and returns the partitions where it did. It skips a partition whose
+     * leader has changed since, because other records may have those offsets by now.
      */
     public Set<TopicPartition> trim(Map<TopicPartition, LogPosition> floors) {
         Map<TopicPartition, RecordsToDelete> deletions = new HashMap<>();
@@ -313,8 +320,8 @@ public final class KafkaCluster implements AutoCloseable {
     }
 
     /**
-     * Small segments keep short what a starting node has to read. A deletion stays for a node that was cut off. Rows
-     * bear Kafka's time, which no node can get wrong.
+     * The settings of a compacted topic. Small segments limit what a starting node has to read. Deletions are kept long
+     * enough for a node that was disconnected. Rows get Kafka's time, so that no node's clock matters.
      */
     private Map<String, String> compactedSettings(String topic) {
         Duration deletions = topic.equals(progressTopic) ? Duration.ofMinutes(10) : MAX_TIME_BEHIND.multipliedBy(2);
@@ -421,7 +428,9 @@ public final class KafkaCluster implements AutoCloseable {
         }
     }
 
-    /** Each broker hears of a new topic a moment after its creator does. */
+    /**
+     * Retries while a topic is unknown, since each Kafka broker learns of a new topic a moment after its creator does.
+     */
     @CanIgnoreReturnValue
     private <T> T untilKnown(Supplier<Future<T>> request) {
         long deadline = System.nanoTime() + address.timeout().toNanos();

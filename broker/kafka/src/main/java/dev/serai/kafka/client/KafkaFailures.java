@@ -23,17 +23,19 @@ import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
-/** Puts what Kafka's clients throw into Pub/Sub's terms. */
+/** Converts the exceptions of Kafka's clients to {@link BrokerException}s with Pub/Sub's status codes. */
 public final class KafkaFailures {
 
     public static final String CLOSED = "The broker is closed.";
 
     private KafkaFailures() {}
 
+    /** The failure of a call to a broker that is closed. */
     public static BrokerException closed() {
         return new BrokerException(Code.UNAVAILABLE, CLOSED);
     }
 
+    /** The refusal of a feature that this backend lacks, with advice on what to do instead. */
     public static BrokerException unsupported(String what, String instead) {
         return new BrokerException(Code.UNIMPLEMENTED, "A kafka: broker cannot honour " + what + ": " + instead + ".");
     }
@@ -57,7 +59,9 @@ public final class KafkaFailures {
                                 : Secrets.mask(String.valueOf(root.getMessage()))));
     }
 
-    /** Kafka's own exceptions are not kept as causes, since they may quote the client's settings. */
+    /**
+     * Converts any failure. Kafka's own exceptions are not kept as causes, since they may quote the client's settings.
+     */
     public static BrokerException of(Throwable failure) {
         Code code = Code.INTERNAL;
         for (Throwable cause : Throwables.getCausalChain(failure)) {
@@ -101,7 +105,7 @@ public final class KafkaFailures {
         }
     }
 
-    /** Waits as {@link #await} does, and tells whether the answer was other than this expected refusal. */
+    /** Waits as {@link #await} does, and returns whether the answer was other than this expected refusal. */
     @CanIgnoreReturnValue
     static boolean awaitUnless(Class<? extends KafkaException> expected, Future<?> answer) {
         try {

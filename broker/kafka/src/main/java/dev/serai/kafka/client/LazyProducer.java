@@ -10,8 +10,8 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A producer that is made only once Kafka has let this node in. One whose first login is refused, as when its user is
- * created a moment after the node starts, never sends anything.
+ * A producer that is made only once Kafka has accepted this node's login. A producer whose first login is refused, as
+ * when its user is created a moment after the node starts, never sends anything.
  */
 public final class LazyProducer {
 

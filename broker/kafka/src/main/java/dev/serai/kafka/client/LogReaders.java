@@ -43,7 +43,7 @@ public final class LogReaders implements AutoCloseable {
     /** A position's offset, or a lower one at which the log now departs from what it was. It blocks. */
     public long validate(TopicPartition partition, LogPosition position) {
         return withConsumer(partition, consumer -> {
-            // A consumer that does not know the leader yet takes a position on trust.
+            // A consumer that does not know the leader yet does not validate a position.
             consumer.endOffsets(List.of(partition));
             consumer.seek(partition, position.forSeek());
             return Math.min(position.offset(), consumer.position(partition));

@@ -9,7 +9,10 @@ import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Passes one partition's records from a {@link GroupMember}'s thread to its owner, and stays a few megabytes ahead at most. */
+/**
+ * Passes one partition's records from a {@link GroupMember}'s thread to its owner, and stays a few megabytes ahead at
+ * most.
+ */
 public final class PartitionFetch {
 
     private static final long MAX_AHEAD_BYTES = 2 << 20;
@@ -45,6 +48,7 @@ public final class PartitionFetch {
         return open;
     }
 
+    /** Whether the member should fetch more: it is not paused, and not too far ahead of the owner. */
     public boolean hasRoom() {
         return !paused && aheadBytes.get() < MAX_AHEAD_BYTES;
     }
@@ -56,7 +60,7 @@ public final class PartitionFetch {
         owner.accept(page, next);
     }
 
-    /** The owner is past a record. */
+    /** The owner has finished with a record, which no longer counts as fetched ahead. */
     public void consumed(LogRecord record) {
         long ahead = aheadBytes.addAndGet(-LogRecord.weightOf(record));
         if (ahead < MAX_AHEAD_BYTES / 2 && ahead + LogRecord.weightOf(record) >= MAX_AHEAD_BYTES / 2) {

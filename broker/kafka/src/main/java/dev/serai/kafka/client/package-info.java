@@ -1,4 +1,4 @@
-/** Kafka's clients, set up as Serai's promises need them. */
+/** Kafka's clients, set up as Serai's guarantees need them. */
 @NullMarked
 package dev.serai.kafka.client;
 

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-/** Group commit: one thread at a time takes all that has been added meanwhile, in order. The handler must not throw. */
+/**
+ * Passes items to a handler in batches, in order and on one thread at a time. A batch is all that was added while the
+ * last was handled. The handler must not throw.
+ */
 public final class Batcher<T> {
 
     private final Executor threads;

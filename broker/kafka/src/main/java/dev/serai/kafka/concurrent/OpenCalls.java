@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class OpenCalls implements Executor {
 
     private final Callbacks threads = new Callbacks();
-    /** The node itself holds one, until it closes. */
+    /** The number of open calls, plus one until {@link #finish} is called. */
     private final AtomicInteger open = new AtomicInteger(1);
 
     private final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
@@ -39,6 +39,7 @@ public final class OpenCalls implements Executor {
         return start(() -> CompletableFuture.supplyAsync(call, threads));
     }
 
+    /** A {@link #supply} with no result. */
     public CompletableFuture<Void> run(Runnable call) {
         return start(() -> CompletableFuture.runAsync(call, threads));
     }
@@ -81,7 +82,7 @@ public final class OpenCalls implements Executor {
         return closed;
     }
 
-    /** Accepts no more, and tells whether this call was the one that closed it. */
+    /** Refuses further calls, and returns false if it was closed already. */
     public synchronized boolean close() {
         boolean first = !closed;
         closed = true;

@@ -14,7 +14,7 @@ public final class PendingFutures {
 
     private final Map<Object, CompletableFuture<?>> futures = new ConcurrentHashMap<>();
 
-    /** Waits, for a while at most, until these have ended in any way. */
+    /** Waits, for the timeout at most, until these have ended in any way. */
     public static void await(Collection<? extends CompletableFuture<?>> futures, Duration timeout) {
         CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
                 .handle((result, failure) -> true)

@@ -60,7 +60,7 @@ final class AttemptHistories {
         return localLeases;
     }
 
-    /** Takes in a partition's changes. The methods above answer as of the last call of this. */
+    /** Applies a partition's changes. The methods above answer as of the last call of this. */
     void update(SubscriptionPartition partition, ClockReading at) {
         partition.drainChanges(new ProgressWriter() {
             @Override

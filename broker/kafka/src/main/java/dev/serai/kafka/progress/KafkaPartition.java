@@ -29,8 +29,9 @@ import java.util.List;
 import java.util.NavigableMap;
 
 /**
- * A {@link SubscriptionPartition} that is loaded from a {@link PartitionProgress}, and can be stored as one. It does no I/O.
- * The owner delivers from one, and any node makes a passive copy to report on the partition or to apply its waiting commands.
+ * A {@link SubscriptionPartition} that is loaded from a {@link PartitionProgress}, and can be stored as one. It does no
+ * I/O. The owner delivers from one, and any node makes a passive copy to report on the partition or to apply its
+ * waiting commands.
  */
 public final class KafkaPartition {
 
@@ -111,7 +112,7 @@ public final class KafkaPartition {
         return delivery.totals();
     }
 
-    /** How far it knows the log. */
+    /** The end of the log, as far as this partition knows it. */
     public LogPosition end() {
         return end;
     }
@@ -121,11 +122,12 @@ public final class KafkaPartition {
         return lastCommand;
     }
 
-    /** Whether the last owner gave it up in good order. */
+    /** Whether the last owner released it, and did not crash. */
     public boolean wasClean() {
         return wasClean;
     }
 
+    /** The hints in the progress that this was loaded from. */
     public PartitionProgress.Hints storedHints() {
         return storedHints;
     }
@@ -139,11 +141,13 @@ public final class KafkaPartition {
         this.changed = changed;
     }
 
+    /** The attempts that a message has used, and its last error. */
     public Symptoms.Failing failing(long offset, ClockReading at) {
         histories.update(delivery, at);
         return histories.failing(delivery.messageId(offset), offset);
     }
 
+    /** Adds the offsets up to this position to the backlog, unless it has them already. */
     public void extendTo(LogPosition position) {
         if (position.offset() > end.offset()
                 || (position.offset() == end.offset() && end.leaderEpoch() == LogPosition.UNKNOWN_EPOCH)) {
@@ -152,6 +156,7 @@ public final class KafkaPartition {
         }
     }
 
+    /** Extends the backlog as far as the command's sender knew the log, and then applies the command. */
     public void apply(PostedCommand posted, long now) {
         extendTo(posted.provenEnd());
         delivery.apply(posted.command(), now);
@@ -170,13 +175,14 @@ public final class KafkaPartition {
         return new PostedCommand(id(), command, end.leaderEpoch());
     }
 
-    /** What an owner at work knows beyond the progress itself. */
+    /** The hints as they are now, which only the partition's owner knows. */
     public PartitionProgress.Hints presentHints(ClockReading at) {
         RunningDelivery oldest = requireNonNullElse(delivery.oldestRunning(), new RunningDelivery(NONE, at.elapsed()));
         return new PartitionProgress.Hints(
                 delivery.failures().blockedKeys(), oldest.offset(), at.toWall(oldest.startedAtMillis()));
     }
 
+    /** Its progress as it would be stored now. See {@link PartitionProgress} for the arguments. */
     public PartitionProgress progress(ClockReading at, boolean clean, PartitionProgress.Hints hints) {
         histories.update(delivery, at);
         return new PartitionProgress(

@@ -33,7 +33,7 @@ public final class LogTruncations {
 
     private static final Logger LOG = LoggerFactory.getLogger(LogTruncations.class);
 
-    /** Its answer holds for as long as the leader's epoch does. */
+    /** One validation of a position. Its result stays true until the leader's epoch changes. */
     private record Check(TopicPartition partition, LogPosition position, int leaderEpoch) {}
 
     private final KafkaCluster cluster;
@@ -85,7 +85,7 @@ public final class LogTruncations {
                 : position.offset();
     }
 
-    /** Repairs a subscription if any of its partitions has read what is now lost, and tells whether one had. */
+    /** Repairs a subscription if any of its partitions has read what is now lost, and returns whether one had. */
     public boolean repairIfNeeded(
             SubscriptionEntry entry,
             TopicEntry topic,
@@ -99,7 +99,10 @@ public final class LogTruncations {
         return !truncations.isEmpty();
     }
 
-    /** For an owner that has met a new record at an offset it had passed. What it has stored may not show that. */
+    /**
+     * Repairs a subscription whose owner has read a new record at an offset that it had passed. The stored progress may
+     * not show that.
+     */
     public void repair(SubscriptionEntry entry, TopicEntry topic, int partition, long offset) {
         progressTopic.catchUp();
         ClockReading at = ClockReading.of(clock);

@@ -49,6 +49,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ProgressTopic implements AutoCloseable {
 
+    // These prefixes of keys are stored in Kafka, so they must not change.
     private static final String CLAIM = "claim/";
     private static final String PROGRESS = "progress/";
     private static final String COMMAND = "order/";
@@ -56,10 +57,11 @@ public final class ProgressTopic implements AutoCloseable {
     private static final Splitter PATH = Splitter.on('/');
 
     /**
-     * A partition at one point of this topic.
+     * What this topic has said of one partition so far.
      *
      * @param epoch that of the latest claim, if there is one
-     * @param ownerHasStored whether the progress is that claim's, so that no owner can ever start from an older one
+     * @param ownerHasStored whether the progress was stored under that claim, so that no owner can ever start from an
+     *     older one
      * @param commands by their offsets, some of which the progress may include already
      */
     public record View(
@@ -69,6 +71,7 @@ public final class ProgressTopic implements AutoCloseable {
             ByteString progress,
             NavigableMap<Long, PostedCommand> commands) {
 
+        /** Whether the owner has yet to store its progress, or to apply a command. */
         public boolean hasPendingWork() {
             return !ownerHasStored || commands.higherKey(PartitionProgress.lastCommandIn(progress)) != null;
         }
@@ -99,19 +102,20 @@ public final class ProgressTopic implements AutoCloseable {
 
     public ProgressTopic(KafkaCluster cluster, Executor threads) {
         this.cluster = cluster;
-        // A row is deleted only once a later one has made it void, so a deletion that is missed changes nothing.
+        // A row is deleted only once a later one has superseded it, so a deletion that is missed changes nothing.
         reader = new CompactedTopicReader(cluster, cluster.progressTopic(), this::apply);
         producer = new LazyProducer(
                 cluster, "progress", Map.of("batch.size", 16 << 10, "max.in.flight.requests.per.connection", 5));
         sends = new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run));
     }
 
-    /** The listener hears of each claim and command, and must not block. */
+    /** Starts to read the topic. The listener is called for each claim and command, and must not block. */
     public void start(Consumer<PartitionId> listener) {
         this.listener = listener;
         reader.start();
     }
 
+    /** Waits until this node has read all that the topic holds now. */
     public void catchUp() {
         reader.catchUp(IsolationLevel.READ_UNCOMMITTED);
     }
@@ -128,17 +132,22 @@ public final class ProgressTopic implements AutoCloseable {
         return epochs;
     }
 
+    /** Writes the progress of a partition under an owner's epoch. The result is the row's offset. */
     public CompletableFuture<Long> store(PartitionId id, long epoch, ByteString progress) {
         return send(PROGRESS + path(id) + "/" + epoch, progress);
     }
 
+    /** Writes a command for a partition's owner. The result is the row's offset. */
     public CompletableFuture<Long> post(PostedCommand command) {
         return send(
                 COMMAND + path(command.partition()) + "/" + cluster.nodeId() + "-" + commandsPosted.incrementAndGet(),
                 command.encode());
     }
 
-    /** Tells the others that this node is alive, with these consumers; or with none, that it has nothing to say. */
+    /**
+     * Writes the row by which other nodes know that this one is alive and has these consumers. With none, it deletes
+     * the row.
+     */
     public CompletableFuture<Long> reportConsumers(NodeConsumers consumers) {
         return send(NODE + cluster.nodeId(), consumers.bySubscription().isEmpty() ? null : consumers.encode());
     }
@@ -148,6 +157,7 @@ public final class ProgressTopic implements AutoCloseable {
         return KafkaFailures.await(append(NODE + "clock", null)).timestamp();
     }
 
+    /** What this node has read of one partition. */
     public synchronized View view(SubscriptionEntry subscription, int partition) {
         PartitionRows known = rowsOf(subscription.partitionId(partition));
         Map.Entry<Long, ByteString> newest = known.progress.lastEntry();
@@ -178,10 +188,12 @@ public final class ProgressTopic implements AutoCloseable {
         return partition;
     }
 
+    /** The epoch of a partition's latest claim, if it has one. */
     public synchronized long epoch(PartitionId id) {
         return rowsOf(id).epoch;
     }
 
+    /** A partition's commands that lie after an offset of this topic, by their offsets. */
     public synchronized NavigableMap<Long, PostedCommand> commandsAfter(PartitionId id, long offset) {
         return new TreeMap<>(Maps.transformValues(rowsOf(id).commands.tailMap(offset, false), Pending::command));
     }
@@ -198,7 +210,7 @@ public final class ProgressTopic implements AutoCloseable {
         return alive;
     }
 
-    /** Deletes the rows that a partition's settled progress has made needless. */
+    /** Deletes the rows that the stored progress of a partition's latest owner has made needless. */
     public synchronized void deleteSuperseded(PartitionId id) {
         PartitionRows known = rowsOf(id);
         ByteString latest = known.progress.get(known.epoch);
@@ -210,7 +222,7 @@ public final class ProgressTopic implements AutoCloseable {
         }
     }
 
-    /** Deletes what no subscription can use any more, and the traces of nodes that died long ago. */
+    /** Deletes what no subscription can use any more, and the rows of nodes that died long ago. */
     public synchronized void deleteObsolete(KafkaCatalog catalog) {
         for (PartitionId id : List.copyOf(byPartition.keySet())) {
             if (catalog.isObsolete(id)) {

@@ -19,7 +19,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/** Publishes dead letters, in the order in which they are given, and sees that they are kept. */
+/**
+ * Publishes dead letters, in the order in which they are given, and creates a subscription if none would receive one.
+ */
 public final class DeadLetterPublisher {
 
     private final TopologyTopic topology;

@@ -20,13 +20,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Admits messages to their topics. It needs no list of subscriptions for that: each filters what it reads. */
+/**
+ * Checks publishes against the catalog, and passes them to the {@link LogAppender}. It needs no list of subscriptions
+ * for that: each filters what it reads.
+ */
 public final class KafkaPublisher {
 
     private static final Logger LOG = LoggerFactory.getLogger(KafkaPublisher.class);
 
     /**
-     * What a catalog says of a topic, worked out once for all publishes that go by it.
+     * What a catalog says of a topic, worked out once for all publishes that use that catalog.
      *
      * @param keepsAll whether every message is received or retained, whatever its attributes
      */

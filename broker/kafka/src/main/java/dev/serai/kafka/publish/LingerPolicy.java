@@ -3,8 +3,8 @@ package dev.serai.kafka.publish;
 import java.time.Duration;
 
 /**
- * Tells when a topic's publishes may wait for a batch to fill: while a whole batch of earlier ones is unconfirmed, or has
- * just been. Such callers do not wait for each answer, and as those answers come they will fill the next batch too.
+ * Decides when a topic's publishes may wait for a batch to fill: while a whole batch of earlier ones is unconfirmed, or
+ * has just been. Such callers do not wait for each answer, and as those answers come they will fill the next batch too.
  */
 final class LingerPolicy {
 
@@ -20,7 +20,7 @@ final class LingerPolicy {
         untilNanos = nanos;
     }
 
-    /** Counts a publish until it is {@link #answered}, and tells whether it may wait. */
+    /** Counts a publish until it is {@link #answered}, and returns whether it may wait. */
     synchronized boolean join(long bytes, long nanos) {
         if (unconfirmedBytes >= batchBytes) {
             untilNanos = nanos + LINGER.toNanos();

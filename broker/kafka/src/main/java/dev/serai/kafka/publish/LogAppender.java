@@ -21,7 +21,7 @@ import org.apache.kafka.common.header.Header;
  */
 public final class LogAppender implements AutoCloseable {
 
-    /** So many messages of one call stay together, unless their keys part them. */
+    /** This many messages of one call go to the same partition, unless they have keys. */
     private static final int SLICE = 64;
 
     private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger) {}
@@ -37,7 +37,7 @@ public final class LogAppender implements AutoCloseable {
         eager = new LazyProducer(cluster, "publisher", Map.of());
         lingering = new LazyProducer(cluster, "lingering", Map.of("linger.ms", LingerPolicy.LINGER.toMillis()));
         batchBytes = cluster.batchBytes();
-        // Or deleted topics would stay in it.
+        // Otherwise the map would keep deleted topics.
         var unused = topology.listen((before, after) -> topicStates.clear());
     }
 

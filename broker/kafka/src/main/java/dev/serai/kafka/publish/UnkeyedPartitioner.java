@@ -3,10 +3,12 @@ package dev.serai.kafka.publish;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Spreads a topic's messages that have no key over its partitions, in turns.
+ * Spreads a topic's messages that have no key over its partitions. It stays on one partition for some bytes, and then
+ * switches to the next.
  *
- * <p>Long turns make few, full requests. Short ones share a burst among the nodes that consume it. So a turn is a small
- * part of what has come lately: one message under a light load, and several batches under a steady heavy one.
+ * <p>Rare switches make few, full requests. Frequent ones share a burst among the nodes that consume it. So a partition
+ * gets a small part of what has come lately: one message under a light load, and several batches under a steady heavy
+ * one.
  */
 final class UnkeyedPartitioner {
 
@@ -15,7 +17,7 @@ final class UnkeyedPartitioner {
 
     private static final int SWITCHES_PER_WINDOW = 32;
 
-    /** A partition takes one batch at a time, so longer turns would leave the others idle. */
+    /** A partition takes one batch at a time, so staying longer would leave the others idle. */
     private static final int MAX_BATCHES_BEFORE_SWITCH = 4;
 
     private final int partitions;
@@ -28,7 +30,7 @@ final class UnkeyedPartitioner {
     UnkeyedPartitioner(int partitions, int batchBytes) {
         this.partitions = partitions;
         maxBytesBeforeSwitch = (long) MAX_BATCHES_BEFORE_SWITCH * batchBytes;
-        // Or processes that publish once each would all choose the same.
+        // Otherwise processes that publish once each would all choose the same.
         partition = ThreadLocalRandom.current().nextInt(partitions);
     }
 

@@ -6,8 +6,8 @@ import java.util.Optional;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * An offset in a partition's log, and a leader epoch that no record below it exceeded when it was noted. A log that loses
- * its end gives the same offsets out again, but only under a later epoch.
+ * An offset in a partition's log, and a leader epoch that no record below it exceeded when it was noted. A log that
+ * loses its end gives the same offsets out again, but only under a later epoch.
  */
 public record LogPosition(long offset, int leaderEpoch) {
 
@@ -24,6 +24,7 @@ public record LogPosition(long offset, int leaderEpoch) {
         return new LogPosition(in.number(), in.count());
     }
 
+    /** The offsets of these positions, without their epochs. */
     public static ImmutableLongArray offsets(List<LogPosition> positions) {
         return ImmutableLongArray.copyOf(positions.stream().mapToLong(LogPosition::offset));
     }

@@ -65,6 +65,7 @@ public record LogRecord(
     private static final String HEADER = "serai";
     private static final String SOURCE_HEADER = "serai.source";
 
+    /** The headers of an ordinary message, which every subscription may receive. */
     public static final List<Header> FOR_EVERYONE = List.of(new RecordHeader(HEADER, new byte[0]));
 
     /** What a record takes on the heap besides its message. */

@@ -5,7 +5,10 @@ import com.google.protobuf.ByteString;
 import dev.serai.broker.internal.delivery.ConsumerSummary;
 import java.util.Map;
 
-/** The record in which a node tells the others of its consumers, by the id of each subscription. It serves reports alone. */
+/**
+ * The record in which a node reports its consumers to the other nodes, by the id of each subscription. It serves
+ * reports alone.
+ */
 public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription) {
 
     public static NodeConsumers decode(ByteString record) {

@@ -20,11 +20,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the next owner of a subscription's partition needs. It is one record, and so is stored whole or not at all. Its
- * times, the deadlines of its client leases included, are wall times.
+ * All that the next owner of a subscription's partition needs. It is one record, and so is stored whole or not at all.
+ * Its times, the deadlines of its client leases included, are wall times.
  *
  * @param lastCommand the offset, in the progress topic, of the last {@link PostedCommand} that this includes
- * @param clean whether its owner gave the partition up, as opposed to being at work or having died
+ * @param clean whether its owner released the partition, as opposed to still running or having died
  * @param backlog as {@link Backlog#export} gives it
  * @param end how far the partition had been read
  * @param localLeases the offsets in flight in the owner's own process, as ranges
@@ -49,7 +49,7 @@ public record PartitionProgress(
             @Nullable String lastError) {}
 
     /**
-     * What only an owner at work can know, for reports.
+     * Facts for reports that only a running owner knows.
      *
      * @param running the offset of the delivery that started first, if any has
      */
@@ -153,6 +153,7 @@ public record PartitionProgress(
         return backlog.get(backlog.length() > 1 ? 1 : 0);
     }
 
+    /** A new backlog with the stored offsets. */
     public Backlog restoreBacklog() {
         OffsetSet gaps = new OffsetSet();
         gaps.addRanges(backlog.subArray(1, backlog.length()).toArray());

@@ -10,8 +10,8 @@ import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 
 /**
- * A command for a partition, as a node that may not own the partition posts it to the progress topic. It waits there until a
- * {@link PartitionProgress} includes it, so it needs no owner to be alive.
+ * A command for a partition, as a node that may not own the partition posts it to the progress topic. It waits there
+ * until a {@link PartitionProgress} includes it, so it needs no owner to be alive.
  *
  * @param leaderEpoch that of the {@link LogPosition}s that it names, where the owner may not have read so far
  */
@@ -37,6 +37,7 @@ public record PostedCommand(PartitionId partition, PartitionCommand command, int
         this(partition, command, LogPosition.UNKNOWN_EPOCH);
     }
 
+    /** A command that expires the partition's messages below a position. */
     public static PostedCommand expiring(PartitionId partition, LogPosition below) {
         return new PostedCommand(
                 partition,

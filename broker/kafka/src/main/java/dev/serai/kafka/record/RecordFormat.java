@@ -94,6 +94,7 @@ public final class RecordFormat {
             return this;
         }
 
+        /** The bytes of the record. */
         public ByteString done() {
             write(out::flush);
             return bytes.toByteString();

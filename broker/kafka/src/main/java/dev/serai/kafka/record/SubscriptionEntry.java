@@ -15,7 +15,7 @@ import java.util.Optional;
  * A subscription as the topology topic stores it.
  *
  * @param id never given again
- * @param generation goes up with each seek, which makes all earlier progress and leases void
+ * @param generation goes up with each seek, which makes all earlier progress and leases obsolete
  * @param firstOffsets the end of each partition when it was created
  * @param starts each partition's {@link PartitionProgress} at the start of this generation
  */
@@ -67,6 +67,7 @@ public record SubscriptionEntry(
         return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts, redriven);
     }
 
+    /** Its next generation, in which each partition starts from the given progress. */
     public SubscriptionEntry restartedAt(List<PartitionProgress> progress) {
         return new SubscriptionEntry(
                 id,
@@ -83,7 +84,7 @@ public record SubscriptionEntry(
         return settings.getName();
     }
 
-    /** A detached subscription has none. */
+    /** The number of its partitions. A detached subscription has none. */
     public int partitions() {
         return starts.size();
     }
@@ -106,18 +107,19 @@ public record SubscriptionEntry(
         return Optional.of(retention(topic)).filter(policy -> !topic.holdsDeadLetters() || !policy.keepsDeadLetters());
     }
 
+    /** Whether a record of its topic is for this subscription, and passes its filter. */
     public boolean receives(LogRecord record) {
         return (!record.isRedriven() || redriven.includes(record, id)) && passesFilter(record);
     }
 
-    /** What was redriven to this very subscription always does. */
+    /** Whether a record passes the filter. One that was redriven to this subscription always does. */
     public boolean passesFilter(LogRecord record) {
         return record.target() == id
                 || filter.passesEverything()
                 || filter.matches(record.message().decode().getAttributesMap());
     }
 
-    /** Itself, if it can serve a consumer that pushes, or one that pulls. */
+    /** Returns this entry, after checking that it can serve a consumer that pushes, or one that pulls. */
     @CanIgnoreReturnValue
     public SubscriptionEntry serving(boolean push) {
         ServingRules.checkServes(settings, push);

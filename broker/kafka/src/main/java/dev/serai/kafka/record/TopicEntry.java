@@ -67,6 +67,7 @@ public record TopicEntry(
         return new TopicEntry(id, log, partitions, changed, deleted, holdsDeadLetters, redriven);
     }
 
+    /** This topic after its deletion, with no settings but its name. */
     public TopicEntry asDeleted() {
         return new TopicEntry(
                 id,
@@ -78,6 +79,7 @@ public record TopicEntry(
                 redriven);
     }
 
+    /** This topic, marked as a dead-letter topic. */
     public TopicEntry holdingDeadLetters() {
         return new TopicEntry(id, log, partitions, settings, deleted, true, redriven);
     }
@@ -98,11 +100,12 @@ public record TopicEntry(
         return new TopicEntry(id, log, partitions, settings, deleted, holdsDeadLetters, all);
     }
 
+    /** The ranges of one partition in which redriven records may lie. */
     public ImmutableRangeSet<Long> redrivenIn(int partition) {
         return redriven.isEmpty() ? ImmutableRangeSet.of() : redriven.get(partition);
     }
 
-    /** Zero if it retains nothing by itself. */
+    /** The topic's own retention, or zero if it has none. */
     public long retentionMillis() {
         return Durations.toMillis(settings.getMessageRetentionDuration());
     }
@@ -111,6 +114,7 @@ public record TopicEntry(
         return new TopicPartition(log, number);
     }
 
+    /** All of its partitions in Kafka. */
     public Stream<TopicPartition> all() {
         return IntStream.range(0, partitions).mapToObj(this::partition);
     }

@@ -18,13 +18,13 @@ import org.slf4j.LoggerFactory;
  * {@link KafkaCatalog}.
  *
  * <p>Such a name ends in an id. Once the catalog has passed that id, whoever drafted it has been fenced and can never
- * commit it, so no clock has a say in what is safe. For the clean-up's thread.
+ * commit it, so safety does not depend on any clock. For the clean-up's thread.
  */
 final class AbandonedTopics {
 
     private static final Logger LOG = LoggerFactory.getLogger(AbandonedTopics.class);
 
-    /** No draft gets further ahead of its catalog, so a name with a higher number is not of our making. */
+    /** No draft gets further ahead of its catalog, so a name with a higher number was not made by Serai. */
     private static final long MAX_DRAFTED_IDS = 1_000_000;
 
     private final KafkaCluster cluster;
@@ -38,7 +38,10 @@ final class AbandonedTopics {
         logName = Pattern.compile(Pattern.quote(cluster.name("")) + ".+\\..+\\.([1-9]\\d{0,17})");
     }
 
-    /** Leaves a creator until the next call, and then makes it start again under another id. It blocks. */
+    /**
+     * Deletes the topics whose ids the catalog has passed. A topic that is still uncommitted at a second call has its
+     * id skipped, which makes its creator start again under another. It blocks.
+     */
     void remove() {
         Set<String> names = cluster.topics();
         KafkaCatalog catalog = topology.current();

@@ -20,8 +20,9 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One node's bid for a role, and then its term. The candidates form a consumer group on a topic of one partition, and
- * whoever is assigned that leads. The leader's transactional id is the role's, so it fences its predecessor's writes.
+ * One node's candidacy for a role, and then its term as the leader. The candidates form a consumer group on a topic of
+ * one partition, and whoever is assigned that leads. The leader's transactional id is the role's, so it fences its
+ * predecessor's writes.
  */
 final class Election implements Leadership, GroupMember.Listener {
 
@@ -51,7 +52,7 @@ final class Election implements Leadership, GroupMember.Listener {
         state = new KafkaStateStore(calls, stateTopic, publisher, this::checkNotOver, this::commit);
     }
 
-    /** Joins the group. The result completes when this node leads, and cancelling it withdraws the bid. */
+    /** Joins the group. The result completes when this node leads, and cancelling it withdraws the candidacy. */
     CompletableFuture<Leadership> start() {
         var unused = won.whenComplete((term, withdrawn) -> {
             if (withdrawn != null) {
@@ -117,7 +118,7 @@ final class Election implements Leadership, GroupMember.Listener {
         }
     }
 
-    /** Ends the term, and tells when the group has heard of it. */
+    /** Ends the term, and leaves the group. The result completes when it has left. */
     CompletableFuture<Void> withdraw() {
         close();
         return member.leave();

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** This node's bids for roles, and its terms in them. */
+/** The {@link Election}s in which this node is a candidate or the leader. */
 public final class Elections {
 
     private final KafkaCluster cluster;
@@ -50,12 +50,15 @@ public final class Elections {
         return won;
     }
 
-    /** The group cannot tell a leader that is cut off of its successor, and the two would compete for their source. */
+    /**
+     * Ends the terms of a node that has lost contact with Kafka. It cannot learn that it has a successor, and the two
+     * would compete for their source.
+     */
     public void resignIfCutOff() {
         open.forEach(election -> election.resignIf(ownership::hasLapsedSince));
     }
 
-    /** Ends every bid and term. The results complete when the groups have heard of it. */
+    /** Ends every candidacy and term. The results complete when this node has left the groups. */
     public List<CompletableFuture<Void>> withdraw() {
         return open.stream().map(Election::withdraw).toList();
     }

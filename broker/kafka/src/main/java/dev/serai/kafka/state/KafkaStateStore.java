@@ -22,7 +22,10 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** State that all nodes share. Changes that go with a publish are committed once its messages are stored. */
+/**
+ * The {@link StateStore} that all nodes share. Changes that go with a publish are committed once its messages are
+ * stored.
+ */
 public final class KafkaStateStore implements StateStore {
 
     private record Write(

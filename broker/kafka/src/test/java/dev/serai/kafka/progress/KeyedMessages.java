@@ -4,7 +4,7 @@ import dev.serai.broker.internal.message.StoredMessage;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.broker.spi.MessageSource;
 
-/** An endless log of empty messages, whose ordering keys take turns. */
+/** An endless log of empty messages, whose ordering keys alternate. */
 record KeyedMessages(int keys) implements MessageSource {
 
     @Override

@@ -12,13 +12,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** For backends: the bridges that {@link Admin#attach} was given. Safe for any number of threads. */
+/** The bridges that were given to {@link Admin#attach}. Safe for any number of threads. */
 public final class AttachedBridges {
 
     private final List<AttachedBridge> bridges = new CopyOnWriteArrayList<>();
-
-    /** Starts with none. */
-    public AttachedBridges() {}
 
     /** See {@link Admin#attach}. */
     public Admin.Attachment attach(AttachedBridge bridge) {

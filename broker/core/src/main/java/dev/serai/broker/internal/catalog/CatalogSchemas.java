@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** {@link Schemas} over a {@link SchemaCatalog}. Definitions are read on the caller's thread, or on a callback's. */
 public final class CatalogSchemas implements Schemas {
 
-    /** A backend's way to its catalog. */
+    /** How a backend reads and changes its {@link SchemaCatalog}. */
     public interface Access {
 
         <T> CompletableFuture<T> read(Function<SchemaCatalog, T> reader);
@@ -103,11 +103,11 @@ public final class CatalogSchemas implements Schemas {
     @Override
     public CompletableFuture<Schema> deleteRevision(String revision) {
         return attempt(() -> {
-            Address address = Address.of(revision);
-            if (address.revisionId().isEmpty()) {
+            RevisionName parsed = RevisionName.of(revision);
+            if (parsed.revisionId().isEmpty()) {
                 throw new BrokerException(Code.INVALID_ARGUMENT, "Name the revision to delete, as in SCHEMA@ID.");
             }
-            return change(address.name(), schemas -> schemas.deleteRevision(address.name(), address.revisionId()));
+            return change(parsed.name(), schemas -> schemas.deleteRevision(parsed.name(), parsed.revisionId()));
         });
     }
 
@@ -138,8 +138,8 @@ public final class CatalogSchemas implements Schemas {
 
     private CompletableFuture<Revision> revision(String given) {
         return attempt(() -> {
-            Address address = Address.of(given);
-            return access.read(schemas -> schemas.get(address.name(), address.revisionId()));
+            RevisionName parsed = RevisionName.of(given);
+            return access.read(schemas -> schemas.get(parsed.name(), parsed.revisionId()));
         });
     }
 
@@ -151,17 +151,18 @@ public final class CatalogSchemas implements Schemas {
     }
 
     /** A checked {@code NAME@ID}, or {@code NAME} with an empty id. */
-    private record Address(String name, String revisionId) {
+    private record RevisionName(String name, String revisionId) {
 
-        static Address of(String given) {
+        static RevisionName of(String given) {
             int at = given.indexOf('@');
-            Address address =
-                    at < 0 ? new Address(given, "") : new Address(given.substring(0, at), given.substring(at + 1));
-            Names.checkSchema(address.name());
+            RevisionName parsed = at < 0
+                    ? new RevisionName(given, "")
+                    : new RevisionName(given.substring(0, at), given.substring(at + 1));
+            Names.checkSchema(parsed.name());
             if (at >= 0) {
-                Names.checkRevisionId(address.revisionId());
+                Names.checkRevisionId(parsed.revisionId());
             }
-            return address;
+            return parsed;
         }
     }
 }

@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Resources of one kind by full name, with Pub/Sub's answers to a name that is missing or taken. */
+/** The resources of one kind, by full name. A name that is missing or taken gets the error that Pub/Sub would give. */
 public final class ResourceMap<T> {
 
     /** The most topics, subscriptions or schemas in a project. */
@@ -28,6 +28,7 @@ public final class ResourceMap<T> {
     private String lastMissing = "";
     private String lastAdvice = "";
 
+    /** The {@code kind}, such as "topic", is what error messages call a resource. */
     public ResourceMap(String kind, int maxPerProject) {
         this.kind = kind;
         this.maxPerProject = maxPerProject;
@@ -37,11 +38,12 @@ public final class ResourceMap<T> {
         return byName.containsKey(name);
     }
 
-    /** Safe from any thread. */
+    /** Null if there is none. Safe from any thread. */
     public @Nullable T find(String name) {
         return byName.get(name);
     }
 
+    /** Throws {@code NOT_FOUND}, with similar names as advice, if there is none. */
     public T get(String name) {
         T found = byName.get(name);
         if (found == null) {
@@ -50,7 +52,7 @@ public final class ResourceMap<T> {
         return found;
     }
 
-    /** This may run on the engine's thread, and a client with a typo asks again and again. */
+    /** The last advice is cached, since this may run on the engine's thread, and a client with a typo keeps asking. */
     private synchronized String advice(String missing) {
         if (!missing.equals(lastMissing)) {
             String project = Names.project(missing);
@@ -63,6 +65,7 @@ public final class ResourceMap<T> {
         return lastAdvice.isEmpty() ? " Check the name, or create it first." : lastAdvice;
     }
 
+    /** Refuses a name that is taken, or whose project has the most resources of this kind already. */
     public void checkFree(String name) {
         if (contains(name)) {
             throw new BrokerException(Code.ALREADY_EXISTS, "The " + kind + " " + name + " already exists.");
@@ -92,7 +95,7 @@ public final class ResourceMap<T> {
         return byName.values();
     }
 
-    /** In name order. */
+    /** The resources of a project, or of {@link Broker#ALL_PROJECTS}, in name order. */
     public Stream<T> in(String project) {
         return namesIn(project).map(this::get);
     }

@@ -38,7 +38,7 @@ public final class SchemaCatalog {
 
         Stream<Topic> topics();
 
-        /** Gives a topic these settings, and has it {@link #bind} them afresh. */
+        /** Gives a topic these settings, and calls {@link #bind} for them again. */
         void rebind(Topic settings);
     }
 
@@ -52,7 +52,7 @@ public final class SchemaCatalog {
         this.storage = storage;
     }
 
-    /** Takes in a stored revision. */
+    /** Adds a revision that was read from storage. */
     public void load(long number, Schema revision) {
         add(number, new Revision(revision));
     }

@@ -13,7 +13,7 @@ public final class Backpressure {
     /** Each may block a thread in its callback, so this bounds the threads too. */
     private static final int MAX_UNANSWERED_CALLS = 4096;
 
-    /** The room that one publish holds. Each of its methods is called once. */
+    /** The part of the limits that one publish holds. Each of its methods is called once. */
     public final class Permit {
         private final int heldBytes;
         private final int heldCalls;
@@ -38,18 +38,15 @@ public final class Backpressure {
     private final Semaphore bytes = new Semaphore(MAX_UNWRITTEN_BYTES, true);
     private final Semaphore calls = new Semaphore(MAX_UNANSWERED_CALLS);
 
-    /** Starts with all of its room free. */
-    public Backpressure() {}
-
     /**
-     * Waits for room for a publish of this many bytes.
+     * Waits until the limits allow a publish of this many bytes.
      *
      * @throws BrokerException if the thread is interrupted
      */
     public Permit admit(long size) {
         // A batch larger than the whole budget goes alone.
         int heldBytes = (int) Math.min(size, MAX_UNWRITTEN_BYTES);
-        // A callback that publishes already holds a place; waiting for a second could deadlock.
+        // A callback that publishes already holds a permit; waiting for a second could deadlock.
         int heldCalls = Callbacks.isCallbackThread() ? 0 : 1;
         acquire(calls, heldCalls);
         try {

@@ -33,9 +33,6 @@ public final class Callbacks implements Executor {
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), CallbackThread::new);
 
-    /** Creates an executor that has no threads yet. */
-    public Callbacks() {}
-
     static boolean isCallbackThread() {
         return Thread.currentThread() instanceof CallbackThread;
     }

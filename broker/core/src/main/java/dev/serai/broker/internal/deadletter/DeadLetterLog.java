@@ -17,6 +17,7 @@ public final class DeadLetterLog {
     private final LogThrottle moves = new LogThrottle(Duration.ofSeconds(10));
     private final LogThrottle failures = new LogThrottle(Duration.ofMinutes(1));
 
+    /** Logs that a message is being dead-lettered. {@code now} is an elapsed time. */
     public synchronized void moved(Subscription source, String messageId, int attempts, long now) {
         if (moves.allows(now)) {
             LOG.info(
@@ -28,6 +29,7 @@ public final class DeadLetterLog {
         }
     }
 
+    /** Logs that a message could not be dead-lettered. {@code now} is an elapsed time. */
     public synchronized void failed(Subscription source, String messageId, BrokerException why, long now) {
         if (failures.allows(now)) {
             LOG.warn(
@@ -38,6 +40,7 @@ public final class DeadLetterLog {
         }
     }
 
+    /** Logs that a subscription was created because no other would receive a dead letter. */
     public static void keepingSubscriptionCreated(String topic, String subscription) {
         LOG.warn(
                 "No subscription would receive a dead letter in {}, so {} was created to keep it.",

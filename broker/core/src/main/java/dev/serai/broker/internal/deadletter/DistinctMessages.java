@@ -31,15 +31,15 @@ public final class DistinctMessages {
     private final Set<Long> redriven = new HashSet<>();
 
     /**
-     * The function finds a message of the backlog by its id. One that was published by {@code expiredUpToMillis} is about to
-     * leave the backlog, and so takes the place of no other.
+     * The function finds a message of the backlog by its id. One that was published by {@code expiredUpToMillis} is
+     * about to leave the backlog, and so takes the place of no other.
      */
     public DistinctMessages(Function<String, @Nullable PubsubMessage> published, long expiredUpToMillis) {
         this.published = published;
         this.expiredUpToMillis = expiredUpToMillis;
     }
 
-    /** Takes in a redriven message, under its first id if that is known, and tells whether the backlog lacked it. */
+    /** Adds a redriven message, under its first id if that is known, and returns whether the backlog lacked it. */
     @CanIgnoreReturnValue
     public boolean add(PubsubMessage message) {
         if (message.getMessageId().isEmpty()) {

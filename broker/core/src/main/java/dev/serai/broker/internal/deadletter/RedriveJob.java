@@ -15,8 +15,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One redrive: it decides which dead letters go back, and counts them. The backend reads the holder's backlog, passes each
- * letter to {@link #consider}, and stores the result in batches.
+ * One redrive: it decides which dead letters go back, and counts them. The letters wait in one subscription, the
+ * holder, and go back to another, the target. The backend reads the holder's backlog, passes each letter to
+ * {@link #consider}, and stores the result in batches.
  */
 public final class RedriveJob {
 
@@ -93,6 +94,7 @@ public final class RedriveJob {
         letters = new ArrayList<>();
     }
 
+    /** The counts of the batches that have ended. */
     public Redrive.Result result() {
         return new Redrive.Result(holder.getName(), returned, inFlight);
     }

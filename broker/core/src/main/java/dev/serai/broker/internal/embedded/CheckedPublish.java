@@ -18,7 +18,8 @@ record CheckedPublish(String topic, @Nullable LiveTopic checkedFor, List<PubsubM
 
     /**
      * The topic to append to. If its settings have changed since the check, the publish counts as made before that
-     * change. Nothing comes before a topic's creation, though, so there the check is void.
+     * change. But a publish cannot count as made before its topic was created, so in that case a check against a schema
+     * is not valid.
      */
     LiveTopic destination(Engine engine) {
         LiveTopic live = engine.topic(topic);

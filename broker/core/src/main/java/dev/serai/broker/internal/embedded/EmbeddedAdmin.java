@@ -31,7 +31,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The engine only gathers facts and makes changes. Wording, bridges and files are dealt with on a callback thread. */
+/**
+ * {@link Admin} on the embedded engine. The engine only gathers facts and makes changes. A callback thread writes the
+ * findings, asks the bridges and works on files.
+ */
 final class EmbeddedAdmin implements Admin {
 
     private final AttachedBridges bridges;
@@ -48,13 +51,8 @@ final class EmbeddedAdmin implements Admin {
     public CompletableFuture<Overview> overview(String project) {
         return inTwoSteps(() -> Names.checkProject(project), engine -> {
             EmbeddedReports reports = engine.reports();
-            List<Overview.TopicReport> topics = engine.catalog().topicsIn(project).stream()
-                    .map(topic -> new Overview.TopicReport(
-                            topic, engine.topic(topic.getName()).status()))
-                    .toList();
-            List<Symptoms> symptoms = engine.catalog().subscriptionsIn(project).stream()
-                    .map(settings -> reports.on(settings.getName()).symptoms())
-                    .toList();
+            List<Overview.TopicReport> topics = reports.topicsIn(project);
+            List<Symptoms> symptoms = reports.subscriptionsIn(project);
             BrokerHealth health = engine.health();
             Store store = engine.store();
             return () -> Diagnosis.overview(project, health, diskOf(store), topics, symptoms, bridges.reports());

@@ -53,7 +53,7 @@ final class EmbeddedBroker implements Broker {
         pulls = new EmbeddedPulls(client);
     }
 
-    /** Refuses the options that this backend would otherwise ignore at a cost. */
+    /** Refuses the options that this backend cannot honour, and that it would be harmful to ignore. */
     static void check(BrokerOptions options) {
         if (Boolean.FALSE.equals(options.declare())) {
             throw new BrokerException(
@@ -98,7 +98,7 @@ final class EmbeddedBroker implements Broker {
     public CompletableFuture<Subscription> createSubscription(Subscription subscription) {
         return client.attempt(() -> {
             Subscription checked = ResourceRules.checked(subscription);
-            return loop.change(engine -> engine.catalog().createSubscription(checked));
+            return client.changeCatalog(() -> {}, catalog -> catalog.createSubscription(checked));
         });
     }
 

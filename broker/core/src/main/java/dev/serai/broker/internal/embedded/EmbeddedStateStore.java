@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** State in the broker's own store, so that a checkpoint and its messages share one write. */
+/** The {@link StateStore} in the broker's own store, so that a checkpoint and its messages share one write. */
 final class EmbeddedStateStore implements StateStore {
 
     private final EngineClient client;

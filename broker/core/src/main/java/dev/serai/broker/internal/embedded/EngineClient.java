@@ -34,7 +34,7 @@ final class EngineClient {
         return closed.get();
     }
 
-    /** Tells whether this call was the one that closed it. */
+    /** Refuses further calls, and returns false if it was closed already. */
     boolean close() {
         return closed.compareAndSet(false, true);
     }
@@ -86,7 +86,7 @@ final class EngineClient {
         });
     }
 
-    /** A change that takes room on disk, and so waits for the publish budget and keeps to the disk reserve. */
+    /** A change that needs disk space. It waits for the publish budget, and is refused if the disk is nearly full. */
     <T extends @Nullable Object> CompletableFuture<T> store(long bytes, Function<Engine, T> action) {
         return attempt(() -> loop.store(bytes, action));
     }

@@ -38,6 +38,7 @@ public final class MessageIds extends AbstractList<String> implements RandomAcce
         return topic == null ? -1 : topic;
     }
 
+    /** The id of the message at this offset of a topic. */
     public static String of(long topicId, long offset) {
         // Each message needs its id twice, and one number is much quicker to print than two.
         return topicId < Long.MAX_VALUE / OFFSETS

@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** One message, still encoded, so that its consumer's thread bears the cost of decoding it, if any need does. */
+/** One message, still encoded, so that it is decoded only if that is needed, and then on its consumer's thread. */
 public final class StoredMessage {
 
     private static final int DATA_TAG = (PubsubMessage.DATA_FIELD_NUMBER << 3) | WireFormat.WIRETYPE_LENGTH_DELIMITED;
@@ -41,8 +41,8 @@ public final class StoredMessage {
     }
 
     /**
-     * Copies a message out of a larger array, for one delivery. Its data gets an array of its own, which {@link #data} can
-     * then return with no second copy.
+     * Copies a message out of a larger array, for one delivery. Its data gets an array of its own, which {@link #data}
+     * can then return with no second copy.
      */
     public static StoredMessage copyOf(
             long topicId, long offset, long publishMillis, byte[] from, int start, int size) {
@@ -71,7 +71,9 @@ public final class StoredMessage {
         return decode(false);
     }
 
-    /** Like {@link #decode}, but a redriven message has the id that it was published under, if that was stored with it. */
+    /**
+     * Like {@link #decode}, but a redriven message has the id that it was published under, if that was stored with it.
+     */
     public PubsubMessage decodeUnderFirstId() {
         return decode(true);
     }

@@ -7,8 +7,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Holds expiry back for an hour after a start, and after a jump of the wall clock. Consumers then get time to catch up, and an
- * operator gets time to set a wrong clock right. For one thread.
+ * Holds expiry back for an hour after a start, and after a jump of the wall clock. Consumers then get time to catch up,
+ * and an operator gets time to set a wrong clock right. For one thread.
  */
 public final class ExpiryGuard {
 
@@ -40,6 +40,7 @@ public final class ExpiryGuard {
         return jump;
     }
 
+    /** Whether the hour after the start, or after the last jump, is over. */
     public boolean allowsExpiry(long elapsedMillis) {
         return elapsedMillis >= allowedFromMillis;
     }

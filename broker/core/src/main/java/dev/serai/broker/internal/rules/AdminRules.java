@@ -6,7 +6,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BridgeReport;
 
-/** What every backend's {@link Admin} makes of its arguments. */
+/** The checks and errors that every backend's {@link Admin} shares. */
 public final class AdminRules {
 
     private AdminRules() {}

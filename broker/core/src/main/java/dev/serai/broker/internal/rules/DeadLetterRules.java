@@ -21,14 +21,17 @@ import java.util.Locale;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a dead letter looks like, and what keeps one that no subscription would receive. */
+/**
+ * What a dead letter looks like, where it goes, and which subscription is created to keep one that no other would
+ * receive.
+ */
 public final class DeadLetterRules {
 
     private static final DateTimeFormatter PUBLISH_TIME = DateTimeFormatter.ofPattern(
                     "uuuu-MM-dd'T'HH:mm:ss.SSSxxx", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
 
-    /** Leaves room for the suffix within the 255 characters of an id. */
+    /** Leaves space for the suffix within the 255 characters of an id. */
     private static final int MAX_BASE_ID_LENGTH = 240;
 
     private static final String DEAD_SUFFIX = "-dead";
@@ -128,7 +131,8 @@ public final class DeadLetterRules {
 
     /**
      * Whether a redrive of this subscription takes a message from a holder: it was the last to give up on it, or the
-     * first. In its own dead-letter topic only the last counts, since a sibling may have failed on a letter's replay.
+     * first. In its own dead-letter topic only the last counts, since another subscription may have failed on a replay
+     * of the letter.
      */
     public static boolean returnsTo(Subscription source, Subscription holder, PubsubMessage message) {
         return isLetterOf(source, message)

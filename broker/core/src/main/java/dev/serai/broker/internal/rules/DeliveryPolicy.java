@@ -27,7 +27,7 @@ public record DeliveryPolicy(
                 Durations.toMillis(subscription.getRetryPolicy().getMaximumBackoff()));
     }
 
-    /** Whether the message is dead-lettered if the attempt with this number fails. */
+    /** Whether the message is dead-lettered if the attempt with this number, counted from 1, fails. */
     public boolean isLastAttempt(int attempt) {
         return maxAttempts > 0 && attempt >= maxAttempts;
     }

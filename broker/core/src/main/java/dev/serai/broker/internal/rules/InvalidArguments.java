@@ -4,7 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 
-/** The parts that all of this package's refusals share. */
+/** Builds the {@code INVALID_ARGUMENT} errors of this package's checks. */
 final class InvalidArguments {
 
     private static final int MAX_QUOTED_CHARS = 120;

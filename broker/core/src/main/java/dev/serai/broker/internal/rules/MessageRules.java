@@ -111,8 +111,9 @@ public final class MessageRules {
     }
 
     /**
-     * A message without what a publisher has no say in, so that one that was received can be published again. Such
-     * fields would be stored past every limit on size, and Pub/Sub refuses the attributes that a delivery added.
+     * A message with only the fields that a publisher sets, so that one that was received can be published again. Other
+     * fields would be stored without counting toward any limit on size, and Pub/Sub refuses the attributes that a
+     * delivery added.
      */
     public static PubsubMessage essentials(PubsubMessage message) {
         return PubsubMessage.newBuilder()

@@ -9,7 +9,7 @@ import dev.serai.broker.BrokerException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What a backend that serves messages itself refuses its publishers and consumers. */
+/** The checks and errors for publishers and consumers that the embedded and the Kafka backend share. */
 public final class ServingRules {
 
     /** The longest lease that a client can ask for. */

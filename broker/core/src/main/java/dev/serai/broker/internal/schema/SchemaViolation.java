@@ -18,9 +18,9 @@ final class SchemaViolation extends Exception {
         super(Ascii.truncate(reason, MAX_CHARS, "..."), null, false, false);
     }
 
-    /** Takes over a library's complaint about a definition. */
-    SchemaViolation(Exception complaint) {
-        this(CharMatcher.whitespace().trimAndCollapseFrom(String.valueOf(complaint.getMessage()), ' '));
+    /** Takes the reason from a library's error about a definition. */
+    SchemaViolation(Exception error) {
+        this(CharMatcher.whitespace().trimAndCollapseFrom(String.valueOf(error.getMessage()), ' '));
     }
 
     static void checkDepth(int depth) throws SchemaViolation {

@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 /** Turns a subscription's {@link Symptoms} into the findings of {@link Admin#why}. */
 public final class Diagnosis {
 
-    /** What has lasted longer than this is no passing burst, and what happened longer ago is over. */
+    /** A condition that lasts longer than this is not a short burst, and an event that is older no longer counts. */
     private static final Duration RECENT = Duration.ofMinutes(1);
 
-    /** A topic that stores less is not worth a word. */
+    /** A topic that stores less gets no finding about the disk. */
     private static final long NOTABLE_BYTES = 1 << 20;
 
     private final Symptoms symptoms;

@@ -17,7 +17,7 @@ public final class Peek {
 
     private Peek() {}
 
-    /** Within a partition the messages are in the order of their offsets, and between partitions in that of their times. */
+    /** Within a partition the messages are in the order of their offsets, and partitions are merged by publish time. */
     public static List<PeekedMessage> at(List<? extends PartitionFacts> partitions, int max) {
         List<PeekedMessage> oldest = List.of();
         for (PartitionFacts partition : partitions) {

@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds up the partitions and consumers of a subscription into its status, and into the {@link Symptoms} behind "why".
+ * Adds up the partitions and consumers of a subscription into its status, and into the {@link Symptoms} that a
+ * {@link Diagnosis} explains.
  */
 public final class StatusCollector {
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The facts about a subscription, which {@link Diagnosis} puts into words. A part is null where there is
- * nothing of its kind to tell.
+ * nothing of its kind to report.
  *
  * @param activity that of this process alone
  * @param untilExpiry see {@link SubscriptionReport}
@@ -86,7 +86,7 @@ public record Symptoms(
      */
     public record DiskUse(String topic, long storedBytes, Kind kind, String keptBy) {
 
-        /** How the holder keeps them. */
+        /** Why they are kept. */
         public enum Kind {
             BACKLOG,
             RETAINED_ACKS,

@@ -12,6 +12,7 @@ public final class LogThrottle {
         intervalMillis = interval.toMillis();
     }
 
+    /** Whether the line may be logged at this elapsed time. If so, the next interval begins. */
     public boolean allows(long now) {
         if (now < quietUntil) {
             return false;

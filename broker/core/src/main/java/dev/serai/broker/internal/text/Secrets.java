@@ -50,7 +50,7 @@ public final class Secrets {
     private Secrets() {}
 
     /**
-     * Has {@link #mask} hide this value from now on, in this whole JVM, as it is and URL-encoded. One of fewer than
+     * Makes {@link #mask} hide this value from now on, in this whole JVM, as it is and URL-encoded. One of fewer than
      * eight characters is hidden only as a whole word, and one of fewer than four only where its place shows it to be a
      * secret, as in {@code password=abc}.
      */

@@ -71,7 +71,10 @@ record DeclaredSubscription(
         return new DeclaredSubscription(merged.build(), mergedSources, mergedFallbacks.build(), origin, listed);
     }
 
-    /** What the subscription should become, unchecked and without Pub/Sub's defaults. */
+    /**
+     * What the subscription should become, given what is stored. The result is unchecked and without Pub/Sub's
+     * defaults.
+     */
     Subscription over(@Nullable Subscription stored) {
         Subscription.Builder wanted = (listed || stored == null ? given : stored).toBuilder();
         sources.keySet().forEach(path -> FieldPaths.copy(path, given, wanted));

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 
 /**
  * Reads YAML entries into one of Pub/Sub's protobuf types. {@link JsonFormat} parses each value on its own, so that an
- * error can name the value's place.
+ * error can name the value's position.
  */
 final class FieldReader {
 

@@ -32,9 +32,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pass that brings a broker in line with a topology: first every check, then the writes. It compares only the
- * settings that a topology can express, so no update's mask names any other. It removes no label, since people and
- * other tools add their own.
+ * Creates and updates a broker's resources to match a topology. It makes every check before the first write. It
+ * compares only the settings that a topology can express, so no update's mask names any other. It removes no label,
+ * since people and other tools add their own.
  */
 final class TopologyUpdate {
 

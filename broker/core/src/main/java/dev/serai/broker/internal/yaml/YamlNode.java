@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value in a YAML file that knows its place. The caller says what shape it expects; any other gets a
+ * A value in a YAML file that knows its position. The caller says what shape it expects; any other gets a
  * {@link BrokerException} that starts with {@code file:line:column}.
  *
  * <p>Scalars stay text, so {@code 10} and {@code "10"} are the same, and {@code no} is not a boolean. Their
@@ -152,7 +152,7 @@ public final class YamlNode {
         return position.error(message);
     }
 
-    /** Runs a check of this value that knows nothing of files, and gives its refusal this place. */
+    /** Runs a check of this value that knows nothing of files, and adds this position to its refusal. */
     public <T> T check(Supplier<T> check) {
         try {
             return check.get();

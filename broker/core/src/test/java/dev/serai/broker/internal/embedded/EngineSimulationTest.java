@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Drives the whole engine at random, through crashes and losses of power, and checks what must hold whichever unsynced
- * writes were lost. The delivery rules have their exact model in the subscription package.
+ * writes were lost. The delivery rules have their exact model in {@code SubscriptionModel}.
  */
 class EngineSimulationTest extends BrokerFixture {
 

@@ -276,7 +276,7 @@ class TopologyTest {
         assertThat(stored().getAckDeadlineSeconds()).isEqualTo(30);
     }
 
-    /** The real broker, with each call announced just before it is made. */
+    /** The real broker, with a hook that runs just before each call. */
     private Broker observed(Consumer<String> observer) {
         return Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
             observer.accept(method.getName());

@@ -1,7 +1,7 @@
 package dev.serai.broker.internal.delivery.state;
 
 /**
- * A message's history.
+ * The history of one message's deliveries.
  *
  * @param failures the attempts used
  * @param crashes how often the process died with it in flight, since it last ran to an end
@@ -11,10 +11,14 @@ public record Attempts(int failures, int crashes, int releases) {
 
     static final Attempts NONE = new Attempts(0, 0);
 
-    /** After one crash every neighbour is as suspect as the culprit; after two, it pays to tell them apart. */
+    /**
+     * After one crash, any message in flight may be the cause. After two, it is worth running each alone to find out.
+     */
     private static final int CRASHES_BEFORE_ISOLATION = 2;
 
-    /** The wait has stopped growing by then, and messages with the same history share their place in a schedule. */
+    /**
+     * The wait has stopped growing by then, and messages with the same history share one group in a {@link Schedule}.
+     */
     private static final int MAX_COUNTED_RELEASES = 32;
 
     /** A history as it is stored. */
@@ -22,8 +26,8 @@ public record Attempts(int failures, int crashes, int releases) {
         this(failures, crashes, 0);
     }
 
-    /** Whether the message must run alone, so that the next crash can be laid at its door. */
-    public boolean isolated() {
+    /** Whether the message must run alone, so that it is known to be the cause if the process crashes again. */
+    boolean isolated() {
         return crashes >= CRASHES_BEFORE_ISOLATION;
     }
 

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Which offsets a subscription still owes: all from its cursor to the end of the log, and the gaps that acks have left
+ * The unacked offsets of a subscription: all from its cursor to the end of the log, and the gaps that acks have left
  * below the cursor. A publish changes nothing that is stored, acks in order move only the cursor, and one stuck
  * message is one bit however many are acked behind it.
  */
@@ -40,7 +40,7 @@ public final class Backlog {
         return Longs.concat(new long[] {cursor}, gaps.ranges());
     }
 
-    /** A copy for a log that ends at this offset: whatever is appended from there on is owed. */
+    /** A copy for a log that ends at this offset: whatever is appended from there on is unacked. */
     public Backlog truncatedAt(long logEnd) {
         OffsetSet kept = new OffsetSet();
         for (long gap = gaps.next(0); gap != OffsetSet.NONE && gap < logEnd; gap = gaps.next(gap + 1)) {
@@ -49,12 +49,12 @@ public final class Backlog {
         return new Backlog(Math.min(cursor, logEnd), kept, logEnd);
     }
 
-    /** Has the next drain emit all of it, because none of it is stored. */
+    /** Makes the next {@link SubscriptionState#drainChanges} write all the gaps, because none of them is stored. */
     public void markAllChanged() {
         changedPages.addAll(gaps.pages());
     }
 
-    /** Takes in what was published. */
+    /** Adds the offsets that were published, up to this end of the log. */
     public void extendTo(long logEnd) {
         checkState(logEnd >= end, "The end of the log went back from %s to %s", end, logEnd);
         end = logEnd;
@@ -69,7 +69,7 @@ public final class Backlog {
         return gaps.size() + end - cursor;
     }
 
-    /** The lowest offset owed that is at least {@code from}, or {@link OffsetSet#NONE}. */
+    /** The lowest unacked offset that is at least {@code from}, or {@link OffsetSet#NONE}. */
     public long next(long from) {
         long gap = from < cursor ? gaps.next(from) : OffsetSet.NONE;
         if (gap != OffsetSet.NONE) {
@@ -79,7 +79,7 @@ public final class Backlog {
         return unread < end ? unread : OffsetSet.NONE;
     }
 
-    /** Whether any offset from {@code first} to {@code last} is owed, or will be. */
+    /** Whether any offset from {@code first} to {@code last} is unacked, or has yet to be published. */
     public boolean needsAny(long first, long last) {
         if (last >= cursor) {
             return true;
@@ -107,7 +107,8 @@ public final class Backlog {
     }
 
     /**
-     * Removes every offset below this one, which is not past the end, but for some. Its time follows the gaps alone.
+     * Removes every offset below this one, which is not past the end, except those spared. Its time grows only with the
+     * gaps.
      */
     void removeBelow(long offset, Set<Long> spared) {
         List<Long> kept =

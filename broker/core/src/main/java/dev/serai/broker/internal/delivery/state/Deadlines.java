@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Leases by deadline. Nearly every new deadline is the latest, so those are linked to one another in a line, at
+ * Leases by deadline. Nearly every new deadline is the latest, so those are linked to one another in a list, at
  * constant cost. The others go into a tree.
  */
 final class Deadlines {

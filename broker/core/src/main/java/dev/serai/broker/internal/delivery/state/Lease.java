@@ -38,7 +38,7 @@ public final class Lease {
         return attempts.failures() + 1;
     }
 
-    /** Whether the message holds the turn of an ordering key. */
+    /** Whether the message has an ordering key, whose later messages wait for it. */
     public boolean isOrdered() {
         return orderingKey != SubscriptionState.NO_KEY;
     }

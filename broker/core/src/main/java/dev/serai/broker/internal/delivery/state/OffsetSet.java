@@ -56,8 +56,8 @@ public final class OffsetSet {
         }
     }
 
-    /** Removes an offset, and tells whether it was there. */
-    public boolean remove(long offset) {
+    /** Removes an offset, and returns whether it was there. */
+    boolean remove(long offset) {
         BitSet page = pageAt(offset);
         if (page == null || !page.get(bitOf(offset))) {
             return false;
@@ -119,7 +119,7 @@ public final class OffsetSet {
         return ranges(pages);
     }
 
-    /** One page's share of the set, as ranges. */
+    /** The offsets of one page, as ranges. */
     long[] ranges(long page) {
         return ranges(pages.subMap(page, page + 1));
     }
@@ -140,7 +140,7 @@ public final class OffsetSet {
         return ranges.build().toArray();
     }
 
-    /** Adds the offsets of exported ranges. */
+    /** Adds the offsets of ranges in the exported form. */
     public void addRanges(long[] ranges) {
         long offset = 0;
         for (int i = 0; i < ranges.length; i += 2) {

@@ -11,8 +11,9 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets one message of each ordering key through at a time. A key is known here only while it has a message out, and
- * only by a 64-bit fingerprint: two keys that collide share a turn, which still keeps the order of each.
+ * Lets one message of each ordering key through at a time. A key is known here only while one of its messages is being
+ * delivered or retried, and only by a 64-bit fingerprint: two keys that collide share a queue, which still keeps the
+ * order of each.
  *
  * <p>Nothing here is stored. Reading the backlog again in order rebuilds it.
  */
@@ -23,7 +24,7 @@ final class OrderingKeys {
 
     static final int MAX_WAITING_MESSAGES = 10_000_000;
 
-    /** For each busy key: the message that has the turn, then those that wait. */
+    /** For each busy key: the message that may be delivered, then those that wait. */
     private final Map<Long, OffsetQueue> queues = new HashMap<>();
 
     private final LongPredicate unacked;
@@ -37,7 +38,7 @@ final class OrderingKeys {
         return queues.size() >= MAX_BUSY_KEYS || waiting >= MAX_WAITING_MESSAGES;
     }
 
-    /** Puts a message in its key's line, and tells whether it has the turn. */
+    /** Adds a message to its key's queue, and returns whether it is the first there. */
     boolean add(long key, long offset) {
         OffsetQueue queue = queues.computeIfAbsent(key, unused -> new OffsetQueue());
         queue.add(offset);
@@ -48,7 +49,7 @@ final class OrderingKeys {
         return false;
     }
 
-    /** Up to {@code max} of the messages that wait behind one, if it has the turn. */
+    /** Up to {@code max} of the messages that wait behind one, if that is the first of its key. */
     long[] behind(long key, long offset, int max) {
         OffsetQueue queue = queues.get(key);
         LongStream.Builder waiters = LongStream.builder();
@@ -65,7 +66,10 @@ final class OrderingKeys {
         return waiters.build().toArray();
     }
 
-    /** A message is gone. If it had the turn, returns the one that has it now; otherwise {@link OffsetSet#NONE}. */
+    /**
+     * A message has left the backlog. If it was the first of its key, returns the new first one; otherwise
+     * {@link OffsetSet#NONE}.
+     */
     long remove(long key, long offset) {
         OffsetQueue queue = queues.get(key);
         if (queue == null || queue.peek() != offset) {
@@ -81,7 +85,9 @@ final class OrderingKeys {
         return OffsetSet.NONE;
     }
 
-    /** Passes on the turn of every message that is no longer owed, and names those that have it now. */
+    /**
+     * Removes each key's first message if it has left the backlog, and passes the new first ones to {@code successors}.
+     */
     void removeGone(LongConsumer successors) {
         for (long key : List.copyOf(queues.keySet())) {
             long head = requireNonNull(queues.get(key)).peek();

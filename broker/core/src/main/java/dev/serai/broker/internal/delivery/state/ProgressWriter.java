@@ -1,8 +1,9 @@
 package dev.serai.broker.internal.delivery.state;
 
 /**
- * Takes what a {@link SubscriptionState} needs stored. One drain, together with {@link Backlog#cursor()}, must be
- * stored atomically. Ranges are in {@link OffsetSet}'s exported form.
+ * Receives the changes that a {@link SubscriptionState} needs stored. All those of one call of
+ * {@link SubscriptionState#drainChanges}, together with {@link Backlog#cursor()}, must be stored atomically. Ranges are
+ * in {@link OffsetSet}'s exported form.
  */
 public interface ProgressWriter {
 

@@ -10,12 +10,12 @@ import java.util.TreeMap;
 import java.util.function.LongPredicate;
 
 /**
- * Messages waiting for their turn, by due time and then by fewest failures. Those with the same time and history share
- * a slot, so each costs only its place in an {@link OffsetQueue}.
+ * Messages that wait to be delivered, ordered by due time and then by fewest failures. Those with the same time and
+ * history form a group, so each costs only its entry in an {@link OffsetQueue}.
  */
 final class Schedule {
 
-    /** Past this many slots, due times are rounded up by under 1% of the wait, which bounds the number of slots. */
+    /** Past this many groups, due times are rounded up by under 1% of the wait, which bounds the number of groups. */
     private static final int MAX_EXACT_GROUPS = 1024;
 
     private record Group(long dueMillis, Attempts attempts) {}
@@ -28,7 +28,7 @@ final class Schedule {
     private final NavigableMap<Group, OffsetQueue> groups = new TreeMap<>(ORDER);
     private final LongPredicate unacked;
 
-    /** A message that stops being {@code unacked} while it waits, as by expiry, is dropped when its turn comes. */
+    /** A message that stops being {@code unacked} while it waits, as by expiry, is dropped when it is due. */
     Schedule(LongPredicate unacked) {
         this.unacked = unacked;
     }

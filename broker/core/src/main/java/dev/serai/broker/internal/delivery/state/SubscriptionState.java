@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which message of one subscription is delivered next. It has one owner, is told the time, and does no I/O:
+ * Decides which message of one subscription is delivered next. It has one owner, is given the time, and does no I/O:
  * the owner asks for the {@link #next} offset, reads that message, and calls {@link #take}.
  *
  * <p>Every offset in the {@link Backlog} is in exactly one place:
@@ -38,7 +38,10 @@ public final class SubscriptionState {
     private final Schedule suspects;
     private final OffsetSet leased = new OffsetSet();
 
-    /** The leases that a crash casts no suspicion on, which are not emitted. They are not in {@link #leased}. */
+    /**
+     * The leases of clients in other processes. They cannot cause a crash here, so {@link #drainChanges} leaves them
+     * out. They are not in {@link #leased}.
+     */
     private final OffsetSet leasedToClients = new OffsetSet();
 
     private final Deadlines byDeadline = new Deadlines();
@@ -108,7 +111,7 @@ public final class SubscriptionState {
     }
 
     /** Whether the next message has to run alone. While one does, or is waiting to, nothing else is offered. */
-    public boolean hasSuspects() {
+    private boolean hasSuspects() {
         return !suspects.isEmpty();
     }
 
@@ -126,7 +129,7 @@ public final class SubscriptionState {
         if (hasSuspects()) {
             return offer(suspects.peek(now), suspects);
         }
-        // Retries take turns with the rest, so that neither can starve the other.
+        // Retries alternate with the other messages, so that neither can starve the other.
         long retry = backoff.peek(now);
         if (retry != NONE && !retryWentLast) {
             return offer(retry, backoff);
@@ -155,13 +158,14 @@ public final class SubscriptionState {
         }
         unreadFrom = offset + 1;
         boolean isFirstOfKey = orderingKey == NO_KEY || keys.add(orderingKey, offset);
-        // A restored message is already scheduled. It was first in its key's line, and now holds that place again.
+        // A restored message is already scheduled. It was first in its key's queue, and now is so again.
         return isFirstOfKey && !withHistory.contains(offset) ? lease(offset, orderingKey, Attempts.NONE, now) : null;
     }
 
     /**
-     * The message that {@link #next} just returned cannot be read. If it was restored ahead of its turn, it becomes
-     * unread again and loses its history, so that it does not hold up older messages. Tells whether it did.
+     * The message that {@link #next} just returned cannot be read. If it was restored before the reading of the backlog
+     * had reached it, it becomes unread again and loses its history, so that it does not hold up older messages.
+     * Returns whether it did.
      */
     public boolean returnToUnread(long offset) {
         checkState(offset == offered && offset != NONE, "Offset %s was not offered", offset);
@@ -227,7 +231,7 @@ public final class SubscriptionState {
         requeue(lease.offset, lease.attempts);
     }
 
-    /** The process died with the message in flight. The restart was its backoff. */
+    /** The process died with the message in flight. The restart took the place of its backoff. */
     public void crash(Lease lease, long now) {
         end(lease);
         Attempts attempts = lease.attempts.afterCrash();
@@ -235,7 +239,7 @@ public final class SubscriptionState {
         requeue(lease.offset, attempts);
     }
 
-    /** Drops a message that is filtered out or too old, unless it is in flight. Tells whether it did. */
+    /** Drops a message that is filtered out or too old, unless it is in flight. Returns whether it did. */
     @CanIgnoreReturnValue
     public boolean drop(long offset, long orderingKey) {
         if (isInFlight(offset)) {
@@ -245,7 +249,10 @@ public final class SubscriptionState {
         return true;
     }
 
-    /** Drops what is below an offset, but for some, among them all in flight. The keys then need {@link #freeKeys}. */
+    /**
+     * Drops what is below an offset, except the spared messages, which must include all in flight. Call
+     * {@link #freeKeys} afterwards.
+     */
     public void dropBelow(long end, Set<Long> spared) {
         for (long offset = withHistory.next(0); offset != NONE && offset < end; offset = withHistory.next(offset + 1)) {
             if (!spared.contains(offset)) {
@@ -255,7 +262,7 @@ public final class SubscriptionState {
         backlog.removeBelow(end, spared);
     }
 
-    /** Moves on each key whose message went as {@link #NO_KEY}, because the owner did not have it at hand. */
+    /** Unblocks each key whose message was dropped with {@link #NO_KEY}, because the owner had not read its key. */
     public void freeKeys() {
         keys.removeGone(offset -> ready.add(offset, Attempts.NONE));
     }
@@ -265,22 +272,25 @@ public final class SubscriptionState {
         return nextDeadlineMillis() <= now ? byDeadline.first() : null;
     }
 
+    /** Gives a lease a new deadline, which may be earlier or later. */
     public void renew(Lease lease, long deadlineMillis) {
         byDeadline.remove(lease);
         lease.deadlineMillis = deadlineMillis;
         byDeadline.add(lease);
     }
 
+    /** When the first lease ends, or {@link Long#MAX_VALUE}. */
     public long nextDeadlineMillis() {
         Lease first = byDeadline.first();
         return first == null ? Long.MAX_VALUE : first.deadlineMillis;
     }
 
+    /** When the first backoff ends, or {@link Long#MAX_VALUE}. */
     public long nextRetryMillis() {
         return (hasSuspects() ? suspects : backoff).nextDueMillis();
     }
 
-    /** What is holding messages up. Its cost follows the leases and the busy keys, not the backlog. */
+    /** What is holding messages up. Its cost grows with the leases and the busy keys, not with the backlog. */
     public FailureSummary failures() {
         long suspect = isolating
                 ? byDeadline.stream()
@@ -363,7 +373,7 @@ public final class SubscriptionState {
     }
 
     /** Whether a message is on lease. */
-    public boolean isInFlight(long offset) {
+    private boolean isInFlight(long offset) {
         return leased.contains(offset) || leasedToClients.contains(offset);
     }
 }

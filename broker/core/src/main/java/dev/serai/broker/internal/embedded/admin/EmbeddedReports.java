@@ -3,14 +3,17 @@ package dev.serai.broker.internal.embedded.admin;
 import static java.util.Comparator.comparingLong;
 
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.Overview;
 import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
 import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.status.StatusCollector;
 import dev.serai.broker.internal.status.SubscriptionFacts;
+import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.internal.status.Symptoms.DiskUse;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +40,22 @@ public final class EmbeddedReports {
                 : catalog.storedTopics().stream().max(comparingLong(topic -> topic.storedBytes()));
     }
 
+    /** The topics of a project, in name order. */
+    public List<Overview.TopicReport> topicsIn(String project) {
+        return catalog.topicsIn(project).stream()
+                .map(topic -> new Overview.TopicReport(
+                        topic, catalog.topic(topic.getName()).status()))
+                .toList();
+    }
+
+    /** The subscriptions of a project, in name order. */
+    public List<Symptoms> subscriptionsIn(String project) {
+        return catalog.subscriptionsIn(project).stream()
+                .map(settings -> on(settings.getName()).symptoms())
+                .toList();
+    }
+
+    /** Reports on the subscription with this full name. */
     public StatusCollector on(String subscription) {
         return new StatusCollector(new EmbeddedFacts(catalog.subscription(subscription), this, at));
     }

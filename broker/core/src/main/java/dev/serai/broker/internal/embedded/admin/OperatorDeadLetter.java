@@ -12,6 +12,7 @@ public final class OperatorDeadLetter {
 
     private OperatorDeadLetter() {}
 
+    /** Moves the message. With no dead-letter policy, it creates the default dead-letter topic if that is missing. */
     public static void run(EmbeddedCatalog catalog, String subscriptionName, String messageId) {
         LiveSubscription subscription = catalog.subscription(subscriptionName);
         subscription.checkAttached();

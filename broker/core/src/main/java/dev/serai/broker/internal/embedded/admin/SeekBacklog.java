@@ -86,7 +86,7 @@ public final class SeekBacklog {
         });
     }
 
-    /** What a snapshot's subscription owed, and what has come since for that one or for the one that seeks. */
+    /** What a snapshot's subscription had not acked, and what has come since for that one or for the one that seeks. */
     private static SeekBacklog fromSnapshot(
             LiveSnapshot snapshot, LiveSubscription subscription, EmbeddedCatalog catalog, long wallMillis) {
         Backlog backlog = snapshot.backlog();

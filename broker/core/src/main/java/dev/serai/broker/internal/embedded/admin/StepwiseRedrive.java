@@ -65,6 +65,7 @@ public final class StepwiseRedrive {
         return job.result();
     }
 
+    /** Does the next step. The caller repeats this, in later rounds, until {@link #isDone}. */
     public StepwiseRedrive step(EmbeddedCatalog catalog) {
         checkBothLive(catalog);
         if (searched != NONE) {

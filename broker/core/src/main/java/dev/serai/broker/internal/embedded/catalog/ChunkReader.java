@@ -6,7 +6,10 @@ import dev.serai.broker.spi.LogEntry;
 import dev.serai.broker.spi.MessageSource;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one subscription's messages from its topic's log, but only so much in one round, since every publish waits for it. */
+/**
+ * Reads one subscription's messages from its topic's log, and limits the bytes that one round reads, since every
+ * publish waits for the round.
+ */
 final class ChunkReader implements MessageSource {
 
     private static final long BYTES_PER_ROUND = 16 << 20;
@@ -42,7 +45,7 @@ final class ChunkReader implements MessageSource {
         return log.chunkAt(offset).entryAt(offset);
     }
 
-    /** Tells whether it has refused a read in this round, so that another has to follow. */
+    /** Resets the limit, and returns whether it refused a read in this round, so that another round has to follow. */
     boolean endRound() {
         boolean more = refused;
         refused = false;

@@ -11,8 +11,8 @@ import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.spi.DeadLetterSink;
 
 /**
- * Appends one subscription's dead letters to their topic, past every limit on size and disk, and sees that they are
- * kept.
+ * Appends one subscription's dead letters to their topic, regardless of the limits on size and disk space. If no
+ * subscription would receive a letter, it creates one.
  */
 final class DeadLetterAppender {
 
@@ -27,7 +27,7 @@ final class DeadLetterAppender {
         this.round = round;
     }
 
-    /** Tells whether the dead letter is in this round's write. If not, the original must stay. */
+    /** Returns whether the dead letter is in this round's write. If not, the original must stay. */
     boolean tryAppend(Subscription source, DeadLetterSink.Request request) {
         long offset = request.delivery().offset();
         try {

@@ -33,7 +33,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Which topics and subscriptions exist. Every change is synced. Names and settings arrive already checked. */
+/**
+ * Creates, changes, stores and loads the engine's topics and subscriptions. Every change is synced. Names and settings
+ * arrive already checked.
+ */
 public final class EmbeddedCatalog {
 
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedCatalog.class);
@@ -73,7 +76,10 @@ public final class EmbeddedCatalog {
         schemas = new SchemaCatalog(new SchemaRecords(this, round));
     }
 
-    /** With {@code afterCrash}, the leases in the store were held by a process that has since ended. */
+    /**
+     * Loads every resource from the store. With {@code afterCrash}, the leases in the store were held by a process that
+     * has since ended.
+     */
     public void load(boolean afterCrash) {
         store.forEach(Keys.NEXT_ID.of(), (key, value) -> nextId = Varints.decode(value, 1)[0]);
         store.forEach(
@@ -108,7 +114,10 @@ public final class EmbeddedCatalog {
         return topic;
     }
 
-    /** Deletes the subscriptions and snapshots whose time is up, and has retained messages looked at. */
+    /**
+     * Deletes the subscriptions and snapshots whose time is up, and starts a search for messages whose retention has
+     * ended.
+     */
     public void expireResources() {
         snapshots.deleteExpired();
         for (LiveSubscription subscription : List.copyOf(subscriptions.all())) {
@@ -124,11 +133,12 @@ public final class EmbeddedCatalog {
         topicsById.values().stream().filter(LiveTopic::hasRetention).forEach(LiveTopic::sweep);
     }
 
+    /** The topic with this full name. It throws {@code NOT_FOUND} if there is none. */
     public LiveTopic topic(String name) {
         return topics.get(name);
     }
 
-    /** Safe from any thread. */
+    /** Null if there is none. Safe from any thread. */
     public @Nullable LiveTopic findTopic(String name) {
         return topics.find(name);
     }
@@ -141,11 +151,12 @@ public final class EmbeddedCatalog {
         return topics.in(project).map(LiveTopic::settings).toList();
     }
 
-    /** Includes the deleted topics that are still in use. */
+    /** Every topic that has a log, including the deleted ones that are still in use. */
     public Collection<LiveTopic> storedTopics() {
         return topicsById.values();
     }
 
+    /** The size of the stored messages of all topics. */
     public long storedBytes() {
         return topicsById.values().stream()
                 .mapToLong(topic -> topic.storedBytes())
@@ -175,6 +186,7 @@ public final class EmbeddedCatalog {
         dropIfUnused(topic);
     }
 
+    /** The subscription with this full name. It throws {@code NOT_FOUND} if there is none. */
     public LiveSubscription subscription(String name) {
         return subscriptions.get(name);
     }

@@ -9,8 +9,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * Joins one subscription's delivery runtime to the engine. Both outlive an engine, so that subscribers stay attached while
- * the store is reopened.
+ * Connects one subscription's delivery runtime to the engine. The host and the runtime outlive an engine, so that
+ * subscribers stay attached while the store is reopened.
  */
 final class EmbeddedHost implements SubscriptionHost {
 

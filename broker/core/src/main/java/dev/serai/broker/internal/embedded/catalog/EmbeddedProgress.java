@@ -10,9 +10,9 @@ import dev.serai.broker.spi.ProgressStore;
 /**
  * Puts the changes to one subscription's partition into the current round's write.
  *
- * <p>A client in another process cannot be what kills this one, so its leases are not stored, and a restart forgets them. An
- * exactly-once subscription may not forget them: its leases are synced before the client hears of them, and its acks before
- * they are confirmed.
+ * <p>A client in another process cannot be what kills this one, so its leases are not stored, and a restart forgets
+ * them. An exactly-once subscription may not forget them: its leases are synced before the client gets the messages,
+ * and its acks before they are confirmed.
  */
 public final class EmbeddedProgress implements ProgressStore {
 

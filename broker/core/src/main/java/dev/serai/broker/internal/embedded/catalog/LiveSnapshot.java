@@ -10,10 +10,13 @@ import dev.serai.broker.internal.delivery.state.Backlog;
  */
 public record LiveSnapshot(long id, Snapshot stored, LiveTopic topic, Backlog backlog, long source) {
 
-    /** Before format 3, none was stored. */
+    /** Formats 1 and 2 did not store the source. */
     static final long UNKNOWN_SOURCE = 0;
 
-    /** Whether it was taken of this subscription. In doubt, a deleted one counts, whose messages nobody else can get. */
+    /**
+     * Whether it was taken of this subscription. If the source is unknown, any deleted subscription counts, since
+     * nobody else can get the messages that were redriven to it.
+     */
     public boolean isOf(long subscription, EmbeddedCatalog catalog) {
         return source == UNKNOWN_SOURCE ? catalog.subscriptionById(subscription) == null : source == subscription;
     }

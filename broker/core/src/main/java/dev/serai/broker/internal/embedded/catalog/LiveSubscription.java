@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LiveSubscription {
 
-    /** An ack id has room for so many bits of the number of seeks. */
+    /** The bits of the number of seeks that fit into an ack id. */
     private static final long GENERATION_MASK = (1L << (Long.SIZE - AckId.SHORT_NUMBER_BITS)) - 1;
 
     private final long id;
@@ -129,12 +129,13 @@ public final class LiveSubscription {
         return RetentionPolicy.of(settings, topic.settings());
     }
 
+    /** Refuses if the subscription has been detached from its topic. */
     public void checkAttached() {
         ServingRules.checkAttached(settings);
     }
 
     /** Checks that it can serve a consumer that pushes, or one that pulls. That counts as using it. */
-    public void checkServes(boolean push) {
+    private void checkServes(boolean push) {
         ServingRules.checkServes(settings, push);
         markUsed();
     }
@@ -174,6 +175,7 @@ public final class LiveSubscription {
         return records.failures(offset);
     }
 
+    /** Why the last attempt of a message failed, as of the last write. */
     public @Nullable String lastError(long offset) {
         return records.lastError(offset);
     }
@@ -195,6 +197,7 @@ public final class LiveSubscription {
                 && wallMillis - chunk.publishMillis() < retention().ownMillis();
     }
 
+    /** Applies a command to the partition, as part of this round. */
     public void apply(PartitionCommand command) {
         partition.apply(command, round.now());
     }
@@ -217,7 +220,7 @@ public final class LiveSubscription {
                 PartitionCommand.Kind.DEAD_LETTERED_BY_OPERATOR, List.of(DeliveryId.ofMessage(offset))));
     }
 
-    /** Expires some old messages, and tells whether there may be more. */
+    /** Expires some old messages, and returns whether there may be more. */
     public boolean expireSome() {
         try {
             return !settings.getDetached() && expiry.step(retention(), round.time());
@@ -283,7 +286,7 @@ public final class LiveSubscription {
         }
     }
 
-    /** A seek is meant to replay, so it leaves the keys that were processed behind. */
+    /** A seek is meant to replay, so the keys that were processed before it no longer count. */
     ProcessedKeyStore processedKeys() {
         return processedKeys.in(id | records.seeks << 40);
     }
@@ -321,7 +324,7 @@ public final class LiveSubscription {
         if (!settings.getExpirationPolicy().hasTtl()) {
             return false;
         }
-        // A push subscription's own pusher is not a sign of life, but its acks are.
+        // The subscriber that serves a push subscription does not count as use, but its acks do.
         if (runtime.consumers() > 0 && !PushRules.pushes(settings)) {
             markUsed();
         }
@@ -336,7 +339,8 @@ public final class LiveSubscription {
     }
 
     /**
-     * Leases what there is room for, and puts its changes into the round's write. Returns when it next needs a round.
+     * Leases as much as the consumers can take, and puts its changes into the round's write. Returns when it next needs
+     * a round.
      */
     long endRound() {
         long wake = runtime.dispatch(round.now(), true);

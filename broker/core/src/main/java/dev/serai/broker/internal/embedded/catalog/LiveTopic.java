@@ -81,15 +81,16 @@ public final class LiveTopic {
         return log.storedBytes();
     }
 
-    public TopicLog log() {
+    TopicLog log() {
         return log;
     }
 
+    /** The number of attached subscriptions. */
     public int subscriptionCount() {
         return subscriptions.size();
     }
 
-    /** The attached ones. */
+    /** The attached subscriptions. */
     public List<LiveSubscription> subscriptions() {
         return subscriptions;
     }
@@ -108,11 +109,11 @@ public final class LiveTopic {
     }
 
     /** Whether it stores even what no subscription receives. */
-    public boolean keepsEverything() {
+    private boolean keepsEverything() {
         return settings.hasMessageRetentionDuration() || !snapshots.isEmpty();
     }
 
-    /** Whether time alone can free its chunks. */
+    /** Whether it retains acked messages for a time, so that a chunk can become unneeded without an ack. */
     boolean hasRetention() {
         return settings.hasMessageRetentionDuration()
                 || subscriptions.stream()
@@ -186,6 +187,7 @@ public final class LiveTopic {
                 .anyMatch(subscription -> subscription.filter().matches(message.getAttributesMap()));
     }
 
+    /** Appends checked messages as part of this round, and returns their ids. */
     public List<String> publish(List<PubsubMessage> messages) {
         long first = log.end();
         for (PubsubMessage message : messages) {
@@ -213,8 +215,8 @@ public final class LiveTopic {
         round.sync();
     }
 
-    /** Appends a message that one subscription receives, and its siblings pass over. */
-    public void appendFor(LiveSubscription receiver, PubsubMessage message) {
+    /** Appends a message that one subscription receives, and that the topic's other subscriptions skip. */
+    void appendFor(LiveSubscription receiver, PubsubMessage message) {
         for (LiveSubscription subscription : subscriptions) {
             if (!subscription.equals(receiver)) {
                 subscription.skip(log.end(), message.getSerializedSize());
@@ -231,7 +233,7 @@ public final class LiveTopic {
         round.changed(this);
     }
 
-    /** Tells the subscriptions of what this round appended. */
+    /** Adds what this round has appended to the backlogs of the subscriptions. */
     void extendBacklogs() {
         if (backlogsEnd < log.end()) {
             backlogsEnd = log.end();

@@ -45,7 +45,7 @@ final class MessageExpiry {
     }
 
     /**
-     * Does some of a pass, and tells whether there is more.
+     * Does some of a pass, and returns whether there is more.
      *
      * @throws BrokerException if an expired chunk is damaged
      */

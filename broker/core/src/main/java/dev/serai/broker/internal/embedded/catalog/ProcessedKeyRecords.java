@@ -63,7 +63,7 @@ public final class ProcessedKeyRecords {
         sweptUntil = Math.min(sweptUntil, expiry);
     }
 
-    /** Deletes some expired keys, and tells whether there may be more. */
+    /** Deletes some expired keys, and returns whether there may be more. */
     public boolean forgetExpired() {
         if (sweptUntil >= round.wallBeforeJumps()) {
             return false;

@@ -47,15 +47,20 @@ public final class Round {
         return time.elapsed();
     }
 
+    /** See {@link BrokerClock#wallMillis()}. */
     public long wall() {
         return time.wall();
     }
 
-    /** The wall time at the last pass of expiry, which a jump of the clock cannot have reached; before any, zero. */
+    /**
+     * The wall time at the last pass of expiry, or zero before the first. No pass runs soon after a jump of the clock,
+     * so a wrong clock does not show in it.
+     */
     long trustedWall() {
         return trustedWall;
     }
 
+    /** Records that a pass of expiry runs now, so the present wall time can be trusted. */
     public void trustWall() {
         trustedWall = wall();
         jumpSinceExpiry = 0;
@@ -66,6 +71,7 @@ public final class Round {
         return wall() - Math.max(0, jumpSinceExpiry);
     }
 
+    /** Records a jump of the wall clock, which is negative if it went back. */
     public void clockJumped(long jumpMillis) {
         jumpSinceExpiry += jumpMillis;
     }
@@ -100,6 +106,7 @@ public final class Round {
         sync |= hasUnsyncedWrites;
     }
 
+    /** Runs an action on the engine's thread once this round's write has succeeded. */
     public void afterWrite(Runnable action) {
         afterWrite.add(action);
     }
@@ -126,7 +133,10 @@ public final class Round {
         alarms.fire(now(), LiveSubscription::alarm);
     }
 
-    /** Fresh messages are leased in the same write that makes them durable, and reach their consumers after it. */
+    /**
+     * Dispatches, and writes. New messages are leased in the write that makes them durable, and reach their consumers
+     * after it.
+     */
     public void end() {
         topics.forEach(LiveTopic::extendBacklogs);
         subscriptions.forEach(subscription -> alarms.set(subscription, subscription.endRound()));

@@ -7,7 +7,7 @@ import dev.serai.broker.internal.embedded.store.Keys;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Joins the {@link SchemaCatalog} to the engine's store and topics. Every change is synced. */
+/** Gives the {@link SchemaCatalog} the engine's store and topics. Every change is synced. */
 record SchemaRecords(EmbeddedCatalog catalog, Round round) implements SchemaCatalog.Storage {
 
     @Override

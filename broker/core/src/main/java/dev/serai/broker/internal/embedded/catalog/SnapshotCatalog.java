@@ -17,7 +17,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Which snapshots exist. Every change is synced. */
+/** Creates, changes, stores and loads the engine's snapshots. Every change is synced. */
 public final class SnapshotCatalog {
 
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotCatalog.class);
@@ -51,6 +51,7 @@ public final class SnapshotCatalog {
         return snapshots.get(name);
     }
 
+    /** The snapshots of a project, in name order. */
     public List<Snapshot> in(String project) {
         return snapshots.in(project).map(LiveSnapshot::settings).toList();
     }

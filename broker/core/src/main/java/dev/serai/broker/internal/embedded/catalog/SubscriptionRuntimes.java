@@ -43,8 +43,11 @@ public final class SubscriptionRuntimes {
         bySubscription.values().forEach(entry -> action.accept(entry.runtime()));
     }
 
-    /** Catches up with a deletion or creation whose write failed, and may or may not have reached the disk. */
-    public void retainOnly(LongPredicate exists) {
+    /**
+     * Removes the runtimes of subscriptions that a reopened store lacks. A deletion or creation whose write failed may
+     * or may not have reached the disk.
+     */
+    void retainOnly(LongPredicate exists) {
         for (long id : List.copyOf(bySubscription.keySet())) {
             if (!exists.test(id)) {
                 remove(id, new BrokerException(Code.NOT_FOUND, "The subscription was deleted."));

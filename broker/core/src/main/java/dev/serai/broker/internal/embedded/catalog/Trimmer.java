@@ -31,7 +31,10 @@ final class Trimmer {
         candidates.add(offset);
     }
 
-    /** Looks at every chunk: after a start, which forgets the candidates, or when something lets go of many. */
+    /**
+     * Looks at every chunk: after a start, which forgets the candidates, or when many chunks may have become unneeded
+     * at once.
+     */
     void sweep() {
         sweepFrom = 0;
     }
@@ -46,7 +49,7 @@ final class Trimmer {
         }
     }
 
-    /** Reads the store, so it runs between rounds. Tells whether there is more to do. */
+    /** Reads the store, so it runs between rounds. Returns whether there is more to do. */
     boolean findMore() {
         if (sweepFrom != NONE) {
             List<ChunkHeader> chunks = log.writtenHeaders(sweepFrom, CHUNKS_PER_ROUND);

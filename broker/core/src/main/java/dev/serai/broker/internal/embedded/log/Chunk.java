@@ -101,7 +101,7 @@ public final class Chunk {
     }
 
     /** A fingerprint of a message's ordering key, which is zero just when it has none. */
-    public long orderingKeyOf(long offset) {
+    long orderingKeyOf(long offset) {
         int index = indexOf(offset);
         CodedInputStream in = CodedInputStream.newInstance(bytes, starts[index], sizes[index]);
         try {

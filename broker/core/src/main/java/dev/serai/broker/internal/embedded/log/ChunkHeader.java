@@ -9,7 +9,7 @@ import dev.serai.broker.internal.embedded.store.Varints;
  * @param first its first offset
  * @param last its last offset
  * @param publishMillis the wall time that its messages share
- * @param recipients whom its messages are for
+ * @param recipients the subscriptions that its messages are for
  * @param bytes its encoded size
  * @param messages how many of its offsets hold a message
  * @param messageBytes the size of those messages

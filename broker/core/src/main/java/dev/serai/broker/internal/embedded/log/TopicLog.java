@@ -70,14 +70,17 @@ public final class TopicLog {
         return appendedBytes;
     }
 
+    /** The size of the chunks that have not been deleted. */
     public long storedBytes() {
         return storedBytes;
     }
 
+    /** How many messages were dropped because nobody would read them. */
     public long unreceived() {
         return unreceived;
     }
 
+    /** Gives a message the next offset. It is stored with the next {@link #drainChanges}. */
     public void append(PubsubMessage message, Recipients recipients, long wallMillis) {
         if (open == null || !open.accepts(end, message, recipients, wallMillis)) {
             seal();
@@ -109,7 +112,7 @@ public final class TopicLog {
     }
 
     /**
-     * The chunk of an offset that some subscription is owed.
+     * The chunk of an offset that is in some subscription's backlog.
      *
      * @throws BrokerException with {@code DATA_LOSS} if it cannot be read, which leaves the rest of the store usable
      */
@@ -152,7 +155,7 @@ public final class TopicLog {
         }
     }
 
-    /** The header of an offset that some subscription is owed. */
+    /** The header of an offset that is in some subscription's backlog. */
     public ChunkHeader headerAt(long offset) {
         Chunk chunk = inMemory(offset);
         if (chunk != null) {
@@ -203,7 +206,7 @@ public final class TopicLog {
         changes.deleteAll(Keys.CHUNK.of(id));
     }
 
-    /** Emits what has changed. The changes must be written before the log is used again. */
+    /** Adds what has changed to a write. That must be written before the log is used again. */
     public void drainChanges(Changes changes) {
         seal();
         for (Chunk chunk : unwritten.values()) {

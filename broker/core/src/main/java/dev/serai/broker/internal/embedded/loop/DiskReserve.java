@@ -7,7 +7,9 @@ import dev.serai.broker.internal.embedded.store.Store;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Refuses publishes while the disk is nearly full, so that there is room for the acks and compactions that free it. */
+/**
+ * Refuses publishes while the disk is nearly full, so that there is space for the acks and compactions that free it.
+ */
 public final class DiskReserve {
 
     private static final Logger LOG = LoggerFactory.getLogger(DiskReserve.class);

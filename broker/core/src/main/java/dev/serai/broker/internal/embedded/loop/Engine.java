@@ -18,7 +18,10 @@ import dev.serai.broker.internal.status.StatusCollector;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.function.Consumer;
 
-/** All that the broker knows from one opening of its store, and the order of work within a round. For one thread. */
+/**
+ * The embedded broker's state in memory, as loaded from one opening of its store. It also orders the work within a
+ * round. For one thread.
+ */
 public final class Engine {
 
     private final Store store;
@@ -41,7 +44,7 @@ public final class Engine {
     /**
      * Loads a store, which the engine then owns.
      *
-     * @param watchers told the name of each subscription that is created, changed or deleted
+     * @param watchers called with the name of each subscription that is created, changed or deleted
      * @param newProcess whether leases found in the store were held by a process that has since ended
      */
     static Engine open(
@@ -90,7 +93,7 @@ public final class Engine {
     }
 
     /** Refuses a write of this size if the disk is nearly full. */
-    public void checkDiskSpace(long bytes) {
+    void checkDiskSpace(long bytes) {
         diskReserve.admit(bytes);
     }
 
@@ -107,6 +110,7 @@ public final class Engine {
         return round.time();
     }
 
+    /** Reports on any number of topics and subscriptions, as of this round. */
     public EmbeddedReports reports() {
         return new EmbeddedReports(catalog, health(), round.time());
     }
@@ -116,6 +120,7 @@ public final class Engine {
         return reports().on(subscription);
     }
 
+    /** Moves a subscription. It first writes what this round has done so far. */
     public void seek(SeekRequest request) {
         // The new backlog is read from the store, so what this round has done so far has to be in it.
         commit();

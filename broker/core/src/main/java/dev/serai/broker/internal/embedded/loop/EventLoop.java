@@ -56,7 +56,7 @@ public final class EventLoop {
 
     private final List<Command> round = new ArrayList<>();
 
-    /** How many of the round's commands have been told of its commit. */
+    /** How many of the round's commands have been notified of its commit. */
     private int notified;
 
     private volatile @Nullable Engine engine;
@@ -81,6 +81,7 @@ public final class EventLoop {
         return loop;
     }
 
+    /** The threads on which callers get their answers. */
     public Callbacks callbacks() {
         return callbacks;
     }
@@ -89,6 +90,7 @@ public final class EventLoop {
         return bridges;
     }
 
+    /** See {@link Broker#watchSubscriptions}. */
     public Broker.Watch watch(Consumer<String> watcher) {
         watchers.add(watcher);
         return () -> watchers.remove(watcher);
@@ -114,12 +116,13 @@ public final class EventLoop {
         return current == null ? new BrokerHealth(BrokerHealth.State.DOWN, outage) : current.health();
     }
 
-    /** Safe from any thread. It sees every change that has been answered. */
+    /** The topic with this name, or null. Safe from any thread, and it sees every change that has been answered. */
     public @Nullable LiveTopic findTopic(String name) {
         Engine current = engine;
         return current == null ? null : current.catalog().findTopic(name);
     }
 
+    /** The failure of a call to a broker that is closed. */
     public static BrokerException closed() {
         return new BrokerException(Code.UNAVAILABLE, CLOSED);
     }

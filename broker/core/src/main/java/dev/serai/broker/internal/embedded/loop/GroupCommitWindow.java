@@ -3,8 +3,8 @@ package dev.serai.broker.internal.embedded.loop;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * Lets publishers who were answered together share the next fsync too. Left alone they split into two groups that take
- * turns, so that each publish waits for two fsyncs.
+ * Lets publishers who were answered together share the next fsync too. Left alone they split into two groups that
+ * alternate, so that each publish waits for two fsyncs.
  *
  * <p>After a write that answered several, the next round stays open until about as many have published again, for at
  * most half as long as that write took. If they do not come, the load is not of that kind, and it tries ever more

@@ -9,7 +9,9 @@ import dev.serai.broker.internal.retention.ExpiryGuard;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** The engine's periodic tasks. Each does a bounded share in a round, so that none holds up a publish for long. */
+/**
+ * The engine's periodic tasks. Each does a bounded amount of work in a round, so that no publish waits for long.
+ */
 final class Housekeeping {
 
     private static final long TICK_MILLIS = 1_000;

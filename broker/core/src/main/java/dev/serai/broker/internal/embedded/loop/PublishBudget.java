@@ -6,7 +6,7 @@ import dev.serai.broker.internal.concurrent.Callbacks;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Ties a publish to its share of the {@link Backpressure}. */
+/** Makes each publish hold a {@link Backpressure.Permit} until it has been written and answered. */
 final class PublishBudget {
 
     private final Backpressure backpressure = new Backpressure();
@@ -19,7 +19,7 @@ final class PublishBudget {
         this.callbacks = callbacks;
     }
 
-    /** Waits for room, and returns a call that gives the room back as it ends. */
+    /** Waits for a permit, and returns a call that gives it back as it ends. */
     <T extends @Nullable Object> Call<T> admit(long size, Function<Engine, T> publish) {
         Backpressure.Permit permit = backpressure.admit(size);
         commitWindow.arrived();

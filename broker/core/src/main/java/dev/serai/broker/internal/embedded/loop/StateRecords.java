@@ -25,6 +25,7 @@ public final class StateRecords {
         this.round = round;
     }
 
+    /** Roughly the bytes that these changes write. */
     public static long sizeOf(List<Change> changes) {
         long bytes = 0;
         for (Change change : changes) {
@@ -54,6 +55,7 @@ public final class StateRecords {
         return page;
     }
 
+    /** Adds changes to this round's write, which is then synced. */
     public void apply(List<Change> changes) {
         for (Change change : changes) {
             if (change.value() == null) {

@@ -43,7 +43,7 @@ public final class DataDirectory implements AutoCloseable {
         this.lock = lock;
     }
 
-    /** Creates the directory if need be, and returns its one true name. */
+    /** Creates the directory if need be, and returns its real path. */
     public static Path resolve(Path directory) {
         Path absolute = directory.toAbsolutePath().normalize();
         try {
@@ -108,7 +108,9 @@ public final class DataDirectory implements AutoCloseable {
         }
     }
 
-    /** Opens the store, which recovers from its write-ahead log. If damage stopped the last one, it is rebuilt first. */
+    /**
+     * Opens the store, which recovers from its write-ahead log. If damage stopped the last one, it is rebuilt first.
+     */
     public Store openStore() {
         Path store = path.resolve(STORE);
         boolean damaged = lastOpened != null && lastOpened.wasStoppedByCorruption();

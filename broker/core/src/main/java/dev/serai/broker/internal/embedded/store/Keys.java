@@ -19,13 +19,22 @@ public enum Keys {
     TOPIC('t'),
     /** Topic: end offset, bytes ever appended, bytes stored, messages that nobody received. */
     LOG('l'),
-    /** Topic, last offset: first offset, publish time, flags (from bit 4, its only subscription), size, messages, their size. */
+    /**
+     * Topic, last offset: first offset, publish time, flags (from bit 4, its only subscription), size, messages, their
+     * size.
+     */
     CHUNK_HEADER('h'),
-    /** Topic, last offset: a version byte, then length-delimited {@code PubsubMessage} protobufs. Only a redriven one has an id, its first. */
+    /**
+     * Topic, last offset: a version byte, then length-delimited {@code PubsubMessage} protobufs. Only a redriven one
+     * has an id, its first.
+     */
     CHUNK('c'),
     /** Subscription, topic: its {@code Subscription} protobuf. */
     SUBSCRIPTION('s'),
-    /** Subscription: cursor, bytes settled, dead-lettered, expired, duplicates, first offset, wall time of last use, seeks, skipped, redriven. */
+    /**
+     * Subscription: cursor, bytes settled, dead-lettered, expired, duplicates, first offset, wall time of last use,
+     * seeks, skipped, redriven.
+     */
     PROGRESS('p'),
     /** Subscription, page: the unacked offsets of that page below the cursor, as ranges. */
     UNACKED('u'),
@@ -35,7 +44,10 @@ public enum Keys {
     ATTEMPTS('a'),
     /** Subscription, offset: why its last attempt failed, in UTF-8. */
     LAST_ERROR('r'),
-    /** Subscription, offset: the nonce and wall-time deadline of an exactly-once lease. */
+    /**
+     * Subscription, offset: the generation and number in the ack id of an exactly-once lease, and its wall-time
+     * deadline.
+     */
     PULLED('e'),
     /** Snapshot, topic: its {@code Snapshot} protobuf. */
     SNAPSHOT('m'),
@@ -46,7 +58,10 @@ public enum Keys {
     SNAPSHOT_SOURCE('o'),
     /** Revision: its {@code Schema} protobuf. */
     SCHEMA('d'),
-    /** Subscription, with its seeks from bit 40, then a deduplication key's digest or an ack id: the wall time at which it is forgotten. */
+    /**
+     * Subscription, with its seeks from bit 40, then a deduplication key's digest or an ack id: the wall time at which
+     * it is forgotten.
+     */
     PROCESSED('k'),
     /** Wall time, then a whole {@link #PROCESSED} key: nothing. */
     PROCESSED_EXPIRY('x'),

@@ -53,7 +53,7 @@ public final class MemoryStore implements Store {
 
     @Override
     public void reclaim(long liveMessageBytes) {
-        // The garbage collector has it.
+        // The garbage collector frees the space.
     }
 
     @Override

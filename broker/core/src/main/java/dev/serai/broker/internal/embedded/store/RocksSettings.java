@@ -19,7 +19,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.WALRecoveryMode;
 import org.rocksdb.WriteOptions;
 
-/** How RocksDB is set up, and the native objects that say so. */
+/** How RocksDB is set up, and the native objects that hold those options. */
 final class RocksSettings implements AutoCloseable {
 
     private static final long MIB = 1 << 20;
@@ -44,7 +44,8 @@ final class RocksSettings implements AutoCloseable {
                 .setCreateMissingColumnFamilies(create)
                 // The default would silently drop all that follows a damaged record.
                 .setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords)
-                // After a failed fsync the page cache lies, so the engine reopens the store instead.
+                // After a failed fsync the page cache may show data that is not on disk, so the engine reopens the
+                // store instead.
                 .setMaxBgErrorResumeCount(0)
                 .setMaxTotalWalSize(128 * MIB)
                 .setAllowConcurrentMemtableWrite(false)

@@ -41,7 +41,7 @@ public interface Store extends AutoCloseable {
      */
     void write(Changes changes, boolean sync);
 
-    /** The room left on the disk. */
+    /** The free space on the disk. */
     long freeBytes();
 
     /** Starts to return the space of deleted messages, if the files are much larger than what is still wanted. */

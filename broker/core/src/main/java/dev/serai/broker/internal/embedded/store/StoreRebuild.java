@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
  * Replaces a closed store with a copy of what can be read in it. RocksDB refuses all writes once a compaction has met a
  * damaged block, and meets it again after each opening, even if its chunk has been deleted.
  *
- * <p>Only chunks may be left behind. Their headers are copied, so a subscription that owes one still stops at it.
+ * <p>Only chunks may be left behind. Their headers are copied, so a subscription that has one in its backlog still
+ * stops at it.
  */
 final class StoreRebuild {
 
