@@ -45,7 +45,12 @@ abstract class BrokerFixture {
     private static final Logger SERAI_LOG = Logger.getLogger("dev.serai");
 
     final ManualClock clock = new ManualClock(START);
+
+    /**
+     * What every broker in the JVM logs. A class is {@code @Isolated} if another could write the lines it looks for.
+     */
     final List<String> logged = new CopyOnWriteArrayList<>();
+
     FakeDisk disk = new FakeDisk();
     Broker broker;
 

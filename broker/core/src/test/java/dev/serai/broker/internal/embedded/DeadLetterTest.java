@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated // It asserts on the log, to which every broker in the JVM writes.
 class DeadLetterTest extends BrokerFixture {
 
     @Test

@@ -30,10 +30,12 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.awaitility.Awaitility;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Pull streams and subscribers together, with late and repeated acks, dead letters, power losses and failed writes. */
+@Isolated // It asserts on the log, to which every broker in the JVM writes.
 class PullSimulationTest extends BrokerFixture {
 
     private static final List<String> SUBSCRIPTIONS = List.of("plain", "ordered", "once");

@@ -12,7 +12,9 @@ import dev.serai.broker.internal.embedded.store.Keys;
 import java.util.List;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated // It asserts on the log, to which every broker in the JVM writes.
 class RetentionTest extends BrokerFixture {
 
     @Test

@@ -9,7 +9,9 @@ import java.util.List;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated // It asserts on the log, to which every broker in the JVM writes.
 class TrimmingTest extends BrokerFixture {
 
     @BeforeEach
