@@ -660,7 +660,7 @@
             <configuration>
               <!--
                 The packages that users call: the root package of each library, and those named after it. Any other
-                package is left out. ArchitectureTest reads this list too.
+                package is left out. PublishedApiTest reads this list too.
               -->
               <sourceFileIncludes>
                 <sourceFileInclude>dev/serai/*/*.java</sourceFileInclude>

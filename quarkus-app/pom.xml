@@ -282,18 +282,6 @@
     </dependency>
 
     <dependency>
-      <!-- For ArchitectureTest to see. -->
-      <groupId>dev.serai</groupId>
-      <artifactId>camel-pubsub-test</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>dev.serai</groupId>
       <artifactId>serai-local-kafka</artifactId>
       <scope>test</scope>
