@@ -33,7 +33,7 @@ record KafkaPartitionFacts(SubscriptionView view, KafkaPartition partition, LogR
     /** A copy has read no message, and so knows of blocked keys only what the owner stored. */
     @Override
     public FailureSummary failures() {
-        FailureSummary failures = partition.delivery().failures();
+        FailureSummary failures = partition.leases().failures();
         FailureSummary.BlockedKeys blocked = partition.storedHints().blocked();
         return new FailureSummary(
                 failures.backoff(),

@@ -29,14 +29,14 @@ record SubscriptionView(
         ClockReading at) {
 
     boolean isInFlight(KafkaPartition partition, long offset) {
-        OutstandingMessage message = partition.delivery().outstandingAt(offset);
+        OutstandingMessage message = partition.leases().outstandingAt(offset);
         return message != null && isInFlight(partition, message);
     }
 
     int inFlight() {
         return (int) partitions.stream()
                 .flatMap(partition ->
-                        partition.delivery().outstanding().stream().filter(message -> isInFlight(partition, message)))
+                        partition.leases().outstanding().stream().filter(message -> isInFlight(partition, message)))
                 .count();
     }
 

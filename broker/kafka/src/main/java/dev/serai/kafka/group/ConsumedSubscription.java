@@ -163,7 +163,7 @@ final class ConsumedSubscription implements SubscriptionHost {
         if (hadActiveSubscriber && !hasActiveSubscriber) {
             stayUntil = Math.max(stayUntil, now() + SUBSCRIBER_LINGER_MILLIS);
         }
-        subscriptions.announceSoon();
+        subscriptions.reportConsumersSoon();
         requestDispatch();
     }
 

@@ -64,9 +64,9 @@ public final class ConsumedSubscriptions {
     private final Alarms<ConsumedSubscription> alarms = new Alarms<>();
     private final PendingFutures writes = new PendingFutures();
     private final PendingFutures departures = new PendingFutures();
-    private CompletableFuture<?> announced = CompletableFuture.completedFuture(true);
-    private long ticksToAnnounce;
-    private boolean hasAnnounced;
+    private CompletableFuture<?> lastReport = CompletableFuture.completedFuture(true);
+    private long ticksToReport;
+    private boolean hasReported;
     private boolean stopped;
 
     public ConsumedSubscriptions(
@@ -173,9 +173,9 @@ public final class ConsumedSubscriptions {
     /** Runs every {@link #TICK} of real time, whatever the broker's clock says. */
     public void tick() {
         byId.values().forEach(subscription -> subscription.owned().forEach(OwnedPartition::tick));
-        if (--ticksToAnnounce <= 0 && announced.isDone() && !stopped) {
-            ticksToAnnounce = cluster.sessionTimeout().dividedBy(TICK) / 5;
-            announce(consumers());
+        if (--ticksToReport <= 0 && lastReport.isDone() && !stopped) {
+            ticksToReport = cluster.sessionTimeout().dividedBy(TICK) / 5;
+            report(consumers());
         }
     }
 
@@ -183,9 +183,9 @@ public final class ConsumedSubscriptions {
     public List<CompletableFuture<?>> stop() {
         stopped = true;
         byId.values().forEach(ConsumedSubscription::stop);
-        announce(new NodeConsumers(Map.of()));
+        report(new NodeConsumers(Map.of()));
         List<CompletableFuture<?>> last = departures.all();
-        last.add(announced);
+        last.add(lastReport);
         return last;
     }
 
@@ -236,8 +236,8 @@ public final class ConsumedSubscriptions {
         toDispatch.add(subscription);
     }
 
-    void announceSoon() {
-        ticksToAnnounce = 0;
+    void reportConsumersSoon() {
+        ticksToReport = 0;
     }
 
     void awaitAtClose(CompletableFuture<?> departure) {
@@ -250,11 +250,11 @@ public final class ConsumedSubscriptions {
                 byId, subscription -> subscription.runtime().summary(at))));
     }
 
-    private void announce(NodeConsumers consumers) {
+    private void report(NodeConsumers consumers) {
         boolean hasAny = !consumers.bySubscription().isEmpty();
-        if (hasAnnounced || hasAny) {
-            hasAnnounced = hasAny;
-            announced = progressTopic.reportConsumers(consumers);
+        if (hasReported || hasAny) {
+            hasReported = hasAny;
+            lastReport = progressTopic.reportConsumers(consumers);
         }
     }
 }

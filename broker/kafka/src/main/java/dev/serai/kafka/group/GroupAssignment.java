@@ -179,7 +179,7 @@ final class GroupAssignment implements GroupMember.Listener {
 
     private void stopDelivering(OwnedPartition partition, boolean handOver) {
         PartitionId id = partition.id();
-        runtime.remove(partition.delivery(), handOver ? command -> subscription.send(id, command) : null);
+        runtime.remove(partition.leases(), handOver ? command -> subscription.send(id, command) : null);
     }
 
     /** With no epoch, the claim has failed. */
@@ -194,7 +194,7 @@ final class GroupAssignment implements GroupMember.Listener {
             delayClaim(id.number());
         } else {
             owned.put(id.number(), partition);
-            runtime.add(partition.delivery(), partition.reader(), deadLetters);
+            runtime.add(partition.leases(), partition.reader(), deadLetters);
         }
     }
 

@@ -61,8 +61,8 @@ final class OwnedPartition {
         return partition.id();
     }
 
-    SubscriptionPartition delivery() {
-        return partition.delivery();
+    SubscriptionPartition leases() {
+        return partition.leases();
     }
 
     PartitionReader reader() {

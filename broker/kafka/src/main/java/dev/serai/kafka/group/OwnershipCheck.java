@@ -33,7 +33,7 @@ public final class OwnershipCheck {
         validNanos = address.sessionTimeout().toNanos() / 2;
     }
 
-    /** Tells whether it has a new proof. It blocks. */
+    /** Returns whether it has a new proof. It blocks. */
     public boolean prove() {
         long began = System.nanoTime();
         try {

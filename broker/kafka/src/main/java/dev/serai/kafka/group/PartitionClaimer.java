@@ -72,7 +72,7 @@ public final class PartitionClaimer {
                 epoch,
                 subscription.counters(),
                 at);
-        PartitionRecovery.afterCrash(partition.delivery(), at.elapsed());
+        PartitionRecovery.afterCrash(partition.leases(), at.elapsed());
         PartitionTasks tasks =
                 new PartitionTasks(subscription, subscription.topic().partition(number));
         PartitionReader reader =

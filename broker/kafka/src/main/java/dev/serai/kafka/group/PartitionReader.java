@@ -29,7 +29,7 @@ final class PartitionReader implements MessageSource {
     private final ConsumedSubscription subscription;
     private final TopicEntry topic;
     private final KafkaPartition partition;
-    private final SubscriptionPartition delivery;
+    private final SubscriptionPartition leases;
     private final PartitionTasks tasks;
     private final LogReaders readers;
     private final LogTruncations truncations;
@@ -55,7 +55,7 @@ final class PartitionReader implements MessageSource {
         this.truncations = truncations;
         this.threads = threads;
         topic = subscription.topic();
-        delivery = partition.delivery();
+        leases = partition.leases();
         fetch = new PartitionFetch(
                 topic,
                 partition.number(),
@@ -178,7 +178,7 @@ final class PartitionReader implements MessageSource {
             } else if (subscription.entry().receives(record)) {
                 wanted.accept(record);
             } else {
-                delivery.skip(record.offset());
+                leases.skip(record.offset());
                 unwanted.accept(record);
             }
         }
@@ -188,7 +188,7 @@ final class PartitionReader implements MessageSource {
     private void expireMissing(long from, long to) {
         // A page that was read again can reach past what the partition knows of the log.
         long end = Math.min(to, partition.end().offset());
-        long gone = from < end ? delivery.expireLost(from, end, subscription.now()) : 0;
+        long gone = from < end ? leases.expireLost(from, end, subscription.now()) : 0;
         if (gone > 0) {
             tasks.warn("Kafka has no record at " + gone + " unacked offset(s) from " + from
                     + " on, which count as expired. Let only Serai write or delete there.");

@@ -38,7 +38,7 @@ public final class KafkaPartition {
     /** Each is part of the stored progress, whose size this bounds. */
     private static final int MAX_CLIENT_LEASES = 20_000;
 
-    private final SubscriptionPartition delivery;
+    private final SubscriptionPartition leases;
     private final AttemptHistories histories;
     private final PartitionProgress.Hints storedHints;
     private final boolean wasClean;
@@ -64,7 +64,7 @@ public final class KafkaPartition {
         end = stored.end();
         wasClean = stored.clean();
         storedHints = stored.hints();
-        delivery = new SubscriptionPartition(
+        leases = new SubscriptionPartition(
                 id,
                 messageIdPrefix,
                 settings,
@@ -88,12 +88,13 @@ public final class KafkaPartition {
                 at);
     }
 
-    public SubscriptionPartition delivery() {
-        return delivery;
+    /** The delivery runtime's side of it: its backlog, and what it has given out. */
+    public SubscriptionPartition leases() {
+        return leases;
     }
 
     public PartitionId id() {
-        return delivery.id();
+        return leases.id();
     }
 
     public int number() {
@@ -101,7 +102,7 @@ public final class KafkaPartition {
     }
 
     public Backlog backlog() {
-        return delivery.backlog();
+        return leases.backlog();
     }
 
     public boolean isUnacked(long offset) {
@@ -109,7 +110,7 @@ public final class KafkaPartition {
     }
 
     public Totals totals() {
-        return delivery.totals();
+        return leases.totals();
     }
 
     /** The end of the log, as far as this partition knows it. */
@@ -143,8 +144,8 @@ public final class KafkaPartition {
 
     /** The attempts that a message has used, and its last error. */
     public Symptoms.Failing failing(long offset, ClockReading at) {
-        histories.update(delivery, at);
-        return histories.failing(delivery.messageId(offset), offset);
+        histories.update(leases, at);
+        return histories.failing(leases.messageId(offset), offset);
     }
 
     /** Adds the offsets up to this position to the backlog, unless it has them already. */
@@ -159,7 +160,7 @@ public final class KafkaPartition {
     /** Extends the backlog as far as the command's sender knew the log, and then applies the command. */
     public void apply(PostedCommand posted, long now) {
         extendTo(posted.provenEnd());
-        delivery.apply(posted.command(), now);
+        leases.apply(posted.command(), now);
     }
 
     /** Applies those of the progress topic's commands, given by their offsets there, that it does not include yet. */
@@ -177,21 +178,21 @@ public final class KafkaPartition {
 
     /** The hints as they are now, which only the partition's owner knows. */
     public PartitionProgress.Hints presentHints(ClockReading at) {
-        RunningDelivery oldest = requireNonNullElse(delivery.oldestRunning(), new RunningDelivery(NONE, at.elapsed()));
+        RunningDelivery oldest = requireNonNullElse(leases.oldestRunning(), new RunningDelivery(NONE, at.elapsed()));
         return new PartitionProgress.Hints(
-                delivery.failures().blockedKeys(), oldest.offset(), at.toWall(oldest.startedAtMillis()));
+                leases.failures().blockedKeys(), oldest.offset(), at.toWall(oldest.startedAtMillis()));
     }
 
     /** Its progress as it would be stored now. See {@link PartitionProgress} for the arguments. */
     public PartitionProgress progress(ClockReading at, boolean clean, PartitionProgress.Hints hints) {
-        histories.update(delivery, at);
+        histories.update(leases, at);
         return new PartitionProgress(
                 lastCommand,
                 clean,
                 ImmutableLongArray.copyOf(backlog().export()),
                 end,
                 histories.localLeases(),
-                ClientLease.allOf(delivery, at.elapsed()).stream()
+                ClientLease.allOf(leases, at.elapsed()).stream()
                         .map(lease -> lease.withDeadlines(at::toWall))
                         .toList(),
                 histories.all(),
@@ -201,7 +202,7 @@ public final class KafkaPartition {
 
     /** The start of its next generation, on a log that is intact up to this position. Its leases are left behind. */
     PartitionProgress restartedAt(LogPosition intact, ClockReading at) {
-        histories.update(delivery, at);
+        histories.update(leases, at);
         long kept = Math.min(intact.offset(), end.offset());
         return PartitionProgress.startingWith(
                 backlog().truncatedAt(kept),
@@ -216,7 +217,7 @@ public final class KafkaPartition {
         List<ClientLease> clientLeases = stored.clientLeases().stream()
                 .map(lease -> lease.withDeadlines(at::toLeaseDeadline))
                 .toList();
-        PartitionRecovery recovery = new PartitionRecovery(delivery, localLeases, clientLeases, at.elapsed());
+        PartitionRecovery recovery = new PartitionRecovery(leases, localLeases, clientLeases, at.elapsed());
         stored.histories().stream()
                 .sorted(comparingLong(PartitionProgress.History::offset))
                 .forEach(

@@ -182,7 +182,7 @@ public final class ProgressTopic implements AutoCloseable {
         KafkaPartition partition =
                 KafkaPartition.copy(subscription, number, PartitionProgress.decode(view.progress()), at);
         if (abandoned) {
-            PartitionRecovery.afterCrashWithoutWarning(partition.delivery(), at.elapsed());
+            PartitionRecovery.afterCrashWithoutWarning(partition.leases(), at.elapsed());
         }
         partition.applyNew(view.commands(), at.elapsed());
         return partition;

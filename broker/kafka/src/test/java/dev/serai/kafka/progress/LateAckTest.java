@@ -40,17 +40,17 @@ class LateAckTest {
     @Test
     void oneCountsUnlessKafkaMayHaveGivenItsOffsetToAnotherMessage() {
         partition.extendTo(new LogPosition(4, 1));
-        SubscriptionPartition delivery = partition.delivery();
-        delivery.activate(new KeyedMessages(1), request -> {}, 0);
+        SubscriptionPartition leases = partition.leases();
+        leases.activate(new KeyedMessages(1), request -> {}, 0);
         List<DeliveryId> own = new ArrayList<>();
-        for (LogEntry entry = delivery.next(0); entry != null; entry = delivery.next(0)) {
-            OutstandingMessage message = delivery.take(entry, 0);
-            delivery.leaseToClient(message, entry, 1);
+        for (LogEntry entry = leases.next(0); entry != null; entry = leases.next(0)) {
+            OutstandingMessage message = leases.take(entry, 0);
+            leases.leaseToClient(message, entry, 1);
             own.add(message.id());
         }
-        delivery.handleOverdueLeases(1);
+        leases.handleOverdueLeases(1);
 
-        delivery.apply(
+        leases.apply(
                 PartitionCommand.of(
                         PartitionCommand.Kind.ACK,
                         List.of(new DeliveryId(1, FORMER_EPOCH, 0), new DeliveryId(2, FORMER_EPOCH, 1), own.get(3))),

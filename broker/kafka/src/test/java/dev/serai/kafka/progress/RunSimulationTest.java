@@ -63,15 +63,15 @@ class RunSimulationTest {
         World world = new World(new Random(0), false);
         KafkaPartition partition = world.partition;
         partition.extendTo(LogPosition.START.at(huge));
-        SubscriptionPartition delivery = partition.delivery();
+        SubscriptionPartition leases = partition.leases();
         List<OutstandingMessage> leased = new ArrayList<>();
         for (int reads = 0; reads <= KEYS; reads++) {
-            leased.add(delivery.take(delivery.next(0), 0));
+            leased.add(leases.take(leases.next(0), 0));
         }
-        delivery.setClientDeadline(leased.get(0), 10_000);
+        leases.setClientDeadline(leased.get(0), 10_000);
         KeyRuns.append(leased.get(0), KeyRuns.read(leased.get(0), KEYS), 0);
 
-        assertThat(delivery.expireBelow(huge - 1, 0)).isEqualTo(huge - 1 - (KEYS + 1));
+        assertThat(leases.expireBelow(huge - 1, 0)).isEqualTo(huge - 1 - (KEYS + 1));
         assertThat(partition.backlog().next(KEYS)).isEqualTo(KEYS);
         assertThat(partition.backlog().next(KEYS + 1)).isEqualTo(huge - 1);
     }
@@ -115,20 +115,20 @@ class RunSimulationTest {
             }
             assertThat(acked).hasSize(MESSAGES);
             assertThat(partition.backlog().size()).isZero();
-            assertThat(partition.delivery().outstanding()).isEmpty();
+            assertThat(partition.leases().outstanding()).isEmpty();
             if (!failures) {
                 assertThat(delivered).hasSize(MESSAGES);
             }
         }
 
         private void pull() {
-            SubscriptionPartition delivery = partition.delivery();
+            SubscriptionPartition leases = partition.leases();
             List<OutstandingMessage> leaders = new ArrayList<>();
             for (int reads = random.nextInt(25); reads > 0; reads--) {
-                LogEntry entry = delivery.next(now);
-                OutstandingMessage message = entry == null ? null : delivery.take(entry, now);
+                LogEntry entry = leases.next(now);
+                OutstandingMessage message = entry == null ? null : leases.take(entry, now);
                 if (message != null) {
-                    delivery.leaseToClient(message, entry, now + 10_000);
+                    leases.leaseToClient(message, entry, now + 10_000);
                     leaders.add(message);
                     give(message);
                 }
@@ -159,17 +159,15 @@ class RunSimulationTest {
 
         private void waitAWhile() {
             now += random.nextInt(6_000);
-            partition.delivery().handleOverdueLeases(now);
+            partition.leases().handleOverdueLeases(now);
         }
 
         private void restore(ByteString progress) {
             epoch++;
             partition = new KafkaPartition(
                     ID, ORDERED, 1, PartitionProgress.decode(progress), epoch, new DeliveryCounters(), time());
-            PartitionRecovery.afterCrash(partition.delivery(), now);
-            partition
-                    .delivery()
-                    .activate(new KeyedMessages(KEYS), request -> fail("It has no dead-letter policy"), now);
+            PartitionRecovery.afterCrash(partition.leases(), now);
+            partition.leases().activate(new KeyedMessages(KEYS), request -> fail("It has no dead-letter policy"), now);
             partition.extendTo(LogPosition.START.at(MESSAGES));
         }
 
@@ -189,7 +187,7 @@ class RunSimulationTest {
         }
 
         private boolean isLeased(long offset) {
-            OutstandingMessage message = partition.delivery().outstandingAt(offset);
+            OutstandingMessage message = partition.leases().outstandingAt(offset);
             return message != null && !message.isWaitingInRun();
         }
     }

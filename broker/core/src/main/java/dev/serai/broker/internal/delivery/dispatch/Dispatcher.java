@@ -42,7 +42,7 @@ public final class Dispatcher {
         return false;
     }
 
-    /** Tells whether the partition may have more. */
+    /** Returns whether the partition may have more. */
     private boolean dispatch(SubscriptionPartition partition, List<DispatchTarget> targets, long now) {
         for (int reads = 0; reads < READS_PER_TURN && !targets.isEmpty(); reads++) {
             LogEntry entry = partition.next(now);

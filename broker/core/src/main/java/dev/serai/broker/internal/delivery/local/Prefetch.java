@@ -182,7 +182,7 @@ final class Prefetch {
         wanted = true;
     }
 
-    /** Ends a started delivery, and tells whether this call was the one that did. */
+    /** Ends a started delivery, and returns whether this call was the one that did. */
     boolean end(LocalDelivery delivery) {
         lock.lock();
         try {

@@ -24,7 +24,7 @@ public record ClientLease(
         @Nullable String deadLetterReason,
         List<Waiting> run) {
 
-    /** A message of a run whose turn has not come, with its outcome if the client has settled it already. */
+    /** A message of a run that waits behind an earlier one, with its outcome if the client has settled it already. */
     public record Waiting(
             DeliveryId id, long deadlineMillis, @Nullable Outcome outcome) {}
 

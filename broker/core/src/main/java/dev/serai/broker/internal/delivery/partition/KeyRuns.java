@@ -43,7 +43,7 @@ public final class KeyRuns {
         return next;
     }
 
-    /** Notes how the client settled a message whose turn has not come. Only the first outcome counts. */
+    /** Notes how the client settled a message that waits behind an earlier one. Only the first outcome counts. */
     static void settleEarly(OutstandingMessage waiting, Outcome outcome) {
         if (waiting.earlyOutcome == null) {
             waiting.earlyOutcome = outcome;

@@ -21,7 +21,7 @@ public final class OutstandingMessage {
     final int size;
     long startedAtMillis;
 
-    /** Null while it waits for its turn in a {@linkplain KeyRuns run}. */
+    /** Null while it waits behind an earlier message of its {@linkplain KeyRuns run}. */
     @Nullable
     Lease lease;
 
@@ -42,7 +42,7 @@ public final class OutstandingMessage {
     @Nullable
     OutstandingMessage nextInRun;
 
-    /** How the client settled it before its turn had come. */
+    /** How the client settled it while it still waited behind an earlier message. */
     @Nullable
     Outcome earlyOutcome;
 

@@ -363,7 +363,7 @@ public final class SubscriptionPartition {
         clientLeases++;
     }
 
-    /** Takes a message out of the backlog, even from under its consumer, and tells whether it was there. */
+    /** Takes a message out of the backlog, even from under its consumer, and returns whether it was there. */
     @CanIgnoreReturnValue
     boolean remove(long offset, long now) {
         OutstandingMessage message = outstanding.get(offset);
