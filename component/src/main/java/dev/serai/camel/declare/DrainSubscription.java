@@ -1,6 +1,8 @@
 package dev.serai.camel.declare;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static dev.serai.broker.BrokerException.await;
+import static dev.serai.broker.internal.text.Amounts.count;
 
 import com.google.protobuf.FieldMask;
 import com.google.pubsub.v1.Subscription;
@@ -8,6 +10,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.broker.internal.filter.Filter;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.topology.Topology;
@@ -33,15 +36,12 @@ final class DrainSubscription {
     static Subscription declare(Broker broker, SubscriptionDeclaration declaration, Set<String> consumed) {
         String source = declaration.name();
         String project = Names.project(source);
-        String id = Names.id(source);
         // The topology file, or an earlier run, may have chosen the topic.
         String topic = BrokerException.awaitIfPermitted(broker.getSubscription(source))
                 .orElse(declaration.settings())
                 .getDeadLetterPolicy()
                 .getDeadLetterTopic();
-        String topicId = Names.id(topic);
-        String stem = DeadLetterRules.hasDefaultId(topic, source) ? topicId : topicId + "-" + id;
-        String name = Names.subscription(project, stem + "-drain");
+        String name = Names.subscription(project, id(declaration, topic));
 
         if (!broker.capabilities().contains(Capability.DECLARING)) {
             // The drain must already exist, with the filter and backoff that its creator chose. Without a filter it
@@ -71,15 +71,52 @@ final class DrainSubscription {
         Subscription drain = Subscription.newBuilder()
                 .setName(name)
                 .setTopic(topic)
-                .setFilter("attributes.%s = \"%s\" AND attributes.%s = \"%s\""
-                        .formatted(
-                                DeadLetterAttributes.SUBSCRIPTION,
-                                id,
-                                DeadLetterAttributes.SUBSCRIPTION_PROJECT,
-                                project))
+                .setFilter(filter(declaration, topic, shared))
                 .setRetryPolicy(SubscriptionDeclaration.DEFAULT_BACKOFF)
                 .build();
         return apply(drain, TOPIC_AND_FILTER, declaration, broker);
+    }
+
+    private static String id(SubscriptionDeclaration declaration, String topic) {
+        String source = declaration.name();
+        String suffix = DeadLetterRules.hasDefaultId(topic, source) ? "-drain" : "-" + Names.id(source) + "-drain";
+        String id = Names.id(topic) + suffix;
+        checkArgument(
+                id.length() <= Names.MAX_ID_LENGTH,
+                "The deadLetterUri of %s needs a subscription that is named after this one and its dead-letter topic,"
+                        + " but that id would have %s characters, and the limit is %s: use a deadLetterTopic with a"
+                        + " shorter id, or the default one.",
+                declaration.endpoint(),
+                id.length(),
+                Names.MAX_ID_LENGTH);
+        return id;
+    }
+
+    /**
+     * The filter that passes only this subscription's dead letters. If its names are too long for a filter, the drain
+     * has none, which is right only while no other subscription uses the topic.
+     */
+    private static String filter(SubscriptionDeclaration declaration, String topic, boolean shared) {
+        String filter = "attributes.%s = \"%s\" AND attributes.%s = \"%s\""
+                .formatted(
+                        DeadLetterAttributes.SUBSCRIPTION,
+                        Names.id(declaration.name()),
+                        DeadLetterAttributes.SUBSCRIPTION_PROJECT,
+                        Names.project(declaration.name()));
+        // Names are ASCII, so each character is one byte.
+        int excess = filter.length() - Filter.MAX_BYTES;
+        if (excess <= 0) {
+            return filter;
+        }
+        checkArgument(
+                !shared,
+                "The deadLetterUri of %s cannot select its own dead letters from the shared topic %s, because the"
+                        + " subscription's id is too long by %s: give it a dead-letter topic that no other"
+                        + " subscription uses, or a shorter id.",
+                declaration.endpoint(),
+                Names.id(topic),
+                count(excess, "character"));
+        return "";
     }
 
     private static Subscription apply(

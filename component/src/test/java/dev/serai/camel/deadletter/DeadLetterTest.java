@@ -35,6 +35,9 @@ class DeadLetterTest extends RouteTestSupport {
 
     private static final String AT_ONCE = "&deadLetterOn=java.io.IOException";
 
+    /** In the project {@code local}. */
+    private static final int LONGEST_ID_IN_A_FILTER = 129;
+
     @TempDir
     Path folder;
 
@@ -259,6 +262,51 @@ class DeadLetterTest extends RouteTestSupport {
         awaitEmpty("billing-dead-kept");
         assertThat(bodiesSeen()).containsExactly("old", "new");
         assertThat(subscriptionIds()).containsExactly("billing", "billing-dead-kept");
+    }
+
+    @BackendTest
+    void drainsASubscriptionWhoseIdIsTooLongForAFilterAlsoAfterARestart() throws Exception {
+        String id = "b".repeat(LONGEST_ID_IN_A_FILTER + 1);
+        for (String order : List.of("first", "second")) {
+            newContext();
+            start(r -> {
+                r.from("pubsub:" + id + "?topic=orders" + AT_ONCE + "&deadLetterUri=direct:rejected")
+                        .throwException(new IOException());
+                r.from("direct:rejected").process(record);
+            });
+            publish(order);
+            awaitEmpty(id);
+            awaitEmpty(id + "-dead-drain");
+            camel.stop();
+        }
+        assertThat(bodiesSeen()).containsExactly("first", "second");
+        assertThat(subscriptionIds()).containsExactly(id, id + "-dead-drain");
+    }
+
+    @Test
+    void aDrainHasItsFilterUpToTheLongestIdThatFits() throws Exception {
+        String id = "b".repeat(LONGEST_ID_IN_A_FILTER);
+        start(r ->
+                r.from("pubsub:" + id + "?topic=orders&deadLetterUri=log:dead").log("order"));
+        assertThat(stored(id + "-dead-drain").getFilter()).contains(id).hasSize(256);
+    }
+
+    @Test
+    void refusesASharedTopicIfTheIdIsTooLongForAFilter() {
+        String id = "b".repeat(LONGEST_ID_IN_A_FILTER + 2);
+        assertThat(refusal(() -> start(r -> {
+                    r.from(BILLING + "&deadLetterTopic=failures").log("order");
+                    r.from("pubsub:" + id + "?topic=orders&deadLetterTopic=failures&deadLetterUri=log:dead")
+                            .log("order");
+                })))
+                .contains("deadLetterUri", "shared topic failures", "too long by 2 characters");
+    }
+
+    @Test
+    void refusesIdsThatAreTooLongTogetherToNameTheDrain() {
+        String uri = BILLING + "&deadLetterUri=log:dead&deadLetterTopic=" + "f".repeat(242);
+        assertThat(refusal(() -> start(r -> r.from(uri).log("order"))))
+                .contains("deadLetterUri", "256 characters", "deadLetterTopic with a shorter id");
     }
 
     @Test

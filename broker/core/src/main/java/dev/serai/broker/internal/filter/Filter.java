@@ -10,7 +10,9 @@ import java.util.function.Predicate;
 /** A subscription's filter, such as {@code attributes.country = "JP" AND NOT attributes:test}. Immutable. */
 public final class Filter {
 
-    private static final int MAX_BYTES = 256;
+    /** Pub/Sub's limit on the text of a filter, in UTF-8. */
+    public static final int MAX_BYTES = 256;
+
     private static final Filter EVERYTHING = new Filter("", attributes -> true);
 
     private final String text;

@@ -21,9 +21,11 @@ public final class Names {
     /** The project of short names, unless another is given. */
     public static final String DEFAULT_PROJECT = "local";
 
+    /** The most characters that an id may have. */
+    public static final int MAX_ID_LENGTH = 255;
+
     private static final String PROJECTS = "projects/";
     private static final int MIN_ID_LENGTH = 3;
-    private static final int MAX_ID_LENGTH = 255;
 
     private static final CharMatcher LETTER = CharMatcher.inRange('a', 'z').or(CharMatcher.inRange('A', 'Z'));
     private static final CharMatcher ID = LETTER.or(CharMatcher.inRange('0', '9'))
