@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.net.InetAddresses;
 import com.google.common.reflect.Reflection;
 import com.google.protobuf.FieldMask;
 import com.google.pubsub.v1.DeadLetterPolicy;
@@ -16,6 +17,8 @@ import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.grpc.GrpcServer;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -148,11 +151,14 @@ class RemoteOptionsTest extends RouteTestSupport {
     }
 
     @Test
-    void aServerThatStaysDownStopsTheStart() {
-        server.close();
-        component().setBroker(component().getBroker() + "?timeout=200ms");
+    void aServerThatStaysDownStopsTheStart() throws IOException {
+        // Nothing listens on this port, and no other test's server can take it while it is bound.
+        try (Socket reserved = new Socket()) {
+            reserved.bind(new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0));
+            component().setBroker("grpc://127.0.0.1:" + reserved.getLocalPort() + "?timeout=200ms");
 
-        assertThat(refusal(() -> start(r -> r.from(BILLING).log("order"))))
-                .contains(server.port() + " is not available");
+            assertThat(refusal(() -> start(r -> r.from(BILLING).log("order"))))
+                    .contains(reserved.getLocalPort() + " is not available");
+        }
     }
 }

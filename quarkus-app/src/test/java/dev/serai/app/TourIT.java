@@ -51,9 +51,8 @@ class TourIT {
         builder.environment().put("PORT", Integer.toString(Ports.reserve()));
         builder.environment().put("LAUNCHER", LAUNCHER.formatted(String.join("' '", SeraiProcess.command(dir))));
         shell = builder.start();
-        // Linux refuses to run a file that is open for writing. If this JVM wrote it, a process that another test
-        // starts
-        // at that moment could inherit it open.
+        // The shell writes the launcher, because Linux refuses to run a file that is open for writing. If this JVM
+        // wrote it, a process that another test starts at that moment could inherit the open file.
         type("printf %s \"$LAUNCHER\" >serai && chmod +x serai", null);
     }
 

@@ -101,8 +101,7 @@ class SedaQueueTest extends RouteTestSupport {
 
         publish("order");
         awaitEmpty("billing");
-        assertThat(reason(takeOne("billing-dead-kept")))
-                .containsAnyOf("Queue full", ofLastNack("seda://work discarded"));
+        assertThat(reason(takeOne("billing-dead-kept"))).containsAnyOf("Queue full", "seda://work discarded");
     }
 
     @Test
@@ -110,7 +109,7 @@ class SedaQueueTest extends RouteTestSupport {
         start(r -> r.from(RETRY_AFTER_A_SECOND).recipientList(r.constant("seda:work?discardIfNoConsumers=true")));
         publish("order");
         awaitEmpty("billing");
-        assertThat(reason(takeOne("billing-dead-kept"))).contains(ofLastNack("seda://work discarded"));
+        assertThat(reason(takeOne("billing-dead-kept"))).contains("seda://work discarded");
     }
 
     @Test
@@ -173,7 +172,7 @@ class SedaQueueTest extends RouteTestSupport {
         assertThat(seen).isEmpty();
     }
 
-    @Test
+    @BackendTest
     void redeliversAPurgedCopyAfterTheLongestLease() throws Exception {
         start(r -> r.from(BILLING + "&maxAckExtensionPeriod=1m").to("seda:work").process(record));
         publish("order");

@@ -194,7 +194,7 @@ public abstract class RouteTestSupport {
         return await((statusSource == null ? broker : statusSource).subscriptionStatus(subscription(id)));
     }
 
-    /** Waits until a remote broker has heard all that its client has to say. */
+    /** Waits until a remote broker has received every request that its client has made. */
     private void awaitRequestsSent(String id) {
         if (statusSource != null) {
             broker.getSubscription(subscription(id))
@@ -297,7 +297,7 @@ public abstract class RouteTestSupport {
         });
     }
 
-    /** A remote client could not renew one across a jump of the clock. */
+    /** Whether a client has a message leased. It could not extend that lease across a jump of the clock. */
     private boolean holdsRemoteLease() {
         return statusSource != null
                 && await(statusSource.listSubscriptions(Names.DEFAULT_PROJECT)).stream()
