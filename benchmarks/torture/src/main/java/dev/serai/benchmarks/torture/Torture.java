@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
  * The command that runs the torture cases. It exits with 1 if a case fails, and then keeps that case's history, log and
  * data.
  */
-@Command(name = "benchmarks/run torture", description = "Does harm to a broker, and checks that it kept its promises.")
+@Command(name = "benchmarks/run torture", description = "Injects faults into a broker, and checks its guarantees.")
 public final class Torture implements Callable<Integer> {
 
     enum Case {

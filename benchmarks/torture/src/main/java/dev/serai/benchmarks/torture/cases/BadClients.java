@@ -47,7 +47,7 @@ public final class BadClients {
                         BadClientJvm.class, name, port, fixture.historyFile().toString(), seed)
                 .start();
         clients.add(client);
-        CaseFailure.check(client.inputReader().readLine() != null, "The client " + name + " died; see victim.log.");
+        CaseFailure.check(client.inputReader().readLine() != null, "The client " + name + " died; see processes.log.");
         return client;
     }
 }

@@ -34,6 +34,6 @@ public final class ClockJumps {
             fixture.runLoad(broker);
         }
         fixture.drain();
-        return 4 * JUMPS.size() + " jumps under load, and 2 between lives\n" + fixture.assertNoViolation();
+        return 4 * JUMPS.size() + " jumps under load, and 2 before a restart\n" + fixture.assertNoViolation();
     }
 }
