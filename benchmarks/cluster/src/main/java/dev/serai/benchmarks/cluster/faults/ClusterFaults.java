@@ -144,7 +144,7 @@ public final class ClusterFaults implements Callable<Integer> {
          */
         private void killKafkaBroker() throws IOException, InterruptedException, ExecutionException {
             int target = kafka.leaderOf("serai.ledger");
-            beginPhase("The ledger's Kafka broker is killed"
+            beginPhase("The progress topic's Kafka broker is killed"
                     + (target == kafka.controller() ? ", the controller too" : ""));
             kafka.kill(target);
             runFor(22);
