@@ -1,6 +1,7 @@
 package dev.serai.kafka.concurrent;
 
 import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.List;

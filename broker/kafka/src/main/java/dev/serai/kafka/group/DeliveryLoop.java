@@ -2,9 +2,9 @@ package dev.serai.kafka.group;
 
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.concurrent.CommandQueue;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.concurrent.PendingFutures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -109,7 +109,7 @@ public final class DeliveryLoop {
             }
         } finally {
             close();
-            unanswered.all().forEach(answer -> answer.completeExceptionally(KafkaFailures.closed()));
+            unanswered.failAll(KafkaFailures.closed());
         }
     }
 

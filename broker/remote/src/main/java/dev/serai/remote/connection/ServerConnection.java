@@ -30,6 +30,7 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.text.Secrets;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;

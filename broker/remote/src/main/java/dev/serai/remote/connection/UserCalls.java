@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -7,7 +7,7 @@ import com.google.common.collect.Lists;
 import com.google.protobuf.Empty;
 import com.google.pubsub.v1.AcknowledgeRequest;
 import com.google.pubsub.v1.ModifyAckDeadlineRequest;
-import dev.serai.remote.connection.PendingFutures;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.remote.connection.ServerConnection;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package dev.serai.remote.subscribe;
 
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
-import dev.serai.remote.connection.PendingFutures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;

@@ -2,7 +2,7 @@ package dev.serai.remote.subscribe;
 
 import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.common.math.LongMath;
-import dev.serai.remote.connection.PendingFutures;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.remote.connection.ServerConnection;
 import io.grpc.ManagedChannel;
 import java.util.List;

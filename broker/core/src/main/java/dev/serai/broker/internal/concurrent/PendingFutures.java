@@ -1,10 +1,15 @@
-package dev.serai.remote.connection;
+package dev.serai.broker.internal.concurrent;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A set of futures that have not completed yet. It is thread-safe. */
@@ -12,6 +17,13 @@ import org.jspecify.annotations.Nullable;
 public final class PendingFutures {
 
     private final Set<CompletableFuture<?>> pending = ConcurrentHashMap.newKeySet();
+
+    /** Waits, for the timeout at most, until these have completed in any way. */
+    public static void await(Collection<? extends CompletableFuture<?>> futures, Duration timeout) {
+        whenAllDone(futures)
+                .completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
 
     @CanIgnoreReturnValue
     public <T extends @Nullable Object> CompletableFuture<T> add(CompletableFuture<T> future) {
@@ -21,13 +33,22 @@ public final class PendingFutures {
         return future;
     }
 
+    /** The futures that are pending now, in a list that the caller may change. */
+    public List<CompletableFuture<?>> all() {
+        return new ArrayList<>(pending);
+    }
+
     /** Completes once all the futures that are pending now have completed. It never fails. */
     public CompletableFuture<?> whenAllDone() {
-        return CompletableFuture.allOf(pending.toArray(CompletableFuture<?>[]::new))
+        return whenAllDone(pending);
+    }
+
+    private static CompletableFuture<Boolean> whenAllDone(Collection<? extends CompletableFuture<?>> futures) {
+        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
                 .handle((result, failure) -> true);
     }
 
-    void failAll(BrokerException failure) {
+    public void failAll(BrokerException failure) {
         pending.forEach(future -> future.completeExceptionally(failure));
     }
 }
