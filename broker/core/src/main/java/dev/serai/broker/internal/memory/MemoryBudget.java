@@ -1,0 +1,258 @@
+package dev.serai.broker.internal.memory;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory that a process may hold for messages. Three rules share it.
+ *
+ * <ol>
+ *   <li>An account may grow to an equal part of what would then be free. That is divided among the uses first, and then
+ *       among the accounts of each. So busy accounts take about half of the budget, and a new one finds room.
+ *   <li>An account that asks for more than it holds, as for its first message, only has to leave as much free as it
+ *       takes. So large messages leave room for small ones.
+ *   <li>Where even that is not free, one reservation of each use at a time may <i>overdraw</i>, in the order of their
+ *       waits. So the largest message gets through, and no use can starve another.
+ * </ol>
+ */
+public final class MemoryBudget {
+
+    /**
+     * The state of one use.
+     *
+     * @param bytes what its reservations hold, with any overdraft
+     * @param waiting how many of them wait now
+     * @param waits how many have had to wait since the process started
+     */
+    public record Usage(long bytes, int waiting, long waits) {}
+
+    private static final class UseState {
+        final Set<Reservation> waiting = new LinkedHashSet<>();
+        long bytes;
+        long waits;
+
+        /** How many of its accounts hold memory. */
+        int accounts;
+
+        @Nullable
+        Reservation overdrawn;
+
+        long overdraft;
+    }
+
+    /** The rest of the heap is for the overdrafts, the application, and the garbage collector's own work. */
+    private static final MemoryBudget PROCESS =
+            new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+
+    private final Map<MemoryUse, UseState> uses =
+            new EnumMap<>(Maps.toMap(EnumSet.allOf(MemoryUse.class), use -> new UseState()));
+
+    /** Waits are granted here, so that a release is quick, and runs nobody else's code under its caller's locks. */
+    private final Executor granter;
+
+    private long capacity;
+
+    /** Without the overdrafts. */
+    private long used;
+
+    /** How many uses hold memory. */
+    private int busyUses;
+
+    private int waiting;
+    private boolean grantIsDue;
+
+    /** A budget apart from that of the process, for tests. */
+    public MemoryBudget(long capacity) {
+        this(
+                capacity,
+                new ThreadPoolExecutor(
+                        0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), MemoryBudget::newThread));
+    }
+
+    MemoryBudget(long capacity, Executor granter) {
+        this.capacity = capacity;
+        this.granter = granter;
+    }
+
+    /** The budget that all brokers, servers and bridges of this process share. */
+    public static MemoryBudget ofProcess() {
+        return PROCESS;
+    }
+
+    public MemoryAccount newAccount(MemoryUse use) {
+        return newAccount(use, Long.MAX_VALUE);
+    }
+
+    /** An account that has no use for more than {@code limit}. Only a request for more than it holds can pass that. */
+    public MemoryAccount newAccount(MemoryUse use, long limit) {
+        return new MemoryAccount(this, use, limit);
+    }
+
+    public synchronized long capacity() {
+        return capacity;
+    }
+
+    /** What is held beyond a smaller capacity stays held until it is released. */
+    public synchronized void setCapacity(long bytes) {
+        checkArgument(bytes > 0, "A memory budget must be above zero");
+        capacity = bytes;
+        grantLater();
+    }
+
+    public synchronized Usage usage(MemoryUse use) {
+        UseState state = stateOf(use);
+        return new Usage(state.bytes, state.waiting.size(), state.waits);
+    }
+
+    synchronized boolean tryGrow(Reservation reservation, long more) {
+        return !reservation.closed && reservation.account.waiting == 0 && take(reservation, more, false);
+    }
+
+    synchronized CompletableFuture<Void> grow(Reservation reservation, long more) {
+        checkState(reservation.wait == null, "The reservation is waiting already");
+        UseState use = stateOf(reservation.account.use);
+        CompletableFuture<@Nullable Void> granted = new CompletableFuture<>();
+        if (reservation.closed) {
+            granted.cancel(false);
+        } else if (reservation.account.waiting == 0 && take(reservation, more, use.waiting.isEmpty())) {
+            granted.complete(null);
+        } else {
+            reservation.wait = new Reservation.Wait(more, granted);
+            reservation.account.waiting++;
+            use.waiting.add(reservation);
+            use.waits++;
+            waiting++;
+            grantLater();
+        }
+        return granted;
+    }
+
+    synchronized void release(Reservation reservation, long most) {
+        long less = Math.min(most, reservation.bytes);
+        UseState use = stateOf(reservation.account.use);
+        long repaid = reservation.equals(use.overdrawn) ? Math.min(less, use.overdraft) : 0;
+        use.overdraft -= repaid;
+        if (use.overdraft == 0) {
+            use.overdrawn = null;
+        }
+        used -= less - repaid;
+        count(reservation, use, -less);
+        grantLater();
+    }
+
+    void close(Reservation reservation) {
+        Reservation.Wait wait;
+        synchronized (this) {
+            reservation.closed = true;
+            wait = reservation.wait == null ? null : endWait(reservation);
+            release(reservation, Long.MAX_VALUE);
+        }
+        if (wait != null) {
+            wait.granted().cancel(false);
+        }
+    }
+
+    synchronized long excessOf(MemoryAccount account) {
+        return Math.max(0, account.bytes - capacity / parts(account));
+    }
+
+    private boolean take(Reservation reservation, long more, boolean mayOverdraw) {
+        MemoryAccount account = reservation.account;
+        UseState use = stateOf(account.use);
+        long free = capacity - used - more;
+        boolean asksForMoreThanItHolds = more > account.bytes;
+        if (asksForMoreThanItHolds
+                ? more <= free
+                : account.bytes + more <= Math.min(account.limit, free / parts(account))) {
+            used += more;
+        } else if (asksForMoreThanItHolds
+                && (use.overdrawn == null ? mayOverdraw : reservation.equals(use.overdrawn))) {
+            use.overdrawn = reservation;
+            use.overdraft += more;
+        } else {
+            return false;
+        }
+        count(reservation, use, more);
+        return true;
+    }
+
+    /** Into how many equal parts memory is divided, for an account that holds some. */
+    private int parts(MemoryAccount account) {
+        return Math.max(1, busyUses * stateOf(account.use).accounts);
+    }
+
+    private void count(Reservation reservation, UseState use, long change) {
+        MemoryAccount account = reservation.account;
+        use.accounts += Long.signum(account.bytes + change) - Long.signum(account.bytes);
+        busyUses += Long.signum(use.bytes + change) - Long.signum(use.bytes);
+        reservation.bytes += change;
+        account.bytes += change;
+        use.bytes += change;
+    }
+
+    private Reservation.Wait endWait(Reservation reservation) {
+        Reservation.Wait wait = requireNonNull(reservation.wait);
+        reservation.wait = null;
+        reservation.account.waiting--;
+        stateOf(reservation.account.use).waiting.remove(reservation);
+        waiting--;
+        return wait;
+    }
+
+    private void grantLater() {
+        if (waiting > 0 && !grantIsDue) {
+            grantIsDue = true;
+            try {
+                granter.execute(() -> grant().forEach(granted -> granted.complete(null)));
+            } catch (OutOfMemoryError noMoreThreads) {
+                // The next release tries again.
+                grantIsDue = false;
+            }
+        }
+    }
+
+    private synchronized List<CompletableFuture<@Nullable Void>> grant() {
+        grantIsDue = false;
+        List<CompletableFuture<@Nullable Void>> granted = new ArrayList<>();
+        Set<MemoryAccount> stillWaiting = new HashSet<>();
+        for (UseState use : uses.values()) {
+            for (Reservation reservation : List.copyOf(use.waiting)) {
+                if (!stillWaiting.contains(reservation.account)
+                        && take(reservation, requireNonNull(reservation.wait).bytes(), true)) {
+                    granted.add(endWait(reservation).granted());
+                } else {
+                    stillWaiting.add(reservation.account);
+                }
+            }
+        }
+        return granted;
+    }
+
+    private UseState stateOf(MemoryUse use) {
+        return requireNonNull(uses.get(use));
+    }
+
+    private static Thread newThread(Runnable work) {
+        Thread thread = new Thread(null, work, "serai-memory", 0, false);
+        thread.setDaemon(true);
+        thread.setContextClassLoader(MemoryBudget.class.getClassLoader());
+        return thread;
+    }
+}

@@ -1,0 +1,25 @@
+package dev.serai.broker.internal.memory;
+
+/**
+ * What memory of the {@link MemoryBudget} is for. Code that holds memory for one use may wait only for a later one, so
+ * waits cannot form a circle.
+ */
+public enum MemoryUse {
+    /** Clients' requests, from their first byte to their response. */
+    REQUESTS,
+
+    /** Records that a bridge has read from its source. */
+    BRIDGES,
+
+    /** Messages that were read from the disk or fetched from Kafka, and the caches that keep them. */
+    READS,
+
+    /** What the broker remembers of each message that a client in another process has not settled. */
+    LEASES,
+
+    /** Messages that are prefetched, with a consumer in this JVM, or on their way to a client or a push endpoint. */
+    DELIVERY,
+
+    /** Messages that wait to be stored. */
+    PUBLISHING
+}
