@@ -10,6 +10,7 @@ const HEADLINES = {
   BRIDGE_OUT_DOWN: "Its bridge is down",
   BRIDGE_IN_DOWN: "Its source is down",
   FLOW_CONTROL: "At the flow-control limit",
+  MEMORY_BUDGET: "Waiting for memory",
   BACKOFF: "In backoff",
   EXPIRING: "About to expire",
   PINS_DISK: "On disk",

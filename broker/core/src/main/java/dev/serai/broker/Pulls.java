@@ -28,6 +28,9 @@ public interface Pulls {
          * A batch may hold several messages of one ordering key: the ack of each takes effect after those before it,
          * and if one fails, those after it are delivered again at no cost in attempts.
          *
+         * <p>The batch counts against the memory budget of the process until the next call, or until the stream is closed.
+         * So make that call once the batch has been sent on. A batch is smaller, or comes later, when memory is short.
+         *
          * @param maxBytes the most that the batch may hold, unless its one message is larger
          * @param ackDeadline how long the leases last
          * @param wait whether to wait for messages; an empty batch comes only without it, or once the stream is closed

@@ -23,6 +23,7 @@ import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
 import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
 import dev.serai.kafka.admin.KafkaReports;
@@ -59,7 +60,7 @@ final class KafkaBroker implements Broker {
     private final StateStore state;
     private final Set<Capability> capabilities;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
-    private final Backpressure backpressure = new Backpressure();
+    private final Backpressure backpressure = new Backpressure(MemoryBudget.ofProcess());
 
     KafkaBroker(
             KafkaNode node,

@@ -41,6 +41,8 @@ public record Finding(Cause cause, Severity severity, String summary, String nex
         BACKOFF(Severity.WARNING),
         /** A consumer has held one message for a long time. */
         SLOW_HANDLER(Severity.WARNING),
+        /** Its consumers wait for room in the memory budget of the process. */
+        MEMORY_BUDGET(Severity.WARNING),
         /** Its consumers hold all that their flow control allows. */
         FLOW_CONTROL(Severity.WARNING),
         /** A bridge that feeds its topic is down or waiting. */

@@ -12,6 +12,7 @@ import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.local.IsolationSlot;
 import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.spi.SubscriptionHost;
 import dev.serai.kafka.client.KafkaCluster;
@@ -87,7 +88,7 @@ final class ConsumedSubscription implements SubscriptionHost {
         this.claimer = claimer;
         this.clock = clock;
         this.threads = threads;
-        runtime = new SubscriptionRuntime(this, isolation, clock, threads);
+        runtime = new SubscriptionRuntime(this, isolation, MemoryBudget.ofProcess(), clock, threads);
         deadLetters = new DeadLetterMover(this, topic, deadLetterPublisher, subscriptions::addWrite);
     }
 

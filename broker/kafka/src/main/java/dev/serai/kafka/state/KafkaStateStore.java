@@ -9,6 +9,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.concurrent.Batcher;
 import dev.serai.kafka.concurrent.OpenCalls;
@@ -38,7 +39,7 @@ public final class KafkaStateStore implements StateStore {
     private final Consumer<List<Change>> committer;
     private final Batcher<Write> writes;
     private final Batcher<CompletableFuture<@Nullable Void>> reads;
-    private final Backpressure backpressure = new Backpressure();
+    private final Backpressure backpressure = new Backpressure(MemoryBudget.ofProcess());
     private volatile CompletableFuture<?> lastWrite = CompletableFuture.completedFuture(true);
 
     /**

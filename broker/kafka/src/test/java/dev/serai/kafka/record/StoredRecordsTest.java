@@ -102,7 +102,16 @@ class StoredRecordsTest {
         ByteString record = ByteString.fromHex("020204060200080a0c0e10");
 
         assertThat(NodeConsumers.decode(record).bySubscription())
-                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, 4, 5, 6, 7, 8)));
+                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, false, 4, 5, 6, 7, 8)));
+        assertThat(NodeConsumers.decode(record).encode()).isEqualTo(record);
+    }
+
+    @Test
+    void aNodesConsumersThatWaitForMemory() {
+        ByteString record = ByteString.fromHex("020204060200080a0c0e100204");
+
+        assertThat(NodeConsumers.decode(record).bySubscription())
+                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, true, 4, 5, 6, 7, 8)));
         assertThat(NodeConsumers.decode(record).encode()).isEqualTo(record);
     }
 

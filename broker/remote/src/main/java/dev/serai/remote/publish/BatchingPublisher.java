@@ -9,6 +9,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.remote.connection.BrokerAddress;
@@ -79,7 +80,7 @@ public final class BatchingPublisher {
     private final UserCalls userCalls;
     private final Executor callbacks;
     private final Function<PublishRequest, CompletableFuture<PublishResponse>> sender;
-    private final Backpressure backpressure = new Backpressure();
+    private final Backpressure backpressure = new Backpressure(MemoryBudget.ofProcess());
 
     /** A queue exists while it has a request in flight, or is in {@link #readyQueues}. */
     private final Map<QueueId, Deque<Part>> queues = new HashMap<>();

@@ -2,41 +2,57 @@ package dev.serai.broker.internal.concurrent;
 
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.memory.MemoryAccount;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
+import dev.serai.broker.internal.memory.Reservation;
 import java.util.concurrent.Semaphore;
 
 /** Makes publishers wait while too many bytes are unwritten, or too many callbacks unfinished. */
 public final class Backpressure {
 
-    /** The most bytes that wait to be written. */
+    /** The most bytes that wait to be written, however large the memory budget is. It keeps a write short. */
     public static final int MAX_UNWRITTEN_BYTES = 32 << 20;
 
     /** Each may block a thread in its callback, so this bounds the threads too. */
-    private static final int MAX_UNANSWERED_CALLS = 4096;
+    static final int MAX_UNANSWERED_CALLS = 4096;
 
     /** The part of the limits that one publish holds. Each of its methods is called once. */
     public final class Permit {
-        private final int heldBytes;
-        private final int heldCalls;
+        private final Reservation memory;
 
-        private Permit(int heldBytes, int heldCalls) {
-            this.heldBytes = heldBytes;
-            this.heldCalls = heldCalls;
+        private Permit(Reservation memory) {
+            this.memory = memory;
         }
 
         /** The messages have been written, or never will be. */
         public void written() {
-            bytes.release(heldBytes);
+            memory.close();
         }
 
         /** The caller's callback has returned. */
         public void answered() {
-            calls.release(heldCalls);
+            calls.release();
         }
     }
 
-    // Fair, or small publishes could starve a large one.
-    private final Semaphore bytes = new Semaphore(MAX_UNWRITTEN_BYTES, true);
-    private final Semaphore calls = new Semaphore(MAX_UNANSWERED_CALLS);
+    @SuppressWarnings("serial")
+    private static final class CallPermits extends Semaphore {
+        CallPermits() {
+            super(MAX_UNANSWERED_CALLS);
+        }
+
+        void acquireBeyondLimit() {
+            reducePermits(1);
+        }
+    }
+
+    private final MemoryAccount unwritten;
+    private final CallPermits calls = new CallPermits();
+
+    public Backpressure(MemoryBudget budget) {
+        unwritten = budget.newAccount(MemoryUse.PUBLISHING, MAX_UNWRITTEN_BYTES);
+    }
 
     /**
      * Waits until the limits allow a publish of this many bytes.
@@ -44,26 +60,30 @@ public final class Backpressure {
      * @throws BrokerException if the thread is interrupted
      */
     public Permit admit(long size) {
-        // A batch larger than the whole budget goes alone.
-        int heldBytes = (int) Math.min(size, MAX_UNWRITTEN_BYTES);
-        // A callback that publishes already holds a permit; waiting for a second could deadlock.
-        int heldCalls = Callbacks.isCallbackThread() ? 0 : 1;
-        acquire(calls, heldCalls);
+        Reservation memory = unwritten.newReservation();
         try {
-            acquire(bytes, heldBytes);
-        } catch (BrokerException interrupted) {
-            calls.release(heldCalls);
-            throw interrupted;
+            if (Callbacks.isCallbackThread()) {
+                // Its callback may hold a permit, so waiting for one could deadlock. Other publishers wait for longer
+                // in its place.
+                calls.acquireBeyondLimit();
+            } else {
+                calls.acquire();
+            }
+        } catch (InterruptedException e) {
+            throw interrupted(e);
         }
-        return new Permit(heldBytes, heldCalls);
+        try {
+            memory.awaitGrowth(size);
+        } catch (InterruptedException e) {
+            memory.close();
+            calls.release();
+            throw interrupted(e);
+        }
+        return new Permit(memory);
     }
 
-    private static void acquire(Semaphore semaphore, int amount) {
-        try {
-            semaphore.acquire(amount);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new BrokerException(Code.CANCELLED, "Interrupted while waiting to publish; nothing was sent.", e);
-        }
+    private static BrokerException interrupted(InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return new BrokerException(Code.CANCELLED, "Interrupted while waiting to publish; nothing was sent.", e);
     }
 }

@@ -6,14 +6,31 @@ package dev.serai.broker.internal.delivery;
  * @param consumers the open subscribers and pull streams
  * @param active whether any of them is not paused
  * @param full whether the active ones hold all that their flow control allows
+ * @param waitsForMemory whether one stands idle because the process's memory budget has no room
  * @param lastAckMillis a wall time, or zero if there has been none; so is {@code lastExpiredDeadlineMillis}
  */
 public record ConsumerSummary(
         int consumers,
         boolean active,
         boolean full,
+        boolean waitsForMemory,
         long acked,
         long nacked,
         long expiredDeadlines,
         long lastAckMillis,
-        long lastExpiredDeadlineMillis) {}
+        long lastExpiredDeadlineMillis) {
+
+    /** The same, with {@link #waitsForMemory} set. */
+    public ConsumerSummary waitingForMemory() {
+        return new ConsumerSummary(
+                consumers,
+                active,
+                full,
+                true,
+                acked,
+                nacked,
+                expiredDeadlines,
+                lastAckMillis,
+                lastExpiredDeadlineMillis);
+    }
+}

@@ -17,6 +17,7 @@ import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.broker.internal.delivery.pull.PullStreams;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.text.LogThrottle;
@@ -54,10 +55,15 @@ public final class SubscriptionRuntime {
     private long acksBeforeDamage;
 
     /** All runtimes of a process share the isolation slot. Answers to consumers are given on {@code callbacks}. */
-    public SubscriptionRuntime(SubscriptionHost host, IsolationSlot isolation, BrokerClock clock, Executor callbacks) {
+    public SubscriptionRuntime(
+            SubscriptionHost host,
+            IsolationSlot isolation,
+            MemoryBudget budget,
+            BrokerClock clock,
+            Executor callbacks) {
         this.host = host;
-        local = new LocalLeases(host, isolation, clock, callbacks);
-        streams = new PullStreams(host, clock, callbacks);
+        local = new LocalLeases(host, isolation, budget, clock, callbacks);
+        streams = new PullStreams(host, budget, clock, callbacks);
     }
 
     /** The counters to build its partitions with. */
@@ -97,12 +103,13 @@ public final class SubscriptionRuntime {
     public ConsumerSummary summary(ClockReading at) {
         boolean subscribersActive = local.hasActiveSubscriber();
         boolean active = subscribersActive || streams.count() > 0;
-        boolean hasRoom = (subscribersActive && local.hasRoom()) || streams.hasRoom();
+        boolean hasRoom = (subscribersActive && local.isWithinFlowControl()) || streams.hasRoom();
         Activity activity = counters.activity();
         return new ConsumerSummary(
                 consumers(),
                 active,
                 active && !hasRoom,
+                local.waitsForMemory() || streams.waitForMemory(),
                 activity.acked(),
                 activity.nacked(),
                 activity.expiredDeadlines(),
@@ -136,6 +143,7 @@ public final class SubscriptionRuntime {
     /** Drops every partition and makes every delivery void, as for a seek. The consumers stay attached. */
     public void reset() {
         local.reset();
+        streams.forgetLeases();
         partitions.forEach(SubscriptionPartition::deactivate);
         partitions.clear();
         damage = null;
@@ -168,7 +176,8 @@ public final class SubscriptionRuntime {
     /** For the broker's close. What has started stays on lease: unfinished at exit is as suspect as in flight at a crash. */
     public void stop(BrokerException why) {
         failConsumers(why);
-        local.takeBackDuplicates();
+        local.stop();
+        streams.forgetLeases();
     }
 
     /** Damage is never skipped. The consumers are told of it once they have finished what came before it. */
@@ -198,9 +207,10 @@ public final class SubscriptionRuntime {
      */
     public long dispatch(long now, boolean mayLease) {
         local.beginDispatch(partitions.stream().anyMatch(partition -> partition.nextSuspect() != null));
+        streams.beginDispatch(partitions);
         boolean more = mayLease && lease(now);
-        long wake = local.endDispatch(now);
-        streams.endDispatch(now, this::cannotRead);
+        boolean reading = partitions.stream().anyMatch(SubscriptionPartition::isReading);
+        long wake = Math.min(local.endDispatch(now, reading), streams.endDispatch(now, reading, this::cannotRead));
         for (SubscriptionPartition partition : partitions) {
             wake = Math.min(wake, partition.nextWakeMillis(now));
         }

@@ -9,6 +9,7 @@ import dev.serai.broker.BrokerProvider;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
 import dev.serai.broker.internal.embedded.store.StoreException;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -54,7 +55,7 @@ public final class FileBrokerProvider implements BrokerProvider {
     private static Shared start(Path path, BrokerClock clock) {
         DataDirectory directory = DataDirectory.lock(path);
         try {
-            return new Shared(directory, EventLoop.start(directory::openStore, clock));
+            return new Shared(directory, EventLoop.start(directory::openStore, MemoryBudget.ofProcess(), clock));
         } catch (RuntimeException e) {
             directory.close();
             throw e instanceof StoreException ? DataDirectory.unusable(path, e) : e;

@@ -8,6 +8,7 @@ import dev.serai.broker.BrokerProvider;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.embedded.store.MemoryStore;
 import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.memory.MemoryBudget;
 
 /** Opens {@code memory:}. */
 public final class MemoryBrokerProvider implements BrokerProvider {
@@ -28,7 +29,7 @@ public final class MemoryBrokerProvider implements BrokerProvider {
                     Code.INVALID_ARGUMENT, "Nothing may follow 'memory:', because that broker is never shared.");
         }
         Store store = new MemoryStore();
-        EventLoop loop = EventLoop.start(() -> store, options.clock());
+        EventLoop loop = EventLoop.start(() -> store, MemoryBudget.ofProcess(), options.clock());
         return new EmbeddedBroker(loop, loop::close);
     }
 }

@@ -1,6 +1,7 @@
 package dev.serai.broker.internal.memory;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Memory that is held for one purpose. Grow it before the bytes are read or copied. Any thread may use it. */
@@ -39,6 +40,17 @@ public final class Reservation implements AutoCloseable {
      */
     public CompletableFuture<Void> grow(long more) {
         return account.budget.grow(this, more);
+    }
+
+    /** Like {@link #grow}, for a thread that may block. After an interrupt, close the reservation. */
+    public void awaitGrowth(long more) throws InterruptedException {
+        if (!tryGrow(more)) {
+            try {
+                grow(more).get();
+            } catch (ExecutionException e) {
+                throw new AssertionError("A wait is only granted or cancelled", e);
+            }
+        }
     }
 
     /** Gives back this much, or all that it holds if that is less. */

@@ -155,6 +155,12 @@ public final class Diagnosis {
                                 + backlog,
                         "The server's log has the cause. Fix the endpoint. The pushes carry on by themselves.");
             }
+        } else if (waiting > 0 && consumers.waitsForMemory()) {
+            add(
+                    Cause.MEMORY_BUDGET,
+                    "Its consumers could take more, but the memory budget of the process has no room. They hold "
+                            + count(status.inFlight(), "message") + ". " + backlog + " " + lastAck(),
+                    "The metric serai_memory_used_bytes shows what holds the memory. See that consumers ack what they hold, or give the process a larger heap.");
         } else if (waiting > 0 && consumers.full() && !isBurst()) {
             add(
                     Cause.FLOW_CONTROL,

@@ -84,6 +84,7 @@ public final class StatusCollector {
         return new Symptoms.Consumers(
                 active.isEmpty() && sum(ConsumerSummary::consumers) > 0,
                 !active.isEmpty() && active.stream().allMatch(ConsumerSummary::full),
+                active.stream().anyMatch(ConsumerSummary::waitsForMemory),
                 sinceLatest(ConsumerSummary::lastAckMillis),
                 sum(ConsumerSummary::expiredDeadlines),
                 sinceLatest(ConsumerSummary::lastExpiredDeadlineMillis),

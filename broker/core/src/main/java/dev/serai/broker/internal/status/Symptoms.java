@@ -37,12 +37,14 @@ public record Symptoms(
      *
      * @param suspended whether some are attached, and all of those are paused
      * @param full whether they hold all that their flow control allows
+     * @param waitsForMemory whether one stands idle because the memory budget of its process has no room
      * @param expiredDeadlines how many leases have run out, in all processes
      * @param longest the delivery that they have been working on for longest
      */
     public record Consumers(
             boolean suspended,
             boolean full,
+            boolean waitsForMemory,
             @Nullable Duration sinceLastAck,
             long expiredDeadlines,
             @Nullable Duration sinceLastExpiredDeadline,

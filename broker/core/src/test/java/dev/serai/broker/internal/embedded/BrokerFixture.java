@@ -21,6 +21,7 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -51,6 +52,7 @@ abstract class BrokerFixture {
      */
     final List<String> logged = new CopyOnWriteArrayList<>();
 
+    final MemoryBudget budget = new MemoryBudget(1L << 30);
     FakeDisk disk = new FakeDisk();
     Broker broker;
 
@@ -68,7 +70,7 @@ abstract class BrokerFixture {
     };
 
     Broker open() {
-        EventLoop loop = EventLoop.start(disk::open, clock);
+        EventLoop loop = EventLoop.start(disk::open, budget, clock);
         return new EmbeddedBroker(loop, loop::close);
     }
 

@@ -37,6 +37,9 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     /** How often its {@link LocalLeases} had been reset when it was leased. */
     final int resets;
 
+    /** What it holds of the memory budget. */
+    final long memoryBytes;
+
     /** For the delivery thread. */
     Stage stage = Stage.LEASED;
 
@@ -58,7 +61,13 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     private long startedAtMillis;
 
     LocalDelivery(
-            LocalLeases leases, Prefetch prefetch, OutstandingMessage outstanding, StoredMessage stored, int resets) {
+            LocalLeases leases,
+            Prefetch prefetch,
+            OutstandingMessage outstanding,
+            StoredMessage stored,
+            long memoryBytes,
+            int resets) {
+        this.memoryBytes = memoryBytes;
         this.leases = leases;
         this.prefetch = prefetch;
         this.outstanding = outstanding;

@@ -9,12 +9,16 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.deduplication.DeduplicationClaims;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
+import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.delivery.dispatch.DispatchTarget;
 import dev.serai.broker.internal.delivery.partition.Outcome;
 import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.state.Attempts;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.message.StoredMessage;
+import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.broker.spi.SubscriptionHost;
 import java.util.ArrayList;
@@ -32,11 +36,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LocalLeases implements DispatchTarget {
 
+    /** Roughly what the objects of one delivery take on the heap, beyond its message's bytes. */
+    private static final int OVERHEAD_BYTES = 512;
+
     private final SubscriptionHost host;
     private final IsolationSlot isolation;
     private final Executor callbacks;
     private final Prefetch prefetch;
     private final HandedOverDeliveries handedOver;
+    private final DispatchMemory memory;
 
     /** What this dispatch has leased so far. */
     private final Map<SubscriptionPartition, List<LocalDelivery>> taken = new LinkedHashMap<>();
@@ -49,15 +57,27 @@ public final class LocalLeases implements DispatchTarget {
     private long bytes;
     private long suspectAdmissionMillis;
 
+    /** How often a delivery has its message in memory. A push has it in its request too. */
+    private int copies;
+
+    /** Whether it held more than its part of the memory budget when this dispatch began. */
+    private boolean overShare;
+
     /** How often all deliveries have become void. */
     private int resets;
 
-    public LocalLeases(SubscriptionHost host, IsolationSlot isolation, BrokerClock clock, Executor callbacks) {
+    public LocalLeases(
+            SubscriptionHost host,
+            IsolationSlot isolation,
+            MemoryBudget budget,
+            BrokerClock clock,
+            Executor callbacks) {
         this.host = host;
         this.isolation = isolation;
         this.callbacks = callbacks;
         prefetch = new Prefetch(this::subscribersChanged, this::wanted, clock, callbacks);
         handedOver = new HandedOverDeliveries(prefetch, this::markEnded);
+        memory = new DispatchMemory(budget.newAccount(MemoryUse.DELIVERY), host);
     }
 
     /** Adds a subscriber. It is passed to {@code onClose} when its user closes it. */
@@ -75,20 +95,51 @@ public final class LocalLeases implements DispatchTarget {
         return prefetch.hasActiveSubscriber();
     }
 
+    /** Whether a consumer stands idle because the memory budget has no room for its next message. */
+    public boolean waitsForMemory() {
+        return memory.isWaiting() && prefetch.hasActiveSubscriber();
+    }
+
     public void beginDispatch(boolean hasSuspects) {
+        long excess = memory.excess();
+        overShare = excess > 0;
+        if (overShare) {
+            prefetch.takeBackLast(excess).forEach(this::takeBack);
+            memory.releaseUnused();
+        }
+        memory.beginDispatch();
+        copies = PushRules.pushes(host.settings()) ? 2 : 1;
+
         // A suspect waits for a consumer that is idle. Deferred acks make room only once a round runs.
-        room = prefetch.room(hasSuspects || host.defersCommands());
+        room = prefetch.room(hasSuspects || overShare || host.defersCommands());
         suspectAdmissionMillis = Long.MAX_VALUE;
     }
 
     @Override
     public boolean hasRoom() {
+        return isWithinFlowControl() && (!overShare || hasIdleConsumer()) && memory.mayHaveRoom();
+    }
+
+    /** Whether the limits of its subscribers allow another message. */
+    public boolean isWithinFlowControl() {
         return count < room.messages() && bytes < room.bytes();
     }
 
-    /** A suspect's lease is its stored attempt, so it is taken only when a consumer will start it at once. */
     @Override
     public boolean accepts(SubscriptionPartition from, LogEntry entry, long now) {
+        return mayStartNext(from, now) && memory.reserve(memoryFor(entry), hasIdleConsumer());
+    }
+
+    private boolean hasIdleConsumer() {
+        return room.wanted() && taken.isEmpty();
+    }
+
+    private long memoryFor(LogEntry entry) {
+        return (long) copies * entry.size() + OVERHEAD_BYTES;
+    }
+
+    /** A suspect's lease is its stored attempt, so it is taken only when a consumer will start it at once. */
+    private boolean mayStartNext(SubscriptionPartition from, long now) {
         Attempts suspect = from.nextSuspect();
         if (suspect == null || !room.wanted()) {
             return suspect == null;
@@ -103,7 +154,8 @@ public final class LocalLeases implements DispatchTarget {
     @Override
     public void take(OutstandingMessage message, LogEntry entry, long now) {
         StoredMessage copy = entry.message();
-        LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, resets);
+        LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, memoryFor(entry), resets);
+        memory.use(delivery.memoryBytes);
         message.holdBy(delivery, copy);
         count++;
         bytes += message.size();
@@ -114,11 +166,18 @@ public final class LocalLeases implements DispatchTarget {
     }
 
     /** Queues what was taken, once the backend allows it. Returns when to dispatch again if nothing else happens. */
-    public long endDispatch(long now) {
+    public long endDispatch(long now, boolean reading) {
+        // Memory is waited for only once a consumer is idle, so the next dispatch is due then.
+        boolean dueAtOnce = memory.wasRefused()
+                && !memory.isWaiting()
+                && prefetch.room(true).wanted()
+                && taken.isEmpty();
+        long wake = Math.min(memory.endDispatch(reading), dueAtOnce ? now : suspectAdmissionMillis);
+
         taken.forEach((partition, deliveries) -> host.beforeStart(
                 partition.id(), deliveries.stream().anyMatch(LocalDelivery::isolated), () -> enqueue(deliveries)));
         taken.clear();
-        return Math.min(suspectAdmissionMillis, renewHandedOver(now));
+        return Math.min(wake, renewHandedOver(now));
     }
 
     /** Extends the leases that were handed over and need it, and returns when to do so again. */
@@ -151,11 +210,12 @@ public final class LocalLeases implements DispatchTarget {
         takeBackIfUnwanted();
     }
 
-    /** Takes back the duplicates that wait for a deduplication key, so that a stop does not leave them as suspects. */
-    public void takeBackDuplicates() {
+    /** For the broker's close. Duplicates that wait for a deduplication key go back, or they would be left as suspects. */
+    public void stop() {
         if (claims != null) {
             claims.removeDuplicates().forEach(this::takeBack);
         }
+        memory.clear();
     }
 
     /** Makes every delivery void, because the partitions that leased them are gone. */
@@ -167,6 +227,7 @@ public final class LocalLeases implements DispatchTarget {
         claims = null;
         count = 0;
         bytes = 0;
+        memory.clear();
         isolation.leave(delivery -> delivery.belongsTo(this));
     }
 
@@ -260,6 +321,7 @@ public final class LocalLeases implements DispatchTarget {
         delivery.stage = LocalDelivery.Stage.ENDED;
         count--;
         bytes -= delivery.size();
+        memory.free(delivery.memoryBytes);
         if (delivery.isolated()) {
             isolation.leave(delivery::equals);
         }

@@ -308,6 +308,21 @@ final class Prefetch {
         return unstarted;
     }
 
+    /** Takes back the deliveries that would start last, up to this much of the memory budget. The first one stays. */
+    List<LocalDelivery> takeBackLast(long memoryBytes) {
+        List<LocalDelivery> unstarted = new ArrayList<>();
+        locked(() -> {
+            List<LocalDelivery> queued = queue.removeAll();
+            int kept = queued.size();
+            for (long left = memoryBytes; kept > 1 && queued.get(kept - 1).memoryBytes <= left; kept--) {
+                left -= queued.get(kept - 1).memoryBytes;
+            }
+            queued.subList(0, kept).forEach(queue::add);
+            unstarted.addAll(queued.subList(kept, queued.size()));
+        });
+        return unstarted;
+    }
+
     /** The present subscribers will start nothing more, and their receivers are told why. */
     void fail(BrokerException why) {
         locked(() -> {

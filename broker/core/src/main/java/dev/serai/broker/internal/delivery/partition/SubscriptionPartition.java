@@ -64,6 +64,7 @@ public final class SubscriptionPartition {
     private Subscription settings;
     private Totals totals;
     private int clientLeases;
+    private boolean reading;
 
     /** Whether a message has gone whose ordering key was not known, so that its key may be blocked for nothing. */
     private boolean keysAreStale;
@@ -125,6 +126,15 @@ public final class SubscriptionPartition {
         return outstanding.get(offset);
     }
 
+    public int clientLeases() {
+        return clientLeases;
+    }
+
+    /** Whether the last call of {@link #next} found a message that the backend did not have at hand. */
+    public boolean isReading() {
+        return reading;
+    }
+
     /** How many more client leases it may give. */
     public int roomForClientLeases() {
         return progress.maxClientLeases() - clientLeases;
@@ -180,13 +190,16 @@ public final class SubscriptionPartition {
      * @throws BrokerException if that message is damaged
      */
     public @Nullable LogEntry next(long now) {
+        reading = false;
         if (keysAreStale) {
             keysAreStale = false;
             state.freeKeys();
         }
         for (long offset = state.next(now); offset != NONE; offset = state.next(now)) {
             try {
-                return source().read(offset);
+                LogEntry entry = source().read(offset);
+                reading = entry == null;
+                return entry;
             } catch (BrokerException unreadable) {
                 if (!state.returnToUnread(offset)) {
                     throw unreadable;

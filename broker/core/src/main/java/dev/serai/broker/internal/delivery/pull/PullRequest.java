@@ -2,6 +2,7 @@ package dev.serai.broker.internal.delivery.pull;
 
 import com.google.pubsub.v1.ReceivedMessage;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.delivery.dispatch.DispatchTarget;
 import dev.serai.broker.internal.delivery.partition.KeyRuns;
 import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
@@ -19,10 +20,15 @@ final class PullRequest implements DispatchTarget {
     /** Room for the ack id, message id, publish time and framing that a message gains in a response. */
     private static final int ENVELOPE_BYTES = 128;
 
+    /** Roughly what the objects of one message in a batch take on the heap, beyond its bytes. */
+    private static final int OVERHEAD_BYTES = 512;
+
     private record Item(AckId id, StoredMessage message, int attempt) {}
 
     private final CompletableFuture<List<ReceivedMessage>> answer = new CompletableFuture<>();
     private final PullStream stream;
+    private final DispatchMemory batchMemory;
+    private final DispatchMemory leaseMemory;
     private final int maxMessages;
     private final long maxBytes;
     private final long ackDeadlineMillis;
@@ -31,8 +37,16 @@ final class PullRequest implements DispatchTarget {
     private long bytes;
     private boolean mayBeEmpty;
 
-    PullRequest(PullStream stream, int maxMessages, long maxBytes, long ackDeadlineMillis) {
+    PullRequest(
+            PullStream stream,
+            DispatchMemory batchMemory,
+            DispatchMemory leaseMemory,
+            int maxMessages,
+            long maxBytes,
+            long ackDeadlineMillis) {
         this.stream = stream;
+        this.batchMemory = batchMemory;
+        this.leaseMemory = leaseMemory;
         this.maxMessages = maxMessages;
         this.maxBytes = maxBytes;
         this.ackDeadlineMillis = ackDeadlineMillis;
@@ -53,12 +67,15 @@ final class PullRequest implements DispatchTarget {
 
     @Override
     public boolean hasRoom() {
-        return room() > 0;
+        return room() > 0 && leaseMemory.mayHaveRoom() && batchMemory.mayHaveRoom();
     }
 
     @Override
     public boolean accepts(SubscriptionPartition from, LogEntry entry, long now) {
-        return from.roomForClientLeases() > 0 && (items.isEmpty() || bytes + entry.size() + ENVELOPE_BYTES <= maxBytes);
+        return from.roomForClientLeases() > 0
+                && (items.isEmpty() || bytes + entry.size() + ENVELOPE_BYTES <= maxBytes)
+                && leaseMemory.reserve(PullStreams.LEASE_BYTES, items.isEmpty())
+                && batchMemory.reserve(memoryFor(entry), items.isEmpty());
     }
 
     @Override
@@ -108,12 +125,19 @@ final class PullRequest implements DispatchTarget {
         callbacks.execute(() -> answer.completeExceptionally(why));
     }
 
+    /** The message is in memory once in the batch, and once more as the transport sends it. */
+    private static long memoryFor(LogEntry entry) {
+        return 2L * entry.size() + OVERHEAD_BYTES;
+    }
+
     private long room() {
         return Math.max(0, Math.min(maxMessages - items.size(), stream.room()));
     }
 
     private void add(OutstandingMessage message, LogEntry entry, int attempt) {
         stream.hold(message);
+        leaseMemory.use(PullStreams.LEASE_BYTES);
+        batchMemory.use(memoryFor(entry));
         items.add(new Item(new AckId(message.partition().id(), message.id()), entry.message(), attempt));
         bytes += message.size() + ENVELOPE_BYTES;
     }

@@ -8,6 +8,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Pulls;
+import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.delivery.partition.LeaseHolder;
 import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
 import dev.serai.broker.internal.rules.ServingRules;
@@ -29,6 +30,8 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
     private final BrokerClock clock;
     private final Executor callbacks;
     private final FlowControl limits;
+    private final DispatchMemory batchMemory;
+    private final DispatchMemory leaseMemory;
     private final Consumer<PullStream> onClosed;
     private final Set<OutstandingMessage> unacked = new HashSet<>();
     private long unackedBytes;
@@ -41,11 +44,15 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
             BrokerClock clock,
             Executor callbacks,
             FlowControl limits,
+            DispatchMemory batchMemory,
+            DispatchMemory leaseMemory,
             Consumer<PullStream> onClosed) {
         this.host = host;
         this.clock = clock;
         this.callbacks = callbacks;
         this.limits = limits;
+        this.batchMemory = batchMemory;
+        this.leaseMemory = leaseMemory;
         this.onClosed = onClosed;
     }
 
@@ -61,7 +68,8 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
         checkArgument(
                 ackDeadline.toMillis() > 0 && ackDeadline.compareTo(ServingRules.MAX_ACK_DEADLINE) <= 0,
                 "ackDeadline must be above zero and at most ten minutes");
-        PullRequest next = new PullRequest(this, maxMessages, maxBytes, ackDeadline.toMillis());
+        PullRequest next =
+                new PullRequest(this, batchMemory, leaseMemory, maxMessages, maxBytes, ackDeadline.toMillis());
         host.submit(() -> begin(next, wait), why -> next.refuse(why, callbacks));
         return next.answer();
     }
@@ -101,6 +109,11 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
     @Nullable
     PullRequest request() {
         return request;
+    }
+
+    /** What its last batch, or the one that is being gathered, holds of the memory budget. */
+    DispatchMemory batchMemory() {
+        return batchMemory;
     }
 
     /** How many more messages its flow control allows. */
@@ -150,6 +163,8 @@ final class PullStream implements Pulls.Stream, LeaseHolder {
             next.refuse(
                     new BrokerException(Code.FAILED_PRECONDITION, "The stream's last call is still open."), callbacks);
         } else {
+            batchMemory.setUsed(0);
+            batchMemory.releaseUnused();
             request = next;
             if (!wait) {
                 stopWaitingOnceCaughtUp(next);

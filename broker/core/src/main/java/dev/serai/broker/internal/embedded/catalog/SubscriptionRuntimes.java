@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.delivery.local.IsolationSlot;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.spi.SubscriptionHost;
 import java.util.HashMap;
 import java.util.List;
@@ -27,13 +28,15 @@ public final class SubscriptionRuntimes {
     private record Entry(EmbeddedHost host, SubscriptionRuntime runtime) {}
 
     private final Submitter submitter;
+    private final MemoryBudget budget;
     private final BrokerClock clock;
     private final Executor callbacks;
     private final IsolationSlot isolation = new IsolationSlot();
     private final Map<Long, Entry> bySubscription = new HashMap<>();
 
-    public SubscriptionRuntimes(Submitter submitter, BrokerClock clock, Executor callbacks) {
+    public SubscriptionRuntimes(Submitter submitter, MemoryBudget budget, BrokerClock clock, Executor callbacks) {
         this.submitter = submitter;
+        this.budget = budget;
         this.clock = clock;
         this.callbacks = callbacks;
     }
@@ -59,7 +62,7 @@ public final class SubscriptionRuntimes {
     SubscriptionRuntime of(LiveSubscription subscription, Round round) {
         Entry entry = bySubscription.computeIfAbsent(subscription.id(), id -> {
             EmbeddedHost host = new EmbeddedHost(submitter, subscription, round);
-            return new Entry(host, new SubscriptionRuntime(host, isolation, clock, callbacks));
+            return new Entry(host, new SubscriptionRuntime(host, isolation, budget, clock, callbacks));
         });
         entry.host().moveTo(subscription, round);
         return entry.runtime();

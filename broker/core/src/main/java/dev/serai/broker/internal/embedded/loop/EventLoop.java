@@ -13,6 +13,7 @@ import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
 import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -46,7 +47,7 @@ public final class EventLoop {
     private final Thread thread = new Thread(null, this::run, "serai-engine", 0, false);
     private final Callbacks callbacks = new Callbacks();
     private final GroupCommitWindow commitWindow = new GroupCommitWindow();
-    private final PublishBudget publishBudget = new PublishBudget(callbacks, commitWindow);
+    private final PublishBudget publishBudget;
     private final SubscriptionRuntimes runtimes;
     private final AttachedBridges bridges = new AttachedBridges();
     private final List<Consumer<String>> watchers = new CopyOnWriteArrayList<>();
@@ -64,16 +65,17 @@ public final class EventLoop {
     private volatile boolean ended;
     private long reopenAtMillis = Long.MIN_VALUE;
 
-    private EventLoop(Supplier<Store> stores, BrokerClock clock) {
+    private EventLoop(Supplier<Store> stores, MemoryBudget budget, BrokerClock clock) {
         this.stores = stores;
         this.clock = clock;
         submitted = new CommandQueue<>(thread, clock);
-        runtimes = new SubscriptionRuntimes(this::submit, clock, callbacks);
+        publishBudget = new PublishBudget(budget, callbacks, commitWindow);
+        runtimes = new SubscriptionRuntimes(this::submit, budget, clock, callbacks);
     }
 
     /** Recovers the store on the calling thread, so that a failure reaches the caller, and starts the loop. */
-    public static EventLoop start(Supplier<Store> stores, BrokerClock clock) {
-        EventLoop loop = new EventLoop(stores, clock);
+    public static EventLoop start(Supplier<Store> stores, MemoryBudget budget, BrokerClock clock) {
+        EventLoop loop = new EventLoop(stores, budget, clock);
         loop.engine = loop.openEngine(true);
         loop.thread.setDaemon(true);
         loop.thread.setContextClassLoader(EventLoop.class.getClassLoader());
@@ -166,7 +168,7 @@ public final class EventLoop {
             ended = true;
             discardEngine(CLOSED);
             abortSubmitted(closed());
-            runtimes.forEach(runtime -> runtime.failConsumers(closed()));
+            runtimes.forEach(runtime -> runtime.stop(closed()));
             callbacks.stopIdleThreads();
         }
     }

@@ -3,18 +3,20 @@ package dev.serai.broker.internal.embedded.loop;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.Backpressure;
 import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Makes each publish hold a {@link Backpressure.Permit} until it has been written and answered. */
 final class PublishBudget {
 
-    private final Backpressure backpressure = new Backpressure();
+    private final Backpressure backpressure;
     private final Callbacks callbacks;
 
     private final GroupCommitWindow commitWindow;
 
-    PublishBudget(Callbacks callbacks, GroupCommitWindow commitWindow) {
+    PublishBudget(MemoryBudget budget, Callbacks callbacks, GroupCommitWindow commitWindow) {
+        backpressure = new Backpressure(budget);
         this.commitWindow = commitWindow;
         this.callbacks = callbacks;
     }
