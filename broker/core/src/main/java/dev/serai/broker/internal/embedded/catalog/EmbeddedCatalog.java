@@ -48,7 +48,7 @@ public final class EmbeddedCatalog {
     private final SubscriptionRuntimes runtimes;
     private final ProcessedKeyRecords processedKeys;
     private final Consumer<String> watchers;
-    private final ChunkCache cache = new ChunkCache();
+    private final ChunkCache cache;
     private final ResourceMap<LiveTopic> topics = new ResourceMap<>("topic", ResourceMap.MAX_PER_PROJECT);
     private final ResourceMap<LiveSubscription> subscriptions =
             new ResourceMap<>("subscription", ResourceMap.MAX_PER_PROJECT);
@@ -63,11 +63,13 @@ public final class EmbeddedCatalog {
 
     public EmbeddedCatalog(
             Store store,
+            ChunkCache cache,
             Round round,
             SubscriptionRuntimes runtimes,
             ProcessedKeyRecords processedKeys,
             Consumer<String> watchers) {
         this.store = store;
+        this.cache = cache;
         this.round = round;
         this.runtimes = runtimes;
         this.processedKeys = processedKeys;
@@ -86,7 +88,7 @@ public final class EmbeddedCatalog {
                 Keys.SCHEMA.of(), (key, value) -> schemas.load(Keys.number(key, 0), parse(Schema.parser(), value)));
         store.forEach(Keys.TOPIC.of(), (key, value) -> {
             Topic settings = parse(Topic.parser(), value);
-            add(settings, schemas.bind(settings), TopicLog.load(Keys.number(key, 0), store, cache));
+            add(settings, schemas.bind(settings), TopicLog.load(Keys.number(key, 0), store, cache, round.quota()));
         });
         store.forEach(Keys.SUBSCRIPTION.of(), (key, value) -> {
             Subscription settings = parse(Subscription.parser(), value);
@@ -165,7 +167,7 @@ public final class EmbeddedCatalog {
 
     public Topic createTopic(Topic settings) {
         topics.checkFree(settings.getName());
-        return save(add(settings, schemas.bind(settings), TopicLog.create(newId(), store, cache)));
+        return save(add(settings, schemas.bind(settings), TopicLog.create(newId(), store, cache, round.quota())));
     }
 
     public Topic updateTopic(Topic patch, FieldMask mask) {

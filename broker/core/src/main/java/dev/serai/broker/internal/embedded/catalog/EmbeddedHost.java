@@ -81,6 +81,6 @@ final class EmbeddedHost implements SubscriptionHost {
     @Override
     public CompletableFuture<?> whenCaughtUp() {
         // The engine takes calls in order, so every earlier publish comes before the next dispatch.
-        return CompletableFuture.completedFuture(true);
+        return subscription.whenCaughtUp();
     }
 }

@@ -31,6 +31,7 @@ import dev.serai.broker.internal.rules.ServingRules;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,7 @@ public final class LiveSubscription {
     private volatile Subscription settings;
     private SubscriptionPartition partition;
     private MessageExpiry expiry;
+    private @Nullable CompletableFuture<Boolean> caughtUp;
     private boolean deleted;
 
     /** It delivers nothing until {@link #start} or {@link #recover}. */
@@ -80,7 +82,7 @@ public final class LiveSubscription {
         this.round = round;
         log = topic.log();
         filter = Filter.parse(settings.getFilter());
-        reader = new ChunkReader(log);
+        reader = new ChunkReader(log, round.quota());
         progress = new EmbeddedProgress(this, records, topic, round);
         runtime = runtimes.of(this, round);
         partition = newPartition(start.backlog(), start.totals());
@@ -223,7 +225,7 @@ public final class LiveSubscription {
     /** Expires some old messages, and returns whether there may be more. */
     public boolean expireSome() {
         try {
-            return !settings.getDetached() && expiry.step(retention(), round.time());
+            return !settings.getDetached() && expiry.step(retention(), round.time(), round.quota());
         } catch (BrokerException unreadable) {
             runtime.cannotRead(unreadable);
             return false;
@@ -338,14 +340,35 @@ public final class LiveSubscription {
         markChanged();
     }
 
+    /** Completes after the next dispatch that the quota does not cut short. */
+    CompletableFuture<?> whenCaughtUp() {
+        if (caughtUp == null) {
+            caughtUp = new CompletableFuture<>();
+        }
+        return caughtUp;
+    }
+
     /**
      * Leases as much as the consumers can take, and puts its changes into the round's write. Returns when it next needs
      * a round.
+     *
+     * @param shareBytes see {@link ChunkReader}
      */
-    long endRound() {
+    long endRound(long shareBytes) {
+        reader.beginDispatch(shareBytes);
         long wake = runtime.dispatch(round.now(), true);
+        reader.endDispatch();
         records.save(partition);
-        return reader.endRound() ? round.now() : wake;
+        if (caughtUp != null && !reader.hasRefused()) {
+            caughtUp.complete(true);
+            caughtUp = null;
+        }
+        return wake;
+    }
+
+    /** Whether the quota cut its last dispatch short. */
+    boolean hasMoreToRead() {
+        return reader.hasRefused();
     }
 
     void detach() {

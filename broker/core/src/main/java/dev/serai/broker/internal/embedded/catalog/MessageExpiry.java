@@ -6,6 +6,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
+import dev.serai.broker.internal.embedded.log.ReadQuota;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.retention.RetentionPolicy;
 import dev.serai.broker.internal.time.ClockReading;
@@ -14,9 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the messages of one backlog that have outlived their retention, in passes from the oldest on. */
 final class MessageExpiry {
-
-    private static final int CHUNKS_PER_ROUND = 128;
-    private static final long BYTES_PER_ROUND = 16 << 20;
 
     private final SubscriptionPartition partition;
     private final Backlog backlog;
@@ -45,23 +43,23 @@ final class MessageExpiry {
     }
 
     /**
-     * Does some of a pass, and returns whether there is more.
+     * Does as much of a pass as the quota allows, and returns whether there is more.
      *
      * @throws BrokerException if an expired chunk is damaged
      */
-    boolean step(RetentionPolicy policy, ClockReading at) {
-        long bytes = 0;
-        for (int chunks = 0; chunks < CHUNKS_PER_ROUND && bytes < BYTES_PER_ROUND; chunks++) {
+    boolean step(RetentionPolicy policy, ClockReading at, ReadQuota quota) {
+        while (!quota.isUsedUp()) {
             long offset = backlog.next(position);
             if (offset == NONE) {
                 return endPass(policy);
             }
             ChunkHeader header = log.headerAt(offset);
+            quota.count(header.messages(), 0);
             if (neverExpires(header, policy)) {
                 floor = backlog.next(floor) == offset ? header.last() + 1 : floor;
             } else if (header.publishMillis() <= policy.expiredUpToMillis(at.wall())) {
                 // Reading it finds any damage, which expiry must not hide.
-                bytes += log.chunkAt(offset).header().bytes();
+                var unused = log.chunkAt(offset);
                 expiredInPass += partition.expire(offset, header.last() + 1, at.elapsed());
             } else {
                 return endPass(policy);

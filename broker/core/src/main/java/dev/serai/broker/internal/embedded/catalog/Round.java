@@ -1,6 +1,7 @@
 package dev.serai.broker.internal.embedded.catalog;
 
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.embedded.log.ReadQuota;
 import dev.serai.broker.internal.embedded.store.Changes;
 import dev.serai.broker.internal.embedded.store.Store;
 import dev.serai.broker.internal.time.Alarms;
@@ -17,6 +18,11 @@ public final class Round {
     private final Set<LiveTopic> topics = new LinkedHashSet<>();
 
     private final Set<LiveSubscription> subscriptions = new LinkedHashSet<>();
+
+    /** The subscriptions that the quota has left with more to read, in the order of their next turns. */
+    private final Set<LiveSubscription> catchingUp = new LinkedHashSet<>();
+
+    private final ReadQuota quota = new ReadQuota();
     private final Alarms<LiveSubscription> alarms = new Alarms<>();
     private final Store store;
     private final BrokerClock clock;
@@ -76,6 +82,11 @@ public final class Round {
         jumpSinceExpiry += jumpMillis;
     }
 
+    /** What the present stage of the round may still read. */
+    public ReadQuota quota() {
+        return quota;
+    }
+
     /** Adds a record to this round's write. */
     public void put(byte[] key, byte[] value) {
         changes.put(key, value);
@@ -125,6 +136,7 @@ public final class Round {
 
     void forget(LiveSubscription deleted) {
         subscriptions.remove(deleted);
+        catchingUp.remove(deleted);
         alarms.set(deleted, Long.MAX_VALUE);
     }
 
@@ -139,14 +151,34 @@ public final class Round {
      */
     public void end() {
         topics.forEach(LiveTopic::extendBacklogs);
-        subscriptions.forEach(subscription -> alarms.set(subscription, subscription.endRound()));
+        dispatch();
         topics.forEach(LiveTopic::drainChanges);
         write();
     }
 
     /** When a topic or a subscription next needs a round. */
     public long nextWakeMillis() {
-        return topics.isEmpty() && subscriptions.isEmpty() ? alarms.nextMillis() : now();
+        return topics.isEmpty() && subscriptions.isEmpty() && catchingUp.isEmpty() ? alarms.nextMillis() : now();
+    }
+
+    /** Those that have waited longest for the quota come first. Each that has changed gets a share in any case. */
+    private void dispatch() {
+        quota.renew();
+        long shareBytes = ReadQuota.BYTES / Math.max(1, subscriptions.size());
+        for (int turns = catchingUp.size(); turns > 0 && !quota.isUsedUp(); turns--) {
+            LiveSubscription next = catchingUp.iterator().next();
+            catchingUp.remove(next);
+            dispatch(next, shareBytes);
+            subscriptions.remove(next);
+        }
+        subscriptions.forEach(subscription -> dispatch(subscription, shareBytes));
+    }
+
+    private void dispatch(LiveSubscription subscription, long shareBytes) {
+        alarms.set(subscription, subscription.endRound(shareBytes));
+        if (subscription.hasMoreToRead()) {
+            catchingUp.add(subscription);
+        }
     }
 
     private void write() {

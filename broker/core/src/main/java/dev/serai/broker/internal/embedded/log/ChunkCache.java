@@ -1,17 +1,28 @@
 package dev.serai.broker.internal.embedded.log;
 
+import dev.serai.broker.internal.memory.MemoryAccount;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
+import dev.serai.broker.internal.memory.Reservation;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The chunks last written or read, across all topics, found by any offset in them. For one thread. */
-public final class ChunkCache {
+/**
+ * The chunks last written or read, across all topics, found by any offset in them. For one thread.
+ *
+ * <p>It holds what the memory budget can spare, and never waits for it. Outside the budget it holds a few chunks, and the
+ * last one used, however large. So a reader does not load a chunk again for each message when the budget has no room.
+ */
+public final class ChunkCache implements AutoCloseable {
 
-    private static final long CAPACITY_BYTES = 24 << 20;
+    private static final long MAX_RESERVED_BYTES = 24 << 20;
+    private static final long UNRESERVED_BYTES = 2 << 20;
 
     private record Position(long topicId, long offset) {
         static Position endOf(Chunk chunk) {
@@ -22,8 +33,19 @@ public final class ChunkCache {
     private final NavigableMap<Position, Chunk> byEnd =
             new TreeMap<>(Comparator.comparingLong(Position::topicId).thenComparingLong(Position::offset));
     private final Set<Chunk> leastRecentFirst = new LinkedHashSet<>();
+    private final MemoryAccount account;
+    private final Reservation memory;
+
+    /** It is in the collections only if there was room for it. */
     private @Nullable Chunk latest;
+
     private long weight;
+    private long reserved;
+
+    public ChunkCache(MemoryBudget budget) {
+        account = budget.newAccount(MemoryUse.READS, MAX_RESERVED_BYTES);
+        memory = account.newReservation();
+    }
 
     @Nullable
     Chunk find(long topicId, long offset) {
@@ -41,13 +63,13 @@ public final class ChunkCache {
     }
 
     void add(Chunk chunk) {
-        byEnd.put(Position.endOf(chunk), chunk);
-        leastRecentFirst.add(chunk);
-        weight += chunk.weight();
-        while (weight > CAPACITY_BYTES) {
-            Chunk oldest = leastRecentFirst.iterator().next();
-            remove(oldest.topicId(), oldest.header().last());
+        remove(chunk.topicId(), chunk.header().last());
+        if (makeRoom(chunk.weight())) {
+            byEnd.put(Position.endOf(chunk), chunk);
+            leastRecentFirst.add(chunk);
+            weight += chunk.weight();
         }
+        latest = chunk;
     }
 
     void remove(long topicId, long lastOffset) {
@@ -55,7 +77,62 @@ public final class ChunkCache {
         if (chunk != null) {
             leastRecentFirst.remove(chunk);
             weight -= chunk.weight();
+        }
+        if (latest != null && holds(latest, topicId, lastOffset)) {
             latest = null;
+        }
+    }
+
+    /** Removes the chunks of a topic. */
+    void removeAll(long topicId) {
+        List.copyOf(byEnd.subMap(new Position(topicId, 0), new Position(topicId + 1, 0))
+                        .keySet())
+                .forEach(end -> remove(topicId, end.offset()));
+        latest = null;
+    }
+
+    /** Gives back the memory of removed chunks, and whatever it holds beyond its part of the budget. */
+    public void releaseExcess() {
+        releaseUnused();
+        long allowed = reserved == 0 ? 0 : reserved - account.excess();
+        while (weight > allowed + UNRESERVED_BYTES) {
+            removeOldest();
+        }
+        releaseUnused();
+    }
+
+    /** Gives back all its memory. */
+    @Override
+    public void close() {
+        byEnd.clear();
+        leastRecentFirst.clear();
+        latest = null;
+        memory.close();
+    }
+
+    /** The oldest chunks make way if the budget gives no more. */
+    private boolean makeRoom(long bytes) {
+        long missing = weight + bytes - UNRESERVED_BYTES - reserved;
+        if (missing > 0 && memory.tryGrow(missing)) {
+            reserved += missing;
+        }
+        long capacity = UNRESERVED_BYTES + reserved;
+        while (bytes <= capacity && weight + bytes > capacity) {
+            removeOldest();
+        }
+        return bytes <= capacity;
+    }
+
+    private void removeOldest() {
+        Chunk oldest = leastRecentFirst.iterator().next();
+        remove(oldest.topicId(), oldest.header().last());
+    }
+
+    private void releaseUnused() {
+        long unused = reserved - Math.max(0, weight - UNRESERVED_BYTES);
+        if (unused > 0) {
+            memory.release(unused);
+            reserved -= unused;
         }
     }
 

@@ -24,6 +24,7 @@ public final class TopicLog {
     private final long id;
     private final Store store;
     private final ChunkCache cache;
+    private final ReadQuota quota;
 
     private final NavigableMap<Long, Chunk> unwritten = new TreeMap<>();
     private @Nullable ChunkBuilder open;
@@ -34,21 +35,22 @@ public final class TopicLog {
     private long storedBytes;
     private long unreceived;
 
-    private TopicLog(long id, Store store, ChunkCache cache) {
+    private TopicLog(long id, Store store, ChunkCache cache, ReadQuota quota) {
         this.id = id;
         this.store = store;
         this.cache = cache;
+        this.quota = quota;
     }
 
-    public static TopicLog create(long id, Store store, ChunkCache cache) {
-        TopicLog log = new TopicLog(id, store, cache);
+    public static TopicLog create(long id, Store store, ChunkCache cache, ReadQuota quota) {
+        TopicLog log = new TopicLog(id, store, cache, quota);
         log.changed = true;
         return log;
     }
 
-    public static TopicLog load(long id, Store store, ChunkCache cache) {
+    public static TopicLog load(long id, Store store, ChunkCache cache, ReadQuota quota) {
         long[] fields = Varints.decode(store.get(Keys.LOG.of(id)), 4);
-        TopicLog log = new TopicLog(id, store, cache);
+        TopicLog log = new TopicLog(id, store, cache, quota);
         log.end = fields[0];
         log.appendedBytes = fields[1];
         log.storedBytes = fields[2];
@@ -138,6 +140,8 @@ public final class TopicLog {
     }
 
     private Chunk read(ChunkHeader header) {
+        quota.countAccess();
+        quota.count(header.bytes());
         try {
             byte[] bytes = store.get(Keys.CHUNK.of(id, header.last()));
             if (bytes == null) {
@@ -171,14 +175,17 @@ public final class TopicLog {
     /** Up to {@code max} headers in order, from the chunk that holds this offset or the first one after it. */
     public List<ChunkHeader> writtenHeaders(long from, int max) {
         List<ChunkHeader> headers = new ArrayList<>();
+        quota.countAccess();
         store.scan(Keys.CHUNK_HEADER.of(id, from), Keys.CHUNK_HEADER.of(id + 1), (key, value) -> {
+            quota.count(value.length);
             headers.add(ChunkHeader.decode(key, value));
             return headers.size() < max;
         });
         return headers;
     }
 
-    private @Nullable Chunk inMemory(long offset) {
+    /** The chunk of an offset, or null if that would take a read of the store. */
+    public @Nullable Chunk inMemory(long offset) {
         Chunk cached = cache.find(id, offset);
         if (cached != null) {
             return cached;
@@ -201,6 +208,7 @@ public final class TopicLog {
 
     /** Deletes the whole log, which must not be used afterwards. */
     public void deleteAll(Changes changes) {
+        cache.removeAll(id);
         changes.delete(Keys.LOG.of(id));
         changes.deleteAll(Keys.CHUNK_HEADER.of(id));
         changes.deleteAll(Keys.CHUNK.of(id));

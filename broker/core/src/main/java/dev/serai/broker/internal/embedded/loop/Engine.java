@@ -13,7 +13,9 @@ import dev.serai.broker.internal.embedded.catalog.ProcessedKeyRecords;
 import dev.serai.broker.internal.embedded.catalog.Round;
 import dev.serai.broker.internal.embedded.catalog.SnapshotCatalog;
 import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
+import dev.serai.broker.internal.embedded.log.ChunkCache;
 import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.status.StatusCollector;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.function.Consumer;
@@ -25,19 +27,26 @@ import java.util.function.Consumer;
 public final class Engine {
 
     private final Store store;
+    private final ChunkCache cache;
     private final Round round;
     private final DiskReserve diskReserve;
     private final EmbeddedCatalog catalog;
     private final StateRecords state;
     private final Housekeeping housekeeping;
 
-    private Engine(Store store, BrokerClock clock, SubscriptionRuntimes runtimes, Consumer<String> watchers) {
+    private Engine(
+            Store store,
+            ChunkCache cache,
+            BrokerClock clock,
+            SubscriptionRuntimes runtimes,
+            Consumer<String> watchers) {
         this.store = store;
+        this.cache = cache;
         round = new Round(store, clock);
         diskReserve = new DiskReserve(store);
         ProcessedKeyRecords processedKeys = new ProcessedKeyRecords(store, round);
         state = new StateRecords(store, round);
-        catalog = new EmbeddedCatalog(store, round, runtimes, processedKeys, watchers);
+        catalog = new EmbeddedCatalog(store, cache, round, runtimes, processedKeys, watchers);
         housekeeping = new Housekeeping(store, round, catalog, processedKeys, diskReserve);
     }
 
@@ -49,17 +58,20 @@ public final class Engine {
      */
     static Engine open(
             Store store,
+            MemoryBudget budget,
             BrokerClock clock,
             SubscriptionRuntimes runtimes,
             Consumer<String> watchers,
             boolean newProcess) {
+        ChunkCache cache = new ChunkCache(budget);
         try {
-            Engine engine = new Engine(store, clock, runtimes, watchers);
+            Engine engine = new Engine(store, cache, clock, runtimes, watchers);
             engine.catalog.load(newProcess);
             engine.round.sync();
             engine.commit();
             return engine;
         } catch (RuntimeException | Error e) {
+            cache.close();
             store.close();
             throw e;
         }
@@ -140,8 +152,10 @@ public final class Engine {
     /** Ends a round. */
     void commit() {
         round.fireAlarms();
+        round.quota().renew();
         housekeeping.run();
         round.end();
+        cache.releaseExcess();
     }
 
     /** When the next round is due, if no command comes first. */
@@ -150,6 +164,7 @@ public final class Engine {
     }
 
     void close() {
+        cache.close();
         store.close();
     }
 }

@@ -43,6 +43,7 @@ public final class EventLoop {
     public static final String CLOSED = "The broker is closed.";
 
     private final Supplier<Store> stores;
+    private final MemoryBudget budget;
     private final BrokerClock clock;
     private final Thread thread = new Thread(null, this::run, "serai-engine", 0, false);
     private final Callbacks callbacks = new Callbacks();
@@ -67,6 +68,7 @@ public final class EventLoop {
 
     private EventLoop(Supplier<Store> stores, MemoryBudget budget, BrokerClock clock) {
         this.stores = stores;
+        this.budget = budget;
         this.clock = clock;
         submitted = new CommandQueue<>(thread, clock);
         publishBudget = new PublishBudget(budget, callbacks, commitWindow);
@@ -251,7 +253,7 @@ public final class EventLoop {
     }
 
     private Engine openEngine(boolean newProcess) {
-        return Engine.open(stores.get(), clock, runtimes, this::notifyWatchers, newProcess);
+        return Engine.open(stores.get(), budget, clock, runtimes, this::notifyWatchers, newProcess);
     }
 
     private void submit(Runnable action, Consumer<BrokerException> onFailure) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.internal.embedded.store.MemoryStore;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import org.junit.jupiter.api.Test;
 
 class TopicLogTest {
@@ -12,7 +13,7 @@ class TopicLogTest {
     /** A seek to a time would skip a message that took an earlier one's time. */
     @Test
     void eachMessageOfARoundKeepsItsOwnTime() {
-        TopicLog log = TopicLog.create(1, new MemoryStore(), new ChunkCache());
+        TopicLog log = TopicLog.create(1, new MemoryStore(), new ChunkCache(new MemoryBudget(1)), new ReadQuota());
         PubsubMessage message =
                 PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
 
