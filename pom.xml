@@ -41,6 +41,7 @@
     <module>benchmarks/kafka</module>
     <module>benchmarks/torture</module>
     <module>benchmarks/cluster</module>
+    <module>benchmarks/overload</module>
     <module>distribution</module>
   </modules>
 
@@ -601,6 +602,29 @@
         <maven.resources.skip>true</maven.resources.skip>
         <skipTests>true</skipTests>
       </properties>
+    </profile>
+    <profile>
+      <!-- Gives the other scripts in benchmarks their class paths. -->
+      <id>classpath</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <outputFile>${project.build.directory}/classpath.txt</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <!-- Gives benchmarks/fuzz its class paths. -->

@@ -46,7 +46,7 @@
     <!-- Only to have every other module built first, since ArchitectureTest reads their classes. -->
     <dependency>
       <groupId>dev.serai</groupId>
-      <artifactId>serai-benchmarks-cluster</artifactId>
+      <artifactId>serai-benchmarks-overload</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
       <scope>test</scope>

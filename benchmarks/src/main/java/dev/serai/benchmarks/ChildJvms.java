@@ -67,7 +67,7 @@ public final class ChildJvms implements Closeable {
             String heap, List<String> options, Map<String, String> environment, Class<?> main, String... args)
             throws IOException {
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Machine.jdkProgram("java"),
                 "-Xms" + heap,
                 "-Xmx" + heap,
                 "-XX:+ExitOnOutOfMemoryError",
@@ -79,13 +79,18 @@ public final class ChildJvms implements Closeable {
                 .splitToList(System.getenv().getOrDefault("JAVA_OPTS", "")));
         command.add(main.getName());
         command.addAll(List.of(args));
-        ProcessBuilder builder =
-                new ProcessBuilder(command).directory(directory().toFile()).redirectErrorStream(true);
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
         builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
         builder.environment().putAll(environment);
-        Process process = builder.start();
-        processes.add(process);
+        Process process = start(builder);
         return new Child(process, process.inputReader(UTF_8));
+    }
+
+    /** Starts any program in the directory. */
+    public Process start(ProcessBuilder builder) throws IOException {
+        Process process = builder.directory(directory().toFile()).start();
+        processes.add(process);
+        return process;
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Describes this machine, and reads what Linux has counted for this process. */
+/** Describes this machine, and reads what Linux has counted for a process. */
 public final class Machine {
 
     private Machine() {}
@@ -24,12 +24,22 @@ public final class Machine {
 
     /** The bytes that this process has caused to be written to disk so far. */
     public static long bytesWritten() throws IOException {
-        return field("io", "write_bytes:");
+        return field(ProcessHandle.current(), "io", "write_bytes:");
     }
 
-    /** The most bytes that this process has had resident. */
-    public static long peakResidentBytes() throws IOException {
-        return field("status", "VmHWM:") << 10;
+    /** The most bytes that a process has had resident. */
+    public static long peakResidentBytes(ProcessHandle process) throws IOException {
+        return field(process, "status", "VmHWM:") << 10;
+    }
+
+    /** The threads that a process has now. */
+    public static long threads(ProcessHandle process) throws IOException {
+        return field(process, "status", "Threads:");
+    }
+
+    /** The path of a program of the JDK that runs this code. */
+    public static String jdkProgram(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
     }
 
     /** Runs a command to its end, and fails if it does. */
@@ -43,11 +53,11 @@ public final class Machine {
         return Path.of(System.getProperty("caller.dir", "")).resolve(path).toAbsolutePath();
     }
 
-    private static long field(String file, String label) throws IOException {
-        return Files.readAllLines(Path.of("/proc/self", file)).stream()
+    private static long field(ProcessHandle process, String file, String label) throws IOException {
+        return Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), file)).stream()
                 .filter(line -> line.startsWith(label))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                 .findFirst()
-                .orElseThrow();
+                .orElseThrow(() -> new IOException("Process " + process.pid() + " has no " + label));
     }
 }

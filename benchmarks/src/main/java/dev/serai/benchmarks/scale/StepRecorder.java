@@ -175,7 +175,8 @@ public final class StepRecorder {
     }
 
     private Measurements measurements() throws IOException {
-        return new Measurements(figures, targets, heapAfterGc.get() / MB, Machine.peakResidentBytes() / MB);
+        return new Measurements(
+                figures, targets, heapAfterGc.get() / MB, Machine.peakResidentBytes(ProcessHandle.current()) / MB);
     }
 
     private static Duration cpuTime() {

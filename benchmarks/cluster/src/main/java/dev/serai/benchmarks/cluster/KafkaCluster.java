@@ -68,6 +68,13 @@ public final class KafkaCluster {
         }
     }
 
+    /** Deletes every topic but Kafka's own. */
+    public void deleteTopics() throws InterruptedException, ExecutionException {
+        try (Admin admin = admin()) {
+            admin.deleteTopics(admin.listTopics().names().get()).all().get();
+        }
+    }
+
     public void kill(int id) {
         brokers.get(id).process().destroyForcibly().onExit().join();
     }
