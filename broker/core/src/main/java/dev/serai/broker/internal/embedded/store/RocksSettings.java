@@ -63,6 +63,8 @@ final class RocksSettings implements AutoCloseable {
                 .setWriteBufferSize(8 * MIB)
                 .setMaxWriteBufferNumber(3)
                 .setMaxBytesForLevelBase(32 * MIB)
+                // Each range tombstone in a memtable slows its reads.
+                .setMemtableMaxRangeDeletions(128)
                 .setCompressionType(CompressionType.LZ4_COMPRESSION)
                 .setTableFormatConfig(new BlockBasedTableConfig()
                         .setBlockCache(own(new LRUCache(16 * MIB)))

@@ -15,12 +15,9 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
 import org.rocksdb.Status;
-import org.rocksdb.WriteBatch;
 
 /** The durable store. Chunks have a column family of their own, so that compacting state never rewrites them. */
 final class RocksStore implements Store, Store.OnDisk {
-
-    private static final long KEPT_BATCH_BYTES = 4 << 20;
 
     private final Path directory;
     private final RocksSettings settings;
@@ -28,9 +25,7 @@ final class RocksStore implements Store, Store.OnDisk {
     private final ColumnFamilyHandle state;
     private final ColumnFamilyHandle chunks;
     private final RocksReclaimer reclaimer;
-
-    /** Used again and again, so that its buffer need not grow anew for each write. */
-    private WriteBatch batch;
+    private final RocksBatch batch;
 
     private boolean closed;
     private boolean stoppedByCorruption;
@@ -52,7 +47,7 @@ final class RocksStore implements Store, Store.OnDisk {
         state = families.get(0);
         chunks = families.get(1);
         reclaimer = new RocksReclaimer(db, state, chunks);
-        batch = new WriteBatch();
+        batch = new RocksBatch(db, this::familyOf, reclaimer);
     }
 
     @Override
@@ -83,33 +78,10 @@ final class RocksStore implements Store, Store.OnDisk {
     @Override
     public void write(Changes changes, boolean sync) {
         try {
-            changes.applyTo(new Changes.Target() {
-                @Override
-                public void put(byte[] key, byte[] value) {
-                    run(() -> batch.put(familyOf(key), key, value));
-                }
-
-                @Override
-                public void delete(byte[] key) {
-                    run(() -> batch.delete(familyForDeleting(key), key));
-                }
-
-                @Override
-                public void deleteRange(byte[] from, byte[] to) {
-                    run(() -> batch.deleteRange(familyForDeleting(from), from, to));
-                }
-            });
-            run(() -> db.write(sync ? settings.synced : settings.unsynced, batch));
+            batch.write(changes, sync ? settings.synced : settings.unsynced);
         } catch (StoreException e) {
             stoppedByCorruption = isCorruption(e);
             throw e;
-        } finally {
-            if (batch.getDataSize() > KEPT_BATCH_BYTES) {
-                batch.close();
-                batch = new WriteBatch();
-            } else {
-                batch.clear();
-            }
         }
     }
 
@@ -167,18 +139,11 @@ final class RocksStore implements Store, Store.OnDisk {
         return Keys.CHUNK.holds(key) ? chunks : state;
     }
 
-    private ColumnFamilyHandle familyForDeleting(byte[] key) {
-        if (Keys.CHUNK.holds(key)) {
-            reclaimer.chunkDeleted();
-        }
-        return familyOf(key);
-    }
-
-    private interface RocksCall {
+    interface RocksCall {
         void run() throws RocksDBException;
     }
 
-    private static void run(RocksCall call) {
+    static void run(RocksCall call) {
         try {
             call.run();
         } catch (RocksDBException e) {

@@ -44,7 +44,7 @@ public interface Store extends AutoCloseable {
     /** The free space on the disk. */
     long freeBytes();
 
-    /** Starts to return the space of deleted messages, if the files are much larger than what is still wanted. */
+    /** Starts to return the space of deleted records, if the files are much larger than what is still wanted. */
     void reclaim(long liveMessageBytes);
 
     @Override
