@@ -77,6 +77,7 @@ class TrimmingTest extends BrokerFixture {
         await(broker.deleteTopic(topic("orders")));
         await(broker.deleteSubscription(subscription("billing")));
 
+        settle();
         assertThat(Keys.values()).filteredOn(table -> disk.count(table) > 0).containsExactly(Keys.NEXT_ID);
     }
 

@@ -57,7 +57,7 @@ public final class OffsetSet {
     }
 
     /** Removes an offset, and returns whether it was there. */
-    boolean remove(long offset) {
+    public boolean remove(long offset) {
         BitSet page = pageAt(offset);
         if (page == null || !page.get(bitOf(offset))) {
             return false;

@@ -132,7 +132,12 @@ public final class EmbeddedCatalog {
                 deleteSubscription(name);
             }
         }
-        topicsById.values().stream().filter(LiveTopic::hasRetention).forEach(LiveTopic::sweep);
+        topicsById.values().stream().filter(LiveTopic::hasRetention).forEach(LiveTopic::sweepRetained);
+    }
+
+    /** Starts to rewrite the chunks of which little is needed. Those published since the last call are left alone. */
+    public void startThinning() {
+        topicsById.values().forEach(LiveTopic::startThinning);
     }
 
     /** The topic with this full name. It throws {@code NOT_FOUND} if there is none. */
@@ -185,7 +190,6 @@ public final class EmbeddedCatalog {
         LiveTopic topic = topics.remove(name);
         topic.setSettings(Topic.newBuilder().setName(Names.DELETED_TOPIC).build());
         save(topic);
-        dropIfUnused(topic);
     }
 
     /** The subscription with this full name. It throws {@code NOT_FOUND} if there is none. */
@@ -253,7 +257,6 @@ public final class EmbeddedCatalog {
         subscription.topic().detach(subscription);
         round.delete(keyOf(subscription));
         round.sync();
-        dropIfUnused(subscription.topic());
         notifyWatchers(name);
     }
 
@@ -264,7 +267,7 @@ public final class EmbeddedCatalog {
     }
 
     private LiveTopic add(Topic settings, TopicSchema schema, TopicLog log) {
-        LiveTopic topic = new LiveTopic(settings, schema, log, round);
+        LiveTopic topic = new LiveTopic(settings, schema, log, round, this::drop);
         topicsById.put(log.id(), topic);
         if (!topic.isDeleted()) {
             topics.add(settings.getName(), topic);
@@ -301,13 +304,10 @@ public final class EmbeddedCatalog {
         round.afterWrite(() -> watchers.accept(subscription));
     }
 
-    void dropIfUnused(LiveTopic topic) {
-        if (topic.isDeleted() && !topic.isUsed()) {
-            topicsById.remove(topic.id());
-            round.forget(topic);
-            round.delete(Keys.TOPIC.of(topic.id()));
-            topic.deleteLog();
-        }
+    private void drop(LiveTopic topic) {
+        topicsById.remove(topic.id());
+        round.delete(Keys.TOPIC.of(topic.id()));
+        round.delete(Keys.LOG.of(topic.id()));
     }
 
     long newId() {

@@ -235,9 +235,9 @@ public final class LiveSubscription {
     /** Starts afresh on another backlog of this size, with no leases, attempts, backoff or processed keys. */
     public void seek(Backlog backlog, long bytes) {
         records.seeks++;
+        topic.sweepAfterLosing(backlog());
         restartOn(backlog);
         records.settledBytes = log.appendedBytes() - bytes;
-        topic.sweep();
     }
 
     void start() {
@@ -263,7 +263,7 @@ public final class LiveSubscription {
         Subscription before = settings;
         settings = changed;
         expiry = new MessageExpiry(partition, log);
-        topic.sweep();
+        topic.sweepRetained();
         markUsed();
         if (changed.getEnableExactlyOnceDelivery() != before.getEnableExactlyOnceDelivery()) {
             records.deleteClientLeases();

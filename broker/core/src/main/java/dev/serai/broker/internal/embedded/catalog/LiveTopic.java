@@ -1,9 +1,12 @@
 package dev.serai.broker.internal.embedded.catalog;
 
+import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
+
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
 import dev.serai.broker.internal.embedded.log.Recipients;
 import dev.serai.broker.internal.embedded.log.TopicLog;
@@ -13,7 +16,9 @@ import dev.serai.broker.internal.schema.TopicSchema;
 import dev.serai.broker.internal.text.LogThrottle;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,19 +38,22 @@ public final class LiveTopic {
     private final List<LiveSubscription> detached = new ArrayList<>();
 
     private final Trimmer trimmer;
+    private final Consumer<LiveTopic> onGone;
     private final LogThrottle unreceivedWarning = new LogThrottle(Duration.ofMinutes(10));
     private volatile Topic settings;
     private volatile TopicSchema schema;
     private long backlogsEnd;
 
-    LiveTopic(Topic settings, TopicSchema schema, TopicLog log, Round round) {
+    /** It is passed to {@code onGone} once it is deleted, unused and empty. */
+    LiveTopic(Topic settings, TopicSchema schema, TopicLog log, Round round, Consumer<LiveTopic> onGone) {
+        this.onGone = onGone;
         this.schema = schema;
         this.settings = settings;
         this.log = log;
         this.round = round;
         trimmer = new Trimmer(this, log);
         backlogsEnd = log.end();
-        sweep();
+        sweepFrom(0);
     }
 
     public Topic settings() {
@@ -54,7 +62,7 @@ public final class LiveTopic {
 
     void setSettings(Topic settings) {
         this.settings = settings;
-        sweep();
+        sweepRetained();
     }
 
     /** Safe from any thread. */
@@ -66,7 +74,7 @@ public final class LiveTopic {
         this.schema = schema;
     }
 
-    /** A deleted topic's log lives on for as long as it is {@linkplain #isUsed used}. */
+    /** A deleted topic's log lives on for as long as it is {@linkplain #isUsed used}, and then until it is swept. */
     boolean isDeleted() {
         return settings.getName().equals(Names.DELETED_TOPIC);
     }
@@ -99,7 +107,7 @@ public final class LiveTopic {
         return snapshots;
     }
 
-    boolean isUsed() {
+    private boolean isUsed() {
         return !subscriptions.isEmpty() || !snapshots.isEmpty() || !detached.isEmpty();
     }
 
@@ -126,29 +134,47 @@ public final class LiveTopic {
                 && wallMillis - chunk.publishMillis() < Durations.toMillis(settings.getMessageRetentionDuration());
     }
 
-    boolean needs(ChunkHeader chunk) {
-        for (LiveSubscription subscription : subscriptions) {
-            if (subscription.backlog().needsAny(chunk.first(), chunk.last())) {
-                return true;
-            }
-        }
-        return retains(chunk)
-                || snapshots.stream().anyMatch(snapshot -> snapshot.backlog().needsAny(chunk.first(), chunk.last()));
-    }
-
-    /** Whether every later chunk is sure to be needed. */
-    boolean needsAllAfter(ChunkHeader chunk) {
-        return retains(chunk)
-                || Stream.concat(
-                                subscriptions.stream().map(LiveSubscription::backlog),
-                                snapshots.stream().map(LiveSnapshot::backlog))
-                        .anyMatch(backlog -> backlog.cursor() <= chunk.last());
-    }
-
-    private boolean retains(ChunkHeader chunk) {
+    /** Whether the topic or a subscription keeps the whole chunk, though acked, for a seek. */
+    boolean retains(ChunkHeader chunk) {
         return retainsByItself(chunk, round.trustedWall())
                 || subscriptions.stream()
                         .anyMatch(subscription -> subscription.retainsAcked(chunk, round.trustedWall()));
+    }
+
+    /** Whether a backlog has any message of a chunk. */
+    boolean needs(ChunkHeader chunk) {
+        return backlogs().anyMatch(backlog -> backlog.needsAny(chunk.first(), chunk.last()));
+    }
+
+    /** The messages of a chunk that a backlog has, as their offsets less the chunk's first. */
+    BitSet neededIn(ChunkHeader chunk) {
+        BitSet needed = new BitSet();
+        backlogs().forEach(backlog -> {
+            long unread = Math.min(Math.max(backlog.cursor(), chunk.first()), chunk.last() + 1);
+            needed.set((int) (unread - chunk.first()), (int) (chunk.last() + 1 - chunk.first()));
+            for (long gap = backlog.next(chunk.first()); gap != NONE && gap < unread; gap = backlog.next(gap + 1)) {
+                needed.set((int) (gap - chunk.first()));
+            }
+        });
+        return needed;
+    }
+
+    /** Whether every later chunk is sure to be needed or retained, in whole. */
+    boolean needsAllAfter(ChunkHeader chunk) {
+        return retains(chunk) || backlogs().anyMatch(backlog -> backlog.cursor() <= chunk.last());
+    }
+
+    private Stream<Backlog> backlogs() {
+        return Stream.concat(
+                subscriptions.stream().map(LiveSubscription::backlog),
+                snapshots.stream().map(LiveSnapshot::backlog));
+    }
+
+    long largestBacklogBytes() {
+        return subscriptions.stream()
+                .mapToLong(LiveSubscription::backlogBytes)
+                .max()
+                .orElse(0);
     }
 
     public TopicStatus status() {
@@ -161,7 +187,7 @@ public final class LiveTopic {
 
     void detach(LiveSnapshot snapshot) {
         snapshots.remove(snapshot);
-        sweep();
+        sweepAfterLosing(snapshot.backlog());
     }
 
     void attach(LiveSubscription subscription) {
@@ -179,7 +205,10 @@ public final class LiveTopic {
         subscriptions.remove(subscription);
         filtered.remove(subscription);
         detached.remove(subscription);
-        sweep();
+        sweepAfterLosing(subscription.backlog());
+        if (subscription.settings().getRetainAckedMessages()) {
+            sweepRetained();
+        }
     }
 
     boolean wouldReceive(PubsubMessage message) {
@@ -242,23 +271,47 @@ public final class LiveTopic {
     }
 
     void drainChanges() {
-        trimmer.trim(round.changes());
+        trimmer.trimReleased(round.changes());
         log.drainChanges(round.changes());
+        if (isDeleted() && !isUsed() && log.storedBytes() == 0) {
+            onGone.accept(this);
+            return;
+        }
         round.afterWrite(() -> {
-            if (trimmer.findMore()) {
-                round.changed(this);
+            if (trimmer.roundWritten()) {
+                round.trimLater(this);
             }
         });
     }
 
-    void deleteLog() {
-        log.deleteAll(round.changes());
+    /** Its turn has come to sweep or thin its log. */
+    void trimSome() {
+        trimmer.step(round.quota(), round.changes());
+        round.changed(this);
     }
 
-    /** Looks for chunks that nothing needs any more. */
-    void sweep() {
-        trimmer.sweep();
+    /** Looks for the chunks that only this backlog needed, now that no subscription or snapshot has it. */
+    void sweepAfterLosing(Backlog backlog) {
+        long oldest = backlog.next(0);
+        sweepFrom(oldest == NONE ? backlog.cursor() : oldest);
+    }
+
+    /** Looks for the chunks whose retention has ended, or has been shortened. */
+    void sweepRetained() {
+        trimmer.sweepRetained();
         round.changed(this);
+    }
+
+    private void sweepFrom(long offset) {
+        trimmer.sweepFrom(offset);
+        round.changed(this);
+    }
+
+    /** See {@link Trimmer#startThinning}. */
+    void startThinning() {
+        if (trimmer.startThinning()) {
+            round.trimLater(this);
+        }
     }
 
     private void warnUnreceived() {

@@ -7,6 +7,7 @@ import dev.serai.broker.internal.embedded.store.Store;
 import dev.serai.broker.internal.time.Alarms;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -21,6 +22,9 @@ public final class Round {
 
     /** The subscriptions that the quota has left with more to read, in the order of their next turns. */
     private final Set<LiveSubscription> catchingUp = new LinkedHashSet<>();
+
+    /** The topics whose logs are being swept or thinned, in the order of their next turns. */
+    private final Set<LiveTopic> trimming = new LinkedHashSet<>();
 
     private final ReadQuota quota = new ReadQuota();
     private final Alarms<LiveSubscription> alarms = new Alarms<>();
@@ -130,8 +134,8 @@ public final class Round {
         subscriptions.add(subscription);
     }
 
-    void forget(LiveTopic deleted) {
-        topics.remove(deleted);
+    void trimLater(LiveTopic topic) {
+        trimming.add(topic);
     }
 
     void forget(LiveSubscription deleted) {
@@ -152,13 +156,15 @@ public final class Round {
     public void end() {
         topics.forEach(LiveTopic::extendBacklogs);
         dispatch();
+        trim();
         topics.forEach(LiveTopic::drainChanges);
         write();
     }
 
     /** When a topic or a subscription next needs a round. */
     public long nextWakeMillis() {
-        return topics.isEmpty() && subscriptions.isEmpty() && catchingUp.isEmpty() ? alarms.nextMillis() : now();
+        boolean idle = topics.isEmpty() && subscriptions.isEmpty() && catchingUp.isEmpty() && trimming.isEmpty();
+        return idle ? alarms.nextMillis() : now();
     }
 
     /** Those that have waited longest for the quota come first. Each that has changed gets a share in any case. */
@@ -178,6 +184,13 @@ public final class Round {
         alarms.set(subscription, subscription.endRound(shareBytes));
         if (subscription.hasMoreToRead()) {
             catchingUp.add(subscription);
+        }
+    }
+
+    private void trim() {
+        quota.renew();
+        for (Iterator<LiveTopic> turns = trimming.iterator(); turns.hasNext() && !quota.isUsedUp(); turns.remove()) {
+            turns.next().trimSome();
         }
     }
 

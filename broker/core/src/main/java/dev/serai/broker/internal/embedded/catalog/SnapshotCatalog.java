@@ -89,7 +89,6 @@ public final class SnapshotCatalog {
         round.delete(Keys.SNAPSHOT_BACKLOG.of(snapshot.id()));
         round.delete(Keys.SNAPSHOT_SOURCE.of(snapshot.id()));
         round.sync();
-        catalog.dropIfUnused(snapshot.topic());
     }
 
     void deleteExpired() {

@@ -1,17 +1,20 @@
 package dev.serai.broker.internal.embedded.log;
 
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.WireFormat;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.internal.embedded.store.StoreException;
 import dev.serai.broker.internal.message.KeyFingerprint;
 import dev.serai.broker.internal.message.StoredMessage;
 import dev.serai.broker.spi.LogEntry;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.BitSet;
 
 /**
  * Consecutive messages of one topic, stored as one value: a version byte, then each message with its length. A message
- * that no subscription received has length zero. Immutable.
+ * that no subscription received, or that was left out when the chunk was thinned, has length zero. Immutable.
  */
 public final class Chunk {
 
@@ -98,6 +101,32 @@ public final class Chunk {
     /** A view of one message, which keeps the whole chunk on the heap. */
     public LogEntry entryAt(long offset) {
         return new Entry(this, offset);
+    }
+
+    /** A copy that starts and ends with a kept message. The bits are offsets less the first, and one at least is set. */
+    public Chunk keepOnly(BitSet kept) {
+        int from = kept.nextSetBit(0);
+        ByteArrayOutputStream copy = new ByteArrayOutputStream();
+        copy.write(VERSION);
+        int messageBytes = 0;
+        for (int i = from; i < kept.length(); i++) {
+            if (kept.get(i)) {
+                int lengthBytes = CodedOutputStream.computeUInt32SizeNoTag(sizes[i]);
+                copy.write(bytes, starts[i] - lengthBytes, lengthBytes + sizes[i]);
+                messageBytes += sizes[i];
+            } else {
+                copy.write(0);
+            }
+        }
+        ChunkHeader thinned = new ChunkHeader(
+                header.first() + from,
+                header.first() + kept.length() - 1,
+                header.publishMillis(),
+                header.recipients(),
+                copy.size(),
+                kept.cardinality(),
+                messageBytes);
+        return new Chunk(topicId, thinned, copy.toByteArray());
     }
 
     /** A fingerprint of a message's ordering key, which is zero just when it has none. */

@@ -6,7 +6,6 @@ import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.memory.Reservation;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -81,14 +80,6 @@ public final class ChunkCache implements AutoCloseable {
         if (latest != null && holds(latest, topicId, lastOffset)) {
             latest = null;
         }
-    }
-
-    /** Removes the chunks of a topic. */
-    void removeAll(long topicId) {
-        List.copyOf(byEnd.subMap(new Position(topicId, 0), new Position(topicId + 1, 0))
-                        .keySet())
-                .forEach(end -> remove(topicId, end.offset()));
-        latest = null;
     }
 
     /** Gives back the memory of removed chunks, and whatever it holds beyond its part of the budget. */

@@ -106,11 +106,14 @@ public final class TopicLog {
 
     private void seal() {
         if (open != null) {
-            Chunk chunk = open.build(id);
-            unwritten.put(chunk.header().last(), chunk);
-            storedBytes += chunk.header().bytes();
+            addUnwritten(open.build(id));
             open = null;
         }
+    }
+
+    private void addUnwritten(Chunk chunk) {
+        unwritten.put(chunk.header().last(), chunk);
+        storedBytes += chunk.header().bytes();
     }
 
     /**
@@ -139,7 +142,8 @@ public final class TopicLog {
         }
     }
 
-    private Chunk read(ChunkHeader header) {
+    /** Reads a written chunk past the cache. It fails as {@link #chunkAt} does. */
+    public Chunk read(ChunkHeader header) {
         quota.countAccess();
         quota.count(header.bytes());
         try {
@@ -206,12 +210,10 @@ public final class TopicLog {
         changed = true;
     }
 
-    /** Deletes the whole log, which must not be used afterwards. */
-    public void deleteAll(Changes changes) {
-        cache.removeAll(id);
-        changes.delete(Keys.LOG.of(id));
-        changes.deleteAll(Keys.CHUNK_HEADER.of(id));
-        changes.deleteAll(Keys.CHUNK.of(id));
+    /** Puts a copy with fewer messages in the place of a chunk. */
+    public void replace(ChunkHeader chunk, Chunk thinned, Changes changes) {
+        delete(chunk, changes);
+        addUnwritten(thinned);
     }
 
     /** Adds what has changed to a write. That must be written before the log is used again. */

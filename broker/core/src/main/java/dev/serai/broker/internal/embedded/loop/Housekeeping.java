@@ -57,6 +57,7 @@ final class Housekeeping {
         }
         if (now >= reclaimAt) {
             reclaimAt = now + RECLAIM_MILLIS;
+            catalog.startThinning();
             round.afterWrite(() -> store.reclaim(catalog.storedBytes()));
         }
         if (now >= expiryAt && expiryGuard.allowsExpiry(now) && expiring.isEmpty()) {
