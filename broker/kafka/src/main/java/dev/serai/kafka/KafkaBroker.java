@@ -187,7 +187,7 @@ final class KafkaBroker implements Broker {
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
         return BrokerException.attempt(() -> {
-            // The producer bounds the bytes, and this the callbacks.
+            // This bounds the callbacks. Each topic has its own bound on the bytes.
             Backpressure.Permit permit = backpressure.admit(0);
             return calls.start(() -> publisher.publish(topic, messages, false), permit::answered);
         });

@@ -6,6 +6,7 @@ import dev.serai.broker.StateStore;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.admin.KafkaAdmin;
 import dev.serai.kafka.admin.KafkaReports;
 import dev.serai.kafka.admin.KafkaSnapshots;
@@ -27,6 +28,7 @@ import dev.serai.kafka.group.KafkaPulls;
 import dev.serai.kafka.group.OwnershipCheck;
 import dev.serai.kafka.group.PartitionClaimer;
 import dev.serai.kafka.progress.LogTruncations;
+import dev.serai.kafka.progress.ProgressScheduler;
 import dev.serai.kafka.progress.ProgressTopic;
 import dev.serai.kafka.publish.DeadLetterPublisher;
 import dev.serai.kafka.publish.KafkaPublisher;
@@ -56,6 +58,7 @@ final class KafkaNode {
     private final KafkaCluster cluster;
     private final TopologyTopic topology;
     private final ProgressTopic progressTopic;
+    private final ProgressScheduler progressScheduler = new ProgressScheduler();
     private final LogAppender appender;
     private final KafkaPublisher publisher;
     private final LogReaders readers;
@@ -71,23 +74,25 @@ final class KafkaNode {
     /** One each for the ticks, the ownership check and the clean-up, of which the last two block. */
     private final ScheduledExecutorService timers = Executors.newScheduledThreadPool(3, KafkaClients.threads("timer"));
 
-    private KafkaNode(KafkaAddress address, KafkaCluster cluster, OpenCalls calls, BrokerClock clock) {
+    private KafkaNode(
+            KafkaAddress address, KafkaCluster cluster, OpenCalls calls, MemoryBudget budget, BrokerClock clock) {
         this.cluster = cluster;
         this.calls = calls;
         this.clock = clock;
         topology = new TopologyTopic(cluster, clock, calls);
-        progressTopic = new ProgressTopic(cluster, calls);
-        appender = new LogAppender(cluster, topology, clock);
+        progressTopic = new ProgressTopic(cluster, budget, calls);
+        appender = new LogAppender(cluster, topology, budget, clock, calls);
         publisher = new KafkaPublisher(appender, topology, clock);
         readers = new LogReaders(cluster);
         truncations = new LogTruncations(cluster, readers, topology, progressTopic, clock);
-        deadLetters = new DeadLetterPublisher(topology, appender, readers, calls);
+        deadLetters = new DeadLetterPublisher(topology, appender, readers, budget, calls);
         stateTopic = new StateTopic(cluster, clock);
         stateWriter =
                 new TransactionalWriter(cluster, cluster.stateTopic() + "." + cluster.nodeId(), cluster.stateTopic());
         loop = new DeliveryLoop(clock);
         ownership = new OwnershipCheck(address, progressTopic, loop);
-        PartitionClaimer claimer = new PartitionClaimer(topology, progressTopic, readers, truncations, clock, calls);
+        PartitionClaimer claimer =
+                new PartitionClaimer(topology, progressTopic, progressScheduler, readers, truncations, clock, calls);
         consumed = new ConsumedSubscriptions(
                 loop, cluster, topology, progressTopic, ownership, claimer, deadLetters, clock, calls);
         elections = new Elections(cluster, calls, stateTopic, publisher, ownership);
@@ -96,14 +101,15 @@ final class KafkaNode {
     /** Starts a node. Kafka need not be reachable yet. */
     static Broker open(KafkaAddress address, BrokerClock clock, boolean declares) {
         OpenCalls calls = new OpenCalls();
+        MemoryBudget budget = MemoryBudget.ofProcess();
         KafkaCluster cluster = null;
         try {
-            cluster = new KafkaCluster(address, calls);
+            cluster = new KafkaCluster(address, budget, calls);
             // A mistake in a setting that only producers or members of a group have should also be found now.
             cluster.newProducer("check", Map.of()).close(Duration.ZERO);
             cluster.newConsumer("check", Map.of("group.id", address.name("check")))
                     .close(CloseOptions.timeout(Duration.ZERO));
-            KafkaNode node = new KafkaNode(address, cluster, calls, clock);
+            KafkaNode node = new KafkaNode(address, cluster, calls, budget, clock);
             node.start();
             return node.asBroker(declares);
         } catch (KafkaException e) {
@@ -148,7 +154,12 @@ final class KafkaNode {
         topology.start();
         progressTopic.start(partition -> loop.submit(() -> consumed.progressChanged(partition)));
         LogCleanup cleanup = new LogCleanup(cluster, topology, progressTopic, truncations, clock, calls::isClosed);
-        every(ConsumedSubscriptions.TICK, () -> loop.submit(consumed::tick));
+        every(
+                ConsumedSubscriptions.TICK,
+                () -> loop.submit(() -> {
+                    progressScheduler.tick();
+                    consumed.tick();
+                }));
         every(ConsumedSubscriptions.TICK, elections::resignIfCutOff);
         every(ConsumedSubscriptions.TICK, cleanup::runIfDue);
         every(ConsumedSubscriptions.TICK, () -> {

@@ -24,6 +24,11 @@ public interface DeadLetterSink {
             int size,
             @Nullable StoredMessage message) {
 
+        /** The same request, for a sink that reads the message again when it needs it. */
+        public Request withoutMessage() {
+            return new Request(partition, delivery, attempts, reason, size, null);
+        }
+
         /** The command that reports whether the dead letter was stored. */
         public PartitionCommand result(boolean stored) {
             return stored

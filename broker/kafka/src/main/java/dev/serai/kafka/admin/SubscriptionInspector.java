@@ -120,12 +120,13 @@ public final class SubscriptionInspector {
         Set<Integer> withLiveOwner = new HashSet<>();
         for (int number = 0; number < entry.partitions(); number++) {
             ProgressTopic.View view = progressTopic.view(entry, number);
-            PartitionProgress stored = PartitionProgress.decode(view.progress());
+
             PartitionProgress live = local.progress().get(entry.partitionId(number));
-            KafkaPartition partition = KafkaPartition.copy(entry, number, live != null ? live : stored, at);
+            PartitionProgress progress = live != null ? live : PartitionProgress.decode(view.progress());
+            KafkaPartition partition = KafkaPartition.copy(entry, number, progress, at);
             partition.applyNew(view.commands(), at.elapsed());
             partitions.add(partition);
-            if (live != null || (!stored.clean() && otherNodes.containsKey(view.owner()))) {
+            if (live != null || (!progress.clean() && otherNodes.containsKey(view.owner()))) {
                 withLiveOwner.add(number);
             }
         }

@@ -29,7 +29,9 @@ import dev.serai.kafka.record.SubscriptionEntry;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +48,10 @@ public final class CatalogDraft {
     private final List<String> newLogs = new ArrayList<>();
 
     private final KafkaCluster cluster;
+
+    /** By the id of each topic. Every edit was asked for before the draft began, so one look serves them all. */
+    private final Map<Long, List<LogPosition>> logEnds = new HashMap<>();
+
     private boolean reusesName;
 
     CatalogDraft(KafkaCatalog catalog, KafkaCluster cluster) {
@@ -89,10 +95,9 @@ public final class CatalogDraft {
         }
     }
 
-    /** Whether this very topic still exists. Another one that was created under its name does not count. */
+    /** See {@link KafkaCatalog#hasTopic}. */
     public boolean hasTopic(TopicEntry topic) {
-        TopicEntry current = catalog.findTopic(topic.settings().getName());
-        return current != null && current.id() == topic.id();
+        return catalog.hasTopic(topic.id());
     }
 
     public Topic updateTopic(Topic patch, FieldMask mask) {
@@ -132,7 +137,7 @@ public final class CatalogDraft {
         TopicEntry topic = catalog.topic(settings.getTopic());
         List<LogPosition> ends = newLogs.contains(topic.log())
                 ? Collections.nCopies(topic.partitions(), LogPosition.START)
-                : cluster.endPositions(topic);
+                : logEnds.computeIfAbsent(topic.id(), id -> cluster.endPositions(topic));
         markDeadLetterTopic(settings);
         List<ByteString> starts = ends.stream()
                 .map(end -> PartitionProgress.startingWith(

@@ -99,6 +99,12 @@ public final class KafkaCatalog {
         return topics.find(name);
     }
 
+    /** Whether the topic with this id exists. Another one that was created under its name does not count. */
+    public boolean hasTopic(long id) {
+        TopicEntry topic = topicsById.get(id);
+        return topic != null && !topic.deleted();
+    }
+
     /** The topics of a project, in name order. */
     public Stream<TopicEntry> topicsIn(String project) {
         return topics.in(project);

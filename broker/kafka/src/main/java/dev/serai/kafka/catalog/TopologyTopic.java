@@ -27,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -77,6 +78,8 @@ public final class TopologyTopic implements AutoCloseable {
 
     private final KafkaCluster cluster;
     private final BrokerClock clock;
+    private final Executor threads;
+    private final AtomicBoolean refreshing = new AtomicBoolean();
     private final CompactedTopicReader reader;
     private final TransactionalWriter writer;
     private final Batcher<Edit<?>> edits;
@@ -92,6 +95,7 @@ public final class TopologyTopic implements AutoCloseable {
     public TopologyTopic(KafkaCluster cluster, BrokerClock clock, Executor threads) {
         this.cluster = cluster;
         this.clock = clock;
+        this.threads = threads;
 
         latest = new KafkaCatalog(Map.of(), clock);
         reader = new CompactedTopicReader(
@@ -127,9 +131,18 @@ public final class TopologyTopic implements AutoCloseable {
         return latest;
     }
 
-    /** A catalog with every change that was answered a second ago. It asks Kafka at most once a second. */
+    /** A catalog with every change that was answered a second ago. Steady callers never wait, for it asks Kafka ahead. */
     private KafkaCatalog recent() {
-        return System.nanoTime() - currentAtNanos < RECENT.toNanos() ? latest : current();
+        long age = System.nanoTime() - currentAtNanos;
+        if (age >= RECENT.toNanos()) {
+            return current();
+        }
+        if (age >= RECENT.toNanos() / 2 && refreshing.compareAndSet(false, true)) {
+            // A failure shows when a caller has to ask for itself.
+            var unused = CompletableFuture.runAsync(this::current, threads)
+                    .whenComplete((done, failure) -> refreshing.set(false));
+        }
+        return latest;
     }
 
     /** Applies a function to a recent catalog. If the function refuses, it is applied again to the current catalog. */

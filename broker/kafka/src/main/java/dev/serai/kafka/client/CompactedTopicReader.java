@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
@@ -40,6 +41,11 @@ public final class CompactedTopicReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(CompactedTopicReader.class);
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
+    /** With so many rows waiting for the end of the topic, deletions that the table can do without are not kept. */
+    private static final int MANY_PENDING_ROWS = 10_000;
+
+    private static final Duration FOREVER = ChronoUnit.FOREVER.getDuration();
+
     /** A record of the topic. With no value, it deletes its key. */
     public record Row(
             long offset,
@@ -52,7 +58,7 @@ public final class CompactedTopicReader implements AutoCloseable {
                     record.offset(),
                     record.timestamp(),
                     new String(record.key(), UTF_8),
-                    record.value() == null ? null : ByteString.copyFrom(record.value()));
+                    record.value() == null ? null : UnsafeByteOperations.unsafeWrap(record.value()));
         }
     }
 
@@ -108,7 +114,7 @@ public final class CompactedTopicReader implements AutoCloseable {
 
     /** For a table to which a missed deletion does no harm. */
     public CompactedTopicReader(KafkaCluster cluster, String topic, Consumer<Collection<Row>> table) {
-        this(cluster, topic, BrokerClock.SYSTEM, ChronoUnit.FOREVER.getDuration(), (rows, whole) -> table.accept(rows));
+        this(cluster, topic, BrokerClock.SYSTEM, FOREVER, (rows, whole) -> table.accept(rows));
     }
 
     public void start() {
@@ -211,7 +217,9 @@ public final class CompactedTopicReader implements AutoCloseable {
         for (ConsumerRecord<byte[], byte[]> record : fetched) {
             Row row = Row.of(record);
             pending.remove(row.key());
-            pending.put(row.key(), row);
+            if (row.value() != null || needsDeletions()) {
+                pending.put(row.key(), row);
+            }
         }
         if (next == position() || consumer.currentLag(partition).orElse(1) > 0) {
             return null;
@@ -219,6 +227,11 @@ public final class CompactedTopicReader implements AutoCloseable {
         Batch read = new Batch(pending.values(), position() == 0, next);
         pending = new LinkedHashMap<>();
         return read;
+    }
+
+    /** A log that is not compacted yet can have any number of keys that were written and deleted again. */
+    private boolean needsDeletions() {
+        return position() > 0 && (pending.size() < MANY_PENDING_ROWS || !maxTimeBehind.equals(FOREVER));
     }
 
     private void startOver() {

@@ -2,7 +2,9 @@ package dev.serai.kafka.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
@@ -25,15 +27,20 @@ public final class KafkaClients {
     /** Enough for the largest message with its attributes, or for a record that a bridge found too large. */
     public static final int MAX_RECORD_BYTES = 16 << 20;
 
-    private static final int BUFFER_BYTES = 64 << 20;
+    private static final int MAX_BUFFER_BYTES = 64 << 20;
 
     /** Under half of G1's smallest region, from which size an array gets regions of its own. */
     private static final int MAX_BATCH_BYTES = 400_000;
 
+    private static final int MIN_BATCHES = 128;
+
     private final KafkaAddress address;
     private final String node;
+    private final int bufferBytes;
 
-    KafkaClients(KafkaAddress address, String node) {
+    KafkaClients(KafkaAddress address, String node, MemoryBudget budget) {
+        bufferBytes =
+                Ints.constrainToRange(Ints.saturatedCast(budget.capacity() / 3), MAX_RECORD_BYTES, MAX_BUFFER_BYTES);
         this.address = address;
         this.node = node;
     }
@@ -72,7 +79,7 @@ public final class KafkaClients {
                         "send.buffer.bytes",
                         -1,
                         "buffer.memory",
-                        BUFFER_BYTES,
+                        bufferBytes,
                         "delivery.timeout.ms",
                         timeoutMillis(),
                         "max.block.ms",
@@ -109,9 +116,14 @@ public final class KafkaClients {
         return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
-    /** A batch takes its whole size from the buffer, where each partition should have space for a few. */
+    /** The most that a producer buffers. It takes that memory only when it needs it, but then keeps it. */
+    int bufferBytes() {
+        return bufferBytes;
+    }
+
+    /** A batch takes its whole size from the buffer, which should hold one for each partition of several topics. */
     int batchBytes() {
-        return Math.min(MAX_BATCH_BYTES, BUFFER_BYTES / 4 / address.partitions());
+        return Math.min(MAX_BATCH_BYTES, bufferBytes / Math.max(MIN_BATCHES, 4 * address.partitions()));
     }
 
     private int timeoutMillis() {

@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.record.LogPosition;
 import dev.serai.kafka.record.TopicEntry;
 import java.time.Duration;
@@ -93,13 +94,13 @@ public final class KafkaCluster implements AutoCloseable {
     private final Executor threads;
     private @Nullable CompletableFuture<Integer> replication;
 
-    public KafkaCluster(KafkaAddress address, Executor threads) {
+    public KafkaCluster(KafkaAddress address, MemoryBudget budget, Executor threads) {
         this.address = address;
         this.threads = threads;
         topologyTopic = address.name("topology");
         progressTopic = address.name("ledger");
         stateTopic = address.name("state");
-        clients = new KafkaClients(address, nodeId.substring(0, 8));
+        clients = new KafkaClients(address, nodeId.substring(0, 8), budget);
         admin = clients.admin();
     }
 
@@ -141,6 +142,11 @@ public final class KafkaCluster implements AutoCloseable {
     /** How many partitions a new topic gets. */
     public int partitionsPerTopic() {
         return address.partitions();
+    }
+
+    /** The size of a producer's buffer. */
+    public int bufferBytes() {
+        return clients.bufferBytes();
     }
 
     /** The size of a producer's batch. */

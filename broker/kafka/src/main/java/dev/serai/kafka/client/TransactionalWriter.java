@@ -37,8 +37,8 @@ public final class TransactionalWriter implements AutoCloseable {
         }
         cluster.prepare();
         // An unfinished transaction holds up the topic's readers for this long.
-        KafkaProducer<byte[], byte[]> producer =
-                cluster.newProducer("transactions", Map.of("transactional.id", id, "transaction.timeout.ms", (int)
+        KafkaProducer<byte[], byte[]> producer = cluster.newProducer(
+                "transactions", Map.of("batch.size", 16 << 10, "transactional.id", id, "transaction.timeout.ms", (int)
                         cluster.sessionTimeout().toMillis()));
         session = producer;
         try {

@@ -172,7 +172,7 @@ public final class ConsumedSubscriptions {
 
     /** Runs every {@link #TICK} of real time, whatever the broker's clock says. */
     public void tick() {
-        byId.values().forEach(subscription -> subscription.owned().forEach(OwnedPartition::tick));
+
         if (--ticksToReport <= 0 && lastReport.isDone() && !stopped) {
             ticksToReport = cluster.sessionTimeout().dividedBy(TICK) / 5;
             report(consumers());

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 final class DeadLetterMover implements DeadLetterSink {
 
     /** With this much of dead letters unconfirmed, nothing more is delivered. */
-    private static final long MAX_UNCONFIRMED_BYTES = 32 << 20;
+    private static final long MAX_UNCONFIRMED_BYTES = 4 << 20;
 
     private static final int OVERHEAD_BYTES = 4 << 10;
 
@@ -42,16 +42,18 @@ final class DeadLetterMover implements DeadLetterSink {
     public void move(Request request) {
         long bytes = Math.max(0L, request.size()) + OVERHEAD_BYTES;
         unconfirmedBytes += bytes;
+        // The publisher may let go of the message, so the callback must not keep it.
+        Request sent = request.withoutMessage();
         writes.accept(publisher
                 .publish(subscription.settings(), topic, request)
                 .whenComplete((ids, failure) -> subscription.submit(() -> {
                     unconfirmedBytes -= bytes;
                     if (failure != null) {
                         String messageId = topic.messageId(
-                                request.partition().number(), request.delivery().offset());
+                                sent.partition().number(), sent.delivery().offset());
                         log.failed(subscription.settings(), messageId, KafkaFailures.of(failure), subscription.now());
                     }
-                    subscription.send(request.partition(), request.result(failure == null));
+                    subscription.send(sent.partition(), sent.result(failure == null));
                 })));
     }
 }

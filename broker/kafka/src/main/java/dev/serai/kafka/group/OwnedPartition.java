@@ -10,6 +10,7 @@ import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.SubscriptionHost;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.progress.KafkaPartition;
+import dev.serai.kafka.progress.ProgressScheduler;
 import dev.serai.kafka.progress.ProgressTopic;
 import dev.serai.kafka.record.PartitionProgress;
 import dev.serai.kafka.record.PostedCommand;
@@ -19,13 +20,10 @@ import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 
 /** One partition of a subscription, while this node owns it. It stores the partition's progress. For the delivery thread. */
-final class OwnedPartition {
+final class OwnedPartition implements ProgressScheduler.Progress {
 
-    /** Past this size of its progress, a partition reads no further until some of what it has read is acked. */
-    private static final int MAX_PROGRESS_BYTES = 2 << 20;
-
-    /** A large progress is stored less often. */
-    private static final int STORED_BYTES_PER_TICK = 100 << 10;
+    /** A progress up to this size is stored at once for a delivery that waits for it. A larger one waits for its turn. */
+    private static final int SMALL_PROGRESS_BYTES = 4 << 10;
 
     /** For so long after a crash, a lease is stored before it starts, so that the next crash finds its cause. */
     private static final long STORE_FIRST_MILLIS = 10_000;
@@ -35,11 +33,12 @@ final class OwnedPartition {
     private final PartitionReader reader;
     private final PartitionTasks tasks;
     private final ProgressTopic progressTopic;
+    private final ProgressScheduler scheduler;
     private final BrokerClock clock;
     private final long storeFirstUntil;
     private final List<Runnable> awaitingStore = new ArrayList<>();
     private CompletableFuture<?> stored = CompletableFuture.completedFuture(true);
-    private int ticksToWait;
+    private int storedBytes;
 
     OwnedPartition(
             KafkaPartition partition,
@@ -47,14 +46,19 @@ final class OwnedPartition {
             PartitionReader reader,
             PartitionTasks tasks,
             ProgressTopic progressTopic,
+            ProgressScheduler scheduler,
             BrokerClock clock) {
         this.partition = partition;
         this.epoch = epoch;
         this.reader = reader;
         this.tasks = tasks;
         this.progressTopic = progressTopic;
+        this.scheduler = scheduler;
         this.clock = clock;
         storeFirstUntil = partition.wasClean() ? Long.MIN_VALUE : clock.elapsedMillis() + STORE_FIRST_MILLIS;
+        storedBytes = progressTopic.sizeOf(partition.id());
+        partition.onChange(() -> scheduler.add(this));
+        scheduler.add(this);
     }
 
     PartitionId id() {
@@ -88,18 +92,27 @@ final class OwnedPartition {
     void beforeStart(boolean suspect, Runnable start) {
         if (suspect || clock.elapsedMillis() < storeFirstUntil) {
             awaitingStore.add(start);
-            store();
+            if (storedBytes <= SMALL_PROGRESS_BYTES) {
+                store();
+            } else {
+                scheduler.add(this);
+            }
         } else {
             start.run();
         }
     }
 
-    /** Stores the progress now and then, and never waits for it. */
-    void tick() {
-        if (--ticksToWait <= 0 && partition.isChanged() && stored.isDone()) {
+    @Override
+    public int prepare() {
+        partition.collectChanges(ClockReading.of(clock));
+        return storedBytes;
+    }
+
+    @Override
+    public void storeUnlessBusy() {
+        if (stored.isDone()) {
             store();
         }
-        progressTopic.deleteSuperseded(id());
     }
 
     /** Stores the progress for the next owner, and closes. Completes when that has succeeded, or its failure is logged. */
@@ -120,24 +133,27 @@ final class OwnedPartition {
     }
 
     void close() {
+        partition.onChange(() -> {});
+        scheduler.remove(this);
         tasks.close();
         reader.close();
     }
 
-    /** After a failure, the next tick tries again. */
+    /** It never waits. After a failure, the scheduler has it try again. */
     private void store() {
-        ByteString progress = progress(false).encode();
-        partition.setChanged(false);
-        ticksToWait = progress.size() / STORED_BYTES_PER_TICK;
-        reader.setPaused(progress.size() > MAX_PROGRESS_BYTES);
+        scheduler.remove(this);
+        PartitionProgress progress = progress(false);
+        ByteString record = progress.encode();
+        storedBytes = record.size();
+        reader.setPaused(!progressTopic.mayGrow(storedBytes, progress.historyBytes()));
         List<Runnable> actions = List.copyOf(awaitingStore);
         awaitingStore.clear();
-        stored = progressTopic.store(id(), epoch, progress).whenComplete((offset, failure) -> {
+        stored = progressTopic.store(id(), epoch, record).whenComplete((offset, failure) -> {
             if (failure != null) {
                 tasks.submit(() -> {
                     tasks.warn("its progress cannot be stored. "
                             + KafkaFailures.of(failure).getMessage());
-                    partition.setChanged(true);
+                    scheduler.add(this);
                     awaitingStore.addAll(actions);
                 });
             } else if (!actions.isEmpty()) {

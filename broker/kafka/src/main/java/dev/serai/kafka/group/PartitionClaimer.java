@@ -9,6 +9,7 @@ import dev.serai.kafka.client.GroupMember;
 import dev.serai.kafka.client.LogReaders;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.progress.LogTruncations;
+import dev.serai.kafka.progress.ProgressScheduler;
 import dev.serai.kafka.progress.ProgressTopic;
 import dev.serai.kafka.record.PartitionProgress;
 import dev.serai.kafka.record.SubscriptionEntry;
@@ -23,6 +24,7 @@ public final class PartitionClaimer {
 
     private final TopologyTopic topology;
     private final ProgressTopic progressTopic;
+    private final ProgressScheduler scheduler;
     private final LogReaders readers;
     private final LogTruncations truncations;
     private final BrokerClock clock;
@@ -31,12 +33,14 @@ public final class PartitionClaimer {
     public PartitionClaimer(
             TopologyTopic topology,
             ProgressTopic progressTopic,
+            ProgressScheduler scheduler,
             LogReaders readers,
             LogTruncations truncations,
             BrokerClock clock,
             Executor threads) {
         this.topology = topology;
         this.progressTopic = progressTopic;
+        this.scheduler = scheduler;
         this.readers = readers;
         this.truncations = truncations;
         this.clock = clock;
@@ -78,6 +82,6 @@ public final class PartitionClaimer {
         PartitionReader reader =
                 new PartitionReader(subscription, partition, tasks, member, readers, truncations, threads);
         partition.applyNew(view.commands(), at.elapsed());
-        return new OwnedPartition(partition, epoch, reader, tasks, progressTopic, clock);
+        return new OwnedPartition(partition, epoch, reader, tasks, progressTopic, scheduler, clock);
     }
 }

@@ -7,12 +7,14 @@ import dev.serai.broker.internal.delivery.state.ProgressWriter;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.internal.time.ClockReading;
-import dev.serai.kafka.record.PartitionProgress;
-import java.util.HashMap;
+import dev.serai.kafka.record.HistoryPage;
+import dev.serai.kafka.record.HistoryPage.History;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The attempts and last errors of a partition's messages. It adds up their changes, since progress is stored whole. */
 final class AttemptHistories {
@@ -20,39 +22,43 @@ final class AttemptHistories {
     /** Only the oldest failures keep their text. */
     private static final int MAX_ERRORS = 100;
 
-    private final Map<Long, PartitionProgress.History> histories = new HashMap<>();
+    /** By their first offsets. */
+    private final NavigableMap<Long, HistoryPage> pages = new TreeMap<>();
+
+    /** What the pages do not show yet. With no history, the message has left. */
+    private final NavigableMap<Long, Optional<History>> changes = new TreeMap<>();
+
     private final NavigableMap<Long, String> errors = new TreeMap<>();
     private ImmutableLongArray localLeases = ImmutableLongArray.of();
 
-    AttemptHistories(List<PartitionProgress.History> stored) {
-        for (PartitionProgress.History history : stored) {
-            histories.put(history.offset(), history);
+    AttemptHistories(List<HistoryPage> stored) {
+        stored.forEach(this::add);
+        stored.stream().flatMap(HistoryPage::histories).forEach(history -> {
             if (history.lastError() != null) {
                 errors.put(history.offset(), history.lastError());
             }
-        }
+        });
     }
 
     void failed(long offset, String reason) {
         if (errors.size() < MAX_ERRORS || offset <= errors.lastKey()) {
             errors.put(offset, DeadLetterRules.errorText(reason));
             if (errors.size() > MAX_ERRORS) {
-                errors.pollLastEntry();
+                long newest = errors.pollLastEntry().getKey();
+                // Its page is encoded again, without the text.
+                changes.put(newest, find(newest));
             }
         }
     }
 
     Symptoms.Failing failing(String messageId, long offset) {
-        PartitionProgress.History history = histories.get(offset);
-        return new Symptoms.Failing(
-                messageId, history == null ? 0 : history.attempts().failures(), errors.get(offset));
+        int failures =
+                find(offset).map(history -> history.attempts().failures()).orElse(0);
+        return new Symptoms.Failing(messageId, failures, errors.get(offset));
     }
 
-    List<PartitionProgress.History> all() {
-        return histories.values().stream()
-                .map(each -> new PartitionProgress.History(
-                        each.offset(), each.attempts(), each.retryAt(), errors.get(each.offset())))
-                .toList();
+    List<HistoryPage> pages() {
+        return List.copyOf(pages.values());
     }
 
     /** What was in flight in this process, as ranges. */
@@ -75,14 +81,43 @@ final class AttemptHistories {
 
             @Override
             public void attempts(long offset, Attempts attempts, long retryAtMillis) {
-                histories.put(offset, new PartitionProgress.History(offset, attempts, at.toWall(retryAtMillis), null));
+                changes.put(offset, Optional.of(new History(offset, attempts, at.toWall(retryAtMillis), null)));
             }
 
             @Override
             public void forget(long offset) {
-                histories.remove(offset);
+                changes.put(offset, Optional.empty());
                 errors.remove(offset);
             }
         });
+        while (!changes.isEmpty()) {
+            encodeFirstChangedPage();
+        }
+    }
+
+    private void encodeFirstChangedPage() {
+        Long nextPage = pages.higherKey(changes.firstKey());
+        Map<Long, Optional<History>> changed = nextPage == null ? changes : changes.headMap(nextPage);
+        Stream<History> unchanged = pageOf(changes.firstKey()).filter(each -> !changed.containsKey(each.offset()));
+        List<HistoryPage> encoded = HistoryPage.of(Stream.concat(
+                        unchanged, changed.values().stream().flatMap(Optional::stream))
+                .map(each -> new History(each.offset(), each.attempts(), each.retryAt(), errors.get(each.offset()))));
+        Optional.ofNullable(pages.floorKey(changes.firstKey())).ifPresent(pages::remove);
+        encoded.forEach(this::add);
+        changed.clear();
+    }
+
+    private Optional<History> find(long offset) {
+        return pageOf(offset).filter(history -> history.offset() == offset).findAny();
+    }
+
+    /** The histories of the page to which an offset belongs. */
+    private Stream<History> pageOf(long offset) {
+        Map.Entry<Long, HistoryPage> page = pages.floorEntry(offset);
+        return page == null ? Stream.empty() : page.getValue().histories();
+    }
+
+    private void add(HistoryPage page) {
+        pages.put(page.firstOffset(), page);
     }
 }

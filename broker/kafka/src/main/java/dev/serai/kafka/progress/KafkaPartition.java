@@ -1,7 +1,6 @@
 package dev.serai.kafka.progress;
 
 import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
-import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.primitives.ImmutableLongArray;
@@ -21,6 +20,7 @@ import dev.serai.broker.internal.delivery.state.OffsetSet;
 import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.ProgressStore;
+import dev.serai.kafka.record.HistoryPage;
 import dev.serai.kafka.record.LogPosition;
 import dev.serai.kafka.record.PartitionProgress;
 import dev.serai.kafka.record.PostedCommand;
@@ -44,7 +44,7 @@ public final class KafkaPartition {
     private final boolean wasClean;
     private long lastCommand;
     private LogPosition end;
-    private boolean changed = true;
+    private Runnable onChange = () -> {};
 
     /**
      * Loads a partition.
@@ -133,18 +133,19 @@ public final class KafkaPartition {
         return storedHints;
     }
 
-    /** Whether there is anything to store. */
-    public boolean isChanged() {
-        return changed;
+    /** Has a listener called whenever there is something new to store. */
+    public void onChange(Runnable listener) {
+        onChange = listener;
     }
 
-    public void setChanged(boolean changed) {
-        this.changed = changed;
+    /** Encodes the attempts that have changed. Until then, each change takes memory of its own. */
+    public void collectChanges(ClockReading at) {
+        histories.update(leases, at);
     }
 
     /** The attempts that a message has used, and its last error. */
     public Symptoms.Failing failing(long offset, ClockReading at) {
-        histories.update(leases, at);
+        collectChanges(at);
         return histories.failing(leases.messageId(offset), offset);
     }
 
@@ -185,7 +186,7 @@ public final class KafkaPartition {
 
     /** Its progress as it would be stored now. See {@link PartitionProgress} for the arguments. */
     public PartitionProgress progress(ClockReading at, boolean clean, PartitionProgress.Hints hints) {
-        histories.update(leases, at);
+        collectChanges(at);
         return new PartitionProgress(
                 lastCommand,
                 clean,
@@ -195,19 +196,21 @@ public final class KafkaPartition {
                 ClientLease.allOf(leases, at.elapsed()).stream()
                         .map(lease -> lease.withDeadlines(at::toWall))
                         .toList(),
-                histories.all(),
+                histories.pages(),
                 totals(),
                 hints);
     }
 
     /** The start of its next generation, on a log that is intact up to this position. Its leases are left behind. */
     PartitionProgress restartedAt(LogPosition intact, ClockReading at) {
-        histories.update(leases, at);
+        collectChanges(at);
         long kept = Math.min(intact.offset(), end.offset());
         return PartitionProgress.startingWith(
                 backlog().truncatedAt(kept),
                 intact.at(kept),
-                histories.all().stream().filter(each -> each.offset() < kept).toList(),
+                HistoryPage.of(histories.pages().stream()
+                        .flatMap(HistoryPage::histories)
+                        .filter(each -> each.offset() < kept)),
                 totals());
     }
 
@@ -219,7 +222,7 @@ public final class KafkaPartition {
                 .toList();
         PartitionRecovery recovery = new PartitionRecovery(leases, localLeases, clientLeases, at.elapsed());
         stored.histories().stream()
-                .sorted(comparingLong(PartitionProgress.History::offset))
+                .flatMap(HistoryPage::histories)
                 .forEach(
                         each -> recovery.restoreAttempts(each.offset(), each.attempts(), at.toElapsed(each.retryAt())));
         recovery.restoreLeases();
@@ -234,7 +237,7 @@ public final class KafkaPartition {
 
         @Override
         public void changed() {
-            changed = true;
+            onChange.run();
         }
 
         @Override

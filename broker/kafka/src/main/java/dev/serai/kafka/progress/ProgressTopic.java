@@ -6,9 +6,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.partition.PartitionRecovery;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.client.CompactedTopicReader;
@@ -54,6 +56,8 @@ public final class ProgressTopic implements AutoCloseable {
     private static final String PROGRESS = "progress/";
     private static final String COMMAND = "order/";
     private static final String NODE = "node/";
+    private static final int MAX_PROGRESS_BYTES = 2 << 20;
+
     private static final Splitter PATH = Splitter.on('/');
 
     /**
@@ -86,6 +90,10 @@ public final class ProgressTopic implements AutoCloseable {
 
         @Nullable
         String owner;
+
+        int size() {
+            return progress.isEmpty() ? 0 : progress.lastEntry().getValue().size();
+        }
     }
 
     private final KafkaCluster cluster;
@@ -98,9 +106,14 @@ public final class ProgressTopic implements AutoCloseable {
     private final Map<PartitionId, PartitionRows> byPartition = new HashMap<>();
     private final Map<String, CompactedTopicReader.Row> nodes = new HashMap<>();
     private final AtomicLong commandsPosted = new AtomicLong();
+    private final MemoryBudget budget;
     private Consumer<PartitionId> listener = id -> {};
 
-    public ProgressTopic(KafkaCluster cluster, Executor threads) {
+    /** The size of the latest progress of all partitions together. */
+    private long totalBytes;
+
+    public ProgressTopic(KafkaCluster cluster, MemoryBudget budget, Executor threads) {
+        this.budget = budget;
         this.cluster = cluster;
         // A row is deleted only once a later one has superseded it, so a deletion that is missed changes nothing.
         reader = new CompactedTopicReader(cluster, cluster.progressTopic(), this::apply);
@@ -135,6 +148,22 @@ public final class ProgressTopic implements AutoCloseable {
     /** Writes the progress of a partition under an owner's epoch. The result is the row's offset. */
     public CompletableFuture<Long> store(PartitionId id, long epoch, ByteString progress) {
         return send(PROGRESS + path(id) + "/" + epoch, progress);
+    }
+
+    /**
+     * Whether a partition with a progress of this size may read further messages, any of which could fail. Every node holds
+     * all progress in memory. So once that is a quarter of the memory budget, those partitions stop whose failing messages
+     * take more than an equal part of it.
+     */
+    public synchronized boolean mayGrow(int bytes, int historyBytes) {
+        long limit = budget.capacity() / 4;
+        return bytes <= MAX_PROGRESS_BYTES
+                && (totalBytes <= limit || (long) historyBytes * byPartition.size() <= limit);
+    }
+
+    /** The size of a partition's latest progress, or zero if it has none. */
+    public synchronized int sizeOf(PartitionId id) {
+        return rowsOf(id).size();
     }
 
     /** Writes a command for a partition's owner. The result is the row's offset. */
@@ -226,7 +255,7 @@ public final class ProgressTopic implements AutoCloseable {
     public synchronized void deleteObsolete(KafkaCatalog catalog) {
         for (PartitionId id : List.copyOf(byPartition.keySet())) {
             if (catalog.isObsolete(id)) {
-                PartitionRows known = requireNonNull(byPartition.remove(id));
+                PartitionRows known = forget(id);
                 delete(id, known.progress, known.commands);
                 delete(CLAIM + path(id));
             }
@@ -249,6 +278,14 @@ public final class ProgressTopic implements AutoCloseable {
         return Objects.requireNonNullElseGet(byPartition.get(id), PartitionRows::new);
     }
 
+    @CanIgnoreReturnValue
+    private PartitionRows forget(PartitionId id) {
+        PartitionRows known = rowsOf(id);
+        byPartition.remove(id);
+        totalBytes -= known.size();
+        return known;
+    }
+
     private void delete(PartitionId id, Map<Long, ByteString> progress, Map<Long, Pending> taken) {
         progress.keySet().forEach(epoch -> delete(PROGRESS + path(id) + "/" + epoch));
         taken.values().forEach(pending -> delete(pending.key()));
@@ -269,14 +306,13 @@ public final class ProgressTopic implements AutoCloseable {
         CompletableFuture<RecordMetadata> stored = new CompletableFuture<>();
         sends.add(() -> {
             try {
-                var unused =
-                        producer.send(KafkaClients.record(cluster.progressTopic(), key, value), (metadata, failure) -> {
-                            if (failure == null) {
-                                stored.complete(metadata);
-                            } else {
-                                stored.completeExceptionally(failure);
-                            }
-                        });
+                producer.send(KafkaClients.record(cluster.progressTopic(), key, value), (metadata, failure) -> {
+                    if (failure == null) {
+                        stored.complete(metadata);
+                    } else {
+                        stored.completeExceptionally(failure);
+                    }
+                });
             } catch (RuntimeException e) {
                 stored.completeExceptionally(e);
             }
@@ -306,9 +342,14 @@ public final class ProgressTopic implements AutoCloseable {
         PartitionRows known =
                 value == null ? rowsOf(id) : byPartition.computeIfAbsent(id, unused -> new PartitionRows());
         if (row.key().startsWith(PROGRESS)) {
+            totalBytes -= known.size();
             known.progress.compute(Long.parseLong(suffix), (epoch, old) -> value);
+            totalBytes += known.size();
+            if (cluster.nodeId().equals(known.owner)) {
+                deleteSuperseded(id);
+            }
         } else if (row.key().startsWith(CLAIM) && value == null) {
-            byPartition.remove(id);
+            forget(id);
         } else if (row.key().startsWith(CLAIM)) {
             known.epoch = row.offset();
             known.owner = new RecordFormat.In(requireNonNull(value)).text();

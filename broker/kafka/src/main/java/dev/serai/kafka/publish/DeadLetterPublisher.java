@@ -1,11 +1,18 @@
 package dev.serai.kafka.publish;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deadletter.DeadLetterLog;
+import dev.serai.broker.internal.memory.MemoryAccount;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
+import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.internal.message.StoredMessage;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.spi.DeadLetterSink;
@@ -20,28 +27,58 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
- * Publishes dead letters, in the order in which they are given, and creates a subscription if none would receive one.
+ * Publishes dead letters, and creates a subscription if none would receive one. Each dead-letter topic gets its letters
+ * in the order in which they are given, and a slow one holds up no other.
  */
 public final class DeadLetterPublisher {
 
     private final TopologyTopic topology;
     private final LogAppender appender;
     private final LogReaders readers;
-    private final Batcher<Runnable> inOrder;
+    private final MemoryAccount waiting;
+    private final MemoryAccount sending;
+
+    /** By the name of each dead-letter topic. Its thread keeps a queue from being collected while it has work. */
+    private final LoadingCache<String, Batcher<Runnable>> queues;
+
     private final DeadLetterLog log = new DeadLetterLog();
 
-    public DeadLetterPublisher(TopologyTopic topology, LogAppender appender, LogReaders readers, Executor threads) {
+    public DeadLetterPublisher(
+            TopologyTopic topology, LogAppender appender, LogReaders readers, MemoryBudget budget, Executor threads) {
         this.topology = topology;
         this.appender = appender;
         this.readers = readers;
-        inOrder = new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run));
+        waiting = budget.newAccount(MemoryUse.READS);
+        sending = budget.newAccount(MemoryUse.DELIVERY);
+        queues = CacheBuilder.newBuilder()
+                .weakValues()
+                .build(CacheLoader.from(() -> new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run))));
     }
 
     /** Completes once the letter is durable, and only then may the original go. It does not block. */
     public CompletableFuture<List<String>> publish(
             Subscription source, TopicEntry sourceTopic, DeadLetterSink.Request request) {
-        return CompletableFuture.completedFuture(request)
-                .thenComposeAsync(each -> send(source, original(sourceTopic, each), each), inOrder::add);
+        Reservation memory = waiting.newReservation();
+        // With no memory to wait in, the message is read again when its turn comes.
+        DeadLetterSink.Request queued =
+                request.message() == null || memory.tryGrow(request.size()) ? request : request.withoutMessage();
+        return CompletableFuture.completedFuture(queued)
+                .thenComposeAsync(
+                        each -> readAndSend(source, sourceTopic, each),
+                        queues.getUnchecked(DeadLetterRules.topicOf(source))::add)
+                .whenComplete((ids, failure) -> memory.close());
+    }
+
+    private CompletableFuture<List<String>> readAndSend(
+            Subscription source, TopicEntry topic, DeadLetterSink.Request request) {
+        try (Reservation memory = sending.newReservation()) {
+            // The original and its letter.
+            memory.awaitGrowth(2L * Math.max(0, request.size()));
+            return send(source, original(topic, request), request);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new BrokerException(Code.CANCELLED, "Interrupted while waiting for memory.", e);
+        }
     }
 
     private StoredMessage original(TopicEntry topic, DeadLetterSink.Request request) {

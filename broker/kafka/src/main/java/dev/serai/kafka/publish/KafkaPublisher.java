@@ -61,7 +61,7 @@ public final class KafkaPublisher {
         this.topology = topology;
         this.clock = clock;
         this.appender = appender;
-        var unused = topology.listen((before, after) -> destinations.clear());
+        var unused = topology.listen((before, after) -> catalogChanged(after));
     }
 
     /** Checks and {@linkplain LogAppender#append sends} messages on the caller's thread, which keeps calls in order. */
@@ -85,6 +85,11 @@ public final class KafkaPublisher {
     /** How many of this node's publishes to a topic nothing received. */
     public synchronized long unreceived(TopicEntry topic) {
         return unreceived.getOrDefault(topic.id(), 0L);
+    }
+
+    private synchronized void catalogChanged(KafkaCatalog catalog) {
+        destinations.clear();
+        unreceived.keySet().removeIf(id -> !catalog.hasTopic(id));
     }
 
     @SuppressWarnings("ReferenceEquality") // A published catalog never changes.

@@ -2,6 +2,9 @@ package dev.serai.kafka.publish;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.Reservation;
+import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.LazyProducer;
@@ -12,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import org.apache.kafka.common.header.Header;
 
 /**
@@ -24,35 +28,48 @@ public final class LogAppender implements AutoCloseable {
     /** This many messages of one call go to the same partition, unless they have keys. */
     private static final int SLICE = 64;
 
-    private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger) {}
+    /** After so many of their topics have been deleted, the producers are {@linkplain LazyProducer#renew renewed}. */
+    private static final int DELETIONS_PER_RENEWAL = 200;
 
+    private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger, TopicBackpressure backpressure) {}
+
+    private final KafkaCluster cluster;
+    private final MemoryBudget budget;
     private final BrokerClock clock;
+    private final Executor threads;
     private final LazyProducer eager;
     private final LazyProducer lingering;
     private final int batchBytes;
-    private final Map<String, TopicState> topicStates = new ConcurrentHashMap<>();
+    private final Map<Long, TopicState> topicStates = new ConcurrentHashMap<>();
 
-    public LogAppender(KafkaCluster cluster, TopologyTopic topology, BrokerClock clock) {
+    /** For the catalog's thread. */
+    private long deletions;
+
+    public LogAppender(
+            KafkaCluster cluster, TopologyTopic topology, MemoryBudget budget, BrokerClock clock, Executor threads) {
+        this.cluster = cluster;
+        this.budget = budget;
         this.clock = clock;
+        this.threads = threads;
         eager = new LazyProducer(cluster, "publisher", Map.of());
-        lingering = new LazyProducer(cluster, "lingering", Map.of("linger.ms", LingerPolicy.LINGER.toMillis()));
+        lingering = new LazyProducer(
+                cluster,
+                "lingering",
+                Map.of("linger.ms", LingerPolicy.LINGER.toMillis(), "buffer.memory", cluster.bufferBytes() / 2));
         batchBytes = cluster.batchBytes();
-        // Otherwise the map would keep deleted topics.
-        var unused = topology.listen((before, after) -> topicStates.clear());
+        var unused = topology.listen((before, after) -> forgetDeletedTopics(after));
     }
 
     /**
-     * Sends one or more messages, with headers from {@link LogRecord}. It makes the caller wait while the producer's
-     * buffer is full, and the answer comes on the producer's thread.
+     * Sends one or more messages, with headers from {@link LogRecord}. It makes the caller wait while the topic's
+     * share of memory is in use, and the answer comes on the producer's thread.
      */
     public CompletableFuture<List<String>> append(
             TopicEntry topic, List<PubsubMessage> messages, List<Header> headers) {
-        PublishResult result = new PublishResult(topic, messages.size());
+        TopicState state = topicStates.computeIfAbsent(topic.id(), id -> newState(topic));
+        Reservation memory = state.backpressure().admit(messages);
+        PublishResult result = new PublishResult(topic, messages.size(), memory);
         long nanos = System.nanoTime();
-        TopicState state = topicStates.computeIfAbsent(
-                topic.log(),
-                log -> new TopicState(
-                        new UnkeyedPartitioner(topic.partitions(), batchBytes), new LingerPolicy(batchBytes, nanos)));
         boolean lingers = mayLinger(state.linger(), messages, result, nanos);
         long wall = clock.wallMillis();
         Integer unkeyed = null;
@@ -66,9 +83,9 @@ public final class LogAppender implements AutoCloseable {
                     long bytes = (long) message.getSerializedSize() * Math.min(SLICE, messages.size() - index);
                     unkeyed = lingers ? null : state.partitioner().next(bytes, nanos);
                 }
-                var unused = (lingers ? lingering : eager)
+                (lingers ? lingering : eager)
                         .send(LogRecord.encode(topic, unkeyed, message, wall, headers), result.of(index));
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | OutOfMemoryError e) {
                 result.failed(e);
             }
             index++;
@@ -88,9 +105,27 @@ public final class LogAppender implements AutoCloseable {
         eager.close(Duration.ZERO);
     }
 
+    private TopicState newState(TopicEntry topic) {
+        return new TopicState(
+                new UnkeyedPartitioner(topic.partitions(), batchBytes),
+                new LingerPolicy(batchBytes, System.nanoTime()),
+                new TopicBackpressure(budget, cluster.bufferBytes() / 4, cluster.timeout()));
+    }
+
+    private void forgetDeletedTopics(KafkaCatalog catalog) {
+        for (long id : topicStates.keySet()) {
+            if (!catalog.hasTopic(id)) {
+                topicStates.remove(id);
+                if (++deletions % DELETIONS_PER_RENEWAL == 0) {
+                    threads.execute(eager::renew);
+                    threads.execute(lingering::renew);
+                }
+            }
+        }
+    }
+
     /** A large call fills batches by itself, and its last messages would wait in vain. */
-    private static boolean mayLinger(
-            LingerPolicy linger, List<PubsubMessage> messages, PublishResult result, long nanos) {
+    private boolean mayLinger(LingerPolicy linger, List<PubsubMessage> messages, PublishResult result, long nanos) {
         if (messages.size() > SLICE) {
             return false;
         }
@@ -100,6 +135,9 @@ public final class LogAppender implements AutoCloseable {
                 return false;
             }
             size += message.getSerializedSize();
+        }
+        if (size >= batchBytes) {
+            return false;
         }
         long bytes = size;
         var unused = result.ids.whenComplete((ids, failure) -> linger.answered(bytes));

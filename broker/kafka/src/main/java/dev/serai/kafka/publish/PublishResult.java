@@ -3,6 +3,7 @@ package dev.serai.kafka.publish;
 import com.google.common.collect.Lists;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.Arrays;
@@ -12,7 +13,7 @@ import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers Kafka's answers to the records of one publish. */
+/** Gathers Kafka's answers to the records of one publish, and then releases its memory. */
 final class PublishResult {
 
     /** Completes once every record has its answer. */
@@ -20,10 +21,12 @@ final class PublishResult {
 
     private final TopicEntry topic;
     private final RecordMetadata[] stored;
+    private final Reservation memory;
     private int missing;
     private volatile @Nullable BrokerException failure;
 
-    PublishResult(TopicEntry topic, int records) {
+    PublishResult(TopicEntry topic, int records, Reservation memory) {
+        this.memory = memory;
         this.topic = topic;
         stored = new RecordMetadata[records];
         missing = records;
@@ -69,6 +72,7 @@ final class PublishResult {
         if (--missing > 0) {
             return;
         }
+        memory.close();
         if (failure == null) {
             ids.complete(Lists.transform(
                     Arrays.asList(stored), metadata -> topic.messageId(metadata.partition(), metadata.offset())));

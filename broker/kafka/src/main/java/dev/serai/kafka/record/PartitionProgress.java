@@ -10,7 +10,6 @@ import dev.serai.broker.internal.delivery.command.DeliveryId;
 import dev.serai.broker.internal.delivery.partition.ClientLease;
 import dev.serai.broker.internal.delivery.partition.Outcome;
 import dev.serai.broker.internal.delivery.partition.Totals;
-import dev.serai.broker.internal.delivery.state.Attempts;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.delivery.state.FailureSummary;
 import dev.serai.broker.internal.delivery.state.OffsetSet;
@@ -28,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param backlog as {@link Backlog#export} gives it
  * @param end how far the partition had been read
  * @param localLeases the offsets in flight in the owner's own process, as ranges
+ * @param histories in the order of their offsets
  * @param totals with no duplicates, since this backend does not deduplicate
  */
 public record PartitionProgress(
@@ -37,16 +37,9 @@ public record PartitionProgress(
         LogPosition end,
         ImmutableLongArray localLeases,
         List<ClientLease> clientLeases,
-        List<History> histories,
+        List<HistoryPage> histories,
         Totals totals,
         Hints hints) {
-
-    /** The attempts of one message. */
-    public record History(
-            long offset,
-            Attempts attempts,
-            long retryAt,
-            @Nullable String lastError) {}
 
     /**
      * Facts for reports that only a running owner knows.
@@ -61,7 +54,7 @@ public record PartitionProgress(
     private record Run(long leader, long keyFingerprint, List<ClientLease.Waiting> waiting) {}
 
     public static PartitionProgress startingWith(
-            Backlog backlog, LogPosition end, List<History> histories, Totals totals) {
+            Backlog backlog, LogPosition end, List<HistoryPage> histories, Totals totals) {
         return new PartitionProgress(
                 NONE,
                 true,
@@ -93,8 +86,7 @@ public record PartitionProgress(
         ImmutableLongArray localLeases = in.numbers();
         List<ClientLease> leases = in.list(each -> new ClientLease(
                 each.deliveryId(), NO_KEY, ProgressStore.UNKNOWN_SIZE, each.number(), each.optionalText(), List.of()));
-        List<History> histories = in.list(each -> new History(
-                each.number(), new Attempts(each.count(), each.count()), each.number(), each.optionalText()));
+        List<HistoryPage> histories = HistoryPage.readAll(in);
         Totals totals = new Totals(in.number(), in.number(), in.number(), in.number(), 0);
         Hints hints = new Hints(
                 in.flag() ? new FailureSummary.BlockedKeys(in.count(), in.number(), in.count()) : null,
@@ -126,11 +118,7 @@ public record PartitionProgress(
         out.list(clientLeases, (lease, to) -> to.deliveryId(lease.id())
                 .number(lease.deadlineMillis())
                 .text(lease.deadLetterReason()));
-        out.list(histories, (history, to) -> to.number(history.offset())
-                .number(history.attempts().failures())
-                .number(history.attempts().crashes())
-                .number(history.retryAt())
-                .text(history.lastError()));
+        HistoryPage.writeAll(histories, out);
         out.number(totals.deadLettered())
                 .number(totals.expired())
                 .number(totals.redriven())
@@ -151,6 +139,11 @@ public record PartitionProgress(
     /** The lowest offset that is unacked, or that the next message will get. */
     public long floor() {
         return backlog.get(backlog.length() > 1 ? 1 : 0);
+    }
+
+    /** How much of the record its failing messages take. */
+    public int historyBytes() {
+        return histories.stream().mapToInt(page -> page.bytes().size()).sum();
     }
 
     /** A new backlog with the stored offsets. */

@@ -44,7 +44,23 @@ public final class RecordFormat {
         private final CodedOutputStream out = CodedOutputStream.newInstance(bytes, 128);
 
         public Out() {
-            number(FORMAT);
+            this(true);
+        }
+
+        private Out(boolean whole) {
+            if (whole) {
+                number(FORMAT);
+            }
+        }
+
+        /** Builds values with no format number, to {@link #append} to a record later. */
+        static Out part() {
+            return new Out(false);
+        }
+
+        @CanIgnoreReturnValue
+        Out append(ByteString part) {
+            return write(() -> out.writeRawBytes(part));
         }
 
         @CanIgnoreReturnValue
@@ -113,15 +129,35 @@ public final class RecordFormat {
 
     /** Reads a record, in the order in which it was built. */
     public static final class In {
+        private final ByteString bytes;
         private final CodedInputStream in;
 
         public In(ByteString record) {
-            in = record.newCodedInput();
-            if (number() != FORMAT) {
+            this(record, true);
+        }
+
+        private In(ByteString bytes, boolean whole) {
+            this.bytes = bytes;
+            in = bytes.newCodedInput();
+            if (whole && number() != FORMAT) {
                 throw new BrokerException(
                         Code.FAILED_PRECONDITION,
                         "This namespace holds records of a newer Serai, or of another program: upgrade, or choose another namespace.");
             }
+        }
+
+        /** Reads values that no format number precedes. */
+        static In part(ByteString values) {
+            return new In(values, false);
+        }
+
+        int position() {
+            return in.getTotalBytesRead();
+        }
+
+        /** What has been read since this {@link #position}. It is not a copy. */
+        ByteString bytesSince(int position) {
+            return bytes.substring(position, position());
         }
 
         boolean isAtEnd() {
@@ -173,7 +209,11 @@ public final class RecordFormat {
         }
 
         <T> List<T> list(Function<In, T> reader) {
-            return LongStream.range(0, number())
+            return list(count(), reader);
+        }
+
+        <T> List<T> list(int size, Function<In, T> reader) {
+            return LongStream.range(0, size)
                     .mapToObj(unused -> reader.apply(this))
                     .toList();
         }

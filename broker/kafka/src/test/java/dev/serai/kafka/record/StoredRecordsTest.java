@@ -22,6 +22,7 @@ import dev.serai.broker.internal.delivery.state.FailureSummary;
 import dev.serai.broker.spi.ProgressStore;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -41,7 +42,7 @@ class StoredRecordsTest {
                         ImmutableLongArray.of(4, 5),
                         List.of(new ClientLease(
                                 new DeliveryId(3, 2, 1), NO_KEY, ProgressStore.UNKNOWN_SIZE, 9_000, "why", List.of())),
-                        List.of(new PartitionProgress.History(3, new Attempts(2, 1), 8_000, "no")),
+                        HistoryPage.of(Stream.of(new HistoryPage.History(3, new Attempts(2, 1), 8_000, "no"))),
                         new Totals(1, 2, 3, 4, 0),
                         new PartitionProgress.Hints(new FailureSummary.BlockedKeys(1, 3, 6), 4, 7_000)));
     }

@@ -15,7 +15,7 @@ public final class Backpressure {
     public static final int MAX_UNWRITTEN_BYTES = 32 << 20;
 
     /** Each may block a thread in its callback, so this bounds the threads too. */
-    static final int MAX_UNANSWERED_CALLS = 4096;
+    public static final int MAX_UNANSWERED_CALLS = 4096;
 
     /** The part of the limits that one publish holds. Each of its methods is called once. */
     public final class Permit {

@@ -500,13 +500,15 @@ public final class SubscriptionPartition {
         message.deadLetterSent = true;
         setClientDeadline(message, now + DEAD_LETTER_LEASE_MILLIS);
         source().forget(message.offset);
-        requireNonNull(deadLetters)
-                .move(new DeadLetterSink.Request(
-                        id,
-                        message.id(),
-                        message.lease().attempt(),
-                        requireNonNull(message.deadLetterReason),
-                        message.size,
-                        message.copy));
+        DeadLetterSink.Request request = new DeadLetterSink.Request(
+                id,
+                message.id(),
+                message.lease().attempt(),
+                requireNonNull(message.deadLetterReason),
+                message.size,
+                message.copy);
+        // The sink accounts for the copy's memory from here on.
+        message.copy = null;
+        requireNonNull(deadLetters).move(request);
     }
 }
