@@ -12,6 +12,7 @@ import dev.serai.benchmarks.overload.client.Messages;
 import dev.serai.benchmarks.overload.client.Receipts;
 import dev.serai.benchmarks.overload.client.TopicClient;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -37,7 +38,7 @@ final class SlowPushEndpoint implements Load {
 
     @Override
     public void prepare() throws Exception {
-        HttpServer endpoint = HttpServer.create(new InetSocketAddress(Clients.HOST, 0), 4096);
+        HttpServer endpoint = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 4096);
         endpoint.setExecutor(threads);
         endpoint.start();
         clients.onClose(() -> endpoint.stop(0));

@@ -3,7 +3,6 @@ package dev.serai.benchmarks.overload.load;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
-import dev.serai.benchmarks.Payloads;
 import dev.serai.benchmarks.PerformanceTarget;
 import dev.serai.benchmarks.overload.app.AppProcess;
 import dev.serai.benchmarks.overload.client.Clients;
@@ -16,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A subscription with a filter that passes 1% and no consumer, beside one that acks everything. */
 final class SparseBacklog implements Load {
+    private static final int LENGTH = 1000;
+
     /** What the data directory may keep beside three times the backlog. */
     private static final long FIXED_BYTES = 32_000_000;
 
@@ -29,7 +30,7 @@ final class SparseBacklog implements Load {
     SparseBacklog(Clients clients, Size size) {
         this.clients = clients;
         this.size = size;
-        topic = clients.topic("sparse", Messages.ofLength(Payloads.SIZE));
+        topic = clients.topic("sparse", Messages.ofLength(LENGTH));
     }
 
     @Override
@@ -48,14 +49,14 @@ final class SparseBacklog implements Load {
 
     @Override
     public List<PerformanceTarget> measure(AppProcess app) throws InterruptedException {
-        long limit = 3L * (size.messages() / 100) * Payloads.SIZE + FIXED_BYTES;
+        long limit = 3L * (size.messages() / 100) * LENGTH + FIXED_BYTES;
         Stopwatch waited = Stopwatch.createStarted();
         long bytes = app.dataBytes();
         while (bytes > limit && waited.elapsed().compareTo(SHRINK_TIMEOUT) < 0) {
             Thread.sleep(500);
             bytes = app.dataBytes();
         }
-        return List.of(PerformanceTarget.atMost("MB on disk", bytes / 1e6, limit / 100_000 / 10.0));
+        return List.of(PerformanceTarget.atMost("MB on disk", bytes / 1e6, limit / 1e6));
     }
 
     @Override

@@ -14,6 +14,7 @@ import dev.serai.benchmarks.overload.client.RestClient;
 import dev.serai.benchmarks.overload.client.TopicClient;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -92,7 +93,7 @@ final class StalledUploads implements Load {
     }
 
     private void upload(byte[] body, CountDownLatch sent) {
-        try (Socket socket = new Socket(Clients.HOST, clients.port())) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), clients.port())) {
             OutputStream out = socket.getOutputStream();
             out.write(("POST " + RestClient.path(topic.name()) + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: "
                             + body.length + "\r\n\r\n")
