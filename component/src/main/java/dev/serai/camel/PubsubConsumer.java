@@ -6,6 +6,8 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.log.LogSummarizer;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.camel.ack.AckPolicy;
 import dev.serai.camel.ack.RouteChecker;
 import dev.serai.camel.ack.RouteRefusal;
@@ -24,13 +26,16 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
+import org.apache.camel.LoggingLevel;
 import org.apache.camel.Processor;
 import org.apache.camel.Route;
 import org.apache.camel.ShutdownRunningTask;
 import org.apache.camel.Suspendable;
 import org.apache.camel.health.HealthCheckRegistry;
+import org.apache.camel.spi.CamelLogger;
 import org.apache.camel.spi.ShutdownAware;
 import org.apache.camel.support.DefaultConsumer;
+import org.apache.camel.support.LoggingExceptionHandler;
 import org.jspecify.annotations.Nullable;
 
 /** Routes a subscription's messages: an exchange that succeeds is acked, and any other is delivered again. */
@@ -51,6 +56,10 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     PubsubConsumer(
             PubsubEndpoint endpoint, Processor processor, ConsumerSettings settings, SubscriptionDeclarer declarer) {
         super(endpoint, processor);
+        // Camel's default, but summed up. An endpoint that has a handler of its own sets that later.
+        setExceptionHandler(new LoggingExceptionHandler(
+                endpoint.getCamelContext(),
+                new CamelLogger(SummarizingLogger.of(PubsubConsumer.class), LoggingLevel.WARN)));
         this.endpoint = endpoint;
         this.options = endpoint.getConfiguration();
         this.settings = settings;
@@ -141,6 +150,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         }
         reader = null;
         forwarder = null;
+        LogSummarizer.flushAll();
         super.doStop();
     }
 

@@ -1,12 +1,12 @@
 package dev.serai.camel.ack;
 
 import dev.serai.broker.Delivery;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.text.Secrets;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * How one consumer acks, nacks, releases or dead-letters a delivery, given the outcome of its exchange.
@@ -22,7 +22,7 @@ public record AckPolicy(
         List<Class<? extends Throwable>> deadLetterOn,
         Predicate<@Nullable Throwable> causedByStop) {
 
-    private static final Logger LOG = LoggerFactory.getLogger(AckPolicy.class);
+    private static final Logger LOG = SummarizingLogger.of(AckPolicy.class);
 
     /** Settles a delivery that failed before it had an exchange to route. */
     public void fail(Delivery delivery, Throwable exception) {

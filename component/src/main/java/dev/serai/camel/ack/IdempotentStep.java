@@ -1,11 +1,11 @@
 package dev.serai.camel.ack;
 
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.camel.Exchange;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The scope of an {@code idempotentConsumer} step. Camel removes its key only if the exchange itself throws. After a
@@ -14,7 +14,7 @@ import org.slf4j.LoggerFactory;
  */
 final class IdempotentStep extends StepScope {
 
-    private static final Logger LOG = LoggerFactory.getLogger(IdempotentStep.class);
+    private static final Logger LOG = SummarizingLogger.of(IdempotentStep.class);
 
     private final IdempotentConsumer consumer;
     private final AtomicReference<@Nullable String> key = new AtomicReference<>();

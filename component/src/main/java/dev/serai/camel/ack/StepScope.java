@@ -1,6 +1,7 @@
 package dev.serai.camel.ack;
 
 import com.google.common.base.Throwables;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.camel.AsyncCallback;
@@ -8,7 +9,6 @@ import org.apache.camel.AsyncProcessor;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The scope of one run of a route's step, on an exchange that processes a consumed message. If a copy that the step
@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
  */
 class StepScope extends AckScope implements AsyncCallback {
 
-    private static final Logger LOG = LoggerFactory.getLogger(StepScope.class);
+    private static final Logger LOG = SummarizingLogger.of(StepScope.class);
 
     /** @param errorHandlerDone whether the error handler has already seen this failure, so must not run again */
     private record FailedCopy(ExchangeFailure failure, boolean errorHandlerDone) {}

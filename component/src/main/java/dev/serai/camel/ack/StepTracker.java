@@ -2,6 +2,7 @@ package dev.serai.camel.ack;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import dev.serai.camel.logging.ErrorHandlerLogs;
 import org.apache.camel.CamelContext;
 import org.apache.camel.NamedNode;
 import org.apache.camel.Ordered;
@@ -24,6 +25,7 @@ public final class StepTracker implements InterceptStrategy, Ordered {
     static void install(CamelContext context) {
         if (of(context) == null) {
             context.getCamelContextExtension().addInterceptStrategy(new StepTracker());
+            ErrorHandlerLogs.install(context);
         }
     }
 

@@ -1,13 +1,16 @@
 package dev.serai.camel.ack;
 
+import dev.serai.camel.logging.ErrorHandlerLogs;
 import java.util.function.Function;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.AsyncProcessor;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
+import org.apache.camel.Route;
 import org.apache.camel.spi.ErrorHandlerAware;
 import org.apache.camel.spi.WrapAwareProcessor;
 import org.apache.camel.support.AsyncProcessorConverterHelper;
+import org.apache.camel.support.ExchangeHelper;
 import org.apache.camel.support.processor.DelegateAsyncProcessor;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,9 @@ final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAware
     private final Processor wrapped;
     private final Function<AckScope, StepScope> newStep;
     private final @Nullable AsyncProcessor refuse;
+
+    /** Only saves work, so it need not be volatile. */
+    private boolean hadMessage;
 
     /** @param refusal the error message, if this step is one that is refused */
     TrackedProcessor(Processor wrapped, Function<AckScope, StepScope> newStep, @Nullable String refusal) {
@@ -39,12 +45,22 @@ final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAware
         if (scope == null) {
             return processor.process(exchange, callback);
         }
+        summarizeFailures(exchange);
         scope.stepBegan(exchange);
         if (refuse != null && scope.work().decidesAnAck()) {
             // The check at the start could not see this step, because the way to it was computed at run time.
             return new StepScope(scope).run(refuse, exchange, callback);
         }
         return newStep.apply(scope).run(processor, exchange, callback);
+    }
+
+    /** A route that no consumed message reaches keeps Camel's logging. */
+    private void summarizeFailures(Exchange exchange) {
+        Route route = hadMessage ? null : ExchangeHelper.getRoute(exchange);
+        if (route != null) {
+            ErrorHandlerLogs.summarize(route);
+            hadMessage = true;
+        }
     }
 
     @Override

@@ -5,9 +5,12 @@ import static dev.serai.broker.BrokerException.await;
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.Names;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,6 +23,7 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.spi.ExceptionHandler;
 import org.apache.camel.spi.ShutdownStrategy;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /**
  * The threads that read one subscription. Each takes only the deliveries that it is about to handle. All others stay
@@ -34,6 +38,7 @@ public final class SubscriptionReader {
         boolean handle(List<Delivery> deliveries) throws InterruptedException;
     }
 
+    private static final Logger LOG = SummarizingLogger.of(SubscriptionReader.class);
     private static final Duration IDLE_WAIT = Duration.ofMinutes(1);
     /** How often a thread checks for a change of which nothing notifies it. */
     private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
@@ -47,6 +52,7 @@ public final class SubscriptionReader {
     private final SubscriberOptions options;
     private final BatchPolicy batchPolicy;
     private final ExceptionHandler exceptionHandler;
+    private final ThreadGuard guard;
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final StartedDeliveries started = new StartedDeliveries();
     private final AtomicInteger busyThreads = new AtomicInteger();
@@ -79,6 +85,7 @@ public final class SubscriptionReader {
         this.options = options;
         this.batchPolicy = batchPolicy;
         this.exceptionHandler = exceptionHandler;
+        guard = new ThreadGuard("The consumer of " + Names.id(subscription), this::shutDown);
     }
 
     /** Subscribes, and starts this many threads. */
@@ -86,7 +93,8 @@ public final class SubscriptionReader {
         subscriber = await(broker.subscribe(subscription, options));
         for (int i = 0; i < count; i++) {
             Thread thread = context.getExecutorServiceManager()
-                    .newThread("Pubsub[" + Names.id(subscription) + "]", () -> readUntilStopped(handler));
+                    .newThread(
+                            "Pubsub[" + Names.id(subscription) + "]", guard.guarded(() -> readUntilStopped(handler)));
             threads.add(thread);
             thread.start();
         }
@@ -151,7 +159,18 @@ public final class SubscriptionReader {
 
     /** Why the subscription cannot be read, while that is so. */
     public @Nullable RuntimeException readFailure() {
-        return readFailure;
+        RuntimeException fatal = guard.failure();
+        return fatal != null ? fatal : readFailure;
+    }
+
+    /** A thread has died, perhaps with deliveries that nothing will settle. Closing the subscriber lets their leases end. */
+    private synchronized void shutDown(BrokerException why) {
+        stopped = true;
+        setPaused(true);
+        Subscriber current = subscriber;
+        if (current != null) {
+            current.close();
+        }
     }
 
     private void readUntilStopped(Handler handler) {
@@ -233,7 +252,7 @@ public final class SubscriptionReader {
         } catch (RuntimeException | Error e) {
             // No single message may end the thread.
             batch.forEach(delivery -> delivery.nack(e.toString()));
-            exceptionHandler.handleException("A message of " + subscription + " could not be routed", e);
+            report("A message of " + subscription + " could not be routed", e);
         }
         started.end(settled);
         // An interrupt that one exchange leaves behind must not fail the next.
@@ -253,8 +272,16 @@ public final class SubscriptionReader {
             }
             lastReportedFailure = cause.toString();
         }
-        exceptionHandler.handleException(
-                "The subscription " + subscription + " cannot be read; trying again each second", cause);
+        report("The subscription " + subscription + " cannot be read; trying again each second", cause);
+    }
+
+    /** The handler may be the user's code, whose failure must not end the thread. */
+    private void report(String message, Throwable failure) {
+        try {
+            exceptionHandler.handleException(message, failure);
+        } catch (RuntimeException | Error e) {
+            LOG.warn("{}, and the exception handler failed on {}.", message, failure.toString(), e);
+        }
     }
 
     private synchronized void resubscribe() throws InterruptedException {

@@ -6,6 +6,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.camel.ack.AckPolicy;
@@ -22,7 +23,6 @@ import org.apache.camel.ExchangePattern;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.support.DefaultExchange;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Sends one subscription's dead letters to its {@code deadLetterUri}, and acks each once it has arrived. While the
@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class DeadLetterForwarder {
 
-    private static final Logger LOG = LoggerFactory.getLogger(DeadLetterForwarder.class);
+    private static final Logger LOG = SummarizingLogger.of(DeadLetterForwarder.class);
     /** The limits for the reader of a drain subscription. */
     public static final SubscriberOptions FLOW_CONTROL = new SubscriberOptions(
             100, SubscriberOptions.DEFAULTS.maxOutstandingBytes(), SubscriberOptions.DEFAULTS.maxAckExtensionPeriod());

@@ -3,6 +3,7 @@ package dev.serai.camel.metrics;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.camel.metrics.Metric.Sample;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -27,7 +28,6 @@ import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Keeps one meter for each sample. Micrometer does not announce a scrape, so the first meter that is read fetches all
@@ -37,7 +37,7 @@ final class MicrometerBinding implements AutoCloseable {
 
     static final Duration FRESH_FOR = Duration.ofSeconds(1);
 
-    private static final Logger LOG = LoggerFactory.getLogger(MicrometerBinding.class);
+    private static final Logger LOG = SummarizingLogger.of(MicrometerBinding.class);
     private static final Duration FETCH_TIMEOUT = BrokerSamples.OVERVIEW_TIMEOUT.plusSeconds(1);
 
     /** Lets a burst of new subscriptions share one fetch. */
