@@ -11,23 +11,19 @@ import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.broker.internal.deadletter.RedriveJob;
-import dev.serai.broker.internal.embedded.admin.EmbeddedPartitionFacts;
 import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
 import dev.serai.broker.internal.embedded.admin.OperatorDeadLetter;
+import dev.serai.broker.internal.embedded.admin.StepwisePeek;
 import dev.serai.broker.internal.embedded.admin.StepwiseRedrive;
-import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
-import dev.serai.broker.internal.embedded.loop.Engine;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
 import dev.serai.broker.internal.embedded.store.Store;
 import dev.serai.broker.internal.rules.AdminRules;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.status.Diagnosis;
-import dev.serai.broker.internal.status.Peek;
 import dev.serai.broker.internal.status.Symptoms;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -49,82 +45,61 @@ final class EmbeddedAdmin implements Admin {
 
     @Override
     public CompletableFuture<Overview> overview(String project) {
-        return inTwoSteps(() -> Names.checkProject(project), engine -> {
+        return thenOnCallbackThread(client.read(() -> Names.checkProject(project), engine -> {
             EmbeddedReports reports = engine.reports();
             List<Overview.TopicReport> topics = reports.topicsIn(project);
             List<Symptoms> symptoms = reports.subscriptionsIn(project);
             BrokerHealth health = engine.health();
             Store store = engine.store();
             return () -> Diagnosis.overview(project, health, diskOf(store), topics, symptoms, bridges.reports());
-        });
+        }));
     }
 
     @Override
     public CompletableFuture<SubscriptionReport> why(String subscription) {
-        return inTwoSteps(() -> Names.checkSubscription(subscription), engine -> {
+        return thenOnCallbackThread(client.readBacklog(subscription, engine -> {
             Symptoms symptoms = engine.statusOf(subscription).symptoms();
             BrokerHealth health = engine.health();
             return () -> Diagnosis.of(symptoms, health, bridges.reports());
-        });
+        }));
     }
 
     @Override
     public CompletableFuture<List<PeekedMessage>> peek(String subscription, int max) {
-        return client.read(
+        return client.runInSteps(
                 () -> {
                     Names.checkSubscription(subscription);
                     AdminRules.checkPage(max);
                 },
-                engine -> {
-                    LiveSubscription live = engine.subscription(subscription);
-                    live.checkAttached();
-                    return Peek.at(List.of(new EmbeddedPartitionFacts(live)), max);
-                });
+                engine -> new StepwisePeek(engine.subscription(subscription), max));
     }
 
     @Override
     public CompletableFuture<Redrive.Result> redrive(Redrive request) {
-        return client.attempt(() -> {
-            RedriveJob.check(request);
-            CompletableFuture<Redrive.Result> answer = new CompletableFuture<>();
-            continueRedrive(
-                    client.change(engine -> new StepwiseRedrive(
-                            engine.catalog(), request, engine.time().wall())),
-                    answer);
-            return answer;
-        });
-    }
-
-    /** One step a round, so that publishes and acks go on meanwhile. */
-    private void continueRedrive(CompletableFuture<StepwiseRedrive> step, CompletableFuture<Redrive.Result> answer) {
-        var unused = step.whenComplete((redrive, failure) -> {
-            if (failure != null) {
-                answer.completeExceptionally(failure);
-            } else if (redrive.isDone()) {
-                answer.complete(redrive.result());
-            } else {
-                callbacks.execute(
-                        () -> continueRedrive(client.change(engine -> redrive.step(engine.catalog())), answer));
-            }
-        });
+        return client.runInSteps(
+                () -> RedriveJob.check(request),
+                engine -> new StepwiseRedrive(
+                        engine.catalog(), request, engine.time().wall(), client::checkOpen));
     }
 
     @Override
     public CompletableFuture<Void> deadLetter(String subscription, String messageId) {
-        return client.run(
-                () -> Names.checkSubscription(subscription),
-                engine -> OperatorDeadLetter.run(engine.catalog(), subscription, messageId));
+        return client.<@Nullable Void>changeBacklog(
+                subscription, () -> Names.checkSubscription(subscription), engine -> {
+                    OperatorDeadLetter.run(engine.catalog(), subscription, messageId);
+                    return null;
+                });
     }
 
     @Override
     public CompletableFuture<Void> backup(String directory) {
-        return this.<@Nullable Void>inTwoSteps(() -> {}, engine -> {
+        return this.<@Nullable Void>thenOnCallbackThread(client.read(engine -> {
             Store store = engine.store();
             return () -> {
                 DataDirectory.backUp(store, directory);
                 return null;
             };
-        });
+        }));
     }
 
     @Override
@@ -145,10 +120,10 @@ final class EmbeddedAdmin implements Admin {
         return bridges.attach(bridge);
     }
 
-    /** Reads the engine, and then runs what that returned on a callback thread. */
-    private <T extends @Nullable Object> CompletableFuture<T> inTwoSteps(
-            Runnable check, Function<Engine, Supplier<T>> reader) {
-        return client.read(check, reader).thenApplyAsync(Supplier::get, callbacks);
+    /** Runs what a read of the engine has returned. */
+    private <T extends @Nullable Object> CompletableFuture<T> thenOnCallbackThread(
+            CompletableFuture<Supplier<T>> read) {
+        return read.thenApplyAsync(Supplier::get, callbacks);
     }
 
     private static Overview.@Nullable Disk diskOf(Store store) {

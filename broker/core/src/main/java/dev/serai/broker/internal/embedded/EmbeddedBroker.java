@@ -24,6 +24,7 @@ import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
+import dev.serai.broker.internal.embedded.admin.StepwiseSeek;
 import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
@@ -129,7 +130,10 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<Void> seek(SeekRequest request) {
-        return client.run(() -> ResourceRules.check(request), engine -> engine.seek(request));
+        return client.<@Nullable Void>runInSteps(
+                () -> ResourceRules.check(request),
+                engine -> new StepwiseSeek(
+                        engine.catalog(), request, engine.time().wall()));
     }
 
     @Override
@@ -176,8 +180,8 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription) {
-        return client.read(() -> Names.checkSubscription(subscription), engine -> engine.statusOf(subscription)
-                .status());
+        return client.readBacklog(
+                subscription, engine -> engine.statusOf(subscription).status());
     }
 
     @Override

@@ -32,7 +32,8 @@ final class EmbeddedPulls extends AbstractPulls {
 
     @Override
     protected CompletableFuture<Set<String>> apply(String subscription, AckRequest request) {
-        return client.change(engine -> engine.subscription(subscription).apply(request));
+        return client.changeBacklog(subscription, () -> {}, engine -> engine.subscription(subscription)
+                .apply(request));
     }
 
     void closeStreams() {

@@ -22,8 +22,9 @@ final class EmbeddedSnapshots implements Snapshots {
 
     @Override
     public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
-        return client.change(
-                () -> ResourceRules.check(request), engine -> engine.snapshots().create(request));
+        return client.changeBacklog(
+                request.getSubscription(), () -> ResourceRules.check(request), engine -> engine.snapshots()
+                        .create(request));
     }
 
     @Override

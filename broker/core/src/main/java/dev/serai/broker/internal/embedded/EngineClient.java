@@ -2,6 +2,7 @@ package dev.serai.broker.internal.embedded;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.embedded.admin.StepwiseJob;
 import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.loop.Engine;
@@ -34,6 +35,12 @@ final class EngineClient {
         return closed.get();
     }
 
+    void checkOpen() {
+        if (isClosed()) {
+            throw EventLoop.closed();
+        }
+    }
+
     /** Refuses further calls, and returns false if it was closed already. */
     boolean close() {
         return closed.compareAndSet(false, true);
@@ -61,6 +68,32 @@ final class EngineClient {
 
     <T extends @Nullable Object> CompletableFuture<T> change(Function<Engine, T> action) {
         return attempt(() -> loop.change(action));
+    }
+
+    /** A {@link #read} of a subscription's backlog. It checks the name, and waits for an earlier seek. */
+    <T> CompletableFuture<T> readBacklog(String subscription, Function<Engine, T> action) {
+        return attempt(() -> {
+            Names.checkSubscription(subscription);
+            return loop.read(subscription, action);
+        });
+    }
+
+    /** A {@link #change} that depends on a subscription's backlog, and so waits for an earlier seek. */
+    <T extends @Nullable Object> CompletableFuture<T> changeBacklog(
+            String subscription, Runnable check, Function<Engine, T> action) {
+        return attempt(() -> {
+            check.run();
+            return loop.change(subscription, action);
+        });
+    }
+
+    /** Runs the check on the caller's thread, starts a job, and answers once its last step is written. */
+    <T extends @Nullable Object> CompletableFuture<T> runInSteps(
+            Runnable check, Function<Engine, StepwiseJob<T>> start) {
+        return attempt(() -> {
+            check.run();
+            return loop.runInSteps(start);
+        });
     }
 
     /** A {@link #read} that needs only the catalog. */

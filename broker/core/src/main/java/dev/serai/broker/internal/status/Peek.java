@@ -15,18 +15,43 @@ public final class Peek {
 
     private static final long MAX_BYTES = 4 << 20;
 
-    private Peek() {}
+    private final List<PeekedMessage> messages = new ArrayList<>();
+    private final int max;
+    private long bytes;
+
+    /** For a caller that reads one message at a time. Others call {@link #at}. */
+    public Peek(int max) {
+        this.max = max;
+    }
+
+    /** Adds the next message, and returns false if there is none or it does not fit. */
+    public boolean addNext(Iterator<PeekedMessage> unacked) {
+        if (messages.size() == max || !unacked.hasNext()) {
+            return false;
+        }
+        PeekedMessage next = unacked.next();
+        bytes += next.message().getSerializedSize();
+        return (bytes <= MAX_BYTES || messages.isEmpty()) && messages.add(next);
+    }
+
+    public List<PeekedMessage> messages() {
+        return messages;
+    }
+
+    /** The unacked messages of a partition, which are read as they are asked for. */
+    public static Iterator<PeekedMessage> unacked(PartitionFacts partition) {
+        return Iterators.transform(partition.unacked(), entry -> peek(partition, entry));
+    }
 
     /** Within a partition the messages are in the order of their offsets, and partitions are merged by publish time. */
     public static List<PeekedMessage> at(List<? extends PartitionFacts> partitions, int max) {
         List<PeekedMessage> oldest = List.of();
         for (PartitionFacts partition : partitions) {
-            Iterator<PeekedMessage> unacked = Iterators.transform(partition.unacked(), entry -> peek(partition, entry));
             oldest = firstThatFit(
                     Iterators.mergeSorted(
                             List.of(
                                     oldest.iterator(),
-                                    firstThatFit(unacked, max).iterator()),
+                                    firstThatFit(unacked(partition), max).iterator()),
                             comparing(peeked -> peeked.message().getPublishTime(), Timestamps.comparator())),
                     max);
         }
@@ -43,16 +68,8 @@ public final class Peek {
     }
 
     private static List<PeekedMessage> firstThatFit(Iterator<PeekedMessage> messages, int max) {
-        List<PeekedMessage> first = new ArrayList<>();
-        long bytes = 0;
-        while (first.size() < max && messages.hasNext()) {
-            PeekedMessage next = messages.next();
-            bytes += next.message().getSerializedSize();
-            if (bytes > MAX_BYTES && !first.isEmpty()) {
-                break;
-            }
-            first.add(next);
-        }
-        return first;
+        Peek first = new Peek(max);
+        while (first.addNext(messages)) {}
+        return first.messages();
     }
 }

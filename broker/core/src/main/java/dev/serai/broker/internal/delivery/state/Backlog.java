@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /**
  * The unacked offsets of a subscription: all from its cursor to the end of the log, and the gaps that acks have left
@@ -49,9 +50,11 @@ public final class Backlog {
         return new Backlog(Math.min(cursor, logEnd), kept, logEnd);
     }
 
-    /** Makes the next {@link SubscriptionState#drainChanges} write all the gaps, because none of them is stored. */
-    public void markAllChanged() {
-        changedPages.addAll(gaps.pages());
+    /** Adds an offset below the cursor, to a backlog that no {@link SubscriptionState} has yet. */
+    public void add(long offset) {
+        checkState(offset < cursor, "Offset %s is not below the cursor", offset);
+        gaps.add(offset);
+        changedPages.add(OffsetSet.pageOf(offset));
     }
 
     /** Adds the offsets that were published, up to this end of the log. */
@@ -92,7 +95,8 @@ public final class Backlog {
         return offset >= cursor ? offset < end : gaps.contains(offset);
     }
 
-    void remove(long offset) {
+    /** Once a {@link SubscriptionState} has the backlog, only that may call this. */
+    public void remove(long offset) {
         checkState(contains(offset), "Offset %s is not in the backlog", offset);
         if (offset < cursor) {
             gaps.remove(offset);
@@ -127,9 +131,10 @@ public final class Backlog {
         }
     }
 
-    void drainChanges(ProgressWriter writer) {
+    /** Emits each page that has changed, as for {@link ProgressWriter#gaps}. */
+    public void drainChanges(BiConsumer<Long, long[]> writer) {
         for (long page : changedPages) {
-            writer.gaps(page, gaps.ranges(page));
+            writer.accept(page, gaps.ranges(page));
         }
         changedPages.clear();
     }

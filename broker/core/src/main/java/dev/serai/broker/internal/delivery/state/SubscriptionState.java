@@ -309,7 +309,7 @@ public final class SubscriptionState {
 
     /** Emits what has changed since the last call. */
     public void drainChanges(ProgressWriter writer) {
-        backlog.drainChanges(writer);
+        backlog.drainChanges(writer::gaps);
         historyChanges.forEach(change -> change.accept(writer));
         historyChanges.clear();
         if (leasesChanged) {

@@ -16,14 +16,14 @@ import java.util.Iterator;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** The one partition of a subscription, for reports. It must be read between rounds, on the engine's thread. */
-public final class EmbeddedPartitionFacts implements PartitionFacts {
+/** The one partition of a subscription, for reports. It must be read on the engine's thread, once its changes are written. */
+final class EmbeddedPartitionFacts implements PartitionFacts {
 
     private final LiveSubscription subscription;
     private final SubscriptionPartition partition;
     private final TopicLog log;
 
-    public EmbeddedPartitionFacts(LiveSubscription subscription) {
+    EmbeddedPartitionFacts(LiveSubscription subscription) {
         this.subscription = subscription;
         partition = subscription.partition();
         log = subscription.log();

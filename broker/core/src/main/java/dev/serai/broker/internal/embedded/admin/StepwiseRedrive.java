@@ -12,18 +12,23 @@ import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.log.Chunk;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
+import dev.serai.broker.internal.embedded.log.ReadQuota;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a {@link RedriveJob} in steps of bounded size. A step is part of one round, and so of one atomic write. */
-public final class StepwiseRedrive {
+/** Runs a {@link RedriveJob} in steps. A step is part of one round, and so of one atomic write. */
+public final class StepwiseRedrive implements StepwiseJob<Redrive.Result> {
 
-    private static final int MESSAGES_PER_STEP = 4096;
-    private static final int HEADERS_PER_STEP = 1024;
-    private static final long BYTES_PER_STEP = 8 << 20;
+    private static final int HEADERS_PER_READ = 64;
 
+    /** How many times a message counts against the quota, since it is decoded, hashed, encoded and written. */
+    private static final int PASSES = 4;
+
+    private final EmbeddedCatalog catalog;
+    private final Runnable checkOpen;
     private final LiveSubscription target;
     private final LiveSubscription holder;
     private final TopicLog targetLog;
@@ -39,7 +44,10 @@ public final class StepwiseRedrive {
 
     private long position;
 
-    public StepwiseRedrive(EmbeddedCatalog catalog, Redrive request, long wallMillis) {
+    /** {@code checkOpen} throws once the caller has closed the broker, which stops the redrive. */
+    public StepwiseRedrive(EmbeddedCatalog catalog, Redrive request, long wallMillis, Runnable checkOpen) {
+        this.catalog = catalog;
+        this.checkOpen = checkOpen;
         target = catalog.subscription(request.subscription());
         LiveTopic topic = catalog.findTopic(DeadLetterRules.topicOf(target.settings()));
         List<Subscription> candidates = topic == null
@@ -54,26 +62,30 @@ public final class StepwiseRedrive {
                 target.retention().expiredUpToMillis(wallMillis));
         job = new RedriveJob(request, target.settings(), holder.settings(), targetBacklog);
         searched = !request.dryRun() && target.mayHaveRedrivenMessages() ? 0 : NONE;
-        checkBothLive(catalog);
     }
 
-    public boolean isDone() {
-        return position >= end;
+    @Override
+    public @Nullable String heldSubscription() {
+        return null;
     }
 
+    @Override
     public Redrive.Result result() {
         return job.result();
     }
 
-    /** Does the next step. The caller repeats this, in later rounds, until {@link #isDone}. */
-    public StepwiseRedrive step(EmbeddedCatalog catalog) {
-        checkBothLive(catalog);
-        if (searched != NONE) {
-            searchTarget();
-            return this;
+    @Override
+    public boolean step(ReadQuota quota) {
+        checkOpen.run();
+        checkBothLive();
+        if (target.isSeeking() || holder.isSeeking()) {
+            return false;
+        }
+        while (searched != NONE && !quota.isUsedUp()) {
+            searchTarget(quota);
         }
         try {
-            considerLetters();
+            considerLetters(quota);
         } finally {
             // The letters before a damaged chunk still go back.
             job.endBatch((originals, forHolder, forTarget) -> {
@@ -82,19 +94,18 @@ public final class StepwiseRedrive {
                 target.apply(forTarget);
             });
         }
-        return this;
+        return position >= end;
     }
 
-    private void searchTarget() {
+    private void searchTarget(ReadQuota quota) {
         long from = target.backlog().next(searched);
-        List<ChunkHeader> headers = from == NONE ? List.of() : targetLog.writtenHeaders(from, HEADERS_PER_STEP);
-        searched = NONE;
-        long bytes = 0;
-        for (int i = 0; i < headers.size() && bytes < BYTES_PER_STEP; i++) {
+        List<ChunkHeader> headers = from == NONE ? List.of() : targetLog.writtenHeaders(from, HEADERS_PER_READ);
+        searched = headers.isEmpty() ? NONE : from;
+        for (int i = 0; i < headers.size() && !quota.isUsedUp(); i++) {
             ChunkHeader header = headers.get(i);
             if (header.recipients().isRedriven() && target.backlog().needsAny(header.first(), header.last())) {
                 noteUnacked(header);
-                bytes += header.bytes();
+                quota.count(PASSES * header.messages(), (long) PASSES * header.messageBytes());
             }
             searched = header.last() + 1;
         }
@@ -111,10 +122,8 @@ public final class StepwiseRedrive {
         }
     }
 
-    private void considerLetters() {
-        long bytes = 0;
-        long lastChunk = NONE;
-        for (int read = 0; read < MESSAGES_PER_STEP && bytes < BYTES_PER_STEP; read++) {
+    private void considerLetters(ReadQuota quota) {
+        while (!quota.isUsedUp()) {
             long offset = holder.backlog().next(position);
             if (offset == NONE || offset >= end) {
                 position = end;
@@ -122,8 +131,7 @@ public final class StepwiseRedrive {
             }
             Chunk chunk = holderLog.chunkAt(offset);
             ChunkHeader header = chunk.header();
-            bytes += header.first() == lastChunk ? 0 : header.bytes();
-            lastChunk = header.first();
+            quota.count(PASSES, (long) PASSES * chunk.sizeOf(offset));
             // A client that publishes a letter itself acks the original only later. The engine does both at once.
             job.consider(
                     chunk.entryAt(offset),
@@ -133,10 +141,10 @@ public final class StepwiseRedrive {
         }
     }
 
-    private void checkBothLive(EmbeddedCatalog catalog) {
+    private void checkBothLive() {
         for (LiveSubscription subscription : List.of(target, holder)) {
             if (!subscription.equals(catalog.subscriptionById(subscription.id()))) {
-                throw job.aborted(subscription.settings().getName() + " was deleted or the store was reopened");
+                throw job.aborted(subscription.name() + " was deleted");
             }
             subscription.checkAttached();
         }

@@ -48,6 +48,7 @@ final class EmbeddedHost implements SubscriptionHost {
     @Override
     public void submit(Runnable command, Consumer<BrokerException> onFailure) {
         submitter.submit(
+                subscription.name(),
                 () -> {
                     command.run();
                     requestDispatch();

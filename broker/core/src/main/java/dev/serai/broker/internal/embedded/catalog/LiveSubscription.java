@@ -29,6 +29,7 @@ import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.internal.rules.ServingRules;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -56,6 +57,7 @@ public final class LiveSubscription {
     private final ChunkReader reader;
     private final EmbeddedProgress progress;
     private final SubscriptionRuntime runtime;
+    private final List<SeekBacklog> seeks = new ArrayList<>();
     private volatile Subscription settings;
     private SubscriptionPartition partition;
     private MessageExpiry expiry;
@@ -91,6 +93,11 @@ public final class LiveSubscription {
 
     public long id() {
         return id;
+    }
+
+    /** Its full name. Safe from any thread. */
+    public String name() {
+        return settings.getName();
     }
 
     public LiveTopic topic() {
@@ -131,8 +138,11 @@ public final class LiveSubscription {
         return RetentionPolicy.of(settings, topic.settings());
     }
 
-    /** Refuses if the subscription has been detached from its topic. */
+    /** Refuses if the subscription has been deleted, or detached from its topic. */
     public void checkAttached() {
+        if (deleted) {
+            throw ServingRules.deleted(settings);
+        }
         ServingRules.checkAttached(settings);
     }
 
@@ -189,14 +199,18 @@ public final class LiveSubscription {
 
     /** Whether its backlog can hold a redriven message. */
     public boolean mayHaveRedrivenMessages() {
-        return partition.totals().redriven() > 0 || records.seeks > 0;
+        return partition.totals().redriven() > 0 || records.seeks > 0 || isSeeking();
     }
 
-    /** Whether it keeps a chunk, though acked, for a seek. */
-    public boolean retainsAcked(ChunkHeader chunk, long wallMillis) {
-        return settings.getRetainAckedMessages()
-                && chunk.last() >= firstOffset()
-                && wallMillis - chunk.publishMillis() < retention().ownMillis();
+    /** What was published after the returned time is kept though acked, if it came after {@link #firstOffset}. */
+    public long retainsAckedAfterMillis(long wallMillis) {
+        return settings.getRetainAckedMessages() ? wallMillis - retention().ownMillis() : Long.MAX_VALUE;
+    }
+
+    /** Whether it keeps a chunk, though acked, for a seek. A seek that has begun may need any chunk. */
+    boolean retainsAcked(ChunkHeader chunk, long wallMillis) {
+        return isSeeking()
+                || (chunk.last() >= firstOffset() && chunk.publishMillis() > retainsAckedAfterMillis(wallMillis));
     }
 
     /** Applies a command to the partition, as part of this round. */
@@ -225,19 +239,43 @@ public final class LiveSubscription {
     /** Expires some old messages, and returns whether there may be more. */
     public boolean expireSome() {
         try {
-            return !settings.getDetached() && expiry.step(retention(), round.time(), round.quota());
+            return !settings.getDetached() && !isSeeking() && expiry.step(retention(), round.time(), round.quota());
         } catch (BrokerException unreadable) {
             runtime.cannotRead(unreadable);
             return false;
         }
     }
 
-    /** Starts afresh on another backlog of this size, with no leases, attempts, backoff or processed keys. */
-    public void seek(Backlog backlog, long bytes) {
+    /** Whether a seek has been called and has not ended. */
+    public boolean isSeeking() {
+        return !seeks.isEmpty();
+    }
+
+    /**
+     * Until {@link #completeSeek} or {@link #endSeek}, no message is leased, no lease ends, nothing expires, and the topic deletes
+     * no chunk. The caller must hold back the subscription's commands.
+     */
+    public SeekBacklog beginSeek() {
+        SeekBacklog target = new SeekBacklog(log);
+        seeks.add(target);
+        return target;
+    }
+
+    /** Starts afresh on the seek's backlog, with no leases, attempts, backoff or processed keys. */
+    public void completeSeek(SeekBacklog target) {
         records.seeks++;
         topic.sweepAfterLosing(backlog());
-        restartOn(backlog);
-        records.settledBytes = log.appendedBytes() - bytes;
+        target.backlog.extendTo(log.end());
+        restartOn(target.backlog);
+        records.saveSeek(target);
+        endSeek(target);
+    }
+
+    /** Goes on with the backlog that it has. */
+    public void endSeek(SeekBacklog target) {
+        seeks.remove(target);
+        markChanged();
+        topic.sweepRetained();
     }
 
     void start() {
@@ -319,6 +357,9 @@ public final class LiveSubscription {
         backlog().extendTo(offset + 1);
         partition.skip(offset);
         records.settledBytes += size;
+        for (SeekBacklog target : seeks) {
+            target.skip(offset, size);
+        }
     }
 
     /** Whether it has an expiration policy, and has gone unused for that long. */
@@ -336,7 +377,9 @@ public final class LiveSubscription {
 
     /** The time that {@link #endRound} asked for has come. */
     void alarm() {
-        runtime.handleOverdueLeases(round.now());
+        if (!isSeeking()) {
+            runtime.handleOverdueLeases(round.now());
+        }
         markChanged();
     }
 
@@ -356,9 +399,12 @@ public final class LiveSubscription {
      */
     long endRound(long shareBytes) {
         reader.beginDispatch(shareBytes);
-        long wake = runtime.dispatch(round.now(), true);
+        long wake = runtime.dispatch(round.now(), !isSeeking());
         reader.endDispatch();
         records.save(partition);
+        if (isSeeking()) {
+            return Long.MAX_VALUE;
+        }
         if (caughtUp != null && !reader.hasRefused()) {
             caughtUp.complete(true);
             caughtUp = null;
@@ -388,7 +434,6 @@ public final class LiveSubscription {
     private void restartOn(Backlog backlog) {
         runtime.reset();
         records.deleteDeliveries();
-        backlog.markAllChanged();
         partition = newPartition(backlog, partition.totals());
         expiry = new MessageExpiry(partition, log);
         start();

@@ -128,15 +128,16 @@ public final class LiveTopic {
                         .anyMatch(subscription -> subscription.settings().getRetainAckedMessages());
     }
 
-    /** Whether a chunk is within the topic's own retention. */
-    public boolean retainsByItself(ChunkHeader chunk, long wallMillis) {
+    /** What was published after the returned time is within the topic's own retention. */
+    public long retainsAfterMillis(long wallMillis) {
         return settings.hasMessageRetentionDuration()
-                && wallMillis - chunk.publishMillis() < Durations.toMillis(settings.getMessageRetentionDuration());
+                ? wallMillis - Durations.toMillis(settings.getMessageRetentionDuration())
+                : Long.MAX_VALUE;
     }
 
     /** Whether the topic or a subscription keeps the whole chunk, though acked, for a seek. */
     boolean retains(ChunkHeader chunk) {
-        return retainsByItself(chunk, round.trustedWall())
+        return chunk.publishMillis() > retainsAfterMillis(round.trustedWall())
                 || subscriptions.stream()
                         .anyMatch(subscription -> subscription.retainsAcked(chunk, round.trustedWall()));
     }

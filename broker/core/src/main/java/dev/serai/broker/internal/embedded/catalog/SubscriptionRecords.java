@@ -164,6 +164,13 @@ final class SubscriptionRecords implements ProgressWriter {
         deleteClientLeases();
     }
 
+    /** Stores what a seek has built, after {@link #deleteDeliveries}. */
+    void saveSeek(SeekBacklog target) {
+        target.encodeChanges();
+        target.pages.forEach((page, ranges) -> round.put(Keys.UNACKED.of(id, page), ranges));
+        settledBytes = target.settledBytes;
+    }
+
     void deleteProgress() {
         round.delete(Keys.PROGRESS.of(id));
     }

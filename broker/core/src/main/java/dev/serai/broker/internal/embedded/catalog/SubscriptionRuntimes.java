@@ -19,10 +19,10 @@ import java.util.function.LongPredicate;
 /** The delivery runtime of each subscription, kept from one engine to the next. For the engine's thread. */
 public final class SubscriptionRuntimes {
 
-    /** Gets a command to the engine's thread, from any thread. */
+    /** Gets a subscription's command to the engine's thread, from any thread. */
     public interface Submitter {
         /** See {@link SubscriptionHost#submit(Runnable, Consumer)}. */
-        void submit(Runnable command, Consumer<BrokerException> onFailure);
+        void submit(String subscription, Runnable command, Consumer<BrokerException> onFailure);
     }
 
     private record Entry(EmbeddedHost host, SubscriptionRuntime runtime) {}

@@ -12,8 +12,12 @@ class Call<T extends @Nullable Object> implements Command {
     private final CompletableFuture<T> answer = new CompletableFuture<>();
     private final Callbacks callbacks;
     private final Function<Engine, T> action;
-    private @Nullable T result;
-    private @Nullable BrokerException failure;
+
+    @Nullable
+    T result;
+
+    @Nullable
+    BrokerException failure;
 
     /** The action refuses by throwing {@link BrokerException}, before it has changed anything. */
     Call(Callbacks callbacks, Function<Engine, T> action) {

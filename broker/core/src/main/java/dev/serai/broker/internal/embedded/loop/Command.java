@@ -8,6 +8,11 @@ interface Command {
     /** Changes the engine's state, as part of the next commit. */
     void apply(Engine engine);
 
+    /** Whether {@link #apply} has done its work. If not, it is applied again in the next round, before newer commands. */
+    default boolean isFinished() {
+        return true;
+    }
+
     /** That commit has been written. */
     default void committed(Engine engine) {}
 

@@ -1,11 +1,9 @@
 package dev.serai.broker.internal.embedded.loop;
 
-import com.google.pubsub.v1.SeekRequest;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
-import dev.serai.broker.internal.embedded.admin.SeekBacklog;
 import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
 import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
@@ -33,6 +31,7 @@ public final class Engine {
     private final EmbeddedCatalog catalog;
     private final StateRecords state;
     private final Housekeeping housekeeping;
+    private final JobScheduler jobs;
 
     private Engine(
             Store store,
@@ -43,6 +42,7 @@ public final class Engine {
         this.store = store;
         this.cache = cache;
         round = new Round(store, clock);
+        jobs = new JobScheduler(round.quota());
         diskReserve = new DiskReserve(store);
         ProcessedKeyRecords processedKeys = new ProcessedKeyRecords(store, round);
         state = new StateRecords(store, round);
@@ -132,15 +132,13 @@ public final class Engine {
         return reports().on(subscription);
     }
 
-    /** Moves a subscription. It first writes what this round has done so far. */
-    public void seek(SeekRequest request) {
-        // The new backlog is read from the store, so what this round has done so far has to be in it.
-        commit();
-        SeekBacklog.seek(catalog, request, round.wall());
+    JobScheduler jobs() {
+        return jobs;
     }
 
     void begin() {
         round.readClock();
+        round.quota().renew();
         housekeeping.watchClock();
     }
 
@@ -151,6 +149,7 @@ public final class Engine {
 
     /** Ends a round. */
     void commit() {
+        jobs.endRound();
         round.fireAlarms();
         round.quota().renew();
         housekeeping.run();

@@ -10,6 +10,7 @@ import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.broker.internal.concurrent.Callbacks;
 import dev.serai.broker.internal.concurrent.CommandQueue;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
+import dev.serai.broker.internal.embedded.admin.StepwiseJob;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
 import dev.serai.broker.internal.embedded.store.Store;
@@ -57,6 +58,9 @@ public final class EventLoop {
     private final CommandQueue<Command> submitted;
 
     private final List<Command> round = new ArrayList<>();
+
+    /** The commands that the last round did not finish, in the order of their calls. */
+    private final List<Command> unfinished = new ArrayList<>();
 
     /** How many of the round's commands have been notified of its commit. */
     private int notified;
@@ -141,6 +145,26 @@ public final class EventLoop {
         return call(Call.afterCommit(callbacks, action));
     }
 
+    /** Like {@link #change(Function)}, but it waits for an earlier seek of this subscription. */
+    public <T extends @Nullable Object> CompletableFuture<T> change(String subscription, Function<Engine, T> action) {
+        return call(subscription, new Call<>(callbacks, action));
+    }
+
+    /** Like {@link #read(Function)}, but it waits for an earlier seek of this subscription. */
+    public <T> CompletableFuture<T> read(String subscription, Function<Engine, T> action) {
+        return call(subscription, Call.afterCommit(callbacks, action));
+    }
+
+    /** Starts a job, and answers once its last step is written. */
+    public <T extends @Nullable Object> CompletableFuture<T> runInSteps(Function<Engine, StepwiseJob<T>> start) {
+        return call(new StepwiseCall<>(callbacks, start)).thenApply(StepwiseJob::result);
+    }
+
+    private <T extends @Nullable Object> CompletableFuture<T> call(String subscription, Call<T> call) {
+        submit(new SubscriptionCommand(subscription, call));
+        return call.answer();
+    }
+
     private <T extends @Nullable Object> CompletableFuture<T> call(Call<T> call) {
         submit(call);
         return call.answer();
@@ -165,7 +189,7 @@ public final class EventLoop {
             do {
                 last = submitted.isClosed();
                 step(last);
-            } while (!last);
+            } while (!last || !unfinished.isEmpty());
         } finally {
             ended = true;
             discardEngine(CLOSED);
@@ -180,7 +204,9 @@ public final class EventLoop {
         try {
             if (current != null) {
                 runRound(current, last);
-                submitted.await(current.nextWakeMillis());
+                if (unfinished.isEmpty()) {
+                    submitted.await(current.nextWakeMillis());
+                }
             } else if (clock.elapsedMillis() >= reopenAtMillis) {
                 reopen();
             } else {
@@ -192,6 +218,7 @@ public final class EventLoop {
             runtimes.forEach(SubscriptionRuntime::reset);
             BrokerException why =
                     new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
+            takeUnfinished();
             round.subList(notified, round.size()).forEach(command -> command.aborted(why));
             endRound();
             LOG.error(outage, failure);
@@ -212,7 +239,12 @@ public final class EventLoop {
         current.commit();
         commitWindow.written(started, System.nanoTime());
         for (; notified < round.size(); notified++) {
-            round.get(notified).committed(current);
+            Command command = round.get(notified);
+            if (command.isFinished()) {
+                command.committed(current);
+            } else {
+                unfinished.add(command);
+            }
         }
         endRound();
     }
@@ -220,6 +252,7 @@ public final class EventLoop {
     /** The clock is read after the commands are taken, so that none finds it behind its own time. */
     private void applySubmitted(Engine current) {
         int first = round.size();
+        takeUnfinished();
         for (Command command = submitted.poll(); command != null; command = submitted.poll()) {
             round.add(command);
         }
@@ -229,6 +262,11 @@ public final class EventLoop {
         for (int i = first; i < round.size(); i++) {
             round.get(i).apply(current);
         }
+    }
+
+    private void takeUnfinished() {
+        round.addAll(unfinished);
+        unfinished.clear();
     }
 
     private void endRound() {
@@ -256,8 +294,8 @@ public final class EventLoop {
         return Engine.open(stores.get(), budget, clock, runtimes, this::notifyWatchers, newProcess);
     }
 
-    private void submit(Runnable action, Consumer<BrokerException> onFailure) {
-        submit(new Command() {
+    private void submit(String subscription, Runnable action, Consumer<BrokerException> onFailure) {
+        submit(new SubscriptionCommand(subscription, new Command() {
             @Override
             public void apply(Engine current) {
                 action.run();
@@ -267,7 +305,7 @@ public final class EventLoop {
             public void aborted(BrokerException why) {
                 onFailure.accept(why);
             }
-        });
+        }));
     }
 
     private void abortSubmitted(BrokerException why) {
