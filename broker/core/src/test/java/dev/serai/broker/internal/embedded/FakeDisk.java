@@ -9,12 +9,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
+import java.util.function.UnaryOperator;
 
 /** A store that knows which writes were synced, so that a test can cut its power, fill it or make it fail. */
 final class FakeDisk implements Store {
 
     volatile long freeBytes = Long.MAX_VALUE;
     volatile Runnable beforeSync = () -> {};
+
+    /** Sees each chunk that is read, and may replace it. */
+    volatile UnaryOperator<byte[]> onChunkRead = chunk -> chunk;
+
     volatile boolean refusesToOpen;
     final AtomicInteger opens = new AtomicInteger();
     final AtomicInteger syncs = new AtomicInteger();
@@ -69,7 +74,8 @@ final class FakeDisk implements Store {
     @Override
     public synchronized byte[] get(byte[] key) {
         reads.incrementAndGet();
-        return contents.get(key);
+        byte[] value = contents.get(key);
+        return value != null && key[0] == Keys.CHUNK.of()[0] ? onChunkRead.apply(value) : value;
     }
 
     @Override
