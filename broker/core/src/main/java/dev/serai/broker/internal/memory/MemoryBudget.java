@@ -57,6 +57,8 @@ public final class MemoryBudget {
         long overdraft;
     }
 
+    private static final long MIN_READ_AHEAD_BYTES = 64 << 10;
+
     /** The rest of the heap is for the overdrafts, the application, and the garbage collector's own work. */
     private static final MemoryBudget PROCESS =
             new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
@@ -116,6 +118,14 @@ public final class MemoryBudget {
         grantLater();
     }
 
+    /**
+     * The limit for each of this many readers whose client library reads ahead by itself, and so cannot ask first. Together
+     * they get a quarter of the budget.
+     */
+    public synchronized long readAheadLimit(int readers) {
+        return Math.max(MIN_READ_AHEAD_BYTES, capacity / 4 / Math.max(1, readers));
+    }
+
     public synchronized Usage usage(MemoryUse use) {
         UseState state = stateOf(use);
         return new Usage(state.bytes, state.waiting.size(), state.waits);
@@ -155,6 +165,16 @@ public final class MemoryBudget {
         used -= less - repaid;
         count(reservation, use, -less);
         grantLater();
+    }
+
+    synchronized void set(Reservation reservation, long total) {
+        long more = total - reservation.bytes;
+        if (more < 0) {
+            release(reservation, -more);
+        } else if (!reservation.closed) {
+            used += more;
+            count(reservation, stateOf(reservation.account.use), more);
+        }
     }
 
     void close(Reservation reservation) {

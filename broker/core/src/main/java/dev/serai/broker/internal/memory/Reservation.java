@@ -53,6 +53,14 @@ public final class Reservation implements AutoCloseable {
         }
     }
 
+    /**
+     * Makes it hold this much at once, whatever is free. That is only for memory which {@link MemoryBudget#readAheadLimit}
+     * bounds.
+     */
+    public void set(long total) {
+        account.budget.set(this, total);
+    }
+
     /** Gives back this much, or all that it holds if that is less. */
     public void release(long less) {
         account.budget.release(this, less);
