@@ -6,6 +6,7 @@ import com.google.common.net.HostAndPort;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.broker.internal.topology.Topology;
@@ -76,6 +77,9 @@ public class PubsubComponent extends HealthCheckComponent {
 
     @Metadata(defaultValue = "serai-data")
     private String dataDirectory = "serai-data";
+
+    @Metadata(label = "advanced")
+    private @Nullable Integer memoryBudget;
 
     @Metadata(label = "advanced")
     private @Nullable Broker brokerInstance;
@@ -193,6 +197,9 @@ public class PubsubComponent extends HealthCheckComponent {
         super.doStart();
         if (broker == null && brokerInstance == null) {
             refuseIfPropertiesAreDisabled();
+        }
+        if (memoryBudget != null) {
+            MemoryBudget.ofProcess().setCapacity((long) memoryBudget << 20);
         }
         Topology file = TopologyOption.read(getCamelContext(), topology);
         String defaultProject = project != null ? project : file.project();
@@ -387,6 +394,25 @@ public class PubsubComponent extends HealthCheckComponent {
     public void setDataDirectory(String dataDirectory) {
         refuseChangeOnceStarted("dataDirectory", this.dataDirectory, dataDirectory);
         this.dataDirectory = dataDirectory;
+    }
+
+    public @Nullable Integer getMemoryBudget() {
+        return memoryBudget;
+    }
+
+    /**
+     * How many MiB of the heap Serai may hold for messages, from 1 to half of the heap. By default it is a quarter of the
+     * heap. All the components of a JVM share one budget, so give it to one of them.
+     */
+    public void setMemoryBudget(@Nullable Integer memoryBudget) {
+        long most = Runtime.getRuntime().maxMemory() / (2 << 20);
+        checkArgument(
+                memoryBudget == null || (memoryBudget >= 1 && memoryBudget <= most),
+                "memoryBudget is in MiB, and must be from 1 to %s, which is half of the heap, not %s.",
+                most,
+                memoryBudget);
+        refuseChangeOnceStarted("memoryBudget", this.memoryBudget, memoryBudget);
+        this.memoryBudget = memoryBudget;
     }
 
     public @Nullable Broker getBrokerInstance() {

@@ -20,6 +20,8 @@ final class PubsubProducer extends DefaultAsyncProducer {
 
     private final PubsubEndpoint endpoint;
     private final OutboundMessages messages;
+    private final RouteContinuations continuations = new RouteContinuations();
+
     /** Null for the producer that {@code toD} shares between topics. */
     private @Nullable String topic;
 
@@ -76,8 +78,18 @@ final class PubsubProducer extends DefaultAsyncProducer {
             callback.done(true);
             return true;
         }
+        if (continuations.areAllThreadsBusy()) {
+            var unused = published
+                    .handle((ids, failure) -> {
+                        setResult(exchange, ids, failure);
+                        return true;
+                    })
+                    .join();
+            callback.done(true);
+            return true;
+        }
         ClassLoader routeLoader = Thread.currentThread().getContextClassLoader();
-        var unused = published.whenComplete((ids, failure) -> {
+        var unused = published.whenComplete((ids, failure) -> continuations.run(() -> {
             // The rest of the route runs here, on a thread that the broker shares between applications.
             Thread thread = Thread.currentThread();
             ClassLoader brokerLoader = thread.getContextClassLoader();
@@ -88,7 +100,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
             } finally {
                 thread.setContextClassLoader(brokerLoader);
             }
-        });
+        }));
         return false;
     }
 

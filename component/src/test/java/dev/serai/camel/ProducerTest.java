@@ -22,6 +22,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.camel.AsyncProducer;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultExchange;
 import org.junit.jupiter.api.BeforeEach;
@@ -196,6 +199,62 @@ class ProducerTest extends RouteTestSupport {
         } finally {
             Thread.currentThread().setContextClassLoader(before);
         }
+    }
+
+    @Test
+    void aSlowStepAfterTwoPublishesTakesFewThreadsAndSlowsTheSender() throws Exception {
+        int exchanges = 10_000;
+        CountDownLatch slowStep = new CountDownLatch(1);
+        AtomicInteger inSlowStep = new AtomicInteger();
+        start(r -> r.from("direct:in").to("pubsub:orders").to("pubsub:orders").process(exchange -> {
+            inSlowStep.incrementAndGet();
+            slowStep.await();
+        }));
+        CountDownLatch done = new CountDownLatch(exchanges);
+        Thread sender = sendWithoutWaiting(exchanges, done);
+
+        // Each of the two producers has its threads, and the sender joins them.
+        int most = 2 * RouteContinuations.MAX_THREADS + 1;
+        eventually(() -> inSlowStep.get() >= RouteContinuations.MAX_THREADS
+                && (sender.getState() == Thread.State.WAITING || !sender.isAlive()));
+        status("billing");
+        assertThat(inSlowStep).hasValueLessThanOrEqualTo(most);
+        slowStep.countDown();
+
+        done.await();
+        assertThat(status("billing").backlogMessages()).isEqualTo(2L * exchanges);
+    }
+
+    @Test
+    void exchangesThatAllAwaitTheSameProducerAgainDoNotDeadlock() throws Exception {
+        int exchanges = 4 * RouteContinuations.MAX_THREADS;
+        CountDownLatch allThreadsBusy = new CountDownLatch(RouteContinuations.MAX_THREADS);
+        start(r -> r.from("direct:in")
+                .to("pubsub:orders")
+                .filter(r.body().isEqualTo("order"))
+                .process(exchange -> {
+                    allThreadsBusy.countDown();
+                    allThreadsBusy.await();
+                    template().sendBody("direct:in", "nested");
+                }));
+        CountDownLatch done = new CountDownLatch(exchanges);
+
+        sendWithoutWaiting(exchanges, done);
+
+        done.await();
+        assertThat(status("billing").backlogMessages()).isEqualTo(2L * exchanges);
+    }
+
+    private Thread sendWithoutWaiting(int exchanges, CountDownLatch done) throws Exception {
+        AsyncProducer route = camel.getEndpoint("direct:in").createAsyncProducer();
+        route.start();
+        Thread sender = new Thread(() -> {
+            for (int i = 0; i < exchanges; i++) {
+                route.process(exchangeOf("order"), sync -> done.countDown());
+            }
+        });
+        sender.start();
+        return sender;
     }
 
     @BackendTest

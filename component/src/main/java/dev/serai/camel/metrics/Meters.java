@@ -2,6 +2,7 @@ package dev.serai.camel.metrics;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.Capability;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.camel.metrics.Metric.Sample;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -72,6 +73,7 @@ public final class Meters {
         if (broker.capabilities().contains(Capability.SERVING)) {
             watch = broker.watchSubscriptions(changed -> bound.refreshSoon());
         }
+        add("memory", () -> MemorySamples.of(MemoryBudget.ofProcess()));
         add("broker", new BrokerSamples(broker, this::componentName));
     }
 
