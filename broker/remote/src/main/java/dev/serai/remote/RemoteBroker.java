@@ -27,6 +27,7 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.remote.admin.AdminCallCache;
 import dev.serai.remote.admin.RemoteAdmin;
 import dev.serai.remote.admin.RemoteSchemas;
@@ -83,8 +84,13 @@ final class RemoteBroker implements Broker {
         userCalls = new UserCalls(address, callbacks);
         resources = new ResourceClient(connection, publisherStub, subscriberStub);
         cachedSettings = new AdminCallCache<>(clock, resources::getSubscription);
+        MemoryBudget budget = MemoryBudget.ofProcess();
         publisher = new BatchingPublisher(
-                address, userCalls, callbacks, request -> connection.call(publisherStub.publishCallable(), request));
+                address,
+                userCalls,
+                callbacks,
+                budget,
+                request -> connection.call(publisherStub.publishCallable(), request));
         state = new LocalStateStore(address, userCalls, callbacks, resources, publisher, options);
         deadLetters = new DeadLetterPublisher(address, callbacks, resources, publisher, clock, declares);
         subscriptions = new RemoteSubscriptions(
@@ -93,6 +99,7 @@ final class RemoteBroker implements Broker {
                 userCalls,
                 callbacks,
                 clock,
+                budget,
                 deadLetters,
                 new LocalProcessedKeys(state, clock));
         admin = new RemoteAdmin(connection, userCalls, callbacks, subscriptions::flushAcks);

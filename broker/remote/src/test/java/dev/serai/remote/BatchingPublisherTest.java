@@ -9,6 +9,7 @@ import com.google.pubsub.v1.PublishResponse;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.remote.connection.BrokerAddress;
 import dev.serai.remote.connection.UserCalls;
 import dev.serai.remote.publish.BatchingPublisher;
@@ -34,8 +35,8 @@ class BatchingPublisherTest {
     void publishMoreKeysThanCanGoAtOnce() {
         BrokerAddress address = BrokerAddress.parse(BrokerAddress.Scheme.GRPC, "//127.0.0.1");
         Callbacks callbacks = new Callbacks();
-        BatchingPublisher publisher =
-                new BatchingPublisher(address, new UserCalls(address, callbacks), callbacks, request -> {
+        BatchingPublisher publisher = new BatchingPublisher(
+                address, new UserCalls(address, callbacks), callbacks, MemoryBudget.ofProcess(), request -> {
                     CompletableFuture<PublishResponse> answer = new CompletableFuture<>();
                     requests.add(answer);
                     return answer;

@@ -31,10 +31,17 @@ public final class Batch {
     final List<Change> changes = new ArrayList<>();
     final List<String> gaps = new ArrayList<>();
     int echoes;
+    private final long fullBytes;
     private long bytes;
 
     /** Creates an empty batch. */
-    public Batch() {}
+    public Batch() {
+        this(FULL_BYTES);
+    }
+
+    Batch(long mostBytes) {
+        fullBytes = Math.min(mostBytes, FULL_BYTES);
+    }
 
     /**
      * Adds a record as a message, or to the quarantine if Pub/Sub cannot hold it.
@@ -85,9 +92,9 @@ public final class Batch {
         count(description.length());
     }
 
-    /** Whether it holds a few megabytes. The source then submits it, at the next point that it can checkpoint. */
+    /** Whether it holds enough, which is 2 MiB at most. The source then submits it, at the next point that it can checkpoint. */
     public boolean isFull() {
-        return bytes >= FULL_BYTES;
+        return bytes >= fullBytes;
     }
 
     /** Whether there is nothing to store. */

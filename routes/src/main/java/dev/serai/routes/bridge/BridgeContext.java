@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * @param state the broker's state, or the view of it that this node has while it leads the bridge
  * @param source the type of its source, such as {@code kafka}
+ * @param memoryBytes its part of the memory budget, for what its source reads
  */
 record BridgeContext(
         Broker broker,
@@ -26,14 +27,15 @@ record BridgeContext(
         String bridge,
         String source,
         BrokerClock clock,
-        StatusTracker tracker) {
+        StatusTracker tracker,
+        long memoryBytes) {
 
     /** The topic of a bridge out, which writes only to its quarantine. */
     static final String NO_TOPIC = "";
 
     /** A copy that uses the state of a leader's term, which refuses writes once another node has taken over. */
     BridgeContext withState(StateStore termState) {
-        return new BridgeContext(broker, termState, topic, bridge, source, clock, tracker);
+        return new BridgeContext(broker, termState, topic, bridge, source, clock, tracker, memoryBytes);
     }
 
     Thread newThread(String role, Runnable work) {

@@ -2,8 +2,10 @@ package dev.serai.routes.bridge;
 
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
+import org.apache.camel.model.Model;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a bridge runs into a topic or out of a subscription, with its source or its target. */
@@ -11,6 +13,9 @@ sealed interface Direction {
 
     /** The Camel context, the broker and the project in which bridges run. */
     record Host(CamelContext camel, Broker broker, String project) {
+
+        /** A bridge gains nothing from more. */
+        private static final long MAX_MEMORY_BYTES = 64 << 20;
 
         BridgeContext context(Bridge bridge, String topic) {
             BridgeDefinition definition = bridge.definition();
@@ -21,7 +26,15 @@ sealed interface Direction {
                     definition.name(),
                     definition.source(),
                     bridge.clock(),
-                    bridge.tracker());
+                    bridge.tracker(),
+                    Math.min(MAX_MEMORY_BYTES, MemoryBudget.ofProcess().readAheadLimit(countBridges())));
+        }
+
+        /** It goes by the definitions, because Camel may start one route before it builds the next. */
+        private int countBridges() {
+            return (int) camel.getCamelContextExtension().getContextPlugin(Model.class).getRouteDefinitions().stream()
+                    .filter(route -> route.getEndpointUrl().startsWith("serai-bridge:"))
+                    .count();
         }
     }
 

@@ -16,6 +16,17 @@ public interface Intake extends CheckpointReader {
     /** By name, the checkpoints of the other bridges of this type that feed the same topic, or did so when they last ran. */
     Map<String, CheckpointReader> otherBridges();
 
+    /**
+     * How many bytes the source should read at a time. Its part of the memory budget is four times this, which covers two
+     * batches, and twice this in its client's buffers.
+     */
+    long readBytes();
+
+    /** An empty batch that is full at {@link #readBytes}, if that is less than usual. */
+    default Batch newBatch() {
+        return new Batch(readBytes());
+    }
+
     /** Opens an ordered stream of batches. Batches of different lanes are stored in no particular order. */
     Lane newLane();
 

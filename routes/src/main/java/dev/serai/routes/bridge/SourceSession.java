@@ -63,6 +63,11 @@ final class SourceSession implements Intake {
     }
 
     @Override
+    public long readBytes() {
+        return context.memoryBytes() / 4;
+    }
+
+    @Override
     public Lane newLane() {
         return new Lane() {
             private CompletableFuture<Void> previous = CompletableFuture.completedFuture(null);

@@ -4,6 +4,9 @@ import com.google.common.base.Throwables;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
+import dev.serai.broker.internal.memory.Reservation;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -121,7 +124,10 @@ final class Supervisor {
         }
         // The source has its own thread, so that a client that ignores interrupts cannot hold up a stop.
         Thread reader = context.newThread("-reader", () -> {
-            try {
+            try (Reservation memory =
+                    MemoryBudget.ofProcess().newAccount(MemoryUse.BRIDGES).newReservation()) {
+                // What a bridge out holds is counted as its subscription's deliveries.
+                memory.set(context.topic().equals(BridgeContext.NO_TOPIC) ? 0 : context.memoryBytes());
                 source.read(session);
                 session.stop();
             } catch (Throwable e) {

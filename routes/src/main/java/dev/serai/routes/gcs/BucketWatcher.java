@@ -42,7 +42,7 @@ final class BucketWatcher {
     private final String missingKeys;
     private final String startKey;
 
-    private Batch batch = new Batch();
+    private Batch batch;
     private long progressShown;
 
     /** Until the first listing is complete, what was created before this is stored but not reported. */
@@ -56,6 +56,7 @@ final class BucketWatcher {
         this.settings = settings;
         this.intake = intake;
         this.lane = intake.newLane();
+        this.batch = intake.newBatch();
         this.objectKeys = "object " + bucket.id() + " ";
         this.missingKeys = "missing " + bucket.id() + " ";
         this.startKey = START + bucket.id() + " " + settings.prefix();
@@ -193,7 +194,7 @@ final class BucketWatcher {
     private void submit() throws InterruptedException {
         if (!batch.isEmpty()) {
             var unused = lane.submit(batch);
-            batch = new Batch();
+            batch = intake.newBatch();
         }
     }
 

@@ -61,6 +61,8 @@ final class ClientProperties {
         configuration.setIsolationLevel("read_committed");
         // The system sizes the socket's buffer, so that a fetch keeps arriving while the last one is being stored.
         configuration.setReceiveBufferBytes(-1);
+        // Left to the memory budget.
+        configuration.setFetchMaxBytes(null);
         setProperty(BOOTSTRAP_SERVERS_CONFIG, brokers);
         setProperty(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
         setProperty(DEFAULT_API_TIMEOUT_MS_CONFIG, DEFAULT_API_TIMEOUT_MILLIS);
@@ -96,6 +98,13 @@ final class ClientProperties {
     Map<String, Object> forConsumer() {
         Map<String, Object> properties = new HashMap<>();
         configuration.createConsumerProperties().forEach((name, value) -> properties.put(name.toString(), value));
+        return properties;
+    }
+
+    /** For a consumer that fetches this much at a time from each server, unless the options give a size. */
+    Map<String, Object> forConsumer(long fetchBytes) {
+        Map<String, Object> properties = forConsumer();
+        properties.putIfAbsent(ConsumerConfig.FETCH_MAX_BYTES_CONFIG, Math.toIntExact(fetchBytes));
         return properties;
     }
 

@@ -189,7 +189,7 @@ final class KafkaLog implements RecordLog {
         TopicPartition partition = partitionOf(span);
         long position = held.from().offset().longValueExact();
         long end = held.to().offset().longValueExact();
-        try (PartitionReader records = new PartitionReader(client)) {
+        try (PartitionReader records = new PartitionReader(client.forConsumer())) {
             records.assign(Map.of(partition, new OffsetAndMetadata(position)));
             Stopwatch stall = Stopwatch.createStarted();
             while (position < end) {

@@ -38,7 +38,7 @@ final class KafkaSession {
     private final ProgressReporter progress;
 
     private Map<TopicPartition, Uuid> assignment = Map.of();
-    private Batch batch = new Batch();
+    private Batch batch;
     private CompletableFuture<Void> inFlight = CompletableFuture.completedFuture(null);
     private Map<TopicPartition, OffsetAndMetadata> positionsInFlight = Map.of();
 
@@ -47,6 +47,7 @@ final class KafkaSession {
         this.credentials = source.credentials();
         this.intake = intake;
         this.lane = intake.newLane();
+        this.batch = intake.newBatch();
         this.cluster = cluster;
         this.reader = reader;
         this.checkpoints = new Checkpoints(intake);
@@ -168,7 +169,7 @@ final class KafkaSession {
             inFlight = lane.submit(batch);
             progress.advance(positionsInFlight);
             positionsInFlight = positions;
-            batch = new Batch();
+            batch = intake.newBatch();
         }
     }
 

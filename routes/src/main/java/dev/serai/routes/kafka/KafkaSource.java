@@ -38,7 +38,7 @@ record KafkaSource(
     @Override
     public void read(Intake intake) throws InterruptedException {
         try (ClusterAdmin cluster = new ClusterAdmin(client, intake::isStopping);
-                PartitionReader reader = new PartitionReader(client)) {
+                PartitionReader reader = new PartitionReader(client.forConsumer(intake.readBytes()))) {
             new KafkaSession(this, intake, cluster, reader).run();
         }
     }

@@ -20,19 +20,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartitionReader implements AutoCloseable {
 
-    private final ClientProperties client;
+    private final Map<String, Object> properties;
     private @Nullable Consumer<byte[], byte[]> consumer;
     private boolean metadataRefreshed;
 
-    PartitionReader(ClientProperties client) {
-        this.client = client;
+    PartitionReader(Map<String, Object> properties) {
+        this.properties = properties;
     }
 
     /** Reads just these partitions from now on. A new consumer holds nothing over from a topic that was replaced. */
     void assign(Map<TopicPartition, OffsetAndMetadata> positions) {
         close();
         if (!positions.isEmpty()) {
-            consumer = new KafkaConsumer<>(client.forConsumer(), new RefreshWatcher(), new ByteArrayDeserializer());
+            consumer = new KafkaConsumer<>(properties, new RefreshWatcher(), new ByteArrayDeserializer());
             consumer.assign(positions.keySet());
             positions.forEach(this::seek);
         }

@@ -377,7 +377,7 @@ final class KinesisLog implements RecordLog {
         while (iterator != null) {
             GetRecordsResponse reply;
             try {
-                reply = stream.records(iterator);
+                reply = stream.records(iterator, KinesisStream.MAX_RECORDS);
             } catch (ProvisionedThroughputExceededException | KmsThrottlingException e) {
                 Thread.sleep(limiter.afterThrottling().toMillis());
                 continue;

@@ -90,7 +90,7 @@ final class KinesisStream {
         return client.getShardIterator(request.build()).shardIterator();
     }
 
-    GetRecordsResponse records(String iterator) {
-        return client.getRecords(request -> request.shardIterator(iterator).limit(MAX_RECORDS));
+    GetRecordsResponse records(String iterator, int limit) {
+        return client.getRecords(request -> request.shardIterator(iterator).limit(limit));
     }
 }

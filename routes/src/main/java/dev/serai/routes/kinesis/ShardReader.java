@@ -25,6 +25,12 @@ final class ShardReader {
     /** How often an idle shard's checkpoint is stored. The shortest retention is a day. */
     private static final Duration HEARTBEAT = Duration.ofMinutes(5);
 
+    /** What a record is taken to hold until a reply shows otherwise. It is Kinesis's default limit. */
+    private static final int ASSUMED_RECORD_BYTES = 1 << 20;
+
+    /** Five replies a second must outrun the 1 MB that a shard takes, or its records would expire unread. */
+    private static final int MIN_REPLY_BYTES = 256 << 10;
+
     private final KinesisStream stream;
     private final Shard shard;
     private final String key;
@@ -32,24 +38,28 @@ final class ShardReader {
     private final Lane lane;
     private final KinesisMessages messages;
     private final ShardReadLimiter limiter;
+    private final long replyBytes;
 
     private ShardCheckpoint checkpoint;
     private ShardCheckpoint stored;
-    private Batch batch = new Batch();
+    private long recordBytes = ASSUMED_RECORD_BYTES;
+    private Batch batch;
     private @Nullable String iterator;
     private @Nullable ShardCheckpoint openedAt;
 
     /** Whether the iterator is new, and has yet to show what the shard holds at the checkpoint. */
     private boolean resuming;
 
-    ShardReader(KinesisStream stream, ShardTracker.Assignment assignment, Duration pollInterval, Intake intake) {
+    ShardReader(KinesisStream stream, ShardTracker.Assignment assignment, KinesisSettings settings, Intake intake) {
         this.stream = stream;
         this.shard = assignment.shard();
         this.key = assignment.key();
         this.intake = intake;
         this.lane = intake.newLane();
+        this.batch = intake.newBatch();
         this.messages = new KinesisMessages(stream.name(), stream.id(), shard.shardId());
-        this.limiter = new ShardReadLimiter(pollInterval);
+        this.limiter = new ShardReadLimiter(settings.pollInterval());
+        this.replyBytes = Math.max(MIN_REPLY_BYTES, 2 * intake.readBytes() / settings.readers());
         this.checkpoint = assignment.checkpoint();
         this.stored = checkpoint;
     }
@@ -72,7 +82,7 @@ final class ShardReader {
                 openedAt = checkpoint;
                 resuming = true;
             }
-            reply = stream.records(iterator);
+            reply = stream.records(iterator, recordsPerReply());
         } catch (ExpiredIteratorException e) {
             iterator = null;
             return ShardReadLimiter.MIN_WAIT;
@@ -127,7 +137,16 @@ final class ShardReader {
         }
         intake.lag(shardId(), Lag.ofTime(behind));
         boolean closed = shard.sequenceNumberRange().endingSequenceNumber() != null;
-        return limiter.afterReply(bytes, behind.isZero() && records.size() < KinesisStream.MAX_RECORDS && !closed);
+        boolean caughtUp = behind.isZero() && records.size() < recordsPerReply() && !closed;
+        if (!records.isEmpty()) {
+            recordBytes = Math.max(1, bytes / records.size());
+        }
+        return limiter.afterReply(bytes, caughtUp);
+    }
+
+    /** Kinesis takes no limit in bytes. A new iterator repeats one record, so a reply must have room for two. */
+    private int recordsPerReply() {
+        return (int) Math.max(2, Math.min(replyBytes / recordBytes, KinesisStream.MAX_RECORDS));
     }
 
     private void checkForGap(List<Record> records) {
@@ -175,7 +194,7 @@ final class ShardReader {
     private void submit() throws InterruptedException {
         batch.put(key, checkpoint.toBytes());
         var unused = lane.submit(batch);
-        batch = new Batch();
+        batch = intake.newBatch();
         stored = checkpoint;
     }
 

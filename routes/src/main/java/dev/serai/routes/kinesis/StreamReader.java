@@ -71,7 +71,7 @@ final class StreamReader {
             var unused = lane.submit(batch);
             lane.flush();
             for (ShardTracker.Assignment shard : shards.takeReadable(description.shards())) {
-                schedule(new ShardReader(stream, shard, settings.pollInterval(), intake), Duration.ZERO);
+                schedule(new ShardReader(stream, shard, settings, intake), Duration.ZERO);
             }
             Duration wait = shards.awaitsChildren(description.shards()) ? settings.pollInterval() : DESCRIBE_INTERVAL;
             if (wakeUps.tryAcquire(wait.toMillis(), TimeUnit.MILLISECONDS)) {

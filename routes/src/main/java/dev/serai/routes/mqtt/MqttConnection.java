@@ -47,7 +47,7 @@ final class MqttConnection implements AutoCloseable {
     private static final long DISCONNECT_MILLIS = 500;
 
     private final MqttSettings settings;
-    private final ReceiveQueue received = new ReceiveQueue();
+    private final ReceiveQueue received;
     private final CompletableFuture<Throwable> ended = new CompletableFuture<>();
     private final Map<String, Integer> identifierByFilter = new ConcurrentHashMap<>();
     private final ProtocolClient client;
@@ -64,6 +64,7 @@ final class MqttConnection implements AutoCloseable {
     MqttConnection(MqttSettings settings, MqttVersion version, String clientId, Intake intake, IntConsumer packetIds)
             throws IOException {
         this.settings = settings;
+        received = new ReceiveQueue(intake.readBytes());
         ThreadFactory threads = new ThreadFactoryBuilder()
                 .setNameFormat("serai-bridge-" + intake.bridge() + "-mqtt")
                 .setDaemon(true)

@@ -12,10 +12,15 @@ final class ReceiveQueue {
 
     private static final long FULL_BYTES = 2 << 20;
 
+    private final long fullBytes;
     private List<ReceivedPublish> messages = new ArrayList<>();
     private long bytes;
     private boolean woken;
     private boolean closed;
+
+    ReceiveQueue(long mostBytes) {
+        fullBytes = Math.min(mostBytes, FULL_BYTES);
+    }
 
     /** Once the queue is closed, this drops the message. It is never acked, so the broker sends it again. */
     synchronized void put(ReceivedPublish message) throws InterruptedException {
@@ -48,7 +53,7 @@ final class ReceiveQueue {
     }
 
     synchronized boolean isFull() {
-        return bytes >= FULL_BYTES;
+        return bytes >= fullBytes;
     }
 
     synchronized void wake() {

@@ -38,12 +38,7 @@ import org.apache.camel.CamelContext;
  */
 public final class SubscriptionReader {
 
-    /** The client's flow control, which is also what bounds the queue. */
-    private static final FlowControlSettings OUTSTANDING = FlowControlSettings.newBuilder()
-            .setMaxOutstandingElementCount(1_000L)
-            .setMaxOutstandingRequestBytes(16L << 20)
-            .build();
-
+    private static final long MAX_OUTSTANDING_MESSAGES = 1_000;
     private static final long POLL_MILLIS = 100;
     private static final long STOP_SECONDS = 2;
 
@@ -103,7 +98,11 @@ public final class SubscriptionReader {
             Subscriber client = Subscriber.newBuilder(subscription, receiver)
                     .setChannelProvider(FixedTransportChannelProvider.create(GrpcTransportChannel.create(channel)))
                     .setCredentialsProvider(credentials)
-                    .setFlowControlSettings(OUTSTANDING)
+                    // This is also what bounds the queue.
+                    .setFlowControlSettings(FlowControlSettings.newBuilder()
+                            .setMaxOutstandingElementCount(MAX_OUTSTANDING_MESSAGES)
+                            .setMaxOutstandingRequestBytes(intake.readBytes())
+                            .build())
                     .build();
             client.addListener(
                     new ApiService.Listener() {

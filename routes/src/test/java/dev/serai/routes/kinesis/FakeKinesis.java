@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One stream on a test's clock, for what kinesalite cannot show: days of retention, expired shards, paged listings. */
 final class FakeKinesis extends KinesisEndpoint {
@@ -29,6 +30,7 @@ final class FakeKinesis extends KinesisEndpoint {
         long closed = Long.MAX_VALUE;
     }
 
+    final List<Integer> replySizes = new CopyOnWriteArrayList<>();
     volatile int recordsPerReply = 1_000;
     volatile boolean trims = true;
     volatile String account = "000000000000";
@@ -100,7 +102,9 @@ final class FakeKinesis extends KinesisEndpoint {
                     case "GetShardIterator" ->
                         Map.of("ShardIterator", request.get("ShardId").getAsString() + " " + startOf(request));
                     case "GetRecords" ->
-                        read(request.get("ShardIterator").getAsString().split(" ", 2));
+                        read(
+                                request.get("ShardIterator").getAsString().split(" ", 2),
+                                request.get("Limit").getAsInt());
                     default -> throw new AssertionError(action);
                 };
         return new Reply(200, new Gson().toJson(reply));
@@ -143,14 +147,15 @@ final class FakeKinesis extends KinesisEndpoint {
                 : Map.of("Shards", all.subList(from, all.size()));
     }
 
-    private Map<String, ?> read(String[] iterator) {
+    private Map<String, ?> read(String[] iterator, int limit) {
         Shard shard = shards.get(iterator[0]);
         long from = Long.parseLong(iterator[1]);
         List<Stored> unread = shard.records.stream()
                 .filter(record ->
                         record.sequence >= from && (!trims || record.arrival >= clock.wallMillis() - RETENTION))
                 .toList();
-        List<Stored> page = unread.subList(0, Math.min(recordsPerReply, unread.size()));
+        List<Stored> page = unread.subList(0, Math.min(Math.min(recordsPerReply, limit), unread.size()));
+        replySizes.add(page.size());
         boolean more = page.size() < unread.size();
         Map<String, Object> reply = new HashMap<>();
         reply.put("MillisBehindLatest", more ? clock.wallMillis() - unread.get(page.size()).arrival : 0);

@@ -418,6 +418,18 @@ class KinesisBridgeTest {
                 .hasStackTraceContaining("serai.yaml:9:");
     }
 
+    @Test
+    void largeRecordsComeFewAtATimeWhereManyReadersShareTheMemory() throws Exception {
+        for (int i = 0; i < 5; i++) {
+            kinesis.put("a", "x".repeat(300_000));
+        }
+
+        start("readers: 50");
+
+        assertThat(bridge.take(5)).hasSize(5);
+        assertThat(kinesis.replySizes).startsWith(2, 2, 1);
+    }
+
     private void start(String settings) throws Exception {
         bridge.start(KinesisEndpoint.source(kinesis.url(), settings));
     }

@@ -80,7 +80,7 @@ public final class BatchingPublisher {
     private final UserCalls userCalls;
     private final Executor callbacks;
     private final Function<PublishRequest, CompletableFuture<PublishResponse>> sender;
-    private final Backpressure backpressure = new Backpressure(MemoryBudget.ofProcess());
+    private final Backpressure backpressure;
 
     /** A queue exists while it has a request in flight, or is in {@link #readyQueues}. */
     private final Map<QueueId, Deque<Part>> queues = new HashMap<>();
@@ -94,7 +94,9 @@ public final class BatchingPublisher {
             BrokerAddress address,
             UserCalls userCalls,
             Executor callbacks,
+            MemoryBudget budget,
             Function<PublishRequest, CompletableFuture<PublishResponse>> sender) {
+        backpressure = new Backpressure(budget);
         this.address = address;
         this.userCalls = userCalls;
         this.callbacks = callbacks;

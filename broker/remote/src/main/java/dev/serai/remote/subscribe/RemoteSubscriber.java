@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.broker.internal.time.Millis;
 import dev.serai.remote.connection.RemoteFailures;
 import java.time.Duration;
@@ -46,6 +47,7 @@ final class RemoteSubscriber implements Subscriber {
 
     private final RemoteSubscription subscription;
     private final SubscriberOptions options;
+    private final SubscriptionMemory memory;
     private boolean paused;
     private int started;
     private long startedBytes;
@@ -53,8 +55,9 @@ final class RemoteSubscriber implements Subscriber {
     private int streamFailures;
     private long reopenAtNanos = System.nanoTime();
 
-    RemoteSubscriber(RemoteSubscription subscription, SubscriberOptions options) {
+    RemoteSubscriber(RemoteSubscription subscription, SubscriberOptions options, SubscriptionMemory memory) {
         this.subscription = subscription;
+        this.memory = memory;
         this.options = options;
     }
 
@@ -101,27 +104,36 @@ final class RemoteSubscriber implements Subscriber {
         return isActive() && started < maxMessages() && startedBytes < maxBytes();
     }
 
-    int maxMessages() {
+    private int maxMessages() {
         return options.maxOutstandingMessages();
     }
 
-    long maxBytes() {
+    private long maxBytes() {
         return options.maxOutstandingBytes();
+    }
+
+    boolean takesOneAtATime() {
+        return maxMessages() == 1;
     }
 
     long maxExtensionMillis() {
         return Millis.bounded(options.maxAckExtensionPeriod());
     }
 
+    /** The limits for a new stream: its own, or less where the memory budget is shared among many. */
+    FlowControl streamLimits() {
+        return new FlowControl(Math.min(maxMessages(), memory.maxMessages()), Math.min(maxBytes(), memory.maxBytes()));
+    }
+
     /**
      * How many messages the subscription may hold for it: its limit, or only what it has started if it is not active.
      */
     long shareOfMessages() {
-        return isActive() ? maxMessages() : started;
+        return isActive() ? streamLimits().maxMessages() : started;
     }
 
     long shareOfBytes() {
-        return isActive() ? maxBytes() : startedBytes;
+        return isActive() ? streamLimits().maxBytes() : startedBytes;
     }
 
     /** How many deliveries it has started that have not ended. */

@@ -52,6 +52,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
     private final UserCalls userCalls;
     private final Executor callbacks;
     private final BrokerClock clock;
+    private final SubscriptionMemory memory;
     private final AckSender acks;
     private final DeduplicationClaims<LeasedMessage> claims;
     private final LeasedMessages messages;
@@ -73,12 +74,14 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             UserCalls userCalls,
             Executor callbacks,
             BrokerClock clock,
+            SubscriptionMemory memory,
             DeadLetterPublisher deadLetters,
             ProcessedKeyStore processedKeys) {
         this.name = name;
         this.userCalls = userCalls;
         this.callbacks = callbacks;
         this.clock = clock;
+        this.memory = memory;
         boolean google = connection.address().isGoogle();
         acks = new AckSender(name, connection, stub, callbacks);
         claims = new DeduplicationClaims<>(processedKeys);
@@ -97,7 +100,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             throw RemoteFailures.closed();
         }
         messages.configure(settings);
-        RemoteSubscriber subscriber = new RemoteSubscriber(this, options);
+        RemoteSubscriber subscriber = new RemoteSubscriber(this, options, memory);
         change(() -> subscribers.add(subscriber));
         return subscriber;
     }
@@ -173,6 +176,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             }
         }
         renewing.add(renewer.renew(messages.add(response, stream, now), now));
+        memory.count(messages);
         changed();
     }
 
@@ -202,6 +206,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             messages.nackNotStarted();
         }
         renewing.add(renewer.renewDue(now));
+        memory.count(messages);
         streams.tick(subscribers);
         changed();
     }
@@ -228,6 +233,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         subscribers.forEach(subscriber -> subscriber.failure = cause);
         forgetMessages();
         streams.shutDown();
+        memory.close();
     }
 
     /** Ends the subscribers, and completes once nothing more can arrive. */
@@ -311,6 +317,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
 
     /** Opens and closes streams as needed, sends the acks and nacks, and wakes the subscribers that can continue. */
     private void changed() {
+        memory.setSubscribers(closing ? 0 : subscribers.size());
         streams.adjust(subscribers);
         acks.flush();
         boolean anyActive = false;

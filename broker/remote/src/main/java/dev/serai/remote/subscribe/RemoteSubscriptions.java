@@ -10,6 +10,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.remote.connection.ServerConnection;
 import dev.serai.remote.connection.UserCalls;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
 /** The subscriptions of one remote broker that this process consumes, by their full names. It is thread-safe. */
@@ -34,10 +36,20 @@ public final class RemoteSubscriptions {
             UserCalls userCalls,
             Executor callbacks,
             BrokerClock clock,
+            MemoryBudget budget,
             DeadLetterPublisher deadLetters,
             ProcessedKeyStore processedKeys) {
-        factory = name ->
-                new RemoteSubscription(name, connection, stub, userCalls, callbacks, clock, deadLetters, processedKeys);
+        AtomicInteger subscribers = new AtomicInteger();
+        factory = name -> new RemoteSubscription(
+                name,
+                connection,
+                stub,
+                userCalls,
+                callbacks,
+                clock,
+                new SubscriptionMemory(budget, subscribers),
+                deadLetters,
+                processedKeys);
     }
 
     /** Adds a subscriber. The settings are empty if the credentials may not read them. */

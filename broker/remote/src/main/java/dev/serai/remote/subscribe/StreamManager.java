@@ -3,6 +3,7 @@ package dev.serai.remote.subscribe;
 import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.common.math.LongMath;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.remote.connection.ServerConnection;
 import io.grpc.ManagedChannel;
 import java.util.List;
@@ -52,13 +53,14 @@ final class StreamManager {
 
     void adjust(List<RemoteSubscriber> subscribers) {
         for (RemoteSubscriber subscriber : subscribers) {
-            int limit = messages.needsSinglePulls() ? 1 : subscriber.maxMessages();
+
             StreamingPullCall stream = subscriber.stream;
             if (stream == null) {
                 if (subscriber.wantsStream() && hasRoom(subscribers)) {
-                    open(subscriber, limit);
+                    open(subscriber, limitsOf(subscriber));
                 }
-            } else if (!subscriber.isActive() || stream.maxMessages != limit) {
+            } else if (!subscriber.isActive()
+                    || stream.isSingle() != (messages.needsSinglePulls() || subscriber.takesOneAtATime())) {
                 close(stream);
             }
         }
@@ -66,7 +68,8 @@ final class StreamManager {
 
     /**
      * Keeps streams alive, and replaces one that is half full of messages that wait for a retry, which would hold up
-     * other keys. The server counts each stream's messages from zero.
+     * other keys. The server counts each stream's messages from zero. It also replaces a stream whose part of the memory budget
+     * has changed.
      */
     void tick(List<RemoteSubscriber> subscribers) {
         List<LeasedMessage> waiting = messages.awaitingRetry();
@@ -79,7 +82,8 @@ final class StreamManager {
             long waitingOnStream = waiting.stream()
                     .filter(leased -> leased.stream.equals(stream))
                     .count();
-            if (2 * waitingOnStream >= stream.maxMessages && awaitingRetry < MAX_AWAITING_RETRY) {
+            if ((2 * waitingOnStream >= stream.limits.maxMessages() && awaitingRetry < MAX_AWAITING_RETRY)
+                    || differMuch(stream.limits, limitsOf(subscriber))) {
                 close(stream);
             } else {
                 stream.pingIfDue();
@@ -105,9 +109,18 @@ final class StreamManager {
         channel.shutdownNow();
     }
 
-    private void open(RemoteSubscriber subscriber, int limit) {
+    private FlowControl limitsOf(RemoteSubscriber subscriber) {
+        FlowControl limits = subscriber.streamLimits();
+        return messages.needsSinglePulls() ? new FlowControl(1, limits.maxBytes()) : limits;
+    }
+
+    private static boolean differMuch(FlowControl present, FlowControl wanted) {
+        return present.maxBytes() / 2 > wanted.maxBytes() || wanted.maxBytes() / 2 > present.maxBytes();
+    }
+
+    private void open(RemoteSubscriber subscriber, FlowControl limits) {
         StreamingPullCall stream =
-                new StreamingPullCall(connection, subscriber, limit, messages.leaseMillis(), listener);
+                new StreamingPullCall(connection, subscriber, limits, messages.leaseMillis(), listener);
         subscriber.stream = stream;
         open.add(stream.ended);
         stream.open(stub, channel, subscription);

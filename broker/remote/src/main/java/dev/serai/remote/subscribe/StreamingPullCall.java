@@ -11,6 +11,7 @@ import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.pubsub.v1.StreamingPullRequest;
 import com.google.pubsub.v1.StreamingPullResponse;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.ServerConnection;
 import io.grpc.ManagedChannel;
@@ -42,7 +43,7 @@ final class StreamingPullCall implements ResponseObserver<StreamingPullResponse>
     /** How long the server has to end a stream that is closing, before the call is cancelled. */
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-    final int maxMessages;
+    final FlowControl limits;
     final long leaseMillis;
     final long openedNanos = System.nanoTime();
     final CompletableFuture<Boolean> ended = new CompletableFuture<>();
@@ -58,12 +59,12 @@ final class StreamingPullCall implements ResponseObserver<StreamingPullResponse>
     StreamingPullCall(
             ServerConnection connection,
             RemoteSubscriber subscriber,
-            int maxMessages,
+            FlowControl limits,
             long leaseMillis,
             Listener listener) {
         this.connection = connection;
         this.subscriber = subscriber;
-        this.maxMessages = maxMessages;
+        this.limits = limits;
         this.leaseMillis = leaseMillis;
         this.listener = listener;
     }
@@ -79,8 +80,8 @@ final class StreamingPullCall implements ResponseObserver<StreamingPullResponse>
                 .setSubscription(subscription)
                 .setClientId(subscriber.clientId)
                 .setStreamAckDeadlineSeconds((int) TimeUnit.MILLISECONDS.toSeconds(leaseMillis))
-                .setMaxOutstandingMessages(maxMessages)
-                .setMaxOutstandingBytes(subscriber.maxBytes())
+                .setMaxOutstandingMessages(limits.maxMessages())
+                .setMaxOutstandingBytes(limits.maxBytes())
                 .build());
     }
 
@@ -93,7 +94,11 @@ final class StreamingPullCall implements ResponseObserver<StreamingPullResponse>
 
     /** Whether its subscriber may be sent another message while one from this stream is outstanding. */
     boolean mayReceiveMore() {
-        return maxMessages > 1 || (subscriber.stream != null && !equals(subscriber.stream));
+        return !isSingle() || (subscriber.stream != null && !equals(subscriber.stream));
+    }
+
+    boolean isSingle() {
+        return limits.maxMessages() == 1;
     }
 
     boolean isClosing() {
