@@ -9,14 +9,17 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.broker.internal.concurrent.Callbacks;
 import dev.serai.broker.internal.concurrent.CommandQueue;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.embedded.admin.StepwiseJob;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.catalog.SubscriptionRuntimes;
 import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
@@ -25,7 +28,6 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The one thread that owns the {@link Engine}. Each round takes every waiting command and ends in one write, which is
@@ -33,11 +35,12 @@ import org.slf4j.LoggerFactory;
  * fsync. {@link GroupCommitWindow} keeps them together.
  *
  * <p>If a round fails, memory and disk may disagree, and a failed fsync cannot be retried. So the engine is thrown
- * away, and a new one recovers from the store as after a crash. Subscribers stay attached.
+ * away, and a new one recovers from the store as after a crash. Subscribers stay attached. If that
+ * recovery fails in its turn, as it can for lack of memory, the broker is down for good.
  */
 public final class EventLoop {
 
-    private static final Logger LOG = LoggerFactory.getLogger(EventLoop.class);
+    private final Logger log = SummarizingLogger.of(EventLoop.class);
 
     private static final long REOPEN_PAUSE_MILLIS = 1_000;
     private static final long COMMIT_WINDOW_STEP_NANOS = 50_000;
@@ -46,7 +49,8 @@ public final class EventLoop {
     private final Supplier<Store> stores;
     private final MemoryBudget budget;
     private final BrokerClock clock;
-    private final Thread thread = new Thread(null, this::run, "serai-engine", 0, false);
+    private final ThreadGuard guard = new ThreadGuard("The broker", this::end);
+    private final Thread thread = ThreadGuard.daemon("serai-engine", this::run);
     private final Callbacks callbacks = new Callbacks();
     private final GroupCommitWindow commitWindow = new GroupCommitWindow();
     private final PublishBudget publishBudget;
@@ -83,8 +87,7 @@ public final class EventLoop {
     public static EventLoop start(Supplier<Store> stores, MemoryBudget budget, BrokerClock clock) {
         EventLoop loop = new EventLoop(stores, budget, clock);
         loop.engine = loop.openEngine(true);
-        loop.thread.setDaemon(true);
-        loop.thread.setContextClassLoader(EventLoop.class.getClassLoader());
+
         loop.thread.start();
         return loop;
     }
@@ -120,6 +123,10 @@ public final class EventLoop {
     }
 
     public BrokerHealth health() {
+        BrokerException fatal = guard.failure();
+        if (fatal != null) {
+            return new BrokerHealth(BrokerHealth.State.DOWN, String.valueOf(fatal.getMessage()));
+        }
         Engine current = engine;
         return current == null ? new BrokerHealth(BrokerHealth.State.DOWN, outage) : current.health();
     }
@@ -173,7 +180,7 @@ public final class EventLoop {
     private void submit(Command command) {
         submitted.add(command);
         if (ended) {
-            abortSubmitted(closed());
+            abortSubmitted(Objects.requireNonNullElseGet(guard.failure(), EventLoop::closed));
         }
     }
 
@@ -184,17 +191,29 @@ public final class EventLoop {
     }
 
     private void run() {
+        guard.guarded(this::runUntilClosed).run();
+        if (!ended) {
+            end(closed());
+        }
+    }
+
+    private void runUntilClosed() {
+        boolean last;
+        do {
+            last = submitted.isClosed();
+            step(last);
+        } while (!last || !unfinished.isEmpty());
+    }
+
+    /** Those who wait are told first, since the state of an engine that has failed may make any later step throw. */
+    private void end(BrokerException why) {
+        ended = true;
         try {
-            boolean last;
-            do {
-                last = submitted.isClosed();
-                step(last);
-            } while (!last || !unfinished.isEmpty());
+            abortRound(why);
+            abortSubmitted(why);
+            runtimes.forEach(runtime -> runtime.stop(why));
         } finally {
-            ended = true;
-            discardEngine(CLOSED);
-            abortSubmitted(closed());
-            runtimes.forEach(runtime -> runtime.stop(closed()));
+            discardEngine(String.valueOf(why.getMessage()));
             callbacks.stopIdleThreads();
         }
     }
@@ -214,14 +233,11 @@ public final class EventLoop {
                 submitted.await(reopenAtMillis);
             }
         } catch (RuntimeException | Error failure) {
-            discardEngine("The store failed and is being reopened: " + failure.getMessage() + ".");
+            String why = "The store failed and is being reopened: " + failure.getMessage() + ".";
+            log.error(why, failure);
+            discardEngine(why);
             runtimes.forEach(SubscriptionRuntime::reset);
-            BrokerException why =
-                    new BrokerException(Code.UNAVAILABLE, outage + " The call may have taken effect.", failure);
-            takeUnfinished();
-            round.subList(notified, round.size()).forEach(command -> command.aborted(why));
-            endRound();
-            LOG.error(outage, failure);
+            abortRound(new BrokerException(Code.UNAVAILABLE, why + " The call may have taken effect.", failure));
         }
     }
 
@@ -269,6 +285,14 @@ public final class EventLoop {
         unfinished.clear();
     }
 
+    private void abortRound(BrokerException why) {
+        takeUnfinished();
+        for (; notified < round.size(); notified++) {
+            round.get(notified).aborted(why);
+        }
+        endRound();
+    }
+
     private void endRound() {
         round.clear();
         notified = 0;
@@ -277,7 +301,7 @@ public final class EventLoop {
     private void reopen() {
         reopenAtMillis = clock.elapsedMillis() + REOPEN_PAUSE_MILLIS;
         engine = openEngine(false);
-        LOG.info("The store has been reopened. What was in flight will be delivered again.");
+        log.info("The store has been reopened. What was in flight will be delivered again.");
     }
 
     private void discardEngine(String why) {
@@ -285,8 +309,11 @@ public final class EventLoop {
         outage = why;
         engine = null;
         if (current != null) {
-            runtimes.forEach(runtime -> runtime.failStreams(new BrokerException(Code.UNAVAILABLE, why)));
-            current.close();
+            try {
+                runtimes.forEach(runtime -> runtime.failStreams(new BrokerException(Code.UNAVAILABLE, why)));
+            } finally {
+                current.close();
+            }
         }
     }
 
