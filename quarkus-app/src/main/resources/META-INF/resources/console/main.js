@@ -86,7 +86,8 @@ function showFigures(overview, server) {
     update(element("version"), server.version);
   }
   update(element("disk"), disk && `${format.bytes(disk.usedBytes)} on disk, ${format.bytes(disk.freeBytes)} free`);
-  showStatus(...HEALTH[health.state], health.state !== "UP" && health.detail);
+  const shown = health.refusedTopics?.length ? "REFUSING_PUBLISHES" : health.state;
+  showStatus(...HEALTH[shown], shown !== "UP" && health.detail);
   if (first) {
     route();
   } else {

@@ -34,8 +34,8 @@ final class BrokerSamples implements Supplier<List<Sample>> {
     private static final String TOPIC = "serai.topic.";
 
     private static final Metric UP = gauge("serai.broker.up", "1 while the broker works and answers");
-    private static final Metric REFUSING =
-            gauge("serai.broker.refusing_publishes", "1 while the disk is too full to publish");
+    private static final Metric REFUSING = gauge(
+            "serai.broker.refusing_publishes", "1 while the disk is too full to publish to some topics, or to all");
     private static final Metric DISK_USED = gauge("serai.disk.used_bytes", "The size of the store's files");
     private static final Metric DISK_FREE = gauge("serai.disk.free_bytes", "The room left on their file system");
 
@@ -90,11 +90,13 @@ final class BrokerSamples implements Supplier<List<Sample>> {
     @Override
     public List<Sample> get() {
         boolean answers = !broker.capabilities().contains(Capability.STATUS) || fetchOverview();
-        BrokerHealth.State health = broker.health().state();
+        BrokerHealth health = broker.health();
+        boolean refuses = health.state() == BrokerHealth.State.REFUSING_PUBLISHES
+                || !health.refusedTopics().isEmpty();
         List<String> labels = List.of("component", component.get());
         List<Sample> samples = new ArrayList<>();
-        samples.add(UP.of(labels, answers && health != BrokerHealth.State.DOWN ? 1 : 0));
-        samples.add(REFUSING.of(labels, health == BrokerHealth.State.REFUSING_PUBLISHES ? 1 : 0));
+        samples.add(UP.of(labels, answers && health.state() != BrokerHealth.State.DOWN ? 1 : 0));
+        samples.add(REFUSING.of(labels, refuses ? 1 : 0));
         Overview overview = lastOverview;
         if (overview != null) {
             Overview.Disk disk = overview.disk();

@@ -40,7 +40,8 @@ public final class StatusCommand extends ClientCommand {
             return;
         }
         Overview overview = client.call(AdminMethod.OVERVIEW, request);
-        if (overview.health().state() != BrokerHealth.State.UP) {
+        if (overview.health().state() != BrokerHealth.State.UP
+                || !overview.health().refusedTopics().isEmpty()) {
             output.line(overview.health().detail());
         }
         if (overview.subscriptions().isEmpty()) {

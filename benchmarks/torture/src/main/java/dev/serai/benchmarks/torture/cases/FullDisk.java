@@ -1,7 +1,6 @@
 package dev.serai.benchmarks.torture.cases;
 
 import static dev.serai.broker.admin.BrokerHealth.State.DOWN;
-import static dev.serai.broker.admin.BrokerHealth.State.REFUSING_PUBLISHES;
 import static dev.serai.broker.admin.BrokerHealth.State.UP;
 
 import dev.serai.benchmarks.torture.fixture.BrokerProcess;
@@ -31,12 +30,15 @@ public final class FullDisk {
 
     private FullDisk() {}
 
-    /** The backlog grows until publishes are refused. Draining it must be enough to end that. */
+    /** The backlog grows until its topic is refused. Draining it must be enough to end that. */
     public static String crossReserve(CaseFixture fixture) throws IOException, InterruptedException {
         try (BrokerProcess broker = start(fixture)) {
             broker.publish();
-            broker.await("a refusal", status -> status.refused() > 0 && status.health() == REFUSING_PUBLISHES);
-            fixture.note("the backlog has reached the reserve");
+            broker.await(
+                    "a refusal of one topic by a broker that is up",
+                    status -> status.refused() > 0
+                            && status.health().refusedTopics().size() == 1);
+            fixture.note("the backlog is near the reserve");
             broker.drain();
             publishAgain(broker);
         }
@@ -78,7 +80,9 @@ public final class FullDisk {
 
     /** Watches the broker while nothing is free. An ack is a write too, so the backlog need not drain. */
     private static String watch(CaseFixture fixture, BrokerProcess broker) throws InterruptedException {
-        broker.await("a failed publish", status -> status.refused() > 0 || status.health() == DOWN);
+        broker.await(
+                "a failed publish",
+                status -> status.refused() > 0 || status.health().state() == DOWN);
         broker.startDraining();
         broker.await(
                 "an empty backlog or a failed write", status -> status.backlog() == 0 || fixture.hasLogged(NO_SPACE));
@@ -86,11 +90,14 @@ public final class FullDisk {
         broker.await("a failed write", status -> fixture.hasLogged(NO_SPACE));
         Thread.sleep(FULL_MILLIS);
         return "with nothing free, the backlog " + (drained ? "drained" : "did not drain") + " before a write failed,"
-                + " and the broker was then " + broker.status().health();
+                + " and the broker was then " + broker.status().health().state();
     }
 
     private static void publishAgain(BrokerProcess broker) throws InterruptedException {
-        broker.await("room for publishes", status -> status.health() == UP);
+        broker.await(
+                "room for publishes",
+                status -> status.health().state() == UP
+                        && status.health().refusedTopics().isEmpty());
         broker.publish();
         broker.awaitPublishes(2_000);
         broker.drain();

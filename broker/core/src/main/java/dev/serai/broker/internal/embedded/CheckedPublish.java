@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 record CheckedPublish(String topic, @Nullable LiveTopic checkedFor, List<PubsubMessage> messages, long bytes) {
 
     /**
-     * The topic to append to. If its settings have changed since the check, the publish counts as made before that
+     * The topic to append to, if the disk has room for it. If its settings have changed since the check, the publish counts as made before that
      * change. But a publish cannot count as made before its topic was created, so in that case a check against a schema
      * is not valid.
      */
@@ -29,6 +29,7 @@ record CheckedPublish(String topic, @Nullable LiveTopic checkedFor, List<PubsubM
                     topic + " appeared during this publish, so nothing was checked against its schema settings or"
                             + " published: publish again.");
         }
+        engine.checkDiskSpace(live);
         return live;
     }
 

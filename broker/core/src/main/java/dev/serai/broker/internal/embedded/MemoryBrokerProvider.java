@@ -28,7 +28,7 @@ public final class MemoryBrokerProvider implements BrokerProvider {
             throw new BrokerException(
                     Code.INVALID_ARGUMENT, "Nothing may follow 'memory:', because that broker is never shared.");
         }
-        Store store = new MemoryStore();
+        Store store = new MemoryStore(Runtime.getRuntime().maxMemory() / 4);
         EventLoop loop = EventLoop.start(() -> store, MemoryBudget.ofProcess(), options.clock());
         return new EmbeddedBroker(loop, loop::close);
     }

@@ -100,6 +100,8 @@ public final class Diagnosis {
         }
         if (health.state() == BrokerHealth.State.REFUSING_PUBLISHES) {
             add(Cause.DISK_FULL, health.detail(), "Drain or purge the largest backlog, or enlarge the disk.");
+        } else if (health.refusedTopics().contains(settings.getTopic())) {
+            add(Cause.DISK_FULL, health.detail(), "Free what its topic stores, or enlarge the disk.");
         }
         if (symptoms.filteredOut() > 0) {
             add(
@@ -302,33 +304,20 @@ public final class Diagnosis {
 
     private void examineDisk(BrokerHealth health) {
         Symptoms.DiskUse diskUse = symptoms.diskUse();
-        if (diskUse == null || (diskUse.storedBytes() < NOTABLE_BYTES && health.state() == BrokerHealth.State.UP)) {
+        boolean isRefused = health.state() != BrokerHealth.State.UP
+                || health.refusedTopics().contains(settings.getTopic());
+        if (diskUse == null || (diskUse.storedBytes() < NOTABLE_BYTES && !isRefused)) {
             return;
         }
-        String holder = Names.id(diskUse.keptBy());
-        String stores = (diskUse.topic().equals(Names.DELETED_TOPIC)
-                        ? "A deleted topic"
-                        : "The topic " + Names.id(diskUse.topic()))
-                + " stores " + Amounts.bytes(diskUse.storedBytes()) + ", pinned by ";
-        switch (diskUse.kind()) {
-            case BACKLOG ->
-                add(Cause.PINS_DISK, stores + "the backlog of " + holder + ".", "The space returns as that drains.");
-            case RETAINED_ACKS ->
-                add(
-                        Cause.PINS_DISK,
-                        stores + holder + ", which retains acked messages.",
-                        "To free it, shorten that retention, or turn retainAckedMessages off.");
-            case TOPIC_RETENTION ->
-                add(
-                        Cause.PINS_DISK,
-                        stores + "its own retention.",
-                        "To free it, shorten its messageRetentionDuration.");
-            case SNAPSHOT ->
-                add(
-                        Cause.PINS_DISK,
-                        stores + "the snapshot " + holder + ".",
-                        "To free it: serai snapshots delete " + diskUse.keptBy());
-        }
+        add(
+                Cause.PINS_DISK,
+                diskUse.summary(),
+                switch (diskUse.kind()) {
+                    case BACKLOG -> "The space returns as that drains.";
+                    case RETAINED_ACKS -> "To free it, shorten that retention, or turn retainAckedMessages off.";
+                    case TOPIC_RETENTION -> "To free it, shorten its messageRetentionDuration.";
+                    case SNAPSHOT -> "To free it: serai snapshots delete " + diskUse.keptBy();
+                });
     }
 
     private boolean pushes() {

@@ -4,6 +4,8 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.admin.Activity;
 import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.text.Amounts;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -94,6 +96,19 @@ public record Symptoms(
             RETAINED_ACKS,
             TOPIC_RETENTION,
             SNAPSHOT
+        }
+
+        /** These facts as a sentence. */
+        public String summary() {
+            String holder =
+                    switch (kind) {
+                        case BACKLOG -> "the backlog of " + Names.id(keptBy);
+                        case RETAINED_ACKS -> Names.id(keptBy) + ", which retains acked messages";
+                        case TOPIC_RETENTION -> "its own retention";
+                        case SNAPSHOT -> "the snapshot " + Names.id(keptBy);
+                    };
+            return (topic.equals(Names.DELETED_TOPIC) ? "A deleted topic" : "The topic " + Names.id(topic)) + " stores "
+                    + Amounts.bytes(storedBytes) + ", pinned by " + holder + ".";
         }
     }
 }

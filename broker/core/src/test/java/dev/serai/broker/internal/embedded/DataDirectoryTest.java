@@ -15,6 +15,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.admin.SubscriptionStatus;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -30,6 +32,8 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The real store, in a real directory. */
 class DataDirectoryTest extends BrokerFixture {
@@ -221,6 +225,37 @@ class DataDirectoryTest extends BrokerFixture {
         Awaitility.await().atMost(ofMinutes(1)).until(() -> sizeOf(data.toFile()) < 4 << 20);
         restart();
         pullOnly(subscribe("billing"), "stuck");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {100, 1_000})
+    void theFilesBehindAOnePercentFilterShrinkToThreeTimesItsBacklog(int size) {
+        create(named("rare").setFilter("attributes:rare"));
+        Subscriber billing = subscribe("billing");
+        Random random = new Random(1);
+        byte[] noise = new byte[size];
+        PubsubMessage.Builder[] batch = new PubsubMessage.Builder[500];
+        for (int published = 0; published < 12_000_000; published += size * batch.length) {
+            Arrays.setAll(batch, i -> {
+                random.nextBytes(noise);
+                return PubsubMessage.newBuilder()
+                        .setData(ByteString.copyFrom(noise))
+                        .putAllAttributes(random.nextInt(100) == 0 ? Map.of("rare", "") : Map.of());
+            });
+            publish(batch);
+            pull(billing).forEach(Delivery::ack);
+        }
+        SubscriptionStatus rare = status("rare");
+
+        Awaitility.await().atMost(ofSeconds(30)).until(() -> {
+            advance(ofSeconds(10));
+            return sizeOf(data.toFile()) < 3 * rare.backlogBytes() + 200_000;
+        });
+        restart();
+        assertThat(status("rare"))
+                .returns(rare.backlogMessages(), SubscriptionStatus::backlogMessages)
+                .returns(rare.backlogBytes(), SubscriptionStatus::backlogBytes);
+        assertThat(pull(subscribe("rare"), 50)).hasSize(50).allMatch(delivery -> delivery.data().length == size);
     }
 
     @Test

@@ -26,7 +26,7 @@ final class FakeDisk implements Store {
     final AtomicInteger reads = new AtomicInteger();
 
     private final List<Changes> writes = new ArrayList<>();
-    private MemoryStore contents = new MemoryStore();
+    private MemoryStore contents = new MemoryStore(Long.MAX_VALUE);
     private int synced;
     private boolean failed;
 

@@ -3,9 +3,14 @@ package dev.serai.broker.internal.embedded;
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.StateStore;
 import dev.serai.broker.internal.embedded.store.Keys;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -79,6 +84,53 @@ class TrimmingTest extends BrokerFixture {
 
         settle();
         assertThat(Keys.values()).filteredOn(table -> disk.count(table) > 0).containsExactly(Keys.NEXT_ID);
+    }
+
+    @Test
+    void aLargeDeletedTopicGoesInSeveralWritesAndFinishesAfterACrash() {
+        for (int i = 0; i < 4; i++) {
+            publish(numbered(64_000));
+        }
+        await(broker.deleteTopic(topic("orders")));
+        await(broker.deleteSubscription(subscription("billing")));
+        Awaitility.await().until(() -> disk.count(Keys.TOPIC) == 0);
+
+        FakeDisk halfway = disk.afterPowerLoss(0.5);
+        assertThat(halfway.count(Keys.CHUNK)).isStrictlyBetween(0, 4_000);
+        restartOn(old -> halfway);
+
+        Awaitility.await().until(() -> disk.count(Keys.TOPIC) == 0);
+        assertThat(Keys.values()).filteredOn(table -> disk.count(table) > 0).containsExactly(Keys.NEXT_ID);
+    }
+
+    @Test
+    void aTopicThatIsDeletedInTheRoundOfAPublishLeavesNothing() {
+        List<CompletableFuture<?>> sameRound = new CopyOnWriteArrayList<>();
+        disk.beforeSync = () -> {
+            disk.beforeSync = () -> {};
+            sameRound.add(broker.publish(topic("orders"), List.of(message("one").build())));
+            sameRound.add(broker.deleteSubscription(subscription("billing")));
+            sameRound.add(broker.deleteTopic(topic("orders")));
+        };
+        await(broker.state().write(List.of(new StateStore.Change("absent", null))));
+        sameRound.forEach(BrokerException::await);
+
+        settle();
+        assertThat(Keys.values()).filteredOn(table -> disk.count(table) > 0).containsExactly(Keys.NEXT_ID);
+    }
+
+    @Test
+    void aShortLivedSubscriptionCostsNoReadOfOlderChunks() {
+        Stream.of(numbered(100)).forEach(this::publish);
+        pull(subscribe("billing")).get(99).ack();
+        settle();
+        disk.reads.set(0);
+
+        create(named("temporary"));
+        await(broker.deleteSubscription(subscription("temporary")));
+
+        settle();
+        assertThat(disk.reads).hasValue(0);
     }
 
     @Test

@@ -70,8 +70,8 @@ public final class EmbeddedReports {
                 .orElse(null);
     }
 
-    @Nullable
-    DiskUse diskUseFor(LiveTopic topic) {
+    /** What keeps the messages of this topic stored or, on a full disk, those of the largest. */
+    public @Nullable DiskUse diskUseFor(LiveTopic topic) {
         return diskUses.computeIfAbsent(largestOnFullDisk.orElse(topic), this::diskUse)
                 .orElse(null);
     }

@@ -116,23 +116,23 @@ public final class EmbeddedCatalog {
         return topic;
     }
 
-    /**
-     * Deletes the subscriptions and snapshots whose time is up, and starts a search for messages whose retention has
-     * ended.
-     */
+    /** Deletes the snapshots whose time is up, and starts a search for messages whose retention has ended. */
     public void expireResources() {
         snapshots.deleteExpired();
-        for (LiveSubscription subscription : List.copyOf(subscriptions.all())) {
-            if (subscription.hasExpired()) {
-                String name = subscription.settings().getName();
-                LOG.warn(
-                        "{} went unused for its expirationPolicy.ttl, so it is deleted, with {} unacked message(s).",
-                        name,
-                        subscription.backlog().size());
-                deleteSubscription(name);
-            }
-        }
         topicsById.values().stream().filter(LiveTopic::hasRetention).forEach(LiveTopic::sweepRetained);
+    }
+
+    /** Deletes a subscription if it has gone unused for too long, and returns whether it did. */
+    public boolean deleteIfExpired(LiveSubscription subscription) {
+        if (!subscription.hasExpired()) {
+            return false;
+        }
+        LOG.warn(
+                "{} went unused for its expirationPolicy.ttl, so it is deleted, with {} unacked message(s).",
+                subscription.name(),
+                subscription.backlog().size());
+        deleteSubscription(subscription.name());
+        return true;
     }
 
     /** Starts to rewrite the chunks of which little is needed. Those published since the last call are left alone. */
@@ -150,7 +150,8 @@ public final class EmbeddedCatalog {
         return topics.find(name);
     }
 
-    Collection<LiveTopic> topics() {
+    /** The topics that have not been deleted. */
+    public Collection<LiveTopic> topics() {
         return topics.all();
     }
 

@@ -1,14 +1,30 @@
 package dev.serai.broker.internal.embedded.loop;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
+import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
+import dev.serai.broker.internal.embedded.catalog.LiveTopic;
+import dev.serai.broker.internal.embedded.catalog.Round;
+import dev.serai.broker.internal.embedded.store.MemoryStore;
 import dev.serai.broker.internal.embedded.store.Store;
+import dev.serai.broker.internal.status.Symptoms.DiskUse;
+import dev.serai.broker.internal.text.Amounts;
+import dev.serai.broker.internal.text.LogThrottle;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Refuses publishes while the disk is nearly full, so that there is space for the acks and compactions that free it.
+ *
+ * <p>The more a topic stores, the more room it must leave above the reserve. So the largest topics are refused first, and
+ * the others go on in the room that those have left. A {@link MemoryStore} follows the same rule, but needs no reserve.
  */
 public final class DiskReserve {
 
@@ -19,44 +35,133 @@ public final class DiskReserve {
 
     private static final long BYTES_BETWEEN_CHECKS = 8 << 20;
 
+    /** About what the keys and the header of a write take, however small it is. */
+    private static final int WRITE_OVERHEAD_BYTES = 256;
+
+    private static final int MAX_NAMED_TOPICS = 3;
+
     private static final BrokerHealth UP = new BrokerHealth(BrokerHealth.State.UP, "The broker is up.");
-    private static final BrokerHealth LOW = new BrokerHealth(
-            BrokerHealth.State.REFUSING_PUBLISHES,
-            "The data directory's disk has less than " + (RESERVE_BYTES >> 20)
-                    + " MiB free, so publishes are refused until consumers catch up or space is freed.");
 
     private final Store store;
-    private volatile boolean low;
-    private long bytesSinceCheck;
+    private final EmbeddedCatalog catalog;
+    private final Round round;
+    private final long reserveBytes;
 
-    DiskReserve(Store store) {
+    /** The start of each sentence about a lack of room. */
+    private final String nearlyFull;
+
+    private final BrokerHealth full;
+    private final LogThrottle warning = new LogThrottle(Duration.ofMinutes(1));
+    private volatile BrokerHealth health = UP;
+    private Set<LiveTopic> refused = Set.of();
+
+    /** The free space above the reserve when it was last measured, less what has been admitted since. */
+    private long room;
+
+    private long bytesSinceCheck;
+    private boolean hasWarned;
+
+    DiskReserve(Store store, EmbeddedCatalog catalog, Round round) {
         this.store = store;
+        this.catalog = catalog;
+        this.round = round;
+        String isFull;
+        if (store instanceof MemoryStore memory) {
+            reserveBytes = 0;
+            String space = "The " + Amounts.bytes(memory.capacity()) + " of the heap that memory: may use";
+            nearlyFull = space + " are filling up";
+            isFull = space + " are full";
+        } else {
+            reserveBytes = RESERVE_BYTES;
+            nearlyFull = "The data directory's disk is nearly full";
+            isFull = "The data directory's disk has less than " + (RESERVE_BYTES >> 20) + " MiB free";
+        }
+        full = new BrokerHealth(
+                BrokerHealth.State.REFUSING_PUBLISHES,
+                isFull + ", so publishes are refused until consumers catch up or space is freed.");
         check();
     }
 
+    /** Refuses a write of this size if the disk has reached its reserve. */
     void admit(long bytes) {
-        bytesSinceCheck += bytes;
-        if (low || bytesSinceCheck >= BYTES_BETWEEN_CHECKS) {
+        room -= bytes + WRITE_OVERHEAD_BYTES;
+        bytesSinceCheck += bytes + WRITE_OVERHEAD_BYTES;
+        if (room < 0 || bytesSinceCheck >= BYTES_BETWEEN_CHECKS) {
             check();
         }
-        if (low) {
-            throw new BrokerException(Code.RESOURCE_EXHAUSTED, LOW.detail());
+        if (room < 0) {
+            throw new BrokerException(Code.RESOURCE_EXHAUSTED, full.detail());
+        }
+    }
+
+    /** Refuses a publish to a topic that stores too much for the room that is left. */
+    void admit(LiveTopic topic) {
+        if (!storesTooMuch(topic) && !refused.contains(topic)) {
+            return;
+        }
+        room = measureRoom();
+        if (storesTooMuch(topic) != refused.contains(topic)) {
+            check();
+        }
+        if (refused.contains(topic)) {
+            DiskUse use = new EmbeddedReports(catalog, UP, round.time()).diskUseFor(topic);
+            throw new BrokerException(
+                    Code.RESOURCE_EXHAUSTED,
+                    refusing(topic.settings().getName()) + (use == null ? "" : " " + use.summary()));
         }
     }
 
     void check() {
         bytesSinceCheck = 0;
-        boolean wasLow = low;
-        low = store.freeBytes() < RESERVE_BYTES;
-        if (low && !wasLow) {
-            LOG.warn(LOW.detail());
-        } else if (wasLow && !low) {
-            LOG.info("The disk has room again, and publishes are accepted.");
-        }
+        room = measureRoom();
+        refused = room < 0
+                ? Set.of()
+                : catalog.topics().stream().filter(this::storesTooMuch).collect(toUnmodifiableSet());
+        BrokerHealth before = health;
+        health = room < 0 ? full : refused.isEmpty() ? UP : refusingSome();
+        log(before);
     }
 
     /** Safe from any thread. */
     BrokerHealth health() {
-        return low ? LOW : UP;
+        return health;
+    }
+
+    private long measureRoom() {
+        return store.freeBytes() - reserveBytes;
+    }
+
+    /** On a small disk a tenth would not do, since the files hold recent messages twice, and freed ones for a while. */
+    private boolean storesTooMuch(LiveTopic topic) {
+        long stored = topic.storedBytes();
+        return room < Math.max(Math.min(stored, RESERVE_BYTES), stored / 10);
+    }
+
+    private BrokerHealth refusingSome() {
+        List<String> names = refused.stream()
+                .map(topic -> topic.settings().getName())
+                .sorted()
+                .toList();
+        int named = Math.min(names.size(), MAX_NAMED_TOPICS);
+        String others = named == names.size() ? "" : " and " + Amounts.count(names.size() - named, "more topic");
+        return new BrokerHealth(
+                BrokerHealth.State.UP, refusing(String.join(", ", names.subList(0, named)) + others), names);
+    }
+
+    private String refusing(String topics) {
+        return nearlyFull + ", so publishes to " + topics + " are refused. Topics that store less are still accepted.";
+    }
+
+    /** A topic at its limit is refused and accepted in turns, so only the step to a full disk is always logged. */
+    private void log(BrokerHealth before) {
+        if (health.equals(UP)) {
+            if (hasWarned) {
+                LOG.info("There is room again, and all publishes are accepted.");
+            }
+            hasWarned = false;
+        } else if (health.equals(full) ? !before.equals(full) : warning.allows(round.now())) {
+            LOG.warn(health.detail());
+            hasWarned = true;
+        }
     }
 }

@@ -43,10 +43,10 @@ public final class Engine {
         this.cache = cache;
         round = new Round(store, clock);
         jobs = new JobScheduler(round.quota());
-        diskReserve = new DiskReserve(store);
         ProcessedKeyRecords processedKeys = new ProcessedKeyRecords(store, round);
         state = new StateRecords(store, round);
         catalog = new EmbeddedCatalog(store, cache, round, runtimes, processedKeys, watchers);
+        diskReserve = new DiskReserve(store, catalog, round);
         housekeeping = new Housekeeping(store, round, catalog, processedKeys, diskReserve);
     }
 
@@ -107,6 +107,11 @@ public final class Engine {
     /** Refuses a write of this size if the disk is nearly full. */
     void checkDiskSpace(long bytes) {
         diskReserve.admit(bytes);
+    }
+
+    /** Refuses a publish if the disk is nearly full, and this topic is among those that store the most. */
+    public void checkDiskSpace(LiveTopic topic) {
+        diskReserve.admit(topic);
     }
 
     public StateRecords state() {

@@ -85,7 +85,7 @@ final class Housekeeping {
     private void expireSome() {
         for (int i = 0; i < SUBSCRIPTIONS_PER_ROUND && !expiring.isEmpty(); i++) {
             LiveSubscription subscription = catalog.subscriptionById(expiring.element());
-            if (subscription != null && subscription.expireSome()) {
+            if (subscription != null && !catalog.deleteIfExpired(subscription) && subscription.expireSome()) {
                 return;
             }
             expiring.remove();

@@ -10,7 +10,22 @@ import org.jspecify.annotations.Nullable;
 /** A store on the heap, with nothing on disk. */
 public final class MemoryStore implements Store {
 
+    /** An entry of the map, and the headers of its two arrays. */
+    private static final int ENTRY_BYTES = 88;
+
     private final NavigableMap<byte[], byte[]> entries = new TreeMap<>(Arrays::compareUnsigned);
+    private final long capacity;
+    private long usedBytes;
+
+    /** It takes writes beyond its capacity too, so its user has to watch {@link #freeBytes}. */
+    public MemoryStore(long capacity) {
+        this.capacity = capacity;
+    }
+
+    /** How much of the heap it should take at most. */
+    public long capacity() {
+        return capacity;
+    }
 
     @Override
     public byte @Nullable [] get(byte[] key) {
@@ -31,24 +46,26 @@ public final class MemoryStore implements Store {
         changes.applyTo(new Changes.Target() {
             @Override
             public void put(byte[] key, byte[] value) {
-                entries.put(key, value);
+                usedBytes += sizeOf(key, value) - sizeOf(key, entries.put(key, value));
             }
 
             @Override
             public void delete(byte[] key) {
-                entries.remove(key);
+                usedBytes -= sizeOf(key, entries.remove(key));
             }
 
             @Override
             public void deleteRange(byte[] from, byte[] to) {
-                entries.subMap(from, to).clear();
+                Map<byte[], byte[]> range = entries.subMap(from, to);
+                range.forEach((key, value) -> usedBytes -= sizeOf(key, value));
+                range.clear();
             }
         });
     }
 
     @Override
     public long freeBytes() {
-        return Long.MAX_VALUE;
+        return capacity - usedBytes;
     }
 
     @Override
@@ -59,5 +76,9 @@ public final class MemoryStore implements Store {
     @Override
     public void close() {
         // The entries stay, so that the engine can reopen this store as it does one on disk.
+    }
+
+    private static long sizeOf(byte[] key, byte @Nullable [] value) {
+        return value == null ? 0 : (long) ENTRY_BYTES + key.length + value.length;
     }
 }

@@ -41,7 +41,7 @@ public interface Store extends AutoCloseable {
      */
     void write(Changes changes, boolean sync);
 
-    /** The free space on the disk. */
+    /** The free space on the disk, or in the part of the heap that stands in for one. */
     long freeBytes();
 
     /** Starts to return the space of deleted records, if the files are much larger than what is still wanted. */

@@ -13,7 +13,8 @@ class TopicLogTest {
     /** A seek to a time would skip a message that took an earlier one's time. */
     @Test
     void eachMessageOfARoundKeepsItsOwnTime() {
-        TopicLog log = TopicLog.create(1, new MemoryStore(), new ChunkCache(new MemoryBudget(1)), new ReadQuota());
+        TopicLog log = TopicLog.create(
+                1, new MemoryStore(Long.MAX_VALUE), new ChunkCache(new MemoryBudget(1)), new ReadQuota());
         PubsubMessage message =
                 PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
 
