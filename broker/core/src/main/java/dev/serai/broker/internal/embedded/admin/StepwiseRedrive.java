@@ -25,7 +25,7 @@ public final class StepwiseRedrive implements StepwiseJob<Redrive.Result> {
     private static final int HEADERS_PER_READ = 64;
 
     /** How many times a message counts against the quota, since it is decoded, hashed, encoded and written. */
-    private static final int PASSES = 4;
+    private static final int MESSAGE_WEIGHT = 8;
 
     private final EmbeddedCatalog catalog;
     private final Runnable checkOpen;
@@ -105,7 +105,7 @@ public final class StepwiseRedrive implements StepwiseJob<Redrive.Result> {
             ChunkHeader header = headers.get(i);
             if (header.recipients().isRedriven() && target.backlog().needsAny(header.first(), header.last())) {
                 noteUnacked(header);
-                quota.count(PASSES * header.messages(), (long) PASSES * header.messageBytes());
+                quota.count(MESSAGE_WEIGHT * header.messages(), (long) MESSAGE_WEIGHT * header.messageBytes());
             }
             searched = header.last() + 1;
         }
@@ -131,7 +131,7 @@ public final class StepwiseRedrive implements StepwiseJob<Redrive.Result> {
             }
             Chunk chunk = holderLog.chunkAt(offset);
             ChunkHeader header = chunk.header();
-            quota.count(PASSES, (long) PASSES * chunk.sizeOf(offset));
+            quota.count(MESSAGE_WEIGHT, (long) MESSAGE_WEIGHT * chunk.sizeOf(offset));
             // A client that publishes a letter itself acks the original only later. The engine does both at once.
             job.consider(
                     chunk.entryAt(offset),
