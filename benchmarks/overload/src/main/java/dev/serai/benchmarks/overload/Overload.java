@@ -123,7 +123,12 @@ public final class Overload implements Callable<Integer> {
     private void run(Storage storage, Scale scale, List<LoadType> types) throws Exception {
         Backend backend = storage.backend();
         Map<LoadType, Size> sizes = new TreeMap<>();
-        types.forEach(type -> type.size(backend, scale).ifPresent(size -> sizes.put(type, adjusted(size))));
+        for (LoadType type : types) {
+            Size size = type.sizes(backend).get(scale);
+            if (size != null) {
+                sizes.put(type, adjusted(size));
+            }
+        }
         if (sizes.isEmpty()) {
             return;
         }

@@ -3,11 +3,9 @@ package dev.serai.benchmarks.overload.load;
 import dev.serai.benchmarks.overload.app.Backend;
 import dev.serai.benchmarks.overload.client.Clients;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
+import java.util.Map;
 
 /** The loads that there are, with their sizes. */
 public enum LoadType {
@@ -32,35 +30,26 @@ public enum LoadType {
         this.sizeFormat = sizeFormat;
     }
 
-    /** Its size, or nothing if it does not run on this backend at this scale. */
-    public Optional<Size> size(Backend backend, Scale scale) {
+    /** Its size at each scale at which it runs on this backend. Some are below ten times, to end within minutes. */
+    public Map<Scale, Size> sizes(Backend backend) {
         boolean kafka = backend == Backend.KAFKA;
-        // For each scale in turn, the count and the messages
-        int[][] sizes =
-                switch (this) {
-                    case NODE -> new int[][] {{10, 2000}, {50, 5000}, {kafka ? 200 : 500, kafka ? 1000 : 5000}};
-                    case PUSH -> new int[][] {{4, 50}, {8, 300}, {80, 60}};
-                    case LARGE -> new int[][] {{4, 4}, {6, 4}, {60, 4}};
-                    case BACKLOG -> new int[][] {{4, 10_000}, {10, 50_000}, {100, 50_000}};
-                    case UPLOADS -> new int[][] {{2, 4}, {5, 4}, {50, 4}};
-                    case UNREAD -> new int[][] {{10, 100}, {20, 300}, {200, 300}};
-                    case CYCLES ->
-                        kafka
-                                ? new int[][] {{4, 0}, {50, 0}, {200, 0}}
-                                : new int[][] {{200, 0}, {5000, 0}, {50_000, 0}};
-                    case SEEK -> new int[][] {{1, 20_000}, {1, 1_000_000}, {1, kafka ? 3_000_000 : 10_000_000}};
-                    case SPARSE -> kafka ? new int[][] {} : new int[][] {{1, 10_000}, {1, 100_000}, {1, 1_000_000}};
-                    case FAILING -> new int[][] {{1, 100}, {1, 1000}, {1, 10_000}};
-                    case SCHEMA -> new int[][] {{1, 2}, {2, 10}, {20, 10}};
-                    case DELETION -> new int[][] {{1, 10_000}, {1, 100_000}, {1, 1_000_000}};
-                    case SIBLING -> kafka ? new int[][] {{}, {1, 100_000}} : new int[][] {};
-                    case IDLE -> kafka ? new int[][] {{}, {200, 16}} : new int[][] {};
-                };
-        return Arrays.stream(sizes)
-                .skip(List.of(Scale.values()).indexOf(scale))
-                .findFirst()
-                .filter(size -> size.length > 0)
-                .map(size -> new Size(size[0], size[1]));
+        return switch (this) {
+            case NODE ->
+                scales(new Size(10, 2000), new Size(50, 5000), kafka ? new Size(200, 1000) : new Size(500, 5000));
+            case PUSH -> scales(new Size(4, 50), new Size(8, 300), new Size(80, 60));
+            case LARGE -> byCount(4, 6, 60, 4);
+            case BACKLOG -> scales(new Size(4, 10_000), new Size(10, 50_000), new Size(100, 50_000));
+            case UPLOADS -> byCount(2, 5, 50, 4);
+            case UNREAD -> scales(new Size(10, 100), new Size(20, 300), new Size(200, 300));
+            case CYCLES -> kafka ? byCount(4, 50, 200, 0) : byCount(200, 5000, 50_000, 0);
+            case SEEK -> byMessages(20_000, 1_000_000, kafka ? 3_000_000 : 10_000_000);
+            case SPARSE -> kafka ? Map.of() : byMessages(10_000, 100_000, 1_000_000);
+            case FAILING -> byMessages(100, 1000, 10_000);
+            case SCHEMA -> scales(new Size(1, 2), new Size(2, 10), new Size(20, 10));
+            case DELETION -> byMessages(10_000, 100_000, 1_000_000);
+            case SIBLING -> kafka ? Map.of(Scale.ONE, new Size(1, 100_000)) : Map.of();
+            case IDLE -> kafka ? Map.of(Scale.ONE, new Size(200, 16)) : Map.of();
+        };
     }
 
     public Load create(Clients clients, Size size) {
@@ -109,5 +98,17 @@ public enum LoadType {
     @Override
     public String toString() {
         return name().toLowerCase(Locale.ROOT);
+    }
+
+    private static Map<Scale, Size> scales(Size small, Size one, Size ten) {
+        return Map.of(Scale.SHORT, small, Scale.ONE, one, Scale.TEN, ten);
+    }
+
+    private static Map<Scale, Size> byCount(int small, int one, int ten, int messages) {
+        return scales(new Size(small, messages), new Size(one, messages), new Size(ten, messages));
+    }
+
+    private static Map<Scale, Size> byMessages(int small, int one, int ten) {
+        return scales(new Size(1, small), new Size(1, one), new Size(1, ten));
     }
 }

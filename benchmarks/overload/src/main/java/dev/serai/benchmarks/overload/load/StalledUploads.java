@@ -1,5 +1,6 @@
 package dev.serai.benchmarks.overload.load;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Stopwatch;
@@ -67,12 +68,16 @@ final class StalledUploads implements Load {
             uploads.execute(() -> upload(body, sent));
         }
         // The app may leave some of them unread, until it has memory for them.
-        var unused = sent.await(3, TimeUnit.SECONDS);
+        boolean allSent;
+        do {
+            allSent = sent.await(3, TimeUnit.SECONDS);
+        } while (!allSent && stalls.isEmpty());
         List<Future<Duration>> stalled = List.copyOf(stalls);
 
         Stopwatch watch = Stopwatch.createStarted();
         RestClient rest = new RestClient(clients.port(), clients.tally());
         Connection grpc = clients.connect();
+        // Small and large messages take turns.
         for (int i = 0; i < size.messages() / 2; i++) {
             topic.publishOne(rest);
         }
@@ -87,6 +92,7 @@ final class StalledUploads implements Load {
 
     @Override
     public List<PerformanceTarget> measure(AppProcess app) {
+        checkState(!stalls.isEmpty(), "The app refused every upload, so none has stalled");
         return List.of(
                 PerformanceTarget.atMost("s until a stalled upload is cut", longestStall.toMillis() / 1e3, 40),
                 PerformanceTarget.atMost("s for the other publishes", othersTook.toMillis() / 1e3, 45));

@@ -17,7 +17,7 @@ public final class QuietTopic {
     /**
      * What the topic's client saw.
      *
-     * @param publishP99Millis of the publishes that began in the measured period
+     * @param publishP99Millis of the publishes that were open during the measured period
      * @param longestDeliveryMillis from the start of a publish to its delivery, in the whole run
      */
     public record Report(double publishP99Millis, double longestDeliveryMillis, List<String> failures) {}
