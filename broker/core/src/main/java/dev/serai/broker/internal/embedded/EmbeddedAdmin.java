@@ -67,19 +67,21 @@ final class EmbeddedAdmin implements Admin {
     @Override
     public CompletableFuture<List<PeekedMessage>> peek(String subscription, int max) {
         return client.runInSteps(
-                () -> {
-                    Names.checkSubscription(subscription);
-                    AdminRules.checkPage(max);
-                },
-                engine -> new StepwisePeek(engine.subscription(subscription), max));
+                        () -> {
+                            Names.checkSubscription(subscription);
+                            AdminRules.checkPage(max);
+                        },
+                        engine -> new StepwisePeek(engine.subscription(subscription), max))
+                .thenApply(StepwisePeek::result);
     }
 
     @Override
     public CompletableFuture<Redrive.Result> redrive(Redrive request) {
         return client.runInSteps(
-                () -> RedriveJob.check(request),
-                engine -> new StepwiseRedrive(
-                        engine.catalog(), request, engine.time().wall(), client::checkOpen));
+                        () -> RedriveJob.check(request),
+                        engine -> new StepwiseRedrive(
+                                engine.catalog(), request, engine.time().wall(), client::checkOpen))
+                .thenApply(StepwiseRedrive::result);
     }
 
     @Override

@@ -130,10 +130,11 @@ final class EmbeddedBroker implements Broker {
 
     @Override
     public CompletableFuture<Void> seek(SeekRequest request) {
-        return client.<@Nullable Void>runInSteps(
-                () -> ResourceRules.check(request),
-                engine -> new StepwiseSeek(
-                        engine.catalog(), request, engine.time().wall()));
+        return client.runInSteps(
+                        () -> ResourceRules.check(request),
+                        engine -> new StepwiseSeek(
+                                engine.catalog(), request, engine.time().wall()))
+                .thenRun(() -> {});
     }
 
     @Override

@@ -87,9 +87,8 @@ final class EngineClient {
         });
     }
 
-    /** Runs the check on the caller's thread, starts a job, and answers once its last step is written. */
-    <T extends @Nullable Object> CompletableFuture<T> runInSteps(
-            Runnable check, Function<Engine, StepwiseJob<T>> start) {
+    /** Runs the check on the caller's thread, starts a job, and answers with it once its last step is written. */
+    <J extends StepwiseJob> CompletableFuture<J> runInSteps(Runnable check, Function<Engine, J> start) {
         return attempt(() -> {
             check.run();
             return loop.runInSteps(start);

@@ -40,6 +40,14 @@ class DamagedTableFileTest extends BrokerFixture {
         return Brokers.open("file:" + data, clock);
     }
 
+    /** A round reads only two of these messages. */
+    @Override
+    void settle() {
+        for (int round = 0; round < 5; round++) {
+            super.settle();
+        }
+    }
+
     @BeforeEach
     void damageOneMessageAndAckTheOthers() throws IOException {
         create(named("billing"));

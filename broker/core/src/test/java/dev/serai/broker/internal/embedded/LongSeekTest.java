@@ -202,9 +202,9 @@ class LongSeekTest extends LargeBacklogFixture {
 
         refusal(Code.UNAVAILABLE, seek("billing", START));
         refusal(Code.UNAVAILABLE, behind);
-        Awaitility.await()
-                .ignoreExceptions()
-                .untilAsserted(() -> assertThat(status("billing").backlogMessages()).isZero());
+        Awaitility.await().ignoreExceptions().untilAsserted(() -> assertThat(
+                        status("billing").backlogMessages())
+                .isZero());
         await(seek("billing", START));
         assertThat(status("billing").backlogMessages()).isEqualTo(MATCHING);
     }
@@ -257,12 +257,14 @@ class LongSeekTest extends LargeBacklogFixture {
     private List<ReceivedMessage> drain() {
         List<ReceivedMessage> all = new ArrayList<>();
         try (Pulls.Stream stream = stream()) {
-            for (List<ReceivedMessage> batch;
-                    !(batch = await(stream.next(1_000, Long.MAX_VALUE, DEADLINE, false))).isEmpty(); ) {
+            while (true) {
+                List<ReceivedMessage> batch = await(stream.next(1_000, Long.MAX_VALUE, DEADLINE, false));
+                if (batch.isEmpty()) {
+                    return all;
+                }
                 assertThat(ack(batch.toArray(ReceivedMessage[]::new))).isEmpty();
                 all.addAll(batch);
             }
         }
-        return all;
     }
 }

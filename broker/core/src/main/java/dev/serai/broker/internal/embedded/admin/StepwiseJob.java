@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A call that may read too much for one round. The engine runs it in steps, each as part of a round, and answers once the
  * last step is written. The first step comes once all that was called before is written. A job ends with its engine.
  */
-public interface StepwiseJob<T extends @Nullable Object> {
+public interface StepwiseJob {
 
     /** The subscription whose later commands wait until it has ended, or null. It also waits for earlier such jobs. */
     @Nullable
@@ -20,7 +20,4 @@ public interface StepwiseJob<T extends @Nullable Object> {
      * @throws BrokerException to end as a failure
      */
     boolean step(ReadQuota quota);
-
-    /** The answer, once it is done. */
-    T result();
 }

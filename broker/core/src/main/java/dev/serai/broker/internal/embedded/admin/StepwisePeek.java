@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Peek} in steps, because each message of a sparse backlog can take a chunk of its own. */
-public final class StepwisePeek implements StepwiseJob<List<PeekedMessage>> {
+public final class StepwisePeek implements StepwiseJob {
 
     private final LiveSubscription subscription;
     private final Peek page;
@@ -39,7 +39,6 @@ public final class StepwisePeek implements StepwiseJob<List<PeekedMessage>> {
         return true;
     }
 
-    @Override
     public List<PeekedMessage> result() {
         return page.messages();
     }

@@ -20,7 +20,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link RedriveJob} in steps. A step is part of one round, and so of one atomic write. */
-public final class StepwiseRedrive implements StepwiseJob<Redrive.Result> {
+public final class StepwiseRedrive implements StepwiseJob {
 
     private static final int HEADERS_PER_READ = 64;
 
@@ -69,7 +69,6 @@ public final class StepwiseRedrive implements StepwiseJob<Redrive.Result> {
         return null;
     }
 
-    @Override
     public Redrive.Result result() {
         return job.result();
     }

@@ -21,7 +21,6 @@ import java.util.Iterator;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Works out the backlog that a seek gives a subscription, and then moves it there in one write. Chunk headers are enough,
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The result is the same as if it had been done at the call. It goes by the time, the settings and the end of the log
  * of that moment, and {@link LiveSubscription#beginSeek} keeps the old backlog and the chunks as they are.
  */
-public final class StepwiseSeek implements StepwiseJob<@Nullable Void> {
+public final class StepwiseSeek implements StepwiseJob {
 
     private static final int HEADERS_PER_READ = 64;
 
@@ -80,11 +79,6 @@ public final class StepwiseSeek implements StepwiseJob<@Nullable Void> {
         }
         subscription.completeSeek(target);
         return true;
-    }
-
-    @Override
-    public @Nullable Void result() {
-        return null;
     }
 
     /** From this time on: what is unacked, and what was acked but is retained. */

@@ -162,9 +162,9 @@ public final class EventLoop {
         return call(subscription, Call.afterCommit(callbacks, action));
     }
 
-    /** Starts a job, and answers once its last step is written. */
-    public <T extends @Nullable Object> CompletableFuture<T> runInSteps(Function<Engine, StepwiseJob<T>> start) {
-        return call(new StepwiseCall<>(callbacks, start)).thenApply(StepwiseJob::result);
+    /** Starts a job, and answers with it once its last step is written. */
+    public <J extends StepwiseJob> CompletableFuture<J> runInSteps(Function<Engine, J> start) {
+        return call(new StepwiseCall<>(callbacks, start));
     }
 
     private <T extends @Nullable Object> CompletableFuture<T> call(String subscription, Call<T> call) {

@@ -15,7 +15,7 @@ final class JobScheduler {
     private final ReadQuota quota;
 
     /** The jobs that wait for the quota, in the order of their next turns. */
-    private final Set<StepwiseJob<?>> turns = new LinkedHashSet<>();
+    private final Set<StepwiseJob> turns = new LinkedHashSet<>();
 
     private final Set<String> heldSubscriptions = new HashSet<>();
 
@@ -29,7 +29,7 @@ final class JobScheduler {
     }
 
     /** Runs a job's next step if it may, and returns whether the job is done. */
-    boolean advance(StepwiseJob<?> job) {
+    boolean advance(StepwiseJob job) {
         String subscription = job.heldSubscription();
         boolean done = (subscription == null || !holds(subscription)) && stepInTurn(job);
         if (!done && subscription != null) {
@@ -42,7 +42,7 @@ final class JobScheduler {
         heldSubscriptions.clear();
     }
 
-    private boolean stepInTurn(StepwiseJob<?> job) {
+    private boolean stepInTurn(StepwiseJob job) {
         // A new job waits for one round, so that the store has all that came before it.
         if (turns.add(job) || quota.isUsedUp() || !turns.iterator().next().equals(job)) {
             return false;

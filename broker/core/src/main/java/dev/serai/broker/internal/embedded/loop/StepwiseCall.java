@@ -6,14 +6,13 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.Callbacks;
 import dev.serai.broker.internal.embedded.admin.StepwiseJob;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** A call that starts a {@link StepwiseJob}, and is applied in every round until that has ended. */
-final class StepwiseCall<T extends @Nullable Object> extends Call<StepwiseJob<T>> {
+final class StepwiseCall<J extends StepwiseJob> extends Call<J> {
 
     private boolean finished;
 
-    StepwiseCall(Callbacks callbacks, Function<Engine, StepwiseJob<T>> start) {
+    StepwiseCall(Callbacks callbacks, Function<Engine, J> start) {
         super(callbacks, start);
     }
 
