@@ -16,7 +16,7 @@ import java.util.function.LongPredicate;
 final class Schedule {
 
     /** Past this many groups, due times are rounded up by under 1% of the wait, which bounds the number of groups. */
-    private static final int MAX_EXACT_GROUPS = 1024;
+    private static final int MAX_EXACT_GROUPS = 64;
 
     private record Group(long dueMillis, Attempts attempts) {}
 
