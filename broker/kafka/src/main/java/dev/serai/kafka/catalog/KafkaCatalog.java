@@ -18,6 +18,7 @@ import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.rules.SnapshotRules;
+import dev.serai.broker.internal.schema.Revision;
 import dev.serai.broker.internal.schema.TopicSchema;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.record.RecordFormat;
@@ -48,7 +49,7 @@ public final class KafkaCatalog {
      * Decoded entries, by the identity of their rows. A catalog passes its rows on to the next, so only changed rows
      * are decoded again.
      */
-    private static final Map<ByteString, Record> DECODED =
+    private static final Map<ByteString, Object> DECODED =
             new MapMaker().weakKeys().makeMap();
 
     private final ResourceMap<TopicEntry> topics = new ResourceMap<>("topic", ResourceMap.MAX_PER_PROJECT);
@@ -80,9 +81,8 @@ public final class KafkaCatalog {
             } else if (key.startsWith(SNAPSHOT)) {
                 index((SnapshotEntry) DECODED.computeIfAbsent(value, SnapshotEntry::decode));
             } else if (key.startsWith(SCHEMA)) {
-                schemas.load(
-                        Long.parseLong(key.substring(SCHEMA.length())),
-                        new RecordFormat.In(value).message(Schema.parser()));
+                schemas.load(Long.parseLong(key.substring(SCHEMA.length())), (Revision)
+                        DECODED.computeIfAbsent(value, KafkaCatalog::decodeRevision));
             } else if (key.equals(NEXT_ID)) {
                 nextId = new RecordFormat.In(value).number();
             }
@@ -306,6 +306,10 @@ public final class KafkaCatalog {
         long id = nextId;
         skipIdsThrough(id);
         return id;
+    }
+
+    private static Revision decodeRevision(ByteString record) {
+        return new Revision(new RecordFormat.In(record).message(Schema.parser()));
     }
 
     private void edit(String key, @Nullable ByteString value) {

@@ -53,8 +53,8 @@ public final class SchemaCatalog {
     }
 
     /** Adds a revision that was read from storage. */
-    public void load(long number, Schema revision) {
-        add(number, new Revision(revision));
+    public void load(long number, Revision revision) {
+        add(number, revision);
     }
 
     Schema create(Revision draft) {

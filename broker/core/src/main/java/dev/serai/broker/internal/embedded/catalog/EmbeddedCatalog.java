@@ -22,6 +22,7 @@ import dev.serai.broker.internal.embedded.store.Varints;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
 import dev.serai.broker.internal.rules.ServingRules;
+import dev.serai.broker.internal.schema.Revision;
 import dev.serai.broker.internal.schema.TopicSchema;
 import java.util.Collection;
 import java.util.HashMap;
@@ -85,7 +86,8 @@ public final class EmbeddedCatalog {
     public void load(boolean afterCrash) {
         store.forEach(Keys.NEXT_ID.of(), (key, value) -> nextId = Varints.decode(value, 1)[0]);
         store.forEach(
-                Keys.SCHEMA.of(), (key, value) -> schemas.load(Keys.number(key, 0), parse(Schema.parser(), value)));
+                Keys.SCHEMA.of(),
+                (key, value) -> schemas.load(Keys.number(key, 0), new Revision(parse(Schema.parser(), value))));
         store.forEach(Keys.TOPIC.of(), (key, value) -> {
             Topic settings = parse(Topic.parser(), value);
             add(settings, schemas.bind(settings), TopicLog.load(Keys.number(key, 0), store, cache, round.quota()));
