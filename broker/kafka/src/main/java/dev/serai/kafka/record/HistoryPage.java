@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import dev.serai.broker.internal.delivery.state.Attempts;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -48,7 +49,10 @@ public record HistoryPage(long firstOffset, int size, ByteString bytes) {
                 .map(page -> {
                     RecordFormat.Out out = RecordFormat.Out.part();
                     page.forEach(history -> history.write(out));
-                    return new HistoryPage(page.get(0).offset(), page.size(), out.done());
+                    // The chunks that it was written in would take more memory than one array.
+                    ByteString bytes =
+                            UnsafeByteOperations.unsafeWrap(out.done().toByteArray());
+                    return new HistoryPage(page.get(0).offset(), page.size(), bytes);
                 })
                 .toList();
     }

@@ -47,6 +47,24 @@ class StoredRecordsTest {
                         new PartitionProgress.Hints(new FailureSummary.BlockedKeys(1, 3, 6), 4, 7_000)));
     }
 
+    /** 0.1.0 kept them in no order. They are written in its form, so that it can read them too. */
+    @Test
+    void aProgressWithSeveralFailingMessages() {
+        String start = "0201020228280000" + "04";
+        String second = "0a0200807d00";
+        String first = "060402807d02026e6f";
+        String end = "00000000000100";
+
+        PartitionProgress progress = PartitionProgress.decode(ByteString.fromHex(start + second + first + end));
+
+        assertThat(progress.histories().stream().flatMap(HistoryPage::histories))
+                .containsExactly(
+                        new HistoryPage.History(3, new Attempts(2, 1), 8_000, "no"),
+                        new HistoryPage.History(5, new Attempts(1, 0), 8_000, null));
+        assertThat(progress.encode().startsWith(ByteString.fromHex(start + first + second + end)))
+                .isTrue();
+    }
+
     @Test
     void aCommand() {
         PartitionId partition = new PartitionId(2, 0, 1);
