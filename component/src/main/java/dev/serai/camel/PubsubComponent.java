@@ -26,6 +26,8 @@ import java.util.Objects;
 import java.util.Optional;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Route;
+import org.apache.camel.health.HealthCheck;
+import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.spi.Metadata;
 import org.apache.camel.spi.annotations.Component;
 import org.apache.camel.support.HealthCheckComponent;
@@ -90,6 +92,7 @@ public class PubsubComponent extends HealthCheckComponent {
 
     private volatile @Nullable Running running;
     private volatile @Nullable BrokerServer server;
+    private volatile @Nullable HealthCheck serverCheck;
 
     private record Running(Broker broker, String project) {}
 
@@ -257,6 +260,12 @@ public class PubsubComponent extends HealthCheckComponent {
         if (running != null && server == null) {
             BrokerServer started = BrokerServer.start(activeBroker(), settings);
             server = started;
+            // There is a registry only where the application has camel-health, which the check needs.
+            HealthCheckRegistry checks = HealthCheckRegistry.get(getCamelContext());
+            if (checks != null) {
+                serverCheck = PubsubHealthCheck.ofServer(activeBroker(), started);
+                checks.register(serverCheck);
+            }
             Meters.of(this).addPushRequests(started::pushRequestCounts);
         }
     }
@@ -273,6 +282,10 @@ public class PubsubComponent extends HealthCheckComponent {
     protected void doStop() throws Exception {
         BrokerServer listening = server;
         server = null;
+        if (serverCheck != null) {
+            HealthCheckRegistry.get(getCamelContext()).unregister(serverCheck);
+            serverCheck = null;
+        }
         if (listening != null) {
             listening.close();
         }

@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.health.HealthCheck;
+import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.impl.health.DefaultHealthCheckRegistry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,7 +34,10 @@ class ListenTest {
         PubsubComponent pubsub = listening("127.0.0.1:0");
         pubsub.setToken("open-sesame");
         int port;
+        HealthCheckRegistry checks = new DefaultHealthCheckRegistry();
         try (CamelContext camel = new DefaultCamelContext()) {
+            checks.setCamelContext(camel);
+            camel.getCamelContextExtension().addContextPlugin(HealthCheckRegistry.class, checks);
             camel.addComponent("pubsub", pubsub);
             RouteBuilder.addRoutes(camel, routes -> routes.from("pubsub:billing?topic=orders")
                     .process(exchange -> received.complete(exchange.getMessage().getBody(String.class))));
@@ -44,7 +50,13 @@ class ListenTest {
 
             assertThat(received.get()).isEqualTo("A-1");
             assertThat(pubsub.activeServer().jwks()).contains("\"keys\"");
+            assertThat(checks.getCheck("pubsub-server:" + port)
+                            .orElseThrow()
+                            .call()
+                            .getState())
+                    .isEqualTo(HealthCheck.State.UP);
         }
+        assertThat(checks.getCheck("pubsub-server:" + port)).isEmpty();
         assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
                 .isInstanceOf(ConnectException.class);
     }

@@ -105,6 +105,7 @@ final class RemoteBroker implements Broker {
         admin = new RemoteAdmin(connection, userCalls, callbacks, subscriptions::flushAcks);
         snapshots = new RemoteSnapshots(connection, subscriberStub, userCalls, subscriptions::flushAcks);
         schemas = new RemoteSchemas(connection, connection.schemaStub(), userCalls);
+        connection.onFailure(subscriptions::removeAll);
         connection.scheduleRepeatedly(subscriptions::tick, RemoteSubscriptions.TICK_INTERVAL);
     }
 

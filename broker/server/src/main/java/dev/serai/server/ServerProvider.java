@@ -1,6 +1,7 @@
 package dev.serai.server;
 
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.spi.BrokerServer;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
@@ -9,6 +10,7 @@ import dev.serai.server.push.PushOptions;
 import dev.serai.server.push.PushService;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Starts a gRPC server together with push delivery. The broker finds it through {@link java.util.ServiceLoader}, so
@@ -30,6 +32,11 @@ public final class ServerProvider implements BrokerServer.Provider {
         @Override
         public Map<String, Map<String, Long>> pushRequestCounts() {
             return push.requestCounts();
+        }
+
+        @Override
+        public @Nullable BrokerException failure() {
+            return push.failure();
         }
 
         @Override

@@ -6,6 +6,7 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.StateStore.Change;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +43,11 @@ record BridgeContext(
         Thread created = new Thread(work, "serai-bridge-" + bridge + role);
         created.setDaemon(true);
         return created;
+    }
+
+    /** Wraps the work of a thread that nothing starts again. If it throws, the bridge is down until its next start. */
+    Runnable guarded(Runnable work) {
+        return new ThreadGuard("The bridge '" + bridge + "'", tracker::threadDied).guarded(work);
     }
 
     boolean keepsMessages() {

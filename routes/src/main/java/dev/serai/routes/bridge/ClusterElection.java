@@ -41,7 +41,7 @@ final class ClusterElection implements Election {
         if (!watching) {
             watching = true;
             // This has its own thread, so that a slow broker delays neither an election nor a stop.
-            context.newThread("-watch", () -> watch(stop)).start();
+            context.newThread("-watch", context.guarded(() -> watch(stop))).start();
         }
         if (!isLeader()) {
             term = null;

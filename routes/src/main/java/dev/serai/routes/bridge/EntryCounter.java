@@ -20,7 +20,8 @@ final class EntryCounter {
     /** Counts before it returns, so that a bridge's first status is right. */
     void start(StopSignal stop) {
         if (!count()) {
-            context.newThread("-count", () -> keepCounting(stop)).start();
+            context.newThread("-count", context.guarded(() -> keepCounting(stop)))
+                    .start();
         }
     }
 

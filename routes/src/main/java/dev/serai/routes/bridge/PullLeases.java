@@ -53,7 +53,7 @@ final class PullLeases implements MessageLeases {
         stream = await(pulls.open(subscription, Long.MAX_VALUE, Long.MAX_VALUE));
         lease = broker.state().isShared() ? CLUSTER_LEASE : SINGLE_NODE_LEASE;
         closed = new StopSignal(context.clock());
-        context.newThread("-leases", this::renewUntilClosed).start();
+        context.newThread("-leases", context.guarded(this::renewUntilClosed)).start();
     }
 
     @Override

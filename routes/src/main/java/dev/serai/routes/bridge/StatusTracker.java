@@ -3,6 +3,8 @@ package dev.serai.routes.bridge;
 import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.routes.bridge.BridgeStatus.State;
@@ -16,8 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a bridge's status up to date, and logs its changes. Each kind of line is logged at most once a minute, except
- * for gaps.
+ * Keeps a bridge's status up to date, and logs its changes. Each kind of line is logged at most once a minute.
  */
 final class StatusTracker {
 
@@ -28,6 +29,7 @@ final class StatusTracker {
     private final String bridge;
     private final String source;
     private final BrokerClock clock;
+    private final Logger gapLog = SummarizingLogger.of(Bridges.class);
 
     /** When each kind of warning may next be logged. */
     private final Map<String, Long> nextLogAt = new HashMap<>();
@@ -41,6 +43,10 @@ final class StatusTracker {
     private @Nullable String lastError;
     private boolean errorIsLeaders;
     private @Nullable String lastFailure;
+
+    /** Why the bridge is down until its next start, whatever its remaining threads report. */
+    private @Nullable String fatal;
+
     private long failures;
     private Map<String, Lag> lags = Map.of();
     private long published;
@@ -60,8 +66,8 @@ final class StatusTracker {
         return new BridgeStatus(
                 bridge,
                 source,
-                state,
-                lastError,
+                fatal == null ? state : State.DOWN,
+                fatal == null ? lastError : fatal,
                 lags,
                 published,
                 quarantined,
@@ -70,6 +76,15 @@ final class StatusTracker {
                 quarantinedByOthers + quarantined,
                 gapsFoundByOthers + gaps,
                 List.copyOf(warnings.values()));
+    }
+
+    synchronized void starting() {
+        fatal = null;
+        connecting();
+    }
+
+    synchronized void threadDied(BrokerException why) {
+        fatal = oneLine(String.valueOf(why.getMessage()));
     }
 
     synchronized void connecting() {
@@ -204,7 +219,7 @@ final class StatusTracker {
                     quarantined,
                     oneLine(first.reason()));
         }
-        batch.gaps.forEach(gap -> LOG.warn("The bridge '{}' has found a gap. {}", bridge, oneLine(gap)));
+        batch.gaps.forEach(gap -> gapLog.warn("The bridge '{}' has found a gap. {}", bridge, oneLine(gap)));
     }
 
     /** Takes the totals in the store, which include those of earlier runs and other nodes. */

@@ -51,10 +51,10 @@ final class Supervisor {
         this.stop = new StopSignal(context.clock());
         this.thread = context.newThread("", () -> {
             try {
-                supervise();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
+                context.guarded(this::superviseUntilInterrupted).run();
             } finally {
+                stop.raise();
+                stopSession();
                 election.resign();
                 tracker.stopped();
                 afterStop.run();
@@ -63,7 +63,7 @@ final class Supervisor {
     }
 
     void start() {
-        tracker.connecting();
+        tracker.starting();
         new EntryCounter(context).start(stop);
         thread.start();
     }
@@ -78,6 +78,14 @@ final class Supervisor {
         SourceSession session = current;
         if (session != null) {
             session.stop();
+        }
+    }
+
+    private void superviseUntilInterrupted() {
+        try {
+            supervise();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

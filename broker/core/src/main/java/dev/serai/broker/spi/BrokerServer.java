@@ -70,6 +70,10 @@ public interface BrokerServer extends AutoCloseable {
     /** For each push subscription, by its full name, how many requests have ended in each class of response. */
     Map<String, Map<String, Long>> pushRequestCounts();
 
+    /** Why it has stopped part of its work for good, or null if it has not. */
+    @Nullable
+    BrokerException failure();
+
     /** Ends streams with {@code UNAVAILABLE}, stops pushing, and frees the port. */
     @Override
     void close();

@@ -51,7 +51,7 @@ final class DeadLetterMover implements DeadLetterSink {
                     if (failure != null) {
                         String messageId = topic.messageId(
                                 sent.partition().number(), sent.delivery().offset());
-                        log.failed(subscription.settings(), messageId, KafkaFailures.of(failure), subscription.now());
+                        log.failed(subscription.settings(), messageId, KafkaFailures.of(failure));
                     }
                     subscription.send(sent.partition(), sent.result(failure == null));
                 })));

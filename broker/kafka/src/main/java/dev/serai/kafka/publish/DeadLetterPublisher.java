@@ -6,7 +6,6 @@ import com.google.common.cache.LoadingCache;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
-import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deadletter.DeadLetterLog;
 import dev.serai.broker.internal.memory.MemoryAccount;
@@ -103,7 +102,7 @@ public final class DeadLetterPublisher {
                     .ifPresent(created -> DeadLetterLog.keepingSubscriptionCreated(name, created));
             topic = topology.latest().topic(name);
         }
-        log.moved(source, original.id(), request.attempts(), BrokerClock.SYSTEM.elapsedMillis());
+        log.moved(source, original.id(), request.attempts());
         return appender.append(
                 topic,
                 List.of(letter),

@@ -3,9 +3,9 @@ package dev.serai.remote.connection;
 import dev.serai.broker.admin.BrokerHealth;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,7 +14,7 @@ final class ConnectivityWatcher {
 
     private static final Logger LOG = LoggerFactory.getLogger(ConnectivityWatcher.class);
 
-    private static final long RECONNECT_MILLIS = 500;
+    private static final Duration RECONNECT_INTERVAL = Duration.ofMillis(500);
 
     private final BrokerAddress address;
     private final ManagedChannel channel;
@@ -29,11 +29,11 @@ final class ConnectivityWatcher {
         this.channel = channel;
     }
 
-    static ConnectivityWatcher watch(BrokerAddress address, ManagedChannel channel, ScheduledExecutorService timer) {
+    static ConnectivityWatcher watch(
+            BrokerAddress address, ManagedChannel channel, BiConsumer<Runnable, Duration> scheduleRepeatedly) {
         ConnectivityWatcher watcher = new ConnectivityWatcher(address, channel);
         watcher.onStateChange();
-        var unused = timer.scheduleWithFixedDelay(
-                watcher::reconnectIfUnreachable, RECONNECT_MILLIS, RECONNECT_MILLIS, TimeUnit.MILLISECONDS);
+        scheduleRepeatedly.accept(watcher::reconnectIfUnreachable, RECONNECT_INTERVAL);
         return watcher;
     }
 

@@ -31,6 +31,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.text.Secrets;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
@@ -47,6 +48,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -81,6 +83,8 @@ public final class ServerConnection {
     private final ManagedChannel channel;
     private final ConnectivityWatcher connectivity;
     private final PendingFutures calls = new PendingFutures();
+    private final ThreadGuard guard = new ThreadGuard("The client of the broker", this::fail);
+    private volatile Consumer<BrokerException> failureListener = why -> {};
     private volatile boolean closed;
 
     public ServerConnection(BrokerAddress address, ChannelFactory channels, CredentialsProvider provider) {
@@ -123,7 +127,7 @@ public final class ServerConnection {
             timer.shutdownNow();
             throw new BrokerException(Code.INTERNAL, "Google's client cannot be set up: " + e.getMessage(), e);
         }
-        connectivity = ConnectivityWatcher.watch(address, channel, timer);
+        connectivity = ConnectivityWatcher.watch(address, channel, this::scheduleRepeatedly);
     }
 
     public BrokerAddress address() {
@@ -145,8 +149,9 @@ public final class ServerConnection {
     /** Calls a method of one of the stubs. The future fails only with a {@link BrokerException}. */
     public <Q, R> CompletableFuture<R> call(UnaryCallable<Q, R> method, Q request) {
         CompletableFuture<R> response = calls.add(new CompletableFuture<>());
-        if (closed) {
-            response.completeExceptionally(RemoteFailures.closed());
+        BrokerException refusal = closed ? RemoteFailures.closed() : guard.failure();
+        if (refusal != null) {
+            response.completeExceptionally(refusal);
             return response;
         }
         ApiFutureCallback<R> callback = new ApiFutureCallback<>() {
@@ -216,17 +221,39 @@ public final class ServerConnection {
 
     /** Runs a task after a delay, unless this connection is closed first. The task must not block. */
     public void schedule(Runnable task, Duration delay) {
-        var unused = timer.schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS);
+        var unused = timer.schedule(guarded(task), delay.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     /** Runs a task again and again, until this connection is closed. The task must not block. */
     public void scheduleRepeatedly(Runnable task, Duration interval) {
-        var unused =
-                timer.scheduleWithFixedDelay(task, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+        var unused = timer.scheduleWithFixedDelay(
+                guarded(task), interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Wraps a task without which leases, acks or streams would stall. If it throws, this connection is down for good. */
+    public Runnable guarded(Runnable task) {
+        return guard.guarded(() -> {
+            try {
+                task.run();
+            } catch (RuntimeException e) {
+                // A close takes the timer and the channel away from a task that is running.
+                if (!closed) {
+                    throw e;
+                }
+            }
+        });
+    }
+
+    /** Sets who is told when a {@link #guarded} task has taken this connection down. */
+    public void onFailure(Consumer<BrokerException> listener) {
+        failureListener = listener;
     }
 
     public BrokerHealth health() {
-        return connectivity.health();
+        BrokerException fatal = guard.failure();
+        return fatal == null
+                ? connectivity.health()
+                : new BrokerHealth(BrokerHealth.State.DOWN, String.valueOf(fatal.getMessage()));
     }
 
     /** Waits for a future, but not longer than the timeout, and not while the server cannot be reached. */
@@ -246,6 +273,11 @@ public final class ServerConnection {
         calls.failAll(RemoteFailures.closed());
         timer.shutdownNow();
         channel.shutdownNow();
+    }
+
+    private void fail(BrokerException why) {
+        calls.failAll(why);
+        failureListener.accept(why);
     }
 
     private static CredentialsProvider resolve(CredentialsProvider provider) {

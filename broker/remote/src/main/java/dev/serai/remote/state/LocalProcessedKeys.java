@@ -10,6 +10,7 @@ import dev.serai.broker.StateStore;
 import dev.serai.broker.StateStore.Change;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -18,7 +19,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The deduplication keys of processed messages, kept in the local state store until they expire. An entry's name ends
@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class LocalProcessedKeys implements ProcessedKeyStore {
 
-    private static final Logger LOG = LoggerFactory.getLogger(LocalProcessedKeys.class);
+    private static final Logger LOG = SummarizingLogger.of(LocalProcessedKeys.class);
 
     private static final String KEYS = "processed/keys/";
     private static final String EXPIRIES = "processed/expiries/";

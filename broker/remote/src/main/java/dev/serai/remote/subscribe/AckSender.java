@@ -8,6 +8,7 @@ import com.google.protobuf.Empty;
 import com.google.pubsub.v1.AcknowledgeRequest;
 import com.google.pubsub.v1.ModifyAckDeadlineRequest;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.remote.connection.ServerConnection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,7 +21,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Sends one subscription's acks, nacks and lease renewals to the server. An ack or nack goes at once if no batch is in
@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  */
 final class AckSender {
 
-    private static final Logger LOG = LoggerFactory.getLogger(AckSender.class);
+    private static final Logger LOG = SummarizingLogger.of(AckSender.class);
 
     /** Google's ack ids are long, and a request may have only 512 KB. */
     private static final int MAX_IDS_PER_REQUEST = 1_000;
@@ -40,7 +40,6 @@ final class AckSender {
     private static final Duration RENEWAL_TIMEOUT = Duration.ofSeconds(10);
     private static final long FIRST_RETRY_MILLIS = 100;
     private static final int MAX_DOUBLINGS = 4;
-    private static final long WARNING_INTERVAL_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private static final class AckOrNack {
         final LeasedMessage leased;
@@ -74,7 +73,6 @@ final class AckSender {
 
     private boolean sending;
     private long nextSequence;
-    private long nextWarningNanos = System.nanoTime();
 
     AckSender(String subscription, ServerConnection connection, SubscriberStub stub, Executor callbacks) {
         this.connection = connection;
@@ -137,7 +135,7 @@ final class AckSender {
     private synchronized void startBatch() {
         if (!sending && !due.isEmpty()) {
             sending = true;
-            var unused = CompletableFuture.runAsync(this::sendBatch, callbacks);
+            callbacks.execute(connection.guarded(this::sendBatch));
         }
     }
 
@@ -182,7 +180,10 @@ final class AckSender {
             }
             // A failed nack does no harm: its message comes again when the lease ends.
             if (result != AckResults.Result.SUCCESS && item.ack) {
-                warn(results.explanation());
+                LOG.warn(
+                        "Messages of {} may be delivered again, because their acks failed: {}",
+                        subscription,
+                        results.explanation());
             }
             unconfirmed.remove(item);
             ended.add(item);
@@ -190,7 +191,7 @@ final class AckSender {
         if (!retryIsScheduled && !failed.isEmpty()) {
             CompletableFuture.delayedExecutor(
                             FIRST_RETRY_MILLIS * backoffFactor(failed), TimeUnit.MILLISECONDS, callbacks)
-                    .execute(this::retry);
+                    .execute(connection.guarded(this::retry));
         }
         return ended;
     }
@@ -229,13 +230,6 @@ final class AckSender {
                         .addAllAckIds(ackIds)
                         .setAckDeadlineSeconds(seconds)
                         .build());
-    }
-
-    private void warn(String cause) {
-        if (System.nanoTime() - nextWarningNanos >= 0) {
-            nextWarningNanos = System.nanoTime() + WARNING_INTERVAL_NANOS;
-            LOG.warn("Messages of {} may be delivered again, because their acks failed: {}", subscription, cause);
-        }
     }
 
     private static <T> CompletableFuture<?> inRequests(List<T> items, Function<List<T>, CompletableFuture<?>> call) {

@@ -10,6 +10,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.filter.Filter;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.remote.admin.AdminCallCache;
 import dev.serai.remote.admin.ResourceClient;
@@ -22,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Dead-letters a message by publishing the dead letter itself, since Pub/Sub's API has no call for that. It first makes
@@ -47,7 +47,7 @@ public final class DeadLetterPublisher {
         REFUSED
     }
 
-    private static final Logger LOG = LoggerFactory.getLogger(DeadLetterPublisher.class);
+    private static final Logger LOG = SummarizingLogger.of(DeadLetterPublisher.class);
 
     private final BrokerAddress address;
     private final Executor callbacks;

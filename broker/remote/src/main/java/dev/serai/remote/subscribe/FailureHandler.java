@@ -2,13 +2,13 @@ package dev.serai.remote.subscribe;
 
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Decides whether a failed delivery is retried or dead-lettered, for one subscription. The lock of its
@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  */
 final class FailureHandler {
 
-    private static final Logger LOG = LoggerFactory.getLogger(FailureHandler.class);
+    private final Logger log = SummarizingLogger.of(FailureHandler.class);
 
     private final String subscription;
     private final DeadLetterPublisher deadLetters;
@@ -111,7 +111,7 @@ final class FailureHandler {
     }
 
     private void leaveToServer(LeasedMessage leased, String reason) {
-        LOG.warn(
+        log.warn(
                 "Message {} of {} has failed its last attempt, and its dead letter will not say why: {}",
                 leased.message.getMessageId(),
                 Names.id(subscription),
@@ -122,7 +122,7 @@ final class FailureHandler {
     private void warnIfPolicyIsUnknown(LeasedMessage leased) {
         if (google && messages.hasUnknownPolicy(leased) && !warnedOfUnknownPolicy) {
             warnedOfUnknownPolicy = true;
-            LOG.warn(
+            log.warn(
                     "The dead-letter policy of {} was not read at the start, so its dead letters are left to Google. A"
                             + " failure then slows an ordered subscription, and a backoff of over two minutes may never"
                             + " end in a dead letter. Grant pubsub.subscriptions.get on it, and pubsub.topics.publish"

@@ -90,6 +90,11 @@ public final class RemoteSubscriptions {
         }
     }
 
+    /** Fails all subscribers at once, and leaves their leases to end. */
+    public void removeAll(BrokerException cause) {
+        byName.keySet().forEach(name -> remove(name, cause));
+    }
+
     /** Fails all subscribers, and completes once no more messages can arrive. */
     public CompletableFuture<?> stopPulling() {
         return onAll(RemoteSubscription::stopPulling);

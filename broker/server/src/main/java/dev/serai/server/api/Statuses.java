@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.rpc.Code;
 import com.google.rpc.Status;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.StatusRuntimeException;
@@ -12,12 +13,11 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Turns failures into Google's statuses. */
 public final class Statuses {
 
-    private static final Logger LOG = LoggerFactory.getLogger(Statuses.class);
+    private static final Logger LOG = SummarizingLogger.of(Statuses.class);
 
     /** A message travels percent-encoded in a trailer, and by default a client accepts only 8 KiB of trailers. */
     private static final int MAX_MESSAGE_CHARS = 800;

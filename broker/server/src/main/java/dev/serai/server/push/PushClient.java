@@ -1,5 +1,9 @@
 package dev.serai.server.push;
 
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.serai.broker.internal.concurrent.ThreadGuard;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.io.IOException;
 import org.apache.hc.client5.http.DnsResolver;
 import org.apache.hc.client5.http.async.AsyncExecCallback;
@@ -25,7 +29,6 @@ import org.apache.hc.core5.reactor.IOReactorConfig;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A non-blocking HTTP client with no redirects, retries, cookies or proxy. It uses Apache's client, because the JDK's
@@ -33,7 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 final class PushClient implements AutoCloseable {
 
-    private static final Logger LOG = LoggerFactory.getLogger(PushClient.class);
+    private static final Logger LOG = SummarizingLogger.of(PushClient.class);
 
     private static final String CALL_ATTRIBUTE = PushCall.class.getName();
 
@@ -43,7 +46,7 @@ final class PushClient implements AutoCloseable {
     private final CloseableHttpAsyncClient http;
     private volatile boolean closed;
 
-    PushClient(DnsResolver dns) {
+    PushClient(DnsResolver dns, ThreadGuard guard) {
         http = HttpAsyncClients.custom()
                 .setConnectionManager(PoolingAsyncClientConnectionManagerBuilder.create()
                         .setDnsResolver(new FilteringDnsResolver(dns))
@@ -60,6 +63,8 @@ final class PushClient implements AutoCloseable {
                 .setIOReactorConfig(IOReactorConfig.custom()
                         .setIoThreadCount(Math.min(4, Runtime.getRuntime().availableProcessors()))
                         .build())
+                .setThreadFactory(
+                        work -> ThreadGuard.daemon("serai-push-io", guard.guarded(() -> runUntilClosed(work))))
                 .setIoReactorExceptionCallback(this::reactorFailed)
                 .setHttp1Config(Http1Config.custom()
                         .setMaxLineLength(16 << 10)
@@ -97,6 +102,12 @@ final class PushClient implements AutoCloseable {
     public void close() {
         closed = true;
         http.close(CloseMode.IMMEDIATE);
+    }
+
+    /** The client does not replace a thread that ends, and goes on giving it connections. */
+    private void runUntilClosed(Runnable work) {
+        work.run();
+        checkState(closed, "The HTTP client has stopped");
     }
 
     /** An immediate close takes the selectors away from the client's threads, which then report that as a failure. */

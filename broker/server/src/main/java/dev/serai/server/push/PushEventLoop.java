@@ -3,6 +3,7 @@ package dev.serai.server.push;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import java.util.Comparator;
 import java.util.NavigableSet;
 import java.util.Queue;
@@ -10,34 +11,33 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The one thread that owns the state of every push subscription, with timers on the broker's clock. It never blocks.
  */
 final class PushEventLoop implements Executor {
 
-    private static final Logger LOG = LoggerFactory.getLogger(PushEventLoop.class);
-
     private static final long IDLE_MILLIS = 3_600_000;
 
     record Timer(long dueMillis, long sequence, Runnable task) {}
 
     private final BrokerClock clock;
-    private final Thread thread = new Thread(this::run, "serai-push");
+    private final ThreadGuard guard;
+    private final Thread thread = ThreadGuard.daemon("serai-push", this::run);
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final NavigableSet<Timer> timers =
             new TreeSet<>(Comparator.comparingLong(Timer::dueMillis).thenComparingLong(Timer::sequence));
     private long sequence;
     private volatile boolean stopped;
 
-    PushEventLoop(BrokerClock clock) {
+    /** A task that throws may leave a subscription waiting for ever, so it is reported to the guard. */
+    PushEventLoop(BrokerClock clock, ThreadGuard guard) {
+        this.guard = guard;
         this.clock = clock;
     }
 
     void start() {
-        thread.setDaemon(true);
+
         thread.start();
     }
 
@@ -70,20 +70,21 @@ final class PushEventLoop implements Executor {
     }
 
     private void run() {
+        Runnable step = guard.guarded(this::step);
         while (!stopped || !tasks.isEmpty()) {
-            long due = timers.isEmpty() ? now() + IDLE_MILLIS : timers.first().dueMillis();
-            Runnable task = due <= now() ? takeTimer() : tasks.poll();
-            if (task == null) {
-                clock.parkUntil(due);
-                // With the interrupt flag set, parking would return at once, and this loop would spin.
-                Thread.interrupted();
-                continue;
-            }
-            try {
-                task.run();
-            } catch (RuntimeException | Error e) {
-                LOG.error("A step of push delivery failed.", e);
-            }
+            step.run();
+        }
+    }
+
+    private void step() {
+        long due = timers.isEmpty() ? now() + IDLE_MILLIS : timers.first().dueMillis();
+        Runnable task = due <= now() ? takeTimer() : tasks.poll();
+        if (task == null) {
+            clock.parkUntil(due);
+            // With the interrupt flag set, parking would return at once, and this loop would spin.
+            Thread.interrupted();
+        } else {
+            task.run();
         }
     }
 

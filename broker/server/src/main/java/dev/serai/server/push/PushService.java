@@ -3,6 +3,7 @@ package dev.serai.server.push;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingPublishes;
 import java.time.Duration;
@@ -12,12 +13,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hc.client5.http.DnsResolver;
 import org.apache.hc.client5.http.SystemDefaultDnsResolver;
+import org.jspecify.annotations.Nullable;
 
 /** Delivers every push subscription of a broker, including those that are created or changed later. */
 public final class PushService implements AutoCloseable {
 
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
+    private final ThreadGuard guard = new ThreadGuard("Push delivery", why -> stopPushing());
     private final PushEventLoop loop;
     private final LocalTokenIssuer tokens;
     private final RequestCounts counts = new RequestCounts();
@@ -26,7 +29,7 @@ public final class PushService implements AutoCloseable {
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private PushService(Broker broker, PushOptions options, PendingPublishes pendingPublishes, DnsResolver dns) {
-        loop = new PushEventLoop(options.clock());
+        loop = new PushEventLoop(options.clock(), guard);
         tokens = new LocalTokenIssuer(broker, options.clock());
         pushers = new PusherManager(
                 broker,
@@ -35,7 +38,8 @@ public final class PushService implements AutoCloseable {
                         settings, options.googleTokensFor(settings).orElse(tokens)),
                 pendingPublishes,
                 counts,
-                dns);
+                dns,
+                guard);
         watch = broker.watchSubscriptions(this::refresh);
     }
 
@@ -79,6 +83,11 @@ public final class PushService implements AutoCloseable {
         return counts.snapshot();
     }
 
+    /** Why nothing is pushed any more, if a thread has failed. */
+    public @Nullable BrokerException failure() {
+        return guard.failure();
+    }
+
     /** Waits up to five seconds for open requests. What is still unanswered then is handed back, using no attempt. */
     @Override
     public void close() {
@@ -96,6 +105,10 @@ public final class PushService implements AutoCloseable {
             loop.stop();
             pushers.close();
         }
+    }
+
+    private void stopPushing() {
+        loop.execute(pushers::stopAtOnce);
     }
 
     private void refresh(String subscription) {

@@ -120,6 +120,14 @@ final class Pusher {
         closeIfFinished();
     }
 
+    /** Stops without waiting for the open requests. */
+    void stopAtOnce() {
+        stopped = true;
+        abortRequests();
+        subscriber.close();
+        finished.complete(null);
+    }
+
     /** Completes once it has stopped, and its last request has ended. */
     CompletableFuture<Void> finished() {
         return finished;

@@ -8,6 +8,8 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingPublishes;
 import java.time.Duration;
@@ -23,12 +25,11 @@ import java.util.function.Function;
 import org.apache.hc.client5.http.DnsResolver;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Keeps one {@link Pusher} for each push subscription. Its state belongs to the {@link PushEventLoop}'s thread. */
 final class PusherManager {
 
-    private static final Logger LOG = LoggerFactory.getLogger(PusherManager.class);
+    private static final Logger LOG = SummarizingLogger.of(PusherManager.class);
 
     private static final long RETRY_MILLIS = 1_000;
 
@@ -42,6 +43,7 @@ final class PusherManager {
     private final PendingPublishes pendingPublishes;
     private final RequestCounts counts;
     private final DnsResolver dns;
+    private final ThreadGuard guard;
     private final ExecutorService workers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
             .setNameFormat("serai-push-worker-%d")
             .setDaemon(true)
@@ -69,13 +71,15 @@ final class PusherManager {
             Function<Subscription, PushRequestFactory> requestFactories,
             PendingPublishes pendingPublishes,
             RequestCounts counts,
-            DnsResolver dns) {
+            DnsResolver dns,
+            ThreadGuard guard) {
         this.broker = broker;
         this.loop = loop;
         this.requestFactories = requestFactories;
         this.pendingPublishes = pendingPublishes;
         this.counts = counts;
         this.dns = dns;
+        this.guard = guard;
     }
 
     /** Reads a subscription's settings, and starts, changes or stops its pusher to match them. */
@@ -94,6 +98,12 @@ final class PusherManager {
         List<Pusher> all = List.copyOf(running);
         all.forEach(Pusher::stop);
         return CompletableFuture.allOf(all.stream().map(Pusher::finished).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** For a failure, after which a request may never end. Closing the subscribers lets their leases end. */
+    void stopAtOnce() {
+        stopped = true;
+        List.copyOf(running).forEach(Pusher::stopAtOnce);
     }
 
     void abortRequests() {
@@ -128,7 +138,7 @@ final class PusherManager {
             return;
         }
         if (client == null) {
-            client = new PushClient(dns);
+            client = new PushClient(dns, guard);
         }
         String name = requests.subscription().getName();
         Pusher pusher = new Pusher(

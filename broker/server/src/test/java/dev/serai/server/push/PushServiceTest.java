@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 
+import com.google.common.reflect.Reflection;
 import com.google.gson.JsonParser;
 import com.google.protobuf.util.FieldMaskUtil;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.PushConfig;
 import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.Broker;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
@@ -27,8 +29,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hc.client5.http.SystemDefaultDnsResolver;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -407,5 +411,32 @@ class PushServiceTest extends PushFixture {
         } catch (SocketException reset) {
             return true;
         }
+    }
+
+    @Test
+    void anErrorOnItsThreadStopsPushingAndSaysWhy() {
+        push.close(Duration.ZERO);
+        AtomicBoolean failing = new AtomicBoolean();
+        Broker faulty = Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
+            if (failing.get()) {
+                throw new OutOfMemoryError("no room");
+            }
+            return method.invoke(broker, arguments);
+        });
+        push = PushService.start(faulty, options, pendingPublishes);
+        create(hook(to("/")));
+        publish(message("open"));
+        next();
+        assertThat(push.failure()).isNull();
+
+        failing.set(true);
+        create(hook(to("/")).setName(HOOK + "2"));
+
+        Awaitility.await()
+                .dontCatchUncaughtExceptions()
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> status().inFlight() == 0);
+        assertThat(push.failure()).hasMessageContainingAll("Push delivery is down", "no room");
+        assertThat(status().backlogMessages()).isOne();
     }
 }

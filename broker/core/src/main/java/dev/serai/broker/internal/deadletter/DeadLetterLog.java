@@ -2,10 +2,9 @@ package dev.serai.broker.internal.deadletter;
 
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.Names;
-import dev.serai.broker.internal.text.LogThrottle;
-import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,30 +13,25 @@ public final class DeadLetterLog {
 
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterLog.class);
 
-    private final LogThrottle moves = new LogThrottle(Duration.ofSeconds(10));
-    private final LogThrottle failures = new LogThrottle(Duration.ofMinutes(1));
+    private final Logger summarized = SummarizingLogger.of(DeadLetterLog.class);
 
-    /** Logs that a message is being dead-lettered. {@code now} is an elapsed time. */
-    public synchronized void moved(Subscription source, String messageId, int attempts, long now) {
-        if (moves.allows(now)) {
-            LOG.info(
-                    "Message {} of {} goes to {} after {} attempt(s).",
-                    messageId,
-                    Names.id(source.getName()),
-                    Names.id(DeadLetterRules.topicOf(source)),
-                    attempts);
-        }
+    /** Logs that a message is being dead-lettered. */
+    public void moved(Subscription source, String messageId, int attempts) {
+        summarized.info(
+                "Message {} of {} goes to {} after {} attempt(s).",
+                messageId,
+                Names.id(source.getName()),
+                Names.id(DeadLetterRules.topicOf(source)),
+                attempts);
     }
 
-    /** Logs that a message could not be dead-lettered. {@code now} is an elapsed time. */
-    public synchronized void failed(Subscription source, String messageId, BrokerException why, long now) {
-        if (failures.allows(now)) {
-            LOG.warn(
-                    "Message {} stays in {}, because it cannot be dead-lettered: {}",
-                    messageId,
-                    source.getName(),
-                    why.getMessage());
-        }
+    /** Logs that a message could not be dead-lettered. */
+    public void failed(Subscription source, String messageId, BrokerException why) {
+        summarized.warn(
+                "Message {} stays in {}, because it cannot be dead-lettered: {}",
+                messageId,
+                source.getName(),
+                why.getMessage());
     }
 
     /** Logs that a subscription was created because no other would receive a dead letter. */

@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated("Awaitility fails any test that waits while a thread dies")
 class EngineErrorTest extends BrokerFixture {
     private Subscriber subscriber;
 

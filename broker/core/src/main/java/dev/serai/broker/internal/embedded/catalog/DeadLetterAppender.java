@@ -34,7 +34,7 @@ final class DeadLetterAppender {
             append(source, offset, request.attempts(), request.reason());
             return true;
         } catch (BrokerException refusal) {
-            log.failed(source, MessageIds.of(sourceLog.id(), offset), refusal, round.now());
+            log.failed(source, MessageIds.of(sourceLog.id(), offset), refusal);
             return false;
         }
     }
@@ -51,6 +51,6 @@ final class DeadLetterAppender {
             DeadLetterLog.keepingSubscriptionCreated(name, created.getName());
         }
         topic.append(letter, Recipients.DEAD_LETTERS);
-        log.moved(source, original.getMessageId(), attempts, round.now());
+        log.moved(source, original.getMessageId(), attempts);
     }
 }
