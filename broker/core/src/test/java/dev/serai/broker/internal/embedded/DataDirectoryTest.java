@@ -229,13 +229,13 @@ class DataDirectoryTest extends BrokerFixture {
 
     @ParameterizedTest
     @ValueSource(ints = {100, 1_000})
-    void theFilesBehindAOnePercentFilterShrinkToThreeTimesItsBacklog(int size) {
+    void theFilesBehindAOnePercentFilterFollowItsBacklog(int size) {
         create(named("rare").setFilter("attributes:rare"));
         Subscriber billing = subscribe("billing");
         Random random = new Random(1);
         byte[] noise = new byte[size];
         PubsubMessage.Builder[] batch = new PubsubMessage.Builder[500];
-        for (int published = 0; published < 12_000_000; published += size * batch.length) {
+        for (int published = 0; published < 20_000_000; published += size * batch.length) {
             Arrays.setAll(batch, i -> {
                 random.nextBytes(noise);
                 return PubsubMessage.newBuilder()
@@ -249,7 +249,8 @@ class DataDirectoryTest extends BrokerFixture {
 
         Awaitility.await().atMost(ofSeconds(30)).until(() -> {
             advance(ofSeconds(10));
-            return sizeOf(data.toFile()) < 3 * rare.backlogBytes() + 200_000;
+            // Less waste than 4 MiB is not worth a compaction. Whole chunks would take over 9 MB.
+            return sizeOf(data.toFile()) < 3 * rare.backlogBytes() + (4 << 20);
         });
         restart();
         assertThat(status("rare"))

@@ -30,7 +30,6 @@ class ThinningTest extends BrokerFixture {
 
     private static final int MESSAGES = 640;
     private static final String PADDING = "x".repeat(100);
-    private static final IntPredicate EVERY_FIFTIETH = number -> number % 50 == 7;
 
     private Subscriber all;
 
@@ -43,7 +42,7 @@ class ThinningTest extends BrokerFixture {
 
     @Test
     void aFilteredBacklogKeepsOnlyItsOwnMessagesWithTheirIdsAndTimes() {
-        List<String> ids = publishNumbered(EVERY_FIFTIETH);
+        List<String> ids = publishNumbered(ThinningTest::isRare);
         ackAll();
         long backlogBytes = status("rare").backlogBytes();
 
@@ -53,7 +52,7 @@ class ThinningTest extends BrokerFixture {
         kill();
         assertThat(status("rare").backlogBytes()).isEqualTo(backlogBytes);
         List<Delivery> rare = pull(subscribe("rare"));
-        assertThat(texts(rare)).isEqualTo(numbers(EVERY_FIFTIETH));
+        assertThat(texts(rare)).isEqualTo(numbers(ThinningTest::isRare));
         assertThat(rare).allSatisfy(delivery -> assertThat(delivery.message())
                 .returns(ids.get(Integer.parseInt(text(delivery))), PubsubMessage::getMessageId)
                 .returns(Timestamps.fromMillis(START.toEpochMilli()), PubsubMessage::getPublishTime));
@@ -64,7 +63,7 @@ class ThinningTest extends BrokerFixture {
 
     @Test
     void aStartFindsTheSparseChunksThatAreThere() {
-        publishNumbered(EVERY_FIFTIETH);
+        publishNumbered(ThinningTest::isRare);
         ackAll();
         restart();
 
@@ -96,7 +95,7 @@ class ThinningTest extends BrokerFixture {
 
     @Test
     void aSnapshotKeepsItsMessagesAndWhatFollowsIt() {
-        publishNumbered(EVERY_FIFTIETH);
+        publishNumbered(ThinningTest::isRare);
         ackAll();
         long backlogBytes = status("rare").backlogBytes();
         String snapshot = "projects/shop/snapshots/sparse";
@@ -115,13 +114,13 @@ class ThinningTest extends BrokerFixture {
         assertThat(stored()).isLessThan(2 * backlogBytes);
         assertThat(status("all").backlogBytes()).isEqualTo(backlogBytes + 7 + 6);
         assertThat(texts(pull(all)))
-                .containsExactlyElementsOf(Iterables.concat(numbers(EVERY_FIFTIETH), List.of("later", "last")));
+                .containsExactlyElementsOf(Iterables.concat(numbers(ThinningTest::isRare), List.of("later", "last")));
     }
 
     @Test
     void retainedMessagesStayWholeUntilTheirRetentionEnds() {
         create(named("replay").setRetainAckedMessages(true).setMessageRetentionDuration(Durations.fromMinutes(10)));
-        publishNumbered(EVERY_FIFTIETH);
+        publishNumbered(ThinningTest::isRare);
         ackAll();
         Subscriber replay = subscribe("replay");
         pull(replay).forEach(Delivery::ack);
@@ -184,7 +183,7 @@ class ThinningTest extends BrokerFixture {
     @Test
     void consumersGetTenSecondsToFinishAChunk() {
         advance(ofSeconds(9));
-        publishNumbered(EVERY_FIFTIETH);
+        publishNumbered(ThinningTest::isRare);
         ackAll();
         long whole = stored();
 
@@ -196,7 +195,7 @@ class ThinningTest extends BrokerFixture {
 
     @Test
     void aDamagedChunkStaysAndIsReportedWhileTheOthersAreThinned() {
-        publishNumbered(EVERY_FIFTIETH);
+        publishNumbered(ThinningTest::isRare);
         ackAll();
         long whole = stored();
         Changes damage = new Changes();
@@ -231,11 +230,15 @@ class ThinningTest extends BrokerFixture {
         assertThat(texts(pull(subscribe("rare")))).containsExactly(numbered(60));
     }
 
-    private List<String> publishNumbered(IntPredicate isRare) {
+    private List<String> publishNumbered(IntPredicate forRare) {
         return publish(IntStream.range(0, MESSAGES)
-                .mapToObj(number -> isRare.test(number) ? rare("" + number) : message("" + number))
+                .mapToObj(number -> forRare.test(number) ? rare("" + number) : message("" + number))
                 .map(message -> message.putAttributes("padding", PADDING))
                 .toArray(PubsubMessage.Builder[]::new));
+    }
+
+    private static boolean isRare(int number) {
+        return number % 50 == 7;
     }
 
     private static PubsubMessage.Builder rare(String text) {
