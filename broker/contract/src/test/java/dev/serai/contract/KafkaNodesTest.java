@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -186,11 +187,9 @@ class KafkaNodesTest extends KafkaFixture {
         Broker other = node();
         Subscriber second = subscribeAt(other);
 
-        String group = namespace + ".shop.billing.2";
-        eventually(() -> kafka.describeConsumerGroups(List.of(group)).all().get().get(group).members().stream()
-                        .filter(member -> member.assignment().topicPartitions().size() == PARTITIONS / 2)
-                        .count()
-                == 2);
+        try (CompactedTopic progressTopic = compactedTopic("ledger")) {
+            eventually(() -> progressTopic.startingWith("claim/").size() == PARTITIONS + PARTITIONS / 2);
+        }
         eventually(() -> statusAt(other).inFlight() == 40);
         expect(second);
         running.forEach(delivery -> ackInOrder(delivery, next));
@@ -202,6 +201,27 @@ class KafkaNodesTest extends KafkaFixture {
 
         eventually(
                 () -> statusAt(other).backlogMessages() == 0 && statusAt(other).subscribers() == 2);
+    }
+
+    @Test
+    void aSubscriptionIsLeftToANodeOfTheLastReleaseWhileThatConsumesIt() throws Exception {
+        create(named("billing"));
+        publish("one");
+        Broker upgraded = node("", "session.timeout.ms=120000");
+        try (CompactedTopic progressTopic = compactedTopic("ledger")) {
+            // As 0.1.0 reports three active consumers of the subscription with the id 2.
+            progressTopic.append("node/old", HexFormat.of().parseHex("020204060200080a0c0e10"));
+            assertThat(statusAt(upgraded).subscribers()).isEqualTo(3);
+            Subscriber subscriber = subscribeAt(upgraded);
+
+            // A pull that does not wait for messages still waits for the node's assignment.
+            assertThat(pull(await(upgraded.pulls().open(BILLING, 1, 1 << 20)), false))
+                    .isEmpty();
+            assertThat(progressTopic.startingWith("claim/")).isEmpty();
+            progressTopic.append("node/old", null);
+
+            assertThat(texts(take(subscriber, 1))).containsExactly("one");
+        }
     }
 
     @Test

@@ -26,9 +26,11 @@ import dev.serai.broker.internal.concurrent.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.kafka.admin.AdminCalls;
 import dev.serai.kafka.admin.KafkaReports;
 import dev.serai.kafka.admin.Seeker;
 import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.group.ConsumedSubscriptions;
 import dev.serai.kafka.publish.KafkaPublisher;
 import dev.serai.kafka.record.SubscriptionEntry;
@@ -39,7 +41,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -48,10 +50,11 @@ final class KafkaBroker implements Broker {
 
     private final KafkaNode node;
     private final OpenCalls calls;
+    private final AdminCalls readingCalls;
     private final CatalogCalls catalogCalls;
     private final KafkaPublisher publisher;
     private final ConsumedSubscriptions consumed;
-    private final Supplier<KafkaReports> reports;
+    private final Function<LogReader, KafkaReports> reports;
     private final Seeker seeker;
     private final Elections elections;
     private final Pulls pulls;
@@ -66,10 +69,11 @@ final class KafkaBroker implements Broker {
             KafkaNode node,
             boolean declares,
             OpenCalls calls,
+            AdminCalls readingCalls,
             CatalogCalls catalogCalls,
             KafkaPublisher publisher,
             ConsumedSubscriptions consumed,
-            Supplier<KafkaReports> reports,
+            Function<LogReader, KafkaReports> reports,
             Seeker seeker,
             Elections elections,
             Pulls pulls,
@@ -78,6 +82,7 @@ final class KafkaBroker implements Broker {
             StateStore state) {
         this.node = node;
         this.calls = calls;
+        this.readingCalls = readingCalls;
         this.catalogCalls = catalogCalls;
         this.publisher = publisher;
         this.consumed = consumed;
@@ -169,7 +174,7 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<Void> seek(SeekRequest request) {
-        return calls.run(() -> seeker.seek(request));
+        return readingCalls.run(reader -> seeker.seek(request, reader));
     }
 
     @Override
@@ -209,17 +214,17 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<TopicStatus> topicStatus(String topic) {
-        return calls.supply(() -> {
+        return readingCalls.supply(reader -> {
             Names.checkTopic(topic);
-            return reports.get().topicStatus(topic);
+            return reports.apply(reader).topicStatus(topic);
         });
     }
 
     @Override
     public CompletableFuture<SubscriptionStatus> subscriptionStatus(String subscription) {
-        return calls.supply(() -> {
+        return readingCalls.supply(reader -> {
             Names.checkSubscription(subscription);
-            return reports.get().on(subscription).status();
+            return reports.apply(reader).on(subscription).status();
         });
     }
 

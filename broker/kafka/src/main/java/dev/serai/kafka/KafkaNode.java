@@ -2,11 +2,14 @@ package dev.serai.kafka;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.kafka.admin.AdminCalls;
 import dev.serai.kafka.admin.KafkaAdmin;
 import dev.serai.kafka.admin.KafkaReports;
 import dev.serai.kafka.admin.KafkaSnapshots;
@@ -19,9 +22,10 @@ import dev.serai.kafka.client.KafkaAddress;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
 import dev.serai.kafka.client.TransactionalWriter;
 import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.fetch.LogReader;
+import dev.serai.kafka.fetch.LogReaders;
 import dev.serai.kafka.group.ConsumedSubscriptions;
 import dev.serai.kafka.group.DeliveryLoop;
 import dev.serai.kafka.group.KafkaPulls;
@@ -38,13 +42,14 @@ import dev.serai.kafka.state.Elections;
 import dev.serai.kafka.state.KafkaStateStore;
 import dev.serai.kafka.state.StateTopic;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.common.KafkaException;
 
@@ -54,7 +59,9 @@ final class KafkaNode {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
     private final BrokerClock clock;
-    private final OpenCalls calls;
+    private final ThreadGuard guard = new ThreadGuard("The broker", why -> goDown());
+    private final OpenCalls calls = new OpenCalls(guard);
+    private final AdminCalls readingCalls;
     private final KafkaCluster cluster;
     private final TopologyTopic topology;
     private final ProgressTopic progressTopic;
@@ -74,71 +81,63 @@ final class KafkaNode {
     /** One each for the ticks, the ownership check and the clean-up, of which the last two block. */
     private final ScheduledExecutorService timers = Executors.newScheduledThreadPool(3, KafkaClients.threads("timer"));
 
-    private KafkaNode(
-            KafkaAddress address, KafkaCluster cluster, OpenCalls calls, MemoryBudget budget, BrokerClock clock) {
-        this.cluster = cluster;
-        this.calls = calls;
+    private KafkaNode(KafkaAddress address, MemoryBudget budget, BrokerClock clock) {
+        cluster = checked(new KafkaCluster(address, budget, guard, calls));
         this.clock = clock;
         topology = new TopologyTopic(cluster, clock, calls);
         progressTopic = new ProgressTopic(cluster, budget, calls);
         appender = new LogAppender(cluster, topology, budget, clock, calls);
         publisher = new KafkaPublisher(appender, topology, clock);
-        readers = new LogReaders(cluster);
+        readers = new LogReaders(cluster, budget);
+        readingCalls = new AdminCalls(calls, readers);
         truncations = new LogTruncations(cluster, readers, topology, progressTopic, clock);
         deadLetters = new DeadLetterPublisher(topology, appender, readers, budget, calls);
         stateTopic = new StateTopic(cluster, clock);
         stateWriter =
                 new TransactionalWriter(cluster, cluster.stateTopic() + "." + cluster.nodeId(), cluster.stateTopic());
-        loop = new DeliveryLoop(clock);
+        loop = new DeliveryLoop(clock, guard);
         ownership = new OwnershipCheck(address, progressTopic, loop);
         PartitionClaimer claimer =
                 new PartitionClaimer(topology, progressTopic, progressScheduler, readers, truncations, clock, calls);
         consumed = new ConsumedSubscriptions(
-                loop, cluster, topology, progressTopic, ownership, claimer, deadLetters, clock, calls);
+                loop, cluster, topology, progressTopic, ownership, claimer, deadLetters, budget, clock, calls);
         elections = new Elections(cluster, calls, stateTopic, publisher, ownership);
     }
 
     /** Starts a node. Kafka need not be reachable yet. */
     static Broker open(KafkaAddress address, BrokerClock clock, boolean declares) {
-        OpenCalls calls = new OpenCalls();
-        MemoryBudget budget = MemoryBudget.ofProcess();
-        KafkaCluster cluster = null;
         try {
-            cluster = new KafkaCluster(address, budget, calls);
-            // A mistake in a setting that only producers or members of a group have should also be found now.
-            cluster.newProducer("check", Map.of()).close(Duration.ZERO);
-            cluster.newConsumer("check", Map.of("group.id", address.name("check")))
-                    .close(CloseOptions.timeout(Duration.ZERO));
-            KafkaNode node = new KafkaNode(address, cluster, calls, budget, clock);
+            KafkaNode node = new KafkaNode(address, MemoryBudget.ofProcess(), clock);
             node.start();
             return node.asBroker(declares);
         } catch (KafkaException e) {
-            if (cluster != null) {
-                cluster.close();
-            }
             throw KafkaFailures.ofSettings(address, e);
         }
     }
 
     BrokerHealth health() {
-        return calls.isClosed() || loop.isClosed()
-                ? new BrokerHealth(BrokerHealth.State.DOWN, KafkaFailures.CLOSED)
-                : ownership.health();
+        BrokerException failure = calls.isClosed() ? KafkaFailures.closed() : guard.failure();
+        return failure == null
+                ? ownership.health()
+                : new BrokerHealth(BrokerHealth.State.DOWN, String.valueOf(failure.getMessage()));
     }
 
     void close() {
         Duration timeout = ownership.health().state() == BrokerHealth.State.UP ? CLOSE_TIMEOUT : Duration.ofSeconds(1);
         try {
-            calls.finish(timeout);
-            consumed.awaitWrites(timeout);
-            List<CompletableFuture<?>> last = KafkaFailures.await(loop.call(consumed::stop));
-            last.addAll(elections.withdraw());
-            PendingFutures.await(last, timeout);
+            if (guard.failure() == null) {
+                calls.finish(timeout);
+                consumed.awaitWrites(timeout);
+                List<CompletableFuture<?>> last = new ArrayList<>(KafkaFailures.await(loop.call(consumed::stop)));
+                last.addAll(elections.withdraw());
+                PendingFutures.await(last, timeout);
+            }
         } finally {
             timers.shutdown();
             loop.close();
             stateWriter.close();
             stateTopic.close();
+            readingCalls.close();
             readers.close();
             appender.close();
             progressTopic.close();
@@ -148,9 +147,31 @@ final class KafkaNode {
         }
     }
 
+    /** A mistake in a setting that only producers or members of a group have should also be found at the start. */
+    private static KafkaCluster checked(KafkaCluster cluster) {
+        try {
+            cluster.newProducer("check", Map.of()).close(Duration.ZERO);
+            cluster.newConsumer("check", Map.of("group.id", cluster.name("check")))
+                    .close(CloseOptions.timeout(Duration.ZERO));
+            return cluster;
+        } catch (KafkaException e) {
+            cluster.close();
+            throw e;
+        }
+    }
+
+    /** A thread has failed. The delivery thread fails the consumers as it ends, and other nodes take the work over. */
+    private void goDown() {
+        loop.close();
+        timers.shutdown();
+        readers.close();
+        var unused = elections.withdraw();
+    }
+
     private void start() {
         var unusedWatch = topology.listen((before, after) -> loop.submit(consumed::catalogChanged));
-        loop.start(consumed::endRound);
+        loop.start(consumed::endRound, consumed::fail);
+        readers.start();
         topology.start();
         progressTopic.start(partition -> loop.submit(() -> consumed.progressChanged(partition)));
         LogCleanup cleanup = new LogCleanup(cluster, topology, progressTopic, truncations, clock, calls::isClosed);
@@ -168,9 +189,8 @@ final class KafkaNode {
             }
         });
         every(cluster.sessionTimeout().dividedBy(10), () -> {
-            // Delivery was stopped if the last proof of ownership had run out.
             if (ownership.prove()) {
-                loop.submit(consumed::dispatchAll);
+                loop.submit(consumed::ownershipProven);
             }
         });
     }
@@ -178,15 +198,15 @@ final class KafkaNode {
     private Broker asBroker(boolean declares) {
         SubscriptionInspector inspector = new SubscriptionInspector(
                 cluster, topology, progressTopic, appender, consumed, loop, truncations, clock);
-        Supplier<KafkaReports> reports = () -> new KafkaReports(inspector, cluster, readers, publisher);
+        Function<LogReader, KafkaReports> reports = reader -> new KafkaReports(inspector, cluster, reader, publisher);
         Admin admin = new KafkaAdmin(
                 calls,
+                readingCalls,
                 ownership,
                 inspector,
                 reports,
-                readers,
-                new Redriver(inspector, cluster, topology, readers, appender),
-                new OperatorDeadLetters(inspector, topology, readers, deadLetters));
+                new Redriver(inspector, cluster, topology, appender),
+                new OperatorDeadLetters(inspector, topology, deadLetters));
         StateStore state = new KafkaStateStore(calls, stateTopic, publisher, () -> {}, changes -> {
             stateWriter.begin();
             stateWriter.commit(changes);
@@ -195,19 +215,20 @@ final class KafkaNode {
                 this,
                 declares,
                 calls,
+                readingCalls,
                 new CatalogCalls(calls, topology, loop),
                 publisher,
                 consumed,
                 reports,
-                new Seeker(inspector, cluster, topology, readers, truncations, loop),
+                new Seeker(inspector, cluster, topology, truncations, loop),
                 elections,
                 new KafkaPulls(calls, topology, loop, consumed),
-                new KafkaSnapshots(calls, inspector, topology, readers),
+                new KafkaSnapshots(calls, readingCalls, inspector, topology),
                 admin,
                 state);
     }
 
     private void every(Duration period, Runnable task) {
-        var unused = timers.scheduleWithFixedDelay(task, 0, period.toMillis(), TimeUnit.MILLISECONDS);
+        var unused = timers.scheduleWithFixedDelay(guard.guarded(task), 0, period.toMillis(), TimeUnit.MILLISECONDS);
     }
 }

@@ -1,7 +1,7 @@
 package dev.serai.kafka.admin;
 
 import dev.serai.broker.internal.status.SubscriptionFacts;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.record.LogRecord;
 
@@ -11,18 +11,18 @@ import dev.serai.kafka.record.LogRecord;
  */
 final class BacklogEstimate {
 
-    private static final int MAX_PAGES = 4;
+    private static final int MAX_PAGES = 8;
     private static final int ENOUGH_MESSAGES = 500;
 
     private BacklogEstimate() {}
 
-    static SubscriptionFacts.BacklogSize of(LogReaders readers, SubscriptionView view) {
+    static SubscriptionFacts.BacklogSize of(LogReader reader, SubscriptionView view) {
         long messages = 0;
         long bytes = 0;
         long oldest = view.at().wall();
         long skipped = 0;
         for (KafkaPartition partition : view.partitions()) {
-            BacklogScan scan = new BacklogScan(readers, view, partition);
+            BacklogScan scan = new BacklogScan(reader, view, partition);
             long seen = 0;
             long seenBytes = 0;
             for (int pages = 0; pages < MAX_PAGES && seen < ENOUGH_MESSAGES && scan.hasMore(); pages++) {

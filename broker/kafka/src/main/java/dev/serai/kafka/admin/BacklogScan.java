@@ -2,8 +2,8 @@ package dev.serai.kafka.admin;
 
 import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
-import dev.serai.kafka.client.LogReaders;
-import dev.serai.kafka.client.RecordPage;
+import dev.serai.kafka.fetch.LogReader;
+import dev.serai.kafka.fetch.RecordPage;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.record.LogRecord;
 import java.util.List;
@@ -11,15 +11,15 @@ import java.util.List;
 /** Reads one partition's backlog from the oldest message on, a page at a time, and changes nothing. */
 final class BacklogScan {
 
-    private final LogReaders readers;
+    private final LogReader reader;
     private final SubscriptionView view;
     private final KafkaPartition partition;
     private long next;
     private long passed;
     private long skipped;
 
-    BacklogScan(LogReaders readers, SubscriptionView view, KafkaPartition partition) {
-        this.readers = readers;
+    BacklogScan(LogReader reader, SubscriptionView view, KafkaPartition partition) {
+        this.reader = reader;
         this.view = view;
         this.partition = partition;
         next = partition.backlog().next(0);
@@ -41,7 +41,7 @@ final class BacklogScan {
 
     /** The next messages of the backlog, which may be none. It blocks. */
     List<LogRecord> page() {
-        RecordPage page = readers.read(view.topic(), partition.number(), next);
+        RecordPage page = reader.read(view.topic(), partition.number(), next);
         for (; next != NONE && next < page.to(); next = partition.backlog().next(next + 1)) {
             passed++;
         }

@@ -15,12 +15,12 @@ import dev.serai.broker.internal.status.Diagnosis;
 import dev.serai.broker.internal.status.Peek;
 import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
 import dev.serai.kafka.concurrent.OpenCalls;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.group.OwnershipCheck;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /**
  * {@link Admin} for the whole cluster, from any node. It reads the progress topic and the logs, and changes things by
@@ -29,36 +29,36 @@ import java.util.function.Supplier;
 public final class KafkaAdmin implements Admin {
 
     private final OpenCalls calls;
+    private final AdminCalls readingCalls;
     private final OwnershipCheck ownership;
     private final SubscriptionInspector inspector;
-    private final Supplier<KafkaReports> reports;
-    private final LogReaders readers;
+    private final Function<LogReader, KafkaReports> reports;
     private final Redriver redriver;
     private final OperatorDeadLetters deadLetters;
     private final AttachedBridges bridges = new AttachedBridges();
 
     public KafkaAdmin(
             OpenCalls calls,
+            AdminCalls readingCalls,
             OwnershipCheck ownership,
             SubscriptionInspector inspector,
-            Supplier<KafkaReports> reports,
-            LogReaders readers,
+            Function<LogReader, KafkaReports> reports,
             Redriver redriver,
             OperatorDeadLetters deadLetters) {
         this.calls = calls;
+        this.readingCalls = readingCalls;
         this.ownership = ownership;
         this.inspector = inspector;
         this.reports = reports;
-        this.readers = readers;
         this.redriver = redriver;
         this.deadLetters = deadLetters;
     }
 
     @Override
     public CompletableFuture<Overview> overview(String project) {
-        return calls.supply(() -> {
+        return readingCalls.supply(reader -> {
             Names.checkProject(project);
-            KafkaReports now = reports.get();
+            KafkaReports now = reports.apply(reader);
             List<Symptoms> subscriptions = now.subscriptionsIn(project);
             return Diagnosis.overview(
                     project, ownership.health(), null, now.topicsIn(project), subscriptions, bridges.reports());
@@ -67,32 +67,33 @@ public final class KafkaAdmin implements Admin {
 
     @Override
     public CompletableFuture<SubscriptionReport> why(String subscription) {
-        return calls.supply(() -> {
+        return readingCalls.supply(reader -> {
             Names.checkSubscription(subscription);
-            return Diagnosis.of(reports.get().on(subscription).symptoms(), ownership.health(), bridges.reports());
+            return Diagnosis.of(
+                    reports.apply(reader).on(subscription).symptoms(), ownership.health(), bridges.reports());
         });
     }
 
     @Override
     public CompletableFuture<List<PeekedMessage>> peek(String subscription, int max) {
-        return calls.supply(() -> {
+        return readingCalls.supply(reader -> {
             Names.checkSubscription(subscription);
             AdminRules.checkPage(max);
             SubscriptionView view = inspector.viewAttached(inspector.catalogAfterPendingCalls(), subscription);
-            return Peek.at(KafkaPartitionFacts.allOf(view, readers), max);
+            return Peek.at(KafkaPartitionFacts.allOf(view, reader), max);
         });
     }
 
     @Override
     public CompletableFuture<Redrive.Result> redrive(Redrive request) {
-        return calls.supply(() -> redriver.redrive(request));
+        return readingCalls.supply(reader -> redriver.redrive(request, reader));
     }
 
     @Override
     public CompletableFuture<Void> deadLetter(String subscription, String messageId) {
-        return calls.run(() -> {
+        return readingCalls.run(reader -> {
             Names.checkSubscription(subscription);
-            deadLetters.deadLetter(subscription, messageId);
+            deadLetters.deadLetter(subscription, messageId, reader);
         });
     }
 

@@ -7,7 +7,7 @@ import dev.serai.broker.internal.delivery.partition.RunningDelivery;
 import dev.serai.broker.internal.delivery.state.FailureSummary;
 import dev.serai.broker.internal.status.PartitionFacts;
 import dev.serai.broker.internal.status.Symptoms;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.record.LogRecord;
 import dev.serai.kafka.record.PartitionProgress;
@@ -16,12 +16,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One partition of a {@link SubscriptionView}, for reports. Reading a message blocks. */
-record KafkaPartitionFacts(SubscriptionView view, KafkaPartition partition, LogReaders readers)
+record KafkaPartitionFacts(SubscriptionView view, KafkaPartition partition, LogReader reader)
         implements PartitionFacts {
 
-    static List<KafkaPartitionFacts> allOf(SubscriptionView view, LogReaders readers) {
+    static List<KafkaPartitionFacts> allOf(SubscriptionView view, LogReader reader) {
         return view.partitions().stream()
-                .map(partition -> new KafkaPartitionFacts(view, partition, readers))
+                .map(partition -> new KafkaPartitionFacts(view, partition, reader))
                 .toList();
     }
 
@@ -61,14 +61,14 @@ record KafkaPartitionFacts(SubscriptionView view, KafkaPartition partition, LogR
 
     @Override
     public @Nullable PubsubMessage find(long offset) {
-        return readers.find(view.topic(), partition.number(), offset)
+        return reader.find(view.topic(), partition.number(), offset)
                 .map(record -> record.message().decode())
                 .orElse(null);
     }
 
     @Override
     public Iterator<LogRecord> unacked() {
-        BacklogScan scan = new BacklogScan(readers, view, partition);
+        BacklogScan scan = new BacklogScan(reader, view, partition);
         return Iterators.concat(new AbstractIterator<Iterator<LogRecord>>() {
             @Override
             protected @Nullable Iterator<LogRecord> computeNext() {

@@ -11,7 +11,7 @@ import dev.serai.broker.internal.status.SubscriptionFacts;
 import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.client.KafkaCluster;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.publish.KafkaPublisher;
 import dev.serai.kafka.record.LogRecord;
 import dev.serai.kafka.record.SubscriptionEntry;
@@ -30,17 +30,17 @@ public final class KafkaReports {
 
     private final SubscriptionInspector inspector;
     private final KafkaCluster cluster;
-    private final LogReaders readers;
+    private final LogReader reader;
     private final KafkaPublisher publisher;
     private final KafkaCatalog catalog;
     private final Map<Long, KafkaFacts> facts = new HashMap<>();
 
     /** Reads the catalog, once every call that was made on this node has taken effect. */
     public KafkaReports(
-            SubscriptionInspector inspector, KafkaCluster cluster, LogReaders readers, KafkaPublisher publisher) {
+            SubscriptionInspector inspector, KafkaCluster cluster, LogReader reader, KafkaPublisher publisher) {
         this.inspector = inspector;
         this.cluster = cluster;
-        this.readers = readers;
+        this.reader = reader;
         this.publisher = publisher;
         catalog = inspector.catalogAfterPendingCalls();
     }
@@ -90,10 +90,7 @@ public final class KafkaReports {
                 facts.put(
                         view.entry().id(),
                         new KafkaFacts(
-                                view,
-                                BacklogEstimate.of(readers, view),
-                                KafkaPartitionFacts.allOf(view, readers),
-                                this));
+                                view, BacklogEstimate.of(reader, view), KafkaPartitionFacts.allOf(view, reader), this));
             }
         }
     }
@@ -120,7 +117,7 @@ public final class KafkaReports {
         double average = IntStream.range(0, topic.partitions())
                 .filter(p -> starts.get(p) < ends.get(p))
                 .limit(1)
-                .mapToDouble(p -> readers.read(topic, p, starts.get(p)).records().stream()
+                .mapToDouble(p -> reader.read(topic, p, starts.get(p)).records().stream()
                         .mapToInt(LogRecord::size)
                         .average()
                         .orElse(0))

@@ -13,7 +13,6 @@ import dev.serai.broker.internal.rules.SnapshotRules;
 import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
 import dev.serai.kafka.concurrent.OpenCalls;
 import dev.serai.kafka.record.SnapshotEntry;
 import java.util.List;
@@ -26,26 +25,26 @@ import java.util.concurrent.CompletableFuture;
 public final class KafkaSnapshots implements Snapshots {
 
     private final OpenCalls calls;
+    private final AdminCalls readingCalls;
     private final SubscriptionInspector inspector;
     private final TopologyTopic topology;
-    private final LogReaders readers;
 
     public KafkaSnapshots(
-            OpenCalls calls, SubscriptionInspector inspector, TopologyTopic topology, LogReaders readers) {
+            OpenCalls calls, AdminCalls readingCalls, SubscriptionInspector inspector, TopologyTopic topology) {
         this.calls = calls;
+        this.readingCalls = readingCalls;
         this.inspector = inspector;
         this.topology = topology;
-        this.readers = readers;
     }
 
     @Override
     public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
-        return calls.supply(() -> {
+        return readingCalls.supply(reader -> {
             ResourceRules.check(request);
             KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
             catalog.checkSnapshotNameIsFree(request.getName());
             SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
-            long oldest = BacklogEstimate.of(readers, view).oldestMillis();
+            long oldest = BacklogEstimate.of(reader, view).oldestMillis();
             List<ImmutableLongArray> backlogs = view.partitions().stream()
                     .map(each -> ImmutableLongArray.copyOf(each.backlog().export()))
                     .toList();

@@ -10,7 +10,7 @@ import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.spi.DeadLetterSink;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.publish.DeadLetterPublisher;
 import dev.serai.kafka.record.LogRecord;
@@ -23,21 +23,15 @@ public final class OperatorDeadLetters {
 
     private final SubscriptionInspector inspector;
     private final TopologyTopic topology;
-    private final LogReaders readers;
     private final DeadLetterPublisher publisher;
 
-    public OperatorDeadLetters(
-            SubscriptionInspector inspector,
-            TopologyTopic topology,
-            LogReaders readers,
-            DeadLetterPublisher publisher) {
+    public OperatorDeadLetters(SubscriptionInspector inspector, TopologyTopic topology, DeadLetterPublisher publisher) {
         this.inspector = inspector;
         this.topology = topology;
-        this.readers = readers;
         this.publisher = publisher;
     }
 
-    void deadLetter(String subscription, String messageId) {
+    void deadLetter(String subscription, String messageId, LogReader reader) {
         SubscriptionView view = inspector.viewAttached(inspector.catalogAfterPendingCalls(), subscription);
         TopicEntry topic = view.topic();
         Integer number = topic.partitionOf(messageId);
@@ -48,9 +42,11 @@ public final class OperatorDeadLetters {
         long offset = MessageIds.offsetOf(topic.idPrefix(number), messageId);
         LogRecord record = Optional.of(offset)
                 .filter(partition::isUnacked)
-                .flatMap(unacked -> readers.find(topic, number, unacked))
+                .flatMap(unacked -> reader.find(topic, number, unacked))
                 .filter(view.entry()::receives)
                 .orElseThrow(() -> AdminRules.noSuchMessage(subscription));
+        // The letter takes memory of its own, which it may have to wait for.
+        reader.close();
         Subscription source = view.entry().settings();
         if (!source.hasDeadLetterPolicy()) {
             createIfMissing(DeadLetterRules.topicOf(source));

@@ -5,11 +5,12 @@ import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Range;
+import com.google.common.primitives.Ints;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.message.MessageIds;
-import dev.serai.kafka.client.LogReaders;
-import dev.serai.kafka.client.RecordPage;
+import dev.serai.kafka.fetch.LogReader;
+import dev.serai.kafka.fetch.RecordPage;
 import dev.serai.kafka.record.LogRecord;
 import java.util.List;
 import java.util.Optional;
@@ -22,21 +23,22 @@ final class RedrivenRecords {
     /** Messages that failed together lie close together, in any order. */
     private static final int BLOCK_OFFSETS = 256;
 
-    private static final int CACHED_PAGES = 16;
+    private static final int CACHED_BYTES = 4 << 20;
 
     private record Block(int partition, long first) {}
 
-    private final LogReaders readers;
+    private final LogReader reader;
     private final SubscriptionView view;
     private final List<Backlog> backlogs;
     private final Cache<Block, RecordPage> pages = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
-            .maximumSize(CACHED_PAGES)
+            .maximumWeight(CACHED_BYTES)
+            .<Block, RecordPage>weigher((block, page) -> Ints.saturatedCast(page.weight()))
             .build();
 
     /** It takes one backlog for each of the subscription's partitions, extended to the end of its log. */
-    RedrivenRecords(LogReaders readers, SubscriptionView view, List<Backlog> backlogs) {
-        this.readers = readers;
+    RedrivenRecords(LogReader reader, SubscriptionView view, List<Backlog> backlogs) {
+        this.reader = reader;
         this.view = view;
         this.backlogs = backlogs;
     }
@@ -48,7 +50,7 @@ final class RedrivenRecords {
         for (Range<Long> range : view.topic().redrivenIn(partition).asRanges()) {
             next = next == NONE ? NONE : backlog.next(Math.max(next, range.lowerEndpoint()));
             while (next != NONE && next < range.upperEndpoint()) {
-                RecordPage page = readers.read(view.topic(), partition, next);
+                RecordPage page = reader.read(view.topic(), partition, next);
                 page.records().stream()
                         .filter(record -> record.isRedriven() && backlog.contains(record.offset()))
                         .forEach(action);
@@ -75,11 +77,11 @@ final class RedrivenRecords {
         RecordPage page = pages.asMap()
                 .computeIfAbsent(
                         new Block(partition, offset - offset % BLOCK_OFFSETS),
-                        block -> readers.read(view.topic(), partition, block.first()));
+                        block -> reader.read(view.topic(), partition, block.first()));
         return offset < page.to()
                 ? page.records().stream()
                         .filter(record -> record.offset() == offset)
                         .findFirst()
-                : readers.find(view.topic(), partition, offset);
+                : reader.find(view.topic(), partition, offset);
     }
 }

@@ -12,7 +12,7 @@ import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.publish.LogAppender;
 import dev.serai.kafka.record.LogRecord;
@@ -31,23 +31,17 @@ public final class Redriver {
     private final SubscriptionInspector inspector;
     private final KafkaCluster cluster;
     private final TopologyTopic topology;
-    private final LogReaders readers;
     private final LogAppender appender;
 
     public Redriver(
-            SubscriptionInspector inspector,
-            KafkaCluster cluster,
-            TopologyTopic topology,
-            LogReaders readers,
-            LogAppender appender) {
+            SubscriptionInspector inspector, KafkaCluster cluster, TopologyTopic topology, LogAppender appender) {
         this.inspector = inspector;
         this.cluster = cluster;
         this.topology = topology;
-        this.readers = readers;
         this.appender = appender;
     }
 
-    Redrive.Result redrive(Redrive request) {
+    Redrive.Result redrive(Redrive request, LogReader reader) {
         RedriveJob.check(request);
         KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
         SubscriptionView target = inspector.viewAttached(catalog, request.subscription());
@@ -57,11 +51,11 @@ public final class Redriver {
                 .toList();
         SubscriptionView holder =
                 inspector.viewAttached(catalog, DeadLetterRules.holder(settings, request.from(), candidates));
-        RedriveJob job =
-                new RedriveJob(request, settings, holder.entry().settings(), backlogOf(target, request.dryRun()));
+        RedriveJob job = new RedriveJob(
+                request, settings, holder.entry().settings(), backlogOf(target, request.dryRun(), reader));
         PartitionId firstOfTarget = target.entry().partitionId(0);
         for (KafkaPartition partition : holder.partitions()) {
-            BacklogScan scan = new BacklogScan(readers, holder, partition);
+            BacklogScan scan = new BacklogScan(reader, holder, partition);
             while (scan.hasMore()) {
                 for (LogRecord letter : scan.page()) {
                     job.consider(
@@ -82,9 +76,9 @@ public final class Redriver {
     }
 
     /** A dry run adds no message, and so need not know which were redriven before. */
-    private DistinctMessages backlogOf(SubscriptionView target, boolean dryRun) {
+    private static DistinctMessages backlogOf(SubscriptionView target, boolean dryRun, LogReader reader) {
         RedrivenRecords records = new RedrivenRecords(
-                readers,
+                reader,
                 target,
                 target.partitions().stream().map(KafkaPartition::backlog).toList());
         DistinctMessages distinct = new DistinctMessages(records::published, target.expiredUpToMillis());

@@ -19,7 +19,7 @@ import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.group.DeliveryLoop;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.progress.LogTruncations;
@@ -55,7 +55,6 @@ public final class Seeker {
     private final SubscriptionInspector inspector;
     private final KafkaCluster cluster;
     private final TopologyTopic topology;
-    private final LogReaders readers;
     private final LogTruncations truncations;
     private final DeliveryLoop loop;
 
@@ -63,19 +62,17 @@ public final class Seeker {
             SubscriptionInspector inspector,
             KafkaCluster cluster,
             TopologyTopic topology,
-            LogReaders readers,
             LogTruncations truncations,
             DeliveryLoop loop) {
         this.inspector = inspector;
         this.cluster = cluster;
         this.topology = topology;
-        this.readers = readers;
         this.truncations = truncations;
         this.loop = loop;
     }
 
     /** Returns once the seek is committed, and this node's consumers have followed it. */
-    public void seek(SeekRequest request) {
+    public void seek(SeekRequest request, LogReader reader) {
         ResourceRules.check(request);
         KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
         SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
@@ -83,7 +80,7 @@ public final class Seeker {
         List<Backlog> backlogs = destination.backlogs();
         view.partitions()
                 .forEach(each -> backlogs.get(each.number()).extendTo(each.end().offset()));
-        RedriveSelection redriven = select(view, destination);
+        RedriveSelection redriven = select(view, destination, reader);
         List<PartitionProgress> starts = view.partitions().stream()
                 .map(partition -> PartitionProgress.startingWith(
                         backlogs.get(partition.number()), partition.end(), partition.totals()))
@@ -99,17 +96,17 @@ public final class Seeker {
         loop.awaitRound();
     }
 
-    private RedriveSelection select(SubscriptionView view, Destination destination) {
-        RedrivenRecords reader = new RedrivenRecords(readers, view, destination.backlogs());
+    private RedriveSelection select(SubscriptionView view, Destination destination, LogReader reader) {
+        RedrivenRecords records = new RedrivenRecords(reader, view, destination.backlogs());
         ImmutableLongArray targets = ImmutableLongArray.copyOf(LongStream.concat(
                         destination.targets().stream(),
                         LongStream.of(view.entry().id()))
                 .distinct());
         List<ImmutableRangeSet<Long>> omitted = new ArrayList<>();
         for (int p = 0; p < view.topic().partitions(); p++) {
-            DistinctMessages distinct = new DistinctMessages(reader::published, view.expiredUpToMillis());
+            DistinctMessages distinct = new DistinctMessages(records::published, view.expiredUpToMillis());
             RangeSet<Long> offsets = TreeRangeSet.create();
-            reader.forEachRedriven(p, record -> {
+            records.forEachRedriven(p, record -> {
                 if (!destination.includes().test(record)
                         || !view.entry().passesFilter(record)
                         || !distinct.add(record.message().decodeUnderFirstId())) {

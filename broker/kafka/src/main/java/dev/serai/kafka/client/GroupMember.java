@@ -5,21 +5,18 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.text.LogThrottle;
-import dev.serai.kafka.record.LogPosition;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -28,10 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * This node's membership of one consumer group, on a thread of its own. It fetches only the partitions that have a
- * {@link PartitionFetch}.
- */
+/** This node's membership of one consumer group, on a thread of its own. It fetches nothing. */
 public final class GroupMember {
 
     private static final Logger LOG = LoggerFactory.getLogger(GroupMember.class);
@@ -48,6 +42,11 @@ public final class GroupMember {
 
         /** Kafka does not let this node take part. It keeps trying. */
         void refused(BrokerException why);
+
+        /** Whether this node has something new to tell the group's assignor. */
+        default boolean needsRebalance() {
+            return false;
+        }
     }
 
     private final KafkaCluster cluster;
@@ -55,50 +54,48 @@ public final class GroupMember {
     private final String topic;
     private final Listener listener;
     private final KafkaConsumer<byte[], byte[]> consumer;
-    private final Queue<PartitionFetch> opened = new ConcurrentLinkedQueue<>();
-    private final Map<TopicPartition, PartitionFetch> fetches = new HashMap<>();
     private final CountDownLatch leaving = new CountDownLatch(1);
     private final CompletableFuture<@Nullable Void> left = new CompletableFuture<>();
     private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
 
+    /** A member of a group that shares a topic's partitions. */
     public GroupMember(KafkaCluster cluster, String group, String topic, Listener listener) {
+        this(cluster, group, topic, listener, CooperativeStickyAssignor.class, Map.of());
+    }
+
+    /** The consumer makes the assignor itself, and configures it with these settings. */
+    public GroupMember(
+            KafkaCluster cluster,
+            String group,
+            String topic,
+            Listener listener,
+            Class<? extends ConsumerPartitionAssignor> assignor,
+            Map<String, Object> assignorSettings) {
         this.cluster = cluster;
         this.group = group;
         this.topic = topic;
         this.listener = listener;
-        // The classic protocol leaves the session's timeout to us. A partition that resumes waits out the last fetch.
-        consumer = cluster.newConsumer(
-                "member",
-                Map.of(
-                        "group.id",
-                        group,
-                        "group.protocol",
-                        "classic",
-                        "partition.assignment.strategy",
-                        List.of(CooperativeStickyAssignor.class),
-                        "fetch.max.wait.ms",
-                        100));
+        Map<String, Object> settings = new HashMap<>(assignorSettings);
+        settings.put("group.id", group);
+        // The classic protocol leaves the session's timeout and the assignment to us.
+        settings.put("group.protocol", "classic");
+        settings.put("partition.assignment.strategy", List.of(assignor));
+        consumer = cluster.newConsumer("member", settings);
     }
 
     public void start() {
-        KafkaClients.threads(group).newThread(this::run).start();
+        cluster.newThread(group, this::run).start();
     }
 
-    /** Starts to fetch a partition from the fetch's position, if the partition is assigned to this node. */
-    public void open(PartitionFetch fetch) {
-        opened.add(fetch);
-        wake();
-    }
-
-    /** Makes the member's thread check its fetches again. */
-    void wake() {
+    /** Has it ask {@link Listener#needsRebalance} now. Any thread may call this. */
+    public void wake() {
         consumer.wakeup();
     }
 
     /** Leaves the group. The result completes once the consumer is closed. */
     public CompletableFuture<Void> leave() {
         leaving.countDown();
-        wake();
+        consumer.wakeup();
         return left;
     }
 
@@ -120,16 +117,12 @@ public final class GroupMember {
     private void step() {
         try {
             cluster.prepare();
-            updateFetches();
-            ConsumerRecords<byte[], byte[]> fetched = consumer.poll(POLL);
-            fetched.nextOffsets().forEach((partition, next) -> {
-                PartitionFetch fetch = fetches.get(partition);
-                if (fetch != null) {
-                    fetch.deliver(fetched.records(partition), LogPosition.of(next.offset(), next.leaderEpoch()));
-                }
-            });
+            if (listener.needsRebalance()) {
+                consumer.enforceRebalance();
+            }
+            consumer.poll(POLL);
         } catch (WakeupException e) {
-            // The fetches have changed, or it is time to leave.
+            // It is time to rejoin, or to leave.
         } catch (RuntimeException e) {
             BrokerException failure = KafkaFailures.of(e);
             if (leaving.getCount() > 0 && warnings.allows(BrokerClock.SYSTEM.elapsedMillis())) {
@@ -138,26 +131,10 @@ public final class GroupMember {
             if (KafkaFailures.deniesAccess(failure) || failure.code() == Code.FAILED_PRECONDITION) {
                 listener.refused(failure);
             }
+            // If the consumer's heartbeat thread has died, only a rebalance starts another.
+            consumer.enforceRebalance();
             var unused = Uninterruptibles.awaitUninterruptibly(leaving, POLL);
         }
-    }
-
-    private void updateFetches() {
-        Set<TopicPartition> assigned = consumer.assignment();
-        for (PartitionFetch fetch = opened.poll(); fetch != null; fetch = opened.poll()) {
-            if (assigned.contains(fetch.partition) && fetch.isOpen()) {
-                fetches.put(fetch.partition, fetch);
-                consumer.seek(fetch.partition, fetch.position().forSeek());
-            }
-        }
-        fetches.values().removeIf(fetch -> !fetch.isOpen());
-        fetches.keySet().retainAll(assigned);
-        Map<Boolean, List<TopicPartition>> byWanted = assigned.stream().collect(Collectors.partitioningBy(partition -> {
-            PartitionFetch fetch = fetches.get(partition);
-            return fetch != null && fetch.hasRoom();
-        }));
-        consumer.resume(byWanted.get(true));
-        consumer.pause(byWanted.get(false));
     }
 
     private final class RebalanceListener implements ConsumerRebalanceListener {
@@ -168,11 +145,14 @@ public final class GroupMember {
             // With a position, it does not ask for offsets that we never commit.
             partitions.forEach(partition -> consumer.seek(partition, 0));
             listener.assigned(numbers(partitions));
+            // The end of a rebalance cancels a request for another that was made during it.
+            if (listener.needsRebalance()) {
+                consumer.enforceRebalance();
+            }
         }
 
         @Override
         public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-            partitions.forEach(fetches::remove);
             if (!partitions.isEmpty() && leaving.getCount() > 0) {
                 listener.revoked(numbers(partitions));
             }

@@ -16,6 +16,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,7 +91,7 @@ public final class KafkaClients {
     }
 
     /** It never commits: Kafka forgets an idle group's offsets, and they cannot hold a backlog's gaps. */
-    KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, Object> own) {
+    KafkaConsumer<byte[], byte[]> consumer(String role, Map<String, Object> own, Deserializer<byte[]> values) {
         int session = (int) address.sessionTimeout().toMillis();
         Map<String, Object> settings = settings(
                 role,
@@ -113,7 +114,7 @@ public final class KafkaClients {
                         "auto.offset.reset",
                         "earliest"));
         settings.putAll(own);
-        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), values);
     }
 
     /** The most that a producer buffers. It takes that memory only when it needs it, but then keeps it. */

@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.record.LogPosition;
 import dev.serai.kafka.record.TopicEntry;
@@ -42,6 +43,8 @@ import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -91,10 +94,12 @@ public final class KafkaCluster implements AutoCloseable {
     private final KafkaAddress address;
     private final KafkaClients clients;
     private final AdminClient admin;
+    private final ThreadGuard guard;
     private final Executor threads;
     private @Nullable CompletableFuture<Integer> replication;
 
-    public KafkaCluster(KafkaAddress address, MemoryBudget budget, Executor threads) {
+    public KafkaCluster(KafkaAddress address, MemoryBudget budget, ThreadGuard guard, Executor threads) {
+        this.guard = guard;
         this.address = address;
         this.threads = threads;
         topologyTopic = address.name("topology");
@@ -161,7 +166,18 @@ public final class KafkaCluster implements AutoCloseable {
 
     /** The role becomes the last part of the client's id. These settings override all others. */
     public KafkaConsumer<byte[], byte[]> newConsumer(String role, Map<String, Object> settings) {
-        return clients.consumer(role, settings);
+        return newConsumer(role, settings, new ByteArrayDeserializer());
+    }
+
+    /** The same, for a consumer that copies the values of records in its own way. */
+    public KafkaConsumer<byte[], byte[]> newConsumer(
+            String role, Map<String, Object> settings, Deserializer<byte[]> values) {
+        return clients.consumer(role, settings, values);
+    }
+
+    /** A thread, not yet started, that the node cannot do without. If its work throws, the node goes down. */
+    public Thread newThread(String role, Runnable work) {
+        return KafkaClients.threads(role).newThread(guard.guarded(work));
     }
 
     /** Creates our own topics unless that is done, and returns the replication of new topics. */

@@ -1,7 +1,9 @@
 package dev.serai.kafka.concurrent;
 
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.Callbacks;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +24,13 @@ public final class OpenCalls implements Executor {
     private final AtomicInteger open = new AtomicInteger(1);
 
     private final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
+    private final ThreadGuard guard;
     private volatile boolean closed;
+
+    /** Calls are refused once the guard has taken the node down. */
+    public OpenCalls(ThreadGuard guard) {
+        this.guard = guard;
+    }
 
     /** Runs a task that may block on a callback thread. A close does not wait for it. */
     @Override
@@ -55,8 +63,9 @@ public final class OpenCalls implements Executor {
             Supplier<CompletableFuture<T>> call, Runnable afterwards) {
         CompletableFuture<T> work;
         try {
-            if (closed) {
-                throw KafkaFailures.closed();
+            BrokerException refusal = closed ? KafkaFailures.closed() : guard.failure();
+            if (refusal != null) {
+                throw refusal;
             }
             work = call.get();
         } catch (RuntimeException refusal) {

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.ImmutableLongArray;
 import com.google.pubsub.v1.Subscription;
+import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
+import dev.serai.broker.internal.delivery.ConsumerSummary;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.command.PartitionId;
@@ -14,9 +16,11 @@ import dev.serai.broker.internal.delivery.local.IsolationSlot;
 import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.ServingRules;
+import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.SubscriptionHost;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
+import dev.serai.kafka.fetch.FetchAccount;
 import dev.serai.kafka.publish.DeadLetterPublisher;
 import dev.serai.kafka.record.PostedCommand;
 import dev.serai.kafka.record.SubscriptionEntry;
@@ -34,8 +38,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A subscription that has, or has had, consumers on this node. It hosts their delivery runtime, and keeps the node in the
- * subscription's consumer group while they want messages. For the delivery thread, except where noted.
+ * A subscription that has, or has had, consumers on this node. It hosts their delivery runtime, and has the node take a
+ * share of the partitions while they want messages. For the delivery thread, except where noted.
  */
 final class ConsumedSubscription implements SubscriptionHost {
 
@@ -56,7 +60,9 @@ final class ConsumedSubscription implements SubscriptionHost {
     private final ConsumedSubscriptions subscriptions;
     private final DeliveryLoop loop;
     private final KafkaCluster cluster;
+    private final NodeGroup group;
     private final PartitionClaimer claimer;
+    private final ReadMemory readMemory;
     private final BrokerClock clock;
     private final Executor threads;
     private final SubscriptionRuntime runtime;
@@ -75,9 +81,11 @@ final class ConsumedSubscription implements SubscriptionHost {
             ConsumedSubscriptions subscriptions,
             DeliveryLoop loop,
             KafkaCluster cluster,
+            NodeGroup group,
             PartitionClaimer claimer,
             DeadLetterPublisher deadLetterPublisher,
             IsolationSlot isolation,
+            MemoryBudget budget,
             BrokerClock clock,
             Executor threads) {
         this.entry = entry;
@@ -85,10 +93,12 @@ final class ConsumedSubscription implements SubscriptionHost {
         this.subscriptions = subscriptions;
         this.loop = loop;
         this.cluster = cluster;
+        this.group = group;
         this.claimer = claimer;
         this.clock = clock;
         this.threads = threads;
-        runtime = new SubscriptionRuntime(this, isolation, MemoryBudget.ofProcess(), clock, threads);
+        runtime = new SubscriptionRuntime(this, isolation, budget, clock, threads);
+        readMemory = new ReadMemory(new FetchAccount(budget));
         deadLetters = new DeadLetterMover(this, topic, deadLetterPublisher, subscriptions::addWrite);
     }
 
@@ -185,6 +195,15 @@ final class ConsumedSubscription implements SubscriptionHost {
         return runtime.counters();
     }
 
+    ReadMemory readMemory() {
+        return readMemory;
+    }
+
+    ConsumerSummary summary(ClockReading at) {
+        ConsumerSummary summary = runtime.summary(at);
+        return readMemory.holdsUpConsumer() ? summary.waitingForMemory() : summary;
+    }
+
     Collection<OwnedPartition> owned() {
         return assignment == null ? List.of() : assignment.owned();
     }
@@ -204,6 +223,14 @@ final class ConsumedSubscription implements SubscriptionHost {
     /** Applies a command to a partition, on whichever node owns that. If it is lost, the message comes again. */
     void send(PartitionId partition, PartitionCommand command) {
         var unused = subscriptions.route(new PostedCommand(partition, command));
+    }
+
+    /** Safe from any thread. Kafka has refused something that delivery needs, which is tried again. */
+    void refused(BrokerException why) {
+        // Any other failure concerns the whole node, whose health tells of it.
+        if (why.code() == Code.PERMISSION_DENIED || why.code() == Code.FAILED_PRECONDITION) {
+            submit(() -> runtime.failConsumers(why));
+        }
     }
 
     /** Follows a change of the catalog. */
@@ -241,8 +268,12 @@ final class ConsumedSubscription implements SubscriptionHost {
         try {
             long membershipWake = keepMembership(now);
             runtime.handleOverdueLeases(now);
-            owned().forEach(partition -> partition.reader().skipRemoved());
-            long deliveryWake = runtime.dispatch(now, ownershipProven && !deadLetters.isFull());
+            boolean mayLease = ownershipProven && !deadLetters.isFull();
+            long deliveryWake = runtime.dispatch(now, mayLease);
+            if (readMemory.dispatched(mayLease && runtime.hasIdleConsumer(), runtime.waitsForMemory())) {
+                deliveryWake = now;
+            }
+            owned().forEach(partition -> partition.reader().adjustFetches());
             boolean idle = deliveryWake > now;
             catchUps.removeIf(catchUp -> catchUp.done().isDone()
                     || (idle
@@ -261,6 +292,12 @@ final class ConsumedSubscription implements SubscriptionHost {
         leave(false);
     }
 
+    /** The node has gone down. Memory may be wrong, so nothing is stored. */
+    void fail(BrokerException why) {
+        runtime.stop(why);
+        restart();
+    }
+
     private void run(Runnable command) {
         requestDispatch();
         try {
@@ -276,7 +313,7 @@ final class ConsumedSubscription implements SubscriptionHost {
             if (now < rejoinAt) {
                 return rejoinAt;
             }
-            assignment = new GroupAssignment(this, runtime, deadLetters, claimer, loop, cluster);
+            assignment = new GroupAssignment(this, runtime, deadLetters, claimer, group);
             assignment.join();
         } else if (!wanted && now >= stayUntil) {
             leave(true);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.ImmutableLongArray;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Activity;
@@ -12,6 +13,8 @@ import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.local.IsolationSlot;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.time.Alarms;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.catalog.KafkaCatalog;
@@ -56,6 +59,8 @@ public final class ConsumedSubscriptions {
     private final OwnershipCheck ownership;
     private final PartitionClaimer claimer;
     private final DeadLetterPublisher deadLetters;
+    private final NodeGroup group;
+    private final MemoryBudget budget;
     private final BrokerClock clock;
     private final Executor threads;
     private final IsolationSlot isolation = new IsolationSlot();
@@ -77,6 +82,7 @@ public final class ConsumedSubscriptions {
             OwnershipCheck ownership,
             PartitionClaimer claimer,
             DeadLetterPublisher deadLetters,
+            MemoryBudget budget,
             BrokerClock clock,
             Executor threads) {
         this.loop = loop;
@@ -87,7 +93,9 @@ public final class ConsumedSubscriptions {
         this.claimer = claimer;
         this.deadLetters = deadLetters;
         this.clock = clock;
+        this.budget = budget;
         this.threads = threads;
+        group = new NodeGroup(cluster, progressTopic, loop);
     }
 
     /** For any other thread, which it blocks. The subscriber is passed to {@code onAttach} and {@code onClose} in turn. */
@@ -136,7 +144,9 @@ public final class ConsumedSubscriptions {
         }));
     }
 
-    public void dispatchAll() {
+    /** The node has read the whole progress topic. Delivery was stopped if the last such proof had run out. */
+    public void ownershipProven() {
+        group.findOlderNodes();
         toDispatch.addAll(byId.values());
     }
 
@@ -172,7 +182,7 @@ public final class ConsumedSubscriptions {
 
     /** Runs every {@link #TICK} of real time, whatever the broker's clock says. */
     public void tick() {
-
+        giveBackMemory();
         if (--ticksToReport <= 0 && lastReport.isDone() && !stopped) {
             ticksToReport = cluster.sessionTimeout().dividedBy(TICK) / 5;
             report(consumers());
@@ -183,10 +193,17 @@ public final class ConsumedSubscriptions {
     public List<CompletableFuture<?>> stop() {
         stopped = true;
         byId.values().forEach(ConsumedSubscription::stop);
-        report(new NodeConsumers(Map.of()));
-        List<CompletableFuture<?>> last = departures.all();
-        last.add(lastReport);
-        return last;
+        report(new NodeConsumers(Map.of(), true));
+        return List.of(departures.whenAllDone().thenCompose(stored -> group.leave()), lastReport);
+    }
+
+    /** For the delivery thread's end: the node is down. It fails every consumer, and lets other nodes take over. */
+    public void fail(BrokerException why) {
+        try {
+            byId.values().forEach(subscription -> subscription.fail(why));
+        } finally {
+            var unused = group.leave();
+        }
     }
 
     /** The runtime of a subscription that can serve this kind of consumer. */
@@ -204,9 +221,11 @@ public final class ConsumedSubscriptions {
                         this,
                         loop,
                         cluster,
+                        group,
                         claimer,
                         deadLetters,
                         isolation,
+                        budget,
                         clock,
                         threads));
         subscription.update(entry);
@@ -244,10 +263,21 @@ public final class ConsumedSubscriptions {
         departures.add(departure);
     }
 
+    private void giveBackMemory() {
+        int waiting = budget.usage(MemoryUse.READS).waiting();
+        boolean othersWait = waiting > 0
+                && waiting
+                        > byId.values().stream()
+                                .filter(subscription ->
+                                        subscription.readMemory().waitsToReadAhead())
+                                .count();
+        byId.values().forEach(subscription -> subscription.readMemory().giveBack(subscription.owned(), othersWait));
+    }
+
     private NodeConsumers consumers() {
         ClockReading at = ClockReading.of(clock);
-        return new NodeConsumers(Map.copyOf(Maps.transformValues(
-                byId, subscription -> subscription.runtime().summary(at))));
+        return new NodeConsumers(
+                Map.copyOf(Maps.transformValues(byId, subscription -> subscription.summary(at))), true);
     }
 
     private void report(NodeConsumers consumers) {

@@ -1,14 +1,19 @@
 package dev.serai.kafka.group;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.CommandQueue;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.client.KafkaFailures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,20 +29,29 @@ public final class DeliveryLoop {
     private static final int MAX_ROUND = 4_096;
 
     private final BrokerClock clock;
+    private final ThreadGuard guard;
     private LongUnaryOperator endRound = now -> Long.MAX_VALUE;
-    private final Thread thread = KafkaClients.threads("delivery").newThread(this::work);
+    private Consumer<BrokerException> onDown = why -> {};
+    private final Thread thread = KafkaClients.threads("delivery").newThread(this::run);
     private final CommandQueue<Runnable> submitted;
     private final PendingFutures unanswered = new PendingFutures();
     private final List<Runnable> answers = new ArrayList<>();
 
-    public DeliveryLoop(BrokerClock clock) {
+    public DeliveryLoop(BrokerClock clock, ThreadGuard guard) {
+        this.guard = guard;
         this.clock = clock;
         submitted = new CommandQueue<>(thread, clock);
     }
 
-    /** The function ends each round. It is told the time, and returns when the next round is due if no command comes. */
-    public void start(LongUnaryOperator endOfRound) {
+    /**
+     * Starts the thread.
+     *
+     * @param endOfRound is told the time, and returns when the next round is due if no command comes
+     * @param onDown the thread's last work, if it or any other thread of the guard has failed
+     */
+    public void start(LongUnaryOperator endOfRound, Consumer<BrokerException> onDown) {
         endRound = endOfRound;
+        this.onDown = onDown;
         thread.start();
     }
 
@@ -68,7 +82,7 @@ public final class DeliveryLoop {
             }
         });
         if (isClosed()) {
-            answer.completeExceptionally(KafkaFailures.closed());
+            answer.completeExceptionally(whyClosed());
         }
         return answer;
     }
@@ -99,17 +113,26 @@ public final class DeliveryLoop {
         return submitted.isClosed();
     }
 
+    private void run() {
+        guard.guarded(this::work).run();
+        close();
+        unanswered.failAll(whyClosed());
+        BrokerException failure = guard.failure();
+        if (failure != null) {
+            onDown.accept(failure);
+        }
+    }
+
+    private BrokerException whyClosed() {
+        return requireNonNullElseGet(guard.failure(), KafkaFailures::closed);
+    }
+
     private void work() {
-        try {
-            while (!isClosed()) {
-                long next = round();
-                // A bounded time, so that turning it into nanoseconds cannot overflow.
-                submitted.await(Math.min(
-                        next, clock.elapsedMillis() + Duration.ofHours(1).toMillis()));
-            }
-        } finally {
-            close();
-            unanswered.failAll(KafkaFailures.closed());
+        while (!isClosed()) {
+            long next = round();
+            // A bounded time, so that turning it into nanoseconds cannot overflow.
+            submitted.await(
+                    Math.min(next, clock.elapsedMillis() + Duration.ofHours(1).toMillis()));
         }
     }
 

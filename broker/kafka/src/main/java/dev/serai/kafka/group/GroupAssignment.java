@@ -1,18 +1,13 @@
 package dev.serai.kafka.group;
 
+import com.google.common.collect.Sets;
 import com.google.common.primitives.ImmutableLongArray;
-import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.delivery.SubscriptionRuntime;
 import dev.serai.broker.internal.delivery.command.PartitionId;
-import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.spi.DeadLetterSink;
-import dev.serai.kafka.client.GroupMember;
-import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.record.SubscriptionEntry;
-import java.time.Duration;
+import dev.serai.kafka.record.PartitionShares;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -27,10 +22,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The partitions that a subscription's consumer group gives this node, from when it joins until it leaves. The group only says
- * who should claim a partition; the progress topic says who has. For the delivery thread, but for what the member calls.
+ * The partitions of one subscription that the {@link NodeGroup} gives this node, from when it asks for a share until it
+ * leaves. The group only says who should claim a partition; the progress topic says who has. For the delivery thread, except
+ * where noted.
  */
-final class GroupAssignment implements GroupMember.Listener {
+final class GroupAssignment {
 
     private static final Logger LOG = LoggerFactory.getLogger(GroupAssignment.class);
 
@@ -38,12 +34,10 @@ final class GroupAssignment implements GroupMember.Listener {
     private final SubscriptionRuntime runtime;
     private final DeadLetterSink deadLetters;
     private final PartitionClaimer claimer;
-    private final DeliveryLoop loop;
-    private final Duration sessionTimeout;
-    private final GroupMember member;
+    private final NodeGroup group;
     private final Map<Integer, OwnedPartition> owned = new TreeMap<>();
-    private final Set<Integer> assigned = new HashSet<>();
     private final Set<Integer> claiming = new HashSet<>();
+    private volatile Set<Integer> assigned = Set.of();
     private boolean joined;
     private boolean left;
 
@@ -52,50 +46,36 @@ final class GroupAssignment implements GroupMember.Listener {
             SubscriptionRuntime runtime,
             DeadLetterSink deadLetters,
             PartitionClaimer claimer,
-            DeliveryLoop loop,
-            KafkaCluster cluster) {
+            NodeGroup group) {
         this.subscription = subscription;
         this.runtime = runtime;
         this.deadLetters = deadLetters;
         this.claimer = claimer;
-        this.loop = loop;
-        sessionTimeout = cluster.sessionTimeout();
-        SubscriptionEntry entry = subscription.entry();
-        String group = cluster.name(Names.project(entry.name()) + "." + Names.id(entry.name()) + "." + entry.id());
-        member = new GroupMember(cluster, group, subscription.topic().log(), this);
+        this.group = group;
     }
 
     void join() {
-        member.start();
+        group.add(subscription.entry().id(), this);
     }
 
-    @Override
-    public void assigned(Set<Integer> partitions) {
-        subscription.submit(() -> {
+    /** Safe from any thread. After {@link #leave} it stays as it was, so that no other node starts too early. */
+    PartitionShares.Share share() {
+        return new PartitionShares.Share(subscription.topic().partitions(), assigned);
+    }
+
+    /** A rebalance has ended. The result completes once the progress of the partitions that it took away is stored. */
+    CompletableFuture<Void> assign(Set<Integer> partitions) {
+        if (!left && !(joined && partitions.equals(assigned))) {
             joined = true;
-            // An operator may have added partitions, to which nothing is published.
-            partitions.stream()
-                    .filter(number -> !left && number < subscription.topic().partitions())
-                    .forEach(assigned::add);
-        });
-    }
-
-    @Override
-    public void revoked(Set<Integer> partitions) {
-        CompletableFuture<?> stored = loop.begin(() -> {
-            assigned.removeAll(partitions);
+            assigned = partitions;
             subscription.requestDispatch();
-            return release(partitions, true);
-        });
-        PendingFutures.await(List.of(stored), sessionTimeout.dividedBy(2));
+        }
+        return release(Set.copyOf(Sets.difference(owned.keySet(), partitions)), true);
     }
 
-    @Override
-    public void refused(BrokerException why) {
-        // Any other failure concerns the whole node, whose health tells of it.
-        if (why.code() == Code.PERMISSION_DENIED || why.code() == Code.FAILED_PRECONDITION) {
-            subscription.submit(() -> runtime.failConsumers(why));
-        }
+    /** Safe from any thread. */
+    void refused(BrokerException why) {
+        subscription.refused(why);
     }
 
     Collection<OwnedPartition> owned() {
@@ -111,13 +91,13 @@ final class GroupAssignment implements GroupMember.Listener {
     /** Whether it owns all that it was given, and has read each up to these ends. */
     boolean hasCaughtUp(ImmutableLongArray ends) {
         return joined
-                && owned.size() == assigned.size()
+                && (owned.size() == assigned.size() || !mayClaim())
                 && owned.entrySet().stream()
                         .allMatch(each -> each.getValue().reader().hasCaughtUp(ends.get(each.getKey())));
     }
 
     void claimMissing() {
-        if (owned.size() == assigned.size()) {
+        if (owned.size() == assigned.size() || !mayClaim()) {
             return;
         }
         List<PartitionId> missing = new ArrayList<>();
@@ -158,11 +138,15 @@ final class GroupAssignment implements GroupMember.Listener {
         owned.clear();
     }
 
-    /** Stores its progress, and then leaves the group. With {@code handOver}, running handlers keep their leases. */
+    /** Stores its progress, and then gives up its share. With {@code handOver}, running handlers keep their leases. */
     CompletableFuture<Void> leave(boolean handOver) {
         left = true;
-        assigned.clear();
-        return release(Set.copyOf(owned.keySet()), handOver).thenCompose(stored -> member.leave());
+        return release(Set.copyOf(owned.keySet()), handOver)
+                .thenRun(() -> group.remove(subscription.entry().id(), this));
+    }
+
+    private boolean mayClaim() {
+        return !group.isConsumedOutside(subscription.entry().id());
     }
 
     private CompletableFuture<Void> release(Set<Integer> partitions, boolean handOver) {
@@ -185,11 +169,12 @@ final class GroupAssignment implements GroupMember.Listener {
     /** With no epoch, the claim has failed. */
     private void claimed(PartitionId id, @Nullable Long epoch) {
         claiming.remove(id.number());
-        if (!assigned.contains(id.number())
+        if (left
+                || !assigned.contains(id.number())
                 || id.generation() != subscription.entry().generation()) {
             return;
         }
-        OwnedPartition partition = epoch == null ? null : claimer.load(subscription, id.number(), epoch, member);
+        OwnedPartition partition = epoch == null ? null : claimer.load(subscription, id.number(), epoch);
         if (partition == null) {
             delayClaim(id.number());
         } else {
@@ -201,7 +186,8 @@ final class GroupAssignment implements GroupMember.Listener {
     /** Leaves time for two heartbeats, by which the group tells us if the other claim was the right one. */
     private void delayClaim(int number) {
         claiming.add(number);
-        CompletableFuture.delayedExecutor(sessionTimeout.toMillis() / 5, TimeUnit.MILLISECONDS, subscription::submit)
+        CompletableFuture.delayedExecutor(
+                        group.sessionTimeout().toMillis() / 5, TimeUnit.MILLISECONDS, subscription::submit)
                 .execute(() -> claiming.remove(number));
     }
 }

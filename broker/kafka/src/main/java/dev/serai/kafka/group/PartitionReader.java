@@ -1,30 +1,35 @@
 package dev.serai.kafka.group;
 
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.broker.spi.MessageSource;
-import dev.serai.kafka.client.GroupMember;
-import dev.serai.kafka.client.LogReaders;
-import dev.serai.kafka.client.PartitionFetch;
-import dev.serai.kafka.client.RecordPage;
+import dev.serai.kafka.fetch.LogCursor;
+import dev.serai.kafka.fetch.LogReaders;
+import dev.serai.kafka.fetch.RecordPage;
+import dev.serai.kafka.fetch.ReservedPage;
 import dev.serai.kafka.progress.KafkaPartition;
 import dev.serai.kafka.progress.LogTruncations;
-import dev.serai.kafka.record.LogPosition;
 import dev.serai.kafka.record.LogRecord;
 import dev.serai.kafka.record.SubscriptionEntry;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the messages of one owned partition. The group's consumer fetches them in order. One that has left the cache, in a long
- * backoff or behind a blocked key, is read again when its turn comes. For the delivery thread.
+ * Reads the messages of one owned partition. One cursor fetches them in order. A message that has left the cache, in a long
+ * backoff or behind a blocked key, is read again by another when its turn comes. For the delivery thread.
  */
-final class PartitionReader implements MessageSource {
+final class PartitionReader implements MessageSource, LogCursor.Listener {
+
+    /** With this much fetched ahead, it stops until half is left. */
+    private static final long MAX_AHEAD_BYTES = 2 << 20;
+
+    private static final long ROOM_UNKNOWN = -1;
 
     private final ConsumedSubscription subscription;
     private final TopicEntry topic;
@@ -34,17 +39,26 @@ final class PartitionReader implements MessageSource {
     private final LogReaders readers;
     private final LogTruncations truncations;
     private final Executor threads;
-    private final PartitionFetch fetch;
+    private final ReadMemory memory;
     private final RecordCache cache;
-    private boolean readingAgain;
+    private final LogCursor cursor;
+    private @Nullable LogCursor readingAgain;
+
+    /** Where the cursor's next page begins. */
+    private long fetchedUpTo;
+
+    /** What the cursor was last told. */
+    private long room = ROOM_UNKNOWN;
+
+    private boolean full;
+    private boolean paused;
     private boolean truncated;
 
-    /** It starts to fetch at once, from the end that the partition knows. */
+    /** From the first {@link #adjustFetches} on, it fetches from the end that the partition knows now. */
     PartitionReader(
             ConsumedSubscription subscription,
             KafkaPartition partition,
             PartitionTasks tasks,
-            GroupMember member,
             LogReaders readers,
             LogTruncations truncations,
             Executor threads) {
@@ -56,28 +70,26 @@ final class PartitionReader implements MessageSource {
         this.threads = threads;
         topic = subscription.topic();
         leases = partition.leases();
-        fetch = new PartitionFetch(
-                topic,
-                partition.number(),
-                partition.end(),
-                member,
-                (page, next) -> tasks.submit(() -> fetched(page, next)));
-        cache = new RecordCache(fetch);
-        member.open(fetch);
+        memory = subscription.readMemory();
+        cache = new RecordCache(memory.account().newOptionalMemory(subscription));
+        fetchedUpTo = partition.end().offset();
+        cursor = readers.follow(topic, partition.number(), partition.end(), memory.account(), this);
     }
 
     @Override
     public @Nullable LogEntry read(long offset) {
         LogEntry entry = cache.find(offset);
-        if (entry == null) {
-            readAgain(offset);
+        boolean isComing = offset >= fetchedUpTo && !paused;
+        if (entry == null && !isComing && readingAgain == null && !truncated && !memory.isSuspended()) {
+            cache.makeRoomToReadAgain();
+            readingAgain = readers.readPage(topic, partition.number(), offset, memory.account(), this);
         }
         return entry;
     }
 
     @Override
     public @Nullable LogEntry readWaiting(long offset) {
-        return cache.kept(offset);
+        return cache.findPassed(offset);
     }
 
     @Override
@@ -95,51 +107,98 @@ final class PartitionReader implements MessageSource {
         cache.forget(offset);
     }
 
-    /** Whether it has seen all below this offset, or as much as it has room for. */
-    boolean hasCaughtUp(long end) {
-        return !readingAgain && (partition.end().offset() >= end || !fetch.hasRoom());
+    @Override
+    public void fetched() {
+        tasks.submit(this::takePages);
     }
 
-    /** Lets the fetch go on past messages that have left the backlog unread. */
-    void skipRemoved() {
-        cache.skipUnless(partition::isUnacked);
+    @Override
+    public void failed(BrokerException why) {
+        subscription.refused(why);
+        tasks.submit(() -> tasks.warn("its messages cannot be read. " + why.getMessage()));
+    }
+
+    /** Whether it has seen all below this offset, or as much as it has room for. */
+    boolean hasCaughtUp(long end) {
+        return memory.waitsToReadAhead() || (readingAgain == null && !truncated && (fetchedUpTo >= end || room == 0));
+    }
+
+    /** Gives back the memory of what was delivered, and lets the cursors fetch what there is room for. */
+    void adjustFetches() {
+        cache.trim(partition::isUnacked);
+        full = cache.aheadBytes() >= (full ? MAX_AHEAD_BYTES / 2 : MAX_AHEAD_BYTES);
+        long next = full || paused || memory.isSuspended() ? 0 : MAX_AHEAD_BYTES - cache.aheadBytes();
+        if (next != room) {
+            room = next;
+            cursor.setRoom(room);
+        }
+        if (memory.isSuspended()) {
+            stopReadingAgain();
+        }
+    }
+
+    /** Drops what it merely keeps, and the pages from before this {@link System#nanoTime}. Returns whether it had any. */
+    boolean dropRecords(long beforeNanos) {
+        cache.dropKept();
+        OptionalLong first = cache.dropAheadIfBefore(beforeNanos);
+        if (first.isPresent()) {
+            fetchedUpTo = first.getAsLong();
+            cursor.rewind(partition.end().at(fetchedUpTo));
+            room = 0;
+        }
+        return cache.dropAgainIfBefore(beforeNanos) || first.isPresent();
     }
 
     void setPaused(boolean paused) {
-        fetch.setPaused(paused);
+        if (this.paused != paused) {
+            this.paused = paused;
+            subscription.requestDispatch();
+        }
     }
 
     void close() {
-        fetch.close();
+        cursor.close();
+        stopReadingAgain();
+        cache.clear();
     }
 
-    private void fetched(RecordPage page, LogPosition next) {
-        if (continuesTheLog(page)) {
-            partition.extendTo(next);
-            classify(page, cache::add, fetch::consumed);
+    private void takePages() {
+        for (ReservedPage page = cursor.poll(); page != null; page = cursor.poll()) {
+            room = ROOM_UNKNOWN;
+            take(page, true);
+        }
+        ReservedPage page = readingAgain == null ? null : readingAgain.poll();
+        if (page != null) {
+            stopReadingAgain();
+            take(page, false);
         }
     }
 
-    private void readAgain(long offset) {
-        if (!readingAgain) {
-            readingAgain = true;
-            var unused = CompletableFuture.supplyAsync(() -> readers.read(topic, partition.number(), offset), threads)
-                    .whenComplete((page, failure) -> {
-                        if (failure == null) {
-                            tasks.submit(() -> keepAll(page));
-                        } else {
-                            tasks.retryLater("a message cannot be read.", failure, () -> readingAgain = false);
-                        }
-                    });
+    private void take(ReservedPage reserved, boolean inOrder) {
+        RecordPage page = reserved.page();
+        boolean cached = false;
+        try {
+            if (continuesTheLog(page)) {
+                if (inOrder) {
+                    fetchedUpTo = page.to();
+                    partition.extendTo(page.next());
+                    cache.addAhead(reserved, wantedOf(page));
+                } else {
+                    cache.addAgain(reserved, wantedOf(page));
+                }
+                cached = true;
+            }
+        } finally {
+            if (!cached) {
+                reserved.memory().close();
+            }
         }
     }
 
-    private void keepAll(RecordPage page) {
-        if (continuesTheLog(page)) {
-            readingAgain = false;
-            List<LogRecord> wanted = new ArrayList<>();
-            classify(page, wanted::add, unwanted -> {});
-            cache.keepAll(wanted);
+    private void stopReadingAgain() {
+        if (readingAgain != null) {
+            readingAgain.close();
+            readingAgain = null;
         }
     }
 
@@ -148,7 +207,7 @@ final class PartitionReader implements MessageSource {
         for (LogRecord record : page.records()) {
             if (!truncated && (record.offset() < page.from() || partition.end().isContradictedBy(record))) {
                 truncated = true;
-                fetch.close();
+                cursor.close();
                 repair(record.offset());
             }
         }
@@ -167,22 +226,24 @@ final class PartitionReader implements MessageSource {
                 });
     }
 
-    /** Removes what a page shows to be missing or not for this subscription, and passes on each record as wanted or not. */
-    private void classify(RecordPage page, Consumer<LogRecord> wanted, Consumer<LogRecord> unwanted) {
+    /** Removes what a page shows to be missing or not for this subscription, and returns the records to deliver. */
+    private List<LogRecord> wantedOf(RecordPage page) {
+        List<LogRecord> wanted = new ArrayList<>(page.records().size());
         long expected = page.from();
         for (LogRecord record : page.records()) {
             expireMissing(expected, record.offset());
             expected = record.offset() + 1;
             if (!partition.isUnacked(record.offset())) {
-                unwanted.accept(record);
-            } else if (subscription.entry().receives(record)) {
-                wanted.accept(record);
+                continue;
+            }
+            if (subscription.entry().receives(record)) {
+                wanted.add(record);
             } else {
                 leases.skip(record.offset());
-                unwanted.accept(record);
             }
         }
         expireMissing(expected, page.to());
+        return wanted;
     }
 
     private void expireMissing(long from, long to) {

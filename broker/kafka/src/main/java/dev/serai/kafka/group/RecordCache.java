@@ -1,106 +1,185 @@
 package dev.serai.kafka.group;
 
-import com.google.common.collect.Lists;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
+import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.spi.LogEntry;
-import dev.serai.kafka.client.PartitionFetch;
+import dev.serai.kafka.fetch.ReservedPage;
 import dev.serai.kafka.record.LogRecord;
 import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** The records of one partition that are in memory: those that its {@link PartitionFetch} has brought, and some that wait. */
+/**
+ * The records of one partition that are in memory: those that were fetched ahead, the last page that was read again, and
+ * some that are likely to be needed later. The first two come with their memory. The others stay only if the budget has room.
+ */
 final class RecordCache {
 
     private static final long MAX_KEPT_BYTES = 4 << 20;
 
-    private final PartitionFetch fetch;
+    /** The memory of the wanted records of a page, which ends before the offset {@code to}. */
+    private record PageMemory(Reservation reservation, long bytes, long to, long sinceNanos) {
+
+        static PageMemory of(ReservedPage reserved, List<LogRecord> wanted) {
+            long bytes = wanted.stream().mapToLong(LogRecord::weightOf).sum();
+            reserved.memory().release(reserved.page().weight() - bytes);
+            return new PageMemory(reserved.memory(), bytes, reserved.page().to(), System.nanoTime());
+        }
+    }
+
     private final Queue<LogRecord> ahead = new ArrayDeque<>();
-    private final Map<Long, LogEntry> kept = new LinkedHashMap<>();
+    private final Queue<PageMemory> aheadMemory = new ArrayDeque<>();
+    private final Map<Long, LogEntry> again = new LinkedHashMap<>();
+    private final Map<Long, LogEntry> kept = new HashMap<>();
+    private final DispatchMemory keptMemory;
+    private @Nullable PageMemory againMemory;
+    private long aheadBytes;
     private long keptBytes;
 
     /** Nothing below this offset stays ahead, where it would hold up the fetch. */
     private long passed;
 
-    RecordCache(PartitionFetch fetch) {
-        this.fetch = fetch;
+    RecordCache(DispatchMemory keptMemory) {
+        this.keptMemory = keptMemory;
     }
 
-    void add(LogRecord fresh) {
-        if (fresh.offset() < passed) {
-            fetch.consumed(fresh);
-        } else {
-            ahead.add(fresh);
+    long aheadBytes() {
+        return aheadBytes;
+    }
+
+    /** Takes the wanted records of the next page, and the page's memory. */
+    void addAhead(ReservedPage page, List<LogRecord> wanted) {
+        PageMemory memory = PageMemory.of(page, wanted);
+        aheadMemory.add(memory);
+        aheadBytes += memory.bytes();
+        wanted.stream().filter(record -> record.offset() >= passed).forEach(ahead::add);
+    }
+
+    /** The same for a page that was read again, after {@link #makeRoomToReadAgain}. */
+    void addAgain(ReservedPage page, List<LogRecord> wanted) {
+        againMemory = PageMemory.of(page, wanted);
+        for (LogRecord record : wanted) {
+            forget(record.offset());
+            again.put(record.offset(), record);
         }
+    }
+
+    /** Gives back the last page that was read again, and keeps what it can of that. */
+    void makeRoomToReadAgain() {
+        List<LogEntry> left = List.copyOf(again.values());
+        dropAgain();
+        left.forEach(this::keep);
     }
 
     @Nullable
     LogEntry find(long offset) {
         passed = Math.max(passed, offset);
         while (!ahead.isEmpty() && ahead.element().offset() < offset) {
-            keep(leaveAhead());
+            keep(ahead.remove());
         }
-        return !ahead.isEmpty() && ahead.element().offset() == offset ? ahead.element() : kept.get(offset);
+        return !ahead.isEmpty() && ahead.element().offset() == offset ? ahead.element() : findPassed(offset);
     }
 
-    /** A record that has been passed, if there was room to keep it. */
+    /** A record that is not ahead. */
     @Nullable
-    LogEntry kept(long offset) {
-        return kept.get(offset);
+    LogEntry findPassed(long offset) {
+        LogEntry record = kept.get(offset);
+        return record != null ? record : again.get(offset);
     }
 
     /** Forgets the record that was just found. */
     void remove(long offset) {
         passed = Math.max(passed, offset + 1);
         if (!ahead.isEmpty() && ahead.element().offset() == offset) {
-            leaveAhead();
+            ahead.remove();
         }
         forget(offset);
     }
 
     void forget(long offset) {
+        if (!again.isEmpty()) {
+            again.remove(offset);
+        }
         LogEntry old = kept.isEmpty() ? null : kept.remove(offset);
-        keptBytes -= old == null ? 0 : LogRecord.weightOf(old);
+        if (old != null) {
+            keptBytes -= LogRecord.weightOf(old);
+            keptMemory.free(LogRecord.weightOf(old));
+        }
     }
 
     /** Keeps a record if there is room. The older ones stay, since they are wanted first. */
     void keep(LogEntry record) {
-        if (keptBytes + LogRecord.weightOf(record) <= MAX_KEPT_BYTES) {
-            put(record);
+        long weight = LogRecord.weightOf(record);
+        if (keptBytes + weight <= MAX_KEPT_BYTES && keptMemory.reserve(weight, false)) {
+            forget(record.offset());
+            kept.put(record.offset(), record);
+            keptBytes += weight;
+            keptMemory.use(weight);
         }
     }
 
-    /** Keeps records that were read again, at the expense of any others. The first of them is sure to stay. */
-    void keepAll(List<LogRecord> records) {
-        for (LogRecord record : Lists.reverse(records)) {
-            while (!kept.isEmpty() && keptBytes + LogRecord.weightOf(record) > MAX_KEPT_BYTES) {
-                forget(kept.keySet().iterator().next());
-            }
-            put(record);
-        }
-    }
-
-    /** Lets the fetch go on past records that were dropped unread. */
-    void skipUnless(LongPredicate wanted) {
+    /** Passes over records that have left the backlog unread, and gives back the memory that is no longer used. */
+    void trim(LongPredicate wanted) {
         while (!ahead.isEmpty() && !wanted.test(ahead.element().offset())) {
-            leaveAhead();
+            ahead.remove();
+        }
+        while (!aheadMemory.isEmpty()
+                && (ahead.isEmpty()
+                        || aheadMemory.element().to() <= ahead.element().offset())) {
+            PageMemory done = aheadMemory.remove();
+            done.reservation().close();
+            aheadBytes -= done.bytes();
+        }
+        if (again.isEmpty()) {
+            dropAgain();
+        }
+        var unused = keptMemory.endDispatch(false);
+    }
+
+    void dropKept() {
+        if (!kept.isEmpty()) {
+            kept.clear();
+            keptBytes = 0;
+            keptMemory.clear();
         }
     }
 
-    private void put(LogEntry record) {
-        forget(record.offset());
-        kept.put(record.offset(), record);
-        keptBytes += LogRecord.weightOf(record);
+    /** Drops the page that was read again if it came before this {@link System#nanoTime}, and returns whether it did. */
+    boolean dropAgainIfBefore(long nanos) {
+        boolean old = againMemory != null && againMemory.sinceNanos() - nanos < 0;
+        if (old) {
+            dropAgain();
+        }
+        return old;
     }
 
-    @CanIgnoreReturnValue
-    private LogRecord leaveAhead() {
-        LogRecord record = ahead.remove();
-        fetch.consumed(record);
-        return record;
+    /** Drops all that is ahead if its first page came before this time, and returns the offset to fetch from again. */
+    OptionalLong dropAheadIfBefore(long nanos) {
+        if (ahead.isEmpty() || aheadMemory.element().sinceNanos() - nanos >= 0) {
+            return OptionalLong.empty();
+        }
+        long first = ahead.element().offset();
+        trim(offset -> false);
+        return OptionalLong.of(first);
+    }
+
+    void clear() {
+        again.clear();
+        dropKept();
+        trim(offset -> false);
+    }
+
+    private void dropAgain() {
+        if (againMemory != null) {
+            again.clear();
+            againMemory.reservation().close();
+            againMemory = null;
+        }
     }
 }

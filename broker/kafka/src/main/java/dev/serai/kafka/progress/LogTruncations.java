@@ -9,7 +9,7 @@ import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
-import dev.serai.kafka.client.LogReaders;
+import dev.serai.kafka.fetch.LogReaders;
 import dev.serai.kafka.record.LogPosition;
 import dev.serai.kafka.record.PartitionProgress;
 import dev.serai.kafka.record.SnapshotEntry;

@@ -227,7 +227,7 @@ public final class ProgressTopic implements AutoCloseable {
         return new TreeMap<>(Maps.transformValues(rowsOf(id).commands.tailMap(offset, false), Pending::command));
     }
 
-    /** The other nodes that have been heard from within a session's timeout. This serves reports alone. */
+    /** The other nodes that have been heard from within a session's timeout. */
     public synchronized Map<String, NodeConsumers> otherLiveNodes() {
         long since = System.currentTimeMillis() - cluster.sessionTimeout().toMillis();
         Map<String, NodeConsumers> alive = new HashMap<>();

@@ -9,10 +9,11 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The record in which a node reports its consumers to the other nodes, by the id of each subscription. It serves
- * reports alone.
+ * The record in which a node reports its consumers to the other nodes, by the id of each subscription.
+ *
+ * @param inNodeGroup false for a node of 0.1.0, whose record ends after the first list
  */
-public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription) {
+public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription, boolean inNodeGroup) {
 
     public static NodeConsumers decode(ByteString record) {
         RecordFormat.In fields = new RecordFormat.In(record);
@@ -28,11 +29,12 @@ public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription) {
                         in.number(),
                         in.number(),
                         in.number())))));
-        if (!fields.isAtEnd()) {
+        boolean inNodeGroup = !fields.isAtEnd();
+        if (inNodeGroup) {
             fields.list(RecordFormat.In::number)
                     .forEach(id -> summaries.computeIfPresent(id, (unused, summary) -> summary.waitingForMemory()));
         }
-        return new NodeConsumers(Map.copyOf(summaries));
+        return new NodeConsumers(Map.copyOf(summaries), inNodeGroup);
     }
 
     public ByteString encode() {
@@ -50,7 +52,7 @@ public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription) {
         });
         Set<Long> waitingForMemory = Maps.filterValues(bySubscription, ConsumerSummary::waitsForMemory)
                 .keySet();
-        if (!waitingForMemory.isEmpty()) {
+        if (inNodeGroup) {
             fields.list(waitingForMemory, (id, out) -> out.number(id));
         }
         return fields.done();

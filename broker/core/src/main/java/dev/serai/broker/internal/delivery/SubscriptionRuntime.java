@@ -100,6 +100,16 @@ public final class SubscriptionRuntime {
         return local.hasActiveSubscriber();
     }
 
+    /** Whether the last dispatch found a consumer that waits for a message. */
+    public boolean hasIdleConsumer() {
+        return local.hasIdleConsumer() || streams.haveRequest();
+    }
+
+    /** Whether a consumer stands idle because the memory budget has no room for its next delivery. */
+    public boolean waitsForMemory() {
+        return local.waitsForMemory() || streams.waitForMemory();
+    }
+
     public ConsumerSummary summary(ClockReading at) {
         boolean subscribersActive = local.hasActiveSubscriber();
         boolean active = subscribersActive || streams.count() > 0;
@@ -109,7 +119,7 @@ public final class SubscriptionRuntime {
                 consumers(),
                 active,
                 active && !hasRoom,
-                local.waitsForMemory() || streams.waitForMemory(),
+                waitsForMemory(),
                 activity.acked(),
                 activity.nacked(),
                 activity.expiredDeadlines(),

@@ -130,7 +130,8 @@ public final class LocalLeases implements DispatchTarget {
         return mayStartNext(from, now) && memory.reserve(memoryFor(entry), hasIdleConsumer());
     }
 
-    private boolean hasIdleConsumer() {
+    /** Whether a consumer had asked for a message and found none, when the last dispatch began. */
+    public boolean hasIdleConsumer() {
         return room.wanted() && taken.isEmpty();
     }
 

@@ -58,6 +58,11 @@ public final class PullStreams {
         return open.keySet().stream().anyMatch(stream -> stream.room() > 0);
     }
 
+    /** Whether a client has asked for messages, and has had no answer yet. */
+    public boolean haveRequest() {
+        return open.keySet().stream().anyMatch(stream -> stream.request() != null);
+    }
+
     /** Whether a client that asks for messages gets none because the memory budget has no room. */
     public boolean waitForMemory() {
         return open.keySet().stream()
