@@ -9,7 +9,7 @@ import java.util.List;
 /** Gathers the messages of one {@link Chunk}. It never outlives a commit. */
 final class ChunkBuilder {
 
-    /** Enough to spread the cost of a key, and little enough that one stuck message keeps few others on disk. */
+    /** Enough to spread the cost of a key, and little enough that reading one message reads few others. */
     private static final int MAX_MESSAGES = 64;
 
     private static final int MAX_BYTES = 256 << 10;
