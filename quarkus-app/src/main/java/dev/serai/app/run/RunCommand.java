@@ -3,6 +3,7 @@ package dev.serai.app.run;
 import com.google.common.base.Throwables;
 import dev.serai.app.cli.BrokerChoice;
 import dev.serai.app.cli.CommandFailure;
+import dev.serai.app.failure.FailureExit;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.internal.topology.Topology;
 import dev.serai.server.api.Access;
@@ -88,6 +89,7 @@ public final class RunCommand implements Runnable {
         SeraiApplication.prepare(
                 new SeraiApplication.Settings(app, broker.uri(), data, options, access, pushOptions(app)));
 
+        FailureExit.install();
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
         Quarkus.run(SeraiApplication.class, (status, thrown) -> failure.set(thrown));
         Throwable thrown = failure.get();

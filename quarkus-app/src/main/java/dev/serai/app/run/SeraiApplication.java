@@ -9,7 +9,9 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.log.LogSummarizer;
 import dev.serai.camel.PubsubComponent;
+import dev.serai.camel.logging.ErrorHandlerLogs;
 import dev.serai.camel.metrics.Meters;
 import dev.serai.server.api.Access;
 import dev.serai.server.push.PushOptions;
@@ -27,9 +29,11 @@ import java.util.StringJoiner;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Route;
 import org.apache.camel.main.BaseMainSupport;
 import org.apache.camel.main.MainListenerSupport;
 import org.apache.camel.quarkus.main.CamelMain;
+import org.apache.camel.support.LifecycleStrategySupport;
 import org.apache.camel.support.processor.idempotent.FileIdempotentRepository;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -85,8 +89,6 @@ class SeraiApplication implements QuarkusApplication {
 
     @Override
     public int run(String... args) throws IOException {
-        // The JVM's own handler would print the stack trace unmasked.
-        Thread.setDefaultUncaughtExceptionHandler((thread, e) -> LOG.error("The thread {} died", thread.getName(), e));
         lifecycle.lock();
         try {
             start(requireNonNull(prepared));
@@ -129,6 +131,7 @@ class SeraiApplication implements QuarkusApplication {
                 camel.stop();
             }
         }
+        LogSummarizer.flushAll();
         if (wasRunning) {
             LOG.info("Stopped");
         }
@@ -146,6 +149,13 @@ class SeraiApplication implements QuarkusApplication {
         CamelContext context = camel.getCamelContext();
         context.addComponent("pubsub", pubsub);
         context.addComponent("file", new RootedFileComponent(file.directory()));
+        // The component alone would do this only for the routes that its messages reach.
+        context.addLifecycleStrategy(new LifecycleStrategySupport() {
+            @Override
+            public void onRouteContextCreate(Route route) {
+                ErrorHandlerLogs.summarize(route);
+            }
+        });
         camel.addOverrideProperty("serai.dir", file.directory().toString());
         camel.addOverrideProperty("serai.data", opened.directory().toString());
         // Camel's YAML cannot build this bean, because it has no conversion from text to a File.
