@@ -17,6 +17,7 @@ import dev.serai.kafka.admin.OperatorDeadLetters;
 import dev.serai.kafka.admin.Redriver;
 import dev.serai.kafka.admin.Seeker;
 import dev.serai.kafka.admin.SubscriptionInspector;
+import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaAddress;
 import dev.serai.kafka.client.KafkaClients;
@@ -58,6 +59,9 @@ final class KafkaNode {
 
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
+    /** Kafka's clients never forget a topic, so they are replaced whenever so many more resources have been created. */
+    private static final int IDS_PER_RENEWAL = 1_000;
+
     private final BrokerClock clock;
     private final ThreadGuard guard = new ThreadGuard("The broker", why -> goDown());
     private final OpenCalls calls = new OpenCalls(guard);
@@ -86,7 +90,7 @@ final class KafkaNode {
         this.clock = clock;
         topology = new TopologyTopic(cluster, clock, calls);
         progressTopic = new ProgressTopic(cluster, budget, calls);
-        appender = new LogAppender(cluster, topology, budget, clock, calls);
+        appender = new LogAppender(cluster, topology, budget, clock);
         publisher = new KafkaPublisher(appender, topology, clock);
         readers = new LogReaders(cluster, budget);
         readingCalls = new AdminCalls(calls, readers);
@@ -170,6 +174,7 @@ final class KafkaNode {
 
     private void start() {
         var unusedWatch = topology.listen((before, after) -> loop.submit(consumed::catalogChanged));
+        var unusedRenewal = topology.listen(this::renewClientsIfDue);
         loop.start(consumed::endRound, consumed::fail);
         readers.start();
         topology.start();
@@ -193,6 +198,17 @@ final class KafkaNode {
                 loop.submit(consumed::ownershipProven);
             }
         });
+    }
+
+    private void renewClientsIfDue(KafkaCatalog before, KafkaCatalog after) {
+        boolean hasJustStarted = before.nextId() == 1;
+        if (!hasJustStarted && before.nextId() / IDS_PER_RENEWAL != after.nextId() / IDS_PER_RENEWAL) {
+            calls.execute(() -> {
+                appender.renewProducers();
+                readers.renewConsumers();
+                cluster.renewAdmin();
+            });
+        }
     }
 
     private Broker asBroker(boolean declares) {

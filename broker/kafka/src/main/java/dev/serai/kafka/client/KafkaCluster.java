@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -93,9 +94,11 @@ public final class KafkaCluster implements AutoCloseable {
 
     private final KafkaAddress address;
     private final KafkaClients clients;
-    private final AdminClient admin;
+
     private final ThreadGuard guard;
     private final Executor threads;
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+    private volatile AdminClient admin;
     private @Nullable CompletableFuture<Integer> replication;
 
     public KafkaCluster(KafkaAddress address, MemoryBudget budget, ThreadGuard guard, Executor threads) {
@@ -214,11 +217,12 @@ public final class KafkaCluster implements AutoCloseable {
         return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end.offset() == 0);
     }
 
-    /** Deletes a Kafka topic, if it exists. */
-    public void delete(String topic) {
-        KafkaFailures.awaitUnless(
-                UnknownTopicOrPartitionException.class,
-                admin.deleteTopics(List.of(topic)).all());
+    /** Deletes those of these Kafka topics that exist. */
+    public void delete(List<String> topics) {
+        admin.deleteTopics(topics)
+                .topicNameValues()
+                .values()
+                .forEach(deleted -> KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, deleted));
     }
 
     /**
@@ -277,13 +281,26 @@ public final class KafkaCluster implements AutoCloseable {
                 .mapToLong(p -> found.get(p) < 0 ? ends.get(p) : Math.min(found.get(p), ends.get(p))));
     }
 
+    /** Replaces the admin client, which remembers the leader of every partition that it has ever asked about. */
+    public synchronized void renewAdmin() {
+        if (!closed.isDone()) {
+            AdminClient old = admin;
+            admin = clients.admin();
+            // Its calls have ended by the timeout.
+            var unused = closed.copy()
+                    .completeOnTimeout(false, timeout().toMillis(), TimeUnit.MILLISECONDS)
+                    .thenRunAsync(() -> old.close(Duration.ZERO), threads);
+        }
+    }
+
     @Override
     public String toString() {
         return address.toString();
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed.complete(true);
         admin.close(Duration.ZERO);
     }
 

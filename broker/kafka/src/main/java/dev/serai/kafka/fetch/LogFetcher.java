@@ -58,6 +58,7 @@ final class LogFetcher {
     private final BoundedDeserializer values = new BoundedDeserializer(3 * RESPONSE_BYTES);
     private final Map<TopicPartition, Reading> readings = new HashMap<>();
     private volatile @Nullable KafkaConsumer<byte[], byte[]> consumer;
+    private volatile boolean renewalIsDue;
     private volatile boolean closed;
 
     /** Kafka may hold a fetch that finds nothing for {@code maxWait}. A cursor that is added meanwhile waits for its end. */
@@ -83,6 +84,11 @@ final class LogFetcher {
         cursors.remove(cursor);
     }
 
+    /** Has the next fetch go through a new consumer, since Kafka's keeps metrics for every topic that it has ever read. */
+    void renew() {
+        renewalIsDue = true;
+    }
+
     void close() {
         closed = true;
         wake();
@@ -99,12 +105,23 @@ final class LogFetcher {
     private void run() {
         try {
             while (!closed) {
+                if (renewalIsDue) {
+                    renewalIsDue = false;
+                    closeConsumer();
+                }
                 step();
             }
         } finally {
-            if (consumer != null) {
-                consumer.close(CloseOptions.timeout(Duration.ZERO));
-            }
+            closeConsumer();
+        }
+    }
+
+    private void closeConsumer() {
+        KafkaConsumer<byte[], byte[]> own = consumer;
+        consumer = null;
+        readings.clear();
+        if (own != null) {
+            own.close(CloseOptions.timeout(Duration.ZERO));
         }
     }
 

@@ -4,12 +4,10 @@ import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.record.LogPosition;
-import dev.serai.kafka.record.LogRecord;
 import dev.serai.kafka.record.TopicEntry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -74,11 +72,9 @@ public final class LogReaders implements AutoCloseable {
         return new LogReader(this, new FetchAccount(budget), cluster.timeout());
     }
 
-    /** Reads one record, which the budget counts no longer once this returns. It blocks. */
-    public Optional<LogRecord> find(TopicEntry topic, int partition, long offset) {
-        try (LogReader reader = newReader()) {
-            return reader.find(topic, partition, offset);
-        }
+    /** See {@link LogFetcher#renew}. */
+    public void renewConsumers() {
+        List.of(quiet, busy, pages).forEach(LogFetcher::renew);
     }
 
     /** A position's offset, or a lower one at which the log now departs from what it was. It blocks. */

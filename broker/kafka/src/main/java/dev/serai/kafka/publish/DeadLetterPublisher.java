@@ -18,6 +18,7 @@ import dev.serai.broker.spi.DeadLetterSink;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.concurrent.Batcher;
+import dev.serai.kafka.fetch.LogReader;
 import dev.serai.kafka.fetch.LogReaders;
 import dev.serai.kafka.record.LogRecord;
 import dev.serai.kafka.record.TopicEntry;
@@ -70,20 +71,21 @@ public final class DeadLetterPublisher {
 
     private CompletableFuture<List<String>> readAndSend(
             Subscription source, TopicEntry topic, DeadLetterSink.Request request) {
-        try (Reservation memory = sending.newReservation()) {
-            // The original and its letter.
-            memory.awaitGrowth(2L * Math.max(0, request.size()));
-            return send(source, original(topic, request), request);
+        try (LogReader reader = readers.newReader();
+                Reservation letter = sending.newReservation()) {
+            StoredMessage original = original(reader, topic, request);
+            letter.awaitGrowth(original.size());
+            return send(source, original, request);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new BrokerException(Code.CANCELLED, "Interrupted while waiting for memory.", e);
         }
     }
 
-    private StoredMessage original(TopicEntry topic, DeadLetterSink.Request request) {
+    private static StoredMessage original(LogReader reader, TopicEntry topic, DeadLetterSink.Request request) {
         return request.message() != null
                 ? request.message()
-                : readers.find(
+                : reader.find(
                                 topic,
                                 request.partition().number(),
                                 request.delivery().offset())

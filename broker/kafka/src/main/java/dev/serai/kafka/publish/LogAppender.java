@@ -4,7 +4,6 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.Reservation;
-import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.LazyProducer;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import org.apache.kafka.common.header.Header;
 
 /**
@@ -28,36 +26,29 @@ public final class LogAppender implements AutoCloseable {
     /** This many messages of one call go to the same partition, unless they have keys. */
     private static final int SLICE = 64;
 
-    /** After so many of their topics have been deleted, the producers are {@linkplain LazyProducer#renew renewed}. */
-    private static final int DELETIONS_PER_RENEWAL = 200;
-
     private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger, TopicBackpressure backpressure) {}
 
     private final KafkaCluster cluster;
     private final MemoryBudget budget;
     private final BrokerClock clock;
-    private final Executor threads;
+
     private final LazyProducer eager;
     private final LazyProducer lingering;
     private final int batchBytes;
     private final Map<Long, TopicState> topicStates = new ConcurrentHashMap<>();
 
-    /** For the catalog's thread. */
-    private long deletions;
-
-    public LogAppender(
-            KafkaCluster cluster, TopologyTopic topology, MemoryBudget budget, BrokerClock clock, Executor threads) {
+    public LogAppender(KafkaCluster cluster, TopologyTopic topology, MemoryBudget budget, BrokerClock clock) {
         this.cluster = cluster;
         this.budget = budget;
         this.clock = clock;
-        this.threads = threads;
+
         eager = new LazyProducer(cluster, "publisher", Map.of());
         lingering = new LazyProducer(
                 cluster,
                 "lingering",
                 Map.of("linger.ms", LingerPolicy.LINGER.toMillis(), "buffer.memory", cluster.bufferBytes() / 2));
         batchBytes = cluster.batchBytes();
-        var unused = topology.listen((before, after) -> forgetDeletedTopics(after));
+        var unused = topology.listen((before, after) -> topicStates.keySet().removeIf(id -> !after.hasTopic(id)));
     }
 
     /**
@@ -99,6 +90,12 @@ public final class LogAppender implements AutoCloseable {
         eager.flush();
     }
 
+    /** See {@link LazyProducer#renew}. */
+    public void renewProducers() {
+        eager.renew();
+        lingering.renew();
+    }
+
     @Override
     public void close() {
         lingering.close(Duration.ZERO);
@@ -110,18 +107,6 @@ public final class LogAppender implements AutoCloseable {
                 new UnkeyedPartitioner(topic.partitions(), batchBytes),
                 new LingerPolicy(batchBytes, System.nanoTime()),
                 new TopicBackpressure(budget, cluster.bufferBytes() / 4, cluster.timeout()));
-    }
-
-    private void forgetDeletedTopics(KafkaCatalog catalog) {
-        for (long id : topicStates.keySet()) {
-            if (!catalog.hasTopic(id)) {
-                topicStates.remove(id);
-                if (++deletions % DELETIONS_PER_RENEWAL == 0) {
-                    threads.execute(eager::renew);
-                    threads.execute(lingering::renew);
-                }
-            }
-        }
     }
 
     /** A large call fills batches by itself, and its last messages would wait in vain. */

@@ -6,6 +6,7 @@ import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,7 +58,7 @@ final class AbandonedTopics {
                 continue;
             }
             if (id < catalog.nextId()) {
-                cluster.delete(name);
+                cluster.delete(List.of(name));
                 LOG.info("The Kafka topic {} was removed, since its creation was never completed.", name);
             } else if (seenBefore.contains(name)) {
                 KafkaFailures.await(topology.edit(draft -> draft.skipIdsThrough(id)));

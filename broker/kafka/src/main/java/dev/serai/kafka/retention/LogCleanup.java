@@ -1,5 +1,6 @@
 package dev.serai.kafka.retention;
 
+import com.google.common.collect.Lists;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.Backlog;
@@ -16,6 +17,7 @@ import dev.serai.kafka.record.PartitionProgress;
 import dev.serai.kafka.record.SnapshotEntry;
 import dev.serai.kafka.record.SubscriptionEntry;
 import dev.serai.kafka.record.TopicEntry;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -29,6 +31,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class LogCleanup {
     private static final Logger LOG = LoggerFactory.getLogger(LogCleanup.class);
+
+    /** One at a time, their removal would not keep up with clients that create and delete topics side by side. */
+    private static final int TOPICS_PER_REMOVAL = 25;
 
     private final KafkaCluster cluster;
     private final TopologyTopic topology;
@@ -92,21 +97,26 @@ public final class LogCleanup {
         boolean mayExpire = guard.allowsExpiry(at.elapsed());
         // Nothing is old until both this node's clock and Kafka's say so.
         long agreedWall = mayExpire ? Math.min(at.wall(), progressTopic.kafkaMillis()) : 0;
+        List<TopicEntry> toRemove = new ArrayList<>();
         for (TopicEntry topic : catalog.storedTopics()) {
-            attempt(topic.log(), () -> {
-                if (catalog.isUsed(topic)) {
-                    cleanTopic(catalog, topic, at, agreedWall);
-                } else if (unusedTopics.put(topic.id(), topic) != null) {
-                    cluster.delete(topic.log());
-                    KafkaFailures.await(topology.edit(draft -> draft.forget(topic)));
-                }
-            });
+            if (catalog.isUsed(topic)) {
+                attempt(topic.log(), () -> cleanTopic(catalog, topic, at, agreedWall));
+            } else if (unusedTopics.put(topic.id(), topic) != null) {
+                toRemove.add(topic);
+            }
         }
+        Lists.partition(toRemove, TOPICS_PER_REMOVAL)
+                .forEach(topics -> attempt("deleted topics", () -> remove(topics)));
         attempt("some partitions", trimmer::trim);
         attempt("unfinished topics", abandonedTopics::remove);
         if (mayExpire) {
             expiry.expireSnapshots(catalog, agreedWall);
         }
+    }
+
+    private void remove(List<TopicEntry> topics) {
+        cluster.delete(topics.stream().map(TopicEntry::log).toList());
+        KafkaFailures.await(topology.edit(draft -> topics.forEach(draft::forget)));
     }
 
     /** Expires the old messages of a topic's subscriptions, and tells the trimmer what is still needed. */
