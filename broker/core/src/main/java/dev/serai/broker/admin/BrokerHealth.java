@@ -30,7 +30,7 @@ public record BrokerHealth(State state, String detail, List<String> refusedTopic
         UP,
         /** Everything but publishing, because the disk is nearly full. */
         REFUSING_PUBLISHES,
-        /** Nothing: the broker is closed, or its store failed and is being reopened. */
+        /** Nothing: the broker is closed, its store is being reopened, or a thread that it needs has died. */
         DOWN,
         /** One that a newer server's overview reported, and that this version has no name for. */
         UNKNOWN

@@ -8,7 +8,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.text.LogThrottle;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
@@ -28,7 +28,6 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Reads one of Serai's compacted topics from its start, on a thread of its own, and feeds a table in memory.
@@ -38,7 +37,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class CompactedTopicReader implements AutoCloseable {
 
-    private static final Logger LOG = LoggerFactory.getLogger(CompactedTopicReader.class);
+    private final Logger log = SummarizingLogger.of(CompactedTopicReader.class);
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
     /** With so many rows waiting for the end of the topic, deletions that the table can do without are not kept. */
@@ -78,7 +77,6 @@ public final class CompactedTopicReader implements AutoCloseable {
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Thread thread;
     private final CountDownLatch closed = new CountDownLatch(1);
-    private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
 
     /** The last row of each key that the table has not had yet, oldest first. */
     private Map<String, Row> pending = new LinkedHashMap<>();
@@ -172,7 +170,7 @@ public final class CompactedTopicReader implements AutoCloseable {
                 }
             }
         } catch (RuntimeException unreadable) {
-            LOG.error("This node cannot use {}.", partition.topic(), unreadable);
+            log.error("This node cannot use {}.", partition.topic(), unreadable);
             end(KafkaFailures.of(unreadable));
         } finally {
             consumer.close(CloseOptions.timeout(Duration.ZERO));
@@ -190,8 +188,8 @@ public final class CompactedTopicReader implements AutoCloseable {
             return poll();
         } catch (KafkaException | BrokerException e) {
             BrokerException failure = KafkaFailures.of(e);
-            if (closed.getCount() > 0 && warnings.allows(BrokerClock.SYSTEM.elapsedMillis())) {
-                LOG.warn("{} cannot be read from {}. {}", partition.topic(), cluster, failure.getMessage());
+            if (closed.getCount() > 0) {
+                log.warn("{} cannot be read from {}. {}", partition.topic(), cluster, failure.getMessage());
             }
             if (KafkaFailures.deniesAccess(failure)) {
                 deny(failure);
@@ -210,7 +208,7 @@ public final class CompactedTopicReader implements AutoCloseable {
         OffsetAndMetadata reached = fetched.nextOffsets().get(partition);
         next = reached == null ? from : reached.offset();
         if (from > 0 && next > from && mayHaveMissedDeletions()) {
-            LOG.info("{} is read afresh, since this node has not been at its end for long.", partition.topic());
+            log.info("{} is read afresh, since this node has not been at its end for long.", partition.topic());
             startOver();
             return null;
         }

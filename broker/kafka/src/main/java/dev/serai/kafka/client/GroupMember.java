@@ -2,9 +2,8 @@ package dev.serai.kafka.client;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.rpc.Code;
-import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.text.LogThrottle;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -23,12 +22,11 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** This node's membership of one consumer group, on a thread of its own. It fetches nothing. */
 public final class GroupMember {
 
-    private static final Logger LOG = LoggerFactory.getLogger(GroupMember.class);
+    private final Logger log = SummarizingLogger.of(GroupMember.class);
     private static final Duration POLL = Duration.ofSeconds(1);
 
     /** Is called, on the member's thread, when the group's assignment changes. */
@@ -56,7 +54,6 @@ public final class GroupMember {
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final CountDownLatch leaving = new CountDownLatch(1);
     private final CompletableFuture<@Nullable Void> left = new CompletableFuture<>();
-    private final LogThrottle warnings = new LogThrottle(Duration.ofMinutes(1));
 
     /** A member of a group that shares a topic's partitions. */
     public GroupMember(KafkaCluster cluster, String group, String topic, Listener listener) {
@@ -125,8 +122,8 @@ public final class GroupMember {
             // It is time to rejoin, or to leave.
         } catch (RuntimeException e) {
             BrokerException failure = KafkaFailures.of(e);
-            if (leaving.getCount() > 0 && warnings.allows(BrokerClock.SYSTEM.elapsedMillis())) {
-                LOG.warn("This node cannot take part in the group {}. {}", group, failure.getMessage());
+            if (leaving.getCount() > 0) {
+                log.warn("This node cannot take part in the group {}. {}", group, failure.getMessage());
             }
             if (KafkaFailures.deniesAccess(failure) || failure.code() == Code.FAILED_PRECONDITION) {
                 listener.refused(failure);

@@ -14,6 +14,7 @@ import dev.serai.broker.internal.delivery.command.PartitionCommand;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.local.IsolationSlot;
 import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.time.ClockReading;
@@ -35,7 +36,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A subscription that has, or has had, consumers on this node. It hosts their delivery runtime, and has the node take a
@@ -43,7 +43,7 @@ import org.slf4j.LoggerFactory;
  */
 final class ConsumedSubscription implements SubscriptionHost {
 
-    private static final Logger LOG = LoggerFactory.getLogger(ConsumedSubscription.class);
+    private final Logger log = SummarizingLogger.of(ConsumedSubscription.class);
 
     /** A route that restarts should not cost two rebalances. */
     private static final long SUBSCRIBER_LINGER_MILLIS = 2_000;
@@ -341,7 +341,7 @@ final class ConsumedSubscription implements SubscriptionHost {
 
     /** Memory may be wrong now. So after a pause, all is loaded from the stored progress, as by a new owner. */
     private void recover(RuntimeException failure) {
-        LOG.error("Delivery of {} failed, and starts again from its stored progress.", entry.name(), failure);
+        log.error("Delivery of {} failed, and starts again from its stored progress.", entry.name(), failure);
         runtime.reset();
         if (assignment != null) {
             assignment.restart();

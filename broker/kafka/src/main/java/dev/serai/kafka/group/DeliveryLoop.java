@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.CommandQueue;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.client.KafkaFailures;
 import java.time.Duration;
@@ -18,12 +19,11 @@ import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The one thread that owns a node's delivery state. It never waits for Kafka, and runs no user code. */
 public final class DeliveryLoop {
 
-    private static final Logger LOG = LoggerFactory.getLogger(DeliveryLoop.class);
+    private final Logger log = SummarizingLogger.of(DeliveryLoop.class);
 
     /** Ends a round even if commands keep coming. */
     private static final int MAX_ROUND = 4_096;
@@ -145,7 +145,7 @@ public final class DeliveryLoop {
             try {
                 command.run();
             } catch (RuntimeException e) {
-                LOG.error("A command of the delivery thread failed.", e);
+                log.error("A command of the delivery thread failed.", e);
             }
         }
         long next = endRound.applyAsLong(clock.elapsedMillis());

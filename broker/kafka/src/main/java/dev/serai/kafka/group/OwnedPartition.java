@@ -121,7 +121,7 @@ final class OwnedPartition implements ProgressScheduler.Progress {
                 progressTopic.store(id(), epoch, progress(true).encode());
         close();
         return last.exceptionally(failure -> {
-            tasks.warnNow("its progress cannot be stored, so the next owner may deliver again what was acked here. "
+            tasks.warn("its progress cannot be stored, so the next owner may deliver again what was acked here. "
                     + KafkaFailures.of(failure).getMessage());
             return NONE;
         });
@@ -151,7 +151,7 @@ final class OwnedPartition implements ProgressScheduler.Progress {
         stored = progressTopic.store(id(), epoch, record).whenComplete((offset, failure) -> {
             if (failure != null) {
                 tasks.submit(() -> {
-                    tasks.warn("its progress cannot be stored. "
+                    tasks.warnOfRetry("its progress cannot be stored. "
                             + KafkaFailures.of(failure).getMessage());
                     scheduler.add(this);
                     awaitingStore.addAll(actions);

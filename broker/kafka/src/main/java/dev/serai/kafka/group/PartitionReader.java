@@ -115,7 +115,7 @@ final class PartitionReader implements MessageSource, LogCursor.Listener {
     @Override
     public void failed(BrokerException why) {
         subscription.refused(why);
-        tasks.submit(() -> tasks.warn("its messages cannot be read. " + why.getMessage()));
+        tasks.submit(() -> tasks.warnOfRetry("its messages cannot be read. " + why.getMessage()));
     }
 
     /** Whether it has seen all below this offset, or as much as it has room for. */

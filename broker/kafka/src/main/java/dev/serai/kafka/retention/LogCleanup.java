@@ -4,6 +4,7 @@ import com.google.common.collect.Lists;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.Backlog;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.retention.ExpiryGuard;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.catalog.KafkaCatalog;
@@ -22,7 +23,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Runs the passes that take the place of Kafka's own retention. A pass expires old messages and snapshots, trims from
@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * safe to do twice.
  */
 public final class LogCleanup {
-    private static final Logger LOG = LoggerFactory.getLogger(LogCleanup.class);
+    private final Logger log = SummarizingLogger.of(LogCleanup.class);
 
     /** One at a time, their removal would not keep up with clients that create and delete topics side by side. */
     private static final int TOPICS_PER_REMOVAL = 25;
@@ -166,7 +166,7 @@ public final class LogCleanup {
             step.run();
         } catch (RuntimeException e) {
             if (!closing.getAsBoolean()) {
-                LOG.warn(
+                log.warn(
                         "The clearing of {} failed, and will be tried again. {}",
                         where,
                         KafkaFailures.of(e).getMessage());

@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.concurrent;
 
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
@@ -8,6 +9,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
 
 /**
  * Runs callers' callbacks, away from the thread that commits.
@@ -27,6 +29,8 @@ public final class Callbacks implements Executor {
             setContextClassLoader(Callbacks.class.getClassLoader());
         }
     }
+
+    private static final Logger LOG = SummarizingLogger.of(Callbacks.class);
 
     private final Queue<Runnable> waiting = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean spareIsStarting = new AtomicBoolean();
@@ -55,6 +59,9 @@ public final class Callbacks implements Executor {
             } catch (OutOfMemoryError noMoreThreads) {
                 // The threads that there are will reach the queue, and the next callback tries again.
                 spareIsStarting.set(false);
+                if (threads.getPoolSize() == 0) {
+                    LOG.error("Calls get no answers, because no thread can be started.", noMoreThreads);
+                }
             }
         }
     }

@@ -2,7 +2,10 @@ package dev.serai.broker.internal.text;
 
 import java.time.Duration;
 
-/** Keeps a warning that could come with every message to one line in an interval. */
+/**
+ * Allows one line in an interval, for a line that states a condition or carries its own total. It is cheap enough to
+ * ask for every message. For failures, which differ and must be counted, use a {@code SummarizingLogger}.
+ */
 public final class LogThrottle {
 
     private final long intervalMillis;

@@ -4,6 +4,7 @@ import static org.rocksdb.SizeApproximationFlag.INCLUDE_FILES;
 import static org.rocksdb.SizeApproximationFlag.INCLUDE_MEMTABLES;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,6 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.Slice;
 import org.rocksdb.TableProperties;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Returns the disk space of deleted records. RocksDB compacts only when writes push it to, so a drained, idle broker
@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  */
 final class RocksReclaimer implements AutoCloseable {
 
-    private static final Logger LOG = LoggerFactory.getLogger(RocksReclaimer.class);
+    private final Logger log = SummarizingLogger.of(RocksReclaimer.class);
 
     /** Less waste than this is not worth a compaction. */
     private static final long SLACK_BYTES = 4 << 20;
@@ -125,7 +125,7 @@ final class RocksReclaimer implements AutoCloseable {
             chunksMayHaveWaste = true;
             stateWasteBytes.addAndGet(ofStateBytes);
             if (!compaction.canceled()) {
-                LOG.warn("Could not return the disk space of acked messages; will try again: {}", e.getMessage());
+                log.warn("Could not return the disk space of acked messages; will try again: {}", e.getMessage());
             }
         }
     }
