@@ -77,6 +77,8 @@ public final class GroupMember {
         // The classic protocol leaves the session's timeout and the assignment to us.
         settings.put("group.protocol", "classic");
         settings.put("partition.assignment.strategy", List.of(assignor));
+        // The consumer's heartbeat thread wakes this often.
+        settings.put("retry.backoff.ms", 100);
         consumer = cluster.newConsumer("member", settings);
     }
 
