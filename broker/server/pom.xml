@@ -32,6 +32,11 @@
       <artifactId>gson</artifactId>
     </dependency>
     <dependency>
+      <!-- Decodes base64 without first making a string of it. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+    </dependency>
+    <dependency>
       <!-- Shaded, so that it cannot clash with the Netty of the application that it joins. -->
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty-shaded</artifactId>

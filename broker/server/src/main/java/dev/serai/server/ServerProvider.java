@@ -2,6 +2,7 @@ package dev.serai.server;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.spi.BrokerServer;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
@@ -57,7 +58,8 @@ public final class ServerProvider implements BrokerServer.Provider {
         PushOptions pushOptions = settings.googleTokensFor() == null
                 ? PushOptions.DEFAULTS
                 : PushOptions.DEFAULTS.withGoogleTokens(settings.googleTokensFor());
-        GrpcServer grpc = GrpcServer.start(broker, settings.project(), access, settings.port(), ServerTimeouts.DEFAULT);
+        GrpcServer grpc = GrpcServer.start(
+                broker, settings.project(), access, settings.port(), ServerTimeouts.DEFAULT, MemoryBudget.ofProcess());
         try {
             return new RunningServer(grpc, PushService.start(broker, pushOptions, grpc.pendingPublishes()));
         } catch (RuntimeException e) {

@@ -6,16 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.internal.admin.AdminJson;
 import dev.serai.server.api.Access;
-import dev.serai.server.api.AdminApi;
-import dev.serai.server.api.PubsubApi;
-import dev.serai.server.api.ServerTimeouts;
-import dev.serai.server.rest.RestApi;
-import dev.serai.server.rest.RestCall;
-import dev.serai.server.rest.RestResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -111,28 +104,23 @@ class AdminApiTest extends ServerFixture {
         assertThat(copy).isNotEmptyDirectory();
     }
 
-    private static void assertRefused(RestResponse response, int status, String problem) {
+    private static void assertRefused(RestClient.Answer response, int status, String problem) {
         assertThat(response.json()).contains(problem);
         assertThat(response.status()).isEqualTo(status);
     }
 
     private JsonObject ok(String method, String body) {
-        RestResponse response = send("POST", method, body, JSON);
+        RestClient.Answer response = send("POST", method, body, JSON);
         assertThat(response.status()).as(response.json()).isEqualTo(200);
         return JsonParser.parseString(response.json()).getAsJsonObject();
     }
 
     /** In the body, a single quote stands for a double one. */
-    private RestResponse send(String httpMethod, String method, String body, Map<String, String> headers) {
-        try (PubsubApi api = new PubsubApi(broker, ServerTimeouts.DEFAULT)) {
-            RestCall call = new RestApi(
-                            api, new AdminApi(broker, "shop", access.isOpenToOtherMachines()), Runnable::run)
-                    .open(httpMethod, "/admin/v1/" + method, headers::get);
-            call.append(ByteString.copyFromUtf8(body.replace('\'', '"')));
-            call.end();
-            return call.response().join();
-        } catch (BrokerException refusal) {
-            return RestResponse.failure(refusal);
+    private RestClient.Answer send(String httpMethod, String method, String body, Map<String, String> headers) {
+        try (RestClient client = new RestClient(broker, access.isOpenToOtherMachines(), budget)) {
+            return client.open(httpMethod, "/admin/v1/" + method, headers)
+                    .send(ByteString.copyFromUtf8(body.replace('\'', '"')))
+                    .answer();
         }
     }
 }

@@ -3,11 +3,8 @@ package dev.serai.server;
 import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.common.reflect.Reflection;
 import com.google.common.util.concurrent.Futures;
-import com.google.common.util.concurrent.ListenableFuture;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.BytesValue;
 import com.google.pubsub.v1.GetTopicRequest;
@@ -15,9 +12,6 @@ import com.google.pubsub.v1.PublishRequest;
 import com.google.pubsub.v1.PublishResponse;
 import com.google.pubsub.v1.PublisherGrpc;
 import com.google.pubsub.v1.PubsubMessage;
-import dev.serai.broker.Broker;
-import dev.serai.server.api.Access;
-import dev.serai.server.api.ServerTimeouts;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -27,19 +21,13 @@ import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ClientCalls;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PublishTest extends ServerFixture {
-
-    private final CountDownLatch diskIsBack = new CountDownLatch(1);
 
     @BeforeEach
     void subscribeFirst() {
@@ -126,44 +114,6 @@ class PublishTest extends ServerFixture {
     }
 
     @Test
-    void aFloodIsLeftUnreadWhileTheBrokerIsHeldUp() throws Exception {
-        serve(heldUp(), Access.loopback(), ServerTimeouts.DEFAULT);
-        GetTopicRequest roundTrip = GetTopicRequest.newBuilder().setTopic(TOPIC).build();
-        var async = PublisherGrpc.newFutureStub(channel);
-        publisher.getTopic(roundTrip);
-
-        var flood = Stream.generate(() -> async.publish(request(List.of(text("one of many")))))
-                .limit(200)
-                .toList();
-        Future<PublishResponse> refusedOnceRead = async.publish(request(List.of()));
-        publisher.getTopic(roundTrip);
-        assertThat(refusedOnceRead).isNotDone();
-        diskIsBack.countDown();
-
-        assertThatThrownBy(refusedOnceRead::get).hasMessageContaining("INVALID_ARGUMENT");
-        Futures.allAsList(flood).get();
-        assertThat(status().backlogMessages()).isEqualTo(200);
-    }
-
-    @Test
-    void manyConnectionsAtOnceAreToldToTryAgain() throws Exception {
-        serve(heldUp(), Access.loopback(), ServerTimeouts.DEFAULT);
-        PublishRequest large = request(List.of(zeros(10_000_000)));
-
-        List<ListenableFuture<PublishResponse>> flood = Stream.generate(
-                        () -> PublisherGrpc.newFutureStub(newChannel()).publish(large))
-                .limit(14)
-                .toList();
-        Future<PublishResponse> firstAnswer = Futures.inCompletionOrder(flood).get(0);
-
-        assertThatThrownBy(firstAnswer::get).hasMessageContaining("RESOURCE_EXHAUSTED");
-        diskIsBack.countDown();
-        assertThat(Futures.successfulAsList(flood).get())
-                .filteredOn(Objects::nonNull)
-                .hasSize(13);
-    }
-
-    @Test
     void aClientThatStallsInMidRequestHoldsUpNoOther() {
         ManagedChannel stalled = newChannel();
         for (int i = 0; i < 20; i++) {
@@ -178,13 +128,19 @@ class PublishTest extends ServerFixture {
         assertThat(texts(pull(SUBSCRIPTION))).containsExactly("through");
     }
 
-    /** The broker, making its publishers wait as it does behind a slow disk. */
-    private Broker heldUp() {
-        return Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
-            if (method.getName().equals("publish")) {
-                diskIsBack.await();
-            }
-            return method.invoke(broker, arguments);
-        });
+    @Test
+    void theSmallPublishesOfAConnectionKeepTheirOrder() throws Exception {
+        subscribe(settings -> settings.setName(SUBSCRIPTION + "-ordered").setEnableMessageOrdering(true));
+        List<String> numbers =
+                IntStream.range(0, 300).mapToObj(Integer::toString).toList();
+        var async = PublisherGrpc.newFutureStub(channel);
+
+        Futures.allAsList(numbers.stream()
+                        .map(n -> async.publish(request(
+                                List.of(text(n).toBuilder().setOrderingKey("A").build()))))
+                        .toList())
+                .get();
+
+        assertThat(texts(pull(SUBSCRIPTION + "-ordered"))).isEqualTo(numbers);
     }
 }

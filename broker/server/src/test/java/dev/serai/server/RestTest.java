@@ -7,40 +7,37 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
-import dev.serai.broker.BrokerException;
-import dev.serai.server.api.AdminApi;
-import dev.serai.server.api.PubsubApi;
-import dev.serai.server.api.ServerTimeouts;
-import dev.serai.server.rest.RestApi;
-import dev.serai.server.rest.RestCall;
-import dev.serai.server.rest.RestResponse;
+import com.google.protobuf.util.JsonFormat;
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.PullResponse;
+import com.google.pubsub.v1.ReceivedMessage;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RestTest extends ServerFixture {
 
-    private PubsubApi api;
-    private RestApi rest;
+    private RestClient client;
 
     @BeforeEach
     void transcode() {
-        api = new PubsubApi(broker, ServerTimeouts.DEFAULT);
-        rest = new RestApi(api, new AdminApi(broker, "shop", false), Runnable::run);
+        client = new RestClient(broker, false, budget);
         subscribe();
     }
 
     @AfterEach
     void closeApi() {
-        api.close();
+        client.close();
     }
 
     @Test
@@ -98,11 +95,10 @@ class RestTest extends ServerFixture {
 
     @Test
     void aPullWhoseClientLeftTakesNothing() {
-        RestCall left = rest.open("POST", "/v1/" + SUBSCRIPTION + ":pull", header -> null);
-        left.append(ByteString.copyFromUtf8("{\"maxMessages\": 1}"));
-        left.end();
+        RestClient.Exchange left = client.open("POST", "/v1/" + SUBSCRIPTION + ":pull", Map.of())
+                .send(ByteString.copyFromUtf8("{\"maxMessages\": 1}"));
 
-        left.close();
+        left.leave();
         publish("for another");
 
         assertThat(texts(pull(SUBSCRIPTION))).containsExactly("for another");
@@ -177,6 +173,8 @@ class RestTest extends ServerFixture {
                 .contains("messages");
         assertThat(refusal(400, "POST", publish, "{'messages': [" + "{},".repeat(200_000) + "{}]}"))
                 .contains("too many values at messages");
+        assertThat(refusal(400, "PUT", TOPIC + "2", "{'labels': {'a': '" + "b".repeat(2_000_000) + "'}}"))
+                .contains("too long for any field");
         assertThat(send("POST", publish, ByteString.copyFrom(new byte[17 << 20]), Map.of())
                         .json())
                 .contains("larger than");
@@ -187,17 +185,52 @@ class RestTest extends ServerFixture {
                 .contains("not UTF-8");
     }
 
-    @Test
-    void bodiesShareABudgetThatEachGivesBack() {
-        ByteString large = ByteString.copyFrom(new byte[16 << 20]);
-        List<RestCall> uploads = Stream.generate(() -> rest.open("POST", "/v1/" + TOPIC + ":publish", header -> null))
-                .limit(4)
-                .toList();
-        uploads.forEach(upload -> upload.append(large));
+    @ParameterizedTest
+    @ValueSource(strings = {"+/8=", "+/8", "-_8=", "-_8", "+\\/8\\u003d"})
+    void dataMayBeInAnyBase64ThatJsonCanSpell(String data) {
+        ok(
+                "POST",
+                TOPIC + ":publish",
+                "\uFEFF{'messages': [{'attributes': {'data': 'é'}, 'data': null}, {'data' : '" + data + "'}]}");
 
-        assertThat(refusal(429, "PUT", TOPIC + "2", "{}")).contains("try again");
-        uploads.get(0).response().cancel(false);
-        ok("PUT", TOPIC + "2", "{}");
+        List<ReceivedMessage> received = pull(SUBSCRIPTION);
+
+        assertThat(received.get(0).getMessage().getAttributesMap()).isEqualTo(Map.of("data", "é"));
+        assertThat(received)
+                .map(one -> one.getMessage().getData())
+                .containsExactly(ByteString.EMPTY, ByteString.fromHex("fbff"));
+    }
+
+    @Test
+    void messagesOfAnySizeArePublishedAndPulledAsProtobufPrintsThem() throws Exception {
+        Random random = new Random(1);
+        List<PubsubMessage> messages = IntStream.of(0, 1, 2, 3, 12_287, 12_288, 12_289, 700_000, 5)
+                .mapToObj(size -> {
+                    byte[] data = new byte[size];
+                    random.nextBytes(data);
+                    return PubsubMessage.newBuilder()
+                            .setData(ByteString.copyFrom(data))
+                            .putAttributes("n", "\n\"" + size)
+                            .build();
+                })
+                .toList();
+        ByteString body = ByteString.copyFromUtf8(JsonFormat.printer().print(request(messages)));
+
+        assertThat(send("POST", TOPIC + ":publish", body, Map.of("Content-Length", "" + body.size()))
+                        .status())
+                .isEqualTo(200);
+        String json =
+                send("POST", SUBSCRIPTION + ":pull", "{'maxMessages': 100}").json();
+
+        PullResponse.Builder pulled = PullResponse.newBuilder();
+        JsonFormat.parser().merge(json, pulled);
+        assertThat(json).isEqualTo(JsonFormat.printer().print(pulled) + "\n");
+        assertThat(pulled.getReceivedMessagesList())
+                .map(one -> one.getMessage().toBuilder()
+                        .clearMessageId()
+                        .clearPublishTime()
+                        .build())
+                .isEqualTo(messages);
     }
 
     @Test
@@ -213,7 +246,7 @@ class RestTest extends ServerFixture {
     void anExactlyOnceFailureHasItsDetails() {
         subscribe(settings -> settings.setName(SUBSCRIPTION + "-once").setEnableExactlyOnceDelivery(true));
 
-        RestResponse response = send("POST", SUBSCRIPTION + "-once:acknowledge", "{'ackIds': ['stale']}");
+        RestClient.Answer response = send("POST", SUBSCRIPTION + "-once:acknowledge", "{'ackIds': ['stale']}");
 
         assertThat(JsonParser.parseString(response.json())).isEqualTo(JsonParser.parseString("""
                 {"error": {
@@ -240,27 +273,18 @@ class RestTest extends ServerFixture {
     }
 
     private JsonObject answer(int status, String method, String path, String body) {
-        RestResponse response = send(method, path, body);
+        RestClient.Answer response = send(method, path, body);
         assertThat(response.status()).as(response.json()).isEqualTo(status);
         return JsonParser.parseString(response.json()).getAsJsonObject();
     }
 
     /** In the body, a single quote stands for a double one. */
-    private RestResponse send(String method, String path, String body) {
+    private RestClient.Answer send(String method, String path, String body) {
         return send(method, path, ByteString.copyFromUtf8(body.replace('\'', '"')), Map.of());
     }
 
-    private RestResponse send(String method, String path, ByteString body, Map<String, String> headers) {
-        try {
-            RestCall call = rest.open(method, "/v1/" + path, headers::get);
-            call.append(body);
-            call.end();
-            RestResponse response = call.response().join();
-            call.close();
-            return response;
-        } catch (BrokerException refusal) {
-            return RestResponse.failure(refusal);
-        }
+    private RestClient.Answer send(String method, String path, ByteString body, Map<String, String> headers) {
+        return client.open(method, "/v1/" + path, headers).send(body).answer();
     }
 
     private static ByteString gzip(byte[] bytes) throws IOException {

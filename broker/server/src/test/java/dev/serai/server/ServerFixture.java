@@ -17,6 +17,9 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
 import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.grpc.GrpcServer;
@@ -47,6 +50,7 @@ abstract class ServerFixture {
 
     final ManualClock clock = new ManualClock(Instant.parse("2026-01-01T00:00:00Z"));
 
+    final MemoryBudget budget = new MemoryBudget(64 << 20);
     Broker broker;
     GrpcServer server;
     ManagedChannel channel;
@@ -66,6 +70,8 @@ abstract class ServerFixture {
         channels.forEach(ManagedChannel::shutdownNow);
         server.close();
         broker.close();
+        eventually().pollDelay(Duration.ZERO).untilAsserted(() -> assertThat(MemoryUse.values())
+                .allMatch(use -> budget.usage(use).bytes() == 0));
     }
 
     /** Starts afresh on a data directory, which {@link #restart} then keeps. */
@@ -166,7 +172,7 @@ abstract class ServerFixture {
     }
 
     private void listen(Broker served, Access access, ServerTimeouts timeouts, int port) {
-        server = GrpcServer.start(served, access, port, timeouts);
+        server = GrpcServer.start(served, Names.DEFAULT_PROJECT, access, port, timeouts, budget);
         channel = newChannel();
         publisher = PublisherGrpc.newBlockingStub(channel);
         subscriber = SubscriberGrpc.newBlockingStub(channel);

@@ -1,24 +1,23 @@
 package dev.serai.app.http;
 
-import static java.util.function.Function.identity;
-import static java.util.stream.Collectors.toUnmodifiableMap;
-
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.AdminApi;
+import dev.serai.server.api.JsonText;
 import dev.serai.server.api.Limits;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.ServerTimeouts;
-import dev.serai.server.api.Statuses;
+import dev.serai.server.grpc.GrpcApi;
 import dev.serai.server.push.PushOptions;
 import dev.serai.server.push.PushService;
 import dev.serai.server.rest.RestApi;
-import dev.serai.server.rest.RestResponse;
-import io.grpc.BindableService;
-import io.grpc.ServerMethodDefinition;
+import dev.serai.server.rest.RestResponses;
+import dev.serai.server.transport.CallRegistry;
+import dev.serai.server.transport.HttpStream;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.quarkus.vertx.http.HttpServerOptionsCustomizer;
 import io.quarkus.vertx.http.runtime.RouteConstants;
@@ -32,8 +31,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,19 +46,17 @@ public class RequestRouter implements HttpServerOptionsCustomizer {
     /** This handler runs before every other route, and before Quarkus's limit on bodies, whose 413 gives no reason. */
     private static final int ORDER = RouteConstants.ROUTE_ORDER_BODY_HANDLER + 1;
 
-    private record Services(
-            PubsubApi api, Map<String, ServerMethodDefinition<?, ?>> grpcByPath, RestApi rest, PushService push) {}
+    private record Services(PubsubApi api, GrpcApi grpc, RestApi rest, PushService push) {}
 
     private final Access access;
-    private final ExecutorService workers;
+
     private volatile @Nullable Services services;
 
     /** The gRPC methods that show this process's bridges. If the broker is remote, only these are served. */
-    private volatile @Nullable Map<String, ServerMethodDefinition<?, ?>> bridgeMethods;
+    private volatile @Nullable GrpcApi bridgeMethods;
 
-    RequestRouter(Access access, ExecutorService workers) {
+    RequestRouter(Access access) {
         this.access = access;
-        this.workers = workers;
     }
 
     /**
@@ -71,17 +66,15 @@ public class RequestRouter implements HttpServerOptionsCustomizer {
      */
     public boolean open(Broker broker, String project, PushOptions pushOptions) {
         AdminApi admin = new AdminApi(broker, project, access.isOpenToOtherMachines());
+        // It lasts as long as the process, because acks still count after the close.
+        CallRegistry calls = new CallRegistry(MemoryBudget.ofProcess(), ServerTimeouts.DEFAULT);
         if (!broker.capabilities().contains(Capability.SERVING)) {
-            bridgeMethods = byPath(Stream.of(admin));
+            bridgeMethods = new GrpcApi(calls, admin);
             return false;
         }
         PubsubApi api = new PubsubApi(broker, ServerTimeouts.DEFAULT);
         PushService push = PushService.start(broker, pushOptions, api.pendingPublishes());
-        services = new Services(
-                api,
-                byPath(Stream.concat(api.services().stream(), Stream.of(admin))),
-                new RestApi(api, admin, workers),
-                push);
+        services = new Services(api, new GrpcApi(calls, admin, api), new RestApi(calls, admin, api), push);
         return true;
     }
 
@@ -106,10 +99,8 @@ public class RequestRouter implements HttpServerOptionsCustomizer {
                     .setMaxConcurrentStreams(Limits.MAX_CALLS_PER_CONNECTION)
                     .setInitialWindowSize(Limits.STREAM_WINDOW_BYTES);
         }
-        // Netty refills the window when half of it is read, so waiting calls must never hold half of it.
-        options.setHttp2ConnectionWindowSize(4 * Limits.MAX_CALLS_PER_CONNECTION * Limits.STREAM_WINDOW_BYTES);
-        // A client resets each stream that it stops, and Vert.x takes a few hundred of those for an attack.
-        options.setHttp2RstFloodMaxRstFramePerWindow(10 * Limits.MAX_CALLS_PER_CONNECTION);
+        options.setHttp2ConnectionWindowSize(Limits.CONNECTION_WINDOW_BYTES);
+        options.setHttp2RstFloodMaxRstFramePerWindow(Limits.MAX_RESETS_PER_30_SECONDS);
     }
 
     @Override
@@ -129,35 +120,30 @@ public class RequestRouter implements HttpServerOptionsCustomizer {
     private void handle(RoutingContext context) {
         HttpServerRequest request = context.request();
         String type = request.getHeader(HttpHeaders.CONTENT_TYPE);
-        if (request.version() == HttpVersion.HTTP_2 && type != null && type.startsWith(GrpcCall.CONTENT_TYPE)) {
+        if (request.version() == HttpVersion.HTTP_2 && type != null && type.startsWith(GrpcApi.CONTENT_TYPE)) {
             handleGrpc(context);
             return;
         }
         try {
             handleHttp(context);
         } catch (BrokerException refusal) {
-            JsonResponses.respond(request, RestResponse.failure(refusal));
+            RestResponses.failure(refusal).sendAtOnce(new VertxStream(context));
         }
     }
 
     private void handleGrpc(RoutingContext context) {
         HttpServerRequest request = context.request();
-        ServerMethodDefinition<?, ?> method;
+        HttpStream stream = new VertxStream(context);
         try {
             access.checkGrpc(request.getHeader(HttpHeaders.ORIGIN), request.getHeader(HttpHeaders.AUTHORIZATION));
-            Map<String, ServerMethodDefinition<?, ?>> bridgesOnly = bridgeMethods;
-            method = (bridgesOnly != null && bridgesOnly.containsKey(request.path())
-                            ? bridgesOnly
-                            : services().grpcByPath())
-                    .get(request.path());
-            if (method == null) {
-                throw new BrokerException(Code.UNIMPLEMENTED, "Pub/Sub v1 has no method " + request.path() + ".");
-            }
+            GrpcApi bridgesOnly = bridgeMethods;
+            GrpcApi grpc = bridgesOnly != null && bridgesOnly.serves(request.path())
+                    ? bridgesOnly
+                    : services().grpc();
+            grpc.serve(stream, request.path());
         } catch (BrokerException refusal) {
-            GrpcCall.refuse(request, Statuses.toGrpc(refusal));
-            return;
+            GrpcApi.refuse(stream, refusal);
         }
-        GrpcCall.start(context, method);
     }
 
     private void handleHttp(RoutingContext context) {
@@ -174,20 +160,18 @@ public class RequestRouter implements HttpServerOptionsCustomizer {
         }
 
         if (RestApi.serves(path)) {
-            JsonResponses.serve(context, services().rest());
+            services().rest().serve(new VertxStream(context), request.method().name(), request.uri());
         } else if (path.equals(JWKS)) {
-            JsonResponses.serve(context, services().push()::jwks);
+            PushService push = services().push();
+            context.vertx()
+                    .executeBlocking(() -> RestResponses.of(JsonText.of(push.jwks())), false)
+                    .otherwise(RestResponses::failure)
+                    .onSuccess(response -> response.sendAtOnce(new VertxStream(context)));
         } else {
             // Every other response gets these headers, so no other spelling of the console's path can lack them.
             ConsoleFiles.addHeaders(request.response());
             context.next();
         }
-    }
-
-    private static Map<String, ServerMethodDefinition<?, ?>> byPath(Stream<BindableService> grpc) {
-        return grpc.flatMap(service -> service.bindService().getMethods().stream())
-                .collect(toUnmodifiableMap(
-                        method -> "/" + method.getMethodDescriptor().getFullMethodName(), identity()));
     }
 
     private Services services() {

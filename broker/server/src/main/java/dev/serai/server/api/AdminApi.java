@@ -1,18 +1,18 @@
 package dev.serai.server.api;
 
 import static dev.serai.server.api.Statuses.invalid;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.Overview;
+import dev.serai.broker.admin.PeekedMessage;
+import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.internal.admin.AdminJson;
 import dev.serai.broker.internal.admin.AdminMethod;
@@ -20,9 +20,7 @@ import dev.serai.broker.internal.admin.AdminMethod.Nothing;
 import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.broker.internal.rules.AdminRules;
 import dev.serai.broker.internal.rules.Names;
-import io.grpc.BindableService;
-import io.grpc.MethodDescriptor;
-import io.grpc.ServerServiceDefinition;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -33,13 +31,23 @@ import java.util.function.Function;
  * Serves a broker's Admin, with requests and responses in JSON. No call blocks, so a transport may make them on its
  * event loop.
  */
-public final class AdminApi implements BindableService {
+public final class AdminApi {
 
-    /** One method. It may refuse by throwing. */
-    public interface Method {
-        /** Answers a request. */
-        CompletableFuture<String> call(ByteString json);
+    /**
+     * One method.
+     *
+     * @param extraBytes the memory to reserve for the messages that it reads
+     */
+    public record Method(Function<ByteString, CompletableFuture<? extends Record>> action, long extraBytes) {
+
+        /** Answers a request in JSON, or refuses by throwing. Give the answer to {@link #print}. */
+        public CompletableFuture<? extends Record> call(ByteString json) {
+            return action.apply(json);
+        }
     }
+
+    /** A page of messages or records holds a few megabytes, or else one message. */
+    private static final int PAGE_BYTES = Limits.MAX_REQUEST_BYTES;
 
     private static final int MAX_REQUEST_BYTES = 64 << 10;
     private static final int DEFAULT_MAX = 10;
@@ -124,31 +132,47 @@ public final class AdminApi implements BindableService {
         return method;
     }
 
-    @Override
-    public ServerServiceDefinition bindService() {
-        ServerServiceDefinition.Builder definition = ServerServiceDefinition.builder(AdminMethod.SERVICE);
-        methods.forEach((name, method) -> definition.addMethod(
-                MethodDescriptor.newBuilder(RequestParser.BYTES, RequestParser.BYTES)
-                        .setType(MethodDescriptor.MethodType.UNARY)
-                        .setFullMethodName(MethodDescriptor.generateFullMethodName(AdminMethod.SERVICE, name))
-                        .build(),
-                (call, headers) -> new UnaryCall<>(call, bytes -> method.call(UnsafeByteOperations.unsafeWrap(bytes))
-                        .thenApply(json -> json.getBytes(UTF_8)))));
-        return definition.build();
+    /** All the methods, by name. */
+    public Map<String, Method> methods() {
+        return Collections.unmodifiableMap(methods);
+    }
+
+    /** An answer in JSON. */
+    public static JsonText print(Record answer) {
+        JsonText.Builder json = new JsonText.Builder();
+        Record printed = answer;
+        if (answer instanceof AdminMethod.Messages page) {
+            printed = new AdminMethod.Messages(page.messages().stream()
+                    .map(one -> new PeekedMessage(
+                            json.placeholder(one.message()), one.inFlight(), one.failedAttempts(), one.lastError()))
+                    .toList());
+        } else if (answer instanceof AdminMethod.Records page) {
+            printed = new AdminMethod.Records(page.records().stream()
+                    .map(one -> new QuarantinedRecord(
+                            one.id(),
+                            one.time(),
+                            one.sourceId(),
+                            one.reason(),
+                            one.data() == null ? null : json.placeholder(one.data()),
+                            one.fields()))
+                    .toList());
+        }
+        return json.build(AdminJson.write(printed));
     }
 
     private <Q extends Record, R extends Record> void serve(
             AdminMethod<Q, R> method, Function<Q, CompletableFuture<R>> action) {
-        methods.put(method.name(), json -> {
+        Function<ByteString, CompletableFuture<? extends Record>> parsing = json -> {
             if (json.size() > MAX_REQUEST_BYTES) {
                 throw invalid("The request is larger than " + MAX_REQUEST_BYTES + " bytes.");
             }
             if (!json.isValidUtf8()) {
                 throw invalid("The request is not UTF-8.");
             }
-            return action.apply(AdminJson.readRequest(json.toStringUtf8(), method.request()))
-                    .thenApply(AdminJson::write);
-        });
+            return action.apply(AdminJson.readRequest(json.toStringUtf8(), method.request()));
+        };
+        boolean readsMessages = method.equals(AdminMethod.PEEK) || method.equals(AdminMethod.QUARANTINE);
+        methods.put(method.name(), new Method(parsing, readsMessages ? PAGE_BYTES : 0));
     }
 
     private Redrive resolved(Redrive request) {

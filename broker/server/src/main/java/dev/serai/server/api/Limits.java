@@ -15,20 +15,30 @@ public final class Limits {
     public static final int MAX_CALLS_PER_CONNECTION = 1_000;
 
     /** How much of a request HTTP/2 lets a client send before the server reads it. */
-    public static final int STREAM_WINDOW_BYTES = 128 << 10;
+    public static final int STREAM_WINDOW_BYTES = 64 << 10;
+
+    /** Netty refills a connection's window when half of it is read, so paused calls must never hold half of it. */
+    public static final int CONNECTION_WINDOW_BYTES = 4 * MAX_CALLS_PER_CONNECTION * STREAM_WINDOW_BYTES;
+
+    /** A client resets each stream that it stops, and by default Netty takes a few hundred of those for an attack. */
+    public static final int MAX_RESETS_PER_30_SECONDS = 10 * MAX_CALLS_PER_CONNECTION;
+
+    /** The most connections to a server. The app has the same number in its {@code application.properties}. */
+    public static final int MAX_CONNECTIONS = 2_000;
+
+    /** The largest request to ack messages or to change their deadlines. */
+    public static final int MAX_ACK_REQUEST_BYTES = 512 << 10;
 
     /** A plain gRPC channel refuses a response above 4 MiB. The margin is for what surrounds the items. */
     static final int MAX_RESPONSE_BYTES = (4 << 20) - (64 << 10);
 
     static final int MAX_BATCH_MESSAGES = 1_000;
 
-    private static final int MAX_ACK_REQUEST_BYTES = 512 << 10;
-
     private Limits() {}
 
-    /** The refusal of a request above {@link #MAX_REQUEST_BYTES}. */
-    public static BrokerException requestTooLarge() {
-        return invalid("The request is larger than " + MAX_REQUEST_BYTES
+    /** The refusal of a request above a limit. */
+    public static BrokerException requestLargerThan(int limit) {
+        return invalid("The request is larger than " + limit
                 + " bytes: send fewer messages in one request, and at most 10 MB of data in one message.");
     }
 

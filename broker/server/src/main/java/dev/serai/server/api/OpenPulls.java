@@ -5,7 +5,9 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.SetMultimap;
 import com.google.pubsub.v1.ReceivedMessage;
+import dev.serai.broker.Broker;
 import dev.serai.broker.Pulls;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import io.grpc.Deadline;
 import java.time.Duration;
 import java.util.HashSet;
@@ -39,16 +41,18 @@ final class OpenPulls implements AutoCloseable {
     /** Time for an empty response to reach its client before the deadline. */
     private static final Duration DEADLINE_MARGIN = Duration.ofMillis(500);
 
+    private final Broker broker;
     private final ServerTimeouts timeouts;
     private final PendingPublishes pendingPublishes;
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
-            1, WorkerThread.threadFactory("serai-pull-timer"), new ThreadPoolExecutor.DiscardPolicy());
+            1, work -> ThreadGuard.daemon("serai-pull-timer", work), new ThreadPoolExecutor.DiscardPolicy());
     private final Set<Stoppable> open = new HashSet<>();
     private final Multiset<Client> streaming = HashMultiset.create();
     private final SetMultimap<Client, Pulls.Stream> awaitingReopen = HashMultimap.create();
     private boolean closed;
 
-    OpenPulls(ServerTimeouts timeouts, PendingPublishes pendingPublishes) {
+    OpenPulls(Broker broker, ServerTimeouts timeouts, PendingPublishes pendingPublishes) {
+        this.broker = broker;
         this.timeouts = timeouts;
         this.pendingPublishes = pendingPublishes;
         timer.setRemoveOnCancelPolicy(true);
@@ -78,6 +82,14 @@ final class OpenPulls implements AutoCloseable {
     /** Completes with a stream's batch once the responses to its messages' publishes have been sent. */
     CompletableFuture<List<ReceivedMessage>> whenDeliverable(Pulls.Stream stream, List<ReceivedMessage> batch) {
         return pendingPublishes.whenDeliverable(stream.subscription().getTopic(), batch);
+    }
+
+    /** Hands back a batch that did not reach its client, at no cost in attempts. If that fails, the leases run out. */
+    void release(Pulls.Stream stream, List<ReceivedMessage> batch) {
+        var unused = broker.pulls()
+                .release(
+                        stream.subscription().getName(),
+                        batch.stream().map(ReceivedMessage::getAckId).toList());
     }
 
     synchronized void streamOpened(Client client) {

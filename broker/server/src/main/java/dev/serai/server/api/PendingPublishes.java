@@ -45,11 +45,12 @@ public final class PendingPublishes {
 
     /** Notes a publish that is about to go to the broker. It is pending until its call ends. */
     public void add(String topic, CallContext call) {
-        Publish publish = new Publish(topic, System.currentTimeMillis(), call);
+        Publish publish;
         synchronized (this) {
             if (overdue.containsKey(call.connection())) {
                 return;
             }
+            publish = new Publish(topic, System.currentTimeMillis(), call);
             pending.put(topic, publish);
         }
         var unused = call.ended().thenRun(() -> remove(publish));

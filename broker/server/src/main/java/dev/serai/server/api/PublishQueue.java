@@ -1,74 +1,87 @@
 package dev.serai.server.api;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import com.google.pubsub.v1.PublishRequest;
-import com.google.rpc.Code;
-import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerException;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
+import static java.util.Objects.requireNonNull;
 
-/** Passes publishes to the broker in their order of arrival, on a thread that the broker may block. */
+import com.google.pubsub.v1.PublishRequest;
+import dev.serai.broker.Broker;
+import dev.serai.broker.internal.concurrent.PendingFutures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/**
+ * Passes publishes to the broker, on threads that the broker may block and that check the schemas. The publishes of a
+ * topic take one thread at a time, in their order of arrival, so that a slow topic holds up no other. Large ones queue
+ * apart from small ones.
+ */
 final class PublishQueue implements AutoCloseable {
 
-    /**
-     * More than the broker and one connection can hold together, so a publish is refused only when many connections
-     * send at once.
-     */
-    private static final int MAX_PENDING_BYTES = 128 << 20;
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
-    /** Roughly what a parsed message, or one of its attributes, takes on the heap beyond its bytes. */
-    private static final int OBJECT_BYTES = 128;
-
-    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(5);
+    private record TopicQueue(String topic, Executor threads) {}
 
     private final Broker broker;
     private final PendingPublishes pendingPublishes;
-    private final Semaphore freeBytes = new Semaphore(MAX_PENDING_BYTES);
-    private final WorkerThread thread = new WorkerThread("serai-publish");
+    private final Workers workers = new Workers("serai-publish", 8, 4);
+
+    /** A queue is here for as long as a thread is, or is about to be, at work on it. */
+    private final Map<TopicQueue, List<Runnable>> queued = new HashMap<>();
+
+    private final PendingFutures unanswered = new PendingFutures();
+    private boolean closed;
 
     PublishQueue(Broker broker, PendingPublishes pendingPublishes) {
         this.broker = broker;
         this.pendingPublishes = pendingPublishes;
     }
 
-    CompletableFuture<List<String>> publish(PublishRequest request, CallContext call) {
-        int heapBytes = request.getSerializedSize()
-                + request.getMessagesList().stream()
-                        .mapToInt(message -> OBJECT_BYTES * (1 + message.getAttributesCount()))
-                        .sum();
-        if (!freeBytes.tryAcquire(heapBytes)) {
-            throw new BrokerException(
-                    Code.RESOURCE_EXHAUSTED, "Publishes arrive faster than they can be stored; try again.");
+    synchronized CompletableFuture<List<String>> publish(PublishRequest request, CallContext call) {
+        if (closed) {
+            throw Statuses.stopping();
         }
+        TopicQueue queue = new TopicQueue(request.getTopic(), workers.forSize(request.getSerializedSize()));
         CompletableFuture<List<String>> ids = CompletableFuture.completedFuture(request)
                 .thenComposeAsync(
-                        queued -> {
-                            pendingPublishes.add(queued.getTopic(), call);
-                            return broker.publish(queued.getTopic(), queued.getMessagesList());
+                        next -> {
+                            pendingPublishes.add(next.getTopic(), call);
+                            return broker.publish(next.getTopic(), next.getMessagesList());
                         },
-                        thread);
-        var unused = ids.whenComplete((stored, failure) -> freeBytes.release(heapBytes));
-        return ids;
-    }
-
-    /** Runs the action once the broker has taken every publish that is waiting now. */
-    void runAfterQueued(Runnable action) {
-        try {
-            thread.execute(action);
-        } catch (BrokerException closed) {
-            action.run();
-        }
+                        task -> enqueue(queue, task));
+        return unanswered.add(ids);
     }
 
     /** Waits for the results, since a client that got no response would publish its messages again. */
     @Override
     public void close() {
-        thread.close();
-        if (Uninterruptibles.tryAcquireUninterruptibly(freeBytes, MAX_PENDING_BYTES, STOP_TIMEOUT)) {
-            freeBytes.release(MAX_PENDING_BYTES);
+        synchronized (this) {
+            closed = true;
+        }
+        PendingFutures.await(unanswered.all(), STOP_TIMEOUT);
+        workers.close();
+    }
+
+    private synchronized void enqueue(TopicQueue queue, Runnable task) {
+        if (!queued.containsKey(queue)) {
+            queue.threads().execute(() -> drain(queue));
+        }
+        queued.computeIfAbsent(queue, absent -> new ArrayList<>()).add(task);
+    }
+
+    /** Runs the tasks that wait now. Later ones go behind the other topics, so that a busy topic cannot keep a thread. */
+    private void drain(TopicQueue queue) {
+        List<Runnable> tasks;
+        synchronized (this) {
+            tasks = requireNonNull(queued.put(queue, new ArrayList<>()));
+        }
+        tasks.forEach(Runnable::run);
+        synchronized (this) {
+            if (!queued.remove(queue, List.of())) {
+                queue.threads().execute(() -> drain(queue));
+            }
         }
     }
 }

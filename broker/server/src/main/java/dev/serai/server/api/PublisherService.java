@@ -20,8 +20,6 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.MessageRules;
-import io.grpc.ServerInterceptors;
-import io.grpc.ServerServiceDefinition;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -34,12 +32,6 @@ final class PublisherService implements PubsubService {
     PublisherService(Broker broker, PublishQueue publishes) {
         this.broker = broker;
         this.publishes = publishes;
-    }
-
-    @Override
-    public ServerServiceDefinition bindService() {
-        return ServerInterceptors.intercept(
-                define(PublisherGrpc.SERVICE_NAME).build(), new PublishReadLimiter(publishes));
     }
 
     @Override

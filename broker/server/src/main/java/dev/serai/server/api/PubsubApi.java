@@ -1,34 +1,33 @@
 package dev.serai.server.api;
 
 import dev.serai.broker.Broker;
-import io.grpc.BindableService;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Pub/Sub v1's services for one broker. No call blocks, so a transport may make them on its event loop. */
 public final class PubsubApi implements AutoCloseable {
 
+    private final Broker broker;
     private final PendingPublishes pendingPublishes;
     private final PublishQueue publishes;
     private final OpenPulls pulls;
-    private final WorkerThread schemaParser = new WorkerThread("serai-schemas");
+    private final Workers schemaParsers = new Workers("serai-schemas", 1, 1);
     private final List<PubsubService> services;
 
     /** Serves a broker, which the caller must close. */
     public PubsubApi(Broker broker, ServerTimeouts timeouts) {
+        this.broker = broker;
         pendingPublishes = new PendingPublishes(timeouts.publishResponse());
         publishes = new PublishQueue(broker, pendingPublishes);
-        pulls = new OpenPulls(timeouts, pendingPublishes);
+        pulls = new OpenPulls(broker, timeouts, pendingPublishes);
         services = List.of(
                 new PublisherService(broker, publishes),
                 new SubscriberService(broker, pulls),
-                new SchemaService(broker, schemaParser));
+                new SchemaService(broker, schemaParsers));
     }
 
-    /** The gRPC services. */
-    public List<BindableService> services() {
-        return Stream.<BindableService>concat(services.stream(), Stream.of(new IamService()))
-                .toList();
+    /** Serves a StreamingPull call until it ends. */
+    public void streamingPull(StreamingPull.Client client, CallContext call) {
+        StreamingPull.start(broker, pulls, client, call);
     }
 
     /** The publishes whose responses a push must wait for, as a pull does. */
@@ -51,6 +50,6 @@ public final class PubsubApi implements AutoCloseable {
     public void close() {
         pulls.close();
         publishes.close();
-        schemaParser.close();
+        schemaParsers.close();
     }
 }

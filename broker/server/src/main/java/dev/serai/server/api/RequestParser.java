@@ -2,62 +2,76 @@ package dev.serai.server.api;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.Descriptors.Descriptor;
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
-import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import com.google.pubsub.v1.PublishRequest;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.MessageRules;
-import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Parses the requests of one gRPC method. gRPC's own parsing would give a malformed or oversized request a status that
- * clients retry for ten minutes.
- */
+/** Parses the requests of one gRPC method. It learns what a request will take on the heap before it builds it. */
 final class RequestParser<Q extends Message> {
 
-    /** Reads one byte past the limit at most, however far a compressed request would inflate. */
-    static final MethodDescriptor.Marshaller<byte[]> BYTES = new MethodDescriptor.Marshaller<>() {
-        @Override
-        public InputStream stream(byte[] value) {
-            return new ByteArrayInputStream(value);
-        }
+    /** Well above the legal number, so that a request just over a limit gets the more exact error of that limit. */
+    private static final int MAX_FIELDS = 4 * Limits.MAX_BATCH_MESSAGES * MessageRules.MAX_ATTRIBUTES;
 
-        @Override
-        public byte[] parse(InputStream stream) {
-            try {
-                if (stream instanceof KnownLength && stream.available() <= Limits.MAX_REQUEST_BYTES) {
-                    byte[] exact = new byte[stream.available()];
-                    stream.readNBytes(exact, 0, exact.length);
-                    return exact;
+    /** Protobuf's own limit. */
+    private static final int MAX_DEPTH = 100;
+
+    /** Roughly what a parsed field takes beyond its bytes. */
+    private static final int FIELD_BYTES = 48;
+
+    /** Millions of empty fields fit the limit on bytes, and would fill the heap as they were parsed. */
+    private final class HeapEstimate {
+        private int fields;
+        private long copiedBytes;
+
+        void add(CodedInputStream input, Descriptor type, int depth) throws IOException {
+            for (int tag = input.readTag(); tag != 0; tag = input.readTag()) {
+                if (++fields > MAX_FIELDS || depth > MAX_DEPTH) {
+                    throw tooManyFields();
                 }
-                return stream.readNBytes(Limits.MAX_REQUEST_BYTES + 1);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
+                int wireType = WireFormat.getTagWireType(tag);
+                if (wireType == WireFormat.WIRETYPE_START_GROUP) {
+                    // No request has groups, but the parser would keep the fields of an unknown one.
+                    add(input, Empty.getDescriptor(), depth + 1);
+                } else if (wireType == WireFormat.WIRETYPE_END_GROUP) {
+                    return;
+                } else if (wireType == WireFormat.WIRETYPE_LENGTH_DELIMITED) {
+                    addValue(input, type.findFieldByNumber(WireFormat.getTagFieldNumber(tag)), depth);
+                } else {
+                    input.skipField(tag);
+                }
             }
         }
-    };
 
-    private static final int MESSAGES_TAG =
-            PublishRequest.MESSAGES_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
-
-    /** Twice the legal number, so that a request just over a limit gets the more exact error of that limit. */
-    private static final int MAX_PUBLISH_FIELDS = 2 * Limits.MAX_BATCH_MESSAGES * MessageRules.MAX_ATTRIBUTES;
+        private void addValue(CodedInputStream input, @Nullable FieldDescriptor field, int depth) throws IOException {
+            int length = input.readRawVarint32();
+            if (field != null && field.getType() == FieldDescriptor.Type.MESSAGE) {
+                int outer = input.pushLimit(length);
+                add(input, field.getMessageType(), depth + 1);
+                input.popLimit(outer);
+                return;
+            }
+            input.skipRawBytes(length);
+            if (field != null && field.getType() != FieldDescriptor.Type.BYTES) {
+                copiedBytes += field.isPackable() ? (long) Integer.BYTES * length : length;
+            }
+        }
+    }
 
     private final MethodDescriptor.PrototypeMarshaller<Q> marshaller;
 
     RequestParser(MethodDescriptor<Q, ?> method) {
         marshaller = (MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller();
-    }
-
-    /** The same method, taking its requests as bytes. */
-    static <R> MethodDescriptor<byte[], R> unparsed(MethodDescriptor<?, R> method) {
-        return method.toBuilder(BYTES, method.getResponseMarshaller()).build();
     }
 
     Q prototype() {
@@ -68,17 +82,19 @@ final class RequestParser<Q extends Message> {
         return marshaller.getMessageClass();
     }
 
-    /** The caller must not change the array afterwards, because the request's data points into it. */
-    Q parse(byte[] bytes) {
-        if (bytes.length > Limits.MAX_REQUEST_BYTES) {
-            throw Limits.requestTooLarge();
-        }
-        CodedInputStream input = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
-        input.enableAliasing(true);
+    /**
+     * The request's data points into the bytes.
+     *
+     * @param reserve is told how much memory the bytes and the request take together, and may refuse by throwing
+     */
+    Q parse(ByteString bytes, LongConsumer reserve) {
         try {
-            if (prototype() instanceof PublishRequest) {
-                checkFieldCount(CodedInputStream.newInstance(bytes));
-            }
+            HeapEstimate estimate = new HeapEstimate();
+            estimate.add(bytes.newCodedInput(), prototype().getDescriptorForType(), 0);
+            reserve.accept(bytes.size() + estimate.copiedBytes + (long) FIELD_BYTES * estimate.fields);
+
+            CodedInputStream input = bytes.newCodedInput();
+            input.enableAliasing(true);
             Message request = prototype().getParserForType().parseFrom(input);
             input.checkLastTagWas(0);
             return type().cast(request);
@@ -88,22 +104,12 @@ final class RequestParser<Q extends Message> {
         }
     }
 
-    /** Millions of empty messages or attributes fit the limit on bytes, and would fill the heap as they were parsed. */
-    private static void checkFieldCount(CodedInputStream input) throws IOException {
-        int fields = 0;
-        int messageEnd = 0;
-        for (int tag = input.readTag(); tag != 0; tag = input.readTag()) {
-            if (++fields > MAX_PUBLISH_FIELDS) {
-                throw Statuses.invalid("messages is too long: send at most " + Limits.MAX_BATCH_MESSAGES
-                        + " messages in one request, with at most " + MessageRules.MAX_ATTRIBUTES
-                        + " attributes each.");
-            }
-            if (tag == MESSAGES_TAG && input.getTotalBytesRead() > messageEnd) {
-                // Steps into the message, whose fields then count too.
-                messageEnd = input.readRawVarint32() + input.getTotalBytesRead();
-            } else {
-                input.skipField(tag);
-            }
-        }
+    private BrokerException tooManyFields() {
+        return Statuses.invalid(
+                prototype() instanceof PublishRequest
+                        ? "messages is too long: send at most " + Limits.MAX_BATCH_MESSAGES
+                                + " messages in one request, with at most " + MessageRules.MAX_ATTRIBUTES
+                                + " attributes each."
+                        : "The request has too many values: send fewer at a time.");
     }
 }

@@ -17,26 +17,19 @@ import com.google.pubsub.v1.ValidateMessageResponse;
 import com.google.pubsub.v1.ValidateSchemaResponse;
 import dev.serai.broker.Broker;
 import io.grpc.MethodDescriptor;
-import io.grpc.ServerServiceDefinition;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /** The gRPC service {@code google.pubsub.v1.SchemaService}. */
 final class SchemaService implements PubsubService {
 
     private final Broker broker;
-    private final Executor parser;
+    private final Workers parsers;
 
-    SchemaService(Broker broker, Executor parser) {
+    SchemaService(Broker broker, Workers parsers) {
         this.broker = broker;
-        this.parser = parser;
-    }
-
-    @Override
-    public ServerServiceDefinition bindService() {
-        return define(SchemaServiceGrpc.SERVICE_NAME).build();
+        this.parsers = parsers;
     }
 
     @Override
@@ -65,8 +58,8 @@ final class SchemaService implements PubsubService {
     /** A broker parses definitions and payloads on its caller's thread, which must not be an event loop. */
     private <Q extends Message, R extends Message> UnaryMethod<Q, R> method(
             MethodDescriptor<Q, R> method, Function<Q, CompletableFuture<R>> action) {
-        return new UnaryMethod<>(
-                method, request -> CompletableFuture.completedFuture(request).thenComposeAsync(action, parser));
+        return new UnaryMethod<>(method, request -> CompletableFuture.completedFuture(request)
+                .thenComposeAsync(action, parsers.forSize(request.getSerializedSize())));
     }
 
     private CompletableFuture<Schema> create(CreateSchemaRequest request) {

@@ -5,8 +5,6 @@ import com.google.rpc.Code;
 import com.google.rpc.Status;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.log.SummarizingLogger;
-import io.grpc.Metadata;
-import io.grpc.ServerCall;
 import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.StatusProto;
 import java.util.Objects;
@@ -42,26 +40,16 @@ public final class Statuses {
         return status(Code.INTERNAL, "The call failed unexpectedly; the server's log has the cause.");
     }
 
-    /** The same status without its details, in gRPC's own type. */
-    public static io.grpc.Status toGrpc(Throwable failure) {
-        return StatusProto.toStatusRuntimeException(of(failure)).getStatus();
-    }
-
-    /** Ends a gRPC call with the status of a failure. */
-    public static void close(ServerCall<?, ?> call, Throwable failure) {
-        Status status = of(failure);
-        StatusRuntimeException wire = StatusProto.toStatusRuntimeException(status);
-        call.close(
-                wire.getStatus(),
-                status.getDetailsCount() == 0 ? new Metadata() : Objects.requireNonNull(wire.getTrailers()));
-    }
-
     /** A refusal of the caller's input. */
     public static BrokerException invalid(String message) {
         return new BrokerException(Code.INVALID_ARGUMENT, message);
     }
 
-    /** The error of a server that is stopping. Its status is the only one that every official client retries. */
+    /** The answer to overload. Its status is the only one that Google's clients retry for every method. */
+    public static BrokerException overloaded(String reason) {
+        return new BrokerException(Code.UNAVAILABLE, reason + "; try again.");
+    }
+
     static BrokerException stopping() {
         return new BrokerException(Code.UNAVAILABLE, "The server is stopping; try again.");
     }

@@ -1,5 +1,6 @@
 package dev.serai.server.api;
 
+import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.ReceivedMessage;
 import com.google.pubsub.v1.StreamingPullRequest;
 import com.google.pubsub.v1.StreamingPullResponse;
@@ -7,180 +8,154 @@ import com.google.pubsub.v1.SubscriberGrpc;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Pulls;
-import io.grpc.Metadata;
-import io.grpc.ServerCall;
-import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One StreamingPull call. It takes a batch from the broker only when the transport is ready for it, and reads a request
+ * One StreamingPull call. It takes a batch from the broker only when the one before has been sent, and reads a request
  * only when the one before is answered, so a client that reads slowly or writes fast costs one batch of memory.
  */
-final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPulls.Stoppable {
+public final class StreamingPull implements OpenPulls.Stoppable {
+
+    /** The client's side of the call. No method blocks. */
+    public interface Client {
+
+        /** Reads a request and passes it to {@link #onRequest}. Completes after that, or with false if there are no more. */
+        CompletableFuture<Boolean> readNext(StreamingPull pull);
+
+        /** Tells the client that the stream is open. */
+        void sendHeaders();
+
+        /** Completes with whether the whole response has been sent. */
+        CompletableFuture<Boolean> send(StreamingPullResponse response);
+
+        /** Ends the call, after what has been sent, with the status of a failure or with {@code OK}. */
+        void close(@Nullable Throwable failure);
+    }
 
     private static final RequestParser<StreamingPullRequest> PARSER =
             new RequestParser<>(SubscriberGrpc.getStreamingPullMethod());
-
     private static final int MAX_BATCH_BYTES = 1 << 20;
+    private static final CompletableFuture<@Nullable Void> DONE = CompletableFuture.completedFuture(null);
 
     private record Opened(OpenPulls.Client client, Pulls.Stream stream, boolean answersPings) {}
 
     private final Broker broker;
     private final OpenPulls pulls;
-    private final ServerCall<byte[], StreamingPullResponse> call;
+    private final Client client;
+    private final String connection;
 
     private @Nullable Opened opened;
     private Duration ackDeadline = Duration.ZERO;
-    private boolean awaitsBatch;
-    private boolean handlesRequest;
-    private boolean readsWhenReady;
-    private boolean halfClosed;
+    private CompletableFuture<?> replySent = DONE;
+    private CompletableFuture<?> batchSent = DONE;
     private boolean ended;
 
-    private StreamingPull(Broker broker, OpenPulls pulls, ServerCall<byte[], StreamingPullResponse> call) {
+    private StreamingPull(Broker broker, OpenPulls pulls, Client client, String connection) {
         this.broker = broker;
         this.pulls = pulls;
-        this.call = call;
+        this.client = client;
+        this.connection = connection;
     }
 
-    static StreamingPull start(Broker broker, OpenPulls pulls, ServerCall<byte[], StreamingPullResponse> call) {
-        StreamingPull pull = new StreamingPull(broker, pulls, call);
+    static void start(Broker broker, OpenPulls pulls, Client client, CallContext call) {
+        StreamingPull pull = new StreamingPull(broker, pulls, client, call.connection());
         pull.changeState(() -> {
             pulls.add(pull);
-            call.request(1);
+            pull.readNext();
         });
-        return pull;
+        var unused = call.ended().thenRun(() -> pull.end(null));
     }
 
-    @Override
-    public void onMessage(byte[] bytes) {
-        changeState(() -> {
-            StreamingPullRequest request = PARSER.parse(bytes);
-            StreamingPullRequests.check(request, opened == null);
-            handlesRequest = true;
-            if (request.getStreamAckDeadlineSeconds() != 0) {
-                ackDeadline = Duration.ofSeconds(request.getStreamAckDeadlineSeconds());
-            }
-            if (opened == null) {
-                open(request);
-            } else if (opened.answersPings() && StreamingPullRequests.settlesNothing(request)) {
-                reply(opened, StreamingPullResponse.newBuilder());
-            } else {
-                settle(opened, request);
-            }
-        });
-    }
-
-    @Override
-    public void onReady() {
-        changeState(() -> {
-            if (readsWhenReady) {
-                readsWhenReady = false;
-                readNext();
-            }
-            fetchBatch();
-        });
-    }
-
-    @Override
-    public void onHalfClose() {
-        changeState(() -> {
-            halfClosed = true;
-            if (!handlesRequest) {
-                readNext();
-            }
-        });
-    }
-
-    @Override
-    public synchronized void onCancel() {
-        end();
+    /**
+     * Handles a request, and completes once the broker has done so. It may refuse by throwing.
+     *
+     * @param reserve is told how much memory the request takes, before it is parsed
+     */
+    public CompletableFuture<Void> onRequest(ByteString bytes, LongConsumer reserve) {
+        return handle(PARSER.parse(bytes, reserve));
     }
 
     @Override
     public void stop() {
-        fail(Statuses.stopping());
+        end(Statuses.stopping());
     }
 
-    private void open(StreamingPullRequest first) {
+    private synchronized CompletableFuture<Void> handle(StreamingPullRequest request) {
+        StreamingPullRequests.check(request, opened == null);
+        if (request.getStreamAckDeadlineSeconds() != 0) {
+            ackDeadline = Duration.ofSeconds(request.getStreamAckDeadlineSeconds());
+        }
+        if (opened == null) {
+            return open(request);
+        }
+        if (opened.answersPings() && StreamingPullRequests.settlesNothing(request)) {
+            reply(opened, StreamingPullResponse.newBuilder());
+        }
+        return settle(opened, request);
+    }
+
+    private CompletableFuture<Void> open(StreamingPullRequest first) {
         boolean named = !first.getClientId().isEmpty();
-        var client = new OpenPulls.Client(
-                first.getSubscription(), named ? first.getClientId() : CallContext.connectionOf(call), named);
-        CompletableFuture<Pulls.Stream> opening = broker.pulls()
+        var identity = new OpenPulls.Client(first.getSubscription(), named ? first.getClientId() : connection, named);
+        return broker.pulls()
                 .open(
                         first.getSubscription(),
                         limit(first.getMaxOutstandingMessages()),
-                        limit(first.getMaxOutstandingBytes()));
-        var unused = opening.whenComplete((stream, failure) -> {
-            if (failure == null) {
-                onOpened(new Opened(client, stream, first.getProtocolVersion() >= 1), first);
-            } else {
-                fail(failure);
-            }
-        });
+                        limit(first.getMaxOutstandingBytes()))
+                .thenCompose(stream -> onOpened(new Opened(identity, stream, first.getProtocolVersion() >= 1), first));
     }
 
-    private synchronized void onOpened(Opened open, StreamingPullRequest first) {
+    private synchronized CompletableFuture<Void> onOpened(Opened open, StreamingPullRequest first) {
         if (ended) {
             open.stream().close();
+            return DONE;
         }
-        changeState(() -> {
-            opened = open;
-            pulls.streamOpened(open.client());
-            // Node's client reports a stream as open only once it has the headers.
-            call.sendHeaders(new Metadata());
-            settle(open, first);
-            fetchBatch();
-        });
+        opened = open;
+        pulls.streamOpened(open.client());
+        // Node's client reports a stream as open only once it has the headers.
+        client.sendHeaders();
+        CompletableFuture<Void> settled = settle(open, first);
+        fetchBatch(open);
+        return settled;
     }
 
-    private void settle(Opened open, StreamingPullRequest request) {
+    private CompletableFuture<Void> settle(Opened open, StreamingPullRequest request) {
         if (StreamingPullRequests.settlesNothing(request)) {
-            readNext();
-            return;
+            return DONE;
         }
-        whenDone(StreamingPullRequests.settle(broker.pulls(), open.client().subscription(), request), confirmations -> {
-            if (open.stream().subscription().getEnableExactlyOnceDelivery()) {
-                reply(open, confirmations);
-            } else {
-                readNext();
-            }
-        });
+        return StreamingPullRequests.settle(broker.pulls(), open.client().subscription(), request)
+                .thenAccept(confirmations -> {
+                    if (open.stream().subscription().getEnableExactlyOnceDelivery()) {
+                        reply(open, confirmations);
+                    }
+                });
     }
 
-    private void reply(Opened open, StreamingPullResponse.Builder response) {
-        send(open, response);
-        if (call.isReady()) {
-            readNext();
-        } else {
-            readsWhenReady = true;
-        }
+    private synchronized void reply(Opened open, StreamingPullResponse.Builder response) {
+        replySent = send(open, response);
     }
 
     private void readNext() {
-        handlesRequest = false;
-        if (halfClosed) {
-            end();
-            call.close(Status.OK, new Metadata());
-        } else {
-            call.request(1);
-        }
+        whenDone(client.readNext(this), gotRequest -> {
+            if (gotRequest) {
+                whenDone(replySent, sent -> readNext());
+            } else {
+                end(null);
+            }
+        });
     }
 
-    private void fetchBatch() {
-        Opened open = opened;
-        if (open != null && !ended && !awaitsBatch && call.isReady()) {
-            awaitsBatch = true;
-            whenDone(
-                    open.stream()
-                            .next(Limits.MAX_BATCH_MESSAGES, MAX_BATCH_BYTES, ackDeadline, true)
-                            .thenCompose(messages -> pulls.whenDeliverable(open.stream(), messages)),
-                    messages -> deliver(open, messages));
-        }
+    private void fetchBatch(Opened open) {
+        whenDone(
+                open.stream()
+                        .next(Limits.MAX_BATCH_MESSAGES, MAX_BATCH_BYTES, ackDeadline, true)
+                        .thenCompose(messages -> pulls.whenDeliverable(open.stream(), messages)),
+                messages -> deliver(open, messages));
     }
 
     private void deliver(Opened open, List<ReceivedMessage> messages) {
@@ -188,18 +163,25 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
             // A batch is empty only if the broker has closed the stream.
             throw Statuses.stopping();
         }
-        send(open, StreamingPullResponse.newBuilder().addAllReceivedMessages(messages));
-        awaitsBatch = false;
-        fetchBatch();
+        CompletableFuture<Boolean> sending =
+                send(open, StreamingPullResponse.newBuilder().addAllReceivedMessages(messages));
+        batchSent = sending;
+        var unused = sending.thenAccept(sent -> {
+            if (sent) {
+                changeState(() -> fetchBatch(open));
+            } else {
+                pulls.release(open.stream(), messages);
+            }
+        });
     }
 
     /** Every response has the subscription's properties, because clients read their absence as false. */
-    private void send(Opened open, StreamingPullResponse.Builder response) {
+    private CompletableFuture<Boolean> send(Opened open, StreamingPullResponse.Builder response) {
         Subscription settings = open.stream().subscription();
         response.getSubscriptionPropertiesBuilder()
                 .setExactlyOnceDeliveryEnabled(settings.getEnableExactlyOnceDelivery())
                 .setMessageOrderingEnabled(settings.getEnableMessageOrdering());
-        call.sendMessage(response.build());
+        return client.send(response.build());
     }
 
     private <T> void whenDone(CompletableFuture<T> future, Consumer<T> action) {
@@ -207,38 +189,32 @@ final class StreamingPull extends ServerCall.Listener<byte[]> implements OpenPul
             if (failure == null) {
                 changeState(() -> action.accept(result));
             } else {
-                fail(failure);
+                end(failure);
             }
         });
     }
 
-    /**
-     * Every change of state runs through here: one at a time, never after the end, and ending the call if it throws.
-     */
+    /** Runs a change unless the call has ended, and ends the call if it throws. */
     private synchronized void changeState(Runnable change) {
         try {
             if (!ended) {
                 change.run();
             }
         } catch (RuntimeException failure) {
-            fail(failure);
+            end(failure);
         }
     }
 
-    private synchronized void fail(Throwable failure) {
-        if (!ended) {
-            end();
-            Statuses.close(call, failure);
-        }
-    }
-
-    private void end() {
+    private synchronized void end(@Nullable Throwable failure) {
         if (!ended) {
             ended = true;
             pulls.remove(this);
-            if (opened != null) {
-                pulls.streamEnded(opened.client(), opened.stream());
+            Opened open = opened;
+            if (open != null) {
+                // The broker counts the batch against the budget only while its stream is open.
+                var unused = batchSent.thenRun(() -> pulls.streamEnded(open.client(), open.stream()));
             }
+            client.close(failure);
         }
     }
 

@@ -25,7 +25,6 @@ import com.google.rpc.Status;
 import dev.serai.broker.Broker;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
-import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.StatusProto;
 import java.time.Duration;
 import java.util.List;
@@ -41,15 +40,6 @@ final class SubscriberService implements PubsubService {
     SubscriberService(Broker broker, OpenPulls pulls) {
         this.broker = broker;
         this.pulls = pulls;
-    }
-
-    @Override
-    public ServerServiceDefinition bindService() {
-        return define(SubscriberGrpc.SERVICE_NAME)
-                .addMethod(
-                        RequestParser.unparsed(SubscriberGrpc.getStreamingPullMethod()),
-                        (call, headers) -> StreamingPull.start(broker, pulls, call))
-                .build();
     }
 
     @Override

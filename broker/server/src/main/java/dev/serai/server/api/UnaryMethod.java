@@ -1,17 +1,15 @@
 package dev.serai.server.api;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Descriptors;
 import com.google.protobuf.Message;
-import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
-import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
-import io.grpc.ServerCall;
-import io.grpc.ServerMethodDefinition;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 
 /** A method with one request and one response, which gRPC and REST both call. */
 public final class UnaryMethod<Q extends Message, R extends Message> {
@@ -42,37 +40,25 @@ public final class UnaryMethod<Q extends Message, R extends Message> {
         return parser.prototype().newBuilderForType();
     }
 
-    /** Calls the method, without blocking or throwing. Cancel the future if the client leaves. */
+    /**
+     * Parses a request in protobuf's encoding. Its data points into the bytes.
+     *
+     * @param reserve is first told how much memory the bytes and the request take together, and may refuse by throwing
+     */
+    public Message parse(ByteString bytes, LongConsumer reserve) {
+        return parser.parse(bytes, reserve);
+    }
+
+    /** Calls the method, without blocking or throwing. */
     public CompletableFuture<R> call(Message request, CallContext context) {
         try {
             if (request.getSerializedSize() > Limits.MAX_REQUEST_BYTES) {
-                throw Limits.requestTooLarge();
+                throw Limits.requestLargerThan(Limits.MAX_REQUEST_BYTES);
             }
             ProjectNames.refuseWildcard(request);
             return action.apply(parser.type().cast(request), context);
         } catch (RuntimeException failure) {
             return CompletableFuture.failedFuture(failure);
         }
-    }
-
-    ServerMethodDefinition<byte[], R> bind() {
-        return ServerMethodDefinition.create(RequestParser.unparsed(method), this::start);
-    }
-
-    private ServerCall.Listener<byte[]> start(ServerCall<byte[], R> call, Metadata headers) {
-        CallContext context = CallContext.ofGrpc(call, headers);
-        return new SimpleForwardingServerCallListener<>(
-                new UnaryCall<>(call, bytes -> call(parser.parse(bytes), context))) {
-            @Override
-            public void onComplete() {
-                context.end();
-            }
-
-            @Override
-            public void onCancel() {
-                super.onCancel();
-                context.end();
-            }
-        };
     }
 }

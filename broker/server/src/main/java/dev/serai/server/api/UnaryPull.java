@@ -8,13 +8,15 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
-/** One Pull call. It opens a stream on the broker, takes one batch, and closes the stream. */
+/**
+ * One Pull call. It opens a stream on the broker and takes one batch. It closes the stream when the response has been
+ * sent, because until then the broker must count the batch against the memory budget.
+ */
 final class UnaryPull {
 
     private final OpenPulls pulls;
     private final PullRequest request;
     private final CallContext call;
-    private final CompletableFuture<PullResponse> answer = new CompletableFuture<>();
 
     private UnaryPull(OpenPulls pulls, PullRequest request, CallContext call) {
         this.pulls = pulls;
@@ -27,40 +29,36 @@ final class UnaryPull {
         if (request.getMaxMessages() < 1) {
             throw Statuses.invalid("max_messages is " + request.getMaxMessages() + ": ask for at least 1.");
         }
-        UnaryPull pull = new UnaryPull(pulls, request, call);
-        var unused = broker.pulls()
+        return broker.pulls()
                 .open(request.getSubscription(), Long.MAX_VALUE, Long.MAX_VALUE)
-                .thenCompose(pull::takeBatch)
-                .exceptionally(pull.answer::completeExceptionally);
-        return pull.answer;
+                .thenCompose(new UnaryPull(pulls, request, call)::takeBatch);
     }
 
     @SuppressWarnings("deprecation") // Google discourages return_immediately, but honours it.
-    private CompletableFuture<Boolean> takeBatch(Pulls.Stream stream) {
-        // Closing the stream ends the wait for messages, with an empty batch.
-        OpenPulls.Stoppable stoppable = stream::close;
-        Future<?> timeout = pulls.whenIdleTooLong(call.deadline(), stream::close);
-        var unused = answer.whenComplete((response, failure) -> {
-            timeout.cancel(false);
-            pulls.remove(stoppable);
-            if (answer.isCancelled()) {
-                stream.abandon(Duration.ZERO);
-            } else {
+    private CompletableFuture<PullResponse> takeBatch(Pulls.Stream stream) {
+        var unused = call.ended().thenAccept(sent -> {
+            if (sent) {
                 stream.close();
+            } else {
+                stream.abandon(Duration.ZERO);
             }
         });
+        // Closing the stream ends the wait for messages, with an empty batch.
+        OpenPulls.Stoppable stoppable = stream::close;
         pulls.add(stoppable);
-        if (answer.isDone()) {
-            pulls.remove(stoppable);
-        }
+        Future<?> timeout = pulls.whenIdleTooLong(call.deadline(), stream::close);
         return stream.next(
                         Math.min(request.getMaxMessages(), Limits.MAX_BATCH_MESSAGES),
                         Limits.MAX_RESPONSE_BYTES,
                         Duration.ofSeconds(stream.subscription().getAckDeadlineSeconds()),
                         !request.getReturnImmediately())
+                .whenComplete((messages, failure) -> {
+                    timeout.cancel(false);
+                    pulls.remove(stoppable);
+                })
                 .thenCompose(messages -> pulls.whenDeliverable(stream, messages))
-                .thenApply(messages -> answer.complete(PullResponse.newBuilder()
+                .thenApply(messages -> PullResponse.newBuilder()
                         .addAllReceivedMessages(messages)
-                        .build()));
+                        .build());
     }
 }

@@ -1,6 +1,8 @@
 package dev.serai.server.push;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.serai.broker.BrokerClock;
+import dev.serai.server.api.StallTimer;
 import dev.serai.server.push.RequestCounts.ResponseClass;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,6 +28,7 @@ final class PushCall implements AsyncResponseConsumer<Integer> {
     private static final int MAX_BODY_BYTES = 64 << 10;
 
     private final Consumer<PushResult> listener;
+    private final StallTimer bodyTimer;
     private @Nullable Runnable disconnect;
     private @Nullable FutureCallback<Integer> onResponseRead;
     private int status;
@@ -33,8 +36,14 @@ final class PushCall implements AsyncResponseConsumer<Integer> {
     private boolean ended;
 
     /** The listener must not block. */
-    PushCall(Consumer<PushResult> listener) {
+    PushCall(BrokerClock clock, Consumer<PushResult> listener) {
         this.listener = listener;
+        bodyTimer = new StallTimer(clock);
+    }
+
+    /** Runs while the request's body is being sent. */
+    StallTimer bodyTimer() {
+        return bodyTimer;
     }
 
     synchronized boolean isEnded() {

@@ -50,7 +50,7 @@ final class PushClient implements AutoCloseable {
         http = HttpAsyncClients.custom()
                 .setConnectionManager(PoolingAsyncClientConnectionManagerBuilder.create()
                         .setDnsResolver(new FilteringDnsResolver(dns))
-                        // Each subscription limits itself. A shared limit would let a slow one hold up the others.
+                        // SharedWindow limits them. The pool's own limit would let a slow endpoint hold up the others.
                         .setPoolConcurrencyPolicy(PoolConcurrencyPolicy.LAX)
                         .setMaxConnPerRoute(Integer.MAX_VALUE)
                         .setDefaultConnectionConfig(ConnectionConfig.custom()

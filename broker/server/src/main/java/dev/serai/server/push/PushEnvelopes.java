@@ -8,6 +8,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.PushRules;
+import dev.serai.server.api.JsonText;
 import java.util.Base64;
 
 /** Builds the JSON that wraps a pushed message, in the form that the subscription's {@code x-goog-version} asks for. */
@@ -15,14 +16,17 @@ final class PushEnvelopes {
 
     private PushEnvelopes() {}
 
-    static JsonObject of(Subscription subscription, Delivery delivery) {
-        return PushRules.V1_BETA1.equals(subscription.getPushConfig().getAttributesOrDefault(PushRules.VERSION, ""))
-                ? v1beta1(subscription.getName(), delivery.message())
-                : v1(subscription, delivery);
+    static JsonText of(Subscription subscription, Delivery delivery) {
+        JsonText.Builder json = new JsonText.Builder();
+        PubsubMessage message = json.placeholder(delivery.message());
+        JsonObject envelope =
+                PushRules.V1_BETA1.equals(subscription.getPushConfig().getAttributesOrDefault(PushRules.VERSION, ""))
+                        ? v1beta1(subscription.getName(), message)
+                        : v1(subscription, message, delivery.attempt());
+        return json.build(envelope.toString());
     }
 
-    private static JsonObject v1(Subscription subscription, Delivery delivery) {
-        PubsubMessage message = delivery.message();
+    private static JsonObject v1(Subscription subscription, PubsubMessage message, int attempt) {
         JsonObject inner = dataAndId(message);
         if (message.getAttributesCount() > 0) {
             JsonObject attributes = new JsonObject();
@@ -39,7 +43,7 @@ final class PushEnvelopes {
 
         JsonObject envelope = wrap(inner, subscription.getName());
         if (subscription.hasDeadLetterPolicy()) {
-            envelope.addProperty("deliveryAttempt", delivery.attempt());
+            envelope.addProperty("deliveryAttempt", attempt);
         }
         return envelope;
     }

@@ -48,6 +48,10 @@ final class PushEventLoop implements Executor {
         LockSupport.unpark(thread);
     }
 
+    BrokerClock clock() {
+        return clock;
+    }
+
     long now() {
         return clock.elapsedMillis();
     }

@@ -2,12 +2,15 @@ package dev.serai.server.push;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.PushConfig;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.internal.rules.PushRules;
+import dev.serai.server.api.JsonText;
+import dev.serai.server.api.StallTimer;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLDecoder;
@@ -19,7 +22,6 @@ import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.Method;
 import org.apache.hc.core5.http.message.BasicHttpRequest;
 import org.apache.hc.core5.http.nio.AsyncRequestProducer;
-import org.apache.hc.core5.http.nio.entity.BasicAsyncEntityProducer;
 import org.apache.hc.core5.http.nio.support.BasicRequestProducer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -55,23 +57,25 @@ final class PushRequestFactory {
     }
 
     /** May block while it gets a token. */
-    AsyncRequestProducer create(Delivery delivery) throws IOException {
+    AsyncRequestProducer create(Delivery delivery, StallTimer bodyTimer) throws IOException {
         HttpHost host = new HttpHost(url.getProtocol(), url.getHost().replaceAll("[\\[\\]]", ""), url.getPort());
         HttpRequest request =
                 new BasicHttpRequest(Method.POST, host, (url.getPath().isEmpty() ? "/" : "") + url.getFile());
         authorize(request);
         PushConfig config = subscription.getPushConfig();
-        byte[] body;
+        PushBody body;
         if (config.hasNoWrapper()) {
-            body = delivery.message().getData().toByteArray();
+            ByteString data = delivery.message().getData();
+            body = new PushBody(data.newInput(), data.size(), bodyTimer);
             if (config.getNoWrapper().getWriteMetadata()) {
                 writeMetadata(delivery, request);
             }
         } else {
-            body = PushEnvelopes.of(subscription, delivery).toString().getBytes(UTF_8);
+            JsonText envelope = PushEnvelopes.of(subscription, delivery);
+            body = new PushBody(envelope.bytes().openStream(), envelope.size(), bodyTimer);
             request.addHeader(HttpHeaders.CONTENT_TYPE, ContentType.APPLICATION_JSON.getMimeType());
         }
-        return new BasicRequestProducer(request, new BasicAsyncEntityProducer(body, null));
+        return new BasicRequestProducer(request, body);
     }
 
     private void authorize(HttpRequest request) throws IOException {

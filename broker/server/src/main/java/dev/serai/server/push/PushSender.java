@@ -31,7 +31,7 @@ final class PushSender {
     private void sendNow(PushRequestFactory requests, Delivery delivery, PushCall call) {
         try {
             if (!call.isEnded()) {
-                client.send(requests.create(delivery), call);
+                client.send(requests.create(delivery, call.bodyTimer()), call);
             }
         } catch (IOException | RuntimeException e) {
             call.failed(e);

@@ -4,6 +4,7 @@ import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingPublishes;
 import java.time.Duration;
@@ -39,7 +40,8 @@ public final class PushService implements AutoCloseable {
                 pendingPublishes,
                 counts,
                 dns,
-                guard);
+                guard,
+                MemoryBudget.ofProcess());
         watch = broker.watchSubscriptions(this::refresh);
     }
 

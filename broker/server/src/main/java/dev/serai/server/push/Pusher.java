@@ -2,9 +2,11 @@ package dev.serai.server.push;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Longs;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.server.api.ServerTimeouts;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -28,11 +30,12 @@ final class Pusher {
      *
      * @param generation the value of {@link #generation} when it started
      */
-    private record OpenRequest(PushCall call, PushEventLoop.Timer deadline, long generation) {}
+    private record OpenRequest(PushCall call, PushEventLoop.Timer nextCheck, long generation) {}
 
     private final Subscriber subscriber;
     private final PushSender sender;
     private final PushEventLoop loop;
+    private final SharedWindow sharedWindow;
     private final RequestCounts counts;
     private final BooleanSupplier brokerIsDown;
     private final Runnable onSubscriberEnded;
@@ -61,6 +64,7 @@ final class Pusher {
             Subscriber subscriber,
             PushSender sender,
             PushEventLoop loop,
+            SharedWindow sharedWindow,
             RequestCounts counts,
             BooleanSupplier brokerIsDown,
             Runnable onSubscriberEnded) {
@@ -68,6 +72,7 @@ final class Pusher {
         this.subscriber = subscriber;
         this.sender = sender;
         this.loop = loop;
+        this.sharedWindow = sharedWindow;
         this.counts = counts;
         this.brokerIsDown = brokerIsDown;
         this.onSubscriberEnded = onSubscriberEnded;
@@ -83,7 +88,7 @@ final class Pusher {
 
     /** Starts as many requests as the window allows. It is called again when there are more messages. */
     void startRequests() {
-        int room = window.size() - open.size();
+        int room = Math.min(window.size() - open.size(), sharedWindow.room(this));
         if (stopped || pause != null || room <= 0) {
             return;
         }
@@ -141,17 +146,34 @@ final class Pusher {
 
     private void send(Delivery delivery) {
 
-        PushCall call = new PushCall(result -> loop.execute(() -> settle(delivery, result)));
-        int seconds = requests.subscription().getAckDeadlineSeconds();
-        PushEventLoop.Timer deadline = loop.after(
-                TimeUnit.SECONDS.toMillis(seconds), () -> call.abort("the ack deadline of " + seconds + " s passed"));
-        open.put(delivery, new OpenRequest(call, deadline, generation));
+        PushCall call = new PushCall(loop.clock(), result -> loop.execute(() -> settle(delivery, result)));
+        sharedWindow.opened(this);
+        watch(delivery, call, generation, loop.now(), requests.subscription().getAckDeadlineSeconds());
         sender.send(requests, delivery, call);
+    }
+
+    /** Aborts a request if its ack deadline has passed or its endpoint has stopped reading, and else looks again later. */
+    private void watch(Delivery delivery, PushCall call, long startedIn, long startMillis, int deadlineSeconds) {
+        long now = loop.now();
+        long untilDeadline = startMillis + TimeUnit.SECONDS.toMillis(deadlineSeconds) - now;
+        Duration stall = ServerTimeouts.DEFAULT.stall();
+        if (untilDeadline <= 0) {
+            call.abort("the ack deadline of " + deadlineSeconds + " s passed");
+        } else if (call.bodyTimer().isDue(now)) {
+            call.abort("it stopped reading the request for " + stall.toSeconds() + " s");
+        } else {
+            long wait =
+                    Longs.min(untilDeadline, stall.toMillis(), call.bodyTimer().millisLeft(now));
+            PushEventLoop.Timer next =
+                    loop.after(wait, () -> watch(delivery, call, startedIn, startMillis, deadlineSeconds));
+            open.put(delivery, new OpenRequest(call, next, startedIn));
+        }
     }
 
     private void settle(Delivery delivery, PushResult result) {
         OpenRequest request = requireNonNull(open.remove(delivery));
-        loop.cancel(request.deadline());
+        loop.cancel(request.nextCheck());
+        sharedWindow.closed(this);
         counts.count(name(), result.response());
         if (result.kind() == PushResult.Kind.ACKED) {
             delivery.ack();

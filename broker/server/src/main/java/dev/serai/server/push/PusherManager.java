@@ -1,6 +1,5 @@
 package dev.serai.server.push;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
@@ -10,8 +9,10 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.log.SummarizingLogger;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.server.api.PendingPublishes;
+import dev.serai.server.api.Workers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,7 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.apache.hc.client5.http.DnsResolver;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +33,9 @@ final class PusherManager {
 
     private static final long RETRY_MILLIS = 1_000;
 
+    /** A subscription takes one at a time, so this many can wait for a name or a token before others are delayed. */
+    private static final int WORKER_THREADS = 16;
+
     /** The lease outlasts any request, so that only the request's own deadline decides. */
     private static final SubscriberOptions SUBSCRIBER_OPTIONS =
             new SubscriberOptions(PushWindow.MAX_SIZE, 32L << 20, Duration.ofHours(1), true);
@@ -44,11 +47,8 @@ final class PusherManager {
     private final RequestCounts counts;
     private final DnsResolver dns;
     private final ThreadGuard guard;
-    private final ExecutorService workers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
-            .setNameFormat("serai-push-worker-%d")
-            .setDaemon(true)
-            .build());
-
+    private final SharedWindow sharedWindow;
+    private final ExecutorService workers = Workers.newPool("serai-push-worker", WORKER_THREADS);
     private final Map<String, Pusher> bySubscription = new HashMap<>();
 
     /** All pushers, including those that have stopped but still have open requests. */
@@ -72,7 +72,8 @@ final class PusherManager {
             PendingPublishes pendingPublishes,
             RequestCounts counts,
             DnsResolver dns,
-            ThreadGuard guard) {
+            ThreadGuard guard,
+            MemoryBudget budget) {
         this.broker = broker;
         this.loop = loop;
         this.requestFactories = requestFactories;
@@ -80,6 +81,7 @@ final class PusherManager {
         this.counts = counts;
         this.dns = dns;
         this.guard = guard;
+        sharedWindow = new SharedWindow(budget);
     }
 
     /** Reads a subscription's settings, and starts, changes or stops its pusher to match them. */
@@ -146,6 +148,7 @@ final class PusherManager {
                 subscriber,
                 new PushSender(client, pendingPublishes, workers),
                 loop,
+                sharedWindow,
                 counts,
                 this::brokerIsDown,
                 () -> {

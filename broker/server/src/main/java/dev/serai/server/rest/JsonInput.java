@@ -25,6 +25,7 @@ import java.io.Reader;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 
 /**
  * Reads JSON into a message. Protobuf's parser does the work, but it accepts bad syntax and does not name the field
@@ -37,21 +38,42 @@ final class JsonInput {
      */
     private static final int MAX_TOKENS = 250_000;
 
+    /** Roughly what a parsed token takes beyond its text. */
+    private static final int TOKEN_BYTES = 64;
+
     private static final int MAX_SHOWN_CHARS = 100;
 
     private JsonInput() {}
 
-    /** Reads a request's body into an empty builder. */
-    static void read(ByteString body, Message.Builder target) {
+    /**
+     * Reads a request's body into an empty builder.
+     *
+     * @param reserve is told how much memory the request needs, whenever that changes
+     */
+    static void read(ByteString body, Message.Builder target, LongConsumer reserve) {
         if (!body.isValidUtf8()) {
             throw invalid("The request's body is not UTF-8.");
         }
-        checkSyntax(body);
+        long tokenBytes = (long) TOKEN_BYTES * checkSyntax(body);
+        BytesFields data = new BytesFields(body, target.getDescriptorForType());
+        ByteString rest = data.rest();
+        // The parser holds each text twice: in a tree of JSON, and in the message.
+        reserve.accept(body.size() + data.decodedBytes() + 2L * rest.size() + tokenBytes);
         try {
-            JsonFormat.parser().merge(reader(body), target);
+            JsonFormat.parser().merge(reader(rest), target);
         } catch (IOException e) {
-            throw invalid(explain(JsonParser.parseReader(reader(body)).getAsJsonObject(), target, e));
+            throw invalid(explain(JsonParser.parseReader(reader(rest)).getAsJsonObject(), target, e));
         }
+        data.restore(target);
+        reserve.accept(data.decodedBytes() + rest.size() + tokenBytes);
+    }
+
+    /** A field by either of its spellings. */
+    static Optional<FieldDescriptor> field(Descriptor type, String name) {
+        return type.getFields().stream()
+                .filter(known ->
+                        known.getName().equals(name) || known.getJsonName().equals(name))
+                .findAny();
     }
 
     /** Reads fields into an empty builder. */
@@ -67,14 +89,16 @@ final class JsonInput {
         return new InputStreamReader(body.newInput(), UTF_8);
     }
 
-    private static void checkSyntax(ByteString body) {
+    /** Returns the number of tokens. */
+    private static int checkSyntax(ByteString body) {
         JsonReader json = new JsonReader(reader(body));
         json.setStrictness(Strictness.STRICT);
         try {
             if (json.peek() != JsonToken.BEGIN_OBJECT) {
                 throw invalid("The request's body is not a JSON object: put its fields between { and }.");
             }
-            for (int tokens = 0; json.peek() != JsonToken.END_DOCUMENT; tokens++) {
+            int tokens = 0;
+            for (; json.peek() != JsonToken.END_DOCUMENT; tokens++) {
                 if (tokens == MAX_TOKENS) {
                     throw invalid("The request's body has too many values" + near(json) + ": send fewer at a time.");
                 }
@@ -90,6 +114,7 @@ final class JsonInput {
                     default -> json.skipValue();
                 }
             }
+            return tokens;
         } catch (IOException malformed) {
             throw invalid("The request's body is not valid JSON" + near(json) + ".");
         }
@@ -110,10 +135,7 @@ final class JsonInput {
         for (Map.Entry<String, JsonElement> entry : fields.entrySet()) {
             String name = entry.getKey();
             String path = prefix + shortened(name);
-            Optional<FieldDescriptor> field = type.getFields().stream()
-                    .filter(known ->
-                            known.getName().equals(name) || known.getJsonName().equals(name))
-                    .findAny();
+            Optional<FieldDescriptor> field = field(type, name);
             if (field.isEmpty()) {
                 List<String> names = type.getFields().stream()
                         .map(FieldDescriptor::getJsonName)

@@ -2,7 +2,6 @@ package dev.serai.server.rest;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.server.api.AdminApi;
@@ -10,13 +9,12 @@ import dev.serai.server.api.CallContext;
 import dev.serai.server.api.IamService;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.Statuses;
+import dev.serai.server.transport.Call;
+import dev.serai.server.transport.CallRegistry;
+import dev.serai.server.transport.HttpStream;
+import dev.serai.server.transport.RequestFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Answers the HTTP requests under {@code /v1/} and {@code /admin/v1/}. No call blocks, so a server may make them on
@@ -25,17 +23,15 @@ import org.jspecify.annotations.Nullable;
 public final class RestApi {
 
     private static final String ADMIN = "/admin/v1/";
-    private static final int MAX_BYTES_OF_ALL_BODIES = 64 << 20;
 
-    private final List<RestMethod> methods;
+    private final CallRegistry calls;
     private final AdminApi admin;
-    private final Executor workers;
-    private final Semaphore freeBytes = new Semaphore(MAX_BYTES_OF_ALL_BODIES);
+    private final List<RestMethod> methods;
 
-    /** The workers parse and print JSON, which may take long for a large request. */
-    public RestApi(PubsubApi api, AdminApi admin, Executor workers) {
+    /** Serves Pub/Sub v1 and the Admin API. */
+    public RestApi(CallRegistry calls, AdminApi admin, PubsubApi api) {
+        this.calls = calls;
         this.admin = admin;
-        this.workers = workers;
         methods = api.unaryMethods().stream().map(RestMethod::new).toList();
     }
 
@@ -45,30 +41,32 @@ public final class RestApi {
     }
 
     /**
-     * Starts a call whose body is still to come.
+     * Starts a call.
      *
      * @param pathAndQuery as they were sent, still percent-encoded
-     * @param headers returns a header's value, or null
-     * @throws BrokerException if there is no such method; {@link RestResponse#failure} makes that a response
+     * @throws BrokerException if it cannot; {@link RestResponses#failure} makes that a response
      */
-    public RestCall open(String httpMethod, String pathAndQuery, Function<String, @Nullable String> headers) {
-        // Java's HttpURLConnection cannot send PATCH, so Google's client for it sends this.
-        String method = httpMethod.equals("POST")
-                ? Objects.requireNonNullElse(headers.apply("X-HTTP-Method-Override"), httpMethod)
-                : httpMethod;
+    public void serve(HttpStream stream, String httpMethod, String pathAndQuery) {
         RequestUri uri = RequestUri.of(pathAndQuery);
-        boolean gzipped = "gzip".equalsIgnoreCase(headers.apply("Content-Encoding"));
-        CallContext context = CallContext.ofRest();
         if (uri.path().startsWith(ADMIN)) {
-            return new RestCall(
-                    admin(httpMethod, uri, headers.apply("Content-Type")), context, gzipped, freeBytes, workers);
+            serveAdmin(stream, httpMethod, uri);
+            return;
         }
-        RestMethod restMethod = find(method, uri);
-        return new RestCall(body -> restMethod.call(uri, body, context), context, gzipped, freeBytes, workers);
+        // Java's HttpURLConnection cannot send PATCH, so Google's client for it sends this.
+        RestMethod method = find(
+                httpMethod.equals("POST")
+                        ? Objects.requireNonNullElse(stream.header("x-http-method-override"), httpMethod)
+                        : httpMethod,
+                uri);
+        Call call = calls.open(stream, method.format());
+        call.serve(
+                request -> method.call(uri, request, CallContext.ofRest(call.ended()))
+                        .thenCompose(answer -> call.encode(answer.getSerializedSize(), () -> RestResponses.of(answer))),
+                RestResponses::failure);
     }
 
-    private Function<ByteString, CompletableFuture<RestResponse>> admin(
-            String httpMethod, RequestUri uri, @Nullable String contentType) {
+    private void serveAdmin(HttpStream stream, String httpMethod, RequestUri uri) {
+        String contentType = stream.header("content-type");
         AdminApi.Method method = admin.method(uri.path().substring(ADMIN.length()));
         if (!httpMethod.equals("POST")) {
             throw new BrokerException(Code.NOT_FOUND, "This path takes POST, not " + httpMethod + ".");
@@ -80,7 +78,13 @@ public final class RestApi {
         if (!uri.query().isEmpty()) {
             throw Statuses.invalid("The Admin API takes no query: put every field in the body.");
         }
-        return body -> method.call(body).thenApply(RestResponse::success);
+        Call call = calls.open(
+                stream, new RequestFormat(RequestFormat.Protocol.REST, RequestFormat.Kind.OTHER, method.extraBytes()));
+        call.serve(
+                request -> method.call(request.take())
+                        .thenCompose(answer ->
+                                call.encode(method.extraBytes(), () -> RestResponses.of(AdminApi.print(answer)))),
+                RestResponses::failure);
     }
 
     private RestMethod find(String httpMethod, RequestUri uri) {

@@ -10,8 +10,11 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import dev.serai.server.api.CallContext;
 import dev.serai.server.api.UnaryMethod;
+import dev.serai.server.transport.Request;
+import dev.serai.server.transport.RequestFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -55,19 +58,22 @@ final class RestMethod {
         return verb.equals(uri.verb()) && path.matcher(uri.path()).matches();
     }
 
-    /** Calls the method. Cancelling the response cancels the call. */
-    CompletableFuture<RestResponse> call(RequestUri uri, ByteString body, CallContext context) {
-        CompletableFuture<? extends Message> answer = method.call(request(uri, body), context);
-        CompletableFuture<RestResponse> response = answer.thenApply(RestResponse::success);
-        var unused = response.whenComplete((sent, cancelled) -> answer.cancel(false));
-        return response;
+    RequestFormat format() {
+        return new RequestFormat(RequestFormat.Protocol.REST, RequestFormat.Kind.of(method));
+    }
+
+    CompletableFuture<? extends Message> call(RequestUri uri, Request body, CallContext context) {
+        return method.call(request(uri, body.take(), body::resize), context);
     }
 
     /** Builds the request. A field in the path overrides the query, and the query overrides the body. */
-    private Message request(RequestUri uri, ByteString body) {
+    private Message request(RequestUri uri, ByteString body, LongConsumer reserve) {
         Message.Builder request = method.newRequest();
         if (!body.isEmpty() && !bodyField.isEmpty()) {
-            JsonInput.read(body, bodyField.equals("*") ? request : request.getFieldBuilder(field(request, bodyField)));
+            JsonInput.read(
+                    body,
+                    bodyField.equals("*") ? request : request.getFieldBuilder(field(request, bodyField)),
+                    reserve);
         }
         Message.Builder parameters = method.newRequest();
         JsonInput.read(uri.parameters(), parameters);

@@ -6,6 +6,7 @@ import com.google.common.base.Stopwatch;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class PendingPublishesTest {
@@ -19,21 +20,21 @@ class PendingPublishesTest {
 
     @Test
     void aStalledConnectionIsNotAwaitedAgain() {
-        pendingPublishes.add(TOPIC, CallContext.ofRest());
+        pendingPublishes.add(TOPIC, CallContext.ofRest(new CompletableFuture<>()));
         pendingPublishes.whenDeliverable(TOPIC, NEW).join();
 
-        pendingPublishes.add(TOPIC, CallContext.ofRest());
+        pendingPublishes.add(TOPIC, CallContext.ofRest(new CompletableFuture<>()));
 
         assertThat(pendingPublishes.whenDeliverable(TOPIC, NEW)).isDone();
     }
 
     @Test
     void aConnectionIsAwaitedAgainOnceItsOverdueResponseIsSent() {
-        CallContext stalled = CallContext.ofRest();
-        pendingPublishes.add(TOPIC, stalled);
+        CompletableFuture<Boolean> stalled = new CompletableFuture<>();
+        pendingPublishes.add(TOPIC, CallContext.ofRest(stalled));
         pendingPublishes.whenDeliverable(TOPIC, NEW).join();
-        stalled.end();
-        pendingPublishes.add(TOPIC, CallContext.ofRest());
+        stalled.complete(true);
+        pendingPublishes.add(TOPIC, CallContext.ofRest(new CompletableFuture<>()));
 
         Stopwatch waited = Stopwatch.createStarted();
         pendingPublishes.whenDeliverable(TOPIC, NEW).join();

@@ -18,9 +18,11 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Finding;
 import dev.serai.server.api.CallContext;
+import dev.serai.server.transport.Request;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
@@ -85,8 +87,8 @@ class PushServiceTest extends PushFixture {
     @Test
     void aPushWaitsForTheAnswerToItsPublish() {
         create(hook(to("/")));
-        CallContext publishing = CallContext.ofRest();
-        pendingPublishes.add(ORDERS, publishing);
+        CompletableFuture<Boolean> publishing = new CompletableFuture<>();
+        pendingPublishes.add(ORDERS, CallContext.ofRest(publishing));
         // Pending answers go by the system's clock, and the fixture's is far behind that.
         clock.advance(Duration.between(START, Instant.now().plusSeconds(1)));
         publish(message("order"));
@@ -96,7 +98,7 @@ class PushServiceTest extends PushFixture {
         await(broker.publish(DEAD, List.of(message("other").build())));
 
         assertThat(next().data()).isEqualTo("other");
-        publishing.end();
+        publishing.complete(true);
         assertThat(next().data()).isEqualTo("order");
     }
 
@@ -232,6 +234,28 @@ class PushServiceTest extends PushFixture {
             assertThat(drain(first)).isTrue();
             pointAt(to("/"));
             assertThat(next().json().get("deliveryAttempt").getAsInt()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void anEndpointThatStopsReadingIsCutOffLongBeforeTheAckDeadline() throws IOException {
+        try (ServerSocket deaf = new ServerSocket()) {
+            deaf.setReceiveBufferSize(4 << 10);
+            deaf.bind(new InetSocketAddress(LOOPBACK, 0));
+            create(hook(PushConfig.newBuilder().setPushEndpoint("http://127.0.0.1:" + deaf.getLocalPort())));
+            String data = "0123456789".repeat(999_999) + "x";
+            publish(message(data));
+            try (Socket connection = deaf.accept()) {
+                connection.getInputStream().skipNBytes(10_000);
+
+                eventually(() -> {
+                    clock.advance(Duration.ofSeconds(clock.elapsedMillis() < 500_000 ? 1 : 0));
+                    return push.requestCounts().get(HOOK).get("no_answer") == 1;
+                });
+
+                pointAt(to("/"));
+                assertThat(nextInTime().data().equals(data)).isTrue();
+            }
         }
     }
 

@@ -5,6 +5,7 @@ import com.google.auth.oauth2.AccessToken;
 import com.google.auth.oauth2.OAuth2Credentials;
 import com.google.common.net.InetAddresses;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.Message;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.SchemaServiceGrpc;
 import com.google.pubsub.v1.Subscription;
@@ -14,16 +15,25 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.server.api.CallContext;
 import dev.serai.server.api.PubsubApi;
 import dev.serai.server.api.ServerTimeouts;
-import io.grpc.BindableService;
+import dev.serai.server.api.Statuses;
+import dev.serai.server.api.UnaryMethod;
+import io.grpc.MethodDescriptor;
 import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.protobuf.StatusProto;
+import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -78,11 +88,8 @@ public final class FakeGoogle implements AutoCloseable {
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .intercept(faults)
                 .addService(services.publisher())
-                .addService(services.subscriber());
-        schemaApi.services().stream()
-                .map(BindableService::bindService)
-                .filter(service -> service.getServiceDescriptor().getName().equals(SchemaServiceGrpc.SERVICE_NAME))
-                .forEach(builder::addService);
+                .addService(services.subscriber())
+                .addService(schemaService());
         try {
             server = builder.build().start();
         } catch (IOException e) {
@@ -170,5 +177,36 @@ public final class FakeGoogle implements AutoCloseable {
         server.shutdownNow();
         schemaApi.close();
         schemaStore.close();
+    }
+
+    /** Serai's own schema methods, behind gRPC's server. */
+    private ServerServiceDefinition schemaService() {
+        ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(SchemaServiceGrpc.SERVICE_NAME);
+        for (UnaryMethod<?, ?> method : schemaApi.unaryMethods()) {
+            if (method.descriptor().getService().getFullName().equals(SchemaServiceGrpc.SERVICE_NAME)) {
+                MethodDescriptor.Marshaller<Message> messages =
+                        ProtoUtils.marshaller(method.newRequest().build());
+                service.addMethod(
+                        MethodDescriptor.newBuilder(messages, messages)
+                                .setType(MethodDescriptor.MethodType.UNARY)
+                                .setFullMethodName(SchemaServiceGrpc.SERVICE_NAME + "/"
+                                        + method.descriptor().getName())
+                                .build(),
+                        ServerCalls.asyncUnaryCall((request, responses) -> answer(method, request, responses)));
+            }
+        }
+        return service.build();
+    }
+
+    private static void answer(UnaryMethod<?, ?> method, Message request, StreamObserver<Message> responses) {
+        var unused = method.call(request, new CallContext("", null, new CompletableFuture<>()))
+                .whenComplete((response, failure) -> {
+                    if (failure == null) {
+                        responses.onNext(response);
+                        responses.onCompleted();
+                    } else {
+                        responses.onError(StatusProto.toStatusRuntimeException(Statuses.of(failure)));
+                    }
+                });
     }
 }

@@ -6,6 +6,7 @@ import com.google.pubsub.v1.StreamingPullRequest;
 import com.google.pubsub.v1.StreamingPullResponse;
 import dev.serai.broker.BrokerException;
 import dev.serai.server.api.Statuses;
+import io.grpc.protobuf.StatusProto;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
@@ -59,7 +60,7 @@ final class FakeStreamingPull implements StreamObserver<StreamingPullRequest> {
         try {
             fake = resources.pullable(first.getSubscription());
         } catch (BrokerException gone) {
-            responses.onError(Statuses.toGrpc(gone).asException());
+            responses.onError(StatusProto.toStatusRuntimeException(Statuses.of(gone)));
             return false;
         }
         List<ReceivedMessage> leased = fake.lease(this);

@@ -8,6 +8,9 @@ public enum MemoryUse {
     /** Clients' requests, from their first byte to their response. */
     REQUESTS,
 
+    /** Requests that are small and have arrived whole, such as acks. They never wait for an overdraft that an upload holds. */
+    SMALL_REQUESTS,
+
     /** Records that a bridge has read from its source. */
     BRIDGES,
 
