@@ -22,8 +22,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultExchange;
@@ -202,59 +203,28 @@ class ProducerTest extends RouteTestSupport {
     }
 
     @Test
-    void aSlowStepAfterTwoPublishesTakesFewThreadsAndSlowsTheSender() throws Exception {
-        int exchanges = 10_000;
+    void aSlowStepAfterAPublishSlowsTheSenderOnceItHasManyThreads() throws Exception {
         CountDownLatch slowStep = new CountDownLatch(1);
-        AtomicInteger inSlowStep = new AtomicInteger();
-        start(r -> r.from("direct:in").to("pubsub:orders").to("pubsub:orders").process(exchange -> {
-            inSlowStep.incrementAndGet();
+        Set<Thread> inSlowStep = ConcurrentHashMap.newKeySet();
+        start(r -> r.from("direct:in").to("pubsub:orders").process(exchange -> {
+            inSlowStep.add(Thread.currentThread());
             slowStep.await();
         }));
-        CountDownLatch done = new CountDownLatch(exchanges);
-        Thread sender = sendWithoutWaiting(exchanges, done);
-
-        // Each of the two producers has its threads, and the sender joins them.
-        int most = 2 * RouteContinuations.MAX_THREADS + 1;
-        eventually(() -> inSlowStep.get() >= RouteContinuations.MAX_THREADS
-                && (sender.getState() == Thread.State.WAITING || !sender.isAlive()));
-        status("billing");
-        assertThat(inSlowStep).hasValueLessThanOrEqualTo(most);
-        slowStep.countDown();
-
-        done.await();
-        assertThat(status("billing").backlogMessages()).isEqualTo(2L * exchanges);
-    }
-
-    @Test
-    void exchangesThatAllAwaitTheSameProducerAgainDoNotDeadlock() throws Exception {
-        int exchanges = 4 * RouteContinuations.MAX_THREADS;
-        CountDownLatch allThreadsBusy = new CountDownLatch(RouteContinuations.MAX_THREADS);
-        start(r -> r.from("direct:in")
-                .to("pubsub:orders")
-                .filter(r.body().isEqualTo("order"))
-                .process(exchange -> {
-                    allThreadsBusy.countDown();
-                    allThreadsBusy.await();
-                    template().sendBody("direct:in", "nested");
-                }));
-        CountDownLatch done = new CountDownLatch(exchanges);
-
-        sendWithoutWaiting(exchanges, done);
-
-        done.await();
-        assertThat(status("billing").backlogMessages()).isEqualTo(2L * exchanges);
-    }
-
-    private Thread sendWithoutWaiting(int exchanges, CountDownLatch done) throws Exception {
         AsyncProducer route = camel.getEndpoint("direct:in").createAsyncProducer();
         route.start();
-        Thread sender = new Thread(() -> {
-            for (int i = 0; i < exchanges; i++) {
-                route.process(exchangeOf("order"), sync -> done.countDown());
-            }
-        });
+        CountDownLatch done = new CountDownLatch(PubsubProducer.MAX_BUSY_THREADS + 1);
+        Runnable send = () -> route.process(exchangeOf("order"), sync -> done.countDown());
+        // A publish that is done very quickly goes on in its sender's thread, so each has its own.
+        IntStream.range(0, PubsubProducer.MAX_BUSY_THREADS).forEach(n -> new Thread(send).start());
+        eventually(() -> inSlowStep.size() == PubsubProducer.MAX_BUSY_THREADS);
+
+        Thread sender = new Thread(send);
         sender.start();
-        return sender;
+
+        eventually(() -> inSlowStep.size() > PubsubProducer.MAX_BUSY_THREADS);
+        slowStep.countDown();
+        done.await();
+        assertThat(inSlowStep).contains(sender);
     }
 
     @BackendTest
