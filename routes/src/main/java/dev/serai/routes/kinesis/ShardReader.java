@@ -28,8 +28,8 @@ final class ShardReader {
     /** What a record is taken to hold until a reply shows otherwise. It is Kinesis's default limit. */
     private static final int ASSUMED_RECORD_BYTES = 1 << 20;
 
-    /** Five replies a second must outrun the 1 MB that a shard takes, or its records would expire unread. */
-    private static final int MIN_REPLY_BYTES = 256 << 10;
+    /** A few replies a second must outrun the 1 MB that a shard takes in that time, or its records would expire unread. */
+    private static final int MIN_REPLY_BYTES = 512 << 10;
 
     private final KinesisStream stream;
     private final Shard shard;
@@ -146,7 +146,7 @@ final class ShardReader {
 
     /** Kinesis takes no limit in bytes. A new iterator repeats one record, so a reply must have room for two. */
     private int recordsPerReply() {
-        return (int) Math.max(2, Math.min(replyBytes / recordBytes, KinesisStream.MAX_RECORDS));
+        return (int) Math.max(2, Math.min(replyBytes / recordBytes + 1, KinesisStream.MAX_RECORDS));
     }
 
     private void checkForGap(List<Record> records) {

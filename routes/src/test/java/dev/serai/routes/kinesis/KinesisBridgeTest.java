@@ -427,7 +427,7 @@ class KinesisBridgeTest {
         start("readers: 50");
 
         assertThat(bridge.take(5)).hasSize(5);
-        assertThat(kinesis.replySizes).startsWith(2, 2, 1);
+        assertThat(kinesis.replySizes).startsWith(2, 3);
     }
 
     private void start(String settings) throws Exception {
