@@ -53,7 +53,6 @@ final class StreamManager {
 
     void adjust(List<RemoteSubscriber> subscribers) {
         for (RemoteSubscriber subscriber : subscribers) {
-
             StreamingPullCall stream = subscriber.stream;
             if (stream == null) {
                 if (subscriber.wantsStream() && hasRoom(subscribers)) {

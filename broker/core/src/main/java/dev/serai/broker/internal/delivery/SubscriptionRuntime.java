@@ -107,7 +107,7 @@ public final class SubscriptionRuntime {
 
     /** Whether a consumer stands idle because the memory budget has no room for its next delivery. */
     public boolean waitsForMemory() {
-        return local.waitsForMemory() || streams.waitForMemory();
+        return local.waitsForMemory() || streams.waitsForMemory();
     }
 
     public ConsumerSummary summary(ClockReading at) {

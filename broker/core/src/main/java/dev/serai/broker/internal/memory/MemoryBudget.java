@@ -24,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  * The memory that a process may hold for messages. Three rules share it.
  *
  * <ol>
- *   <li>An account may grow to an equal part of what would then be free. That is divided among the uses first, and then
- *       among the accounts of each. So busy accounts take about half of the budget, and a new one finds room.
+ *   <li>While half of the budget stays free, any account may grow. Beyond that, an account may grow to an equal part of
+ *       what would then be free. That is divided among the uses first, and then among the accounts of each. So busy
+ *       accounts take about half of the budget, and a new one finds room.
  *   <li>An account that asks for more than it holds, as for its first message, only has to leave as much free as it
  *       takes. So large messages leave room for small ones.
  *   <li>Where even that is not free, one reservation of each use at a time may <i>overdraw</i>, in the order of their
@@ -119,8 +120,8 @@ public final class MemoryBudget {
     }
 
     /**
-     * The limit for each of this many readers whose client library reads ahead by itself, and so cannot ask first. Together
-     * they get a quarter of the budget.
+     * The limit for each of this many readers whose client library reads ahead by itself, and so cannot ask first. They
+     * share a quarter of the budget.
      */
     public synchronized long readAheadLimit(int readers) {
         return Math.max(MIN_READ_AHEAD_BYTES, capacity / 4 / Math.max(1, readers));
@@ -190,7 +191,14 @@ public final class MemoryBudget {
     }
 
     synchronized long excessOf(MemoryAccount account) {
-        return Math.max(0, account.bytes - capacity / parts(account));
+        // Well below the half to which anyone may grow, or an account would give back and grow again by turns.
+        boolean isShort = capacity - used < capacity / 8 * 3;
+        return isShort ? Math.max(0, account.bytes - capacity / parts(account)) : 0;
+    }
+
+    synchronized boolean holdsUpOthers(Reservation reservation) {
+        UseState use = stateOf(reservation.account.use);
+        return reservation.equals(use.overdrawn) && !use.waiting.isEmpty();
     }
 
     private boolean take(Reservation reservation, long more, boolean mayOverdraw) {
@@ -198,9 +206,8 @@ public final class MemoryBudget {
         UseState use = stateOf(account.use);
         long free = capacity - used - more;
         boolean asksForMoreThanItHolds = more > account.bytes;
-        if (asksForMoreThanItHolds
-                ? more <= free
-                : account.bytes + more <= Math.min(account.limit, free / parts(account))) {
+        long share = free >= capacity / 2 ? account.limit : Math.min(account.limit, free / parts(account));
+        if (more == 0 || (asksForMoreThanItHolds ? more <= free : account.bytes + more <= share)) {
             used += more;
         } else if (asksForMoreThanItHolds
                 && (use.overdrawn == null ? mayOverdraw : reservation.equals(use.overdrawn))) {

@@ -24,7 +24,7 @@ public final class Reservation implements AutoCloseable {
         this.account = account;
     }
 
-    /** Adds to it if the account's share allows that now. It never overdraws, so it suits what can be done without. */
+    /** Adds to it if the account's share allows that now. It never takes the overdraft, so it suits what can be done without. */
     public boolean tryGrow(long more) {
         return account.budget.tryGrow(this, more);
     }
@@ -59,6 +59,11 @@ public final class Reservation implements AutoCloseable {
      */
     public void set(long total) {
         account.budget.set(this, total);
+    }
+
+    /** Whether it has the overdraft of its use, for which others may be waiting. */
+    public boolean holdsUpOthers() {
+        return account.budget.holdsUpOthers(this);
     }
 
     /** Gives back this much, or all that it holds if that is less. */

@@ -17,7 +17,12 @@ import dev.serai.broker.internal.memory.Reservation;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -97,6 +102,64 @@ class DeliveryMemoryTest extends BrokerFixture {
         assertThat(await(broker.admin().why(subscription("audit"))).verdict().cause())
                 .isEqualTo(Finding.Cause.MEMORY_BUDGET);
         first.ack();
+
+        assertThat(text(receive(audit))).isEqualTo(LARGER_THAN_THE_BUDGET);
+    }
+
+    @Test
+    void largeMessagesOfManySizesReachEverySubscriber() throws Exception {
+        Random random = new Random(1);
+        List<Callable<Integer>> consumers = new ArrayList<>();
+        for (int n = 0; n < 6; n++) {
+            create(named("copy" + n));
+            Subscriber subscriber = subscribe("copy" + n);
+            consumers.add(() -> {
+                int acked = 0;
+                while (acked < 12 && receive(subscriber).ack()) {
+                    acked++;
+                }
+                return acked;
+            });
+        }
+        for (int n = 0; n < 12; n++) {
+            publish("x".repeat(CAPACITY / 4 + random.nextInt(CAPACITY / 2)));
+        }
+
+        ExecutorService threads = Executors.newCachedThreadPool();
+        for (Future<Integer> acked : threads.invokeAll(consumers)) {
+            assertThat(acked.get()).isEqualTo(12);
+        }
+        threads.shutdown();
+
+        assertThat(budget.usage(DELIVERY).waits())
+                .as("one wait for each message at most")
+                .isLessThanOrEqualTo(6 * 12);
+    }
+
+    @Test
+    void subscriptionsTakeTurnsWithTheOverdraft() throws InterruptedException {
+        create(named("audit"));
+        publish(LARGER_THAN_THE_BUDGET, LARGER_THAN_THE_BUDGET);
+        Subscriber billing = subscribe("billing");
+        Delivery first = receive(billing);
+        Subscriber audit = subscribe("audit");
+        assertThat(pull(audit)).isEmpty();
+
+        first.ack();
+
+        assertThat(pull(billing)).isEmpty();
+        assertThat(receive(audit).messageId()).isEqualTo(first.messageId());
+    }
+
+    @Test
+    void aSubscriberThatAskedOnceAndLeftItsMessageLosesTheOverdraft() throws InterruptedException {
+        create(named("audit"));
+        assertThat(pull(subscribe("billing"))).isEmpty();
+        publish(LARGER_THAN_THE_BUDGET);
+        Subscriber audit = subscribe("audit");
+        assertThat(pull(audit)).isEmpty();
+
+        advance(ofSeconds(10));
 
         assertThat(text(receive(audit))).isEqualTo(LARGER_THAN_THE_BUDGET);
     }

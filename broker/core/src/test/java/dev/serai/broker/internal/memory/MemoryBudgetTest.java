@@ -28,6 +28,20 @@ class MemoryBudgetTest {
     }
 
     @Test
+    void accountsThatHoldLittleDoNotLimitOneThatNeedsMuch() {
+        IntStream.range(0, 30).forEach(idle -> reservation(DELIVERY).tryGrow(1));
+
+        assertThat(fill(reservation(DELIVERY))).isEqualTo(CAPACITY / 2 - 30);
+    }
+
+    @Test
+    void aRequestForNothingNeverWaits() {
+        reservation(DELIVERY).set(2 * CAPACITY);
+
+        assertThat(reservation(PUBLISHING).grow(0)).isDone();
+    }
+
+    @Test
     void anAccountStopsAtItsOwnLimitUnlessOneRequestIsLarger() {
         assertThat(fill(budget.newAccount(PUBLISHING, 100).newReservation())).isEqualTo(100);
         assertThat(budget.newAccount(PUBLISHING, 100).newReservation().tryGrow(200))
@@ -51,7 +65,7 @@ class MemoryBudgetTest {
             consumer.tryGrow(1);
         }
 
-        assertThat(budget.usage(DELIVERY).bytes()).isGreaterThan(CAPACITY / 5);
+        assertThat(budget.usage(DELIVERY).bytes()).isGreaterThan(CAPACITY / 6);
     }
 
     @Test

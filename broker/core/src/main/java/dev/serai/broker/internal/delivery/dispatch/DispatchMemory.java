@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What a {@link DispatchTarget} holds of the memory budget. For the delivery thread, which never waits for memory: the
  * target refuses the message, and its subscription is dispatched again once the memory is there.
  *
- * <p>All threads share the budget's lock. So this grows in steps, and gives memory back only at the end of a dispatch.
+ * <p>All threads share the budget's lock. So this grows in steps, and gives memory back only around a dispatch.
  */
 public final class DispatchMemory {
 
@@ -28,7 +28,7 @@ public final class DispatchMemory {
     private long growthBytes;
     private long keepGrowthUntilMillis = Long.MIN_VALUE;
 
-    /** Whether it will not ask the budget again in this dispatch. */
+    /** Whether the budget has refused it in this dispatch. It then asks again only for a consumer that is idle. */
     private boolean refused;
 
     public DispatchMemory(MemoryAccount account, SubscriptionHost host) {
@@ -37,8 +37,11 @@ public final class DispatchMemory {
         reservation = account.newReservation();
     }
 
-    /** Takes up what the budget has granted since the last dispatch. */
+    /** Gives back what has been freed since the last dispatch, so that others get their turn, and takes up what was granted. */
     public void beginDispatch() {
+        if (host.now() >= keepGrowthUntilMillis) {
+            releaseUnused();
+        }
         if (growth != null && growth.isDone()) {
             growth = null;
             reserved += growthBytes;
@@ -47,8 +50,8 @@ public final class DispatchMemory {
     }
 
     /** Whether to read a message for it. That would be in vain while it waits for memory. */
-    public boolean mayHaveRoom() {
-        return reserved > used || (growth == null && !refused);
+    public boolean mayHaveRoom(boolean needed) {
+        return reserved > used || mayAsk(needed);
     }
 
     /**
@@ -58,10 +61,12 @@ public final class DispatchMemory {
      */
     public boolean reserve(long bytes, boolean needed) {
         long missing = used + bytes - reserved;
-        if (missing > 0 && growth == null && !refused && !tryGrow(missing)) {
+        if (missing > 0 && mayAsk(needed) && !tryGrow(missing)) {
             refused = true;
             if (needed) {
-                awaitGrowth(missing);
+                // It waits for the whole message, since what it holds unused would not last until then.
+                releaseUnused();
+                awaitGrowth(used + bytes - reserved);
             }
         }
         return used + bytes <= reserved;
@@ -81,14 +86,17 @@ public final class DispatchMemory {
         used = bytes;
     }
 
-    /** See {@link MemoryAccount#excess}. */
+    /** How much it should give back if it can: what is beyond its share, or all if that frees an overdraft for others. */
     public long excess() {
-        return used == 0 ? 0 : Math.max(0, account.excess() - (reserved - used));
+        if (used == 0) {
+            return 0;
+        }
+        return reservation.holdsUpOthers() ? used : account.excess();
     }
 
-    /** Whether the budget has refused it in this dispatch. */
+    /** Whether the budget has refused it in this dispatch, and it has not begun to wait. */
     public boolean wasRefused() {
-        return refused;
+        return refused && growth == null;
     }
 
     /** Whether a consumer stands idle until the budget grants more. */
@@ -124,6 +132,10 @@ public final class DispatchMemory {
         growth = null;
         reserved = 0;
         used = 0;
+    }
+
+    private boolean mayAsk(boolean needed) {
+        return growth == null && (needed || !refused);
     }
 
     private boolean tryGrow(long missing) {

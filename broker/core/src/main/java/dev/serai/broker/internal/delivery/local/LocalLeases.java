@@ -39,6 +39,9 @@ public final class LocalLeases implements DispatchTarget {
     /** Roughly what the objects of one delivery take on the heap, beyond its message's bytes. */
     private static final int OVERHEAD_BYTES = 512;
 
+    /** How long a consumer that has asked for a message has to start it, however short memory is. */
+    private static final long START_MILLIS = 5_000;
+
     private final SubscriptionHost host;
     private final IsolationSlot isolation;
     private final Executor callbacks;
@@ -56,6 +59,7 @@ public final class LocalLeases implements DispatchTarget {
     private int count;
     private long bytes;
     private long suspectAdmissionMillis;
+    private long lastTakenMillis;
 
     /** How often a delivery has its message in memory. A push has it in its request too. */
     private int copies;
@@ -101,13 +105,14 @@ public final class LocalLeases implements DispatchTarget {
     }
 
     public void beginDispatch(boolean hasSuspects) {
+        memory.beginDispatch();
         long excess = memory.excess();
         overShare = excess > 0;
         if (overShare) {
-            prefetch.takeBackLast(excess).forEach(this::takeBack);
+            prefetch.takeBackLast(excess, host.now() - lastTakenMillis < START_MILLIS ? 1 : 0)
+                    .forEach(this::takeBack);
             memory.releaseUnused();
         }
-        memory.beginDispatch();
         copies = PushRules.pushes(host.settings()) ? 2 : 1;
 
         // A suspect waits for a consumer that is idle. Deferred acks make room only once a round runs.
@@ -117,7 +122,7 @@ public final class LocalLeases implements DispatchTarget {
 
     @Override
     public boolean hasRoom() {
-        return isWithinFlowControl() && (!overShare || hasIdleConsumer()) && memory.mayHaveRoom();
+        return isWithinFlowControl() && (!overShare || hasIdleConsumer()) && memory.mayHaveRoom(hasIdleConsumer());
     }
 
     /** Whether the limits of its subscribers allow another message. */
@@ -157,6 +162,7 @@ public final class LocalLeases implements DispatchTarget {
         StoredMessage copy = entry.message();
         LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, memoryFor(entry), resets);
         memory.use(delivery.memoryBytes);
+        lastTakenMillis = now;
         message.holdBy(delivery, copy);
         count++;
         bytes += message.size();
@@ -168,11 +174,13 @@ public final class LocalLeases implements DispatchTarget {
 
     /** Queues what was taken, once the backend allows it. Returns when to dispatch again if nothing else happens. */
     public long endDispatch(long now, boolean reading) {
-        // Memory is waited for only once a consumer is idle, so the next dispatch is due then.
-        boolean dueAtOnce = memory.wasRefused()
-                && !memory.isWaiting()
-                && prefetch.room(true).wanted()
-                && taken.isEmpty();
+        boolean dueAtOnce = false;
+        if (memory.wasRefused()) {
+            // Memory is waited for only once a consumer is idle, so the queue must report that. One may be idle
+            // already.
+            room = prefetch.room(true);
+            dueAtOnce = hasIdleConsumer();
+        }
         long wake = Math.min(memory.endDispatch(reading), dueAtOnce ? now : suspectAdmissionMillis);
 
         taken.forEach((partition, deliveries) -> host.beforeStart(

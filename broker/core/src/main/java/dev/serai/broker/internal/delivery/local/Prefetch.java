@@ -308,13 +308,13 @@ final class Prefetch {
         return unstarted;
     }
 
-    /** Takes back the deliveries that would start last, up to this much of the memory budget. The first one stays. */
-    List<LocalDelivery> takeBackLast(long memoryBytes) {
+    /** Takes back the deliveries that would start last, up to this much of the memory budget. At least {@code keep} stay. */
+    List<LocalDelivery> takeBackLast(long memoryBytes, int keep) {
         List<LocalDelivery> unstarted = new ArrayList<>();
         locked(() -> {
             List<LocalDelivery> queued = queue.removeAll();
             int kept = queued.size();
-            for (long left = memoryBytes; kept > 1 && queued.get(kept - 1).memoryBytes <= left; kept--) {
+            for (long left = memoryBytes; kept > keep && queued.get(kept - 1).memoryBytes <= left; kept--) {
                 left -= queued.get(kept - 1).memoryBytes;
             }
             queued.subList(0, kept).forEach(queue::add);

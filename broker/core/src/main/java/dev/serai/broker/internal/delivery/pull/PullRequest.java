@@ -67,7 +67,7 @@ final class PullRequest implements DispatchTarget {
 
     @Override
     public boolean hasRoom() {
-        return room() > 0 && leaseMemory.mayHaveRoom() && batchMemory.mayHaveRoom();
+        return room() > 0 && leaseMemory.mayHaveRoom(items.isEmpty()) && batchMemory.mayHaveRoom(items.isEmpty());
     }
 
     @Override

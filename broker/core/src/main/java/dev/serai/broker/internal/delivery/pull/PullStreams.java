@@ -64,7 +64,7 @@ public final class PullStreams {
     }
 
     /** Whether a client that asks for messages gets none because the memory budget has no room. */
-    public boolean waitForMemory() {
+    public boolean waitsForMemory() {
         return open.keySet().stream()
                 .anyMatch(stream -> stream.request() != null
                         && (leaseMemory.isWaiting() || stream.batchMemory().isWaiting()));
