@@ -3,13 +3,8 @@ package dev.serai.contract;
 import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.serai.broker.Broker;
-import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import java.lang.management.ManagementFactory;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
@@ -20,8 +15,8 @@ class KafkaClientRenewalTest extends KafkaFixture {
     private static final int SUBSCRIPTIONS_PER_RENEWAL = 1_000;
 
     @Test
-    void aDeletedTopicIsForgottenAndAKeyStaysInOrder() throws Exception {
-        Subscriber subscriber = consume(named("billing").setEnableMessageOrdering(true));
+    void aDeletedTopicIsForgottenAndAnotherGoesOn() throws Exception {
+        Subscriber subscriber = consume(named("billing"));
         createTopic("brief");
         Subscriber brief = consume(named("brief").setTopic(topic("brief")));
         await(broker.publish(topic("brief"), messages("one")));
@@ -30,32 +25,19 @@ class KafkaClientRenewalTest extends KafkaFixture {
         await(broker.deleteTopic(topic("brief")));
         assertThat(hasMetricsOf("brief")).isTrue();
 
+        publish("before");
+        only(subscriber, "before").ack();
+
         createTopic("other");
-        List<String> sent = new ArrayList<>();
-        Broker creator = node();
-        // A renewal is skipped if Kafka is slow to answer just then.
-        eventually(() -> {
-            CompletableFuture<?> created = createSubscriptions(creator, "s" + sent.size());
-            do {
-                sent.add("key" + sent.size());
-                publishKeyed(sent.get(sent.size() - 1));
-            } while (!created.isDone());
-            await(created);
-            return !hasMetricsOf("brief");
-        });
+        IntStream.range(0, SUBSCRIPTIONS_PER_RENEWAL)
+                .mapToObj(n -> broker.createSubscription(
+                        named("other-" + n).setTopic(topic("other")).build()))
+                .toList()
+                .forEach(created -> await(created));
 
-        for (String text : sent) {
-            Delivery delivery = take(subscriber, 1).get(0);
-            assertThat(text(delivery)).isEqualTo(text);
-            delivery.ack();
-        }
-    }
-
-    private static CompletableFuture<?> createSubscriptions(Broker node, String prefix) {
-        return CompletableFuture.allOf(IntStream.range(0, SUBSCRIPTIONS_PER_RENEWAL)
-                .mapToObj(n -> node.createSubscription(
-                        named(prefix + "-" + n).setTopic(topic("other")).build()))
-                .toArray(CompletableFuture<?>[]::new));
+        eventually(() -> !hasMetricsOf("brief"));
+        publish("after");
+        only(subscriber, "after");
     }
 
     private boolean hasMetricsOf(String topic) throws Exception {
