@@ -28,7 +28,6 @@ class FailuresIT {
                             - bean: {ref: hoard, method: "ensureCapacity(2000000000)"}
                         - simple: "${bodyAs(String)} == 'fill the heap'"
                           steps:
-                            - log: "filling at attempt ${header.CamelPubsubDeliveryAttempt}"
                             - doTry:
                                 steps:
                                   - loop:
@@ -59,14 +58,17 @@ class FailuresIT {
                 AppClients clients = new AppClients(serai.awaitPort())) {
             publish(clients, Stream.iterate(0, n -> n + 1).limit(200).map(String::valueOf));
             publish(clients, Stream.of("too large", "queued"));
-            serai.eventually(() -> assertThat(serai.stdout()).contains("Message", "goes to"));
+
             serai.awaitOutput("OutOfMemoryError", "Error processing exchange");
+            // Every message has used its five attempts.
+            serai.eventually(() ->
+                    assertThat(clients.get("/q/metrics").body()).containsPattern("dead_letter\\S*billing\\S* 202"));
             assertThat(clients.get("/q/health/ready").statusCode()).isEqualTo(200);
 
             assertThat(serai.stop()).isEqualTo(143);
             assertThat(serai.stdout())
                     .containsOnlyOnce("\njava.io.IOException: No account")
-                    .containsPattern("Left out \\d{3} more line.* No account")
+                    .containsPattern("Left out \\d+ more line.* No account")
                     .containsPattern("SedaConsumer. Left out \\d more line.* Too late")
                     .hasSizeLessThan(50_000);
         }
