@@ -23,7 +23,6 @@ import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
 import dev.serai.broker.internal.concurrent.Backpressure;
-import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
 import dev.serai.kafka.admin.AdminCalls;
@@ -63,7 +62,7 @@ final class KafkaBroker implements Broker {
     private final StateStore state;
     private final Set<Capability> capabilities;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
-    private final Backpressure backpressure = new Backpressure(MemoryBudget.ofProcess());
+    private final Backpressure backpressure;
 
     KafkaBroker(
             KafkaNode node,
@@ -72,6 +71,7 @@ final class KafkaBroker implements Broker {
             AdminCalls readingCalls,
             CatalogCalls catalogCalls,
             KafkaPublisher publisher,
+            Backpressure backpressure,
             ConsumedSubscriptions consumed,
             Function<LogReader, KafkaReports> reports,
             Seeker seeker,
@@ -85,6 +85,7 @@ final class KafkaBroker implements Broker {
         this.readingCalls = readingCalls;
         this.catalogCalls = catalogCalls;
         this.publisher = publisher;
+        this.backpressure = backpressure;
         this.consumed = consumed;
         this.reports = reports;
         this.seeker = seeker;

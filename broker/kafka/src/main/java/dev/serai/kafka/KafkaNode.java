@@ -6,6 +6,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.internal.concurrent.Backpressure;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.memory.MemoryBudget;
@@ -62,6 +63,7 @@ final class KafkaNode {
     /** Kafka's clients never forget a topic, so they are replaced whenever so many more resources have been created. */
     private static final int IDS_PER_RENEWAL = 1_000;
 
+    private final MemoryBudget budget;
     private final BrokerClock clock;
     private final ThreadGuard guard = new ThreadGuard("The broker", why -> goDown());
     private final OpenCalls calls = new OpenCalls(guard);
@@ -87,6 +89,7 @@ final class KafkaNode {
 
     private KafkaNode(KafkaAddress address, MemoryBudget budget, BrokerClock clock) {
         cluster = checked(new KafkaCluster(address, budget, guard, calls));
+        this.budget = budget;
         this.clock = clock;
         topology = new TopologyTopic(cluster, clock, calls);
         progressTopic = new ProgressTopic(cluster, budget, calls);
@@ -105,7 +108,7 @@ final class KafkaNode {
                 new PartitionClaimer(topology, progressTopic, progressScheduler, readers, truncations, clock, calls);
         consumed = new ConsumedSubscriptions(
                 loop, cluster, topology, progressTopic, ownership, claimer, deadLetters, budget, clock, calls);
-        elections = new Elections(cluster, calls, stateTopic, publisher, ownership);
+        elections = new Elections(cluster, calls, stateTopic, publisher, budget, ownership);
     }
 
     /** Starts a node. Kafka need not be reachable yet. */
@@ -223,7 +226,7 @@ final class KafkaNode {
                 reports,
                 new Redriver(inspector, cluster, topology, appender),
                 new OperatorDeadLetters(inspector, topology, deadLetters));
-        StateStore state = new KafkaStateStore(calls, stateTopic, publisher, () -> {}, changes -> {
+        StateStore state = new KafkaStateStore(calls, stateTopic, publisher, budget, () -> {}, changes -> {
             stateWriter.begin();
             stateWriter.commit(changes);
         });
@@ -234,6 +237,7 @@ final class KafkaNode {
                 readingCalls,
                 new CatalogCalls(calls, topology, loop),
                 publisher,
+                new Backpressure(budget),
                 consumed,
                 reports,
                 new Seeker(inspector, cluster, topology, truncations, loop),

@@ -4,6 +4,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Leadership;
 import dev.serai.broker.StateStore;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.client.GroupMember;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
@@ -43,13 +44,14 @@ final class Election implements Leadership, GroupMember.Listener {
             OpenCalls calls,
             StateTopic stateTopic,
             KafkaPublisher publisher,
+            MemoryBudget budget,
             Consumer<Election> onLeft) {
         this.onLeft = onLeft;
         threads = calls;
         String name = cluster.name("lead." + role);
         writer = new TransactionalWriter(cluster, name, cluster.stateTopic());
         member = new GroupMember(cluster, name, cluster.stateTopic(), this);
-        state = new KafkaStateStore(calls, stateTopic, publisher, this::checkNotOver, this::commit);
+        state = new KafkaStateStore(calls, stateTopic, publisher, budget, this::checkNotOver, this::commit);
     }
 
     /** Joins the group. The result completes when this node leads, and cancelling it withdraws the candidacy. */

@@ -2,6 +2,7 @@ package dev.serai.kafka.state;
 
 import dev.serai.broker.Broker;
 import dev.serai.broker.Leadership;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.concurrent.OpenCalls;
@@ -19,6 +20,7 @@ public final class Elections {
     private final OpenCalls calls;
     private final StateTopic stateTopic;
     private final KafkaPublisher publisher;
+    private final MemoryBudget budget;
     private final OwnershipCheck ownership;
     private final Set<Election> open = ConcurrentHashMap.newKeySet();
 
@@ -27,11 +29,13 @@ public final class Elections {
             OpenCalls calls,
             StateTopic stateTopic,
             KafkaPublisher publisher,
+            MemoryBudget budget,
             OwnershipCheck ownership) {
         this.cluster = cluster;
         this.calls = calls;
         this.stateTopic = stateTopic;
         this.publisher = publisher;
+        this.budget = budget;
         this.ownership = ownership;
     }
 
@@ -40,7 +44,7 @@ public final class Elections {
         if (calls.isClosed()) {
             return CompletableFuture.failedFuture(KafkaFailures.closed());
         }
-        Election election = new Election(role, cluster, calls, stateTopic, publisher, open::remove);
+        Election election = new Election(role, cluster, calls, stateTopic, publisher, budget, open::remove);
         open.add(election);
         CompletableFuture<Leadership> won = election.start();
         // A node that began to close meanwhile may have missed this one.

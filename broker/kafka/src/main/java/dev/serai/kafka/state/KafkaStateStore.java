@@ -39,7 +39,7 @@ public final class KafkaStateStore implements StateStore {
     private final Consumer<List<Change>> committer;
     private final Batcher<Write> writes;
     private final Batcher<CompletableFuture<@Nullable Void>> reads;
-    private final Backpressure backpressure = new Backpressure(MemoryBudget.ofProcess());
+    private final Backpressure backpressure;
     private volatile CompletableFuture<?> lastWrite = CompletableFuture.completedFuture(true);
 
     /**
@@ -52,6 +52,7 @@ public final class KafkaStateStore implements StateStore {
             OpenCalls calls,
             StateTopic stateTopic,
             KafkaPublisher publisher,
+            MemoryBudget budget,
             Runnable writeCheck,
             Consumer<List<Change>> committer) {
         this.calls = calls;
@@ -59,6 +60,7 @@ public final class KafkaStateStore implements StateStore {
         this.publisher = publisher;
         this.writeCheck = writeCheck;
         this.committer = committer;
+        backpressure = new Backpressure(budget);
         writes = new Batcher<>(calls, this::commit);
         reads = new Batcher<>(calls, this::catchUp);
     }
