@@ -37,7 +37,8 @@ public final class ServerProvider implements BrokerServer.Provider {
 
         @Override
         public @Nullable BrokerException failure() {
-            return push.failure();
+            BrokerException ofCalls = grpc.failure();
+            return ofCalls != null ? ofCalls : push.failure();
         }
 
         @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -48,12 +49,7 @@ public final class KafkaClients {
 
     /** Makes daemon threads whose names end in the role. */
     public static ThreadFactory threads(String role) {
-        return work -> {
-            Thread thread = new Thread(null, work, "serai-kafka-" + role, 0, false);
-            thread.setDaemon(true);
-            thread.setContextClassLoader(KafkaClients.class.getClassLoader());
-            return thread;
-        };
+        return work -> ThreadGuard.daemon("serai-kafka-" + role, work);
     }
 
     /** A row for a compacted topic. With no value, it deletes its key. */

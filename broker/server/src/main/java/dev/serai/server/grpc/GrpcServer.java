@@ -33,6 +33,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves a broker as Pub/Sub v1 and the Admin API, over plaintext gRPC on a port of its own. It uses the Netty that gRPC
@@ -113,6 +114,11 @@ public final class GrpcServer implements AutoCloseable {
     /** The publishes whose responses a push must wait for. */
     public PendingPublishes pendingPublishes() {
         return api.pendingPublishes();
+    }
+
+    /** Why it refuses every call, if one of its threads has failed. */
+    public @Nullable BrokerException failure() {
+        return calls.failure();
     }
 
     /** Ends streams with {@code UNAVAILABLE}, lets other calls finish, and frees the port. */

@@ -12,6 +12,7 @@ import dev.serai.server.api.Workers;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** All the calls that a server has open. It limits their number, shares memory among them, and watches their timers. */
 public final class CallRegistry implements AutoCloseable {
@@ -64,6 +65,11 @@ public final class CallRegistry implements AutoCloseable {
         connections.add(call.connection());
         call.start();
         return call;
+    }
+
+    /** Why it refuses every call, if its timer's thread has failed. */
+    public @Nullable BrokerException failure() {
+        return guard.failure();
     }
 
     @Override

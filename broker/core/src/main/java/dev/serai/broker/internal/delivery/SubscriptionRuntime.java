@@ -17,22 +17,20 @@ import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.broker.internal.delivery.pull.PullStreams;
+import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.internal.rules.ServingRules;
-import dev.serai.broker.internal.text.LogThrottle;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.DeadLetterSink;
 import dev.serai.broker.spi.MessageSource;
 import dev.serai.broker.spi.SubscriptionHost;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Delivers one subscription in this process: from the partitions that the process owns, to its subscribers and pull streams.
@@ -42,7 +40,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class SubscriptionRuntime {
 
-    private static final Logger LOG = LoggerFactory.getLogger(SubscriptionRuntime.class);
+    private final Logger log = SummarizingLogger.of(SubscriptionRuntime.class);
 
     private final SubscriptionHost host;
     private final LocalLeases local;
@@ -50,7 +48,6 @@ public final class SubscriptionRuntime {
     private final List<SubscriptionPartition> partitions = new ArrayList<>();
     private final Dispatcher dispatcher = new Dispatcher();
     private final DeliveryCounters counters = new DeliveryCounters();
-    private final LogThrottle damageReport = new LogThrottle(Duration.ofMinutes(1));
     private @Nullable String damage;
     private long acksBeforeDamage;
 
@@ -194,9 +191,7 @@ public final class SubscriptionRuntime {
     public void cannotRead(BrokerException unreadable) {
         damage = unreadable.getMessage();
         acksBeforeDamage = counters.acked();
-        if (damageReport.allows(host.now())) {
-            LOG.error("{} is held up. {}", host.settings().getName(), damage);
-        }
+        log.error("{} is held up. {}", host.settings().getName(), damage);
         if (partitions.stream().allMatch(partition -> partition.outstanding().isEmpty())) {
             failConsumers(unreadable);
         }

@@ -18,13 +18,11 @@ final class DeadLetterAppender {
 
     private final EmbeddedCatalog catalog;
     private final TopicLog sourceLog;
-    private final Round round;
     private final DeadLetterLog log = new DeadLetterLog();
 
-    DeadLetterAppender(EmbeddedCatalog catalog, TopicLog sourceLog, Round round) {
+    DeadLetterAppender(EmbeddedCatalog catalog, TopicLog sourceLog) {
         this.catalog = catalog;
         this.sourceLog = sourceLog;
-        this.round = round;
     }
 
     /** Returns whether the dead letter is in this round's write. If not, the original must stay. */

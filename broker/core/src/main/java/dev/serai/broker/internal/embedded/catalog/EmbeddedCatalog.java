@@ -292,7 +292,7 @@ public final class EmbeddedCatalog {
                 records,
                 start.apply(records),
                 processedKeys,
-                new DeadLetterAppender(this, topic.log(), round),
+                new DeadLetterAppender(this, topic.log()),
                 runtimes,
                 round);
         subscriptions.add(settings.getName(), subscription);

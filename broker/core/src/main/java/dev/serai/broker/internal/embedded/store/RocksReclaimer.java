@@ -4,6 +4,7 @@ import static org.rocksdb.SizeApproximationFlag.INCLUDE_FILES;
 import static org.rocksdb.SizeApproximationFlag.INCLUDE_MEMTABLES;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -91,8 +92,7 @@ final class RocksReclaimer implements AutoCloseable {
             chunksMayHaveWaste = false;
         }
         if (ofChunks || ofStateBytes > 0) {
-            worker = new Thread(() -> compact(ofChunks, ofStateBytes), "serai-reclaim");
-            worker.setDaemon(true);
+            worker = ThreadGuard.daemon("serai-reclaim", () -> compact(ofChunks, ofStateBytes));
             worker.start();
         }
     }
