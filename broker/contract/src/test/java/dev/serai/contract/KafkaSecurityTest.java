@@ -16,6 +16,7 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Map;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.rpc.Code;
@@ -117,11 +118,7 @@ class KafkaSecurityTest {
     @Test
     void theDocumentedRightsAreEnoughForEverything() throws Exception {
         kafka.addUser(user, "nothing");
-        // As a rival with fewer partitions would have left it.
-        kafka.operator
-                .createTopics(List.of(new NewTopic(user + ".shop.orders.1", 1, (short) 1)))
-                .all()
-                .get();
+        createLogOfOnePartition();
         Broker node = node(kafka.settings(user));
 
         useEverything(node);
@@ -143,10 +140,7 @@ class KafkaSecurityTest {
             })
     void aMissingRightIsNamed(String right) throws Exception {
         kafka.addUser(user, right);
-        kafka.operator
-                .createTopics(List.of(new NewTopic(user + ".shop.orders.1", 1, (short) 1)))
-                .all()
-                .get();
+        createLogOfOnePartition();
         Broker node = node(kafka.settings(user));
 
         assertThat(denial(Code.PERMISSION_DENIED, CompletableFuture.runAsync(() -> useEverything(node))))
@@ -256,6 +250,12 @@ class KafkaSecurityTest {
 
         eventually(() -> logged.stream()
                 .anyMatch(line -> line.contains("kafka://" + kafka.servers() + " does not answer. Consumers wait")));
+    }
+
+    /** As a rival with fewer partitions would have left it. Kafka's own retention would delete what the test's clock stamps. */
+    private void createLogOfOnePartition() throws Exception {
+        NewTopic log = new NewTopic(user + ".shop.orders.1", 1, (short) 1).configs(Map.of("retention.ms", "-1"));
+        kafka.operator.createTopics(List.of(log)).all().get();
     }
 
     private void useEverything(Broker node) {

@@ -34,7 +34,7 @@ public final class LogCursor implements AutoCloseable {
     /** What a cursor asks of a fetcher at one moment. */
     record Request(LogCursor cursor, LogPosition from, boolean behind, long servedAtNanos) {}
 
-    /** Two pages within this time make a cursor busy. After this time with none, the fetcher for quiet ones has it. */
+    /** Two pages within this time make a cursor busy, as a backlog does. This long after, the quiet fetcher has it. */
     private static final long QUIET_NANOS = Duration.ofMillis(500).toNanos();
 
     /** It stays with its own fetcher too, until the other has surely ended the long fetches that began without it. */
@@ -75,7 +75,7 @@ public final class LogCursor implements AutoCloseable {
     private long growthBytes;
     private long grantedAtNanos;
     private long servedAtNanos = System.nanoTime();
-    private long busyUntilNanos = servedAtNanos + BUSY_NANOS;
+    private long busyAtNanos = servedAtNanos;
     private long retryAtNanos = servedAtNanos;
 
     /** With no fetcher for quiet times, it is for records that the log has already. It has no room yet. */
@@ -141,7 +141,7 @@ public final class LogCursor implements AutoCloseable {
         boolean ready = !closed
                 && now - retryAtNanos >= 0
                 && (asking.equals(whenQuiet)
-                        ? lag == 0 && (now - servedAtNanos >= QUIET_NANOS || now - busyUntilNanos >= 0)
+                        ? lag == 0 && now - busyAtNanos >= QUIET_NANOS
                         : needsFetcher(now) && reserve(now));
         return ready ? new Request(this, position, lag != 0, servedAtNanos) : null;
     }
@@ -154,18 +154,13 @@ public final class LogCursor implements AutoCloseable {
         if (from.equals(position) && !page.isEmpty() && room > 0 && !waitsForMemory()) {
             take(page);
         }
-        lag = logEnd - position.offset();
-        if (needsFetcher(System.nanoTime())) {
-            fetcher.add(this);
-        }
+        setLag(logEnd - position.offset());
     }
 
     /** Kafka has nothing after this position, so other cursors of the partition may go first. */
     synchronized void foundNothing(LogPosition from) {
         if (from.equals(position)) {
-            lag = 0;
-            busyUntilNanos = System.nanoTime() + BUSY_NANOS;
-            dropReservation();
+            setLag(0);
         }
     }
 
@@ -175,8 +170,25 @@ public final class LogCursor implements AutoCloseable {
         listener.failed(why);
     }
 
+    private void setLag(long next) {
+        long now = System.nanoTime();
+        if (lag != 0) {
+            busyAtNanos = now;
+        }
+        lag = next;
+        if (lag == 0) {
+            dropReservation();
+        }
+        if (needsFetcher(now)) {
+            fetcher.add(this);
+        }
+    }
+
     private boolean needsFetcher(long now) {
-        return !closed && room > 0 && !waitsForMemory() && (lag != 0 || whenQuiet == null || now - busyUntilNanos < 0);
+        return !closed
+                && room > 0
+                && !waitsForMemory()
+                && (lag != 0 || whenQuiet == null || now - busyAtNanos < BUSY_NANOS);
     }
 
     private boolean waitsForMemory() {
@@ -188,8 +200,9 @@ public final class LogCursor implements AutoCloseable {
         if (growth != null && grantedAtNanos != 0 && now - grantedAtNanos > UNUSED_RESERVATION_NANOS) {
             dropReservation();
         }
-        if (growth == null && lag > 0 && recordWeight > 0) {
-            growthBytes = COPIES * Math.max(recordWeight, Math.min(LogFetcher.PAGE_BYTES, lag * recordWeight));
+        if (growth == null && lag != 0 && recordWeight > 0) {
+            growthBytes =
+                    COPIES * Math.max(recordWeight, Math.min(LogFetcher.PAGE_BYTES, Math.abs(lag) * recordWeight));
             growth = account.grow(reservation, growthBytes);
             // This takes no lock, because it may run under that of another cursor.
             var unused = growth.thenRun(() -> fetcher.add(this));
@@ -220,13 +233,9 @@ public final class LogCursor implements AutoCloseable {
         startReservation();
 
         long now = System.nanoTime();
-        // A cursor that is busy stays so, because it now leaves the other fetcher for a while. So does one with a large
-        // page, which that fetcher's consumer would keep for as long as it reads the partition.
-        if (now - busyUntilNanos < 0
-                || now - servedAtNanos < QUIET_NANOS
-                || weight > LogFetcher.PAGE_BYTES
-                || lag != 0) {
-            busyUntilNanos = now + BUSY_NANOS;
+        // After a large page too, which the quiet fetcher's consumer would keep for as long as it reads the partition.
+        if (now - servedAtNanos < QUIET_NANOS || weight > LogFetcher.PAGE_BYTES) {
+            busyAtNanos = now;
         }
         servedAtNanos = now;
         listener.fetched();

@@ -41,6 +41,7 @@ final class LogFetcher {
 
     private static final int RESPONSE_BYTES = 4 * PAGE_BYTES;
     private static final Duration POLL = Duration.ofMillis(250);
+    private static final Duration CHECK_END_AFTER = Duration.ofSeconds(1);
 
     /** Those that are behind go in turns. Of the others the lowest goes, since it may be behind and not know. */
     private static final Comparator<Request> TURNS = comparing((Request request) -> !request.behind())
@@ -208,7 +209,7 @@ final class LogFetcher {
 
     /** A cursor that is behind may get no record, because they were deleted or lost. It must not keep its turn for ever. */
     private void checkEnd(TopicPartition partition, List<Request> waiting, long now) {
-        if (now - readingOf(partition).sinceNanos() < POLL.toNanos()
+        if (now - readingOf(partition).sinceNanos() < CHECK_END_AFTER.toNanos()
                 || !Collections.min(waiting, TURNS).behind()) {
             return;
         }

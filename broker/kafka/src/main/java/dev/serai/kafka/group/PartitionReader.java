@@ -137,16 +137,16 @@ final class PartitionReader implements MessageSource, LogCursor.Listener {
         }
     }
 
-    /** Drops what it merely keeps, and the pages from before this {@link System#nanoTime}. Returns whether it had any. */
-    boolean dropRecords(long beforeNanos) {
+    /** Drops what it merely keeps, and the pages that have expired. Returns whether any had. */
+    boolean dropRecords(RecordCache.PageExpiry expiry) {
         cache.dropKept();
-        OptionalLong first = cache.dropAheadIfBefore(beforeNanos);
+        OptionalLong first = cache.dropAheadIf(expiry);
         if (first.isPresent()) {
             fetchedUpTo = first.getAsLong();
             cursor.rewind(partition.end().at(fetchedUpTo));
             room = 0;
         }
-        return cache.dropAgainIfBefore(beforeNanos) || first.isPresent();
+        return cache.dropAgainIf(expiry) || first.isPresent();
     }
 
     void setPaused(boolean paused) {

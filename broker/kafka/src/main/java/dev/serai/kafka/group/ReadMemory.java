@@ -5,16 +5,14 @@ import java.time.Duration;
 import java.util.Collection;
 
 /**
- * One subscription's use of the memory budget for fetched records. While others need that memory, a page stays for a second.
- * The subscription then drops what its consumers have not taken, and fetches nothing more until one of them is idle. So
- * consumers that are slow or stuck keep memory from nobody. For the delivery thread.
+ * One subscription's use of the memory budget for fetched records. While others need that memory, a page stays for a second,
+ * or a few more if it is being delivered quickly. The subscription then drops what its consumers have not taken, and fetches
+ * nothing until one of them is idle. So consumers that are slow or stuck keep memory from nobody. For the delivery thread.
  */
 final class ReadMemory {
 
-    private static final Duration PAGE_LIFE = Duration.ofSeconds(1);
-
-    /** For a message that an idle consumer is about to get, once the budget has room for its delivery too. */
-    private static final Duration AWAITED_PAGE_LIFE = Duration.ofSeconds(5);
+    private static final long MIN_PAGE_MILLIS = 1_000;
+    private static final long MAX_PAGE_MILLIS = 5_000;
 
     private final FetchAccount account;
     private boolean needed;
@@ -63,12 +61,16 @@ final class ReadMemory {
         if (!othersWait && account.excess() == 0) {
             return;
         }
-        long before = System.nanoTime() - (awaited ? AWAITED_PAGE_LIFE : PAGE_LIFE).toNanos();
         for (OwnedPartition partition : partitions) {
-            if ((othersWait || account.excess() > 0) && partition.reader().dropRecords(before)) {
+            if ((othersWait || account.excess() > 0) && partition.reader().dropRecords(this::hasExpired)) {
                 suspended = !needed;
             }
         }
         partitions.forEach(partition -> partition.reader().adjustFetches());
+    }
+
+    /** An idle consumer's next message gets the longest time, if it lacks only the memory for its delivery. */
+    private boolean hasExpired(Duration age, double fractionDone) {
+        return age.toMillis() > Math.max(MIN_PAGE_MILLIS, Math.round(MAX_PAGE_MILLIS * (awaited ? 1 : fractionDone)));
     }
 }

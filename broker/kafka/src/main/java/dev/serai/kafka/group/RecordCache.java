@@ -1,12 +1,14 @@
 package dev.serai.kafka.group;
 
+import dev.serai.kafka.fetch.RecordPage;
+import com.google.common.collect.Lists;
+import java.time.Duration;
 import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.kafka.fetch.ReservedPage;
 import dev.serai.kafka.record.LogRecord;
 import java.util.ArrayDeque;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,20 +25,32 @@ final class RecordCache {
 
     private static final long MAX_KEPT_BYTES = 4 << 20;
 
-    /** The memory of the wanted records of a page, which ends before the offset {@code to}. */
-    private record PageMemory(Reservation reservation, long bytes, long to, long sinceNanos) {
+    /** Says whether a page has to go. */
+    interface PageExpiry {
+        /** The fraction is how much of the page has been delivered. */
+        boolean isOver(Duration age, double fractionDone);
+    }
+
+    /** The memory of the wanted records of a page, which spans the offsets from {@code from} up to {@code to}. */
+    private record PageMemory(Reservation reservation, long bytes, long from, long to, long sinceNanos) {
 
         static PageMemory of(ReservedPage reserved, List<LogRecord> wanted) {
+            RecordPage page = reserved.page();
             long bytes = wanted.stream().mapToLong(LogRecord::weightOf).sum();
-            reserved.memory().release(reserved.page().weight() - bytes);
-            return new PageMemory(reserved.memory(), bytes, reserved.page().to(), System.nanoTime());
+            reserved.memory().release(page.weight() - bytes);
+            return new PageMemory(reserved.memory(), bytes, page.from(), page.to(), System.nanoTime());
+        }
+
+        boolean isOver(PageExpiry expiry, long firstLeft) {
+            return expiry.isOver(
+                    Duration.ofNanos(System.nanoTime() - sinceNanos), (double) (firstLeft - from) / (double) (to - from));
         }
     }
 
     private final Queue<LogRecord> ahead = new ArrayDeque<>();
     private final Queue<PageMemory> aheadMemory = new ArrayDeque<>();
     private final Map<Long, LogEntry> again = new LinkedHashMap<>();
-    private final Map<Long, LogEntry> kept = new HashMap<>();
+    private final Map<Long, LogEntry> kept = new LinkedHashMap<>();
     private final DispatchMemory keptMemory;
     private @Nullable PageMemory againMemory;
     private long aheadBytes;
@@ -70,11 +84,16 @@ final class RecordCache {
         }
     }
 
-    /** Gives back the last page that was read again, and keeps what it can of that. */
+    /** Gives back the last page that was read again. What is left of it is needed soon, and so displaces other records. */
     void makeRoomToReadAgain() {
         List<LogEntry> left = List.copyOf(again.values());
         dropAgain();
-        left.forEach(this::keep);
+        for (LogEntry record : Lists.reverse(left)) {
+            while (!kept.isEmpty() && !hasRoomFor(record)) {
+                forget(kept.keySet().iterator().next());
+            }
+            keep(record);
+        }
     }
 
     @Nullable
@@ -116,7 +135,7 @@ final class RecordCache {
     /** Keeps a record if there is room. The older ones stay, since they are wanted first. */
     void keep(LogEntry record) {
         long weight = LogRecord.weightOf(record);
-        if (keptBytes + weight <= MAX_KEPT_BYTES && keptMemory.reserve(weight, false)) {
+        if (hasRoomFor(record)) {
             forget(record.offset());
             kept.put(record.offset(), record);
             keptBytes += weight;
@@ -150,18 +169,18 @@ final class RecordCache {
         }
     }
 
-    /** Drops the page that was read again if it came before this {@link System#nanoTime}, and returns whether it did. */
-    boolean dropAgainIfBefore(long nanos) {
-        boolean old = againMemory != null && againMemory.sinceNanos() - nanos < 0;
-        if (old) {
+    /** Drops the page that was read again if it has expired, and returns whether it did. */
+    boolean dropAgainIf(PageExpiry expiry) {
+        boolean over = againMemory != null && !again.isEmpty() && againMemory.isOver(expiry, again.keySet().iterator().next());
+        if (over) {
             dropAgain();
         }
-        return old;
+        return over;
     }
 
-    /** Drops all that is ahead if its first page came before this time, and returns the offset to fetch from again. */
-    OptionalLong dropAheadIfBefore(long nanos) {
-        if (ahead.isEmpty() || aheadMemory.element().sinceNanos() - nanos >= 0) {
+    /** Drops all that is ahead if its first page has expired, and returns the offset to fetch from again. */
+    OptionalLong dropAheadIf(PageExpiry expiry) {
+        if (ahead.isEmpty() || !aheadMemory.element().isOver(expiry, ahead.element().offset())) {
             return OptionalLong.empty();
         }
         long first = ahead.element().offset();
@@ -173,6 +192,11 @@ final class RecordCache {
         again.clear();
         dropKept();
         trim(offset -> false);
+    }
+
+    private boolean hasRoomFor(LogEntry record) {
+        long weight = LogRecord.weightOf(record);
+        return keptBytes + weight <= MAX_KEPT_BYTES && keptMemory.reserve(weight, false);
     }
 
     private void dropAgain() {

@@ -22,6 +22,7 @@ import dev.serai.broker.internal.delivery.state.FailureSummary;
 import dev.serai.broker.spi.ProgressStore;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -132,6 +133,15 @@ class StoredRecordsTest {
         assertThat(NodeConsumers.decode(record).bySubscription())
                 .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, true, 4, 5, 6, 7, 8)));
         assertThat(NodeConsumers.decode(record).encode()).isEqualTo(record);
+    }
+
+    @Test
+    void aNodesShareOfPartitions() {
+        ByteString record = ByteString.fromHex("02020414020902");
+
+        assertThat(PartitionShares.decode(record).bySubscription())
+                .isEqualTo(Map.of(2L, new PartitionShares.Share(10, Set.of(0, 3, 9))));
+        assertThat(PartitionShares.decode(record).encode()).isEqualTo(record);
     }
 
     @Test
