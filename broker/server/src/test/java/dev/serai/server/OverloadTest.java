@@ -24,6 +24,8 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.pubsub.v1.UpdateSubscriptionRequest;
 import dev.serai.broker.Broker;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import io.grpc.CallOptions;
@@ -52,6 +54,7 @@ class OverloadTest extends ServerFixture {
     private static final PublishRequest LARGE = request(List.of(zeros(3_000_000)));
 
     private final CountDownLatch mayPublish = new CountDownLatch(1);
+    private final CompletableFuture<Metadata> headersCame = new CompletableFuture<>();
 
     @BeforeEach
     void serveWithLittleMemory() {
@@ -192,13 +195,26 @@ class OverloadTest extends ServerFixture {
                 .setMaxMessages(1)
                 .build());
         unread.halfClose();
-        eventually().until(() -> status().inFlight() == 1);
+        assertThat(headersCame).succeedsWithin(Duration.ofSeconds(30));
+        assertThat(MemoryBudget.ofProcess().usage(MemoryUse.DELIVERY).bytes()).isGreaterThan(6_000_000);
 
         inTime(() -> status().inFlight() == 0);
         unread.request(1);
 
         assertThat(status.join().getCode()).isEqualTo(Status.Code.INTERNAL);
         assertThat(pull(SUBSCRIPTION)).hasSize(1);
+    }
+
+    @Test
+    void callsBeyondTheLimitAreToldToTryAgainButAQuietClientGetsIn() {
+        var method = SubscriberGrpc.getStreamingPullMethod();
+        CompletableFuture<?>[] statuses = Stream.of(newChannel(), newChannel())
+                .flatMap(busy -> Stream.generate(() -> start(busy.newCall(method, CallOptions.DEFAULT)))
+                        .limit(751))
+                .toArray(CompletableFuture<?>[]::new);
+
+        assertThat(CompletableFuture.anyOf(statuses).join().toString()).contains("UNAVAILABLE", "too many open calls");
+        assertThatTheQuietTopicWorks();
     }
 
     @Test
@@ -247,10 +263,15 @@ class OverloadTest extends ServerFixture {
     }
 
     /** Starts a call that asks for no response. */
-    private static <R> CompletableFuture<Status> start(ClientCall<?, R> call) {
+    private <R> CompletableFuture<Status> start(ClientCall<?, R> call) {
         CompletableFuture<Status> closed = new CompletableFuture<>();
         call.start(
                 new ClientCall.Listener<R>() {
+                    @Override
+                    public void onHeaders(Metadata headers) {
+                        headersCame.complete(headers);
+                    }
+
                     @Override
                     public void onClose(Status status, Metadata trailers) {
                         closed.complete(status);

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -231,6 +232,21 @@ class RestTest extends ServerFixture {
                         .clearPublishTime()
                         .build())
                 .isEqualTo(messages);
+    }
+
+    @Test
+    void peeksAtALargeMessageTakeTurns() {
+        publisher.publish(request(List.of(zeros(3_000_000))));
+        budget.setCapacity(4 << 20);
+        ByteString peek = ByteString.copyFromUtf8("{\"subscription\": \"billing\"}");
+
+        List<RestClient.Exchange> peeks = Stream.generate(
+                        () -> client.open("POST", "/admin/v1/peek", Map.of("Content-Type", "application/json"))
+                                .send(peek))
+                .limit(4)
+                .toList();
+
+        assertThat(peeks).allMatch(one -> one.answer().json().contains('"' + "A".repeat(4_000_000) + '"'));
     }
 
     @Test

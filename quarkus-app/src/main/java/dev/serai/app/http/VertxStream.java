@@ -3,6 +3,8 @@ package dev.serai.app.http;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.serai.server.transport.HttpStream;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.codec.http2.Http2Error;
 import io.vertx.core.Context;
@@ -23,6 +25,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A request of Vert.x, over HTTP/1.1 or HTTP/2, as the server's APIs take it. */
 final class VertxStream implements HttpStream {
+
+    /** Keeps a paused channel from being read. Netty's HTTP/2 handler would otherwise ask for more all the same. */
+    private static final class ReadBlocker extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void read(ChannelHandlerContext context) {
+            if (context.channel().config().isAutoRead()) {
+                context.read();
+            }
+        }
+    }
 
     private final RoutingContext routing;
     private final HttpServerRequest request;
@@ -78,9 +90,14 @@ final class VertxStream implements HttpStream {
     public void setPaused(boolean paused) {
         // The request that upgrades a connection to HTTP/2 still comes as HTTP/1.1, and Vert.x would buffer all of it.
         boolean isUpgrading = isHttp2() && channel.pipeline().get(HttpRequestDecoder.class) != null;
-        if (paused ? isUpgrading : pausedChannel) {
-            pausedChannel = paused;
-            channel.config().setAutoRead(!paused);
+        if (paused && isUpgrading) {
+            pausedChannel = true;
+            // Vert.x removes it at the end of the upgrade, with the handlers of HTTP/1.1.
+            channel.pipeline().addFirst(new ReadBlocker());
+            channel.config().setAutoRead(false);
+        } else if (pausedChannel) {
+            pausedChannel = false;
+            channel.config().setAutoRead(true);
         }
         if (paused) {
             request.pause();

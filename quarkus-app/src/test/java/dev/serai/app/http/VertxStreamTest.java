@@ -37,6 +37,10 @@ import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -145,6 +149,24 @@ class VertxStreamTest {
 
             assertThat(statusLine(second)).contains("200");
         }
+    }
+
+    @Test
+    void anUploadMayWaitWhileItUpgradesItsConnectionToHttp2() throws Exception {
+        Socket first = post(TOPIC + ":publish", BODY.length);
+        eventually().until(() -> budget.usage(REQUESTS).bytes() > BODY.length);
+        var upgrading = HttpClient.newHttpClient()
+                .sendAsync(
+                        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/v1/" + TOPIC + ":publish"))
+                                .POST(HttpRequest.BodyPublishers.ofByteArray(BODY))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString());
+        eventually().until(() -> budget.usage(REQUESTS).waiting() == 1);
+
+        first.close();
+
+        assertThat(upgrading.get().body()).contains("messageIds");
+        assertThat(upgrading.get().version()).isEqualTo(HttpClient.Version.HTTP_2);
     }
 
     @Test

@@ -21,11 +21,13 @@ public final class StallTimer {
         this.clock = clock;
     }
 
+    /** Makes it due after this long without progress. */
     public void restart(Duration limit) {
         limitMillis = limit.toMillis();
         restart();
     }
 
+    /** Like {@link #restart(Duration)}, but leaves a running timer as it is. */
     public void startIfStopped(Duration limit) {
         if (dueMillis == STOPPED) {
             restart(limit);

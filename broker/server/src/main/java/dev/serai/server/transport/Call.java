@@ -23,7 +23,7 @@ public final class Call {
     private static final Duration PING_INTERVAL = Duration.ofMinutes(1);
 
     /** A request or response that takes no more than this is covered by the limit on open calls. */
-    private static final int NEGLIGIBLE_BYTES = 2 << 10;
+    static final int NEGLIGIBLE_BYTES = 2 << 10;
 
     private final HttpStream stream;
     private final RequestFormat format;
@@ -196,14 +196,24 @@ public final class Call {
         CompletableFuture<Request> arrived = CompletableFuture.completedFuture(request);
         CompletableFuture<T> answer =
                 isQuick ? arrived.thenCompose(handler) : arrived.thenComposeAsync(handler, workers.forSize(size));
-        return answer.whenComplete((result, failure) -> request.close());
+        return answer.whenComplete((result, failure) -> {
+            if (reservedForResponse()) {
+                var unused = ended.thenRun(request::close);
+            } else {
+                request.close();
+            }
+        });
     }
 
     private void endWithinBudget(Response response) {
-        if (!isBatch() && response.size() > NEGLIGIBLE_BYTES) {
+        if (!isBatch() && !reservedForResponse() && response.size() > NEGLIGIBLE_BYTES) {
             var unused = ended.thenRun(memory.takeNow(response.size()));
         }
         end(response);
+    }
+
+    private boolean reservedForResponse() {
+        return format.extraBytes() > 0;
     }
 
     /** The broker counts a batch against the budget, with room for its encoding, until the call ends. */

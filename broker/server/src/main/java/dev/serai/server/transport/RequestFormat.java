@@ -6,7 +6,7 @@ import dev.serai.server.api.UnaryMethod;
 /**
  * What must be known of a method's requests before one is read.
  *
- * @param extraBytes the memory that the method needs beside its request, as for the messages that it reads
+ * @param extraBytes the memory to reserve for the response together with the request, for a method that reads messages
  */
 public record RequestFormat(Protocol protocol, Kind kind, long extraBytes) {
 

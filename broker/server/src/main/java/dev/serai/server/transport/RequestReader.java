@@ -295,7 +295,8 @@ final class RequestReader {
         boolean pause = !bodyEnded && (state == State.AWAITING_MEMORY || (state == State.IDLE && !unread.isEmpty()));
         // What arrives during a pause was counted when the pause began.
         if (!pause || !paused) {
-            countWaiting(unread.size() + (pause ? format.bytesAfterPause() : 0));
+            int bytes = unread.size() + (pause ? format.bytesAfterPause() : 0);
+            countWaiting(bytes > Call.NEGLIGIBLE_BYTES ? bytes : 0);
         }
         if (pause != paused) {
             paused = pause;
