@@ -7,7 +7,6 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.broker.internal.time.Millis;
 import dev.serai.remote.connection.RemoteFailures;
 import java.time.Duration;
@@ -121,8 +120,8 @@ final class RemoteSubscriber implements Subscriber {
     }
 
     /** The limits for a new stream: its own, or less where the memory budget is shared among many. */
-    FlowControl streamLimits() {
-        return new FlowControl(Math.min(maxMessages(), memory.maxMessages()), Math.min(maxBytes(), memory.maxBytes()));
+    StreamLimits streamLimits() {
+        return new StreamLimits(Math.min(maxMessages(), memory.maxMessages()), Math.min(maxBytes(), memory.maxBytes()));
     }
 
     /**

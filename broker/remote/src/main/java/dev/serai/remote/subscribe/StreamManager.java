@@ -3,7 +3,6 @@ package dev.serai.remote.subscribe;
 import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.common.math.LongMath;
 import dev.serai.broker.internal.concurrent.PendingFutures;
-import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.remote.connection.ServerConnection;
 import io.grpc.ManagedChannel;
 import java.util.List;
@@ -82,7 +81,7 @@ final class StreamManager {
                     .filter(leased -> leased.stream.equals(stream))
                     .count();
             if ((2 * waitingOnStream >= stream.limits.maxMessages() && awaitingRetry < MAX_AWAITING_RETRY)
-                    || differMuch(stream.limits, limitsOf(subscriber))) {
+                    || stream.limits.differMuchFrom(limitsOf(subscriber))) {
                 close(stream);
             } else {
                 stream.pingIfDue();
@@ -108,16 +107,12 @@ final class StreamManager {
         channel.shutdownNow();
     }
 
-    private FlowControl limitsOf(RemoteSubscriber subscriber) {
-        FlowControl limits = subscriber.streamLimits();
-        return messages.needsSinglePulls() ? new FlowControl(1, limits.maxBytes()) : limits;
+    private StreamLimits limitsOf(RemoteSubscriber subscriber) {
+        StreamLimits limits = subscriber.streamLimits();
+        return messages.needsSinglePulls() ? new StreamLimits(1, limits.maxBytes()) : limits;
     }
 
-    private static boolean differMuch(FlowControl present, FlowControl wanted) {
-        return present.maxBytes() / 2 > wanted.maxBytes() || wanted.maxBytes() / 2 > present.maxBytes();
-    }
-
-    private void open(RemoteSubscriber subscriber, FlowControl limits) {
+    private void open(RemoteSubscriber subscriber, StreamLimits limits) {
         StreamingPullCall stream =
                 new StreamingPullCall(connection, subscriber, limits, messages.leaseMillis(), listener);
         subscriber.stream = stream;

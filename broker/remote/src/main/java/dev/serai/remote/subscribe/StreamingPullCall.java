@@ -11,7 +11,6 @@ import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.pubsub.v1.StreamingPullRequest;
 import com.google.pubsub.v1.StreamingPullResponse;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.ServerConnection;
 import io.grpc.ManagedChannel;
@@ -43,7 +42,7 @@ final class StreamingPullCall implements ResponseObserver<StreamingPullResponse>
     /** How long the server has to end a stream that is closing, before the call is cancelled. */
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-    final FlowControl limits;
+    final StreamLimits limits;
     final long leaseMillis;
     final long openedNanos = System.nanoTime();
     final CompletableFuture<Boolean> ended = new CompletableFuture<>();
@@ -59,7 +58,7 @@ final class StreamingPullCall implements ResponseObserver<StreamingPullResponse>
     StreamingPullCall(
             ServerConnection connection,
             RemoteSubscriber subscriber,
-            FlowControl limits,
+            StreamLimits limits,
             long leaseMillis,
             Listener listener) {
         this.connection = connection;
