@@ -1,9 +1,11 @@
 package dev.serai.app;
 
 import static dev.serai.broker.BrokerException.await;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.reflect.Reflection;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
@@ -11,8 +13,11 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
+import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
 import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.spi.BrokerServer;
@@ -36,12 +41,14 @@ class ClientCommandsTest {
 
     private static final String ORDERS = "projects/shop/topics/orders";
 
+    private static final BrokerServer.Settings SETTINGS =
+            new BrokerServer.Settings("127.0.0.1", 0, "shop", null, false, null);
+
     @TempDir
     Path dir;
 
     private final Broker broker = Brokers.open("memory:");
-    private final BrokerServer server =
-            BrokerServer.start(broker, new BrokerServer.Settings("127.0.0.1", 0, "shop", null, false, null));
+    private final BrokerServer server = BrokerServer.start(broker, SETTINGS);
 
     @BeforeEach
     void declare() {
@@ -284,6 +291,24 @@ class ClientCommandsTest {
         assertThat(result.err()).startsWith("serai: ").contains(hint).hasLineCount(1);
         assertThat(result.status()).isEqualTo(status);
         assertThat(result.out()).isEmpty();
+    }
+
+    @Test
+    void statusBeginsWithTheRefusalOfATopicThoughTheBrokerIsUp() {
+        BrokerHealth health = new BrokerHealth(BrokerHealth.State.UP, "Orders are refused.", List.of(ORDERS));
+        Overview usual = await(broker.admin().overview("shop"));
+        Overview refusing = new Overview(health, null, usual.topics(), usual.subscriptions(), usual.bridges());
+        Admin admin = Reflection.newProxy(Admin.class, (proxy, method, arguments) -> completedFuture(refusing));
+        Broker nearlyFull = Reflection.newProxy(
+                Broker.class,
+                (proxy, method, arguments) ->
+                        method.getName().equals("admin") ? admin : method.invoke(broker, arguments));
+
+        try (BrokerServer other = BrokerServer.start(nearlyFull, SETTINGS)) {
+            assertThat(CommandResult.runAgainst(other.port(), "status").assertSuccess())
+                    .startsWith("Orders are refused.\nSUBSCRIPTION");
+        }
+        assertThat(ok("status")).startsWith("SUBSCRIPTION");
     }
 
     @Test

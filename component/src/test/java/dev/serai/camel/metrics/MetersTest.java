@@ -12,6 +12,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.camel.testing.RouteTestSupport;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -26,6 +27,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -144,6 +146,23 @@ class MetersTest extends RouteTestSupport {
 
         assertThat(scrape("serai.broker.up", "component", "pubsub")).isZero();
         assertThat(billing("num_undelivered_messages")).isOne();
+    }
+
+    @Test
+    void aBrokerThatRefusesOneTopicIsUpAndRefusing() {
+        AtomicReference<BrokerHealth> health = new AtomicReference<>(broker.health());
+        component()
+                .setBrokerInstance(Reflection.newProxy(
+                        Broker.class,
+                        (proxy, method, arguments) ->
+                                method.getName().equals("health") ? health.get() : method.invoke(broker, arguments)));
+        camel.start();
+        assertThat(scrape("serai.broker.refusing_publishes")).isZero();
+
+        health.set(new BrokerHealth(BrokerHealth.State.UP, "The disk is nearly full.", List.of(topic("orders"))));
+
+        assertThat(scrape("serai.broker.refusing_publishes")).isOne();
+        assertThat(scrape("serai.broker.up")).isOne();
     }
 
     @Test

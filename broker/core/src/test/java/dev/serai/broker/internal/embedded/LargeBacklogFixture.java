@@ -1,7 +1,12 @@
 package dev.serai.broker.internal.embedded;
 
+import static dev.serai.broker.BrokerException.await;
+
 import com.google.pubsub.v1.PubsubMessage;
+import com.google.pubsub.v1.ReceivedMessage;
+import dev.serai.broker.Pulls;
 import dev.serai.broker.internal.embedded.log.ReadQuota;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -25,6 +30,14 @@ abstract class LargeBacklogFixture extends PullFixture {
                 .mapToObj(number ->
                         message(number + " ".repeat(MESSAGE_BYTES)).putAttributes(number % 2 == 0 ? "even" : "odd", ""))
                 .toArray(PubsubMessage.Builder[]::new));
+    }
+
+    /** Pulls all that a subscription has now, and leaves it on lease. */
+    List<ReceivedMessage> leaseAll(String id) {
+        Pulls.Stream stream = await(broker.pulls().open(subscription(id), Long.MAX_VALUE, Long.MAX_VALUE));
+        List<ReceivedMessage> all = new ArrayList<>();
+        while (all.addAll(await(stream.next(1_000, Long.MAX_VALUE, DEADLINE, false)))) {}
+        return all;
     }
 
     static int numberOf(PubsubMessage message) {

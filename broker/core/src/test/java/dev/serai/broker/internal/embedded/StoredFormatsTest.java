@@ -12,6 +12,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
 import dev.serai.broker.internal.embedded.store.Keys;
 import dev.serai.broker.internal.embedded.store.Store;
@@ -79,6 +80,34 @@ class StoredFormatsTest extends PullFixture {
         // Format 2 does not tell that the last is a message that the snapshot has anyway.
         assertThat(texts(pull(subscribe("shipping"))))
                 .containsExactly("failed", "acked", "dead", "in flight", "tokyo", "dead");
+    }
+
+    @ParameterizedTest
+    @MethodSource("formats")
+    void aChunkIsThinnedAndWhatIsLeftKeepsItsIdAndAttempts(int format) throws IOException {
+        String address = "file:" + copyOf(format);
+        broker.close();
+        broker = Brokers.open(address, clock);
+        await(broker.snapshots().delete("projects/shop/snapshots/early"));
+        await(broker.deleteSubscription(subscription("billing")));
+        await(broker.deleteSubscription(subscription("japan")));
+        pull(subscribe("shipping")).forEach(Delivery::ack);
+        PeekedMessage failed =
+                await(broker.admin().peek(subscription("shipping"), 1)).get(0);
+        long whole = topicStatus("orders").storedBytes();
+
+        advance(ofSeconds(10));
+        advance(ofSeconds(10));
+        broker.close();
+        broker = Brokers.open(address, clock);
+
+        assertThat(topicStatus("orders").storedBytes()).isLessThan(whole / 2);
+        assertThat(await(broker.admin().peek(subscription("shipping"), 10))).containsExactly(failed);
+        advance(ofSeconds(60));
+        Delivery retry = pullOnly(subscribe("shipping"), "failed");
+        assertThat(retry.attempt()).isEqualTo(2);
+        retry.ack();
+        assertThat(topicStatus("orders").storedBytes()).isZero();
     }
 
     @ParameterizedTest
