@@ -42,4 +42,9 @@ public interface DeadLetterSink {
      * may do so before it returns, or later. The message stays on lease until then, so it cannot be lost.
      */
     void move(Request request);
+
+    /** Whether to call {@link #move} now. If not, the message stays on an overdue lease, and so comes up in the next round. */
+    default boolean hasRoom() {
+        return true;
+    }
 }

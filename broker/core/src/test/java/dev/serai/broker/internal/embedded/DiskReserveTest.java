@@ -15,6 +15,7 @@ import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.embedded.store.MemoryStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -89,7 +90,7 @@ class DiskReserveTest extends BrokerFixture {
         createTopic("orders");
         createSubscriptions();
 
-        for (int i = 0; i < 6; i++) {
+        for (int i = 0; i < 10; i++) {
             await(publishTo("orders", 100 * KIB));
         }
 
@@ -103,6 +104,25 @@ class DiskReserveTest extends BrokerFixture {
         await(broker.deleteTopic(topic("audit")));
         settle();
         assertThat(heap.capacity() - heap.freeBytes()).isLessThan(100);
+    }
+
+    @Test
+    void publishesThatShareARoundDoNotTakeTheRoomOfOtherTopics() {
+        leaveRoom(1000 * KIB);
+        CompletableFuture<List<CompletableFuture<List<String>>>> publishes = new CompletableFuture<>();
+        // The calls are made on the engine's thread, so one round takes them all.
+        disk.beforeSync = () -> {
+            disk.beforeSync = () -> {};
+            publishes.complete(Stream.of("orders", "orders", "orders", "orders", "orders", "audit")
+                    .map(id -> publishTo(id, 300 * KIB))
+                    .toList());
+        };
+
+        createTopic("trigger");
+
+        assertThat(await(publishes))
+                .map(publish -> await(publish.handle((ids, refusal) -> refusal == null)))
+                .containsExactly(true, true, true, false, false, true);
     }
 
     private CompletableFuture<List<String>> publishTo(String topicId, int bytes) {

@@ -265,15 +265,17 @@ public final class SubscriptionPartition {
         CommandHandler.apply(command, this, now);
     }
 
-    /** Renews or ends each lease whose deadline has come. */
+    /** Renews or ends each lease whose deadline has come, up to a dead letter for which the sink has no room. */
     public void handleOverdueLeases(long now) {
         for (Lease lease = state.overdue(now); lease != null; lease = state.overdue(now)) {
             OutstandingMessage message = requireNonNull(outstanding.get(lease.offset()));
             long renewed = message.holder == null ? now : message.holder.renew(now, ackDeadlineMillis());
             if (renewed > now) {
                 state.renew(lease, renewed);
+            } else if (deadLettersMustWait() && (message.deadLetterReason != null || isLastAttempt(lease.attempt()))) {
+                return;
             } else if (message.deadLetterReason != null) {
-                // An earlier owner gave up on it, and has not reported on the dead letter.
+                // The sink had no room, or an earlier owner gave up on it and has not reported on the dead letter.
                 sendDeadLetter(message, now);
             } else {
                 settle(message, Outcome.expired(now), now);
@@ -486,13 +488,19 @@ public final class SubscriptionPartition {
         return expired;
     }
 
+    private boolean deadLettersMustWait() {
+        return deadLetters != null && !deadLetters.hasRoom();
+    }
+
     private void sendDeadLetters(long now) {
         while (deadLetters != null && !unsentDeadLetters.isEmpty()) {
             OutstandingMessage message = unsentDeadLetters.remove();
             // While the partition was passive, a later command may have settled it.
-            if (message.equals(outstanding.get(message.offset))) {
+            if (message.equals(outstanding.get(message.offset)) && !deadLettersMustWait()) {
                 sendDeadLetter(message, now);
             }
+            // The memory budget does not cover the copy of one that has to wait.
+            message.copy = null;
         }
     }
 

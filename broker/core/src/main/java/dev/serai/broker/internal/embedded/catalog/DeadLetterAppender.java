@@ -16,6 +16,9 @@ import dev.serai.broker.spi.DeadLetterSink;
  */
 final class DeadLetterAppender {
 
+    /** To decode, build and encode a letter takes about as long as to read this many records. */
+    private static final int RECORDS_PER_LETTER = 8;
+
     private final EmbeddedCatalog catalog;
     private final TopicLog sourceLog;
     private final DeadLetterLog log = new DeadLetterLog();
@@ -25,8 +28,26 @@ final class DeadLetterAppender {
         this.sourceLog = sourceLog;
     }
 
+    /** Moves a subscription's dead letters, as many in each round as {@link Round#deadLetterQuota} allows. */
+    DeadLetterSink sinkOf(LiveSubscription source, Round round) {
+        return new DeadLetterSink() {
+            @Override
+            public boolean hasRoom() {
+                return !round.deadLetterQuota().isUsedUp();
+            }
+
+            @Override
+            public void move(Request request) {
+                long before = round.quota().used();
+                source.apply(request.result(tryAppend(source.settings(), request)));
+                long read = round.quota().used() - before;
+                round.deadLetterQuota().count(RECORDS_PER_LETTER, Math.max(read, request.size()));
+            }
+        };
+    }
+
     /** Returns whether the dead letter is in this round's write. If not, the original must stay. */
-    boolean tryAppend(Subscription source, DeadLetterSink.Request request) {
+    private boolean tryAppend(Subscription source, DeadLetterSink.Request request) {
         long offset = request.delivery().offset();
         try {
             append(source, offset, request.attempts(), request.reason());

@@ -279,7 +279,7 @@ public final class LiveSubscription {
     }
 
     void start() {
-        runtime.add(partition, reader, request -> apply(request.result(deadLetters.tryAppend(settings, request))));
+        runtime.add(partition, reader, deadLetters.sinkOf(this, round));
     }
 
     /**

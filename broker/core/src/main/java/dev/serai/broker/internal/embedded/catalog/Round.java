@@ -27,6 +27,7 @@ public final class Round {
     private final Set<LiveTopic> trimming = new LinkedHashSet<>();
 
     private final ReadQuota quota = new ReadQuota();
+    private final ReadQuota deadLetterQuota = new ReadQuota();
     private final Alarms<LiveSubscription> alarms = new Alarms<>();
     private final Store store;
     private final BrokerClock clock;
@@ -34,6 +35,7 @@ public final class Round {
     private Changes changes = new Changes();
     private boolean sync;
     private boolean hasUnsyncedWrites;
+    private boolean deadLettersMayWait;
     private ClockReading time;
     private long trustedWall;
     private long jumpSinceExpiry;
@@ -89,6 +91,16 @@ public final class Round {
     /** What the present stage of the round may still read. */
     public ReadQuota quota() {
         return quota;
+    }
+
+    /** What dead letters may still read and copy. They come up in any stage, so it lasts for the whole round. */
+    ReadQuota deadLetterQuota() {
+        return deadLetterQuota;
+    }
+
+    /** Whether the last round may have left dead letters for the next. */
+    public boolean deadLettersMayWait() {
+        return deadLettersMayWait;
     }
 
     /** Adds a record to this round's write. */
@@ -158,6 +170,8 @@ public final class Round {
         dispatch();
         trim();
         topics.forEach(LiveTopic::drainChanges);
+        deadLettersMayWait = deadLetterQuota.isUsedUp();
+        deadLetterQuota.renew();
         write();
     }
 

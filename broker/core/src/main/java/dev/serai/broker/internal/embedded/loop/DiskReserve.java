@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * Refuses publishes while the disk is nearly full, so that there is space for the acks and compactions that free it.
  *
  * <p>The more a topic stores, the more room it must leave above the reserve. So the largest topics are refused first, and
- * the others go on in the room that those have left. A {@link MemoryStore} follows the same rule, but needs no reserve.
+ * the others go on in the room that those have left. A {@link MemoryStore} needs no reserve.
  */
 public final class DiskReserve {
 
@@ -55,9 +55,10 @@ public final class DiskReserve {
     private volatile BrokerHealth health = UP;
     private Set<LiveTopic> refused = Set.of();
 
-    /** The free space above the reserve when it was last measured, less what has been admitted since. */
+    /** The free space above the reserve when it was last measured, less what has been counted since. */
     private long room;
 
+    private long unwrittenBytes;
     private long bytesSinceCheck;
     private boolean hasWarned;
 
@@ -82,16 +83,25 @@ public final class DiskReserve {
         check();
     }
 
-    /** Refuses a write of this size if the disk has reached its reserve. */
-    void admit(long bytes) {
-        room -= bytes + WRITE_OVERHEAD_BYTES;
-        bytesSinceCheck += bytes + WRITE_OVERHEAD_BYTES;
+    /** Refuses a write if the disk has reached its reserve. */
+    void admit() {
         if (room < 0 || bytesSinceCheck >= BYTES_BETWEEN_CHECKS) {
             check();
         }
         if (room < 0) {
             throw new BrokerException(Code.RESOURCE_EXHAUSTED, full.detail());
         }
+    }
+
+    /** Counts a change of this size, which is part of this round's write. */
+    void count(long bytes) {
+        if (unwrittenBytes == 0) {
+            round.afterWrite(() -> unwrittenBytes = 0);
+        }
+        long size = bytes + WRITE_OVERHEAD_BYTES;
+        unwrittenBytes += size;
+        bytesSinceCheck += size;
+        room -= size;
     }
 
     /** Refuses a publish to a topic that stores too much for the room that is left. */
@@ -128,13 +138,13 @@ public final class DiskReserve {
     }
 
     private long measureRoom() {
-        return store.freeBytes() - reserveBytes;
+        return store.freeBytes() - reserveBytes - unwrittenBytes;
     }
 
     /** On a small disk a tenth would not do, since the files hold recent messages twice, and freed ones for a while. */
     private boolean storesTooMuch(LiveTopic topic) {
         long stored = topic.storedBytes();
-        return room < Math.max(Math.min(stored, RESERVE_BYTES), stored / 10);
+        return room < Math.max(Math.min(stored, reserveBytes), stored / 10);
     }
 
     private BrokerHealth refusingSome() {

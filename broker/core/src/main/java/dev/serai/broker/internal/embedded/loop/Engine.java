@@ -17,6 +17,8 @@ import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.status.StatusCollector;
 import dev.serai.broker.internal.time.ClockReading;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The embedded broker's state in memory, as loaded from one opening of its store. It also orders the work within a
@@ -104,9 +106,12 @@ public final class Engine {
         return diskReserve.health();
     }
 
-    /** Refuses a write of this size if the disk is nearly full. */
-    void checkDiskSpace(long bytes) {
-        diskReserve.admit(bytes);
+    /** Makes a change that writes this many bytes, unless the disk is nearly full. */
+    <T extends @Nullable Object> T withDiskSpace(long bytes, Function<Engine, T> change) {
+        diskReserve.admit();
+        T result = change.apply(this);
+        diskReserve.count(bytes);
+        return result;
     }
 
     /** Refuses a publish if the disk is nearly full, and this topic is among those that store the most. */
@@ -165,6 +170,11 @@ public final class Engine {
     /** When the next round is due, if no command comes first. */
     long nextWakeMillis() {
         return Math.min(round.nextWakeMillis(), housekeeping.nextMillis());
+    }
+
+    /** Whether dead letters may be waiting for another round, which a close must allow. */
+    boolean deadLettersMayWait() {
+        return round.deadLettersMayWait();
     }
 
     void close() {

@@ -116,10 +116,7 @@ public final class EventLoop {
      * unwritten.
      */
     public <T extends @Nullable Object> CompletableFuture<T> store(long bytes, Function<Engine, T> action) {
-        return call(publishBudget.admit(bytes, current -> {
-            current.checkDiskSpace(bytes);
-            return action.apply(current);
-        }));
+        return call(publishBudget.admit(bytes, current -> current.withDiskSpace(bytes, action)));
     }
 
     public BrokerHealth health() {
@@ -202,7 +199,12 @@ public final class EventLoop {
         do {
             last = submitted.isClosed();
             step(last);
-        } while (!last || !unfinished.isEmpty());
+        } while (!last || hasWorkToFinish());
+    }
+
+    private boolean hasWorkToFinish() {
+        Engine current = engine;
+        return !unfinished.isEmpty() || (current != null && current.deadLettersMayWait());
     }
 
     /** Those who wait are told first, since the state of an engine that has failed may make any later step throw. */
