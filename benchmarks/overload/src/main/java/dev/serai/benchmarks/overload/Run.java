@@ -1,5 +1,6 @@
 package dev.serai.benchmarks.overload;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Stopwatch;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -40,7 +42,7 @@ final class Run {
     private final Map<LoadType, Size> sizes;
     private final long seed;
     private final Duration quietTimeout;
-    private final List<PerformanceTarget> targets = new CopyOnWriteArrayList<>();
+    private final List<String> notes = new CopyOnWriteArrayList<>();
     private volatile Instant measuredFrom = Instant.EPOCH;
     private volatile Instant measuredTo = Instant.ofEpochMilli(Long.MAX_VALUE);
 
@@ -75,10 +77,20 @@ final class Run {
             failures.addAll(report.failures());
             failures.addAll(app.check());
             if (isAlone() && sizes.keySet().stream().allMatch(LoadType::hasLatencyTarget)) {
-                targets.add(PerformanceTarget.atMost("ms quiet p99", report.publishP99Millis(), QUIET_P99_MILLIS));
+                note(PerformanceTarget.atMost("ms quiet p99", report.publishP99Millis(), QUIET_P99_MILLIS));
             }
-            return RunResult.of(List.copyOf(failures), took, tally, report, app, List.copyOf(targets));
+            return RunResult.of(List.copyOf(failures), took, tally, report, app, List.copyOf(notes));
         }
+    }
+
+    private void note(PerformanceTarget target) {
+        notes.add(String.format(
+                Locale.ROOT,
+                "%.2f %s (%s: %s)",
+                target.measured(),
+                target.name(),
+                target.goal(),
+                target.met() ? "met" : "**missed**"));
     }
 
     private boolean isAlone() {
@@ -86,19 +98,25 @@ final class Run {
     }
 
     private boolean apply(Clients clients, AppProcess app) throws Exception {
-        List<Load> loads = new ArrayList<>();
-        sizes.forEach((type, size) -> loads.add(type.create(clients, size)));
-        Parallel.run(loads.size(), index -> loads.get(index).prepare());
         // The seed picks the order in which they start, 100 ms apart.
-        Collections.shuffle(loads, new Random(seed));
+        List<LoadType> types = new ArrayList<>(sizes.keySet());
+        Collections.shuffle(types, new Random(seed));
+        List<Load> loads = types.stream()
+                .map(type -> type.create(clients, requireNonNull(sizes.get(type))))
+                .toList();
+        Parallel.run(loads.size(), index -> loads.get(index).prepare());
         measuredFrom = Instant.now();
         Parallel.run(loads.size(), index -> {
             Thread.sleep(100L * index);
+            Stopwatch watch = Stopwatch.createStarted();
             loads.get(index).run();
+            if (!isAlone()) {
+                notes.add(types.get(index) + " " + watch.elapsed().toSeconds() + " s");
+            }
         });
         measuredTo = Instant.now();
         if (isAlone()) {
-            targets.addAll(loads.get(0).measure(app));
+            loads.get(0).measure(app).forEach(this::note);
         }
         loads.forEach(Load::drain);
         clients.tally().awaitDeliveries();

@@ -2,7 +2,6 @@ package dev.serai.benchmarks.overload;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.serai.benchmarks.PerformanceTarget;
 import dev.serai.benchmarks.overload.app.AppProcess;
 import dev.serai.benchmarks.overload.app.Backend;
 import dev.serai.benchmarks.overload.client.Tally;
@@ -15,7 +14,7 @@ import java.util.Locale;
 record RunResult(List<String> failures, String figures) {
     static final String HEADER = """
             | Backend | Load | Size | Result | Seconds | Confirmed | Delivered | Retried | Quiet p99, ms \
-            | Quiet longest, ms | Resident, MB | Threads | Log, KB | Targets |
+            | Quiet longest, ms | Resident, MB | Threads | Log, KB | Targets, or the time of each load |
             |---|---|---|---|---|---|---|---|---|---|---|---|---|---|""";
 
     static RunResult of(
@@ -24,7 +23,7 @@ record RunResult(List<String> failures, String figures) {
             Tally tally,
             QuietTopic.Report quiet,
             AppProcess app,
-            List<PerformanceTarget> targets) {
+            List<String> notes) {
         return new RunResult(
                 failures,
                 String.format(
@@ -41,7 +40,7 @@ record RunResult(List<String> failures, String figures) {
                         app.peakResidentBytes() / 1_000_000,
                         app.peakThreads(),
                         app.logBytes() / 1000,
-                        targets.stream().map(RunResult::describe).collect(joining("; "))));
+                        String.join("; ", notes)));
     }
 
     boolean passed() {
@@ -53,15 +52,5 @@ record RunResult(List<String> failures, String figures) {
                 ? "passed"
                 : "**FAILED**: " + String.join("; ", failures).replaceAll("\\s+", " ");
         return "| %s | %s | %s | %s | %s |".formatted(backend, load, size, result, figures);
-    }
-
-    private static String describe(PerformanceTarget target) {
-        return String.format(
-                Locale.ROOT,
-                "%.2f %s (%s: %s)",
-                target.measured(),
-                target.name(),
-                target.goal(),
-                target.met() ? "met" : "**missed**");
     }
 }

@@ -19,12 +19,7 @@ public final class Storage implements AutoCloseable {
         // Kafka's own compiling would take one of two cores for minutes.
         kafka = backend == Backend.KAFKA
                 ? new KafkaCluster(
-                        children,
-                        1,
-                        id -> List.of(
-                                "-XX:TieredStopAtLevel=1",
-                                "-XX:ReservedCodeCacheSize=240m",
-                                "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"))
+                        children, 1, id -> List.of("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"))
                 : null;
     }
 
