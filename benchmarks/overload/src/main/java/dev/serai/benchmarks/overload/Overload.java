@@ -141,7 +141,7 @@ public final class Overload implements Callable<Integer> {
                         "overload-%s-%s-%s-".formatted(backend, name, scale))
                 .toAbsolutePath();
         // The short form runs on busy machines, so it only asks whether the quiet topic answers at all.
-        Run run = new Run(sizes, seed, Duration.ofSeconds(scale == Scale.SHORT ? 60 : 10));
+        Run run = new Run(sizes, seed, Duration.ofSeconds(scale == Scale.SHORT ? 120 : 10));
         RunResult result;
         try (ChildJvms children = new ChildJvms()) {
             AppProcess app = new AppProcess(

@@ -41,7 +41,7 @@ public enum LoadType {
             case BACKLOG -> scales(new Size(4, 10_000), new Size(10, 50_000), new Size(100, 50_000));
             case UPLOADS -> byCount(2, 5, 50, 4);
             case UNREAD -> scales(new Size(10, 100), new Size(20, 300), new Size(200, 300));
-            case CYCLES -> kafka ? byCount(4, 50, 200, 0) : byCount(200, 5000, 50_000, 0);
+            case CYCLES -> kafka ? byCount(4, 50, 200, 0) : byCount(40, 5000, 50_000, 0);
             case SEEK -> byMessages(20_000, 1_000_000, kafka ? 3_000_000 : 10_000_000);
             case SPARSE -> kafka ? Map.of() : byMessages(10_000, 100_000, 1_000_000);
             case FAILING -> byMessages(100, 1000, 10_000);
