@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *       what would then be free. That is divided among the uses first, and then among the accounts of each. So busy
  *       accounts take about half of the budget, and a new one finds room.
  *   <li>An account that asks for more than it holds, as for its first message, only has to leave as much free as it
- *       takes. So large messages leave room for small ones.
+ *       takes. So large messages leave room for small ones. A large read must leave as much as all reads then hold.
  *   <li>Where even that is not free, one reservation of each use at a time may <i>overdraw</i>, in the order of their
  *       waits. So the largest message gets through, and no use can starve another.
  * </ol>
@@ -59,6 +59,7 @@ public final class MemoryBudget {
     }
 
     private static final long MIN_READ_AHEAD_BYTES = 64 << 10;
+    private static final long SMALL_READ_BYTES = 64 << 10;
 
     /** The rest of the heap is for the overdrafts, the application, and the garbage collector's own work. */
     private static final MemoryBudget PROCESS =
@@ -207,7 +208,9 @@ public final class MemoryBudget {
         long free = capacity - used - more;
         boolean asksForMoreThanItHolds = more > account.bytes;
         long share = free >= capacity / 2 ? account.limit : Math.min(account.limit, free / parts(account));
-        if (more == 0 || (asksForMoreThanItHolds ? more <= free : account.bytes + more <= share)) {
+        // Hundreds of first reads could fill the budget, and leave no room to deliver what they have read.
+        long toLeaveFree = account.use == MemoryUse.READS && more > SMALL_READ_BYTES ? use.bytes + more : more;
+        if (more == 0 || (asksForMoreThanItHolds ? toLeaveFree <= free : account.bytes + more <= share)) {
             used += more;
         } else if (asksForMoreThanItHolds
                 && (use.overdrawn == null ? mayOverdraw : reservation.equals(use.overdrawn))) {

@@ -96,6 +96,17 @@ class MemoryBudgetTest {
     }
 
     @Test
+    void manyFirstReadsLeaveHalfForDeliveryAndRoomForASmallRead() {
+        budget.setCapacity(64 << 20);
+
+        IntStream.range(0, 500)
+                .forEach(subscription -> reservation(MemoryUse.READS).tryGrow(1 << 20));
+
+        assertThat(budget.usage(MemoryUse.READS).bytes()).isEqualTo(32 << 20);
+        assertThat(reservation(MemoryUse.READS).tryGrow(1_000)).isTrue();
+    }
+
+    @Test
     void tryGrowNeverOverdraws() {
         assertThat(reservation(DELIVERY).tryGrow(CAPACITY)).isFalse();
     }
