@@ -6,6 +6,7 @@ import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.ErrorHandlerFactory;
@@ -79,6 +80,10 @@ public final class ErrorHandlerLogs {
                 policy.isLogHandled(),
                 policy.isLogContinued(),
                 policy.isLogExhausted(),
+                Optional.ofNullable(policy.getLogExhaustedMessageHistory()),
+                policy.isLogNewException(),
+                policy.isLogRetryAttempted(),
+                policy.getRetryAttemptedLogInterval(),
                 policy.isLogExhaustedMessageBody());
     }
 
@@ -95,6 +100,10 @@ public final class ErrorHandlerLogs {
                                         policy.getLogHandled(),
                                         policy.getLogContinued(),
                                         policy.getLogExhausted(),
+                                        policy.getLogExhaustedMessageHistory(),
+                                        policy.getLogNewException(),
+                                        policy.getLogRetryAttempted(),
+                                        policy.getRetryAttemptedLogInterval(),
                                         policy.getLogExhaustedMessageBody())
                                 .anyMatch(Objects::nonNull));
     }

@@ -79,7 +79,7 @@ class ErrorHandlerLogsTest extends RouteTestSupport {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"on the handler", "on onException", "on the logger"})
+    @ValueSource(strings = {"on the handler", "on onException", "on the logger", "history", "history on onException"})
     void loggingThatTheUserHasSetIsLeftAlone(String where) throws Exception {
         failAll(routes -> {
             switch (where) {
@@ -87,6 +87,10 @@ class ErrorHandlerLogsTest extends RouteTestSupport {
                     routes.errorHandler(routes.defaultErrorHandler().retryAttemptedLogLevel(LoggingLevel.WARN));
                 case "on onException" ->
                     routes.onException(IllegalStateException.class).logStackTrace(true);
+                case "history" ->
+                    routes.errorHandler(routes.defaultErrorHandler().logExhaustedMessageHistory(false));
+                case "history on onException" ->
+                    routes.onException(IllegalStateException.class).logExhaustedMessageHistory(false);
                 default -> handlerLog.setLevel(Level.FINE);
             }
             routes.from(BILLING).process(this::fail);

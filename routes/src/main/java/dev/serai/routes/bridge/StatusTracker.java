@@ -6,8 +6,10 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.text.LogThrottle;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.routes.bridge.BridgeStatus.State;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,7 +25,7 @@ import org.slf4j.LoggerFactory;
 final class StatusTracker {
 
     private static final Logger LOG = LoggerFactory.getLogger(Bridges.class);
-    private static final long LOG_INTERVAL_MILLIS = 60_000;
+
     private static final int MAX_REASON_LENGTH = 1_000;
 
     private final String bridge;
@@ -31,8 +33,8 @@ final class StatusTracker {
     private final BrokerClock clock;
     private final Logger gapLog = SummarizingLogger.of(Bridges.class);
 
-    /** When each kind of warning may next be logged. */
-    private final Map<String, Long> nextLogAt = new HashMap<>();
+    /** One for each kind of line. */
+    private final Map<String, LogThrottle> throttles = new HashMap<>();
 
     /** The latest warning on each subject. */
     private final Map<String, String> warnings = new LinkedHashMap<>();
@@ -243,12 +245,9 @@ final class StatusTracker {
     }
 
     private boolean mayLog(String kind) {
-        long now = clock.elapsedMillis();
-        if (now < nextLogAt.getOrDefault(kind, Long.MIN_VALUE)) {
-            return false;
-        }
-        nextLogAt.put(kind, now + LOG_INTERVAL_MILLIS);
-        return true;
+        return throttles
+                .computeIfAbsent(kind, unused -> new LogThrottle(Duration.ofMinutes(1)))
+                .allows(clock.elapsedMillis());
     }
 
     /** Masks secrets and removes line breaks, so that text from a source cannot forge a line of the log. */

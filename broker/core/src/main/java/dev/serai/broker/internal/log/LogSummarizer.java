@@ -5,6 +5,7 @@ import com.google.common.base.Ticker;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Iterables;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.serai.broker.internal.text.Secrets;
 import java.time.Duration;
 import java.util.Arrays;
@@ -16,6 +17,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -45,8 +48,20 @@ public final class LogSummarizer {
     private static final int FRAMES_COMPARED = 5;
     private static final int MAX_TEXT_KEPT = 2_000;
 
-    /** Less than is kept, so that a secret is masked before it can be cut in two. */
+    /** A text is masked before it is cut to this length. */
     private static final int MAX_TEXT_SHOWN = 1_000;
+
+    /** The JDK's default may be full of the application's work, and on two cores it starts a thread for each task. */
+    private static final Executor WRITER = new ThreadPoolExecutor(
+            0,
+            1,
+            1,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            new ThreadFactoryBuilder()
+                    .setNameFormat("serai-log")
+                    .setDaemon(true)
+                    .build());
 
     /** Those whose interval is running. */
     private static final Set<LogSummarizer> ACTIVE = ConcurrentHashMap.newKeySet();
@@ -76,7 +91,9 @@ public final class LogSummarizer {
     }
 
     public LogSummarizer(Duration interval) {
-        this(CompletableFuture.delayedExecutor(interval.toMillis(), TimeUnit.MILLISECONDS), Ticker.systemTicker());
+        this(
+                CompletableFuture.delayedExecutor(interval.toMillis(), TimeUnit.MILLISECONDS, WRITER),
+                Ticker.systemTicker());
     }
 
     LogSummarizer(Executor afterInterval, Ticker ticker) {
@@ -181,11 +198,11 @@ public final class LogSummarizer {
         return brief.contains(cause) ? brief : firstLine(brief + " " + cause);
     }
 
+    /** A long line is cut between words, since half of a secret would not be recognized and masked. */
     private static String firstLine(String text) {
-        return text.substring(0, Math.min(text.length(), MAX_TEXT_KEPT))
-                .lines()
-                .findFirst()
-                .orElse("");
+        String start = text.substring(0, Math.min(text.length(), MAX_TEXT_KEPT + 1));
+        String line = start.lines().findFirst().orElse("");
+        return line.length() > MAX_TEXT_KEPT ? line.substring(0, Math.max(0, line.lastIndexOf(' '))) : line;
     }
 
     private static String shown(String brief) {

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Ticker;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -123,6 +126,37 @@ class LogSummarizerTest {
 
         assertThat(written).hasSize(2);
         assertThat(written.get(1)).contains("password=***").hasSizeLessThan(1_100);
+    }
+
+    @Test
+    void manySummarizersShareOneThread() throws InterruptedException {
+        BlockingQueue<String> threads = new LinkedBlockingQueue<>();
+        for (int i = 0; i < 20; i++) {
+            LogSummarizer real = new LogSummarizer(Duration.ofMillis(100));
+            // A line that comes after its interval has ended is not a repeat.
+            while (real.admit(
+                            "test",
+                            "A warning.",
+                            null,
+                            summary -> threads.add(Thread.currentThread().getName()))
+                    != null) {
+                Thread.onSpinWait();
+            }
+        }
+
+        for (int i = 0; i < 20; i++) {
+            assertThat(threads.take()).isEqualTo("serai-log");
+        }
+    }
+
+    @Test
+    void aSecretThatALongLineCutsInTwoIsNotShown() {
+        for (int tokenLength = 1_900; tokenLength < 2_000; tokenLength++) {
+            fail("token=" + "t".repeat(tokenLength) + " for https://ann:hunter2hunter2@example.com");
+            LogSummarizer.flushAll();
+        }
+
+        assertThat(written).hasSizeGreaterThan(90).noneMatch(line -> line.contains("hunter2"));
     }
 
     private void fail(String reason) {
