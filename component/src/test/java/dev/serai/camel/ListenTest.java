@@ -3,8 +3,10 @@ package dev.serai.camel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.reflect.Reflection;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
+import dev.serai.camel.testing.RouteTestSupport;
 import dev.serai.server.grpc.GrpcServer;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -12,6 +14,8 @@ import java.net.Socket;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.health.HealthCheck;
@@ -59,6 +63,43 @@ class ListenTest {
         assertThat(checks.getCheck("pubsub-server:" + port)).isEmpty();
         assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
                 .isInstanceOf(ConnectException.class);
+    }
+
+    @Test
+    void theServersHealthCheckIsDownFromTheDeathOfAThreadUntilARestart() throws Exception {
+        AtomicBoolean failing = new AtomicBoolean(true);
+        HealthCheckRegistry checks = new DefaultHealthCheckRegistry();
+        try (Broker real = Brokers.open("memory:");
+                CamelContext camel = new DefaultCamelContext()) {
+            PubsubComponent pubsub = new PubsubComponent();
+            pubsub.setListen("127.0.0.1:0");
+            pubsub.setBrokerInstance(Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
+                if (Thread.currentThread().getName().equals("serai-push") && failing.getAndSet(false)) {
+                    throw new OutOfMemoryError("no room");
+                }
+                return method.invoke(real, arguments);
+            }));
+            checks.setCamelContext(camel);
+            camel.getCamelContextExtension().addContextPlugin(HealthCheckRegistry.class, checks);
+            camel.addComponent("pubsub", pubsub);
+            camel.start();
+            Supplier<HealthCheck.Result> health = () -> checks.getCheck(
+                            "pubsub-server:" + pubsub.activeServer().port())
+                    .orElseThrow()
+                    .call();
+
+            // Push delivery reads the settings of each new subscription.
+            RouteBuilder.addRoutes(
+                    camel, routes -> routes.from("pubsub:billing?topic=orders").log("read"));
+
+            RouteTestSupport.eventually(() -> health.get().getState() == HealthCheck.State.DOWN);
+            assertThat(health.get().getMessage().orElseThrow()).contains("Push delivery is down", "no room");
+
+            pubsub.stop();
+            pubsub.start();
+
+            assertThat(health.get().getState()).isEqualTo(HealthCheck.State.UP);
+        }
     }
 
     @Test
