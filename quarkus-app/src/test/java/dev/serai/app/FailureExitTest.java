@@ -7,8 +7,10 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.serai.app.failure.FailureExit;
 import dev.serai.app.logging.ConsoleFilter;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
+import java.lang.ref.SoftReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.logging.ConsoleHandler;
@@ -30,12 +32,20 @@ class FailureExitTest {
         "a catch in a library, 1, 'failed with java.lang.OutOfMemoryError: direct'",
         "a thread of a Kafka client, 1, 'failed with java.lang.StackOverflowError'",
         "a heap that stays full, 1, 'the heap is full'",
+        "a route that fills the heap and lets go, 1, 'the heap is full'",
+        "a busy heap, " + SURVIVED + ", 'Soft references were cleared'",
         "code of the user, " + SURVIVED + ", 'The thread worker died'"
     })
     void exitsOnlyIfTheFailureIsFatal(String failing, int status, String cause, @TempDir Path dir) throws Exception {
         Path output = dir.resolve("output.txt");
         Process child = new ProcessBuilder(Jdk.java(
-                        "-Xmx32m", "-cp", System.getProperty("java.class.path"), Child.class.getName(), failing))
+                        "-Xmx32m",
+                        // Soft references then age at once, as they do over some minutes without a collection.
+                        "-XX:SoftRefLRUPolicyMSPerMB=0",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Child.class.getName(),
+                        failing))
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
@@ -78,12 +88,37 @@ class FailureExitTest {
                         }
                     }
                 }
+                case "a route that fills the heap and lets go" -> {
+                    try {
+                        while (true) {
+                            hoard = new Object[] {hoard, new byte[1_000]};
+                        }
+                    } catch (OutOfMemoryError e) {
+                        hoard = new Object[0];
+                        log("org.apache.camel.processor.errorhandler.DefaultErrorHandler", e);
+                    }
+                }
+                case "a busy heap" -> keepHeapBusy();
                 default -> {
                     log("org.apache.camel.processor.errorhandler.DefaultErrorHandler", new OutOfMemoryError());
                     log("io.vertx.core.impl.ContextImpl", new StackOverflowError());
                     throw new AssertionError("the user's own");
                 }
             }
+        }
+
+        /** 70% of the heap stays in use, which is all the space that the serial collector has for old objects. */
+        private static void keepHeapBusy() {
+            System.gc();
+            Runtime runtime = Runtime.getRuntime();
+            long used = runtime.totalMemory() - runtime.freeMemory();
+            hoard = new Object[(int) (runtime.maxMemory() * 7 / 10 - used) / 10_000];
+            Arrays.setAll(hoard, i -> new byte[10_000]);
+            SoftReference<Object> unread = new SoftReference<>(new Object());
+            for (int collections = 0; collections < 50; collections++) {
+                System.gc();
+            }
+            System.out.println(unread.get() == null ? "Soft references were cleared" : "Nothing was tested");
         }
 
         private static void log(String logger, Throwable thrown) {

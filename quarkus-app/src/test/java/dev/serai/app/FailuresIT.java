@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -83,6 +86,30 @@ class FailuresIT {
             assertThat(serai.awaitExit()).isEqualTo(1);
             assertThat(serai.stderr()).contains("serai: Exiting, because", "OutOfMemoryError");
             assertThat(serai.stdout()).doesNotContain("Stopping");
+        }
+    }
+
+    /** Kafka's client takes the TLS alert for the size of a response, which is over 300 MB. */
+    @Test
+    void aBridgeThatSpeaksPlaintextToATlsPortEndsNothing() throws Exception {
+        try (ServerSocket tls = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"))) {
+            Files.writeString(dir.resolve("serai.yaml"), """
+                    topics:
+                      orders: {subscriptions: {billing: {}}}
+                    bridges:
+                      legacy:
+                        from: {kafka: {brokers: "127.0.0.1:%d", topic: orders}}
+                        to: {topic: orders}
+                    """.formatted(tls.getLocalPort()));
+            tls.setSoTimeout((int) SeraiProcess.TIMEOUT.toMillis());
+            try (SeraiProcess serai = new SeraiProcess(dir, "run", "--port", "0");
+                    Socket client = tls.accept()) {
+                client.getOutputStream().write(new byte[] {0x15, 3, 3, 0, 2, 2, 0x50});
+
+                serai.awaitOutput("OutOfMemoryError", "The bridge 'legacy' is down");
+
+                assertThat(serai.stop()).isEqualTo(143);
+            }
         }
     }
 

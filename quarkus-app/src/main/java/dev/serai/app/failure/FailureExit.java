@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.serai.broker.internal.concurrent.FatalThreadError;
+import dev.serai.broker.internal.concurrent.ReplaceableThreads;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.text.Secrets;
@@ -60,7 +61,7 @@ public final class FailureExit {
         boolean threadDied = thrown instanceof Error
                 && (logger.endsWith(".KafkaThread") || logger.endsWith(".SingleThreadEventExecutor"));
         FailureExit exit = installed;
-        if (exit != null && (threadDied || isOutOfMemory(thrown))) {
+        if (exit != null && (threadDied || isOutOfMemory(thrown)) && !ReplaceableThreads.includeCurrentThread()) {
             exit.exit(thrown);
         }
     }
@@ -72,7 +73,7 @@ public final class FailureExit {
     public static void routeFailed(Throwable thrown) {
         FailureExit exit = installed;
         if (exit != null && isOutOfMemory(thrown)) {
-            exit.heap.check();
+            exit.heap.checkAfterError();
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.collect.Maps;
+import dev.serai.broker.internal.concurrent.ReplaceableThreads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -56,7 +57,8 @@ final class ClusterAdmin implements AutoCloseable {
     private final BooleanSupplier stopping;
 
     ClusterAdmin(ClientProperties client, BooleanSupplier stopping) {
-        this.admin = Admin.create(client.forAdmin());
+        // If its thread dies, as when it speaks plaintext to a TLS port, its requests fail and so does the session.
+        this.admin = ReplaceableThreads.of(() -> Admin.create(client.forAdmin()));
         this.brokers = client.brokers();
         this.stopping = stopping;
     }
