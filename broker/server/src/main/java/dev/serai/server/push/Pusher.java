@@ -6,6 +6,7 @@ import com.google.common.primitives.Longs;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.internal.text.LogThrottle;
 import dev.serai.server.api.ServerTimeouts;
 import java.time.Duration;
 import java.util.HashMap;
@@ -23,8 +24,6 @@ final class Pusher {
 
     private static final Logger LOG = LoggerFactory.getLogger(Pusher.class);
 
-    private static final long WARNING_INTERVAL_MILLIS = 60_000;
-
     /**
      * A request that has no result yet.
      *
@@ -41,6 +40,7 @@ final class Pusher {
     private final Runnable onSubscriberEnded;
     private final Map<Delivery, OpenRequest> open = new HashMap<>();
     private final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
+    private final LogThrottle warning = new LogThrottle(Duration.ofMinutes(1));
 
     private PushRequestFactory requests;
     private PushWindow window = new PushWindow();
@@ -49,7 +49,6 @@ final class Pusher {
     private boolean stopped;
     private boolean aborted;
     private boolean warned;
-    private long nextWarningMillis = Long.MIN_VALUE;
 
     /** Goes up at each pause, so that requests which fail together slow the subscription only once. */
     private long generation;
@@ -204,8 +203,7 @@ final class Pusher {
         generation++;
         subscriber.pause();
         pause = loop.after(window.failed(), this::resume);
-        if (loop.now() >= nextWarningMillis) {
-            nextWarningMillis = loop.now() + WARNING_INTERVAL_MILLIS;
+        if (warning.allows(loop.now())) {
             warned = true;
             LOG.warn("{} pauses, and will push again. {}", name(), result.reason());
         }

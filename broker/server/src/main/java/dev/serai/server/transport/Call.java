@@ -9,6 +9,7 @@ import dev.serai.server.api.Workers;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -158,7 +159,11 @@ public final class Call {
     /** Acts on the timers that are due. */
     void checkTimers(long nowMillis) {
         if (reader.isOverdue(nowMillis) || writer.isOverdue(nowMillis) || pingTimer.isDue(nowMillis)) {
-            stream.eventLoop().execute(() -> timeOut(nowMillis));
+            try {
+                stream.eventLoop().execute(() -> timeOut(nowMillis));
+            } catch (RejectedExecutionException stopping) {
+                // The HTTP server stops before the timer does, and has closed the connection.
+            }
         }
     }
 
