@@ -92,7 +92,7 @@ class FailuresIT {
     /** Kafka's client takes the TLS alert for the size of a response, which is over 300 MB. */
     @Test
     void aBridgeThatSpeaksPlaintextToATlsPortEndsNothing() throws Exception {
-        try (ServerSocket tls = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket tls = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
             Files.writeString(dir.resolve("serai.yaml"), """
                     topics:
                       orders: {subscriptions: {billing: {}}}

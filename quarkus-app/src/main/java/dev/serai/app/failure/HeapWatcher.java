@@ -93,11 +93,14 @@ final class HeapWatcher {
     }
 
     private void tryToAllocate() {
+        byte[][] pieces = {};
         try {
-            byte[][] pieces = new byte[(int) (TRIAL_BYTES / TRIAL_PIECE_BYTES)][TRIAL_PIECE_BYTES];
-            Reference.reachabilityFence(pieces);
+            pieces = new byte[(int) (TRIAL_BYTES / TRIAL_PIECE_BYTES)][TRIAL_PIECE_BYTES];
         } catch (OutOfMemoryError e) {
             onFull.run();
+        } finally {
+            // The compiler may leave out an allocation that nothing uses.
+            Reference.reachabilityFence(pieces);
         }
     }
 
