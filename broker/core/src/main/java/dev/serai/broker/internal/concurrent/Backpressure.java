@@ -11,8 +11,10 @@ import java.util.concurrent.Semaphore;
 /** Makes publishers wait while too many bytes are unwritten, or too many callbacks unfinished. */
 public final class Backpressure {
 
-    /** The most bytes that wait to be written, however large the memory budget is. It keeps a write short. */
+    /** The most bytes of small publishes, and of large ones, that wait to be written. It keeps a write short. */
     public static final int MAX_UNWRITTEN_BYTES = 32 << 20;
+
+    private static final int SMALL_BYTES = 64 << 10;
 
     /** Each may block a thread in its callback, so this bounds the threads too. */
     public static final int MAX_UNANSWERED_CALLS = 4096;
@@ -47,11 +49,15 @@ public final class Backpressure {
         }
     }
 
-    private final MemoryAccount unwritten;
+    /** An account grants in order, so small publishes have their own, or they would queue behind large ones. */
+    private final MemoryAccount small;
+
+    private final MemoryAccount large;
     private final CallPermits calls = new CallPermits();
 
     public Backpressure(MemoryBudget budget) {
-        unwritten = budget.newAccount(MemoryUse.PUBLISHING, MAX_UNWRITTEN_BYTES);
+        small = budget.newAccount(MemoryUse.PUBLISHING, MAX_UNWRITTEN_BYTES);
+        large = budget.newAccount(MemoryUse.PUBLISHING, MAX_UNWRITTEN_BYTES);
     }
 
     /**
@@ -60,7 +66,7 @@ public final class Backpressure {
      * @throws BrokerException if the thread is interrupted
      */
     public Permit admit(long size) {
-        Reservation memory = unwritten.newReservation();
+        Reservation memory = (size <= SMALL_BYTES ? small : large).newReservation();
         try {
             if (Callbacks.isCallbackThread()) {
                 // Its callback may hold a permit, so waiting for one could deadlock. Other publishers wait for longer

@@ -35,6 +35,19 @@ class BackpressureTest {
     }
 
     @Test
+    void aSmallPublishPassesALargeOneThatWaits() throws Exception {
+        Backpressure.Permit first = backpressure.admit(1 << 20);
+        FutureTask<Backpressure.Permit> second = new FutureTask<>(() -> backpressure.admit(1 << 20));
+        startAndAwaitWaiting(second);
+
+        backpressure.admit(100).written();
+
+        assertThat(second).isNotDone();
+        first.written();
+        assertThat(second.get()).isNotNull();
+    }
+
+    @Test
     void anInterruptedPublisherHoldsNothing() {
         Backpressure.Permit first = backpressure.admit(1 << 20);
         FutureTask<Backpressure.Permit> second = new FutureTask<>(() -> backpressure.admit(1 << 20));
