@@ -199,7 +199,8 @@ class GoogleTest {
             next(subscriber, text).ack();
         }
         eventually().until(() -> List.copyOf(server.acked).equals(List.of("again A1", "again A2", "again A3")));
-        assertThat(server.nacked).containsExactly("first A1", "first A2", "first A3");
+        // The acks and the nacks of one batch are two calls, which may arrive in either order.
+        eventually().untilAsserted(() -> assertThat(server.nacked).containsExactly("first A1", "first A2", "first A3"));
     }
 
     @Test
