@@ -52,6 +52,10 @@ class OverloadTest extends ServerFixture {
 
     private static final String QUIET = TOPIC + "-quiet";
     private static final PublishRequest LARGE = request(List.of(zeros(3_000_000)));
+    private static final StreamingPullRequest OPEN_STREAM = StreamingPullRequest.newBuilder()
+            .setSubscription(SUBSCRIPTION)
+            .setStreamAckDeadlineSeconds(600)
+            .build();
 
     private final CountDownLatch mayPublish = new CountDownLatch(1);
     private final CompletableFuture<Metadata> headersCame = new CompletableFuture<>();
@@ -172,10 +176,7 @@ class OverloadTest extends ServerFixture {
         await(broker.publish(TOPIC, LARGE.getMessagesList()));
         var unread = newChannel().newCall(SubscriberGrpc.getStreamingPullMethod(), CallOptions.DEFAULT);
         CompletableFuture<Status> status = start(unread);
-        unread.sendMessage(StreamingPullRequest.newBuilder()
-                .setSubscription(SUBSCRIPTION)
-                .setStreamAckDeadlineSeconds(600)
-                .build());
+        unread.sendMessage(OPEN_STREAM);
         eventually().until(() -> status().inFlight() == 1);
 
         inTime(() -> status().inFlight() == 0);
@@ -183,6 +184,27 @@ class OverloadTest extends ServerFixture {
 
         assertThat(status.join().getCode()).isEqualTo(Status.Code.INTERNAL);
         assertThat(pull(SUBSCRIPTION).get(0).getDeliveryAttempt()).isOne();
+    }
+
+    /** Google's clients stop reading while their handlers are busy, and see the reset only when they read again. */
+    @Test
+    void aStreamThatIsNotReadKeepsTheLeasesOfWhatItWasSent() {
+        var noGrace = new ServerTimeouts(Duration.ofMillis(100), Duration.ZERO, Duration.ZERO, Duration.ZERO);
+        serve(broker, Access.loopback(), noGrace.withClock(clock));
+        publish("with a slow handler");
+        var unread = newChannel().newCall(SubscriberGrpc.getStreamingPullMethod(), CallOptions.DEFAULT);
+        var unused = start(unread);
+        unread.sendMessage(OPEN_STREAM);
+        eventually().until(() -> status().inFlight() == 1);
+        publisher.publish(request(List.of(zeros(2_000_000))));
+        eventually().until(() -> status().inFlight() == 2);
+
+        inTime(() -> status().inFlight() < 2);
+
+        assertThat(eventually().until(() -> pull(SUBSCRIPTION), received -> !received.isEmpty()))
+                .extracting(received -> received.getMessage().getData().size())
+                .containsExactly(2_000_000);
+        assertThat(pull(SUBSCRIPTION)).isEmpty();
     }
 
     @Test
@@ -220,10 +242,7 @@ class OverloadTest extends ServerFixture {
     @Test
     void aSilentStreamIsNoStall() throws Exception {
         var stream = SubscriberGrpc.newBlockingV2Stub(channel).streamingPull();
-        stream.write(StreamingPullRequest.newBuilder()
-                .setSubscription(SUBSCRIPTION)
-                .setStreamAckDeadlineSeconds(600)
-                .build());
+        stream.write(OPEN_STREAM);
 
         // Past the stall and several pings.
         for (int round = 0; round < 10; round++) {

@@ -73,6 +73,25 @@ class ResponseOrderTest extends ServerFixture {
     }
 
     @Test
+    void aMessageThatWaitedForAStreamThatHasEndedGoesToAnother() throws Exception {
+        serveWithMaxWait(FOR_EVER);
+        stampNewMessagesAfterTheirPublish();
+        var stream = SubscriberGrpc.newBlockingV2Stub(channel).streamingPull();
+        stream.write(StreamingPullRequest.newBuilder()
+                .setSubscription(SUBSCRIPTION)
+                .setStreamAckDeadlineSeconds(600)
+                .build());
+        var unused = publishUnanswered();
+        awaitLease();
+
+        stream.halfClose();
+        assertThat(stream.read()).isNull();
+        answer();
+
+        assertThat(texts(pull(SUBSCRIPTION))).containsExactly("order");
+    }
+
+    @Test
     void aMessageStampedBeforeThePublishBeganDoesNotWait() {
         serveWithMaxWait(FOR_EVER);
         Future<PublishResponse> published = publishUnanswered();
@@ -118,7 +137,7 @@ class ResponseOrderTest extends ServerFixture {
                     ? mayAnswer.thenCompose(now -> (CompletableFuture<?>) result)
                     : result;
         });
-        serve(slowToAnswer, Access.loopback(), new ServerTimeouts(FOR_EVER, Duration.ZERO, Duration.ZERO, maxWait));
+        serve(slowToAnswer, Access.loopback(), new ServerTimeouts(FOR_EVER, FOR_EVER, FOR_EVER, maxWait));
     }
 
     /** The server goes by the system's clock, and the fixture's is far behind that. */

@@ -97,12 +97,16 @@ final class OpenPulls implements AutoCloseable {
         awaitingReopen.removeAll(client);
     }
 
-    synchronized void streamEnded(Client client, Pulls.Stream stream) {
+    /**
+     * A client that had stopped reading keeps its leases. Google's clients do that while their handlers are busy, and
+     * open another stream only when they read again.
+     */
+    synchronized void streamEnded(Client client, Pulls.Stream stream, boolean stoppedReading) {
         stream.close();
         streaming.remove(client);
         // After a network fault, a client may be back before its old stream is seen to end.
         boolean isBack = client.named() && streaming.contains(client);
-        if (!closed && !isBack) {
+        if (!closed && !isBack && !stoppedReading) {
             awaitingReopen.put(client, stream);
             var unused = timer.schedule(
                     () -> abandon(client, stream), timeouts.streamReopen().toMillis(), TimeUnit.MILLISECONDS);

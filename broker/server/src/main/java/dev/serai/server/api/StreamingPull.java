@@ -33,6 +33,9 @@ public final class StreamingPull implements OpenPulls.Stoppable {
         /** Completes with whether the whole response has been sent. */
         CompletableFuture<Boolean> send(StreamingPullResponse response);
 
+        /** Whether the call was reset because the client did not read a response. */
+        boolean stoppedReading();
+
         /** Ends the call, after what has been sent, with the status of a failure or with {@code OK}. */
         void close(@Nullable Throwable failure);
     }
@@ -154,11 +157,17 @@ public final class StreamingPull implements OpenPulls.Stoppable {
         whenDone(
                 open.stream()
                         .next(Limits.MAX_BATCH_MESSAGES, MAX_BATCH_BYTES, ackDeadline, true)
-                        .thenCompose(messages -> pulls.whenDeliverable(open.stream(), messages)),
-                messages -> deliver(open, messages));
+                        .thenCompose(messages -> pulls.whenDeliverable(open.stream(), messages))
+                        .thenCompose(messages -> deliver(open, messages)),
+                sent -> {
+                    if (sent) {
+                        fetchBatch(open);
+                    }
+                });
     }
 
-    private void deliver(Opened open, List<ReceivedMessage> messages) {
+    /** It runs also after the call has ended, to hand the batch back. */
+    private synchronized CompletableFuture<Boolean> deliver(Opened open, List<ReceivedMessage> messages) {
         if (messages.isEmpty()) {
             // A batch is empty only if the broker has closed the stream.
             throw Statuses.stopping();
@@ -166,12 +175,11 @@ public final class StreamingPull implements OpenPulls.Stoppable {
         CompletableFuture<Boolean> sending =
                 send(open, StreamingPullResponse.newBuilder().addAllReceivedMessages(messages));
         batchSent = sending;
-        var unused = sending.thenAccept(sent -> {
-            if (sent) {
-                changeState(() -> fetchBatch(open));
-            } else {
+        return sending.thenApply(sent -> {
+            if (!sent) {
                 pulls.release(open.stream(), messages);
             }
+            return sent;
         });
     }
 
@@ -212,7 +220,8 @@ public final class StreamingPull implements OpenPulls.Stoppable {
             Opened open = opened;
             if (open != null) {
                 // The broker counts the batch against the budget only while its stream is open.
-                var unused = batchSent.thenRun(() -> pulls.streamEnded(open.client(), open.stream()));
+                var unused = batchSent.thenRun(
+                        () -> pulls.streamEnded(open.client(), open.stream(), client.stoppedReading()));
             }
             client.close(failure);
         }

@@ -143,6 +143,11 @@ public final class GrpcApi {
         }
 
         @Override
+        public boolean stoppedReading() {
+            return call.stoppedReading();
+        }
+
+        @Override
         public void close(@Nullable Throwable failure) {
             call.end(sentHeaders ? GrpcResponses.trailers(failure) : GrpcResponses.onlyStatus(failure));
         }

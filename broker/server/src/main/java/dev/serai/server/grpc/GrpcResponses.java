@@ -1,5 +1,7 @@
 package dev.serai.server.grpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.escape.Escaper;
 import com.google.common.io.ByteSource;
 import com.google.common.net.PercentEscaper;
@@ -47,6 +49,12 @@ final class GrpcResponses {
         return new Response(HTTP_OK, headers, ByteSource.empty(), 0, Map.of());
     }
 
+    /** The answer to another protocol, whose client would take the 200 of a gRPC failure for a success. */
+    static Response unsupportedMediaType() {
+        byte[] text = "This port serves only gRPC.\n".getBytes(UTF_8);
+        return new Response(415, Map.of("content-type", "text/plain"), ByteSource.wrap(text), text.length, Map.of());
+    }
+
     /** The end of a call that has sent its headers. */
     static Response trailers(@Nullable Throwable failure) {
         return new Response(HTTP_OK, Map.of(), ByteSource.empty(), 0, status(failure));
@@ -59,7 +67,9 @@ final class GrpcResponses {
         Status status = Statuses.of(failure);
         Map<String, String> fields = new HashMap<>();
         fields.put("grpc-status", Integer.toString(status.getCode()));
-        fields.put("grpc-message", STATUS_MESSAGE.escape(status.getMessage()));
+        // UTF-8 replaces half a surrogate pair, as at the end of a text that was cut, on which the escaper would throw.
+        fields.put(
+                "grpc-message", STATUS_MESSAGE.escape(status.getMessageBytes().toStringUtf8()));
         if (status.getDetailsCount() > 0) {
             fields.put(
                     "grpc-status-details-bin",

@@ -19,7 +19,6 @@ import io.grpc.netty.shaded.io.netty.bootstrap.ServerBootstrap;
 import io.grpc.netty.shaded.io.netty.channel.Channel;
 import io.grpc.netty.shaded.io.netty.channel.ChannelFuture;
 import io.grpc.netty.shaded.io.netty.channel.ChannelInitializer;
-import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.group.ChannelGroup;
 import io.grpc.netty.shaded.io.netty.channel.group.DefaultChannelGroup;
@@ -64,7 +63,6 @@ public final class GrpcServer implements AutoCloseable {
         ChannelFuture bound = new ServerBootstrap()
                 .group(eventLoops)
                 .channel(NioServerSocketChannel.class)
-                .childOption(ChannelOption.SO_KEEPALIVE, true)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel connection) throws Http2Exception {
@@ -144,6 +142,10 @@ public final class GrpcServer implements AutoCloseable {
     }
 
     private void serve(HttpStream stream) {
+        if (!Strings.nullToEmpty(stream.header("content-type")).startsWith(GrpcApi.CONTENT_TYPE)) {
+            GrpcResponses.unsupportedMediaType().sendAtOnce(stream);
+            return;
+        }
         try {
             access.checkGrpc(stream.header("origin"), stream.header("authorization"));
             grpc.serve(stream, Strings.nullToEmpty(stream.header(":path")));

@@ -3,6 +3,7 @@ package dev.serai.server.grpc;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.server.api.Limits;
+import dev.serai.server.transport.Call;
 import dev.serai.server.transport.HttpStream;
 import io.grpc.netty.shaded.io.netty.buffer.ByteBuf;
 import io.grpc.netty.shaded.io.netty.buffer.Unpooled;
@@ -31,6 +32,8 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,6 +51,8 @@ final class NettyConnection extends Http2FrameAdapter {
 
     /** All the streams share one ping at a time. */
     private CompletableFuture<Boolean> ping = CompletableFuture.completedFuture(true);
+
+    private CompletableFuture<?> lastKeepAlive = ping;
 
     private NettyConnection(Channel channel, Duration closeTimeout, Consumer<HttpStream> onRequest) {
         this.channel = channel;
@@ -129,6 +134,28 @@ final class NettyConnection extends Http2FrameAdapter {
                 .flowController()
                 .incrementWindowSize(connection.connectionStream(), Limits.CONNECTION_WINDOW_BYTES);
         channel.flush();
+        long millis = Call.PING_INTERVAL.toMillis();
+        Future<?> keepAlive =
+                channel.eventLoop().scheduleWithFixedDelay(this::keepAlive, millis, millis, TimeUnit.MILLISECONDS);
+        var unused = channel.closeFuture().addListener(closed -> keepAlive.cancel(false));
+    }
+
+    /** A client that vanished without closing its connection would otherwise keep one of the limited number for hours. */
+    private void keepAlive() {
+        if (lastKeepAlive.isDone()) {
+            lastKeepAlive = sendPing();
+        } else {
+            closeAtOnce();
+        }
+    }
+
+    private CompletableFuture<Boolean> sendPing() {
+        if (ping.isDone()) {
+            ping = new CompletableFuture<>();
+            var unused = http2.encoder().writePing(channel.pipeline().context(http2), false, 0, channel.newPromise());
+            channel.flush();
+        }
+        return ping;
     }
 
     /** Passes over the HTTP/2 handler, which would wait until the client had read its last frame. */
@@ -204,12 +231,7 @@ final class NettyConnection extends Http2FrameAdapter {
 
         @Override
         public CompletionStage<?> ping() {
-            if (ping.isDone()) {
-                ping = new CompletableFuture<>();
-                var unused = http2.encoder().writePing(context, false, 0, context.newPromise());
-                channel.flush();
-            }
-            return ping;
+            return sendPing();
         }
 
         @Override

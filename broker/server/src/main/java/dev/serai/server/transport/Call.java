@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Call {
 
-    private static final Duration PING_INTERVAL = Duration.ofMinutes(1);
+    /** How often a client is pinged, and how long it has to answer. */
+    public static final Duration PING_INTERVAL = Duration.ofMinutes(1);
 
     /** A request or response that takes no more than this is covered by the limit on open calls. */
     static final int NEGLIGIBLE_BYTES = 2 << 10;
@@ -39,6 +40,7 @@ public final class Call {
     private boolean ending;
     private boolean streamClosed;
     private volatile boolean closed;
+    private volatile boolean stoppedReading;
 
     Call(
             HttpStream stream,
@@ -66,6 +68,11 @@ public final class Call {
     /** Completes at the end of the call, with whether its whole response has left. */
     public CompletableFuture<Boolean> ended() {
         return ended;
+    }
+
+    /** Whether the call was reset because its client did not read the response. */
+    public boolean stoppedReading() {
+        return stoppedReading;
     }
 
     /** Reads the one request of a unary call, and sends the method's response, or that for its failure. */
@@ -168,7 +175,10 @@ public final class Call {
     }
 
     private void timeOut(long nowMillis) {
-        if (writer.isOverdue(nowMillis) || (reader.isOverdue(nowMillis) && !reader.timeOut())) {
+        if (writer.isOverdue(nowMillis)) {
+            stoppedReading = true;
+            abort();
+        } else if (reader.isOverdue(nowMillis) && !reader.timeOut()) {
             abort();
         } else if (pingTimer.isDue(nowMillis)) {
             ping();
