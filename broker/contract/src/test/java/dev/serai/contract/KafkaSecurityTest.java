@@ -16,7 +16,6 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.Map;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.SeekRequest;
 import com.google.rpc.Code;
@@ -34,6 +33,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -174,6 +174,28 @@ class KafkaSecurityTest {
         Subscriber subscriber = await(node.subscribe(BILLING, SubscriberOptions.DEFAULTS));
         assertThat(denial(Code.PERMISSION_DENIED, CompletableFuture.runAsync(() -> take(subscriber, 1))))
                 .contains("Write");
+    }
+
+    @Test
+    void aTopicThatMayNotBeReadFailsOnlyItsOwnConsumers() throws Exception {
+        kafka.addUser(user, "nothing");
+        Broker node = node(kafka.settings(user));
+        await(node.createTopic(topicNamed("orders").build()));
+        await(node.createSubscription(named("billing").build()));
+        // In Kafka, its name begins with that of the other.
+        await(node.createTopic(topicNamed("orders.1").build()));
+        await(node.createSubscription(
+                named("denied").setTopic(topic("orders.1")).build()));
+        kafka.denyReading(user, user + ".shop.orders.1.");
+        Subscriber allowed = await(node.subscribe(BILLING, SubscriberOptions.DEFAULTS));
+        await(node.publish(topic("orders"), messages("before")));
+        take(allowed, 1);
+
+        Subscriber denied = await(node.subscribe(subscription("denied"), SubscriberOptions.DEFAULTS));
+        denial(Code.PERMISSION_DENIED, CompletableFuture.runAsync(() -> take(denied, 1)));
+
+        await(node.publish(topic("orders"), messages("after")));
+        assertThat(texts(take(allowed, 1))).containsExactly("after");
     }
 
     @Test

@@ -99,6 +99,15 @@ final class SecuredKafka implements AutoCloseable {
                 != null);
     }
 
+    void denyReading(String user, String topicPrefix) throws Exception {
+        AclBinding denial = new AclBinding(
+                new ResourcePattern(ResourceType.TOPIC, topicPrefix, PatternType.PREFIXED),
+                new AccessControlEntry("User:" + user, "*", AclOperation.READ, AclPermissionType.DENY));
+        operator.createAcls(List.of(denial)).all().get();
+        eventually(
+                () -> !operator.describeAcls(denial.toFilter()).values().get().isEmpty());
+    }
+
     void revokeWriting(String user) throws Exception {
         AclBindingFilter writing = new AclBindingFilter(
                 ResourcePatternFilter.ANY,

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.serai.broker.BrokerException;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.KafkaFailures;
@@ -27,6 +28,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 
@@ -230,13 +232,9 @@ final class LogFetcher {
         }
     }
 
-    /** Kafka names a topic that it cannot read only in the text. If it names none, the failure concerns them all. */
     private void fail(Map<TopicPartition, List<Request>> requests, RuntimeException failure) {
         BrokerException why = KafkaFailures.of(failure);
-        List<TopicPartition> named = requests.keySet().stream()
-                .filter(partition -> String.valueOf(failure.getMessage()).contains(partition.topic()))
-                .toList();
-        for (TopicPartition partition : named.isEmpty() ? requests.keySet() : named) {
+        for (TopicPartition partition : affectedBy(failure, requests.keySet())) {
             requireNonNull(requests.get(partition))
                     .forEach(request -> request.cursor().fail(why));
         }
@@ -245,6 +243,19 @@ final class LogFetcher {
         if (consumer != null) {
             consumer.unsubscribe();
         }
+    }
+
+    /**
+     * A denial ends consumers, so it must reach no other topic, even if nobody reads its own any more. Other failures name
+     * their partition only in the text. If one names none, it concerns them all.
+     */
+    private static Set<TopicPartition> affectedBy(RuntimeException failure, Set<TopicPartition> partitions) {
+        if (failure instanceof TopicAuthorizationException denial) {
+            return Sets.filter(partitions, each -> denial.unauthorizedTopics().contains(each.topic()));
+        }
+        String text = String.valueOf(failure.getMessage());
+        Set<TopicPartition> named = Sets.filter(partitions, each -> text.contains(each.toString()));
+        return named.isEmpty() ? partitions : named;
     }
 
     private LogPosition positionOf(TopicPartition partition) {
