@@ -209,7 +209,7 @@ final class KafkaNode {
             calls.execute(() -> {
                 appender.renewProducers();
                 readers.renewConsumers();
-                cluster.renewAdmin();
+                cluster.renewAdmins();
             });
         }
     }

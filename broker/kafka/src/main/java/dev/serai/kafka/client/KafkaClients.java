@@ -57,8 +57,8 @@ public final class KafkaClients {
         return new ProducerRecord<>(topic, 0, key.getBytes(UTF_8), value == null ? null : value.toByteArray());
     }
 
-    AdminClient admin() {
-        return AdminClient.create(settings("admin", Map.of("default.api.timeout.ms", timeoutMillis()), Map.of()));
+    AdminClient admin(String role) {
+        return AdminClient.create(settings(role, Map.of("default.api.timeout.ms", timeoutMillis()), Map.of()));
     }
 
     KafkaProducer<byte[], byte[]> producer(String role, Map<String, Object> own) {

@@ -98,7 +98,11 @@ public final class KafkaCluster implements AutoCloseable {
     private final ThreadGuard guard;
     private final Executor threads;
     private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
-    private volatile AdminClient admin;
+
+    /** An admin client has one call open at each broker. Delivery depends on queries, so they never wait behind a change. */
+    private volatile AdminClient queries;
+
+    private volatile AdminClient changes;
     private @Nullable CompletableFuture<Integer> replication;
 
     public KafkaCluster(KafkaAddress address, MemoryBudget budget, ThreadGuard guard, Executor threads) {
@@ -109,7 +113,8 @@ public final class KafkaCluster implements AutoCloseable {
         progressTopic = address.name("ledger");
         stateTopic = address.name("state");
         clients = new KafkaClients(address, nodeId.substring(0, 8), budget);
-        admin = clients.admin();
+        queries = clients.admin("queries");
+        changes = clients.admin("changes");
     }
 
     /** Identifies this node among those that share the namespace, until it closes. */
@@ -201,12 +206,12 @@ public final class KafkaCluster implements AutoCloseable {
 
     /** The names of all Kafka topics that this node may see. */
     public Set<String> topics() {
-        return KafkaFailures.await(admin.listTopics().names());
+        return KafkaFailures.await(queries.listTopics().names());
     }
 
     /** Whether a Kafka topic exists, and has never had a record. */
     public boolean isUnwritten(String topic) {
-        var described = admin.describeTopics(List.of(topic)).allTopicNames();
+        var described = queries.describeTopics(List.of(topic)).allTopicNames();
         if (!KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, described)) {
             return false;
         }
@@ -219,7 +224,7 @@ public final class KafkaCluster implements AutoCloseable {
 
     /** Deletes those of these Kafka topics that exist. */
     public void delete(List<String> topics) {
-        admin.deleteTopics(topics)
+        changes.deleteTopics(topics)
                 .topicNameValues()
                 .values()
                 .forEach(deleted -> KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, deleted));
@@ -238,7 +243,7 @@ public final class KafkaCluster implements AutoCloseable {
                         deletions.put(partition, RecordsToDelete.beforeOffset(floor.offset()));
                     }
                 });
-        KafkaFailures.await(admin.deleteRecords(deletions).all());
+        KafkaFailures.await(changes.deleteRecords(deletions).all());
         return deletions.keySet();
     }
 
@@ -281,15 +286,16 @@ public final class KafkaCluster implements AutoCloseable {
                 .mapToLong(p -> found.get(p) < 0 ? ends.get(p) : Math.min(found.get(p), ends.get(p))));
     }
 
-    /** Replaces the admin client, which remembers the leader of every partition that it has ever asked about. */
-    public synchronized void renewAdmin() {
+    /** Replaces the admin clients, which remember the leader of every partition that they have ever asked about. */
+    public synchronized void renewAdmins() {
         if (!closed.isDone()) {
-            AdminClient old = admin;
-            admin = clients.admin();
-            // Its calls have ended by the timeout.
+            List<AdminClient> old = List.of(queries, changes);
+            queries = clients.admin("queries");
+            changes = clients.admin("changes");
+            // Their calls have ended by the timeout.
             var unused = closed.copy()
                     .completeOnTimeout(false, timeout().toMillis(), TimeUnit.MILLISECONDS)
-                    .thenRunAsync(() -> old.close(Duration.ZERO), threads);
+                    .thenRunAsync(() -> old.forEach(each -> each.close(Duration.ZERO)), threads);
         }
     }
 
@@ -301,7 +307,8 @@ public final class KafkaCluster implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed.complete(true);
-        admin.close(Duration.ZERO);
+        queries.close(Duration.ZERO);
+        changes.close(Duration.ZERO);
     }
 
     private synchronized CompletableFuture<Integer> preparation() {
@@ -313,7 +320,7 @@ public final class KafkaCluster implements AutoCloseable {
 
     /** The topology's replicas are the default ever after, so that a broker that is down today weakens no new topic. */
     private int createOwnTopics() {
-        var described = admin.describeTopics(List.of(topologyTopic, progressTopic, stateTopic))
+        var described = queries.describeTopics(List.of(topologyTopic, progressTopic, stateTopic))
                 .topicNameValues();
         List<String> missing = described.entrySet().stream()
                 .filter(topic -> !KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, topic.getValue()))
@@ -338,12 +345,12 @@ public final class KafkaCluster implements AutoCloseable {
     private int replicasForSize() {
         String probe = address.name("probe");
         // A new cluster has no coordinator until as many brokers have joined as its own topics need.
-        KafkaFailures.await(admin.listConsumerGroupOffsets(probe).all());
+        KafkaFailures.await(queries.listConsumerGroupOffsets(probe).all());
         int brokers = SAFE_REPLICATION;
         while (brokers > 1
                 && !KafkaFailures.awaitUnless(
                         InvalidReplicationFactorException.class,
-                        admin.createTopics(
+                        changes.createTopics(
                                         List.of(new NewTopic(probe, 1, (short) brokers)),
                                         new CreateTopicsOptions().validateOnly(true))
                                 .all())) {
@@ -395,14 +402,14 @@ public final class KafkaCluster implements AutoCloseable {
     }
 
     private void create(List<NewTopic> topics) {
-        var created = admin.createTopics(topics).values();
+        var created = changes.createTopics(topics).values();
         Map<TopicPartition, OffsetSpec> partitions = new HashMap<>();
         for (NewTopic topic : topics) {
             if (!KafkaFailures.awaitUnless(TopicExistsException.class, requireNonNull(created.get(topic.name())))) {
                 // A node that lost a race for the name made it, perhaps with fewer partitions.
                 KafkaFailures.awaitUnless(
                         InvalidPartitionsException.class,
-                        admin.createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(topic.numPartitions())))
+                        changes.createPartitions(Map.of(topic.name(), NewPartitions.increaseTo(topic.numPartitions())))
                                 .all());
             }
             IntStream.range(0, topic.numPartitions())
@@ -410,7 +417,7 @@ public final class KafkaCluster implements AutoCloseable {
         }
         if (!topics.isEmpty()) {
             // Asking for offsets too early would work as well, but Kafka's client logs an error each time.
-            untilKnown(() -> admin.describeTopics(
+            untilKnown(() -> queries.describeTopics(
                             List.of(topics.get(topics.size() - 1).name()))
                     .allTopicNames());
             // A producer that met a partition before its leader did could have its first batches reordered.
@@ -449,7 +456,7 @@ public final class KafkaCluster implements AutoCloseable {
         Duration left = address.timeout();
         for (Duration attempt = FIRST_ATTEMPT; ; attempt = attempt.plus(FIRST_ATTEMPT)) {
             int millis = (int) Comparators.min(attempt, left).toMillis();
-            var answer = admin.listOffsets(asked, new ListOffsetsOptions(level).timeoutMs(millis))
+            var answer = queries.listOffsets(asked, new ListOffsetsOptions(level).timeoutMs(millis))
                     .all();
             left = left.minusMillis(millis);
             if (left.isZero() || !timesOut(answer)) {
