@@ -134,7 +134,7 @@ final class KafkaNode {
         try {
             if (guard.failure() == null) {
                 calls.finish(timeout);
-                consumed.awaitWrites(timeout);
+                consumed.awaitWrites(source -> true, timeout);
                 List<CompletableFuture<?>> last = new ArrayList<>(KafkaFailures.await(loop.call(consumed::stop)));
                 last.addAll(elections.withdraw());
                 PendingFutures.await(last, timeout);

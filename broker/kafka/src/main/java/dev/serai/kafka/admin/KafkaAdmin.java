@@ -79,7 +79,7 @@ public final class KafkaAdmin implements Admin {
         return readingCalls.supply(reader -> {
             Names.checkSubscription(subscription);
             AdminRules.checkPage(max);
-            SubscriptionView view = inspector.viewAttached(inspector.catalogAfterPendingCalls(), subscription);
+            SubscriptionView view = inspector.viewAttached(inspector.currentCatalog(), subscription);
             return Peek.at(KafkaPartitionFacts.allOf(view, reader), max);
         });
     }

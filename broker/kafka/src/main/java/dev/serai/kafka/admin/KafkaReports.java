@@ -35,14 +35,14 @@ public final class KafkaReports {
     private final KafkaCatalog catalog;
     private final Map<Long, KafkaFacts> facts = new HashMap<>();
 
-    /** Reads the catalog, once every call that was made on this node has taken effect. */
+    /** Reads the catalog. */
     public KafkaReports(
             SubscriptionInspector inspector, KafkaCluster cluster, LogReader reader, KafkaPublisher publisher) {
         this.inspector = inspector;
         this.cluster = cluster;
         this.reader = reader;
         this.publisher = publisher;
-        catalog = inspector.catalogAfterPendingCalls();
+        catalog = inspector.currentCatalog();
     }
 
     /** Reports on the subscription with this full name. */
@@ -96,6 +96,7 @@ public final class KafkaReports {
     }
 
     private List<Overview.TopicReport> topics(List<TopicEntry> topics) {
+        inspector.awaitPendingCalls(topics);
         Map<Long, ImmutableLongArray> starts = cluster.offsets(topics, OffsetSpec.earliest());
         Map<Long, ImmutableLongArray> ends = cluster.offsets(topics, OffsetSpec.latest());
         return topics.stream()

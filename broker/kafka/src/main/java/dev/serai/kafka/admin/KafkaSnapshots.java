@@ -41,7 +41,7 @@ public final class KafkaSnapshots implements Snapshots {
     public CompletableFuture<Snapshot> create(CreateSnapshotRequest request) {
         return readingCalls.supply(reader -> {
             ResourceRules.check(request);
-            KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
+            KafkaCatalog catalog = inspector.currentCatalog();
             catalog.checkSnapshotNameIsFree(request.getName());
             SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
             long oldest = BacklogEstimate.of(reader, view).oldestMillis();

@@ -32,7 +32,7 @@ public final class OperatorDeadLetters {
     }
 
     void deadLetter(String subscription, String messageId, LogReader reader) {
-        SubscriptionView view = inspector.viewAttached(inspector.catalogAfterPendingCalls(), subscription);
+        SubscriptionView view = inspector.viewAttached(inspector.currentCatalog(), subscription);
         TopicEntry topic = view.topic();
         Integer number = topic.partitionOf(messageId);
         if (number == null) {

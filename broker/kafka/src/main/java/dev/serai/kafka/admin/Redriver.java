@@ -43,7 +43,7 @@ public final class Redriver {
 
     Redrive.Result redrive(Redrive request, LogReader reader) {
         RedriveJob.check(request);
-        KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
+        KafkaCatalog catalog = inspector.currentCatalog();
         SubscriptionView target = inspector.viewAttached(catalog, request.subscription());
         Subscription settings = target.entry().settings();
         List<Subscription> candidates = catalog.attachedTo(DeadLetterRules.topicOf(settings))

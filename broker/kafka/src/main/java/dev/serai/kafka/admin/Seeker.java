@@ -74,7 +74,7 @@ public final class Seeker {
     /** Returns once the seek is committed, and this node's consumers have followed it. */
     public void seek(SeekRequest request, LogReader reader) {
         ResourceRules.check(request);
-        KafkaCatalog catalog = inspector.catalogAfterPendingCalls();
+        KafkaCatalog catalog = inspector.currentCatalog();
         SubscriptionView view = inspector.viewAttached(catalog, request.getSubscription());
         Destination destination = request.hasTime() ? fromTime(view, request) : fromSnapshot(catalog, view, request);
         List<Backlog> backlogs = destination.backlogs();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.delivery.partition.DeliveryCounters;
+import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.catalog.KafkaCatalog;
@@ -65,12 +66,19 @@ public final class SubscriptionInspector {
         this.clock = clock;
     }
 
-    /** The catalog, once every call that was made on this node has taken effect. */
-    KafkaCatalog catalogAfterPendingCalls() {
-        KafkaCatalog catalog = topology.current();
-        appender.flush();
-        consumed.awaitWrites(cluster.timeout());
-        return catalog;
+    KafkaCatalog currentCatalog() {
+        return topology.current();
+    }
+
+    /** Waits until this node's calls have taken effect on these topics. A topic that Kafka is slow to take holds up no other. */
+    void awaitPendingCalls(List<TopicEntry> topics) {
+        Set<Long> ids = topics.stream().map(TopicEntry::id).collect(Collectors.toSet());
+        Set<String> names =
+                topics.stream().map(topic -> topic.settings().getName()).collect(Collectors.toSet());
+        appender.awaitAnswers(topics);
+        consumed.awaitWrites(
+                source -> ids.contains(source.topicId()) || names.contains(DeadLetterRules.topicOf(source.settings())),
+                cluster.timeout());
     }
 
     /** Looks at a subscription, and refuses if it is detached. */
@@ -81,12 +89,14 @@ public final class SubscriptionInspector {
     }
 
     List<SubscriptionView> view(KafkaCatalog catalog, List<SubscriptionEntry> entries) {
-        progressTopic.catchUp();
-        Map<Long, List<LogPosition>> endsByTopic = cluster.endPositions(entries.stream()
+        List<TopicEntry> topics = entries.stream()
                 .map(SubscriptionEntry::topicId)
                 .distinct()
                 .map(catalog::topicById)
-                .toList());
+                .toList();
+        awaitPendingCalls(topics);
+        progressTopic.catchUp();
+        Map<Long, List<LogPosition>> endsByTopic = cluster.endPositions(topics);
         Function<SubscriptionEntry, List<LogPosition>> ends = entry -> requireNonNull(endsByTopic.get(entry.topicId()));
         ConsumedSubscriptions.LocalState local = consumed.localState(
                 entries.stream().collect(Collectors.toMap(SubscriptionEntry::id, ends.andThen(LogPosition::offsets))),
@@ -131,7 +141,7 @@ public final class SubscriptionInspector {
             }
         }
         if (truncations.repairIfNeeded(entry, topic, partitions, ends, at)) {
-            return view(catalogAfterPendingCalls(), entry.name());
+            return view(currentCatalog(), entry.name());
         }
         partitions.forEach(partition -> partition.extendTo(ends.get(partition.number())));
         return new SubscriptionView(

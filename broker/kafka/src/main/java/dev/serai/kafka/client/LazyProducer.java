@@ -73,13 +73,6 @@ public final class LazyProducer {
         }
     }
 
-    public void flush() {
-        KafkaProducer<byte[], byte[]> made = producer;
-        if (made != null) {
-            made.flush();
-        }
-    }
-
     public void close(Duration timeout) {
         KafkaProducer<byte[], byte[]> made;
         synchronized (this) {

@@ -99,7 +99,8 @@ final class ConsumedSubscription implements SubscriptionHost {
         this.threads = threads;
         runtime = new SubscriptionRuntime(this, isolation, budget, clock, threads);
         readMemory = new ReadMemory(new FetchAccount(budget));
-        deadLetters = new DeadLetterMover(this, topic, deadLetterPublisher, subscriptions::addWrite);
+        deadLetters = new DeadLetterMover(
+                this, topic, deadLetterPublisher, moved -> subscriptions.addDeadLetter(this.entry, moved));
     }
 
     @Override

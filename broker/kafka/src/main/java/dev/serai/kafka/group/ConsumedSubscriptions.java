@@ -37,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** All the subscriptions that this node delivers, and the order of their work. For the delivery thread, except where noted. */
 public final class ConsumedSubscriptions {
@@ -67,7 +68,11 @@ public final class ConsumedSubscriptions {
     private final Map<Long, ConsumedSubscription> byId = new ConcurrentHashMap<>();
     private final Set<ConsumedSubscription> toDispatch = new LinkedHashSet<>();
     private final Alarms<ConsumedSubscription> alarms = new Alarms<>();
-    private final PendingFutures writes = new PendingFutures();
+    private final PendingFutures posts = new PendingFutures();
+
+    /** The dead letters that Kafka has yet to confirm, each with its subscription. */
+    private final Map<CompletableFuture<?>, SubscriptionEntry> movingLetters = new ConcurrentHashMap<>();
+
     private final PendingFutures departures = new PendingFutures();
     private CompletableFuture<?> lastReport = CompletableFuture.completedFuture(true);
     private long ticksToReport;
@@ -109,14 +114,21 @@ public final class ConsumedSubscriptions {
         }));
     }
 
-    /** For any other thread: waits until what consumers have done so far has taken effect, dead letters included. */
-    public void awaitWrites(Duration timeout) {
+    /**
+     * For any other thread: waits until what consumers have done so far has taken effect.
+     *
+     * @param sources the subscriptions whose dead letters to wait for too
+     */
+    public void awaitWrites(Predicate<SubscriptionEntry> sources, Duration timeout) {
         loop.awaitRound();
-        // The end of a dead letter may lead to a command.
-        for (int step = 0; step < 2 && !writes.all().isEmpty(); step++) {
-            PendingFutures.await(writes.all(), timeout);
+        List<CompletableFuture<?>> letters =
+                List.copyOf(Maps.filterValues(movingLetters, sources::test).keySet());
+        if (!letters.isEmpty()) {
+            PendingFutures.await(letters, timeout);
+            // The end of a dead letter leads to a command.
             loop.awaitRound();
         }
+        PendingFutures.await(posts.all(), timeout);
     }
 
     /**
@@ -241,14 +253,14 @@ public final class ConsumedSubscriptions {
             requestDispatch(subscription);
             return CompletableFuture.completedFuture(true);
         }
-        CompletableFuture<?> posted = progressTopic.post(command);
-        writes.add(posted);
-        return posted;
+        return posts.add(progressTopic.post(command));
     }
 
     /** Has {@link #awaitWrites} wait for this. */
-    void addWrite(CompletableFuture<?> write) {
-        writes.add(write);
+    @SuppressWarnings("CollectionUndefinedEquality") // A future equals only itself, which is what is wanted.
+    void addDeadLetter(SubscriptionEntry source, CompletableFuture<?> moved) {
+        movingLetters.put(moved, source);
+        var unused = moved.whenComplete((result, failure) -> movingLetters.remove(moved));
     }
 
     void requestDispatch(ConsumedSubscription subscription) {

@@ -2,6 +2,7 @@ package dev.serai.kafka.publish;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.kafka.catalog.TopologyTopic;
@@ -10,10 +11,12 @@ import dev.serai.kafka.client.LazyProducer;
 import dev.serai.kafka.record.LogRecord;
 import dev.serai.kafka.record.TopicEntry;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
 
 /**
@@ -26,7 +29,11 @@ public final class LogAppender implements AutoCloseable {
     /** This many messages of one call go to the same partition, unless they have keys. */
     private static final int SLICE = 64;
 
-    private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger, TopicBackpressure backpressure) {}
+    private record TopicState(
+            UnkeyedPartitioner partitioner,
+            LingerPolicy linger,
+            TopicBackpressure backpressure,
+            PendingFutures unanswered) {}
 
     private final KafkaCluster cluster;
     private final MemoryBudget budget;
@@ -81,13 +88,17 @@ public final class LogAppender implements AutoCloseable {
             }
             index++;
         }
-        return result.ids;
+        return state.unanswered().add(result.ids);
     }
 
-    /** Waits until all that was sent so far has its answer. */
-    public void flush() {
-        lingering.flush();
-        eager.flush();
+    /** Waits, for the timeout at most, until all that was sent to these topics so far has its answer. */
+    public void awaitAnswers(Collection<TopicEntry> topics) {
+        PendingFutures.await(
+                topics.stream()
+                        .flatMap(topic -> Stream.ofNullable(topicStates.get(topic.id())))
+                        .flatMap(state -> state.unanswered().all().stream())
+                        .toList(),
+                cluster.timeout());
     }
 
     /** See {@link LazyProducer#renew}. */
@@ -106,7 +117,8 @@ public final class LogAppender implements AutoCloseable {
         return new TopicState(
                 new UnkeyedPartitioner(topic.partitions(), batchBytes),
                 new LingerPolicy(batchBytes, System.nanoTime()),
-                new TopicBackpressure(budget, cluster.bufferBytes() / 4, cluster.timeout()));
+                new TopicBackpressure(budget, cluster.bufferBytes() / 4, cluster.timeout()),
+                new PendingFutures());
     }
 
     /** A large call fills batches by itself, and its last messages would wait in vain. */
