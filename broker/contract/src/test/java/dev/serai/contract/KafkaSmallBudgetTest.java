@@ -4,6 +4,8 @@ import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
@@ -75,6 +77,34 @@ class KafkaSmallBudgetTest extends KafkaFixture {
                 .allSatisfy(texts -> assertThat(texts).hasSize(count).doesNotHaveDuplicates());
         assertThat(peak).hasValueBetween(1L, CAPACITY + (1 << 20));
         assertThat(kafkaThreads()).isLessThanOrEqualTo(threads);
+    }
+
+    @Test
+    void keysStayInOrderWhenPagesAreDroppedAndReadAgain() {
+        List<String> ids = IntStream.range(0, 8).mapToObj(n -> "ordered" + n).toList();
+        ids.forEach(id -> create(named(id).setEnableMessageOrdering(true)));
+        int keys = 8;
+        int count = 800;
+        publish(IntStream.range(0, count)
+                .mapToObj(n -> padded(n / keys, 10_000).toBuilder()
+                        .setOrderingKey("k" + n % keys)
+                        .build())
+                .toList());
+        List<Subscriber> subscribers = ids.stream().map(this::subscribe).toList();
+        Multiset<String> received = HashMultiset.create();
+
+        eventually(
+                () -> {
+                    for (int n = 0; n < subscribers.size(); n++) {
+                        for (Delivery delivery : receive(subscribers.get(n), keys, Duration.ZERO)) {
+                            int earlier = received.add(n + delivery.message().getOrderingKey(), 1);
+                            assertThat(text(delivery).strip()).isEqualTo(Integer.toString(earlier));
+                            delivery.ack();
+                        }
+                    }
+                    return received.size() == subscribers.size() * count;
+                },
+                Duration.ofMillis(1));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.serai.kafka.group;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.spi.LogEntry;
@@ -126,8 +127,14 @@ final class PartitionReader implements MessageSource, LogCursor.Listener {
     /** Gives back the memory of what was delivered, and lets the cursors fetch what there is room for. */
     void adjustFetches() {
         cache.trim(partition::isUnacked);
+        // Nothing that is ahead is delivered before the message that is read again, which may be waiting for that
+        // memory.
+        boolean givesWay = readingAgain != null && memory.isShort();
+        if (givesWay) {
+            dropAheadIf((age, fractionDone) -> true);
+        }
         full = cache.aheadBytes() >= (full ? MAX_AHEAD_BYTES / 2 : MAX_AHEAD_BYTES);
-        long next = full || paused || memory.isSuspended() ? 0 : MAX_AHEAD_BYTES - cache.aheadBytes();
+        long next = full || paused || givesWay || memory.isSuspended() ? 0 : MAX_AHEAD_BYTES - cache.aheadBytes();
         if (next != room) {
             room = next;
             cursor.setRoom(room);
@@ -140,13 +147,8 @@ final class PartitionReader implements MessageSource, LogCursor.Listener {
     /** Drops what it merely keeps, and the pages that have expired. Returns whether any had. */
     boolean dropRecords(RecordCache.PageExpiry expiry) {
         cache.dropKept();
-        OptionalLong first = cache.dropAheadIf(expiry);
-        if (first.isPresent()) {
-            fetchedUpTo = first.getAsLong();
-            cursor.rewind(partition.end().at(fetchedUpTo));
-            room = 0;
-        }
-        return cache.dropAgainIf(expiry) || first.isPresent();
+        boolean dropped = dropAheadIf(expiry);
+        return cache.dropAgainIf(expiry) || dropped;
     }
 
     void setPaused(boolean paused) {
@@ -160,6 +162,17 @@ final class PartitionReader implements MessageSource, LogCursor.Listener {
         cursor.close();
         stopReadingAgain();
         cache.clear();
+    }
+
+    @CanIgnoreReturnValue
+    private boolean dropAheadIf(RecordCache.PageExpiry expiry) {
+        OptionalLong first = cache.dropAheadIf(expiry);
+        if (first.isPresent()) {
+            fetchedUpTo = first.getAsLong();
+            cursor.rewind(partition.end().at(fetchedUpTo));
+            room = 0;
+        }
+        return first.isPresent();
     }
 
     private void takePages() {

@@ -18,6 +18,7 @@ final class ReadMemory {
     private boolean needed;
     private boolean awaited;
     private boolean suspended;
+    private boolean isShort;
 
     ReadMemory(FetchAccount account) {
         this.account = account;
@@ -30,6 +31,11 @@ final class ReadMemory {
     /** Whether the subscription may fetch nothing now. */
     boolean isSuspended() {
         return suspended;
+    }
+
+    /** Whether a consumer or a call was waiting for the memory of a page at the last {@link #giveBack}. */
+    boolean isShort() {
+        return isShort;
     }
 
     /** Whether a consumer stands idle until the budget has room for a page. */
@@ -58,6 +64,7 @@ final class ReadMemory {
 
     /** Drops records if the subscription has more than its share, or if {@code othersWait} for memory. */
     void giveBack(Collection<OwnedPartition> partitions, boolean othersWait) {
+        isShort = othersWait;
         if (!othersWait && account.excess() == 0) {
             return;
         }
