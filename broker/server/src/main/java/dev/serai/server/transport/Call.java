@@ -265,7 +265,7 @@ public final class Call {
         }
     }
 
-    private void close() {
+    void close() {
         if (!closed) {
             closed = true;
             onClosed.accept(this);

@@ -77,6 +77,8 @@ public final class CallRegistry implements AutoCloseable {
         closed = true;
         LockSupport.unpark(timer);
         workers.close();
+        // An event loop that stops drops its last tasks, and a call that waited for one would keep its memory.
+        open.forEach(Call::close);
     }
 
     private void remove(Call call) {
