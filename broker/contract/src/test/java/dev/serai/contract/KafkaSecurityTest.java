@@ -125,6 +125,8 @@ class KafkaSecurityTest {
 
         assertThat(logged)
                 .anyMatch(line -> line.contains("sasl.jaas.config = [hidden]"))
+                // The summary of an earlier test's repeated warnings may come at any time.
+                .filteredOn(line -> !line.contains("Left out"))
                 .noneMatch(line -> line.contains("denied") || line.contains("uthorization failed"));
     }
 
