@@ -1,13 +1,13 @@
 package dev.serai.kafka.group;
 
-import dev.serai.kafka.fetch.RecordPage;
 import com.google.common.collect.Lists;
-import java.time.Duration;
 import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.spi.LogEntry;
+import dev.serai.kafka.fetch.RecordPage;
 import dev.serai.kafka.fetch.ReservedPage;
 import dev.serai.kafka.record.LogRecord;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,7 +43,8 @@ final class RecordCache {
 
         boolean isOver(PageExpiry expiry, long firstLeft) {
             return expiry.isOver(
-                    Duration.ofNanos(System.nanoTime() - sinceNanos), (double) (firstLeft - from) / (double) (to - from));
+                    Duration.ofNanos(System.nanoTime() - sinceNanos),
+                    (double) (firstLeft - from) / (double) (to - from));
         }
     }
 
@@ -171,7 +172,9 @@ final class RecordCache {
 
     /** Drops the page that was read again if it has expired, and returns whether it did. */
     boolean dropAgainIf(PageExpiry expiry) {
-        boolean over = againMemory != null && !again.isEmpty() && againMemory.isOver(expiry, again.keySet().iterator().next());
+        boolean over = againMemory != null
+                && !again.isEmpty()
+                && againMemory.isOver(expiry, again.keySet().iterator().next());
         if (over) {
             dropAgain();
         }
@@ -180,7 +183,8 @@ final class RecordCache {
 
     /** Drops all that is ahead if its first page has expired, and returns the offset to fetch from again. */
     OptionalLong dropAheadIf(PageExpiry expiry) {
-        if (ahead.isEmpty() || !aheadMemory.element().isOver(expiry, ahead.element().offset())) {
+        if (ahead.isEmpty()
+                || !aheadMemory.element().isOver(expiry, ahead.element().offset())) {
             return OptionalLong.empty();
         }
         long first = ahead.element().offset();
