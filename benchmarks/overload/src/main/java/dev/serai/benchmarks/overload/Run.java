@@ -65,7 +65,13 @@ final class Run {
         try (Clients clients = new Clients(port, seed)) {
             Tally tally = clients.tally();
             Stopwatch watch = Stopwatch.createStarted();
-            FutureTask<Boolean> loads = new FutureTask<>(() -> apply(clients, app));
+            LowPriority lowPriority = new LowPriority();
+            FutureTask<Boolean> loads = new FutureTask<>(() -> {
+                if (hasLatencyTarget()) {
+                    lowPriority.apply();
+                }
+                return apply(clients, app);
+            });
             new Thread(loads, "loads").start();
             Set<String> failures = new LinkedHashSet<>(watch(loads, app, tally));
             Duration took = watch.elapsed();
@@ -76,7 +82,7 @@ final class Run {
             QuietTopic.Report report = quiet.stop(measuredFrom, measuredTo, quietTimeout);
             failures.addAll(report.failures());
             failures.addAll(app.check());
-            if (isAlone() && sizes.keySet().stream().allMatch(LoadType::hasLatencyTarget)) {
+            if (hasLatencyTarget()) {
                 note(PerformanceTarget.atMost("ms quiet p99", report.publishP99Millis(), QUIET_P99_MILLIS));
             }
             return RunResult.of(List.copyOf(failures), took, tally, report, app, List.copyOf(notes));
@@ -91,6 +97,10 @@ final class Run {
                 target.name(),
                 target.goal(),
                 target.met() ? "met" : "**missed**"));
+    }
+
+    private boolean hasLatencyTarget() {
+        return isAlone() && sizes.keySet().stream().allMatch(LoadType::hasLatencyTarget);
     }
 
     private boolean isAlone() {

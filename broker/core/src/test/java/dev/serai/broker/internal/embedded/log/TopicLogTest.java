@@ -14,7 +14,10 @@ class TopicLogTest {
     @Test
     void eachMessageOfARoundKeepsItsOwnTime() {
         TopicLog log = TopicLog.create(
-                1, new MemoryStore(Long.MAX_VALUE), new ChunkCache(new MemoryBudget(1)), new ReadQuota());
+                1,
+                new MemoryStore(Long.MAX_VALUE),
+                new ChunkCache(new MemoryBudget(1)),
+                new ReadQuota(ReadQuota.BYTES));
         PubsubMessage message =
                 PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
 
