@@ -26,11 +26,8 @@ public final class Round {
     /** The topics whose logs are being swept or thinned, in the order of their next turns. */
     private final Set<LiveTopic> trimming = new LinkedHashSet<>();
 
-    private final ReadQuota quota = new ReadQuota(ReadQuota.BYTES);
-
-    /** Enough for a whole prefetch of small messages. */
-    private final ReadQuota deadLetterQuota = new ReadQuota(2 * ReadQuota.BYTES);
-
+    private final ReadQuota quota = new ReadQuota();
+    private final ReadQuota deadLetterQuota = new ReadQuota();
     private final Alarms<LiveSubscription> alarms = new Alarms<>();
     private final Store store;
     private final BrokerClock clock;

@@ -8,19 +8,14 @@ package dev.serai.broker.internal.embedded.log;
 public final class ReadQuota {
 
     /** A few milliseconds of work. A reader checks before each chunk, so it can pass this by one. */
-    public static final long BYTES = 2 << 20;
+    public static final long BYTES = 4 << 20;
 
     /** What takes time whatever its size counts as this many bytes. */
     private static final int ACCESS_BYTES = 4 << 10;
 
     private static final int RECORD_BYTES = 512;
 
-    private final long bytes;
     private long used;
-
-    public ReadQuota(long bytes) {
-        this.bytes = bytes;
-    }
 
     /** Starts the next stage, with the whole quota. */
     public void renew() {
@@ -32,7 +27,7 @@ public final class ReadQuota {
     }
 
     public boolean isUsedUp() {
-        return used >= bytes;
+        return used >= BYTES;
     }
 
     /** What a message or a stored record of this size counts as. */
@@ -46,8 +41,8 @@ public final class ReadQuota {
     }
 
     /** Counts the work on several, which have this size together. */
-    public void count(int messages, long size) {
-        used += (long) messages * RECORD_BYTES + size;
+    public void count(int messages, long bytes) {
+        used += (long) messages * RECORD_BYTES + bytes;
     }
 
     /** Counts one call of the store. */

@@ -14,10 +14,7 @@ class TopicLogTest {
     @Test
     void eachMessageOfARoundKeepsItsOwnTime() {
         TopicLog log = TopicLog.create(
-                1,
-                new MemoryStore(Long.MAX_VALUE),
-                new ChunkCache(new MemoryBudget(1)),
-                new ReadQuota(ReadQuota.BYTES));
+                1, new MemoryStore(Long.MAX_VALUE), new ChunkCache(new MemoryBudget(1)), new ReadQuota());
         PubsubMessage message =
                 PubsubMessage.newBuilder().setData(ByteString.copyFromUtf8("a")).build();
 
