@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.common.collect.Sets;
 import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
@@ -19,12 +20,14 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.camel.AsyncProducer;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultExchange;
@@ -212,19 +215,26 @@ class ProducerTest extends RouteTestSupport {
         }));
         AsyncProducer route = camel.getEndpoint("direct:in").createAsyncProducer();
         route.start();
-        CountDownLatch done = new CountDownLatch(PubsubProducer.MAX_BUSY_THREADS + 1);
-        Runnable send = () -> route.process(exchangeOf("order"), sync -> done.countDown());
-        // A publish that is done very quickly goes on in its sender's thread, so each has its own.
-        IntStream.range(0, PubsubProducer.MAX_BUSY_THREADS).forEach(n -> new Thread(send).start());
-        eventually(() -> inSlowStep.size() == PubsubProducer.MAX_BUSY_THREADS);
+        Set<Thread> senders = new HashSet<>();
+        Supplier<Thread> send = () -> {
+            Thread sender = new Thread(() -> route.process(exchangeOf("order"), sync -> {}));
+            senders.add(sender);
+            sender.start();
+            eventually(() -> inSlowStep.size() == senders.size());
+            return sender;
+        };
+        try {
+            // A publish that is done very quickly goes on in its sender's thread, and takes none of the broker's.
+            while (Sets.difference(inSlowStep, senders).size() < PubsubProducer.MAX_BUSY_THREADS) {
+                var unused = send.get();
+            }
 
-        Thread sender = new Thread(send);
-        sender.start();
+            List<Thread> slowed = Stream.generate(send).limit(5).toList();
 
-        eventually(() -> inSlowStep.size() > PubsubProducer.MAX_BUSY_THREADS);
-        slowStep.countDown();
-        done.await();
-        assertThat(inSlowStep).contains(sender);
+            assertThat(inSlowStep).containsAll(slowed);
+        } finally {
+            slowStep.countDown();
+        }
     }
 
     @BackendTest
