@@ -34,15 +34,14 @@ public enum LoadType {
     public Map<Scale, Size> sizes(Backend backend) {
         boolean kafka = backend == Backend.KAFKA;
         return switch (this) {
-            case NODE ->
-                scales(new Size(10, 2000), new Size(50, 5000), kafka ? new Size(200, 1000) : new Size(500, 5000));
-            case PUSH -> scales(new Size(4, 50), new Size(8, 300), new Size(80, 60));
+            case NODE -> scales(new Size(10, 2000), new Size(50, 5000), new Size(500, 5000));
+            case PUSH -> scales(new Size(4, 50), new Size(8, 300), new Size(80, 300));
             case LARGE -> byCount(4, 6, 60, 4);
             case BACKLOG -> scales(new Size(4, 10_000), new Size(10, 50_000), new Size(100, 50_000));
             case UPLOADS -> byCount(2, 5, 50, 4);
             case UNREAD -> scales(new Size(10, 100), new Size(20, 300), new Size(200, 300));
             case CYCLES -> kafka ? byCount(4, 50, 200, 0) : byCount(40, 5000, 50_000, 0);
-            case SEEK -> byMessages(20_000, 1_000_000, kafka ? 3_000_000 : 10_000_000);
+            case SEEK -> byMessages(20_000, 1_000_000, 10_000_000);
             case SPARSE -> kafka ? Map.of() : byMessages(10_000, 100_000, 1_000_000);
             case FAILING -> byMessages(100, 1000, 10_000);
             case SCHEMA -> scales(new Size(1, 2), new Size(2, 10), new Size(20, 10));
