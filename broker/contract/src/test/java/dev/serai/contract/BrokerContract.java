@@ -32,6 +32,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.Schemas;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.StateStore.Change;
@@ -973,5 +974,31 @@ abstract class BrokerContract extends ContractFixture {
         receiver.start();
         Awaitility.await().pollInterval(ofMillis(1)).until(() -> receiver.getState() == Thread.State.TIMED_WAITING);
         return received;
+    }
+
+    @Test
+    void aDelayOrADeduplicationIdIsHonouredOrElseRefusedByName() {
+        create(named("billing"));
+        Map.of(
+                        Capability.DELAYED_DELIVERY,
+                        PublishAttributes.DELIVER_AT,
+                        Capability.DEDUPLICATION_IDS,
+                        PublishAttributes.DEDUPLICATION_ID)
+                .forEach((capability, attribute) -> {
+                    List<PubsubMessage> batch = List.of(
+                            message("plain").build(),
+                            message("special")
+                                    .putAttributes(attribute, START.toString())
+                                    .build());
+                    long before = status("billing").backlogMessages();
+                    boolean supported = await(broker.supports(capability));
+                    if (supported) {
+                        publish(batch);
+                    } else {
+                        assertThat(refusal(Code.UNIMPLEMENTED, broker.publish(topic("orders"), batch)))
+                                .contains(attribute);
+                    }
+                    assertThat(status("billing").backlogMessages() - before).isEqualTo(supported ? 2 : 0);
+                });
     }
 }

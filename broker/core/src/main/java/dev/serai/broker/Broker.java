@@ -35,8 +35,19 @@ public interface Broker extends AutoCloseable {
         void close();
     }
 
-    /** The optional features that this backend has. */
+    /** The optional features that this backend is known to have without asking a server. See {@link #supports}. */
     Set<Capability> capabilities();
+
+    /**
+     * Whether it has a feature. A client asks its server about {@link Capability#DELAYED_DELIVERY} and
+     * {@link Capability#DEDUPLICATION_IDS}, so use this method for those.
+     */
+    default CompletableFuture<Boolean> supports(Capability capability) {
+        return CompletableFuture.completedFuture(capabilities().contains(capability));
+    }
+
+    /** The clock that it was opened with. */
+    BrokerClock clock();
 
     /** Creates a topic. */
     CompletableFuture<Topic> createTopic(Topic topic);
@@ -88,6 +99,7 @@ public interface Broker extends AutoCloseable {
      * Publishes all of the messages or none, and returns their ids once they are durable. Calls take effect in the
      * order in which they are made. The caller waits here while too much is already waiting to be written. A topic's
      * schema is checked here too, and {@link BrokerException#schemaViolations()} tells which messages it refused.
+     * {@link PublishAttributes} can delay a message, or keep it from being stored twice.
      */
     CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages);
 

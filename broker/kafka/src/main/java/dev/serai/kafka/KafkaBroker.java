@@ -8,6 +8,7 @@ import com.google.pubsub.v1.SeekRequest;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Leadership;
@@ -108,6 +109,11 @@ final class KafkaBroker implements Broker {
     @Override
     public Set<Capability> capabilities() {
         return capabilities;
+    }
+
+    @Override
+    public BrokerClock clock() {
+        return node.clock();
     }
 
     @Override

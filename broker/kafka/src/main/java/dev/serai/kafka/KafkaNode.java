@@ -154,6 +154,10 @@ final class KafkaNode {
         }
     }
 
+    BrokerClock clock() {
+        return clock;
+    }
+
     /** A mistake in a setting that only producers or members of a group have should also be found at the start. */
     private static KafkaCluster checked(KafkaCluster cluster) {
         try {

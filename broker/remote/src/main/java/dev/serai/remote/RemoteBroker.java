@@ -33,6 +33,7 @@ import dev.serai.remote.admin.RemoteAdmin;
 import dev.serai.remote.admin.RemoteSchemas;
 import dev.serai.remote.admin.RemoteSnapshots;
 import dev.serai.remote.admin.ResourceClient;
+import dev.serai.remote.admin.ServerCapabilities;
 import dev.serai.remote.connection.BrokerAddress;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.ServerConnection;
@@ -59,7 +60,9 @@ final class RemoteBroker implements Broker {
 
     private final ServerConnection connection;
     private final BrokerAddress address;
+    private final BrokerClock clock;
     private final Set<Capability> capabilities;
+    private final ServerCapabilities serverCapabilities;
     private final Callbacks callbacks = new Callbacks();
     private final UserCalls userCalls;
     private final ResourceClient resources;
@@ -77,10 +80,11 @@ final class RemoteBroker implements Broker {
         address = connection.address();
         PublisherStub publisherStub = connection.publisherStub();
         SubscriberStub subscriberStub = connection.subscriberStub();
-        BrokerClock clock = options.clock();
+        clock = options.clock();
         boolean declares = Objects.requireNonNullElse(options.declare(), !address.isGoogle());
 
         capabilities = capabilities(address, declares);
+        serverCapabilities = new ServerCapabilities(connection);
         userCalls = new UserCalls(address, callbacks);
         resources = new ResourceClient(connection, publisherStub, subscriberStub);
         cachedSettings = new AdminCallCache<>(clock, resources::getSubscription);
@@ -90,6 +94,7 @@ final class RemoteBroker implements Broker {
                 userCalls,
                 callbacks,
                 budget,
+                capability -> BrokerException.await(serverCapabilities.has(capability)),
                 request -> connection.call(publisherStub.publishCallable(), request));
         state = new LocalStateStore(address, userCalls, callbacks, resources, publisher, options);
         deadLetters = new DeadLetterPublisher(address, callbacks, resources, publisher, clock, declares);
@@ -112,6 +117,17 @@ final class RemoteBroker implements Broker {
     @Override
     public Set<Capability> capabilities() {
         return capabilities;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> supports(Capability capability) {
+        return userCalls.run(
+                () -> serverCapabilities.has(capability).thenApply(has -> has || capabilities.contains(capability)));
+    }
+
+    @Override
+    public BrokerClock clock() {
+        return clock;
     }
 
     @Override

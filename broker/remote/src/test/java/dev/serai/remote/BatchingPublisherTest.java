@@ -36,7 +36,12 @@ class BatchingPublisherTest {
         BrokerAddress address = BrokerAddress.parse(BrokerAddress.Scheme.GRPC, "//127.0.0.1");
         Callbacks callbacks = new Callbacks();
         BatchingPublisher publisher = new BatchingPublisher(
-                address, new UserCalls(address, callbacks), callbacks, MemoryBudget.ofProcess(), request -> {
+                address,
+                new UserCalls(address, callbacks),
+                callbacks,
+                MemoryBudget.ofProcess(),
+                capability -> false,
+                request -> {
                     CompletableFuture<PublishResponse> answer = new CompletableFuture<>();
                     requests.add(answer);
                     return answer;

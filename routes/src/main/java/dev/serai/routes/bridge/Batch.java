@@ -5,6 +5,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore.Change;
 import dev.serai.broker.internal.rules.MessageRules;
+import dev.serai.broker.internal.rules.PublishOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +51,8 @@ public final class Batch {
      * @param original called before this method returns, and only if the record goes to the quarantine
      */
     public void add(String sourceId, PubsubMessage.Builder message, Supplier<Original> original) {
-        PubsubMessage built = message.putAttributes(SOURCE_ID, sourceId).build();
+        PubsubMessage built =
+                PublishOptions.escape(message.putAttributes(SOURCE_ID, sourceId).build());
         try {
             MessageRules.check(built);
         } catch (BrokerException e) {

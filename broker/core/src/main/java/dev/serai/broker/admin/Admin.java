@@ -25,8 +25,8 @@ public interface Admin {
     CompletableFuture<SubscriptionReport> why(String subscription);
 
     /**
-     * Reads the oldest unacked messages, those in flight included, without a lease or an attempt. It stops early once
-     * it has a few megabytes.
+     * Reads the oldest unacked messages, those in flight included, without a lease or an attempt. After them come the
+     * {@linkplain PeekedMessage#scheduled scheduled} ones that its filter passes, of the topic's first 10,000. It stops early once it has a few megabytes.
      */
     CompletableFuture<List<PeekedMessage>> peek(String subscription, int max);
 

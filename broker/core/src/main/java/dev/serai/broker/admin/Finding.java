@@ -57,6 +57,8 @@ public record Finding(Cause cause, Severity severity, String summary, String nex
         DEAD_LETTERS(Severity.WARNING),
         /** Its consumers are working through the backlog. */
         DRAINING(Severity.OK),
+        /** Its topic has messages that wait for their delivery time. */
+        SCHEDULED(Severity.OK),
         /** Nothing waits. */
         EMPTY(Severity.OK),
         /** What keeps its topic's messages on disk. */

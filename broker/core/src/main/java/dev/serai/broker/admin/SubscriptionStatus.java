@@ -1,6 +1,8 @@
 package dev.serai.broker.admin;
 
 import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A subscription's figures. The totals count from its creation, and survive restarts.
@@ -13,6 +15,8 @@ import java.time.Duration;
  * @param deadLettered total moved to the dead-letter topic
  * @param expired total dropped at the end of their retention
  * @param duplicates total acked unprocessed because their key had been processed
+ * @param scheduledMessages those of its topic that wait for their delivery time, whatever its filter; no other figure counts them
+ * @param nextScheduled when the first of those is due; null if there is none
  */
 public record SubscriptionStatus(
         long backlogMessages,
@@ -22,4 +26,6 @@ public record SubscriptionStatus(
         int subscribers,
         long deadLettered,
         long expired,
-        long duplicates) {}
+        long duplicates,
+        long scheduledMessages,
+        @Nullable Instant nextScheduled) {}

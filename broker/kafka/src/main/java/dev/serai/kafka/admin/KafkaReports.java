@@ -108,7 +108,9 @@ public final class KafkaReports {
                                     (int) catalog.attachedTo(topic).count(),
                                     end.stream().sum(),
                                     publisher.unreceived(topic),
-                                    storedBytes(topic, requireNonNull(starts.get(topic.id())), end)));
+                                    storedBytes(topic, requireNonNull(starts.get(topic.id())), end),
+                                    0,
+                                    0));
                 })
                 .toList();
     }

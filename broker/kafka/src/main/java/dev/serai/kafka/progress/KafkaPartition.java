@@ -17,6 +17,7 @@ import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.delivery.state.OffsetSet;
+import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.ProgressStore;
@@ -66,7 +67,7 @@ public final class KafkaPartition {
         storedHints = stored.hints();
         leases = new SubscriptionPartition(
                 id,
-                messageIdPrefix,
+                offset -> MessageIds.of(messageIdPrefix, offset),
                 settings,
                 stored.restoreBacklog(),
                 stored.totals(),

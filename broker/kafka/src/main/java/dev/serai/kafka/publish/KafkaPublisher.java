@@ -4,6 +4,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PublishOptions;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.schema.TopicSchema;
 import dev.serai.broker.internal.text.LogThrottle;
@@ -68,6 +69,7 @@ public final class KafkaPublisher {
     public CompletableFuture<List<String>> publish(String name, List<PubsubMessage> batch, boolean mustBeKept) {
         Names.checkTopic(name);
         MessageRules.checkNotEmpty(batch);
+        PublishOptions.checkSupported(batch, capability -> false);
         Checked checked = topology.consult(catalog -> {
             Destination destination = destination(catalog, name);
             List<PubsubMessage> admitted = destination.schema().admit(MessageRules.essentials(batch));

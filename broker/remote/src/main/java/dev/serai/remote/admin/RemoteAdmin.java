@@ -12,15 +12,12 @@ import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
-import dev.serai.broker.internal.admin.AdminJson;
 import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.remote.connection.BrokerAddress;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.ServerConnection;
 import dev.serai.remote.connection.UserCalls;
-import io.grpc.CallOptions;
-import io.grpc.MethodDescriptor;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +31,7 @@ import java.util.stream.Stream;
  */
 public final class RemoteAdmin implements Admin {
 
-    private final ServerConnection connection;
+    private final AdminClient client;
     private final BrokerAddress address;
     private final UserCalls userCalls;
     private final Executor callbacks;
@@ -47,7 +44,7 @@ public final class RemoteAdmin implements Admin {
             UserCalls userCalls,
             Executor callbacks,
             Function<String, CompletableFuture<?>> flushAcks) {
-        this.connection = connection;
+        client = new AdminClient(connection);
         address = connection.address();
         this.userCalls = userCalls;
         this.callbacks = callbacks;
@@ -123,27 +120,13 @@ public final class RemoteAdmin implements Admin {
             return failedFuture(notSerai());
         }
         // A Serai may lack one method, but every Serai has SERVER. So that call shows whether this is a Serai.
-        return send(method, request)
+        return client.send(method, request, address.timeout())
                 .exceptionallyCompose(failure -> isUnimplemented(failure)
-                        ? send(AdminMethod.SERVER, new AdminMethod.Nothing())
+                        ? client.send(AdminMethod.SERVER, new AdminMethod.Nothing(), address.timeout())
                                 .handle((server, secondFailure) ->
                                         secondFailure != null && isUnimplemented(secondFailure) ? notSerai() : failure)
                                 .thenCompose(CompletableFuture::failedFuture)
                         : failedFuture(failure));
-    }
-
-    private <Q extends Record, R extends Record> CompletableFuture<R> send(AdminMethod<Q, R> method, Q request) {
-        // A quarantined record may be of any size.
-        CallOptions options = CallOptions.DEFAULT.withMaxInboundMessageSize(Integer.MAX_VALUE);
-        return connection
-                .callOnce(
-                        MethodDescriptor.newBuilder(JsonMarshaller.INSTANCE, JsonMarshaller.INSTANCE)
-                                .setType(MethodDescriptor.MethodType.UNARY)
-                                .setFullMethodName(method.fullName())
-                                .build(),
-                        method.takesLong() ? options : options.withDeadlineAfter(address.timeout()),
-                        AdminJson.write(request))
-                .thenApply(json -> AdminJson.readAnswer(json, method.answer()));
     }
 
     private boolean isUnimplemented(Throwable failure) {

@@ -5,6 +5,7 @@ import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,7 +23,7 @@ final class ConnectivityWatcher {
     /** Completes when an attempt to connect fails, and is replaced by a new future when one succeeds. */
     private volatile CompletableFuture<Boolean> unreachable = new CompletableFuture<>();
 
-    private volatile boolean everConnected;
+    private final AtomicLong connections = new AtomicLong();
 
     private ConnectivityWatcher(BrokerAddress address, ManagedChannel channel) {
         this.address = address;
@@ -39,12 +40,16 @@ final class ConnectivityWatcher {
 
     /** Servers replace healthy connections now and then, so a reconnection is no fault unless it fails. */
     BrokerHealth health() {
-        if (channel.getState(false) == ConnectivityState.READY || (everConnected && !unreachable.isDone())) {
+        if (channel.getState(false) == ConnectivityState.READY || (connections.get() > 0 && !unreachable.isDone())) {
             return new BrokerHealth(BrokerHealth.State.UP, "Connected to " + address + ".");
         }
         return new BrokerHealth(
                 BrokerHealth.State.DOWN,
                 "The broker at " + address + (unreachable.isDone() ? " cannot be reached." : " has not answered yet."));
+    }
+
+    long connections() {
+        return connections.get();
     }
 
     CompletableFuture<?> whenUnreachable() {
@@ -63,7 +68,7 @@ final class ConnectivityWatcher {
     private void onStateChange() {
         ConnectivityState state = channel.getState(true);
         if (state == ConnectivityState.READY) {
-            everConnected = true;
+            connections.incrementAndGet();
             if (unreachable.isDone()) {
                 unreachable = new CompletableFuture<>();
                 LOG.info("The broker at {} can be reached now.", address);

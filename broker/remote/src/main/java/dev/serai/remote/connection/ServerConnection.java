@@ -249,6 +249,11 @@ public final class ServerConnection {
         failureListener = listener;
     }
 
+    /** How many times it has connected to the server so far. */
+    public long connections() {
+        return connectivity.connections();
+    }
+
     public BrokerHealth health() {
         BrokerException fatal = guard.failure();
         return fatal == null

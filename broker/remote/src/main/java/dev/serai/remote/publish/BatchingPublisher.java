@@ -8,10 +8,12 @@ import com.google.pubsub.v1.PublishResponse;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Capability;
 import dev.serai.broker.internal.concurrent.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PublishOptions;
 import dev.serai.remote.connection.BrokerAddress;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.UserCalls;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +83,7 @@ public final class BatchingPublisher {
     private final UserCalls userCalls;
     private final Executor callbacks;
     private final Function<PublishRequest, CompletableFuture<PublishResponse>> sender;
+    private final Predicate<Capability> supports;
     private final Backpressure backpressure;
 
     /** A queue exists while it has a request in flight, or is in {@link #readyQueues}. */
@@ -89,17 +93,19 @@ public final class BatchingPublisher {
     private int requestsInFlight;
     private long successes;
 
-    /** {@code sender} makes one Publish call, with its retries. */
+    /** {@code supports} may block to ask the server. {@code sender} makes one Publish call, with its retries. */
     public BatchingPublisher(
             BrokerAddress address,
             UserCalls userCalls,
             Executor callbacks,
             MemoryBudget budget,
+            Predicate<Capability> supports,
             Function<PublishRequest, CompletableFuture<PublishResponse>> sender) {
         backpressure = new Backpressure(budget);
         this.address = address;
         this.userCalls = userCalls;
         this.callbacks = callbacks;
+        this.supports = supports;
         this.sender = sender;
     }
 
@@ -113,6 +119,7 @@ public final class BatchingPublisher {
             MessageRules.check(message);
             bytes += message.getSerializedSize();
         }
+        PublishOptions.checkSupported(call.messages, supports);
         Backpressure.Permit permit = backpressure.admit(bytes);
         CompletableFuture<List<String>> answer = new CompletableFuture<>();
         var unused = userCalls.track(call.stored).whenComplete((ids, failure) -> {

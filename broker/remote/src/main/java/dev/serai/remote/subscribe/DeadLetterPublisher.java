@@ -12,6 +12,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.filter.Filter;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.DeadLetterRules;
+import dev.serai.broker.internal.rules.PublishOptions;
 import dev.serai.remote.admin.AdminCallCache;
 import dev.serai.remote.admin.ResourceClient;
 import dev.serai.remote.connection.BrokerAddress;
@@ -92,7 +93,7 @@ public final class DeadLetterPublisher {
                     }
                     return publish(
                             source.getDeadLetterPolicy().getDeadLetterTopic(),
-                            DeadLetterRules.letter(source, original, attempts, reason),
+                            letter(source, original, attempts, reason),
                             cause);
                 })
                 .exceptionally(thrown -> {
@@ -114,7 +115,7 @@ public final class DeadLetterPublisher {
                 .get(subscription)
                 .thenCompose(source -> isKept(
                         DeadLetterRules.topicOf(source),
-                        DeadLetterRules.letter(source, original, attempts, reason),
+                        letter(source, original, attempts, reason),
                         Cause.LAST_ATTEMPT))
                 .handle((kept, failure) -> failure == null && !kept);
     }
@@ -123,6 +124,10 @@ public final class DeadLetterPublisher {
     public void clearCaches() {
         Stream.of(subscriptions, subscriptionsOfTopics, topics, createdSubscriptions)
                 .forEach(AdminCallCache::clear);
+    }
+
+    private static PubsubMessage letter(Subscription source, PubsubMessage original, int attempts, String reason) {
+        return DeadLetterRules.letter(source, PublishOptions.escape(original), attempts, reason);
     }
 
     private CompletableFuture<Outcome> publish(String topic, PubsubMessage deadLetter, Cause cause) {

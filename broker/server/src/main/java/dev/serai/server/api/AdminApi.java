@@ -66,7 +66,11 @@ public final class AdminApi {
     public AdminApi(Broker broker, String project, boolean openToOtherMachines) {
         this.project = project;
         boolean remote = !broker.capabilities().contains(Capability.SERVING);
-        AdminMethod.Server server = new AdminMethod.Server(project, Version.current(), remote);
+        AdminMethod.Server server = new AdminMethod.Server(
+                project,
+                Version.current(),
+                remote,
+                broker.capabilities().stream().map(Capability::name).sorted().toList());
         serve(AdminMethod.SERVER, nothing -> completedFuture(server));
         if (remote) {
             serveOwnBridges(broker);
@@ -144,7 +148,11 @@ public final class AdminApi {
         if (answer instanceof AdminMethod.Messages page) {
             printed = new AdminMethod.Messages(page.messages().stream()
                     .map(one -> new PeekedMessage(
-                            json.placeholder(one.message()), one.inFlight(), one.failedAttempts(), one.lastError()))
+                            json.placeholder(one.message()),
+                            one.inFlight(),
+                            one.failedAttempts(),
+                            one.lastError(),
+                            one.scheduled()))
                     .toList());
         } else if (answer instanceof AdminMethod.Records page) {
             printed = new AdminMethod.Records(page.records().stream()

@@ -167,7 +167,9 @@ public final class FakeGoogle implements AutoCloseable {
                             .count(),
                     fake.deadLettered,
                     0,
-                    0);
+                    0,
+                    0,
+                    null);
         });
     }
 

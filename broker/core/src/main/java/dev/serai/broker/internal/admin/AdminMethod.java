@@ -7,6 +7,7 @@ import dev.serai.broker.admin.QuarantinedRecord;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.admin.SubscriptionReport;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A method of {@link Admin} on the wire: its name, and the records that {@link AdminJson} sends each way. */
 public record AdminMethod<Q extends Record, R extends Record>(String name, Class<Q> request, Class<R> answer) {
@@ -46,8 +47,13 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
      *
      * @param project the one in which it resolves short names
      * @param remoteBroker whether it is itself a client of another broker, and so answers only for its own bridges
+     * @param capabilities the name of each {@link dev.serai.broker.Capability} of its broker; null from Serai 0.1.0
      */
-    public record Server(String project, String version, boolean remoteBroker) {}
+    public record Server(
+            String project,
+            String version,
+            boolean remoteBroker,
+            @Nullable List<String> capabilities) {}
 
     /** The argument of {@link Admin#overview}. */
     public record Project(String project) {}

@@ -5,6 +5,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.loop.Engine;
+import dev.serai.broker.internal.rules.PublishOptions;
 import dev.serai.broker.internal.schema.TopicSchema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +14,14 @@ import org.jspecify.annotations.Nullable;
  * Messages that were checked on their publisher's thread, on their way to the engine's.
  *
  * @param checkedFor the topic that had this name at the time, if any
+ * @param options see {@link LiveTopic#publish}
  */
-record CheckedPublish(String topic, @Nullable LiveTopic checkedFor, List<PubsubMessage> messages, long bytes) {
+record CheckedPublish(
+        String topic,
+        @Nullable LiveTopic checkedFor,
+        List<PubsubMessage> messages,
+        List<PublishOptions> options,
+        long bytes) {
 
     /**
      * The topic to append to, if the disk has room for it. If its settings have changed since the check, the publish counts as made before that

@@ -9,6 +9,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Capability;
@@ -66,6 +67,11 @@ final class EmbeddedBroker implements Broker {
     @Override
     public Set<Capability> capabilities() {
         return Set.of(Capability.values());
+    }
+
+    @Override
+    public BrokerClock clock() {
+        return loop.clock();
     }
 
     @Override
@@ -151,8 +157,8 @@ final class EmbeddedBroker implements Broker {
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
         return client.attempt(() -> {
             CheckedPublish checked = client.check(topic, messages);
-            return client.store(
-                    checked.bytes(), engine -> checked.destination(engine).publish(checked.messages()));
+            return client.store(checked.bytes(), engine -> checked.destination(engine)
+                    .publish(checked.messages(), checked.options()));
         });
     }
 

@@ -58,7 +58,7 @@ final class EmbeddedStateStore implements StateStore {
             if (!live.keepsMessages()) {
                 throw ServingRules.keepsNothing(checked.topic());
             }
-            List<String> ids = live.publish(checked.messages());
+            List<String> ids = live.publish(checked.messages(), checked.options());
             engine.state().apply(changes);
             return ids;
         });

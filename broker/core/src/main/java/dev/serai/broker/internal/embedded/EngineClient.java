@@ -9,6 +9,7 @@ import dev.serai.broker.internal.embedded.loop.Engine;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PublishOptions;
 import dev.serai.broker.internal.schema.TopicSchema;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Passes one user's calls to an {@link EventLoop}, until that user closes the broker. */
 final class EngineClient {
+
+    /** About what the records of a scheduled message or of a deduplication id take, until they are written. */
+    private static final int OPTIONS_BYTES = 512;
 
     private final EventLoop loop;
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -133,11 +137,19 @@ final class EngineClient {
         LiveTopic live = loop.findTopic(topic);
         List<PubsubMessage> admitted =
                 (live == null ? TopicSchema.NONE : live.schema()).admit(MessageRules.essentials(batch));
-        long bytes = 0;
+        List<PublishOptions> options = List.of();
+        if (PublishOptions.areIn(admitted)) {
+            long now = loop.clock().wallMillis();
+            options = admitted.stream()
+                    .map(message -> PublishOptions.of(message, now))
+                    .toList();
+            admitted = admitted.stream().map(PublishOptions::removeFrom).toList();
+        }
+        long bytes = (long) options.size() * OPTIONS_BYTES;
         for (PubsubMessage message : admitted) {
             bytes += message.getSerializedSize();
         }
-        return new CheckedPublish(topic, live, admitted, bytes);
+        return new CheckedPublish(topic, live, admitted, options, bytes);
     }
 
     /** Turns a refusal on the caller's thread into a failed future, like any other. */

@@ -57,13 +57,14 @@ public final class MessageRules {
     public static void check(PubsubMessage message) {
         int dataBytes = message.getData().size();
         int attributes = message.getAttributesCount();
-        if (dataBytes == 0 && attributes == 0) {
-            throw invalid("The message is empty: give it data, or at least one attribute.");
+        if (dataBytes == 0 && attributes == PublishOptions.countIn(message)) {
+            throw invalid("The message is empty: give it data, or at least one attribute"
+                    + (attributes == 0 ? "." : " that the broker does not remove."));
         }
         if (dataBytes > MAX_DATA_BYTES) {
             throw tooLong("The message's data", dataBytes, MAX_DATA_BYTES, "split it, or publish where to find it");
         }
-        if (attributes > MAX_ATTRIBUTES) {
+        if (attributes > MAX_ATTRIBUTES && attributes - PublishOptions.countIn(message) > MAX_ATTRIBUTES) {
             throw invalid("The message has " + attributes + " attributes, and the limit is " + MAX_ATTRIBUTES
                     + ": remove some, or move them into the data.");
         }

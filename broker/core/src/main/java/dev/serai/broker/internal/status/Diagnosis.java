@@ -52,6 +52,7 @@ public final class Diagnosis {
     public static SubscriptionReport of(Symptoms symptoms, BrokerHealth health, List<BridgeReport> bridges) {
         Diagnosis diagnosis = new Diagnosis(symptoms);
         diagnosis.examineSource(health, bridges);
+        diagnosis.examineSchedule();
         diagnosis.examineConsumers();
         diagnosis.examineFailures();
         diagnosis.examineExpiryAndDeadLetters();
@@ -95,7 +96,8 @@ public final class Diagnosis {
             add(
                     Cause.DETACHED,
                     (settings.getDetached() ? "It was detached from its topic" : "Its topic was deleted")
-                            + ", so it will receive nothing more.",
+                            + ", so it will receive nothing more"
+                            + (status.scheduledMessages() > 0 ? " than what is scheduled." : "."),
                     "Delete it once it is empty, and create it again on a live topic.");
         }
         if (health.state() == BrokerHealth.State.REFUSING_PUBLISHES) {
@@ -123,9 +125,23 @@ public final class Diagnosis {
         }
     }
 
+    private void examineSchedule() {
+        Instant next = status.nextScheduled();
+        if (next != null) {
+            add(
+                    Cause.SCHEDULED,
+                    "Its topic has " + count(status.scheduledMessages(), "scheduled message")
+                            + ", which the backlog does not count. The first is due at "
+                            + next.truncatedTo(ChronoUnit.SECONDS) + ".",
+                    "");
+        }
+    }
+
     private void examineConsumers() {
         if (status.backlogMessages() == 0) {
-            add(Cause.EMPTY, "Nothing is waiting.", "");
+            if (status.scheduledMessages() == 0) {
+                add(Cause.EMPTY, "Nothing is waiting.", "");
+            }
             return;
         }
         Symptoms.Consumers consumers = symptoms.consumers();
@@ -316,6 +332,7 @@ public final class Diagnosis {
                     case BACKLOG -> "The space returns as that drains.";
                     case RETAINED_ACKS -> "To free it, shorten that retention, or turn retainAckedMessages off.";
                     case TOPIC_RETENTION -> "To free it, shorten its messageRetentionDuration.";
+                    case SCHEDULED -> "The space returns as they come due and are acked.";
                     case SNAPSHOT -> "To free it: serai snapshots delete " + diskUse.keptBy();
                 });
     }

@@ -26,12 +26,18 @@ public final class Peek {
 
     /** Adds the next message, and returns false if there is none or it does not fit. */
     public boolean addNext(Iterator<PeekedMessage> unacked) {
-        if (messages.size() == max || !unacked.hasNext()) {
-            return false;
-        }
-        PeekedMessage next = unacked.next();
+        return !isFull() && unacked.hasNext() && add(unacked.next());
+    }
+
+    /** Adds a message, and returns false if it does not fit. */
+    public boolean add(PeekedMessage next) {
         bytes += next.message().getSerializedSize();
-        return (bytes <= MAX_BYTES || messages.isEmpty()) && messages.add(next);
+        return !isFull() && messages.add(next);
+    }
+
+    /** Whether it has all the messages that were asked for, or has met one that does not fit. */
+    public boolean isFull() {
+        return messages.size() == max || (bytes > MAX_BYTES && !messages.isEmpty());
     }
 
     public List<PeekedMessage> messages() {
@@ -64,7 +70,8 @@ public final class Peek {
                 entry.message().decode(),
                 partition.isInFlight(entry.offset()),
                 history.failedAttempts(),
-                history.lastError());
+                history.lastError(),
+                false);
     }
 
     private static List<PeekedMessage> firstThatFit(Iterator<PeekedMessage> messages, int max) {

@@ -49,7 +49,9 @@ public final class StatusCollector {
                 (int) sum(ConsumerSummary::consumers),
                 totals.deadLettered(),
                 totals.expired(),
-                totals.duplicates());
+                totals.duplicates(),
+                facts.scheduledMessages(),
+                facts.nextScheduled());
     }
 
     public Symptoms symptoms() {

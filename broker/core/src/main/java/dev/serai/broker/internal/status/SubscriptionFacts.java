@@ -6,6 +6,7 @@ import dev.serai.broker.internal.delivery.ConsumerSummary;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.time.ClockReading;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,16 @@ public interface SubscriptionFacts {
     /** Null if no subscription of the dead-letter topic holds anything. */
     @Nullable
     DeadLetterHolder deadLetterHolder();
+
+    /** How many messages of its topic wait for their delivery time. */
+    default long scheduledMessages() {
+        return 0;
+    }
+
+    /** When the first of those is due. */
+    default @Nullable Instant nextScheduled() {
+        return null;
+    }
 
     /** Why its next message cannot be read. */
     default @Nullable String damage() {

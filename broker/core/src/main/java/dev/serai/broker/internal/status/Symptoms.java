@@ -95,6 +95,7 @@ public record Symptoms(
             BACKLOG,
             RETAINED_ACKS,
             TOPIC_RETENTION,
+            SCHEDULED,
             SNAPSHOT
         }
 
@@ -105,6 +106,7 @@ public record Symptoms(
                         case BACKLOG -> "the backlog of " + Names.id(keptBy);
                         case RETAINED_ACKS -> Names.id(keptBy) + ", which retains acked messages";
                         case TOPIC_RETENTION -> "its own retention";
+                        case SCHEDULED -> "its scheduled messages";
                         case SNAPSHOT -> "the snapshot " + Names.id(keptBy);
                     };
             return (topic.equals(Names.DELETED_TOPIC) ? "A deleted topic" : "The topic " + Names.id(topic)) + " stores "

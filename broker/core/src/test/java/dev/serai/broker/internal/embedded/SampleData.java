@@ -5,10 +5,12 @@ import static java.time.Duration.ofDays;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.CreateSnapshotRequest;
+import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Schema;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.Redrive;
@@ -16,6 +18,7 @@ import dev.serai.broker.internal.embedded.store.DataDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -83,6 +86,22 @@ final class SampleData extends PullFixture {
         if (DataDirectory.FORMAT >= 2) {
             await(broker.admin().redrive(Redrive.all(subscription("shipping"))));
         }
+        scheduleReminders();
         stopBroker();
+    }
+
+    /** One that has come due, and one that waits. */
+    private void scheduleReminders() {
+        createTopic("reminders");
+        create(named("mail").setTopic(topic("reminders")));
+        await(broker.publish(topic("reminders"), List.of(reminder("due", MOMENT), reminder("waiting", ofDays(2)))));
+        advance(MOMENT);
+    }
+
+    static PubsubMessage reminder(String text, Duration delay) {
+        return message(text)
+                .putAttributes(PublishAttributes.DELIVER_AT, START.plus(delay).toString())
+                .putAttributes(PublishAttributes.DEDUPLICATION_ID, text)
+                .build();
     }
 }

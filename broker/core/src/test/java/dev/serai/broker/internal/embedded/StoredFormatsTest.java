@@ -65,6 +65,20 @@ class StoredFormatsTest extends PullFixture {
     }
 
     @Test
+    void scheduledMessagesAndDeduplicationIdsAreKept() throws IOException {
+        broker.close();
+        broker = Brokers.open("file:" + copyOf(DataDirectory.FORMAT), clock);
+        List<String> ids = await(broker.publish(
+                topic("reminders"),
+                List.of(SampleData.reminder("due", MOMENT), SampleData.reminder("waiting", MOMENT))));
+
+        await(broker.admin().deadLetter(subscription("mail"), ids.get(0)));
+        assertThat(status("mail").backlogMessages()).isZero();
+        advance(ofDays(2));
+        assertThat(pullOnly(subscribe("mail"), "waiting").messageId()).isEqualTo(ids.get(1));
+    }
+
+    @Test
     void aSnapshotThatNamesNoSubscriptionGivesWhatWasRedrivenToADeletedOne() throws IOException {
         Broker empty = broker;
         broker = Brokers.open("file:" + copyOf(2), clock);

@@ -17,7 +17,6 @@ import dev.serai.broker.internal.delivery.state.FailureSummary;
 import dev.serai.broker.internal.delivery.state.Lease;
 import dev.serai.broker.internal.delivery.state.ProgressWriter;
 import dev.serai.broker.internal.delivery.state.SubscriptionState;
-import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.DeliveryPolicy;
 import dev.serai.broker.spi.DeadLetterSink;
@@ -31,6 +30,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Queue;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ public final class SubscriptionPartition {
     private static final long DEAD_LETTER_LEASE_MILLIS = Duration.ofDays(1).toMillis();
 
     private final PartitionId id;
-    private final long messageIdPrefix;
+    private final LongFunction<String> messageIds;
     private final SubscriptionState state;
     private final DeliveryIdIssuer deliveryIds;
     private final ProgressStore progress;
@@ -72,7 +72,7 @@ public final class SubscriptionPartition {
     /** The prefix is what stands before the offset in the ids of the partition's messages. */
     public SubscriptionPartition(
             PartitionId id,
-            long messageIdPrefix,
+            LongFunction<String> messageIds,
             Subscription settings,
             Backlog backlog,
             Totals totals,
@@ -80,7 +80,7 @@ public final class SubscriptionPartition {
             ProgressStore progress,
             DeliveryCounters counters) {
         this.id = id;
-        this.messageIdPrefix = messageIdPrefix;
+        this.messageIds = messageIds;
         this.settings = settings;
         this.totals = totals;
         this.deliveryIds = deliveryIds;
@@ -94,7 +94,7 @@ public final class SubscriptionPartition {
     }
 
     public String messageId(long offset) {
-        return MessageIds.of(messageIdPrefix, offset);
+        return messageIds.apply(offset);
     }
 
     public Backlog backlog() {

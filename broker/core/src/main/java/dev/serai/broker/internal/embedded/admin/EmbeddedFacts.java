@@ -17,6 +17,7 @@ import dev.serai.broker.internal.status.SubscriptionFacts;
 import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.internal.time.ClockReading;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -103,8 +104,25 @@ final class EmbeddedFacts implements SubscriptionFacts {
     }
 
     @Override
+    public long scheduledMessages() {
+        return settings().getDetached()
+                ? 0
+                : subscription.topic().schedule().messages().count();
+    }
+
+    @Override
+    public @Nullable Instant nextScheduled() {
+        return scheduledMessages() == 0
+                ? null
+                : Instant.ofEpochMilli(
+                        subscription.topic().schedule().messages().nextDueMillis());
+    }
+
+    @Override
     public @Nullable String damage() {
-        return runtime.damage();
+        return runtime.damage() != null || scheduledMessages() == 0
+                ? runtime.damage()
+                : subscription.topic().schedule().damage();
     }
 
     @Override

@@ -92,6 +92,9 @@ public final class EmbeddedReports {
         if (behind.filter(holder -> holder.backlogBytes() >= stored / 2).isPresent()) {
             return backlog;
         }
+        if (topic.schedule().messages().bytes() > stored / 2) {
+            return Optional.of(new DiskUse(name, stored, DiskUse.Kind.SCHEDULED, name));
+        }
         if (topic.settings().hasMessageRetentionDuration()) {
             return Optional.of(new DiskUse(name, stored, DiskUse.Kind.TOPIC_RETENTION, name));
         }

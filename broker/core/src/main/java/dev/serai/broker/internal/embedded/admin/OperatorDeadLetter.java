@@ -3,7 +3,6 @@ package dev.serai.broker.internal.embedded.admin;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.internal.embedded.catalog.EmbeddedCatalog;
 import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
-import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.rules.AdminRules;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 
@@ -16,7 +15,7 @@ public final class OperatorDeadLetter {
     public static void run(EmbeddedCatalog catalog, String subscriptionName, String messageId) {
         LiveSubscription subscription = catalog.subscription(subscriptionName);
         subscription.checkAttached();
-        long offset = MessageIds.offsetOf(subscription.log().id(), messageId);
+        long offset = subscription.log().offsetOf(messageId);
         if (offset < 0 || !subscription.backlog().contains(offset)) {
             throw AdminRules.noSuchMessage(subscriptionName);
         }

@@ -13,11 +13,13 @@ public final class StepwisePeek implements StepwiseJob {
 
     private final LiveSubscription subscription;
     private final Peek page;
+    private final ScheduledPeek scheduled;
     private @Nullable Iterator<PeekedMessage> unacked;
 
     public StepwisePeek(LiveSubscription subscription, int max) {
         this.subscription = subscription;
         page = new Peek(max);
+        scheduled = new ScheduledPeek(subscription, page);
     }
 
     @Override
@@ -36,7 +38,7 @@ public final class StepwisePeek implements StepwiseJob {
                 return false;
             }
         }
-        return true;
+        return page.isFull() || scheduled.step(quota);
     }
 
     public List<PeekedMessage> result() {

@@ -6,7 +6,6 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.deadletter.DeadLetterLog;
 import dev.serai.broker.internal.embedded.log.Recipients;
 import dev.serai.broker.internal.embedded.log.TopicLog;
-import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.spi.DeadLetterSink;
 
@@ -53,7 +52,7 @@ final class DeadLetterAppender {
             append(source, offset, request.attempts(), request.reason());
             return true;
         } catch (BrokerException refusal) {
-            log.failed(source, MessageIds.of(sourceLog.id(), offset), refusal);
+            log.failed(source, sourceLog.messageId(offset), refusal);
             return false;
         }
     }

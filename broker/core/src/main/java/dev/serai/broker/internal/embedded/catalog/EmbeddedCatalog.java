@@ -14,6 +14,7 @@ import dev.serai.broker.internal.catalog.ResourceMap;
 import dev.serai.broker.internal.catalog.SchemaCatalog;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.embedded.log.ChunkCache;
+import dev.serai.broker.internal.embedded.log.ScheduledMessages;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.embedded.store.Keys;
 import dev.serai.broker.internal.embedded.store.Store;
@@ -270,7 +271,8 @@ public final class EmbeddedCatalog {
     }
 
     private LiveTopic add(Topic settings, TopicSchema schema, TopicLog log) {
-        LiveTopic topic = new LiveTopic(settings, schema, log, round, this::drop);
+        ScheduledMessages scheduled = new ScheduledMessages(log.id(), store, round.quota());
+        LiveTopic topic = new LiveTopic(settings, schema, log, scheduled, processedKeys, round, this::drop);
         topicsById.put(log.id(), topic);
         if (!topic.isDeleted()) {
             topics.add(settings.getName(), topic);
@@ -311,6 +313,7 @@ public final class EmbeddedCatalog {
         topicsById.remove(topic.id());
         round.delete(Keys.TOPIC.of(topic.id()));
         round.delete(Keys.LOG.of(topic.id()));
+        round.delete(Keys.SCHEDULE.of(topic.id()));
     }
 
     long newId() {

@@ -447,7 +447,7 @@ public final class LiveSubscription {
         long firstDelivery = ThreadLocalRandom.current().nextLong(1L << (AckId.SHORT_NUMBER_BITS - 1));
         return new SubscriptionPartition(
                 new PartitionId(id, records.seeks & GENERATION_MASK, 0),
-                log.id(),
+                log::messageId,
                 settings,
                 backlog,
                 totals,

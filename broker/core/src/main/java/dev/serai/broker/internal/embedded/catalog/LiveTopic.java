@@ -2,22 +2,30 @@ package dev.serai.broker.internal.embedded.catalog;
 
 import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Longs;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.util.Durations;
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Topic;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.admin.TopicStatus;
+import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.delivery.state.Backlog;
 import dev.serai.broker.internal.embedded.log.ChunkHeader;
 import dev.serai.broker.internal.embedded.log.Recipients;
+import dev.serai.broker.internal.embedded.log.ScheduledMessages;
 import dev.serai.broker.internal.embedded.log.TopicLog;
 import dev.serai.broker.internal.message.MessageIds;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PublishOptions;
 import dev.serai.broker.internal.schema.TopicSchema;
 import dev.serai.broker.internal.text.LogThrottle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -38,6 +46,8 @@ public final class LiveTopic {
     private final List<LiveSubscription> detached = new ArrayList<>();
 
     private final Trimmer trimmer;
+    private final TopicSchedule schedule;
+    private final ProcessedKeyRecords deduplicationIds;
     private final Consumer<LiveTopic> onGone;
     private final LogThrottle unreceivedWarning = new LogThrottle(Duration.ofMinutes(10));
     private volatile Topic settings;
@@ -45,13 +55,22 @@ public final class LiveTopic {
     private long backlogsEnd;
 
     /** It is passed to {@code onGone} once it is deleted, unused and empty. */
-    LiveTopic(Topic settings, TopicSchema schema, TopicLog log, Round round, Consumer<LiveTopic> onGone) {
+    LiveTopic(
+            Topic settings,
+            TopicSchema schema,
+            TopicLog log,
+            ScheduledMessages scheduled,
+            ProcessedKeyRecords deduplicationIds,
+            Round round,
+            Consumer<LiveTopic> onGone) {
+        this.deduplicationIds = deduplicationIds;
         this.onGone = onGone;
         this.schema = schema;
         this.settings = settings;
         this.log = log;
         this.round = round;
         trimmer = new Trimmer(this, log);
+        schedule = new TopicSchedule(this, scheduled, round);
         backlogsEnd = log.end();
         sweepFrom(0);
     }
@@ -84,9 +103,13 @@ public final class LiveTopic {
         return log.id();
     }
 
-    /** The size of the messages that are still stored. */
+    /** The size of the messages that are still stored, the scheduled ones included. */
     public long storedBytes() {
-        return log.storedBytes();
+        return log.storedBytes() + schedule.messages().bytes();
+    }
+
+    public TopicSchedule schedule() {
+        return schedule;
     }
 
     TopicLog log() {
@@ -179,7 +202,13 @@ public final class LiveTopic {
     }
 
     public TopicStatus status() {
-        return new TopicStatus(subscriptions.size(), log.end(), log.unreceived(), log.storedBytes());
+        return new TopicStatus(
+                subscriptions.size(),
+                log.end(),
+                log.unreceived(),
+                storedBytes(),
+                schedule.messages().count(),
+                log.duplicates());
     }
 
     void attach(LiveSnapshot snapshot) {
@@ -217,17 +246,64 @@ public final class LiveTopic {
                 .anyMatch(subscription -> subscription.filter().matches(message.getAttributesMap()));
     }
 
-    /** Appends checked messages as part of this round, and returns their ids. */
-    public List<String> publish(List<PubsubMessage> messages) {
-        long first = log.end();
-        for (PubsubMessage message : messages) {
-            append(message, Recipients.ALL);
+    /**
+     * Stores checked messages as part of this round, and returns their ids.
+     *
+     * @param options those of each message, or none if no message has any
+     */
+    public List<String> publish(List<PubsubMessage> messages, List<PublishOptions> options) {
+        if (options.isEmpty()) {
+            long first = log.end();
+            for (PubsubMessage message : messages) {
+                append(message, Recipients.ALL);
+            }
+            return new MessageIds(log.id(), first, messages.size());
         }
-        return new MessageIds(log.id(), first, messages.size());
+        long[] offsets = new long[messages.size()];
+        for (int i = 0; i < offsets.length; i++) {
+            offsets[i] = publishOnce(messages.get(i), options.get(i));
+        }
+        return Lists.transform(Longs.asList(offsets), offset -> MessageIds.of(log.id(), offset));
     }
 
-    /** Subscriptions with no filter are not touched: the log's end moving is all that they need. */
-    void append(PubsubMessage message, Recipients recipients) {
+    /** Returns the offset in the id of the message or, if it is a duplicate, of the first one. */
+    private long publishOnce(PubsubMessage message, PublishOptions options) {
+        if (options.deduplicationId() == null) {
+            return publishAt(message, options.deliverAtMillis());
+        }
+        DeduplicationKey key = DeduplicationKey.of(options.deduplicationId(), PublishAttributes.DEDUPLICATION_WINDOW);
+        OptionalLong first = deduplicationIds.find(log.id(), key);
+        if (first.isPresent()) {
+            // The first is in this round's write, or in one that was synced.
+            log.countDuplicate();
+            round.changed(this);
+            return first.getAsLong();
+        }
+        long offset = publishAt(message, options.deliverAtMillis());
+        deduplicationIds.put(log.id(), key, offset);
+        return offset;
+    }
+
+    private long publishAt(PubsubMessage message, long dueMillis) {
+        if (schedule.delays(dueMillis)) {
+            return MessageIds.offsetOfScheduled(schedule.add(message, dueMillis));
+        }
+        append(message, Recipients.ALL);
+        return log.end() - 1;
+    }
+
+    /** Appends a message that was scheduled under this number, and is now due. */
+    void appendScheduled(PubsubMessage message, long number) {
+        if (append(message, Recipients.ALL)) {
+            log.markScheduled(number);
+        }
+    }
+
+    /**
+     * Returns whether the message is stored. Subscriptions with no filter are not touched: the log's end moving is all that they need.
+     */
+    @CanIgnoreReturnValue
+    boolean append(PubsubMessage message, Recipients recipients) {
         int receivers = subscriptions.size();
         for (LiveSubscription subscription : filtered) {
             if (!subscription.filter().matches(message.getAttributesMap())) {
@@ -235,7 +311,8 @@ public final class LiveTopic {
                 receivers--;
             }
         }
-        if (receivers > 0 || keepsEverything()) {
+        boolean kept = receivers > 0 || keepsEverything();
+        if (kept) {
             log.append(message, recipients, round.wall());
         } else {
             log.appendUnreceived(message);
@@ -243,6 +320,7 @@ public final class LiveTopic {
         }
         round.changed(this);
         round.sync();
+        return kept;
     }
 
     /** Appends a message that one subscription receives, and that the topic's other subscriptions skip. */
@@ -274,6 +352,7 @@ public final class LiveTopic {
     void drainChanges() {
         trimmer.trimReleased(round.changes());
         log.drainChanges(round.changes());
+        schedule.drainChanges();
         if (isDeleted() && !isUsed() && log.storedBytes() == 0) {
             onGone.accept(this);
             return;

@@ -1,6 +1,7 @@
 package dev.serai.broker.internal.embedded.catalog;
 
 import com.google.common.hash.HashCode;
+import com.google.common.primitives.Longs;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
 import dev.serai.broker.internal.embedded.store.Keys;
@@ -11,18 +12,25 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
-/** The deduplication keys of acked messages, on disk until they expire. A key joins the write that holds its ack. */
+/**
+ * The deduplication keys of acked messages and the deduplication ids of published ones, on disk until they expire. Each joins
+ * the write that holds its ack or its message.
+ */
 public final class ProcessedKeyRecords {
 
     private static final int SWEPT_PER_ROUND = 1024;
 
+    /** A record is its expiry, and then any values. This stands for none. */
+    private static final long[] ABSENT = {Long.MIN_VALUE};
+
     private final Store store;
     private final Round round;
 
-    /** This round's keys, by their key in the store, which cannot show them yet. */
-    private final Map<HashCode, Long> unwritten = new HashMap<>();
+    /** This round's records, by their key in the store, which cannot show them yet. */
+    private final Map<HashCode, long[]> unwritten = new HashMap<>();
 
     /** Saves each sweep from stepping over the deletions of all the earlier ones. */
     private long sweptUntil;
@@ -37,29 +45,33 @@ public final class ProcessedKeyRecords {
         return new ProcessedKeyStore() {
             @Override
             public CompletableFuture<Boolean> contains(DeduplicationKey key) {
-                return CompletableFuture.completedFuture(ProcessedKeyRecords.this.contains(keySpace, key.digest()));
+                return CompletableFuture.completedFuture(isLive(recordOf(keyOf(keySpace, key))));
             }
 
             @Override
             public void add(DeduplicationKey key) {
-                ProcessedKeyRecords.this.add(keySpace, key.digest(), Millis.bounded(key.retention()));
+                put(keySpace, key);
             }
         };
     }
 
-    private boolean contains(long keySpace, HashCode digest) {
-        return expiryOf(Keys.PROCESSED.of(keySpace, digest.asBytes())) > round.wallBeforeJumps();
+    /** The value that was {@linkplain #put put} with a key, unless that has expired. */
+    OptionalLong find(long keySpace, DeduplicationKey key) {
+        long[] record = recordOf(keyOf(keySpace, key));
+        return isLive(record) ? OptionalLong.of(record[1]) : OptionalLong.empty();
     }
 
-    private void add(long keySpace, HashCode digest, long retentionMillis) {
-        byte[] key = Keys.PROCESSED.of(keySpace, digest.asBytes());
-        long expiry = round.wall() + retentionMillis;
-        round.put(key, Varints.encode(expiry));
+    /** Remembers a key and its values, as part of this round. No topic shares its key space with a subscription. */
+    void put(long keySpace, DeduplicationKey added, long... values) {
+        byte[] key = keyOf(keySpace, added);
+        long expiry = round.wall() + Millis.bounded(added.retention());
+        long[] record = Longs.concat(new long[] {expiry}, values);
+        round.put(key, Varints.encode(record));
         round.put(Keys.PROCESSED_EXPIRY.of(expiry, key), new byte[0]);
         if (unwritten.isEmpty()) {
             round.afterWrite(unwritten::clear);
         }
-        unwritten.put(HashCode.fromBytes(key), expiry);
+        unwritten.put(HashCode.fromBytes(key), record);
         sweptUntil = Math.min(sweptUntil, expiry);
     }
 
@@ -76,7 +88,7 @@ public final class ProcessedKeyRecords {
         for (byte[] entry : due) {
             round.delete(entry);
             // The key may have been processed again since, with a later expiry.
-            if (expiryOf(Keys.tail(entry)) <= round.wallBeforeJumps()) {
+            if (!isLive(recordOf(Keys.tail(entry)))) {
                 round.delete(Keys.tail(entry));
             }
         }
@@ -85,12 +97,20 @@ public final class ProcessedKeyRecords {
         return more;
     }
 
-    private long expiryOf(byte[] key) {
-        Long fresh = unwritten.get(HashCode.fromBytes(key));
+    private static byte[] keyOf(long keySpace, DeduplicationKey key) {
+        return Keys.PROCESSED.of(keySpace, key.digest().asBytes());
+    }
+
+    private boolean isLive(long[] record) {
+        return record[0] > round.wallBeforeJumps();
+    }
+
+    private long[] recordOf(byte[] key) {
+        long[] fresh = unwritten.get(HashCode.fromBytes(key));
         if (fresh != null) {
             return fresh;
         }
         byte[] stored = store.get(key);
-        return stored == null ? Long.MIN_VALUE : Varints.decode(stored, 1)[0];
+        return stored == null ? ABSENT : Varints.decode(stored, 1);
     }
 }

@@ -29,11 +29,13 @@ public final class Round {
     private final ReadQuota quota = new ReadQuota();
     private final ReadQuota deadLetterQuota = new ReadQuota();
     private final Alarms<LiveSubscription> alarms = new Alarms<>();
+    private final DueTopics dueTopics = new DueTopics();
     private final Store store;
     private final BrokerClock clock;
     private final List<Runnable> afterWrite = new ArrayList<>();
     private Changes changes = new Changes();
     private boolean sync;
+    private boolean hasMovedDueMessages;
     private boolean hasUnsyncedWrites;
     private boolean deadLettersMayWait;
     private ClockReading time;
@@ -156,6 +158,22 @@ public final class Round {
         alarms.set(deleted, Long.MAX_VALUE);
     }
 
+    DueTopics dueTopics() {
+        return dueTopics;
+    }
+
+    /**
+     * Moves scheduled messages into their logs, ahead of what this round publishes. Only a round's first call does, since later the
+     * store no longer shows all that is scheduled.
+     */
+    public void moveDueMessages() {
+        if (!hasMovedDueMessages) {
+            hasMovedDueMessages = true;
+            quota.renew();
+            dueTopics.moveDue(time, quota);
+        }
+    }
+
     /** Wakes the subscriptions in which a lease or a backoff has ended. */
     public void fireAlarms() {
         alarms.fire(now(), LiveSubscription::alarm);
@@ -178,7 +196,7 @@ public final class Round {
     /** When a topic or a subscription next needs a round. */
     public long nextWakeMillis() {
         boolean idle = topics.isEmpty() && subscriptions.isEmpty() && catchingUp.isEmpty() && trimming.isEmpty();
-        return idle ? alarms.nextMillis() : now();
+        return idle ? Math.min(alarms.nextMillis(), dueTopics.nextWakeMillis(time)) : now();
     }
 
     /** Those that have waited longest for the quota come first. Each that has changed gets a share in any case. */
@@ -215,6 +233,7 @@ public final class Round {
             changes = new Changes();
             sync = false;
         }
+        hasMovedDueMessages = false;
         topics.clear();
         subscriptions.clear();
         afterWrite.forEach(Runnable::run);

@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.embedded.log;
 
+import com.google.common.primitives.ImmutableLongArray;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.WireFormat;
@@ -11,6 +12,7 @@ import dev.serai.broker.spi.LogEntry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.BitSet;
+import java.util.stream.IntStream;
 
 /**
  * Consecutive messages of one topic, stored as one value: a version byte, then each message with its length. A message
@@ -84,7 +86,10 @@ public final class Chunk {
 
     /** Roughly the heap that it takes. */
     long weight() {
-        return bytes.length + 2L * Integer.BYTES * starts.length + 256;
+        return bytes.length
+                + 2L * Integer.BYTES * starts.length
+                + (long) Long.BYTES * header.scheduledNumbers().length()
+                + 256;
     }
 
     /** A message's encoded size. */
@@ -95,7 +100,8 @@ public final class Chunk {
     /** Copies a message out, so that a slow consumer of one message does not keep its whole chunk on the heap. */
     public StoredMessage copyOf(long offset) {
         int index = indexOf(offset);
-        return StoredMessage.copyOf(topicId, offset, header.publishMillis(), bytes, starts[index], sizes[index]);
+        return StoredMessage.copyOf(
+                topicId, header.offsetInId(offset), header.publishMillis(), bytes, starts[index], sizes[index]);
     }
 
     /** A view of one message, which keeps the whole chunk on the heap. */
@@ -125,8 +131,15 @@ public final class Chunk {
                 header.recipients(),
                 copy.size(),
                 kept.cardinality(),
-                messageBytes);
+                messageBytes,
+                scheduledNumbersOf(kept));
         return new Chunk(topicId, thinned, copy.toByteArray());
+    }
+
+    private ImmutableLongArray scheduledNumbersOf(BitSet kept) {
+        ImmutableLongArray all = header.scheduledNumbers();
+        return ImmutableLongArray.copyOf(IntStream.range(kept.nextSetBit(0), Math.min(kept.length(), all.length()))
+                .mapToLong(i -> kept.get(i) ? all.get(i) : 0));
     }
 
     /** A fingerprint of a message's ordering key, which is zero just when it has none. */

@@ -1,9 +1,12 @@
 package dev.serai.broker.internal.embedded.log;
 
+import com.google.common.primitives.ImmutableLongArray;
+import com.google.common.primitives.Longs;
 import com.google.protobuf.CodedOutputStream;
 import com.google.pubsub.v1.PubsubMessage;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Gathers the messages of one {@link Chunk}. It never outlives a commit. */
@@ -19,6 +22,10 @@ final class ChunkBuilder {
     private final long publishMillis;
     private final Recipients recipients;
     private final List<PubsubMessage> byOffset = new ArrayList<>();
+
+    /** Empty until a message that was scheduled comes. */
+    private long[] scheduledNumbers = {};
+
     private int messages;
     private int messageBytes;
     private int bytes = 1;
@@ -46,6 +53,12 @@ final class ChunkBuilder {
         messageBytes += message.getSerializedSize();
     }
 
+    /** Notes that the message which was added last had been scheduled under this number. */
+    void markScheduled(long number) {
+        scheduledNumbers = Longs.ensureCapacity(scheduledNumbers, byOffset.size(), MAX_MESSAGES);
+        scheduledNumbers[byOffset.size() - 1] = number;
+    }
+
     private void append(PubsubMessage message) {
         byOffset.add(message);
         bytes += CodedOutputStream.computeMessageSizeNoTag(message);
@@ -63,7 +76,16 @@ final class ChunkBuilder {
             throw new IllegalStateException("The chunk's size was computed wrongly", e);
         }
         ChunkHeader header = new ChunkHeader(
-                first, first + byOffset.size() - 1, publishMillis, recipients, bytes, messages, messageBytes);
+                first,
+                first + byOffset.size() - 1,
+                publishMillis,
+                recipients,
+                bytes,
+                messages,
+                messageBytes,
+                scheduledNumbers.length == 0
+                        ? ImmutableLongArray.of()
+                        : ImmutableLongArray.copyOf(Arrays.copyOf(scheduledNumbers, byOffset.size())));
         return new Chunk(topicId, header, encoded);
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.broker.internal.embedded.log;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +37,7 @@ public final class TopicLog {
     private long appendedBytes;
     private long storedBytes;
     private long unreceived;
+    private long duplicates;
 
     private TopicLog(long id, Store store, ChunkCache cache, ReadQuota quota) {
         this.id = id;
@@ -55,6 +59,7 @@ public final class TopicLog {
         log.appendedBytes = fields[1];
         log.storedBytes = fields[2];
         log.unreceived = fields[3];
+        log.duplicates = fields.length > 4 ? fields[4] : 0;
         return log;
     }
 
@@ -82,6 +87,16 @@ public final class TopicLog {
         return unreceived;
     }
 
+    /** How many messages were not stored because their deduplication id was known. */
+    public long duplicates() {
+        return duplicates;
+    }
+
+    public void countDuplicate() {
+        duplicates++;
+        changed = true;
+    }
+
     /** Gives a message the next offset. It is stored with the next {@link #drainChanges}. */
     public void append(PubsubMessage message, Recipients recipients, long wallMillis) {
         if (open == null || !open.accepts(end, message, recipients, wallMillis)) {
@@ -90,6 +105,11 @@ public final class TopicLog {
         }
         open.add(end, message);
         advance(message);
+    }
+
+    /** The message that was just appended had been scheduled under this number, and keeps the id that it got then. */
+    public void markScheduled(long number) {
+        requireNonNull(open).markScheduled(number);
     }
 
     /** Uses up an offset for a message that nobody will read. */
@@ -130,9 +150,28 @@ public final class TopicLog {
         return chunk;
     }
 
+    /** The id of the message at an offset that is in some subscription's backlog. */
+    public String messageId(long offset) {
+        Chunk chunk = inMemory(offset);
+        List<ChunkHeader> headers = chunk != null ? List.of(chunk.header()) : writtenHeaders(offset, 1);
+        boolean found = !headers.isEmpty() && headers.get(0).contains(offset);
+        return MessageIds.of(id, found ? headers.get(0).offsetInId(offset) : offset);
+    }
+
+    /** The offset of the message with this id, or -1 if the log is known not to have it. */
+    public long offsetOf(String messageId) {
+        long inId = MessageIds.offsetOf(id, messageId);
+        if (!MessageIds.isOfScheduled(inId)) {
+            return inId;
+        }
+        quota.countAccess();
+        byte[] offset = store.get(Keys.SCHEDULED_OFFSET.of(id, inId));
+        return offset == null ? -1 : Varints.decode(offset, 1)[0];
+    }
+
     /** The message with this id; null unless it is of this log, its offset is {@code unacked}, and it can be read. */
     public @Nullable PubsubMessage find(String messageId, LongPredicate unacked) {
-        long offset = MessageIds.offsetOf(id, messageId);
+        long offset = offsetOf(messageId);
         try {
             return offset >= 0 && unacked.test(offset)
                     ? chunkAt(offset).copyOf(offset).decode()
@@ -204,6 +243,8 @@ public final class TopicLog {
         if (unwritten.remove(chunk.last()) == null) {
             changes.delete(Keys.CHUNK_HEADER.of(id, chunk.last()));
             changes.delete(Keys.CHUNK.of(id, chunk.last()));
+            forEachScheduled(chunk, (key, offset) -> changes.delete(key));
+            quota.count(chunk.scheduledNumbers().length(), 0);
             cache.remove(id, chunk.last());
         }
         storedBytes -= chunk.bytes();
@@ -223,12 +264,25 @@ public final class TopicLog {
             long last = chunk.header().last();
             changes.put(Keys.CHUNK_HEADER.of(id, last), chunk.header().encode());
             changes.put(Keys.CHUNK.of(id, last), chunk.bytes());
+            forEachScheduled(chunk.header(), (key, offset) -> changes.put(key, Varints.encode(offset)));
             cache.add(chunk);
         }
         unwritten.clear();
         if (changed) {
-            changes.put(Keys.LOG.of(id), Varints.encode(end, appendedBytes, storedBytes, unreceived));
+            changes.put(Keys.LOG.of(id), Varints.encode(end, appendedBytes, storedBytes, unreceived, duplicates));
             changed = false;
+        }
+    }
+
+    /** Gives the key by which each message that was scheduled is found, and its offset. */
+    private void forEachScheduled(ChunkHeader chunk, BiConsumer<byte[], Long> action) {
+        for (long offset = chunk.first();
+                offset < chunk.first() + chunk.scheduledNumbers().length();
+                offset++) {
+            long inId = chunk.offsetInId(offset);
+            if (inId != offset) {
+                action.accept(Keys.SCHEDULED_OFFSET.of(id, inId), offset);
+            }
         }
     }
 

@@ -148,8 +148,9 @@ public final class Engine {
 
     void begin() {
         round.readClock();
-        round.quota().renew();
         housekeeping.watchClock();
+        round.moveDueMessages();
+        round.quota().renew();
     }
 
     /** Makes the next write an fsync, as the last one before a close must be. */

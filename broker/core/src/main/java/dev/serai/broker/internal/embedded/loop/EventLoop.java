@@ -97,6 +97,10 @@ public final class EventLoop {
         return callbacks;
     }
 
+    public BrokerClock clock() {
+        return clock;
+    }
+
     public AttachedBridges bridges() {
         return bridges;
     }

@@ -26,7 +26,7 @@ public final class Changes {
         changes.add(target -> target.delete(key));
     }
 
-    /** Deletes every key that starts with the prefix, which is not that of chunks. Its time does not grow with their number. */
+    /** Deletes every key that starts with the prefix. Its time does not grow with their number. */
     public void deleteAll(byte[] prefix) {
         changes.add(target -> target.deleteRange(prefix, Keys.after(prefix)));
     }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class DataDirectory implements AutoCloseable {
 
     /** The version of the layout that {@link Keys} describes. Every record of an earlier format is also one of this. */
-    public static final int FORMAT = 3;
+    public static final int FORMAT = 4;
 
     private static final String FORMAT_FILE = "serai.format";
     private static final String UNFINISHED_FILE = "backup.unfinished";

@@ -17,11 +17,11 @@ public enum Keys {
     NEXT_ID('n'),
     /** Topic: its {@code Topic} protobuf. */
     TOPIC('t'),
-    /** Topic: end offset, bytes ever appended, bytes stored, messages that nobody received. */
+    /** Topic: end offset, bytes ever appended, bytes stored, messages that nobody received, duplicate publishes. */
     LOG('l'),
     /**
      * Topic, last offset: first offset, publish time, flags (from bit 4, its only subscription), size, messages, their
-     * size.
+     * size. If any of them was scheduled, then for each offset that message's number, or zero.
      */
     CHUNK_HEADER('h'),
     /**
@@ -29,6 +29,12 @@ public enum Keys {
      * has an id, its first.
      */
     CHUNK('c'),
+    /** Topic: the last number given to a scheduled message, how many wait, their size, the first one's time and number. */
+    SCHEDULE('W'),
+    /** Topic, the wall time at which it is due, its number: a {@code PubsubMessage} protobuf that waits. */
+    SCHEDULED('w'),
+    /** Topic, the offset in a scheduled message's id: its offset in the log, for as long as a chunk has it. */
+    SCHEDULED_OFFSET('I'),
     /** Subscription, topic: its {@code Subscription} protobuf. */
     SUBSCRIPTION('s'),
     /**
@@ -60,7 +66,7 @@ public enum Keys {
     SCHEMA('d'),
     /**
      * Subscription, with its seeks from bit 40, then a deduplication key's digest or an ack id: the wall time at which
-     * it is forgotten.
+     * it is forgotten. Or topic, then a deduplication id's digest: that time, and the offset in the first message's id.
      */
     PROCESSED('k'),
     /** Wall time, then a whole {@link #PROCESSED} key: nothing. */
@@ -98,8 +104,9 @@ public enum Keys {
         return new String(key, 1, key.length - 1, UTF_8);
     }
 
-    boolean holds(byte[] key) {
-        return key[0] == tag;
+    /** Whether a key's value is messages, which are large and written once. */
+    static boolean isOfMessages(byte[] key) {
+        return key[0] == CHUNK.tag || key[0] == SCHEDULED.tag;
     }
 
     /** One of a key's numbers. */

@@ -81,6 +81,12 @@ final class RocksBatch implements Changes.Target, AutoCloseable {
 
     @Override
     public void deleteRange(byte[] from, byte[] to) {
+        if (Keys.isOfMessages(from)) {
+            // To list their keys would read them.
+            run(() -> batch.deleteRange(familyOf.apply(from), from, to));
+            reclaimer.deleted(from);
+            return;
+        }
         List<byte[]> stored = fewKeysIn(from, to);
         if (stored == null) {
             run(() -> batch.deleteRange(familyOf.apply(from), from, to));

@@ -57,7 +57,7 @@ final class RocksReclaimer implements AutoCloseable {
     }
 
     void deleted(byte[] key) {
-        if (Keys.CHUNK.holds(key)) {
+        if (Keys.isOfMessages(key)) {
             chunksMayHaveWaste = true;
         } else {
             stateWasteBytes.addAndGet(DELETED_RECORD_BYTES);

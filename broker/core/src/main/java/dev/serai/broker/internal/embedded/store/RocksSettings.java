@@ -24,6 +24,9 @@ final class RocksSettings implements AutoCloseable {
 
     private static final long MIB = 1 << 20;
 
+    /** Each range tombstone in a memtable slows its reads. */
+    private static final int MAX_RANGE_DELETIONS = 128;
+
     private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
 
     final DBOptions database;
@@ -63,8 +66,7 @@ final class RocksSettings implements AutoCloseable {
                 .setWriteBufferSize(8 * MIB)
                 .setMaxWriteBufferNumber(3)
                 .setMaxBytesForLevelBase(32 * MIB)
-                // Each range tombstone in a memtable slows its reads.
-                .setMemtableMaxRangeDeletions(128)
+                .setMemtableMaxRangeDeletions(MAX_RANGE_DELETIONS)
                 .setCompressionType(CompressionType.LZ4_COMPRESSION)
                 .setTableFormatConfig(new BlockBasedTableConfig()
                         .setBlockCache(own(new LRUCache(16 * MIB)))
@@ -76,6 +78,7 @@ final class RocksSettings implements AutoCloseable {
         return own(new ColumnFamilyOptions())
                 .setWriteBufferSize(32 * MIB)
                 .setMaxWriteBufferNumber(3)
+                .setMemtableMaxRangeDeletions(MAX_RANGE_DELETIONS)
                 .setCompressionType(CompressionType.LZ4_COMPRESSION)
                 // The engine caches chunks itself.
                 .setTableFormatConfig(

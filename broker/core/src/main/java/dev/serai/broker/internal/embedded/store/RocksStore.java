@@ -16,7 +16,7 @@ import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
 import org.rocksdb.Status;
 
-/** The durable store. Chunks have a column family of their own, so that compacting state never rewrites them. */
+/** The durable store. Chunks and scheduled messages have a column family of their own, so that compacting state never rewrites them. */
 final class RocksStore implements Store, Store.OnDisk {
 
     private final Path directory;
@@ -136,7 +136,7 @@ final class RocksStore implements Store, Store.OnDisk {
     }
 
     private ColumnFamilyHandle familyOf(byte[] key) {
-        return Keys.CHUNK.holds(key) ? chunks : state;
+        return Keys.isOfMessages(key) ? chunks : state;
     }
 
     interface RocksCall {

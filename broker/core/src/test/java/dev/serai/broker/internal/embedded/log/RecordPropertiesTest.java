@@ -38,7 +38,8 @@ public class RecordPropertiesTest {
             Chunk chunk = new Chunk(1, header, Arrays.copyOfRange(input, chunkAt, input.length));
             for (long offset = header.first(); offset <= header.last(); offset++) {
                 assertThat(chunk.orderingKeyOf(offset)).isNotPositive();
-                assertThat(chunk.copyOf(offset).decode().getMessageId()).isEqualTo(MessageIds.of(1, offset));
+                assertThat(chunk.copyOf(offset).decode().getMessageId())
+                        .isEqualTo(MessageIds.of(1, header.offsetInId(offset)));
             }
         } catch (StoreException | BrokerException damage) {
             assertThat(damage).hasMessageContaining("damaged");

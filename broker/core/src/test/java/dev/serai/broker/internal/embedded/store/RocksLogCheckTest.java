@@ -129,7 +129,7 @@ class RocksLogCheckTest {
             for (byte[] key : List.of(
                     Keys.STATE.of("kept"), Keys.CHUNK.of(2, 0), Keys.STATE.of("later"), Keys.STATE.of("last"))) {
                 Changes changes = new Changes();
-                changes.put(key, new byte[Keys.CHUNK.holds(key) ? 40 << 20 : 1]);
+                changes.put(key, new byte[Keys.isOfMessages(key) ? 40 << 20 : 1]);
                 store.write(changes, true);
             }
         }

@@ -1,0 +1,54 @@
+package dev.serai.remote.admin;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.rpc.Code;
+import dev.serai.broker.Capability;
+import dev.serai.broker.internal.admin.AdminMethod;
+import dev.serai.remote.connection.RemoteFailures;
+import dev.serai.remote.connection.ServerConnection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks the server for the capabilities that depend on it. A server that lacks one would not refuse its use, but pass over
+ * it. The answer holds until the next connection, which may lead to another server.
+ */
+public final class ServerCapabilities {
+
+    private static final Set<Capability> OF_SERVER = Set.of(Capability.DELAYED_DELIVERY, Capability.DEDUPLICATION_IDS);
+
+    private final ServerConnection connection;
+
+    private @Nullable CompletableFuture<List<String>> answer;
+    private long connectionsAtAnswer;
+
+    public ServerCapabilities(ServerConnection connection) {
+        this.connection = connection;
+    }
+
+    /** Whether this client has a capability through its server. It waits for a server that is away, until the timeout. */
+    public CompletableFuture<Boolean> has(Capability capability) {
+        return OF_SERVER.contains(capability) && !connection.address().isGoogle()
+                ? names().thenApply(names -> names.contains(capability.name()))
+                : completedFuture(false);
+    }
+
+    private synchronized CompletableFuture<List<String>> names() {
+        long connections = connection.connections();
+        if (answer == null || answer.isCompletedExceptionally() || connections != connectionsAtAnswer) {
+            connectionsAtAnswer = connections;
+            // An emulator has no Admin API, and Serai 0.1.0 names no capabilities.
+            answer = RemoteFailures.recover(
+                    new AdminClient(connection)
+                            .sendWhenReachable(AdminMethod.SERVER, new AdminMethod.Nothing())
+                            .thenApply(server -> Objects.requireNonNullElse(server.capabilities(), List.<String>of())),
+                    Code.UNIMPLEMENTED,
+                    List.of());
+        }
+        return answer;
+    }
+}
