@@ -1,4 +1,5 @@
 package dev.serai.contract;
+import dev.serai.broker.Transaction;
 
 import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofDays;
@@ -872,6 +873,47 @@ abstract class BrokerContract extends ContractFixture {
                 .isInstanceOfSatisfying(BrokerException.class, refusal -> assertThat(refusal.schemaViolations())
                         .containsOnlyKeys(0, 2));
         assertThat(await(broker.state().get("checkpoint"))).isEmpty();
+    }
+
+    @Test
+    void aTransactionPublishesAtItsCommitAndNotIfItIsClosed() {
+        Subscriber subscriber = consume(named("billing"));
+        Transaction dropped = broker.newTransaction();
+        Transaction kept = broker.newTransaction();
+        dropped.publish(topic("orders"), messages("dropped"));
+        kept.publish(topic("orders"), messages("one", "two"));
+        assertThatThrownBy(() -> kept.publish(topic("orders"), messages(""))).hasMessageContaining("is empty");
+        kept.publish(topic("orders"), messages("three"));
+        publish("plain");
+        only(subscriber, "plain").ack();
+
+        dropped.close();
+        List<List<String>> ids = await(kept.commit());
+
+        refusal(Code.FAILED_PRECONDITION, dropped.commit());
+        refusal(Code.FAILED_PRECONDITION, kept.commit());
+        List<String> delivered = Lists.transform(expect(subscriber, "one", "two", "three"), Delivery::messageId);
+        assertThat(ids).containsExactly(delivered.subList(0, 2), delivered.subList(2, 3));
+    }
+
+    @Test
+    void aTransactionHoldsAnAckOrRefusesIt() {
+        Subscriber subscriber = consume(named("billing"));
+        publish("one");
+        Delivery delivery = only(subscriber, "one");
+
+        try (Transaction transaction = broker.newTransaction()) {
+            if (can(Capability.ATOMIC_WRITES)) {
+                transaction.ack(delivery);
+                assertThat(backlog("billing")).containsExactly("one");
+                await(transaction.commit());
+                assertThat(backlog("billing")).isEmpty();
+            } else {
+                assertThatThrownBy(() -> transaction.ack(delivery))
+                        .isInstanceOfSatisfying(BrokerException.class, e -> assertThat(e.code()).isEqualTo(Code.UNIMPLEMENTED));
+                assertThat(delivery.ack()).isTrue();
+            }
+        }
     }
 
     @Test

@@ -103,6 +103,9 @@ public interface Broker extends AutoCloseable {
      */
     CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages);
 
+    /** Begins a transaction, which holds publishes and acks back until they are committed together. */
+    Transaction newTransaction();
+
     /** Attaches a subscriber, which competes for messages with the subscription's other subscribers. */
     CompletableFuture<Subscriber> subscribe(String subscription, SubscriberOptions options);
 

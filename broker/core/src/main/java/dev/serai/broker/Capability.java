@@ -32,8 +32,9 @@ public enum Capability {
     KEEPS_DEAD_LETTERS,
 
     /**
-     * A batch is stored whole or not at all, and state shares the write of its publish or ack. Without this, a publish
-     * that failed may have stored some of its messages, and the state is in a store of its own.
+     * A batch or a {@link Transaction} is stored whole or not at all, and state shares the write of its publish or ack.
+     * Without this, a publish that failed may have stored some of its messages, a transaction holds only publishes, and
+     * the state is in a store of its own.
      */
     ATOMIC_WRITES,
 

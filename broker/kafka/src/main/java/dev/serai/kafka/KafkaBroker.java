@@ -1,4 +1,7 @@
 package dev.serai.kafka;
+import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.transaction.DeferredPublishes;
+import dev.serai.broker.Transaction;
 
 import static java.util.Objects.requireNonNull;
 
@@ -203,6 +206,11 @@ final class KafkaBroker implements Broker {
             Backpressure.Permit permit = backpressure.admit(0);
             return calls.start(() -> publisher.publish(topic, messages, false), permit::answered);
         });
+    }
+
+    @Override
+    public Transaction newTransaction() {
+        return new DeferredPublishes(this, MemoryBudget.ofProcess());
     }
 
     @Override

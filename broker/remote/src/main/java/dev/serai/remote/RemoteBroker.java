@@ -1,4 +1,6 @@
 package dev.serai.remote;
+import dev.serai.broker.internal.transaction.DeferredPublishes;
+import dev.serai.broker.Transaction;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -208,6 +210,11 @@ final class RemoteBroker implements Broker {
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
         return userCalls.start(() -> publisher.publish(topic, messages));
+    }
+
+    @Override
+    public Transaction newTransaction() {
+        return new DeferredPublishes(this, MemoryBudget.ofProcess());
     }
 
     @Override

@@ -1,4 +1,5 @@
 package dev.serai.broker.internal.delivery;
+import dev.serai.broker.Delivery;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.Subscription;
@@ -81,6 +82,16 @@ public final class SubscriptionRuntime {
     /** Opens a pull stream. It is passed to {@code onEnd} when it has been closed or has failed. */
     public Pulls.Stream openStream(FlowControl limits, Consumer<Pulls.Stream> onEnd) {
         return streams.open(limits, onEnd);
+    }
+
+    /** See {@link LocalLeases#isUnsettled}. */
+    public boolean isUnsettled(Delivery delivery) {
+        return local.isUnsettled(delivery);
+    }
+
+    /** See {@link LocalLeases#ack}. */
+    public void ack(Delivery delivery) {
+        local.ack(delivery);
     }
 
     /** The number of open subscribers and pull streams. */

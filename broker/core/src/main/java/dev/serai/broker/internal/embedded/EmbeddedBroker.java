@@ -1,4 +1,5 @@
 package dev.serai.broker.internal.embedded;
+import dev.serai.broker.Transaction;
 
 import static java.util.Objects.requireNonNull;
 
@@ -160,6 +161,11 @@ final class EmbeddedBroker implements Broker {
             return client.store(checked.bytes(), engine -> checked.destination(engine)
                     .publish(checked.messages(), checked.options()));
         });
+    }
+
+    @Override
+    public Transaction newTransaction() {
+        return new EmbeddedTransaction(client, loop.budget());
     }
 
     @Override

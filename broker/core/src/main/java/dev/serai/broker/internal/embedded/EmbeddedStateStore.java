@@ -48,19 +48,11 @@ final class EmbeddedStateStore implements StateStore {
 
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages, List<Change> changes) {
-        List<Change> copy = List.copyOf(changes);
-        return client.attempt(() -> publish(client.check(topic, messages), copy));
-    }
-
-    private CompletableFuture<List<String>> publish(CheckedPublish checked, List<Change> changes) {
-        return client.store(checked.bytes() + StateRecords.sizeOf(changes), engine -> {
-            LiveTopic live = checked.destination(engine);
-            if (!live.keepsMessages()) {
-                throw ServingRules.keepsNothing(checked.topic());
-            }
-            List<String> ids = live.publish(checked.messages(), checked.options());
-            engine.state().apply(changes);
-            return ids;
+        return client.attempt(() -> {
+            AtomicWrite write = new AtomicWrite();
+            write.publish(client.check(topic, messages));
+            write.write(List.copyOf(changes));
+            return client.commit(write).thenApply(ids -> ids.get(0));
         });
     }
 }

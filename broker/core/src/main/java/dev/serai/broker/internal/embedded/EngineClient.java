@@ -127,6 +127,17 @@ final class EngineClient {
         return attempt(() -> loop.store(bytes, action));
     }
 
+    /** Stores an atomic write, and answers once it is durable. It waits for the publish budget. */
+    CompletableFuture<List<List<String>>> commit(AtomicWrite write) {
+        return attempt(() -> loop.commit(write.subscriptions(), write.bytes(), write::apply));
+    }
+
+    /** What a topic asks of its messages now. */
+    TopicSchema schemaOf(String topic) {
+        LiveTopic live = loop.findTopic(topic);
+        return live == null ? TopicSchema.NONE : live.schema();
+    }
+
     /** Checks a publish, against its topic's schema too. */
     CheckedPublish check(String topic, List<PubsubMessage> batch) {
         if (!topic.equals(checkedTopic)) {

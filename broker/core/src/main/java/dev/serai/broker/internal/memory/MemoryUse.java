@@ -23,6 +23,8 @@ public enum MemoryUse {
     /** Messages that are prefetched, with a consumer in this JVM, or on their way to a client or a push endpoint. */
     DELIVERY,
 
+    /** What open transactions hold back until their commits. */
+    TRANSACTIONS,
     /** Messages that wait to be stored. */
     PUBLISHING
 }

@@ -159,6 +159,10 @@ final class LocalDelivery implements Delivery, LeaseHolder {
         return outstanding.partition();
     }
 
+    LocalLeases leases() {
+        return leases;
+    }
+
     boolean belongsTo(LocalLeases others) {
         return leases.equals(others);
     }

@@ -1,4 +1,5 @@
 package dev.serai.broker.internal.delivery.local;
+import com.google.rpc.Code;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.BrokerClock;
@@ -87,6 +88,33 @@ public final class LocalLeases implements DispatchTarget {
     /** Adds a subscriber. It is passed to {@code onClose} when its user closes it. */
     public Subscriber attach(SubscriberOptions options, Consumer<Subscriber> onClose) {
         return prefetch.attach(options, onClose);
+    }
+
+    /** The full name of the subscription of a delivery in this JVM. Safe from any thread. */
+    public static String subscriptionOf(Delivery delivery) {
+        if (delivery instanceof LocalDelivery local) {
+            return local.leases().host.settings().getName();
+        }
+        throw new BrokerException(Code.INVALID_ARGUMENT, "Message " + delivery.messageId() + " was delivered by another broker.");
+    }
+
+    /** Whether a delivery is one of these leases, and its consumer can still settle it. */
+    public boolean isUnsettled(Delivery delivery) {
+        return delivery instanceof LocalDelivery local
+                && local.belongsTo(this)
+                && isCurrent(local)
+                && prefetch.startedAt(local).isPresent();
+    }
+
+    /**
+     * Acks a delivery that was {@linkplain #isUnsettled unsettled} earlier in this command. If its consumer has settled
+     * it since, that comes later on this thread, and has no effect.
+     */
+    public void ack(Delivery delivery) {
+        LocalDelivery local = (LocalDelivery) delivery;
+        prefetch.end(local);
+        settle(local, Outcome.ACK);
+        host.requestDispatch();
     }
 
     /** The number of open subscribers. */

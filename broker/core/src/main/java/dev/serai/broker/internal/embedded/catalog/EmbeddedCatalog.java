@@ -201,6 +201,12 @@ public final class EmbeddedCatalog {
         return subscriptions.get(name);
     }
 
+    /** Whether there is a subscription with this name, and a seek of it is under way. */
+    public boolean isSeeking(String name) {
+        LiveSubscription subscription = subscriptions.find(name);
+        return subscription != null && subscription.isSeeking();
+    }
+
     boolean hasSubscription(String name) {
         return subscriptions.contains(name);
     }

@@ -101,6 +101,10 @@ public final class EventLoop {
         return clock;
     }
 
+    public MemoryBudget budget() {
+        return budget;
+    }
+
     public AttachedBridges bridges() {
         return bridges;
     }
@@ -121,6 +125,20 @@ public final class EventLoop {
      */
     public <T extends @Nullable Object> CompletableFuture<T> store(long bytes, Function<Engine, T> action) {
         return call(publishBudget.admit(bytes, current -> current.withDiskSpace(bytes, action)));
+    }
+
+    /**
+     * Like {@link #store}, for a change that also acks messages of these subscriptions. See {@link
+     * SubscriptionCommand#ofCommit}. Acks free space, so a change that adds no bytes is made even on a full disk.
+     */
+    public <T> CompletableFuture<T> commit(List<String> subscriptions, long bytes, Function<Engine, T> action) {
+        Call<T> call = publishBudget.admit(bytes, current -> {
+            T result = bytes == 0 ? action.apply(current) : current.withDiskSpace(bytes, action);
+            current.sync();
+            return result;
+        });
+        submit(SubscriptionCommand.ofCommit(subscriptions, call));
+        return call.answer();
     }
 
     public BrokerHealth health() {
