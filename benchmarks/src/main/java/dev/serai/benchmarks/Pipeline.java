@@ -1,4 +1,5 @@
 package dev.serai.benchmarks;
+import org.apache.camel.builder.LambdaRouteBuilder;
 
 import dev.serai.camel.PubsubComponent;
 import java.io.Closeable;
@@ -35,14 +36,16 @@ public final class Pipeline implements Closeable {
     private ObjIntConsumer<Message> customizer = (message, number) -> {};
 
     /** Starts all but the consumers. */
-    public Pipeline(Component component, String producerUri, Map<String, ? extends Processor> consumers)
-            throws Exception {
+    public Pipeline(Component component, String producerUri, Map<String, ? extends Processor> consumers) throws Exception {
+        this(component, producerUri, routes -> consumers.forEach((uri, processor) -> routes.from(uri).autoStartup(false).process(processor)));
+    }
+
+    /** Starts with these routes in place of the consumers. */
+    public Pipeline(Component component, String producerUri, LambdaRouteBuilder otherRoutes) throws Exception {
         context.addComponent(producerUri.substring(0, producerUri.indexOf(':')), component);
         RouteBuilder.addRoutes(context, routes -> {
             routes.from("direct:in").to(producerUri);
-            consumers.forEach(
-                    (uri, processor) -> routes.from(uri).autoStartup(false).process(processor));
-        });
+            otherRoutes.accept(routes); });
         context.start();
         input = context.getEndpoint("direct:in").createAsyncProducer();
         input.start();

@@ -1,4 +1,5 @@
 package dev.serai.benchmarks.peers;
+import static dev.serai.benchmarks.peers.Workload.PIPELINE;
 
 import static dev.serai.benchmarks.peers.Contender.DISK;
 import static dev.serai.benchmarks.peers.Contender.DURABLE_PEERS;
@@ -48,7 +49,8 @@ final class PeerTargets {
                                 .map(x -> PerformanceTarget.atMost("Disk bytes of ten subscriptions ÷ one", x, 1.3)),
                         results.versus(BULK, KEYS, RATE)
                                 .map(x -> PerformanceTarget.atLeast("10,000 keys ÷ plain bulk", x, 0.5)),
-                        results.versus(BULK, FILTER, RATE)
+                        results.versus(BULK, PIPELINE, RATE).map(x -> PerformanceTarget.atLeast("Transacted route ÷ plain bulk", x, 0.5)),
+results.versus(BULK, FILTER, RATE)
                                 .map(x -> PerformanceTarget.atLeast("1% filter ÷ plain bulk", x, 0.5)),
                         results.versus(BULK, SLOWDISK, RATE)
                                 .map(x -> PerformanceTarget.atLeast("2 ms more for each fsync ÷ plain bulk", x, 0.5)))

@@ -23,7 +23,7 @@ record Trial(Contender contender, Workload workload, double seconds) {
     private static final int LEAD_IN_MESSAGES = 2_500;
 
     private static final int FAN_OUT_MESSAGES_PER_SECOND = 50_000;
-    private static final String DEFAULTS = "defaults, with fsync";
+    static final String DEFAULTS = "defaults, with fsync";
 
     /** The figures, and the settings that gave them. */
     record Outcome(Map<Metric, Double> figures, String settings) {}
@@ -44,6 +44,9 @@ record Trial(Contender contender, Workload workload, double seconds) {
         }
         if (workload == Workload.FANOUT1 || workload == Workload.FANOUT10) {
             return fanOut(data, workload == Workload.FANOUT1 ? 1 : 10);
+        }
+        if (workload == Workload.PIPELINE || workload == Workload.PIPELINEKEYS) {
+            return TransactedRoute.run(data, workload == Workload.PIPELINE ? 0 : KEYS, seconds);
         }
         QueueUnderTest queue = open(data);
         Map<Metric, Double> figures = measure(queue);

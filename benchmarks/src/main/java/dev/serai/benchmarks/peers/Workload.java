@@ -9,6 +9,8 @@ enum Workload {
     AWAITED("One awaited producer"),
     LATENCY("Latency at 5,000 a second"),
     KEYS("Bulk on 10,000 ordering keys"),
+    PIPELINE("A transacted route between two topics"),
+    PIPELINEKEYS("A transacted route on 10,000 ordering keys"),
     FILTER("Bulk through a filter that passes 1%"),
     FANOUT1("One subscription"),
     FANOUT10("Ten subscriptions"),
@@ -25,7 +27,7 @@ enum Workload {
             case BULK, BLOCKING16, AWAITED -> true;
             case LATENCY -> contender != Contender.DISK;
             case SLOWDISK -> contender == Contender.SERAI || contender == Contender.DISK;
-            case KEYS, FILTER, FANOUT1, FANOUT10 -> contender == Contender.SERAI;
+            case KEYS, PIPELINE, PIPELINEKEYS, FILTER, FANOUT1, FANOUT10 -> contender == Contender.SERAI;
         };
     }
 
