@@ -44,6 +44,9 @@ final class ConsumerSettings {
 
         this.endpoint = endpoint;
         manualAck = options.getAckMode() == AckMode.NONE;
+        checkArgument(
+                !(manualAck && options.isTransacted()),
+                "transacted=true acks in its commit, so it cannot go with ackMode=NONE: leave one of them out.");
         subscriberOptions = new SubscriberOptions(
                 maxOutstandingMessages(options),
                 options.getMaxOutstandingBytes(),
@@ -88,6 +91,11 @@ final class ConsumerSettings {
         checkArgument(
                 !deduplicates() || broker.capabilities().contains(Capability.DEDUPLICATION),
                 "The broker of %s cannot deduplicate: leave out deduplicate and deduplicationKey, and make the route idempotent.",
+                endpoint);
+        checkArgument(
+                !options.isTransacted() || broker.capabilities().contains(Capability.ATOMIC_WRITES),
+                "%s has transacted=true, but its broker cannot store an ack and a publish in one write, as file: and"
+                        + " memory: can. Leave the option out, and make the next consumer idempotent.",
                 endpoint);
         if (deduplicates() && !broker.capabilities().contains(Capability.ATOMIC_WRITES)) {
             // Such a broker keeps the keys in a local directory. This fails if that is locked or read-only.

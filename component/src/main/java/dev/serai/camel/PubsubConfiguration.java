@@ -53,6 +53,9 @@ public class PubsubConfiguration {
     @UriParam(label = "consumer")
     private boolean asyncConsumer;
 
+    @UriParam(label = "consumer")
+    private boolean transacted;
+
     @UriParam(label = "consumer", defaultValue = "1000")
     private @Nullable Integer maxOutstandingMessages;
 
@@ -225,6 +228,18 @@ public class PubsubConfiguration {
      */
     public void setAsyncConsumer(boolean asyncConsumer) {
         this.asyncConsumer = asyncConsumer;
+    }
+
+    public boolean isTransacted() {
+        return transacted;
+    }
+
+    /**
+     * Whether all that an exchange publishes is held back, and stored in one write with its ack or not at all. It needs
+     * the broker file: or memory:.
+     */
+    public void setTransacted(boolean transacted) {
+        this.transacted = transacted;
     }
 
     public @Nullable Integer getMaxOutstandingMessages() {

@@ -1,4 +1,7 @@
 package dev.serai.camel;
+import org.apache.camel.util.StringHelper;
+import org.apache.camel.spi.ShutdownStrategy;
+import dev.serai.camel.ack.TransactedConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
@@ -53,6 +56,9 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     private volatile @Nullable SubscriptionReader reader;
     private volatile @Nullable DeadLetterForwarder forwarder;
 
+    /** Null unless it has {@code transacted=true}. */
+    private volatile @Nullable TransactedConsumer transacted;
+
     PubsubConsumer(
             PubsubEndpoint endpoint, Processor processor, ConsumerSettings settings, SubscriptionDeclarer declarer) {
         super(endpoint, processor);
@@ -71,6 +77,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     protected void doStart() throws Exception {
         checkRoutes();
         settings.checkBrokerSupport();
+        transacted = options.isTransacted() ? newTransactedConsumer() : null;
         super.doStart();
         StepTracker.activate(endpoint.getCamelContext());
         String subscription = endpoint.subscriptionName();
@@ -98,6 +105,22 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
                         .orElse(LONGEST_ACK_DEADLINE_SECONDS));
         reader = started;
         started.start(options.getConcurrentConsumers(), deliveries -> route(deliveries, policy, started, longestLease));
+    }
+
+    private TransactedConsumer newTransactedConsumer() {
+        TransactedConsumer created = new TransactedConsumer(endpoint.toString(), endpoint.broker());
+        if (getRouteId() != null) {
+            RouteChecker checker = new RouteChecker(endpoint.getCamelContext());
+            checker.followRoute(getRouteId());
+            created.check(checker, this::isOnOtherBroker);
+        }
+        return created;
+    }
+
+    private boolean isOnOtherBroker(String uri) {
+        return endpoint.getCamelContext().hasComponent(StringHelper.before(uri, ":", "")) instanceof PubsubComponent other
+                && other.isStarted()
+                && !other.activeBroker().equals(endpoint.broker());
     }
 
     private DeadLetterForwarder newForwarder(String deadLetterUri) {
@@ -144,6 +167,11 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         if (main != null) {
             main.stop();
         }
+        TransactedConsumer committing = transacted;
+        ShutdownStrategy shutdown = endpoint.getCamelContext().getShutdownStrategy();
+        if (committing != null && !shutdown.isTimeoutOccurred()) {
+            committing.awaitCommits(Duration.of(shutdown.getTimeout(), shutdown.getTimeUnit().toChronoUnit()));
+        }
         DeadLetterForwarder current = forwarder;
         if (current != null) {
             current.stop();
@@ -163,7 +191,8 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     /** Counts the messages being processed. A shutdown need not wait for the backlog, which the broker keeps. */
     @Override
     public int getPendingExchangesSize() {
-        return readers().stream().mapToInt(SubscriptionReader::unsettled).sum();
+        TransactedConsumer committing = transacted;
+        return readers().stream().mapToInt(SubscriptionReader::unsettled).sum() + (committing == null ? 0 : committing.pendingCommits());
     }
 
     @Override
@@ -216,7 +245,7 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
             return true;
         }
         Exchange exchange = createExchange(false);
-        Settlement settlement = Settlement.attach(exchange, policy, deliveries, setMessages(exchange, deliveries));
+        Settlement settlement = Settlement.attach(exchange, policy, deliveries, setMessages(exchange, deliveries), transacted);
         CountDownLatch routed = new CountDownLatch(1);
         try {
             getAsyncProcessor().process(exchange, doneSync -> {

@@ -1,4 +1,5 @@
 package dev.serai.camel;
+import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Splitter;
 import dev.serai.broker.Broker;
@@ -57,6 +58,10 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
         if (getExchangePattern().isOutCapable()) {
             throw noReply(toString());
         }
+        checkArgument(
+                !configuration.isTransacted(),
+                "transacted=true has no effect on a send to %s: put it on the from() whose ack the send is to join.",
+                this);
         return new PubsubProducer(this);
     }
 

@@ -1,4 +1,6 @@
 package dev.serai.camel;
+import static com.google.common.base.Preconditions.checkState;
+import dev.serai.camel.ack.ConsumerTransaction;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.serai.broker.BrokerException.await;
@@ -41,8 +43,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
         super(endpoint);
         PubsubConfiguration options = endpoint.getConfiguration();
         checkArgument(
-                options.getBatchSize() == 0 && options.getDeadLetterUri() == null,
-                "batchSize and deadLetterUri work only in from(), and %s is polled.",
+                options.getBatchSize() == 0 && options.getDeadLetterUri() == null && !options.isTransacted(), "batchSize, deadLetterUri and transacted work only in from(), and %s is polled.",
                 endpoint);
         this.endpoint = endpoint;
         this.settings = settings;
@@ -82,6 +83,12 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
 
     @Override
     public @Nullable Exchange receive(@Nullable Exchange poller, long timeoutMillis) {
+        if (poller != null && ConsumerTransaction.toJoin(poller, endpoint, endpoint.broker()) != null) {
+            checkState(
+                    !settings.isManualAck(),
+                    "%s is polled under transacted=true, which acks in its commit: leave out ackMode=NONE.",
+                    endpoint);
+        }
         openSubscribers.removeIf(PubsubPollingConsumer::closeIfIdle);
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()

@@ -1,4 +1,6 @@
 package dev.serai.camel;
+import dev.serai.broker.Broker;
+import dev.serai.camel.ack.ConsumerTransaction;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
@@ -80,11 +82,12 @@ final class PubsubProducer extends DefaultAsyncProducer {
             String target =
                     topic != null ? topic : Names.topic(endpoint.project(), PubsubSendDynamicAware.takeTopic(exchange));
             List<PubsubMessage> batch = messages.from(exchange);
-            published = batch.isEmpty()
-                    ? CompletableFuture.completedFuture(List.of())
-                    : endpoint.broker().publish(target, batch);
+            published = publishOrHold(exchange, target, batch);
         } catch (Exception e) {
             exchange.setException(e);
+            published = null;
+        }
+        if (published == null) {
             callback.done(true);
             return true;
         }
@@ -114,6 +117,21 @@ final class PubsubProducer extends DefaultAsyncProducer {
             }
         });
         return false;
+    }
+
+    /** Returns null if a transaction holds the messages, so that the route has nothing to wait for. */
+    private @Nullable CompletableFuture<List<String>> publishOrHold(Exchange exchange, String target, List<PubsubMessage> batch) {
+        if (batch.isEmpty()) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        Broker broker = endpoint.broker();
+        ConsumerTransaction transaction = ConsumerTransaction.toJoin(exchange, endpoint, broker);
+        if (transaction == null) {
+            return broker.publish(target, batch);
+        }
+        transaction.publish(target, batch);
+        OutboundMessages.removeIds(exchange);
+        return null;
     }
 
     private static void setResult(Exchange exchange, List<String> ids, @Nullable Throwable failure) {

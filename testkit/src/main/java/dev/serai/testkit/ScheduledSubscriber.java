@@ -185,7 +185,7 @@ final class ScheduledSubscriber implements Subscriber {
         hasTurn = false;
     }
 
-    private final class RecordedDelivery implements Delivery {
+    final class RecordedDelivery implements Delivery {
 
         private final Delivery delivery;
         private volatile boolean claimed;
@@ -217,14 +217,23 @@ final class ScheduledSubscriber implements Subscriber {
                 }
                 boolean acked = delivery.ack();
                 if (acked) {
-                    recorder.acked(subscription(), delivery);
+                    recordAck();
                 }
                 return acked;
             });
         }
 
+        /** The broker's own delivery, which is what its transactions take. */
+        Delivery original() {
+            return delivery;
+        }
+
+        void recordAck() {
+            recorder.acked(subscription(), delivery);
+        }
+
         /** A claimed key is stored by the ack, and the broker would drop the duplicate before any route saw it. */
-        private boolean isAckLost() {
+        boolean isAckLost() {
             ChaosRandom chaos = scheduler.chaos();
             return chaos != null
                     && !claimed

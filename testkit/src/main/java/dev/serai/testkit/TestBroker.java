@@ -110,7 +110,7 @@ final class TestBroker {
         });
     }
 
-    /** Intercepts {@code publish} and {@code subscribe}, and passes all other calls on to the broker. */
+    /** Intercepts publishes, subscribers and transactions, and passes all other calls on to the broker. */
     private final class Interceptor extends AbstractInvocationHandler {
 
         @Override
@@ -121,7 +121,8 @@ final class TestBroker {
                 return switch (method.getName()) {
                     case "publish" -> publish((String) arguments[0], (List<PubsubMessage>) arguments[1]);
                     case "subscribe" -> subscribe((String) arguments[0], (SubscriberOptions) arguments[1]);
-                    default -> method.invoke(memory, arguments);
+                    case "newTransaction" -> new RecordedTransaction(memory.newTransaction(), scheduler, recorder);
+default -> method.invoke(memory, arguments);
                 };
             } catch (InvocationTargetException e) {
                 throw e.getCause();

@@ -13,11 +13,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param description what follows the route's name in a nack's reason
  * @param exception what was thrown, if anything was
- * @param rejected whether a circuit breaker turned the call away, so that the message was not tried
+ * @param rejected whether the message is not at fault and uses no attempt, as when a circuit breaker turned the call away
  */
 record ExchangeFailure(String description, @Nullable Throwable exception, boolean rejected) {
 
     static final ExchangeFailure REJECTED = new ExchangeFailure("a circuit breaker rejected the call", null, true);
+
+    /** Its transaction was dropped for a reason that has nothing to do with this message. */
+    static final ExchangeFailure NOT_COMMITTED = new ExchangeFailure("its transaction was dropped", null, true);
 
     /**
      * The exceptions with which circuit breakers have rejected calls. They are kept by identity, because each library
@@ -63,11 +66,15 @@ record ExchangeFailure(String description, @Nullable Throwable exception, boolea
         return new ExchangeFailure(description.toString(), exception, rejected);
     }
 
+    static ExchangeFailure ofCommit(Throwable refusal) {
+        return new ExchangeFailure("its commit was refused: " + refusal.getMessage(), refusal, false);
+    }
+
     static ExchangeFailure ofRollback(Exchange exchange) {
         return new ExchangeFailure("the exchange was marked for rollback" + caught(exchange));
     }
 
-    /** Notes that a circuit breaker threw this in place of making its call. */
+    /** Notes that the message is not at fault for this, as when a circuit breaker threw it in place of making its call. */
     static void markAsRejection(Exception exception) {
         REJECTIONS.add(exception);
     }

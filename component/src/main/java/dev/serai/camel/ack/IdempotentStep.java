@@ -1,4 +1,5 @@
 package dev.serai.camel.ack;
+import static com.google.common.base.Preconditions.checkState;
 
 import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -26,6 +27,7 @@ final class IdempotentStep extends StepScope {
 
     @Override
     void before(Exchange exchange) {
+        checkState(work().transaction() == null, TransactedConsumer.IDEMPOTENT_CONSUMER);
         key.set(consumer.getMessageIdExpression().evaluate(exchange, String.class));
     }
 

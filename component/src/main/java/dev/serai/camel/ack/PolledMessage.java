@@ -1,4 +1,6 @@
 package dev.serai.camel.ack;
+import dev.serai.broker.Transaction;
+import java.util.function.Consumer;
 
 import dev.serai.broker.Delivery;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -9,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A message that {@code pollEnrich} or a {@code ConsumerTemplate} has taken. It is settled when the exchange that
- * polled it has finished, with all of its copies.
+ * polled it has finished, with all of its copies. In a {@link ConsumerTransaction}, its ack waits for the commit.
  */
 public final class PolledMessage extends SynchronizationAdapter {
 
@@ -37,8 +39,11 @@ public final class PolledMessage extends SynchronizationAdapter {
         AckScope scope = poller == null ? null : AckScope.of(poller);
         WorkScope running = scope == null ? null : scope.work().hold();
         if (running != null) {
-            running.onOutcomeSettle(policy, polled::settle);
+            running.onOutcomeSettle(policy, polled.listenerIn(running.transaction()));
             running.release();
+        } else if (scope != null && scope.work().transaction() != null) {
+            // The poller is a late copy in a transaction that was rolled back.
+            polled.settle(ExchangeFailure.NOT_COMMITTED);
         } else {
             begin(poller != null ? poller : exchange).onOutcomeSettle(policy, polled::settle);
         }
@@ -46,6 +51,28 @@ public final class PolledMessage extends SynchronizationAdapter {
             // Camel moves this to the poller once the message is aggregated.
             exchange.getExchangeExtension().addOnCompletion(polled);
             poller.setProperty(PROPERTY, polled);
+        }
+    }
+
+    private Consumer<@Nullable ExchangeFailure> listenerIn(@Nullable ConsumerTransaction transaction) {
+        if (transaction == null) {
+            return this::settle;
+        }
+        transaction.join(this);
+        if (transaction.isRolledBack()) {
+            settle(ExchangeFailure.NOT_COMMITTED);
+        }
+        return failure -> {
+            if (failure != null) {
+                settle(failure);
+            }
+        };
+    }
+
+    /** Adds its ack to a transaction, unless it has failed. */
+    void ackIn(Transaction transaction) {
+        if (!settled.get()) {
+            transaction.ack(delivery);
         }
     }
 
@@ -91,7 +118,7 @@ public final class PolledMessage extends SynchronizationAdapter {
         }
     }
 
-    private void settle(@Nullable ExchangeFailure failure) {
+    void settle(@Nullable ExchangeFailure failure) {
         if (settled.compareAndSet(false, true)) {
             policy.settle(delivery, failure, true);
         }

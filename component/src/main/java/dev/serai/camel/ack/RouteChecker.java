@@ -1,4 +1,5 @@
 package dev.serai.camel.ack;
+import java.util.LinkedHashSet;
 
 import static dev.serai.camel.route.RouteDefinitions.resolve;
 import static dev.serai.camel.route.RouteDefinitions.steps;
@@ -59,6 +60,9 @@ public final class RouteChecker {
     private final PatternRules patternRules;
     /** Each refusal, with the ids of the routes that lead to it, including its own route. */
     private final Map<RouteRefusal, List<String>> refusals = new LinkedHashMap<>();
+
+    private final Set<String> destinations = new LinkedHashSet<>();
+    private boolean hasIdempotentConsumer;
 
     /** Creates a checker for the routes that the context has now. */
     public RouteChecker(CamelContext context) {
@@ -125,6 +129,7 @@ public final class RouteChecker {
         RouteDefinition from = path.peekLast();
         String uri = resolve(context, given, from);
         String address = address(uri, from);
+        destinations.add(address);
         refuse(address, EndpointRules.refusal(uri));
         if (address.equals(KAMELET + "sink")) {
             // It leads to the route that the kamelet is the source of, or else back to its caller.
@@ -140,6 +145,15 @@ public final class RouteChecker {
         } else if (SCHEMES_OF_ROUTES.contains(StringHelper.before(address, ":", ""))) {
             routesByInput.getOrDefault(address, List.of()).forEach(this::follow);
         }
+    }
+
+    /** The scheme and name of each endpoint that the routes followed so far send to, and wait for. */
+    Set<String> destinations() {
+        return destinations;
+    }
+
+    boolean hasIdempotentConsumer() {
+        return hasIdempotentConsumer;
     }
 
     /** The first thing found to refuse. */
@@ -180,6 +194,7 @@ public final class RouteChecker {
         if (kind == Kind.WIRE_TAP || patternRules.isOn(step.getDisabled())) {
             return;
         }
+        hasIdempotentConsumer |= kind == Kind.IDEMPOTENT_CONSUMER;
         refuse(PatternRules.name(step) + "()", patternRules.refusal(step));
         if (step instanceof ToDefinition to) {
             follow(to.getEndpointUri());

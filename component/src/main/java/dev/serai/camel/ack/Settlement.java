@@ -16,9 +16,11 @@ public final class Settlement {
     private final AckPolicy policy;
     private final List<Delivery> deliveries;
     private final @Nullable List<Exchange> items;
+    private final @Nullable ConsumerTransaction transaction;
     private volatile boolean settled;
 
-    private Settlement(WorkScope work, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items) {
+    private Settlement(WorkScope work, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items, @Nullable TransactedConsumer transacted) {
+        transaction = transacted == null ? null : work.beginTransaction(transacted);
         this.work = work;
         this.policy = policy;
         this.deliveries = deliveries;
@@ -30,11 +32,11 @@ public final class Settlement {
      * once.
      *
      * @param items in batch mode, each delivery's own exchange, on which the route can fail it alone
+     * @param transacted the consumer, if what the exchange publishes is to be committed with the acks
      */
     public static Settlement attach(
-            Exchange exchange, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items) {
-        WorkScope work = WorkScope.root(exchange);
-        Settlement settlement = new Settlement(work, policy, deliveries, items);
+            Exchange exchange, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items, @Nullable TransactedConsumer transacted) { WorkScope work = WorkScope.root(exchange);
+        Settlement settlement = new Settlement(work, policy, deliveries, items, transacted);
         work.onOutcomeSettle(policy, settlement::settle);
         return settlement;
     }
@@ -59,6 +61,23 @@ public final class Settlement {
 
     private void settle(@Nullable ExchangeFailure failure) {
         settled = true;
+        if (transaction == null) {
+            settleEach(failure);
+        } else if (failure == null && !anyItemFailed()) {
+            transaction.commit(deliveries, this::settleEach);
+        } else {
+            // Nothing tells which publishes belong to which item, so the items that succeeded must run again too.
+            ExchangeFailure cause = failure != null ? failure : ExchangeFailure.NOT_COMMITTED;
+            transaction.rollBack(cause);
+            settleEach(cause);
+        }
+    }
+
+    private boolean anyItemFailed() {
+        return items != null && items.stream().anyMatch(item -> ExchangeFailure.of(item) != null);
+    }
+
+    private void settleEach(@Nullable ExchangeFailure failure) {
         for (int i = 0; i < deliveries.size(); i++) {
             ExchangeFailure own = items == null ? null : ExchangeFailure.of(items.get(i));
             policy.settle(deliveries.get(i), own != null ? own : failure, own != null || deliveries.size() == 1);

@@ -18,6 +18,9 @@ final class WorkScope extends AckScope {
     /** The work that waits for this one. */
     private final @Nullable WorkScope outer;
 
+    /** Set before the consumed exchange is routed, and passed on to the work of each copy. */
+    private @Nullable ConsumerTransaction transaction;
+
     /** Null once it has ended, since Camel may then reuse a pooled exchange. */
     private volatile @Nullable Exchange exchange;
 
@@ -35,6 +38,7 @@ final class WorkScope extends AckScope {
         super(parent);
         this.exchange = exchange;
         this.outer = outer;
+        transaction = outer == null ? null : outer.transaction;
     }
 
     /** Begins the work of an exchange that is given a message. The caller must call {@link #end} once. */
@@ -59,11 +63,13 @@ final class WorkScope extends AckScope {
 
     private static void begin(AckScope scope, Exchange exchange) {
         WorkScope outer = scope.work().hold();
-        if (outer == null) {
-            AckScope.put(exchange, null);
-        } else {
+        ConsumerTransaction transaction = scope.work().transaction;
+        if (outer != null) {
             new WorkScope(exchange, scope, outer).enter(exchange);
             scope.copyBegan(exchange);
+        } else if (transaction == null || !transaction.isRolledBack()) {
+            // A late copy stays in a transaction that was rolled back, or it would publish what the next attempt repeats.
+            AckScope.put(exchange, null);
         }
     }
 
@@ -95,6 +101,18 @@ final class WorkScope extends AckScope {
         Exchange own = exchange;
         UnitOfWork unitOfWork = other.getUnitOfWork();
         return own != null && (unitOfWork == null || unitOfWork.equals(own.getUnitOfWork()));
+    }
+
+    /** Puts this work, which has no copies yet, in a new transaction. */
+    ConsumerTransaction beginTransaction(TransactedConsumer consumer) {
+        transaction = new ConsumerTransaction(consumer, this);
+        return transaction;
+    }
+
+    /** The transaction of the consumed exchange, if its consumer is transacted. */
+    @Nullable
+    ConsumerTransaction transaction() {
+        return transaction;
     }
 
     boolean hasEnded() {

@@ -97,7 +97,7 @@ public final class DeadLetterForwarder {
         }
         Exchange exchange = new DefaultExchange(context, ExchangePattern.InOnly);
         exchange.setIn(new InboundMessage(exchange, messageSettings, delivery, null));
-        Settlement settlement = Settlement.attach(exchange, policy, List.of(delivery), null);
+        Settlement settlement = Settlement.attach(exchange, policy, List.of(delivery), null, null);
         try {
             if (DeadLetterFiles.isFolder(target)) {
                 DeadLetterFiles.write(sender, target, exchange, letter);

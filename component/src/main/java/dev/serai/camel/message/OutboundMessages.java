@@ -89,6 +89,26 @@ public final class OutboundMessages {
         }
     }
 
+    /** For a publish that is held back, and so has no ids yet. Those of earlier messages would be taken for its own. */
+    public static void removeIds(Exchange exchange) {
+        Message message = exchange.getMessage();
+        removeId(message);
+        message.removeHeader(HeaderNames.MESSAGE_IDS);
+        if (message.getBody() instanceof List<?> batch) {
+            for (Object element : batch) {
+                Message part = camelMessage(element);
+                if (part != null) {
+                    removeId(part);
+                }
+            }
+        }
+    }
+
+    private static void removeId(Message message) {
+        message.removeHeader(HeaderNames.MESSAGE_ID);
+        message.removeHeader(GoogleHeaderNames.MESSAGE_ID);
+    }
+
     private static void setId(Message message, String id) {
         message.setHeader(HeaderNames.MESSAGE_ID, id);
         message.setHeader(GoogleHeaderNames.MESSAGE_ID, id);

@@ -1,0 +1,117 @@
+package dev.serai.camel.ack;
+
+import com.google.pubsub.v1.PubsubMessage;
+import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
+import dev.serai.broker.Broker;
+import dev.serai.broker.Delivery;
+import dev.serai.broker.Transaction;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The transaction of one exchange of a consumer with {@code transacted=true}. The exchange and its awaited copies find
+ * it through their {@link AckScope}. It is committed with the ack once all of their work has succeeded, and is
+ * otherwise rolled back. Any thread may call it.
+ */
+public final class ConsumerTransaction {
+    private final TransactedConsumer consumer;
+    private final WorkScope work;
+    private final Transaction transaction;
+
+    /** Guarded by this object's monitor. */
+    private final List<PolledMessage> polled = new ArrayList<>();
+
+    private volatile boolean rolledBack;
+
+    ConsumerTransaction(TransactedConsumer consumer, WorkScope work) {
+        this.consumer = consumer;
+        this.work = work;
+        transaction = consumer.broker().newTransaction();
+    }
+
+    /**
+     * The transaction that an exchange's publish to an endpoint, or its poll of one, has to join; null if there is none.
+     *
+     * @param broker the endpoint's
+     * @throws IllegalStateException if the transaction is on another broker
+     */
+    public static @Nullable ConsumerTransaction toJoin(Exchange exchange, Endpoint endpoint, Broker broker) {
+        ConsumerTransaction found = of(exchange);
+        if (found != null && !found.consumer.broker().equals(broker)) {
+            throw new IllegalStateException(found.consumer.refusalOfOtherBroker(endpoint.getEndpointBaseUri()));
+        }
+        return found;
+    }
+
+    static @Nullable ConsumerTransaction of(Exchange exchange) {
+        AckScope scope = AckScope.of(exchange);
+        return scope == null ? null : scope.work().transaction();
+    }
+
+    /**
+     * Holds messages until the commit. Those of a copy that still runs after the rollback are dropped like the others.
+     *
+     * @throws BrokerException as {@link Transaction#publish} does
+     */
+    public void publish(String topic, List<PubsubMessage> messages) {
+        try {
+            transaction.publish(topic, messages);
+        } catch (BrokerException refusal) {
+            if (rolledBack) {
+                return;
+            }
+            if (refusal.code() == Code.UNAVAILABLE) {
+                // The message is not at fault, so it uses no attempt, and no handler of the route can have it acked.
+                rolledBack = true;
+                ExchangeFailure.markAsRejection(refusal);
+                work.fail(ExchangeFailure.of(refusal));
+            }
+            throw refusal;
+        }
+    }
+
+    boolean isRolledBack() {
+        return rolledBack;
+    }
+
+    /** Its ack joins the commit, unless it has failed by then. */
+    synchronized void join(PolledMessage message) {
+        polled.add(message);
+    }
+
+    /** Drops what was published. The messages that were polled fail with the exchange. */
+    void rollBack(ExchangeFailure failure) {
+        rolledBack = true;
+        transaction.close();
+        polled().forEach(message -> message.settle(failure));
+    }
+
+    /**
+     * Commits, and does not wait for the write.
+     *
+     * @param onRefusal settles the deliveries if nothing was committed
+     */
+    void commit(List<Delivery> deliveries, Consumer<ExchangeFailure> onRefusal) {
+        List<PolledMessage> joined = polled();
+        Consumer<ExchangeFailure> refuse = failure -> {
+            onRefusal.accept(failure);
+            joined.forEach(message -> message.settle(failure));
+        };
+        consumer.watch(
+                BrokerException.attempt(() -> {
+                    deliveries.forEach(transaction::ack);
+                    joined.forEach(message -> message.ackIn(transaction));
+                    return transaction.commit();
+                }),
+                refuse);
+    }
+
+    private synchronized List<PolledMessage> polled() {
+        return List.copyOf(polled);
+    }
+}
