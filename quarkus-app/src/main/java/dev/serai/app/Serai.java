@@ -6,9 +6,11 @@ import dev.serai.app.cli.FailureMessages;
 import dev.serai.app.cli.Terminal;
 import dev.serai.app.client.admin.BackupCommand;
 import dev.serai.app.client.admin.DeadLetterCommand;
+import dev.serai.app.client.admin.PauseCommand;
 import dev.serai.app.client.admin.PeekCommand;
 import dev.serai.app.client.admin.QuarantineCommand;
 import dev.serai.app.client.admin.RedriveCommand;
+import dev.serai.app.client.admin.ResumeCommand;
 import dev.serai.app.client.admin.SeekCommand;
 import dev.serai.app.client.admin.StatusCommand;
 import dev.serai.app.client.admin.WhyCommand;
@@ -51,6 +53,8 @@ public final class Serai {
             PublishCommand.class,
             PullCommand.class,
             PeekCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
             RedriveCommand.class,
             DeadLetterCommand.class,
             SeekCommand.class,

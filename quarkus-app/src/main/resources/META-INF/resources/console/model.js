@@ -79,6 +79,7 @@ export function toState(overview, time, previous) {
         backlogBytes: Number(status.backlogBytes),
         oldest: seconds(status.oldestUnackedAge),
         untilExpiry: seconds(untilExpiry),
+        pausedSince: status.pausedSince,
         inFlight: status.inFlight,
         consumers: status.subscribers,
         deadLettered: Number(status.deadLettered),

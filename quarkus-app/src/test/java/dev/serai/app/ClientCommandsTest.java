@@ -78,6 +78,21 @@ class ClientCommandsTest {
     }
 
     @Test
+    void aPausedSubscriptionSaysSoAndGivesAPullNothing() {
+        ok("publish orders a");
+
+        assertThat(ok("pause billing")).startsWith("billing is paused; 'serai resume billing' ends that.");
+        assertThat(ok("status")).containsPattern("billing .* paused since 2\\S+Z\n");
+        assertThat(ok("why billing"))
+                .startsWith("Warning: It has been paused since")
+                .endsWith("serai resume billing\n");
+        assertThat(run("pull billing").out()).isEmpty();
+
+        assertThat(ok("resume billing")).isEqualTo("billing is resumed.\n");
+        assertThat(ok("pull billing --ack")).contains("  a\n");
+    }
+
+    @Test
     void nothingThatUsersWroteSteersTheTerminal() {
         String hostile = "\033[2J\n\u009b\u202e";
         PubsubMessage.Builder message = PubsubMessage.newBuilder().putAttributes("a", hostile);

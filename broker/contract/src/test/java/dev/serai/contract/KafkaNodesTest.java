@@ -204,6 +204,30 @@ class KafkaNodesTest extends KafkaFixture {
     }
 
     @Test
+    void aPauseReachesEveryNodeAndThoseThatJoinLater() {
+        create(named("billing"));
+        Broker first = node();
+        Subscriber prefetching = subscribeAt(first);
+        publish("one", "two", "three");
+        eventually(() -> statusAt(first).inFlight() == 3);
+
+        await(broker.admin().pause(BILLING));
+        eventually(() -> statusAt(first).inFlight() == 0);
+        expect(prefetching);
+
+        first.close();
+        Broker later = node();
+        Subscriber subscriber = subscribeAt(later);
+        // A pull that does not wait for messages still waits for the node's assignment.
+        assertThat(pull(await(later.pulls().open(BILLING, 1, 1 << 20)), false)).isEmpty();
+        expect(subscriber);
+        assertThat(statusAt(later).pausedSince()).isEqualTo(START);
+
+        await(broker.admin().resume(BILLING));
+        assertThat(expect(subscriber, "one", "two", "three")).allMatch(delivery -> delivery.attempt() == 1);
+    }
+
+    @Test
     void aSubscriptionIsLeftToANodeOfTheLastReleaseWhileThatConsumesIt() throws Exception {
         create(named("billing"));
         publish("one");
@@ -218,6 +242,8 @@ class KafkaNodesTest extends KafkaFixture {
             assertThat(pull(await(upgraded.pulls().open(BILLING, 1, 1 << 20)), false))
                     .isEmpty();
             assertThat(progressTopic.startingWith("claim/")).isEmpty();
+            assertThat(refusal(Code.FAILED_PRECONDITION, upgraded.admin().pause(BILLING)))
+                    .contains("0.1.0");
             progressTopic.append("node/old", null);
 
             assertThat(texts(take(subscriber, 1))).containsExactly("one");

@@ -106,6 +106,27 @@ abstract class PullContract extends ContractFixture {
     }
 
     @Test
+    void aPullFindsNothingDuringAPauseAndWaitsForItsEnd() {
+        publish("held", "waiting");
+        Pulls.Stream stream = stream(1);
+        ReceivedMessage held = next(stream, "held").get(0);
+
+        await(broker.admin().pause(BILLING));
+        ack(held);
+        next(stream);
+        CompletableFuture<List<ReceivedMessage>> waiting = stream.next(1_000, Long.MAX_VALUE, DEADLINE, true);
+        assertThat(status("billing"))
+                .returns(1L, SubscriptionStatus::backlogMessages)
+                .returns(0, SubscriptionStatus::inFlight);
+        assertThat(waiting).isNotDone();
+        assertThat(await(broker.pulls().isPaused(BILLING))).isTrue();
+
+        await(broker.admin().resume(BILLING));
+        assertThat(await(waiting)).extracting(PullContract::text).containsExactly("waiting");
+        assertThat(await(broker.pulls().isPaused(BILLING))).isFalse();
+    }
+
+    @Test
     void aBatchKeepsToItsBytesUnlessOneMessageIsLarger() {
         publish("a".repeat(400), "b".repeat(400), "c".repeat(5_000));
         Pulls.Stream stream = stream();

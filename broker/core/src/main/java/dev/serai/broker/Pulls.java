@@ -70,4 +70,10 @@ public interface Pulls {
      * {@link #acknowledge} does.
      */
     CompletableFuture<Set<String>> release(String subscription, List<String> ackIds);
+
+    /**
+     * Whether a subscription is {@linkplain dev.serai.broker.admin.Admin#pause paused}. Its streams then get nothing, and
+     * a client should {@link #release} what it has not started. This is cheap enough to ask every second.
+     */
+    CompletableFuture<Boolean> isPaused(String subscription);
 }

@@ -15,6 +15,7 @@ import dev.serai.kafka.admin.KafkaAdmin;
 import dev.serai.kafka.admin.KafkaReports;
 import dev.serai.kafka.admin.KafkaSnapshots;
 import dev.serai.kafka.admin.OperatorDeadLetters;
+import dev.serai.kafka.admin.Pauser;
 import dev.serai.kafka.admin.Redriver;
 import dev.serai.kafka.admin.Seeker;
 import dev.serai.kafka.admin.SubscriptionInspector;
@@ -103,7 +104,7 @@ final class KafkaNode {
         stateWriter =
                 new TransactionalWriter(cluster, cluster.stateTopic() + "." + cluster.nodeId(), cluster.stateTopic());
         loop = new DeliveryLoop(clock, guard);
-        ownership = new OwnershipCheck(address, progressTopic, loop);
+        ownership = new OwnershipCheck(address, topology, progressTopic, loop);
         PartitionClaimer claimer =
                 new PartitionClaimer(topology, progressTopic, progressScheduler, readers, truncations, clock, calls);
         consumed = new ConsumedSubscriptions(
@@ -229,7 +230,8 @@ final class KafkaNode {
                 inspector,
                 reports,
                 new Redriver(inspector, cluster, topology, appender),
-                new OperatorDeadLetters(inspector, topology, deadLetters));
+                new OperatorDeadLetters(inspector, topology, deadLetters),
+                new Pauser(topology, progressTopic, loop, clock));
         StateStore state = new KafkaStateStore(calls, stateTopic, publisher, budget, () -> {}, changes -> {
             stateWriter.begin();
             stateWriter.commit(changes);

@@ -77,6 +77,9 @@ class GoogleTest {
     }
 
     private static void assertNoAdmin(Broker other) {
+        assertThatThrownBy(() -> await(other.admin().pause("projects/shop/subscriptions/billing")))
+                .hasMessageContaining("pause")
+                .hasFieldOrPropertyWithValue("code", Code.UNIMPLEMENTED);
         assertThatThrownBy(() -> await(other.admin().overview("shop")))
                 .hasMessageContaining("has no Admin API")
                 .hasFieldOrPropertyWithValue("code", Code.UNIMPLEMENTED);

@@ -71,12 +71,14 @@ class AdminApiTest extends ServerFixture {
             redrive | {'subscription': 'billing', 'dryRun': 'yes'} | 400 | dryRun must be true or false
             peek    | {'subscription': 'billing', 'max': 1e99}     | 400 | max must be a whole number
             why     | {'subscription': ['billing']}                | 400 | subscription must be a string
+            release | {'subscription': 'billing', 'ackIds': [1]}   | 400 | ackIds must be a list of strings
+            pause   | {'subscription': 'billing'}                  | 404 | billing
             why     | {subscription: billing}                      | 400 | not valid JSON
             why     | []                                           | 400 | not a JSON object
             why     | {}                                           | 400 | subscription id
             why     | {'subscription': 'billing'}                  | 404 | billing
             why?a=b | {}                                           | 400 | takes no query
-            how     | {}                                           | 404 | backup, deadLetter, overview
+            how     | {}                                           | 404 | backup, deadLetter, isPaused
             """)
     void aMistakeIsNamed(String method, String body, int status, String problem) {
         assertRefused(send("POST", method, body, JSON), status, problem);

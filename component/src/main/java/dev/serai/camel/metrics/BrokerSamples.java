@@ -19,6 +19,7 @@ import dev.serai.broker.admin.TopicStatus;
 import dev.serai.camel.metrics.Metric.Sample;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -53,6 +54,9 @@ final class BrokerSamples implements Supplier<List<Sample>> {
             gauge(SUBSCRIPTION + "time_until_expiry_seconds", "How long the oldest unacked message has left");
     private static final Metric CONSUMERS = gauge(SUBSCRIPTION + "num_consumers", "Attached consumers and streams");
     private static final Metric STUCK = gauge(SUBSCRIPTION + "stuck", "1 while messages go nowhere until someone acts");
+    private static final Metric PAUSED = gauge(SUBSCRIPTION + "paused", "1 while it is paused");
+    private static final Metric PAUSED_SINCE =
+            gauge(SUBSCRIPTION + "paused_since_seconds", "When its pause began, since 1970");
     private static final Metric ACKED = counter(SUBSCRIPTION + "ack_message_count", "Messages acked");
     private static final Metric NACKED = counter(SUBSCRIPTION + "nack_message_count", "Attempts that failed");
     private static final Metric DEADLINES =
@@ -143,6 +147,9 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         samples.add(UNTIL_EXPIRY.of(labels, Metric.seconds(report.untilExpiry())));
         samples.add(CONSUMERS.of(labels, status.subscribers()));
         samples.add(STUCK.of(labels, report.verdict().severity() == Finding.Severity.STUCK ? 1 : 0));
+        Instant pausedSince = status.pausedSince();
+        samples.add(PAUSED.of(labels, pausedSince == null ? 0 : 1));
+        samples.add(PAUSED_SINCE.of(labels, pausedSince == null ? Double.NaN : (double) pausedSince.getEpochSecond()));
         samples.add(DEAD_LETTERS.of(labels, (double) status.deadLettered()));
         samples.add(EXPIRED.of(labels, (double) status.expired()));
         samples.add(DUPLICATES.of(labels, (double) status.duplicates()));

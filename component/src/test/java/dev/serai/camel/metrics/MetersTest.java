@@ -8,6 +8,7 @@ import com.google.pubsub.v1.PushConfig;
 import com.google.pubsub.v1.Subscription;
 import com.sun.net.httpserver.HttpServer;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
@@ -54,6 +55,19 @@ class MetersTest extends RouteTestSupport {
         assertThat(billing("stuck")).isOne();
         assertThat(scrape("serai.topic.send_message_operation_count", "topic_id", "orders"))
                 .isEqualTo(3);
+    }
+
+    @Test
+    void aPausedBacklogIsNotStuck() {
+        subscribe("billing", "orders");
+        camel.start();
+        publish("a");
+        long now = clock.wallMillis() / 1000;
+        BrokerException.await(broker.admin().pause(subscription("billing")));
+
+        assertThat(billing("paused")).isOne();
+        assertThat(billing("paused_since_seconds")).isEqualTo((double) now);
+        assertThat(billing("stuck")).isZero();
     }
 
     @Test

@@ -95,6 +95,7 @@ function facts({ settings, topic, deadLetterTopic, ...figures }) {
   ]);
   return pairs("facts", [
     ["Topic", topic?.label ?? "deleted"],
+    figures.pausedSince && ["Paused since", format.time(figures.pausedSince)],
     ["Backlog", `${format.plural(figures.backlog, "message")}, ${format.bytes(figures.backlogBytes)}`],
     ["In flight", `${format.count(figures.inFlight)}, with ${format.plural(figures.consumers, "consumer")}`],
     figures.untilExpiry !== null && ["Oldest expires in", format.age(figures.untilExpiry)],

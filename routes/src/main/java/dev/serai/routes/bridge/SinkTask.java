@@ -142,11 +142,15 @@ final class SinkTask implements Source {
         return context.state().isShared() && readers.known().stream().limit(1).anyMatch(LoopGuard::isStandingBy);
     }
 
-    /** Drops the messages that an earlier session left, if their subscription is gone. */
+    /** Drops the messages that an earlier session left, if their subscription is gone, and gives them back if it is paused. */
     private void checkLeases() {
         try {
             if (leases != null) {
                 leases.check();
+                if (broker.capabilities().contains(Capability.SERVING)
+                        && await(broker.pulls().isPaused(subscription.getName()))) {
+                    closeLeases();
+                }
             }
         } catch (BrokerException e) {
             closeLeases();
@@ -254,7 +258,9 @@ final class SinkTask implements Source {
         }
         lagDueAt = context.state().isShared() ? now + SHARED_LAG_PERIOD.toMillis() : Long.MIN_VALUE;
         SubscriptionStatus status = await(broker.subscriptionStatus(subscription.getName()));
-        session.lag(Names.id(subscription.getName()), new Lag(status.backlogMessages(), status.oldestUnackedAge()));
+        // A backlog that waits on purpose does not make the bridge late, so it must not raise that alert.
+        Duration behind = status.pausedSince() == null ? status.oldestUnackedAge() : null;
+        session.lag(Names.id(subscription.getName()), new Lag(status.backlogMessages(), behind));
     }
 
     private void closeLeases() {

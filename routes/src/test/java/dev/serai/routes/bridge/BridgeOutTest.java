@@ -138,6 +138,30 @@ class BridgeOutTest {
         bridge.awaitState(State.RUNNING);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {ORDERED, COUNTED})
+    void aPauseTakesBackWhatAnOutageLeftAndDoesNotMakeTheBridgeLate(String subscription) throws Exception {
+        script = parcels -> {
+            throw new IOException("The target is away.");
+        };
+        bridgeOut.startWith(subscription, TARGET);
+        bridgeOut.publish(numbers(20, 2));
+        eventually().until(() -> sends.get() > 0);
+
+        bridge.broker().admin().pause(BridgeOutFixture.SUBSCRIPTION).join();
+        eventually()
+                .until(() -> advance(Duration.ofSeconds(5))
+                        && bridgeOut.subscription().inFlight() == 0);
+        script = parcels -> parcels.forEach(this::take);
+        bridge.awaitState(State.RUNNING);
+        assertThat(bridge.status().lag()).isEqualTo(Lag.ofRecords(20));
+        assertThat(arrived).isEmpty();
+
+        bridge.broker().admin().resume(BridgeOutFixture.SUBSCRIPTION).join();
+        bridgeOut.awaitAllAcked();
+        assertThat(countDeliveries(arrived, 20)).isEqualTo(DeliveryCounts.EXACT);
+    }
+
     @Test
     void leasesAreRenewedDuringOneLongSend() throws Exception {
         CountDownLatch sending = new CountDownLatch(1);

@@ -37,6 +37,18 @@ public interface Admin {
      */
     CompletableFuture<Redrive.Result> redrive(Redrive request);
 
+    /**
+     * Stops a subscription's deliveries to every kind of consumer, until {@link #resume}. What is prefetched goes back
+     * with no attempt used, and what has started can still be settled. Retention goes on. The pause is durable, and
+     * outlasts updates and seeks. Pausing again changes nothing.
+     *
+     * <p>Once this completes, nothing more starts in this process. Other processes follow a moment later.
+     */
+    CompletableFuture<Void> pause(String subscription);
+
+    /** Ends a subscription's {@linkplain #pause pause}, if it has one. */
+    CompletableFuture<Void> resume(String subscription);
+
     /** Moves one unacked message to the subscription's dead-letter topic now, even if it is in flight. */
     CompletableFuture<Void> deadLetter(String subscription, String messageId);
 

@@ -3,7 +3,7 @@ package dev.serai.broker.admin;
 /**
  * One thing that explains a subscription's state. Its text may quote users' keys and errors, so show it as text.
  *
- * @param severity that of its cause, as the broker that found it judges
+ * @param severity that of its cause, as the broker that found it judges, or less while the subscription is paused
  * @param summary what is the case, in sentences
  * @param nextStep what to do about it; empty if nothing. Its commands give resources by their full names.
  */
@@ -25,6 +25,8 @@ public record Finding(Cause cause, Severity severity, String summary, String nex
         DAMAGED(Severity.STUCK),
         /** It is cut off from its topic, or the topic was deleted. */
         DETACHED(Severity.STUCK),
+        /** It delivers nothing for now, on purpose. While it is paused, the causes that follow are at most warnings. */
+        PAUSED(Severity.WARNING),
         /** The bridge that drains it is down. */
         BRIDGE_OUT_DOWN(Severity.STUCK),
         /** Messages wait, and no consumer is attached and taking any. */

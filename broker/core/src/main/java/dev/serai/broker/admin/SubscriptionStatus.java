@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param duplicates total acked unprocessed because their key had been processed
  * @param scheduledMessages those of its topic that wait for their delivery time, whatever its filter; no other figure counts them
  * @param nextScheduled when the first of those is due; null if there is none
+ * @param pausedSince when it was paused; null if it is not
  */
 public record SubscriptionStatus(
         long backlogMessages,
@@ -28,4 +29,5 @@ public record SubscriptionStatus(
         long expired,
         long duplicates,
         long scheduledMessages,
-        @Nullable Instant nextScheduled) {}
+        @Nullable Instant nextScheduled,
+        @Nullable Instant pausedSince) {}

@@ -17,6 +17,9 @@ public interface SubscriptionHost {
     /** The subscription's present settings. Any thread may call this. */
     Subscription settings();
 
+    /** Whether an operator has paused the subscription. The backend dispatches it whenever this changes. */
+    boolean isPaused();
+
     /** The {@linkplain BrokerClock#elapsedMillis elapsed time} of the current round. */
     long now();
 

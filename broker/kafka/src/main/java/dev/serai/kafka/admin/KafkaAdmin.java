@@ -35,6 +35,7 @@ public final class KafkaAdmin implements Admin {
     private final Function<LogReader, KafkaReports> reports;
     private final Redriver redriver;
     private final OperatorDeadLetters deadLetters;
+    private final Pauser pauser;
     private final AttachedBridges bridges = new AttachedBridges();
 
     public KafkaAdmin(
@@ -44,7 +45,8 @@ public final class KafkaAdmin implements Admin {
             SubscriptionInspector inspector,
             Function<LogReader, KafkaReports> reports,
             Redriver redriver,
-            OperatorDeadLetters deadLetters) {
+            OperatorDeadLetters deadLetters,
+            Pauser pauser) {
         this.calls = calls;
         this.readingCalls = readingCalls;
         this.ownership = ownership;
@@ -52,6 +54,7 @@ public final class KafkaAdmin implements Admin {
         this.reports = reports;
         this.redriver = redriver;
         this.deadLetters = deadLetters;
+        this.pauser = pauser;
     }
 
     @Override
@@ -87,6 +90,16 @@ public final class KafkaAdmin implements Admin {
     @Override
     public CompletableFuture<Redrive.Result> redrive(Redrive request) {
         return readingCalls.supply(reader -> redriver.redrive(request, reader));
+    }
+
+    @Override
+    public CompletableFuture<Void> pause(String subscription) {
+        return calls.run(() -> pauser.pause(subscription));
+    }
+
+    @Override
+    public CompletableFuture<Void> resume(String subscription) {
+        return calls.run(() -> pauser.resume(subscription));
     }
 
     @Override

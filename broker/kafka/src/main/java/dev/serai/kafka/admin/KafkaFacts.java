@@ -10,6 +10,7 @@ import dev.serai.broker.internal.status.SubscriptionFacts;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.progress.KafkaPartition;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,11 @@ record KafkaFacts(
     @Override
     public ClockReading at() {
         return view.at();
+    }
+
+    @Override
+    public @Nullable Instant pausedSince() {
+        return view.entry().pausedSince();
     }
 
     @Override

@@ -27,6 +27,7 @@ import dev.serai.kafka.record.RedriveSelection;
 import dev.serai.kafka.record.SnapshotEntry;
 import dev.serai.kafka.record.SubscriptionEntry;
 import dev.serai.kafka.record.TopicEntry;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -152,7 +153,8 @@ public final class CatalogDraft {
                 0,
                 LogPosition.offsets(ends),
                 starts,
-                RedriveSelection.NO_SEEK));
+                RedriveSelection.NO_SEEK,
+                null));
         return settings;
     }
 
@@ -173,6 +175,22 @@ public final class CatalogDraft {
         catalog.put(subscription
                 .with(subscription.settings().toBuilder().setDetached(true).build())
                 .restartedAt(List.of()));
+    }
+
+    /** Pauses a subscription from this time on, unless it is paused already. */
+    public void pauseSubscription(String name, Instant since) {
+        SubscriptionEntry subscription = catalog.subscription(name);
+        ServingRules.checkAttached(subscription.settings());
+        if (subscription.pausedSince() == null) {
+            catalog.put(subscription.withPausedSince(since));
+        }
+    }
+
+    public void resumeSubscription(String name) {
+        SubscriptionEntry subscription = catalog.subscription(name);
+        if (subscription.pausedSince() != null) {
+            catalog.put(subscription.withPausedSince(null));
+        }
     }
 
     public void deleteSubscription(String name) {

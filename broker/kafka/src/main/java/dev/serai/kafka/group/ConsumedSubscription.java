@@ -30,6 +30,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -106,6 +107,11 @@ final class ConsumedSubscription implements SubscriptionHost {
     @Override
     public Subscription settings() {
         return entry.settings();
+    }
+
+    @Override
+    public boolean isPaused() {
+        return entry.pausedSince() != null;
     }
 
     @Override
@@ -241,6 +247,9 @@ final class ConsumedSubscription implements SubscriptionHost {
             restart();
         }
         entry = changed;
+        if (!Objects.equals(changed.pausedSince(), before.pausedSince())) {
+            requestDispatch();
+        }
         if (!runtime.settingsChanged(before.settings())) {
             leave(true);
         }

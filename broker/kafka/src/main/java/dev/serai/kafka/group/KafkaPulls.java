@@ -7,6 +7,7 @@ import dev.serai.broker.internal.delivery.pull.AbstractPulls;
 import dev.serai.broker.internal.delivery.pull.AckId;
 import dev.serai.broker.internal.delivery.pull.AckRequest;
 import dev.serai.broker.internal.delivery.pull.FlowControl;
+import dev.serai.broker.internal.rules.Names;
 import dev.serai.kafka.catalog.KafkaCatalog;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaFailures;
@@ -49,6 +50,15 @@ public final class KafkaPulls extends AbstractPulls {
             } catch (BrokerException perhapsOutdated) {
                 return calls.supply(topology::current).thenCompose(catalog -> route(catalog, subscription, request));
             }
+        });
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isPaused(String subscription) {
+        return calls.supply(() -> {
+            Names.checkSubscription(subscription);
+            return topology.consult(
+                    catalog -> catalog.subscription(subscription).pausedSince() != null);
         });
     }
 

@@ -3,7 +3,6 @@ package dev.serai.kafka.group;
 import com.google.common.collect.Maps;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.PendingFutures;
-import dev.serai.broker.internal.delivery.ConsumerSummary;
 import dev.serai.kafka.client.GroupMember;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.progress.ProgressTopic;
@@ -15,7 +14,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,10 +45,7 @@ final class NodeGroup implements GroupMember.Listener {
 
     /** Takes note of the nodes that are outside the group. */
     void findOlderNodes() {
-        consumedOutside = progressTopic.otherLiveNodes().values().stream()
-                .filter(node -> !node.inNodeGroup())
-                .flatMap(node -> Maps.filterValues(node.bySubscription(), ConsumerSummary::active).keySet().stream())
-                .collect(Collectors.toSet());
+        consumedOutside = progressTopic.consumedByOlderNodes();
     }
 
     /**

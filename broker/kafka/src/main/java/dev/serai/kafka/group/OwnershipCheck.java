@@ -1,6 +1,7 @@
 package dev.serai.kafka.group;
 
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaAddress;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.progress.ProgressTopic;
@@ -18,6 +19,7 @@ public final class OwnershipCheck {
     private static final BrokerHealth UP = new BrokerHealth(BrokerHealth.State.UP, "The broker is up.");
 
     private final KafkaAddress address;
+    private final TopologyTopic topology;
     private final ProgressTopic progressTopic;
     private final DeliveryLoop loop;
     private final long validNanos;
@@ -26,8 +28,10 @@ public final class OwnershipCheck {
     private volatile @Nullable String problem;
     private boolean loggedDown;
 
-    public OwnershipCheck(KafkaAddress address, ProgressTopic progressTopic, DeliveryLoop loop) {
+    public OwnershipCheck(
+            KafkaAddress address, TopologyTopic topology, ProgressTopic progressTopic, DeliveryLoop loop) {
         this.address = address;
+        this.topology = topology;
         this.progressTopic = progressTopic;
         this.loop = loop;
         validNanos = address.sessionTimeout().toNanos() / 2;
@@ -38,6 +42,8 @@ public final class OwnershipCheck {
         long began = System.nanoTime();
         try {
             progressTopic.catchUp();
+            // This bounds how long the node can go on delivering a subscription that another has paused.
+            topology.current();
             loop.awaitRound();
             provenAtNanos = began;
             everProven = true;

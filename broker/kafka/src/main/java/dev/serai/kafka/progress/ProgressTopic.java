@@ -8,6 +8,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
+import dev.serai.broker.internal.delivery.ConsumerSummary;
 import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.delivery.partition.PartitionRecovery;
 import dev.serai.broker.internal.memory.MemoryBudget;
@@ -32,11 +33,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.IsolationLevel;
@@ -237,6 +240,14 @@ public final class ProgressTopic implements AutoCloseable {
             }
         });
         return alive;
+    }
+
+    /** The ids of the subscriptions for which a live node of release 0.1.0 has an active consumer. */
+    public Set<Long> consumedByOlderNodes() {
+        return otherLiveNodes().values().stream()
+                .filter(node -> !node.inNodeGroup())
+                .flatMap(node -> Maps.filterValues(node.bySubscription(), ConsumerSummary::active).keySet().stream())
+                .collect(Collectors.toSet());
     }
 
     /** Deletes the rows that the stored progress of a partition's latest owner has made needless. */

@@ -8,8 +8,10 @@ import dev.serai.broker.internal.delivery.command.PartitionId;
 import dev.serai.broker.internal.filter.Filter;
 import dev.serai.broker.internal.retention.RetentionPolicy;
 import dev.serai.broker.internal.rules.ServingRules;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A subscription as the topology topic stores it.
@@ -18,6 +20,7 @@ import java.util.Optional;
  * @param generation goes up with each seek, which makes all earlier progress and leases obsolete
  * @param firstOffsets the end of each partition when it was created
  * @param starts each partition's {@link PartitionProgress} at the start of this generation
+ * @param pausedSince when an operator paused it; null if it is not paused
  */
 public record SubscriptionEntry(
         long id,
@@ -27,7 +30,8 @@ public record SubscriptionEntry(
         long generation,
         ImmutableLongArray firstOffsets,
         List<ByteString> starts,
-        RedriveSelection redriven) {
+        RedriveSelection redriven,
+        @Nullable Instant pausedSince) {
 
     public static SubscriptionEntry decode(ByteString record) {
         RecordFormat.In in = new RecordFormat.In(record);
@@ -40,7 +44,8 @@ public record SubscriptionEntry(
                 in.number(),
                 in.numbers(),
                 in.list(RecordFormat.In::bytes),
-                in.isAtEnd() ? RedriveSelection.NO_SEEK : RedriveSelection.read(in));
+                in.isAtEnd() ? RedriveSelection.NO_SEEK : RedriveSelection.read(in),
+                in.isAtEnd() || !in.flag() ? null : Instant.ofEpochMilli(in.number()));
     }
 
     public ByteString encode() {
@@ -52,19 +57,30 @@ public record SubscriptionEntry(
                 .numbers(firstOffsets)
                 .list(starts, (start, to) -> to.bytes(start));
         redriven.write(out);
+        out.flag(pausedSince != null);
+        if (pausedSince != null) {
+            out.number(pausedSince.toEpochMilli());
+        }
         return out.done();
     }
 
     public SubscriptionEntry with(Subscription changed) {
-        return new SubscriptionEntry(id, topicId, changed, filter, generation, firstOffsets, starts, redriven);
+        return new SubscriptionEntry(
+                id, topicId, changed, filter, generation, firstOffsets, starts, redriven, pausedSince);
     }
 
     public SubscriptionEntry with(RedriveSelection changed) {
-        return new SubscriptionEntry(id, topicId, settings, filter, generation, firstOffsets, starts, changed);
+        return new SubscriptionEntry(
+                id, topicId, settings, filter, generation, firstOffsets, starts, changed, pausedSince);
     }
 
     public SubscriptionEntry withFirstOffsets(ImmutableLongArray changed) {
-        return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts, redriven);
+        return new SubscriptionEntry(id, topicId, settings, filter, generation, changed, starts, redriven, pausedSince);
+    }
+
+    public SubscriptionEntry withPausedSince(@Nullable Instant changed) {
+        return new SubscriptionEntry(
+                id, topicId, settings, filter, generation, firstOffsets, starts, redriven, changed);
     }
 
     /** Its next generation, in which each partition starts from the given progress. */
@@ -77,7 +93,8 @@ public record SubscriptionEntry(
                 generation + 1,
                 firstOffsets,
                 progress.stream().map(PartitionProgress::encode).toList(),
-                redriven);
+                redriven,
+                pausedSince);
     }
 
     public String name() {

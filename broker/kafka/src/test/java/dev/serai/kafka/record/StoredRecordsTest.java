@@ -20,6 +20,7 @@ import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.Attempts;
 import dev.serai.broker.internal.delivery.state.FailureSummary;
 import dev.serai.broker.spi.ProgressStore;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -160,7 +161,16 @@ class StoredRecordsTest {
                 .returns(3L, SubscriptionEntry::generation)
                 .returns(ImmutableLongArray.of(4), SubscriptionEntry::firstOffsets)
                 .returns(List.of(ByteString.copyFromUtf8("start")), SubscriptionEntry::starts)
-                .returns(RedriveSelection.NO_SEEK, SubscriptionEntry::redriven);
+                .returns(RedriveSelection.NO_SEEK, SubscriptionEntry::redriven)
+                .returns(null, SubscriptionEntry::pausedSince);
+    }
+
+    @Test
+    void aPausedSubscription() {
+        ByteString record = ByteString.fromHex("02030a0173040206020802057374617274" + "000000" + "02d00f");
+
+        assertThat(SubscriptionEntry.decode(record).pausedSince()).isEqualTo(Instant.ofEpochSecond(1));
+        assertThat(SubscriptionEntry.decode(record).encode()).isEqualTo(record);
     }
 
     @Test

@@ -36,19 +36,27 @@ public final class RemoteAdmin implements Admin {
     private final UserCalls userCalls;
     private final Executor callbacks;
     private final Function<String, CompletableFuture<?>> flushAcks;
+    private final Function<String, CompletableFuture<?>> checkPause;
     private final AttachedBridges bridges = new AttachedBridges();
 
-    /** {@code flushAcks} completes once the server has a subscription's acks and nacks. */
+    /**
+     * Both functions take the name of a subscription.
+     *
+     * @param flushAcks completes once the server has its acks and nacks
+     * @param checkPause completes once its consumers in this process know whether it is paused
+     */
     public RemoteAdmin(
             ServerConnection connection,
             UserCalls userCalls,
             Executor callbacks,
-            Function<String, CompletableFuture<?>> flushAcks) {
+            Function<String, CompletableFuture<?>> flushAcks,
+            Function<String, CompletableFuture<?>> checkPause) {
         client = new AdminClient(connection);
         address = connection.address();
         this.userCalls = userCalls;
         this.callbacks = callbacks;
         this.flushAcks = flushAcks;
+        this.checkPause = checkPause;
     }
 
     @Override
@@ -59,7 +67,8 @@ public final class RemoteAdmin implements Admin {
 
     @Override
     public CompletableFuture<SubscriptionReport> why(String subscription) {
-        return userCalls.run(() -> callAfterAcks(subscription, AdminMethod.WHY, new AdminMethod.Why(subscription)));
+        return userCalls.run(
+                () -> callAfterAcks(subscription, AdminMethod.WHY, new AdminMethod.OneSubscription(subscription)));
     }
 
     @Override
@@ -72,6 +81,17 @@ public final class RemoteAdmin implements Admin {
     @Override
     public CompletableFuture<Redrive.Result> redrive(Redrive request) {
         return userCalls.run(() -> callAfterAcks(request.subscription(), AdminMethod.REDRIVE, request));
+    }
+
+    @Override
+    public CompletableFuture<Void> pause(String subscription) {
+        return userCalls.runVoid(() -> call(AdminMethod.PAUSE, new AdminMethod.OneSubscription(subscription))
+                .thenCompose(paused -> checkPause.apply(subscription)));
+    }
+
+    @Override
+    public CompletableFuture<Void> resume(String subscription) {
+        return userCalls.runVoid(() -> call(AdminMethod.RESUME, new AdminMethod.OneSubscription(subscription)));
     }
 
     @Override
@@ -136,7 +156,8 @@ public final class RemoteAdmin implements Admin {
     private BrokerException notSerai() {
         return new BrokerException(
                 Code.UNIMPLEMENTED,
-                "The broker at " + address + " has no Admin API: status, why, peek, redrive and backup are"
+                "The broker at " + address
+                        + " has no Admin API: status, why, peek, redrive, pause, resume and backup are"
                         + " Serai's own.");
     }
 }

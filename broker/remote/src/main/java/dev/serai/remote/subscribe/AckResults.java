@@ -1,5 +1,7 @@
 package dev.serai.remote.subscribe;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.api.gax.rpc.ApiException;
 import dev.serai.broker.BrokerException;
 import dev.serai.remote.connection.RemoteFailures;
@@ -26,7 +28,12 @@ record AckResults(Map<String, String> errors, Result others, String explanation)
 
     /** Reads the response to a call of a {@link ServerConnection}. It never fails. */
     static CompletableFuture<AckResults> of(CompletableFuture<?> call) {
-        return call.handle((done, failure) -> failure == null ? SUCCEEDED : of((BrokerException) failure));
+        return call.handle((done, failure) -> failure == null ? SUCCEEDED : of(unwrapped(failure)));
+    }
+
+    /** A call whose response is converted fails with a wrapper. */
+    private static BrokerException unwrapped(Throwable failure) {
+        return failure instanceof BrokerException own ? own : (BrokerException) requireNonNull(failure.getCause());
     }
 
     private static AckResults of(BrokerException failure) {

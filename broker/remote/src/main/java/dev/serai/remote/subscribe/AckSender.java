@@ -7,8 +7,10 @@ import com.google.common.collect.Lists;
 import com.google.protobuf.Empty;
 import com.google.pubsub.v1.AcknowledgeRequest;
 import com.google.pubsub.v1.ModifyAckDeadlineRequest;
+import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.log.SummarizingLogger;
+import dev.serai.remote.admin.AdminClient;
 import dev.serai.remote.connection.ServerConnection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,25 +43,33 @@ final class AckSender {
     private static final long FIRST_RETRY_MILLIS = 100;
     private static final int MAX_DOUBLINGS = 4;
 
+    private enum Kind {
+        ACK,
+        NACK,
+        /** A nack that uses no attempt, which only a Serai takes. */
+        RELEASE
+    }
+
     private static final class AckOrNack {
         final LeasedMessage leased;
         final String ackId;
-        final boolean ack;
+        final Kind kind;
         final long sequence;
         final long createdNanos = System.nanoTime();
         final CompletableFuture<Boolean> ended = new CompletableFuture<>();
         int failures;
 
-        AckOrNack(LeasedMessage leased, boolean ack, long sequence) {
+        AckOrNack(LeasedMessage leased, Kind kind, long sequence) {
             this.leased = leased;
             ackId = leased.ackId;
-            this.ack = ack;
+            this.kind = kind;
             this.sequence = sequence;
         }
     }
 
     private final ServerConnection connection;
     private final SubscriberStub stub;
+    private final AdminClient admin;
     private final Executor callbacks;
     private final long retryForNanos;
     private final String subscription;
@@ -77,17 +87,22 @@ final class AckSender {
     AckSender(String subscription, ServerConnection connection, SubscriberStub stub, Executor callbacks) {
         this.connection = connection;
         this.stub = stub;
+        admin = new AdminClient(connection);
         this.callbacks = callbacks;
         retryForNanos = connection.address().timeout().toNanos();
         this.subscription = subscription;
     }
 
     void ack(LeasedMessage leased) {
-        add(leased, true);
+        add(leased, Kind.ACK);
     }
 
     void nack(LeasedMessage leased) {
-        add(leased, false);
+        add(leased, Kind.NACK);
+    }
+
+    void release(LeasedMessage leased) {
+        add(leased, Kind.RELEASE);
     }
 
     /** Sends the acks and nacks so far, once the streams that are closing now have ended. */
@@ -108,7 +123,7 @@ final class AckSender {
     /** The messages whose leases must not expire, since their acks may still have to be sent again. */
     synchronized List<LeasedMessage> awaitingAckConfirmation() {
         return unconfirmed.stream()
-                .filter(item -> item.ack)
+                .filter(item -> item.kind == Kind.ACK)
                 .map(item -> item.leased)
                 .toList();
     }
@@ -126,8 +141,8 @@ final class AckSender {
                 .thenAccept(results -> listener.accept(ids, results)));
     }
 
-    private synchronized void add(LeasedMessage leased, boolean ack) {
-        AckOrNack item = new AckOrNack(leased, ack, nextSequence++);
+    private synchronized void add(LeasedMessage leased, Kind kind) {
+        AckOrNack item = new AckOrNack(leased, kind, nextSequence++);
         unconfirmed.add(item);
         unflushed.add(item);
     }
@@ -149,7 +164,8 @@ final class AckSender {
             streamsClosed = closingStreams.whenAllDone();
         }
         var unused = streamsClosed
-                .thenCompose(closed -> CompletableFuture.allOf(send(batch, true), send(batch, false)))
+                .thenCompose(closed -> CompletableFuture.allOf(
+                        send(batch, Kind.ACK), send(batch, Kind.NACK), send(batch, Kind.RELEASE)))
                 .whenComplete((done, failure) -> {
                     synchronized (this) {
                         sending = false;
@@ -158,11 +174,18 @@ final class AckSender {
                 });
     }
 
-    private CompletableFuture<?> send(List<AckOrNack> batch, boolean acks) {
-        return inRequests(batch.stream().filter(item -> item.ack == acks).toList(), request -> {
+    private CompletableFuture<?> send(List<AckOrNack> batch, Kind kind) {
+        return inRequests(batch.stream().filter(item -> item.kind == kind).toList(), request -> {
             List<String> ids = Lists.transform(request, item -> item.ackId);
             Duration timeout = FIRST_TIMEOUT.multipliedBy(backoffFactor(request));
-            return AckResults.of(acks ? acknowledge(ids, timeout) : modifyAckDeadline(ids, 0, timeout))
+            CompletableFuture<?> call =
+                    switch (kind) {
+                        case ACK -> acknowledge(ids, timeout);
+                        case NACK -> modifyAckDeadline(ids, 0, timeout);
+                        case RELEASE ->
+                            admin.send(AdminMethod.RELEASE, new AdminMethod.Release(subscription, ids), timeout);
+                    };
+            return AckResults.of(call)
                     .thenAccept(results -> handleResults(request, results).forEach(done -> done.ended.complete(true)));
         });
     }
@@ -179,7 +202,7 @@ final class AckSender {
                 continue;
             }
             // A failed nack does no harm: its message comes again when the lease ends.
-            if (result != AckResults.Result.SUCCESS && item.ack) {
+            if (result != AckResults.Result.SUCCESS && item.kind == Kind.ACK) {
                 LOG.warn(
                         "Messages of {} may be delivered again, because their acks failed: {}",
                         subscription,

@@ -274,6 +274,15 @@ final class LeasedMessages {
         }
     }
 
+    /** Hands all messages that no consumer has taken back to a Serai, which counts no attempt for that. */
+    void handBackNotStarted() {
+        for (LeasedMessage leased : snapshot()) {
+            if (!leased.taken && contains(leased)) {
+                dropRun(leased).forEach(acks::release);
+            }
+        }
+    }
+
     /** Ends the waits that are over, and forgets the messages whose leases have expired. */
     void tick(long now) {
         awaitingRedelivery.expire(now);

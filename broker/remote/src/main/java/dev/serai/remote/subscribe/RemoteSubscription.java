@@ -59,6 +59,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
     private final LeaseRenewer renewer;
     private final StreamManager streams;
     private final FailureHandler failures;
+    private final PauseWatcher pause;
     private final PendingFutures renewing = new PendingFutures();
 
     /** A closed subscriber stays until its deliveries have ended. */
@@ -88,6 +89,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         messages = new LeasedMessages(acks, claims, google);
         renewer = new LeaseRenewer(messages, acks, this::change);
         failures = new FailureHandler(name, messages, deadLetters, clock, google, callbacks, this::change);
+        pause = new PauseWatcher(name, connection, messages, callbacks, this::change);
         streams = new StreamManager(name, connection, stub, messages, acks, this);
     }
 
@@ -176,6 +178,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             }
         }
         renewing.add(renewer.renew(messages.add(response, stream, now), now));
+        pause.messagesArrived(now);
         memory.count(messages);
         changed();
     }
@@ -206,6 +209,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             messages.nackNotStarted();
         }
         renewing.add(renewer.renewDue(now));
+        pause.tick(now);
         memory.count(messages);
         streams.tick(subscribers);
         changed();
@@ -214,8 +218,15 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
     /** Completes once the server has all the acks, nacks and renewals that are due now. */
     CompletableFuture<?> flushAcks() {
         tick();
-        return CompletableFuture.allOf(streams.whenClosingEnded(), failures.whenAllDone(), renewing.whenAllDone())
+        return CompletableFuture.allOf(
+                        streams.whenClosingEnded(), failures.whenAllDone(), renewing.whenAllDone(), pauseAnswered())
                 .thenCompose(done -> acks.whenConfirmed());
+    }
+
+    /** Asks whether the subscription is paused, and completes once the server has what that hands back. */
+    synchronized CompletableFuture<?> checkPause() {
+        pause.ask(now());
+        return flushAcks();
     }
 
     /** Forgets every message and ends its delivery, without telling the server. */
@@ -259,9 +270,17 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
                 .reduce(MIN_KEEP_MILLIS, Math::max);
     }
 
+    private synchronized CompletableFuture<?> pauseAnswered() {
+        return pause.whenAnswered();
+    }
+
+    private boolean canStart(RemoteSubscriber subscriber) {
+        return subscriber.mayStart() && messages.hasReady() && !pause.isPaused();
+    }
+
     private List<Delivery> start(RemoteSubscriber subscriber, int max) {
         List<Delivery> started = new ArrayList<>();
-        while (started.size() < max && subscriber.mayStart() && messages.hasReady()) {
+        while (started.size() < max && canStart(subscriber)) {
             RemoteDelivery delivery = new RemoteDelivery(this, messages.take(), subscriber);
             delivery.start();
             started.add(delivery);
@@ -325,7 +344,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             anyActive |= subscriber.isActive();
             CompletableFuture<@Nullable Void> ready = subscriber.ready;
             boolean ended = !subscriber.isOpen() || subscriber.failure != null;
-            if (ready != null && (ended || (subscriber.mayStart() && messages.hasReady()))) {
+            if (ready != null && (ended || canStart(subscriber))) {
                 subscriber.ready = null;
                 callbacks.execute(() -> ready.complete(null));
             }

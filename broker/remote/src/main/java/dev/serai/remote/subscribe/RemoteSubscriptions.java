@@ -74,6 +74,12 @@ public final class RemoteSubscriptions {
         return subscription == null ? completedFuture(true) : subscription.flushAcks();
     }
 
+    /** Asks the server at once whether a subscription is paused, and completes once its consumers have followed that. */
+    public CompletableFuture<?> checkPause(String name) {
+        RemoteSubscription subscription = byName.get(name);
+        return subscription == null ? completedFuture(true) : subscription.checkPause();
+    }
+
     /** Forgets the messages of a subscription and ends their deliveries, without telling the server. */
     public void forgetMessages(String name) {
         RemoteSubscription subscription = byName.get(name);

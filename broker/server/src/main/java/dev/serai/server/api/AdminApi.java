@@ -101,6 +101,18 @@ public final class AdminApi {
                 .peek(subscription(request.subscription()), orDefault(request.max()))
                 .thenApply(AdminMethod.Messages::new));
         serve(AdminMethod.REDRIVE, request -> broker.admin().redrive(resolved(request)));
+        serve(AdminMethod.PAUSE, request -> broker.admin()
+                .pause(subscription(request.subscription()))
+                .thenApply(done -> new Nothing()));
+        serve(AdminMethod.RESUME, request -> broker.admin()
+                .resume(subscription(request.subscription()))
+                .thenApply(done -> new Nothing()));
+        serve(AdminMethod.IS_PAUSED, request -> broker.pulls()
+                .isPaused(subscription(request.subscription()))
+                .thenApply(AdminMethod.Paused::new));
+        serve(AdminMethod.RELEASE, request -> broker.pulls()
+                .release(subscription(request.subscription()), request.ackIds())
+                .thenApply(refused -> new Nothing()));
         serve(AdminMethod.DEAD_LETTER, request -> broker.admin()
                 .deadLetter(subscription(request.subscription()), request.messageId())
                 .thenApply(done -> new Nothing()));

@@ -103,6 +103,19 @@ class PushServiceTest extends PushFixture {
     }
 
     @Test
+    void aPausedSubscriptionPushesNothingUntilItIsResumed() {
+        create(hook(to("/")));
+        await(broker.admin().pause(HOOK));
+        publish(message("hi"));
+        eventually(() -> status().subscribers() == 1);
+        assertThat(status().inFlight()).isZero();
+
+        await(broker.admin().resume(HOOK));
+
+        assertThat(next().json().get("deliveryAttempt").getAsInt()).isOne();
+    }
+
+    @Test
     void whyTellsWhatTheEndpointAnswers() {
         create(hook(to("/in?key=hunter2")));
         publish(message("hi"));

@@ -169,6 +169,7 @@ public final class FakeGoogle implements AutoCloseable {
                     0,
                     0,
                     0,
+                    null,
                     null);
         });
     }

@@ -13,6 +13,8 @@ import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.internal.admin.AdminMethod;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
@@ -67,7 +69,7 @@ public final class StatusCommand extends ClientCommand {
 
     private static List<String> row(ServerClient client, SubscriptionReport report) {
         SubscriptionStatus status = report.status();
-        Finding verdict = report.verdict();
+
         return List.of(
                 client.shortName(report.settings().getName()),
                 client.shortName(report.settings().getTopic()),
@@ -75,10 +77,19 @@ public final class StatusCommand extends ClientCommand {
                 status.backlogMessages() == 0 ? NONE : Formats.age(status.oldestUnackedAge()),
                 Formats.number(status.inFlight()),
                 Formats.number(status.deadLettered()),
-                (verdict.severity() == Finding.Severity.STUCK ? "stuck: " : "")
-                        + (verdict.cause() == Finding.Cause.UNKNOWN
-                                ? verdict.summary()
-                                : Formats.words(verdict.cause())));
+                state(report));
+    }
+
+    private static String state(SubscriptionReport report) {
+        Finding verdict = report.verdict();
+        Instant pausedSince = report.status().pausedSince();
+        if (verdict.cause() == Finding.Cause.PAUSED && pausedSince != null) {
+            boolean expiring =
+                    report.findings().stream().anyMatch(finding -> finding.cause() == Finding.Cause.EXPIRING);
+            return "paused since " + pausedSince.truncatedTo(ChronoUnit.SECONDS) + (expiring ? ", expiring" : "");
+        }
+        return (verdict.severity() == Finding.Severity.STUCK ? "stuck: " : "")
+                + (verdict.cause() == Finding.Cause.UNKNOWN ? verdict.summary() : Formats.words(verdict.cause()));
     }
 
     private static List<String> row(ServerClient client, BridgeReport bridge) {

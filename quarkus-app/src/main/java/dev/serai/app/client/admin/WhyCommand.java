@@ -23,7 +23,7 @@ public final class WhyCommand extends SubscriptionCommand {
 
     @Override
     protected void run(ServerClient client, CommandOutput output) {
-        AdminMethod.Why request = new AdminMethod.Why(client.subscription(subscription));
+        AdminMethod.OneSubscription request = new AdminMethod.OneSubscription(client.subscription(subscription));
         if (json) {
             output.line(client.callForJson(AdminMethod.WHY, request));
             return;

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Enums;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
+import com.google.gson.JsonArray;
 import com.google.gson.JsonDeserializer;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
@@ -31,6 +32,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
@@ -88,6 +90,8 @@ public final class AdminJson {
             fields.put(field.getName(), field.getType());
             if (field.getType() == String.class) {
                 complete.addProperty(field.getName(), "");
+            } else if (field.getType() == List.class) {
+                complete.add(field.getName(), new JsonArray());
             }
         }
         given.asMap().forEach((name, value) -> {
@@ -116,8 +120,12 @@ public final class AdminJson {
     }
 
     private static void checkForm(String name, JsonElement value, Class<?> expected) {
-        if (expected == String.class && !(value instanceof JsonPrimitive text && text.isString())) {
+        if (expected == String.class && !isString(value)) {
             throw invalid(name + " must be a string.");
+        }
+        if (expected == List.class
+                && !(value instanceof JsonArray list && list.asList().stream().allMatch(AdminJson::isString))) {
+            throw invalid(name + " must be a list of strings.");
         }
         if (expected == boolean.class && !(value instanceof JsonPrimitive flag && flag.isBoolean())) {
             throw invalid(name + " must be true or false.");
@@ -126,6 +134,10 @@ public final class AdminJson {
                 && !(value.isJsonPrimitive() && value.toString().matches("-?\\d{1,9}"))) {
             throw invalid(name + " must be a whole number of up to nine digits.");
         }
+    }
+
+    private static boolean isString(JsonElement value) {
+        return value instanceof JsonPrimitive text && text.isString();
     }
 
     /** Gson would read a constant that it does not know as null. */

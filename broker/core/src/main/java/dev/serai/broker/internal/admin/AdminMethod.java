@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.admin;
 
+import dev.serai.broker.Pulls;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
@@ -18,11 +19,19 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
     public static final AdminMethod<Nothing, Server> SERVER = new AdminMethod<>("server", Nothing.class, Server.class);
     public static final AdminMethod<Project, Overview> OVERVIEW =
             new AdminMethod<>("overview", Project.class, Overview.class);
-    public static final AdminMethod<Why, SubscriptionReport> WHY =
-            new AdminMethod<>("why", Why.class, SubscriptionReport.class);
+    public static final AdminMethod<OneSubscription, SubscriptionReport> WHY =
+            new AdminMethod<>("why", OneSubscription.class, SubscriptionReport.class);
     public static final AdminMethod<Peek, Messages> PEEK = new AdminMethod<>("peek", Peek.class, Messages.class);
     public static final AdminMethod<Redrive, Redrive.Result> REDRIVE =
             new AdminMethod<>("redrive", Redrive.class, Redrive.Result.class);
+    public static final AdminMethod<OneSubscription, Nothing> PAUSE =
+            new AdminMethod<>("pause", OneSubscription.class, Nothing.class);
+    public static final AdminMethod<OneSubscription, Nothing> RESUME =
+            new AdminMethod<>("resume", OneSubscription.class, Nothing.class);
+    public static final AdminMethod<OneSubscription, Paused> IS_PAUSED =
+            new AdminMethod<>("isPaused", OneSubscription.class, Paused.class);
+    public static final AdminMethod<Release, Nothing> RELEASE =
+            new AdminMethod<>("release", Release.class, Nothing.class);
     public static final AdminMethod<DeadLetter, Nothing> DEAD_LETTER =
             new AdminMethod<>("deadLetter", DeadLetter.class, Nothing.class);
     public static final AdminMethod<Backup, Nothing> BACKUP = new AdminMethod<>("backup", Backup.class, Nothing.class);
@@ -58,14 +67,20 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
     /** The argument of {@link Admin#overview}. */
     public record Project(String project) {}
 
-    /** The argument of {@link Admin#why}. */
-    public record Why(String subscription) {}
+    /** The argument of a method that takes only a subscription, such as {@link Admin#why}. */
+    public record OneSubscription(String subscription) {}
 
     /** The arguments of {@link Admin#peek}. */
     public record Peek(String subscription, int max) {}
 
     /** The answer of {@link Admin#peek}. */
     public record Messages(List<PeekedMessage> messages) {}
+
+    /** The answer of {@link Pulls#isPaused}. */
+    public record Paused(boolean paused) {}
+
+    /** The arguments of {@link Pulls#release}. */
+    public record Release(String subscription, List<String> ackIds) {}
 
     /** The arguments of {@link Admin#deadLetter}. */
     public record DeadLetter(String subscription, String messageId) {}

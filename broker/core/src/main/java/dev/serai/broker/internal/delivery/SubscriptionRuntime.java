@@ -108,9 +108,9 @@ public final class SubscriptionRuntime {
         return local.hasActiveSubscriber();
     }
 
-    /** Whether the last dispatch found a consumer that waits for a message. */
+    /** Whether the last dispatch found a consumer that waits for a message, and may have one. */
     public boolean hasIdleConsumer() {
-        return local.hasIdleConsumer() || streams.haveRequest();
+        return !host.isPaused() && (local.hasIdleConsumer() || streams.haveRequest());
     }
 
     /** Whether a consumer stands idle because the memory budget has no room for its next delivery. */
@@ -216,7 +216,8 @@ public final class SubscriptionRuntime {
     }
 
     /**
-     * Leases as much as the consumers have room for, and answers the pull requests that can be answered.
+     * Leases as much as the consumers have room for, and answers the pull requests that can be answered. While
+     * the subscription is paused, it leases nothing, and takes back what has not started.
      *
      * @param mayLease false while the backend wants no new deliveries
      * @return when to dispatch again if nothing else happens; {@code now} if there is more to do at once
@@ -224,7 +225,7 @@ public final class SubscriptionRuntime {
     public long dispatch(long now, boolean mayLease) {
         local.beginDispatch(partitions.stream().anyMatch(partition -> partition.nextSuspect() != null));
         streams.beginDispatch(partitions);
-        boolean more = mayLease && lease(now);
+        boolean more = mayLease && !host.isPaused() && lease(now);
         boolean reading = partitions.stream().anyMatch(SubscriptionPartition::isReading);
         long wake = Math.min(local.endDispatch(now, reading), streams.endDispatch(now, reading, this::cannotRead));
         for (SubscriptionPartition partition : partitions) {

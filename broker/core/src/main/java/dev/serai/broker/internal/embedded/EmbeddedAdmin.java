@@ -85,6 +85,18 @@ final class EmbeddedAdmin implements Admin {
     }
 
     @Override
+    public CompletableFuture<Void> pause(String subscription) {
+        return client.run(() -> Names.checkSubscription(subscription), engine -> engine.subscription(subscription)
+                .pause());
+    }
+
+    @Override
+    public CompletableFuture<Void> resume(String subscription) {
+        return client.run(() -> Names.checkSubscription(subscription), engine -> engine.subscription(subscription)
+                .resume());
+    }
+
+    @Override
     public CompletableFuture<Void> deadLetter(String subscription, String messageId) {
         return client.<@Nullable Void>changeBacklog(
                 subscription, () -> Names.checkSubscription(subscription), engine -> {

@@ -4,6 +4,7 @@ import dev.serai.broker.Pulls;
 import dev.serai.broker.internal.delivery.pull.AbstractPulls;
 import dev.serai.broker.internal.delivery.pull.AckRequest;
 import dev.serai.broker.internal.delivery.pull.FlowControl;
+import dev.serai.broker.internal.rules.Names;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,6 +35,13 @@ final class EmbeddedPulls extends AbstractPulls {
     protected CompletableFuture<Set<String>> apply(String subscription, AckRequest request) {
         return client.changeBacklog(subscription, () -> {}, engine -> engine.subscription(subscription)
                 .apply(request));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isPaused(String subscription) {
+        return client.read(
+                () -> Names.checkSubscription(subscription),
+                engine -> engine.subscription(subscription).pausedSince() != null);
     }
 
     void closeStreams() {

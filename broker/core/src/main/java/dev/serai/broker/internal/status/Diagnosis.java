@@ -53,7 +53,12 @@ public final class Diagnosis {
         Diagnosis diagnosis = new Diagnosis(symptoms);
         diagnosis.examineSource(health, bridges);
         diagnosis.examineSchedule();
-        diagnosis.examineConsumers();
+        if (symptoms.pause() == null) {
+            diagnosis.examineConsumers();
+        } else {
+            diagnosis.examine(symptoms.pause());
+        }
+        diagnosis.examineLongestRunning();
         diagnosis.examineFailures();
         diagnosis.examineExpiryAndDeadLetters();
         diagnosis.examineDisk(health);
@@ -137,6 +142,21 @@ public final class Diagnosis {
         }
     }
 
+    private void examine(Symptoms.Pause pause) {
+        Duration left = symptoms.untilExpiry();
+        add(
+                Cause.PAUSED,
+                (pause.failure() == null ? "It has been paused" : "Its consumers have paused themselves")
+                        + " since " + pause.since().truncatedTo(ChronoUnit.SECONDS) + ", for "
+                        + Amounts.duration(pause.length())
+                        + (pause.failure() == null ? ". " : ", because of: " + sentence(pause.failure()) + " ")
+                        + (status.backlogMessages() == 0 ? "Nothing is waiting." : describeBacklog())
+                        + (left == null ? "" : " Retention goes on, so that message expires " + describe(left) + "."),
+                pause.failure() == null
+                        ? "To deliver again: serai resume " + name
+                        : "Fix the cause of that error. The consumers carry on by themselves.");
+    }
+
     private void examineConsumers() {
         if (status.backlogMessages() == 0) {
             if (status.scheduledMessages() == 0) {
@@ -146,8 +166,7 @@ public final class Diagnosis {
         }
         Symptoms.Consumers consumers = symptoms.consumers();
         long waiting = status.backlogMessages() - status.inFlight();
-        String backlog = "The backlog is " + count(status.backlogMessages(), "message") + ", the oldest "
-                + Amounts.duration(status.oldestUnackedAge()) + " old.";
+        String backlog = describeBacklog();
         boolean unread = waiting > 0 && status.subscribers() == 0 && !isPolled();
         if (unread && symptoms.untilExpiry() == null && !pushes()) {
             // Only dead letters never expire, and a subscription that merely keeps them needs no consumer.
@@ -199,7 +218,15 @@ public final class Diagnosis {
                 add(Cause.DRAINING, summary, "");
             }
         }
-        Symptoms.Running longest = consumers.longest();
+    }
+
+    private String describeBacklog() {
+        return "The backlog is " + count(status.backlogMessages(), "message") + ", the oldest "
+                + Amounts.duration(status.oldestUnackedAge()) + " old.";
+    }
+
+    private void examineLongestRunning() {
+        Symptoms.Running longest = symptoms.consumers().longest();
         if (longest != null && longest.time().compareTo(RECENT) >= 0) {
             add(
                     Cause.SLOW_HANDLER,
@@ -298,9 +325,9 @@ public final class Diagnosis {
         if (left != null && left.multipliedBy(3).compareTo(status.oldestUnackedAge()) < 0) {
             add(
                     Cause.EXPIRING,
-                    "Its oldest message expires " + (left.isZero() ? "at any moment" : "in " + Amounts.duration(left))
-                            + ", and is then lost.",
-                    "Drain it before then, or raise its messageRetentionDuration.");
+                    "Its oldest message expires " + describe(left) + ", and is then lost.",
+                    (symptoms.pause() == null ? "Drain it" : "End the pause")
+                            + " before then, or raise its messageRetentionDuration.");
         }
         Symptoms.DeadLetters dead = symptoms.deadLetters();
         if (dead != null) {
@@ -346,7 +373,15 @@ public final class Diagnosis {
     }
 
     private void add(Cause cause, String summary, String nextStep) {
-        findings.add(new Finding(cause, cause.severity(), summary, nextStep));
+        // What would hold up delivery is still worth knowing during a pause, but is not why messages wait.
+        boolean outweighed = symptoms.pause() != null
+                && cause.compareTo(Cause.PAUSED) > 0
+                && cause.severity() == Finding.Severity.STUCK;
+        findings.add(new Finding(cause, outweighed ? Finding.Severity.WARNING : cause.severity(), summary, nextStep));
+    }
+
+    private static String describe(Duration left) {
+        return left.isZero() ? "at any moment" : "in " + Amounts.duration(left);
     }
 
     private static String describe(Symptoms.Failing message) {

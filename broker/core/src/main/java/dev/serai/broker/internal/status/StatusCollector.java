@@ -31,6 +31,7 @@ public final class StatusCollector {
     private final List<ConsumerSummary> consumers;
     private final SubscriptionFacts.BacklogSize backlog;
     private final Totals totals;
+    private final Symptoms.@Nullable Pause pause;
 
     public StatusCollector(SubscriptionFacts facts) {
         this.facts = facts;
@@ -38,6 +39,7 @@ public final class StatusCollector {
         consumers = facts.consumers();
         backlog = facts.backlog();
         totals = facts.totals();
+        pause = pause();
     }
 
     public SubscriptionStatus status() {
@@ -51,7 +53,8 @@ public final class StatusCollector {
                 totals.expired(),
                 totals.duplicates(),
                 facts.scheduledMessages(),
-                facts.nextScheduled());
+                facts.nextScheduled(),
+                pause == null ? null : pause.since());
     }
 
     public Symptoms symptoms() {
@@ -71,6 +74,7 @@ public final class StatusCollector {
                         sum(each -> each.nacked() + each.expiredDeadlines()) - own.nacked() - own.expiredDeadlines()),
                 facts.untilExpiry(),
                 facts.damage(),
+                pause,
                 consumerSymptoms(),
                 backoff(failures),
                 blockedKey(failures),
@@ -78,6 +82,11 @@ public final class StatusCollector {
                 matchedNothing ? published : 0,
                 deadLetters(),
                 facts.diskUse());
+    }
+
+    private Symptoms.@Nullable Pause pause() {
+        Instant since = facts.pausedSince();
+        return since == null ? null : new Symptoms.Pause(since, at.since(since.toEpochMilli()), null);
     }
 
     private Symptoms.Consumers consumerSymptoms() {

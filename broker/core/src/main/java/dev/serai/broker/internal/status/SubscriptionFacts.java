@@ -29,6 +29,10 @@ public interface SubscriptionFacts {
 
     ClockReading at();
 
+    /** When an operator paused it; null if it is not paused. */
+    @Nullable
+    Instant pausedSince();
+
     List<? extends PartitionFacts> partitions();
 
     /** One for each process that has had consumers, this one included. */

@@ -26,6 +26,7 @@ public record Symptoms(
         SubscriptionReport.OtherNodes otherNodes,
         @Nullable Duration untilExpiry,
         @Nullable String damage,
+        @Nullable Pause pause,
         Consumers consumers,
         @Nullable Backoff backoff,
         @Nullable BlockedKey blockedKey,
@@ -33,6 +34,14 @@ public record Symptoms(
         long filteredOut,
         @Nullable DeadLetters deadLetters,
         @Nullable DiskUse diskUse) {
+
+    /**
+     * Why it delivers nothing for now, and since when.
+     *
+     * @param failure the error on which its consumers paused themselves; null if an operator paused it
+     */
+    public record Pause(
+            Instant since, Duration length, @Nullable String failure) {}
 
     /**
      * How its consumers are doing.

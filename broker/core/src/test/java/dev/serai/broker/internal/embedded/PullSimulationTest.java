@@ -34,7 +34,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Pull streams and subscribers together, with late and repeated acks, dead letters, power losses and failed writes. */
+/** Pull streams and subscribers together, with late and repeated acks, dead letters, pauses, power losses and failed writes. */
 @Isolated // It asserts on the log, to which every broker in the JVM writes.
 class PullSimulationTest extends BrokerFixture {
 
@@ -57,6 +57,7 @@ class PullSimulationTest extends BrokerFixture {
     private final List<Pulled> pulled = new ArrayList<>();
 
     private final List<Running> running = new ArrayList<>();
+    private final Set<String> paused = new HashSet<>();
     private Random random;
     private int failedSyncs;
 
@@ -111,6 +112,8 @@ class PullSimulationTest extends BrokerFixture {
             for (int left = random.nextInt(4); left > 0 && !running.isEmpty(); left--) {
                 settleAtRandom(running.remove(random.nextInt(running.size())));
             }
+        } else if (percentile < 84) {
+            setPaused(id, random.nextInt(3) == 0);
         } else if (percentile < 93) {
             advance(Duration.ofSeconds(random.nextInt(15)));
         } else if (percentile < 96) {
@@ -135,6 +138,16 @@ class PullSimulationTest extends BrokerFixture {
         }
     }
 
+    private void setPaused(String id, boolean pause) {
+        if (pause) {
+            await(broker.admin().pause(subscription(id)));
+            paused.add(id);
+        } else {
+            await(broker.admin().resume(subscription(id)));
+            paused.remove(id);
+        }
+    }
+
     private void failASync() {
         // The engine reopens its store at most once a second.
         advance(Duration.ofSeconds(2));
@@ -146,6 +159,7 @@ class PullSimulationTest extends BrokerFixture {
     }
 
     private void drain() {
+        SUBSCRIPTIONS.forEach(id -> setPaused(id, false));
         running.forEach(this::ack);
         subscribers.values().forEach(Subscriber::close);
         for (int turn = 0;
@@ -179,6 +193,7 @@ class PullSimulationTest extends BrokerFixture {
     }
 
     private void checkMayCome(String id, PubsubMessage message, Set<String> earlierInBatch) {
+        assertThat(paused).doesNotContain(id);
         String text = message.getData().toStringUtf8();
         if (id.equals("once")) {
             assertThat(confirmedExactlyOnce).doesNotContain(text);

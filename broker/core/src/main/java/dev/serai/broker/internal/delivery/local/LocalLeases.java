@@ -133,6 +133,9 @@ public final class LocalLeases implements DispatchTarget {
     }
 
     public void beginDispatch(boolean hasSuspects) {
+        if (host.isPaused()) {
+            prefetch.takeBack(delivery -> true).forEach(this::takeBack);
+        }
         memory.beginDispatch();
         long excess = memory.excess();
         overShare = excess > 0;
@@ -325,6 +328,10 @@ public final class LocalLeases implements DispatchTarget {
     }
 
     private void enqueue(List<LocalDelivery> deliveries) {
+        if (host.isPaused()) {
+            // The pause came while their leases were being stored.
+            deliveries.forEach(this::takeBack);
+        }
         deliveries.removeIf(delivery -> !isCurrent(delivery));
         deliveries.forEach(delivery -> delivery.stage = LocalDelivery.Stage.QUEUED);
         prefetch.add(deliveries);

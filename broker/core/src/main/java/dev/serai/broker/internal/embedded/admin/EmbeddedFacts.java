@@ -51,6 +51,11 @@ final class EmbeddedFacts implements SubscriptionFacts {
     }
 
     @Override
+    public @Nullable Instant pausedSince() {
+        return subscription.pausedSince();
+    }
+
+    @Override
     public List<PartitionFacts> partitions() {
         return List.of(new EmbeddedPartitionFacts(subscription));
     }

@@ -36,6 +36,11 @@ final class EmbeddedHost implements SubscriptionHost {
     }
 
     @Override
+    public boolean isPaused() {
+        return subscription.pausedSince() != null;
+    }
+
+    @Override
     public long now() {
         return round.now();
     }

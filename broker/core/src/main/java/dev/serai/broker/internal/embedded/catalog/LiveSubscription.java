@@ -29,6 +29,7 @@ import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.internal.rules.ServingRules;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -162,6 +163,31 @@ public final class LiveSubscription {
     public Pulls.Stream openStream(FlowControl limits, Consumer<Pulls.Stream> onEnd) {
         checkServes(false);
         return runtime.openStream(limits, onEnd);
+    }
+
+    /** When an operator paused it; null if it is not paused. */
+    public @Nullable Instant pausedSince() {
+        return records.pausedSince();
+    }
+
+    /** See {@link dev.serai.broker.admin.Admin#pause}. */
+    public void pause() {
+        checkAttached();
+        if (pausedSince() == null) {
+            records.savePause();
+            markChanged();
+            round.sync();
+        }
+    }
+
+    /** Ends a pause. The time for which it has gone unused counts from now. */
+    public void resume() {
+        if (pausedSince() != null) {
+            records.deletePause();
+            markUsed();
+            markChanged();
+            round.sync();
+        }
     }
 
     /** Appends a redriven message to the topic, for this subscription alone. */
@@ -362,9 +388,9 @@ public final class LiveSubscription {
         }
     }
 
-    /** Whether it has an expiration policy, and has gone unused for that long. */
+    /** Whether it has an expiration policy, and has gone unused for that long without being paused. */
     boolean hasExpired() {
-        if (!settings.getExpirationPolicy().hasTtl()) {
+        if (!settings.getExpirationPolicy().hasTtl() || pausedSince() != null) {
             return false;
         }
         // The subscriber that serves a push subscription does not count as use, but its acks do.
@@ -428,6 +454,7 @@ public final class LiveSubscription {
         runtime.reset();
         records.deleteDeliveries();
         records.deleteProgress();
+        records.deletePause();
         round.forget(this);
     }
 

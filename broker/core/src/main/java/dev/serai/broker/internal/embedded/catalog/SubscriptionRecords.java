@@ -19,6 +19,7 @@ import dev.serai.broker.internal.embedded.store.Store;
 import dev.serai.broker.internal.embedded.store.Varints;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.spi.LogEntry;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -45,6 +46,7 @@ final class SubscriptionRecords implements ProgressWriter {
     private final TopicLog log;
     private final Store store;
     private final Round round;
+    private @Nullable Instant pausedSince;
     private long[] storedProgress = {};
     private String lastReason = "";
     private byte[] lastReasonRecord = {};
@@ -72,6 +74,8 @@ final class SubscriptionRecords implements ProgressWriter {
         firstOffset = stored[5];
         lastUsedMillis = stored[6];
         seeks = stored[7];
+        byte[] paused = store.get(Keys.PAUSED.of(id));
+        pausedSince = paused == null ? null : Instant.ofEpochMilli(Varints.decode(paused, 1)[0]);
         OffsetSet gaps = new OffsetSet();
         store.forEach(Keys.UNACKED.of(id), (key, value) -> gaps.addRanges(Varints.decode(value)));
         return new Start(
@@ -117,6 +121,21 @@ final class SubscriptionRecords implements ProgressWriter {
             lastReasonRecord = DeadLetterRules.errorText(reason).getBytes(UTF_8);
         }
         round.put(Keys.LAST_ERROR.of(id, offset), lastReasonRecord);
+    }
+
+    @Nullable
+    Instant pausedSince() {
+        return pausedSince;
+    }
+
+    void savePause() {
+        pausedSince = Instant.ofEpochMilli(round.wall());
+        round.put(Keys.PAUSED.of(id), Varints.encode(round.wall()));
+    }
+
+    void deletePause() {
+        pausedSince = null;
+        round.delete(Keys.PAUSED.of(id));
     }
 
     void saveClientLease(AckId ackId, long deadlineMillis) {

@@ -42,6 +42,8 @@ public enum Keys {
      * seeks, skipped, redriven.
      */
     PROGRESS('p'),
+    /** Subscription: the wall time at which it was paused. */
+    PAUSED('z'),
     /** Subscription, page: the unacked offsets of that page below the cursor, as ranges. */
     UNACKED('u'),
     /** Subscription: the offsets in flight in this JVM, as ranges. */
