@@ -139,6 +139,17 @@ inBrowser("sets a message aside and brings it back with no dead-letter policy", 
   }
 });
 
+inBrowser("tells a scheduled message from one that is late", async (page) => {
+  await createQueue("reminders");
+  const deliverAt = new Date(Date.now() + 3_600_000).toISOString();
+  await publish("reminders", { data: "later", attributes: { "serai.deliverAt": deliverAt } });
+  await openSubscription(page, "reminders");
+
+  await sees(page, "1 message on its topic");
+  await sees(page.getByRole("article"), "Scheduled");
+  assert.equal(await button(page.getByRole("article"), "Dead-letter").count(), 0);
+});
+
 inBrowser("purges and seeks only once the subscription's name is typed", async (page) => {
   await createQueue("ledger", { retainAckedMessages: true });
   await publish("ledger", { data: "old" });

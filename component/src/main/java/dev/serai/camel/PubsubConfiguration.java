@@ -80,6 +80,9 @@ public class PubsubConfiguration {
     @UriParam(label = "consumer", defaultValue = "7d")
     private Duration deduplicationRetention = Duration.ofDays(7);
 
+    @UriParam(label = "producer")
+    private @Nullable Duration delay;
+
     @UriParam(label = "advanced")
     private @Nullable String allowedHeaders;
 
@@ -320,6 +323,15 @@ public class PubsubConfiguration {
     /** How long a processed key is remembered. */
     public void setDeduplicationRetention(Duration deduplicationRetention) {
         this.deduplicationRetention = deduplicationRetention;
+    }
+
+    public @Nullable Duration getDelay() {
+        return delay;
+    }
+
+    /** How long each message waits in its topic before it is delivered, up to a year. The header CamelPubsubDeliverAt takes its place. */
+    public void setDelay(@Nullable Duration delay) {
+        this.delay = delay;
     }
 
     public @Nullable String getAllowedHeaders() {

@@ -32,6 +32,20 @@ public final class PubsubConstants {
             javaType = "Map<String, String>")
     public static final String ATTRIBUTES = HeaderNames.ATTRIBUTES;
 
+    /** The time before which no subscription delivers the message. A publish that succeeds removes the header. */
+    @Metadata(
+            label = "producer",
+            description = "No subscription delivers the message before this time.",
+            javaType = "java.time.Instant")
+    public static final String DELIVER_AT = HeaderNames.DELIVER_AT;
+
+    /** An id that keeps a second publish to the topic, within a day, from being stored. A publish that succeeds removes the header. */
+    @Metadata(
+            label = "producer",
+            description = "A second publish to the topic with this id, within a day, stores nothing.",
+            javaType = "String")
+    public static final String DEDUPLICATION_ID = HeaderNames.DEDUPLICATION_ID;
+
     /** The id of the subscription that the message came from. */
     @Metadata(label = "consumer", description = "The subscription that the message came from.", javaType = "String")
     public static final String SUBSCRIPTION = HeaderNames.SUBSCRIPTION;

@@ -1,11 +1,12 @@
 package dev.serai.camel;
-import dev.serai.broker.Broker;
-import dev.serai.camel.ack.ConsumerTransaction;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.camel.ack.ConsumerTransaction;
 import dev.serai.camel.message.OutboundMessages;
+import dev.serai.camel.message.PublishHeaders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -30,6 +31,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
 
     private final PubsubEndpoint endpoint;
     private final OutboundMessages messages;
+    private final PublishHeaders publishHeaders;
 
     /** The broker's threads on which this producer's exchanges are going on along their route. */
     private final AtomicInteger busyThreads = new AtomicInteger();
@@ -43,11 +45,14 @@ final class PubsubProducer extends DefaultAsyncProducer {
         super(endpoint);
         this.endpoint = endpoint;
         this.messages = new OutboundMessages(endpoint.headerFilter());
+        this.publishHeaders =
+                new PublishHeaders(endpoint::broker, endpoint.getConfiguration().getDelay());
     }
 
     @Override
     protected void doStart() throws Exception {
         super.doStart();
+        publishHeaders.checkDelay();
         if (!endpoint.getDestinationName().equals(PubsubSendDynamicAware.ANY_TOPIC)) {
             topic = endpoint.topicName();
             var unused = BrokerException.awaitIfPermitted(endpoint.broker().getTopic(topic));
@@ -81,7 +86,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
         try {
             String target =
                     topic != null ? topic : Names.topic(endpoint.project(), PubsubSendDynamicAware.takeTopic(exchange));
-            List<PubsubMessage> batch = messages.from(exchange);
+            List<PubsubMessage> batch = publishHeaders.addTo(messages.from(exchange), exchange);
             published = publishOrHold(exchange, target, batch);
         } catch (Exception e) {
             exchange.setException(e);
@@ -120,7 +125,8 @@ final class PubsubProducer extends DefaultAsyncProducer {
     }
 
     /** Returns null if a transaction holds the messages, so that the route has nothing to wait for. */
-    private @Nullable CompletableFuture<List<String>> publishOrHold(Exchange exchange, String target, List<PubsubMessage> batch) {
+    private @Nullable CompletableFuture<List<String>> publishOrHold(
+            Exchange exchange, String target, List<PubsubMessage> batch) {
         if (batch.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }

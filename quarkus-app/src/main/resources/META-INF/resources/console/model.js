@@ -80,6 +80,7 @@ export function toState(overview, time, previous) {
         oldest: seconds(status.oldestUnackedAge),
         untilExpiry: seconds(untilExpiry),
         pausedSince: status.pausedSince,
+        scheduled: Number(status.scheduledMessages),
         inFlight: status.inFlight,
         consumers: status.subscribers,
         deadLettered: Number(status.deadLettered),

@@ -93,6 +93,24 @@ class ClientCommandsTest {
     }
 
     @Test
+    void aDelayedMessageShowsAsScheduledAndNotAsLate() throws IOException {
+        Instant before = Instant.now();
+        String id = ok("publish orders later --delay 30m").strip();
+        ok("publish orders --delay 1h --lines " + Files.writeString(dir.resolve("lines"), "a\nb\n"));
+
+        assertThat(await(broker.subscriptionStatus("projects/shop/subscriptions/billing"))
+                        .nextScheduled())
+                .isBetween(before.plusSeconds(1_800), Instant.now().plusSeconds(1_801));
+        assertThat(ok("status")).contains("SCHEDULED").containsPattern("billing +orders +0 +- +3 +0 +0 +scheduled");
+        assertThat(ok("why billing")).startsWith("Its topic has 3 scheduled messages");
+        assertThat(ok("peek billing")).startsWith(id + "  later\n    scheduled for 2");
+        assertThat(run("publish orders a --delay 367d").err()).contains("366 days");
+        assertThat(run("publish orders --lines - --attribute serai.deduplicationId=7")
+                        .err())
+                .contains("only the first");
+    }
+
+    @Test
     void nothingThatUsersWroteSteersTheTerminal() {
         String hostile = "\033[2J\n\u009b\u202e";
         PubsubMessage.Builder message = PubsubMessage.newBuilder().putAttributes("a", hostile);

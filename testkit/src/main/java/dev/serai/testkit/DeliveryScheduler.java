@@ -3,6 +3,8 @@ package dev.serai.testkit;
 import static dev.serai.broker.BrokerException.await;
 
 import dev.serai.broker.Broker;
+import dev.serai.broker.admin.SubscriptionStatus;
+import dev.serai.broker.internal.time.ClockReading;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,13 +94,15 @@ final class DeliveryScheduler {
         awaitIdle();
         long end = clock.elapsedMillis() + duration.toMillis();
         while (clock.elapsedMillis() < end) {
-            if (subscribers.stream().noneMatch(this::hasBacklog)) {
-                clock.advanceTo(end);
-            }
-            for (long next = clock.awaitSleep();
-                    clock.elapsedMillis() < end && subscribersWithMessages().isEmpty();
-                    next = clock.awaitSleep()) {
-                clock.advanceTo(Math.min(next, end));
+            List<SubscriptionStatus> statuses = statuses();
+            if (statuses.stream().allMatch(status -> status.backlogMessages() == 0)) {
+                clock.advanceTo(Math.min(end, nextScheduledMillis(statuses)));
+            } else {
+                for (long next = clock.awaitSleep();
+                        clock.elapsedMillis() < end && subscribersWithMessages().isEmpty();
+                        next = clock.awaitSleep()) {
+                    clock.advanceTo(Math.min(next, end));
+                }
             }
             awaitIdle();
         }
@@ -133,8 +137,19 @@ final class DeliveryScheduler {
         return ready;
     }
 
-    private boolean hasBacklog(ScheduledSubscriber subscriber) {
-        return await(broker.subscriptionStatus(subscriber.subscription())
-                .handle((status, deleted) -> deleted == null && status.backlogMessages() > 0));
+    private List<SubscriptionStatus> statuses() {
+        return subscribers.stream()
+                .flatMap(subscriber -> await(broker.subscriptionStatus(subscriber.subscription())
+                        .handle((status, deleted) -> Stream.ofNullable(status))))
+                .toList();
+    }
+
+    /** The elapsed time at which the next delayed message is due, or {@link Long#MAX_VALUE}. */
+    private long nextScheduledMillis(List<SubscriptionStatus> statuses) {
+        return statuses.stream()
+                .flatMap(status -> Stream.ofNullable(status.nextScheduled()))
+                .mapToLong(due -> ClockReading.of(clock).toElapsed(due.toEpochMilli()))
+                .min()
+                .orElse(Long.MAX_VALUE);
     }
 }

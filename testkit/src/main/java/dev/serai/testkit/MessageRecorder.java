@@ -6,20 +6,26 @@ import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Delivery;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Records the messages that were published and acked, which the broker forgets but a test asks about. */
 final class MessageRecorder {
 
     private final ListMultimap<String, TestMessage> published = ArrayListMultimap.create();
+    private final Set<String> publishedIds = new HashSet<>();
     private final ListMultimap<String, TestMessage> acked = ArrayListMultimap.create();
     private final List<PubsubMessage> deliveredDeadLetters = new ArrayList<>();
 
     synchronized void published(String topic, List<PubsubMessage> messages, List<String> ids) {
         for (int i = 0; i < ids.size(); i++) {
-            PubsubMessage message =
-                    messages.get(i).toBuilder().setMessageId(ids.get(i)).build();
-            published.put(topic, new TestMessage(message, 0, null));
+            // An id comes again for a publish that its deduplication id kept from being stored.
+            if (publishedIds.add(ids.get(i))) {
+                PubsubMessage message =
+                        messages.get(i).toBuilder().setMessageId(ids.get(i)).build();
+                published.put(topic, new TestMessage(message, 0, null));
+            }
         }
     }
 

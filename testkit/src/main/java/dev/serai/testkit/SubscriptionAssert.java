@@ -57,6 +57,12 @@ public final class SubscriptionAssert {
         return this;
     }
 
+    /** Exactly these wait in its topic for their delivery time, and pass its filter. They are not pending. */
+    @CanIgnoreReturnValue
+    public SubscriptionAssert hasScheduled(String... bodies) {
+        return check(ExpectedBodies.inAnyOrder(bodies), subscription.scheduled(), "scheduled");
+    }
+
     /** Every message is acked or dead. */
     @CanIgnoreReturnValue
     public SubscriptionAssert hasNothingPending() {

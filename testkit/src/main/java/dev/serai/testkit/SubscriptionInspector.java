@@ -1,5 +1,6 @@
 package dev.serai.testkit;
 
+import static com.google.common.base.Preconditions.checkState;
 import static dev.serai.broker.BrokerException.await;
 import static java.util.stream.Collectors.joining;
 
@@ -9,6 +10,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.Finding;
+import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.SubscriptionReport;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.Names;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Finds out what has become of one subscription's messages, and why. */
 final class SubscriptionInspector {
@@ -52,6 +55,12 @@ final class SubscriptionInspector {
 
     List<TestMessage> pending() {
         return all(settings.getName());
+    }
+
+    List<TestMessage> scheduled() {
+        List<PeekedMessage> peeked = await(broker.admin().peek(settings.getName(), Admin.MAX_PEEK));
+        checkState(peeked.size() < Admin.MAX_PEEK, "%s has too many messages to list them: use fewer.", id());
+        return asTestMessages(peeked.stream().filter(PeekedMessage::scheduled));
     }
 
     /** The broker drops no dead letter, so each has been delivered from the dead-letter topic, or still waits there. */
@@ -105,8 +114,12 @@ final class SubscriptionInspector {
     }
 
     private List<TestMessage> oldest(String subscription) {
-        return await(broker.admin().peek(subscription, Admin.MAX_PEEK)).stream()
-                .map(peeked -> new TestMessage(peeked.message(), peeked.failedAttempts(), peeked.lastError()))
+        return asTestMessages(await(broker.admin().peek(subscription, Admin.MAX_PEEK)).stream()
+                .filter(peeked -> !peeked.scheduled()));
+    }
+
+    private static List<TestMessage> asTestMessages(Stream<PeekedMessage> messages) {
+        return messages.map(peeked -> new TestMessage(peeked.message(), peeked.failedAttempts(), peeked.lastError()))
                 .toList();
     }
 

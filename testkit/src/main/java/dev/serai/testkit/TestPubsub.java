@@ -86,7 +86,7 @@ public final class TestPubsub {
         return waitFor(scheduler::awaitIdle);
     }
 
-    /** Lets time pass for the broker. Each retry that falls due on the way is made at its time, and awaited. */
+    /** Lets time pass for the broker. Each retry and each delayed message that falls due on the way comes at its time, and is awaited. */
     @CanIgnoreReturnValue
     public TestPubsub advance(Duration duration) {
         checkArgument(!duration.isNegative(), "Time cannot pass backwards, so it cannot advance by %s.", duration);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.admin.Admin;
 import dev.serai.camel.PubsubAcknowledge;
 import dev.serai.camel.PubsubConstants;
@@ -49,6 +50,7 @@ class TestPubsubTest extends CamelTestSupport {
                         .process(exchange -> unacked.add(
                                 exchange.getIn().getHeader(PubsubConstants.ACKNOWLEDGE, PubsubAcknowledge.class)));
 
+                from("direct:remind").to("pubsub:orders?delay=30d");
                 from("pubsub:first?topic=hop1&concurrentConsumers=4").to("pubsub:hop2");
                 from("pubsub:second?topic=hop2&asyncConsumer=true").delay(1).to("seda:hop?pollTimeout=10");
                 from("seda:hop?pollTimeout=10").to("pubsub:hop3");
@@ -99,6 +101,29 @@ class TestPubsubTest extends CamelTestSupport {
                     assertThat(letter.attempts()).isEqualTo(7);
                     assertThat(letter.error()).contains("the card has expired");
                 });
+    }
+
+    @Test
+    void aDelayedMessageComesAtItsTimeWithinOneAdvance() {
+        Instant start = pubsub.now();
+        template.sendBody("direct:remind", "bad");
+        pubsub.advance(Duration.ofDays(1));
+        template.sendBody("direct:remind", "good");
+        pubsub.assertThatSubscription("billing").hasScheduled("bad", "good").hasPending();
+
+        pubsub.advance(Duration.ofDays(365));
+
+        assertThat(declinedAt).hasSize(7).first().isEqualTo(start.plus(Duration.ofDays(30)));
+        pubsub.assertThatSubscription("billing").hasScheduled().hasAcked("good").hasDeadLettered("bad");
+    }
+
+    @Test
+    void aTopicReceivesAPublishWithADeduplicationIdOnce() {
+        Map<String, String> id = Map.of(PublishAttributes.DEDUPLICATION_ID, "7");
+
+        pubsub.publish("orders", "first", id).publish("orders", "again", id);
+
+        pubsub.assertThatTopic("orders").hasReceived("first");
     }
 
     @Test

@@ -15,6 +15,7 @@ enum ScaleCase {
             StuckMessageSteps::ackAllButFirst,
             StuckMessageSteps::redeliverFirst),
     BACKOFF("messages in backoff", 1_000_000, BackoffSteps::failAll, BackoffSteps::retryAll),
+    DELAY("delayed messages", 10_000_000, DelaySteps::schedule, DelaySteps::deliver),
     KEYS("ordering keys, and one that is blocked", 1_000_000, BlockedKeySteps::run),
     SUBSCRIPTIONS("idle subscriptions", 10_000, IdleSubscriptionSteps::create, IdleSubscriptionSteps::idle),
     LARGE("messages of 10 MB", 500, LargeMessageSteps::stream),

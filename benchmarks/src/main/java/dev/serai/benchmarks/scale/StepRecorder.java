@@ -71,6 +71,10 @@ public final class StepRecorder {
         figures.put(what + ", s", secondsSince(start));
     }
 
+    void record(PerformanceTarget target) {
+        targets.add(target);
+    }
+
     /** Records that the broker is serving again. The time counts from the launch of this JVM. */
     void recordRestart() {
         long millis = System.currentTimeMillis()

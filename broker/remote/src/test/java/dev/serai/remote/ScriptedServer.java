@@ -80,7 +80,12 @@ final class ScriptedServer implements AutoCloseable {
     private final Server server;
 
     ScriptedServer(ServerCredentials security) throws IOException {
-        server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0), security)
+        this(security, 0);
+    }
+
+    ScriptedServer(ServerCredentials security, int port) throws IOException {
+        server = NettyServerBuilder.forAddress(
+                        new InetSocketAddress(InetAddresses.forString("127.0.0.1"), port), security)
                 .maxInboundMessageSize(10_000_000)
                 .addService(new Publishing())
                 .addService(new Subscribing())

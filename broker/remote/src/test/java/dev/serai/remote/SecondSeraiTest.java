@@ -15,14 +15,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.pubsub.v1.DeadLetterPolicy;
+import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
+import dev.serai.broker.Capability;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.ManualClock;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
@@ -30,6 +33,8 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.grpc.GrpcServer;
+import io.grpc.InsecureServerCredentials;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -95,6 +100,37 @@ class SecondSeraiTest {
 
         assertThat(topic).succeedsWithin(MAX_WAIT);
         assertThat(broker.health().state()).isEqualTo(BrokerHealth.State.UP);
+    }
+
+    @Test
+    void aQuestionAboutTheServerWaitsForItToo() {
+        stopServer();
+        Broker broker = connect("");
+        CompletableFuture<Boolean> delays = broker.supports(Capability.DELAYED_DELIVERY);
+        eventually().until(() -> broker.health().detail().contains("cannot be reached"));
+
+        startServer();
+
+        assertThat(delays).succeedsWithin(MAX_WAIT).isEqualTo(true);
+    }
+
+    @Test
+    void aServerThatWouldPassOverADelayIsNotSentOne() throws IOException {
+        PubsubMessage delayed = keyed("A1").toBuilder()
+                .putAttributes(PublishAttributes.DELIVER_AT, "1970-01-02T00:00:00Z")
+                .build();
+        Broker broker = connect("");
+        await(broker.publish(TOPIC, List.of(delayed)));
+        stopServer();
+        eventually().until(() -> broker.health().state() == BrokerHealth.State.DOWN);
+
+        try (ScriptedServer emulator = new ScriptedServer(InsecureServerCredentials.create(), port)) {
+            eventually().until(() -> !await(broker.supports(Capability.DELAYED_DELIVERY)));
+
+            assertThat(failureOf(broker.publish(TOPIC, List.of(delayed))))
+                    .hasMessageContaining(PublishAttributes.DELIVER_AT);
+            assertThat(emulator.publishes).isEmpty();
+        }
     }
 
     @Test

@@ -3,11 +3,13 @@ package dev.serai.camel.ack;
 import static com.google.common.base.Preconditions.checkState;
 
 import dev.serai.camel.logging.ErrorHandlerLogs;
+import dev.serai.camel.message.SplitIdMarker;
 import org.apache.camel.CamelContext;
 import org.apache.camel.NamedNode;
 import org.apache.camel.Ordered;
 import org.apache.camel.Processor;
 import org.apache.camel.model.ProcessorDefinition;
+import org.apache.camel.model.SplitDefinition;
 import org.apache.camel.spi.InterceptStrategy;
 import org.apache.camel.spi.ManagementStrategy;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +61,10 @@ public final class StepTracker implements InterceptStrategy, Ordered {
             CamelContext context, NamedNode node, Processor target, @Nullable Processor unwrapped) {
         return node instanceof ProcessorDefinition<?> step
                 ? new TrackedProcessorFactory(context, sagas)
-                        .track(step, target, unwrapped != null ? unwrapped : target)
+                        .track(
+                                step,
+                                step instanceof SplitDefinition ? new SplitIdMarker(target) : target,
+                                unwrapped != null ? unwrapped : target)
                 : target;
     }
 

@@ -9,6 +9,8 @@ public final class HeaderNames {
     public static final String DELIVERY_ATTEMPT = "CamelPubsubDeliveryAttempt";
     public static final String ORDERING_KEY = "CamelPubsubOrderingKey";
     public static final String ATTRIBUTES = "CamelPubsubAttributes";
+    public static final String DELIVER_AT = "CamelPubsubDeliverAt";
+    public static final String DEDUPLICATION_ID = "CamelPubsubDeduplicationId";
     public static final String SUBSCRIPTION = "CamelPubsubSubscription";
     public static final String ACKNOWLEDGE = "CamelPubsubAcknowledge";
 

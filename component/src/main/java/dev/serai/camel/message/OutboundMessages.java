@@ -6,6 +6,7 @@ import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.internal.rules.MessageRules;
+import dev.serai.broker.internal.rules.PublishOptions;
 import java.io.IOException;
 import java.net.URI;
 import java.time.ZoneId;
@@ -71,8 +72,9 @@ public final class OutboundMessages {
         return messages;
     }
 
-    /** Sets the headers that tell the route what was published. */
+    /** Sets the headers that tell the route what was published, and removes those that were meant for this publish. */
     public static void setIds(Exchange exchange, List<String> ids) {
+        PublishHeaders.remove(exchange);
         Message message = exchange.getMessage();
         if (!(message.getBody() instanceof List<?> batch)) {
             setId(message, ids.get(0));
@@ -91,6 +93,7 @@ public final class OutboundMessages {
 
     /** For a publish that is held back, and so has no ids yet. Those of earlier messages would be taken for its own. */
     public static void removeIds(Exchange exchange) {
+        PublishHeaders.remove(exchange);
         Message message = exchange.getMessage();
         removeId(message);
         message.removeHeader(HeaderNames.MESSAGE_IDS);
@@ -114,7 +117,7 @@ public final class OutboundMessages {
         message.setHeader(GoogleHeaderNames.MESSAGE_ID, id);
     }
 
-    private static @Nullable Message camelMessage(@Nullable Object element) {
+    static @Nullable Message camelMessage(@Nullable Object element) {
         if (element instanceof Exchange exchange) {
             return exchange.getMessage();
         }
@@ -184,7 +187,12 @@ public final class OutboundMessages {
             return;
         }
         String text = text(value);
-        if (text == null) {
+        if (PublishOptions.isName(name)) {
+            warnOfHeader(
+                    name,
+                    "it may have come from outside, and would steer the broker. Copy it to " + HeaderNames.DELIVER_AT
+                            + " or " + HeaderNames.DEDUPLICATION_ID + " to use it");
+        } else if (text == null) {
             warnOfHeader(
                     name, "its " + value.getClass().getTypeName() + " is not text. Convert it to a String to keep it");
         } else if (!MessageRules.fitsAttribute(name, text) && HttpHeaders.areIn(exchange.getMessage())) {
@@ -218,7 +226,7 @@ public final class OutboundMessages {
         }
     }
 
-    private static String requireText(@Nullable Object value, String what) {
+    static String requireText(@Nullable Object value, String what) {
         String text = value == null ? null : text(value);
         if (text == null) {
             throw new IllegalArgumentException(what + " is not text: convert it to a String.");

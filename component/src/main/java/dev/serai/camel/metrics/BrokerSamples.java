@@ -45,6 +45,10 @@ final class BrokerSamples implements Supplier<List<Sample>> {
             counter(TOPIC + "unreceived_message_count", "Messages dropped because no subscription received them");
     private static final Metric STORED = gauge(TOPIC + "retained_bytes", "The size of the messages still stored");
 
+    private static final Metric SCHEDULED =
+            gauge(TOPIC + "scheduled_messages", "Messages that wait for their delivery time");
+    private static final Metric DUPLICATE_PUBLISHES =
+            counter(TOPIC + "duplicate_message_count", "Messages not stored because their deduplication id was known");
     private static final Metric BACKLOG = gauge(SUBSCRIPTION + "num_undelivered_messages", "Messages not yet acked");
     private static final Metric BACKLOG_BYTES = gauge(SUBSCRIPTION + "backlog_bytes", "The size of those messages");
     private static final Metric OUTSTANDING = gauge(SUBSCRIPTION + "num_outstanding_messages", "Messages on lease");
@@ -133,6 +137,8 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         samples.add(PUBLISHED.of(labels, (double) status.published()));
         samples.add(UNRECEIVED.of(labels, (double) status.unreceived()));
         samples.add(STORED.of(labels, (double) status.storedBytes()));
+        samples.add(SCHEDULED.of(labels, (double) status.scheduled()));
+        samples.add(DUPLICATE_PUBLISHES.of(labels, (double) status.duplicates()));
     }
 
     private static void addSubscription(SubscriptionReport report, List<String> brokerLabels, List<Sample> samples) {

@@ -8,6 +8,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.PublisherGrpc;
 import com.google.pubsub.v1.SubscriberGrpc;
 import dev.serai.app.cli.CommandFailure;
+import dev.serai.broker.Capability;
 import dev.serai.broker.internal.admin.AdminJson;
 import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.broker.internal.rules.Names;
@@ -126,6 +127,18 @@ public final class ServerClient implements AutoCloseable {
             project = call(AdminMethod.SERVER, new AdminMethod.Nothing()).project();
         }
         return project;
+    }
+
+    /** Whether the server has a capability. One that is not a Serai has none. */
+    public boolean supports(Capability capability) {
+        try {
+            return call(AdminMethod.SERVER, new AdminMethod.Nothing()).has(capability);
+        } catch (StatusRuntimeException e) {
+            if (e.getStatus().getCode() == Status.Code.UNIMPLEMENTED) {
+                return false;
+            }
+            throw e;
+        }
     }
 
     public String topic(String name) {

@@ -97,6 +97,7 @@ function facts({ settings, topic, deadLetterTopic, ...figures }) {
     ["Topic", topic?.label ?? "deleted"],
     figures.pausedSince && ["Paused since", format.time(figures.pausedSince)],
     ["Backlog", `${format.plural(figures.backlog, "message")}, ${format.bytes(figures.backlogBytes)}`],
+    figures.scheduled > 0 && ["Scheduled", `${format.plural(figures.scheduled, "message")} on its topic`],
     ["In flight", `${format.count(figures.inFlight)}, with ${format.plural(figures.consumers, "consumer")}`],
     figures.untilExpiry !== null && ["Oldest expires in", format.age(figures.untilExpiry)],
     ["Ack deadline", format.age(settings.ackDeadlineSeconds)],

@@ -41,9 +41,11 @@ export function peekCard(name, current) {
         h("h3", {}, `Message ${messageId}`),
         h("span.quiet", {}, format.time(publishTime)),
         orderingKey && h("span.quiet", {}, "key ", h("code", {}, orderingKey)),
+        fate.scheduled && badge("ok", "Scheduled"),
         fate.inFlight && badge("ok", "In flight"),
         fate.failedAttempts > 0 && badge("warning", format.plural(fate.failedAttempts, "failed attempt")),
-        h("button.push-right", { onclick: () => deadLetter(current(), messageId) }, "Dead-letter"),
+        !fate.scheduled &&
+          h("button.push-right", { onclick: () => deadLetter(current(), messageId) }, "Dead-letter"),
       ),
       error && h("p.problem", {}, error),
       h("div.contents", {}, payload(data), pairs("attributes", Object.entries(attributes).sort())),

@@ -9,6 +9,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.ManualClock;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.text.Secrets;
@@ -86,6 +87,30 @@ class BridgeTest {
 
         bridge.start("scripted: {total: 9}");
         assertThat(bridge.takeText(2)).containsExactly("7", "8");
+    }
+
+    @Test
+    void aRecordCannotDelayOrDeduplicateItsPublish() throws Exception {
+        Source source = intake -> {
+            Batch batch = new Batch();
+            for (String id : List.of("first", "second")) {
+                batch.add(
+                        id,
+                        PubsubMessage.newBuilder()
+                                .putAttributes(PublishAttributes.DELIVER_AT, "soon")
+                                .putAttributes(PublishAttributes.DEDUPLICATION_ID, "7"),
+                        () -> new Original(null, List.of()));
+            }
+            var unused = intake.newLane().submit(batch);
+            intake.pause(Duration.ofDays(1));
+        };
+        bridge.beforeStart(camel -> camel.getRegistry().bind("source", source));
+
+        bridge.start("scripted: {}");
+
+        assertThat(bridge.take(2)).allSatisfy(message -> assertThat(message.getAttributesMap())
+                .containsEntry("serai.original.deliverAt", "soon")
+                .containsEntry("serai.original.deduplicationId", "7"));
     }
 
     @Test

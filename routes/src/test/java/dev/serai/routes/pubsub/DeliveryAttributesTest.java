@@ -11,6 +11,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.DeadLetterAttributes;
+import dev.serai.broker.PublishAttributes;
 import dev.serai.broker.Schemas;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
@@ -109,6 +110,28 @@ class DeliveryAttributesTest {
 
         assertThat(google.backlog(TRIAGE).get(0).getAttributesMap())
                 .containsEntry(DeadLetterAttributes.ERROR_MESSAGE, "It is odd.");
+    }
+
+    @Test
+    void whatWouldSteerAPublishIsCarriedOnUnderAnotherName() throws Exception {
+        google.publish(
+                TYPED,
+                List.of(TRACED.toBuilder()
+                        .putAttributes(PublishAttributes.DELIVER_AT, "soon")
+                        .putAttributes(PublishAttributes.DEDUPLICATION_ID, "7")
+                        .build()));
+        PubsubMessage received = google.backlog(CHECKED).get(0);
+
+        await(broker.publish(
+                "projects/local/topics/dead", List.of(PubsubCopies.of(received, new Origin("here", TYPED)))));
+        try (Subscriber subscriber = await(broker.subscribe(CHECKED, SubscriberOptions.DEFAULTS))) {
+            subscriber.receive(1, ofSeconds(30)).get(0).deadLetter("It is odd.");
+            eventually().until(() -> google.backlog(TRIAGE).size() == 2);
+        }
+
+        assertThat(google.backlog(TRIAGE)).allSatisfy(copy -> assertThat(copy.getAttributesMap())
+                .containsEntry("serai.original.deliverAt", "soon")
+                .containsEntry("serai.original.deduplicationId", "7"));
     }
 
     @Test

@@ -8,7 +8,6 @@ import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.ServerConnection;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +20,12 @@ public final class ServerCapabilities {
 
     private static final Set<Capability> OF_SERVER = Set.of(Capability.DELAYED_DELIVERY, Capability.DEDUPLICATION_IDS);
 
+    /** An emulator has no Admin API. */
+    private static final AdminMethod.Server NOT_SERAI = new AdminMethod.Server("", "", false, List.of());
+
     private final ServerConnection connection;
 
-    private @Nullable CompletableFuture<List<String>> answer;
+    private @Nullable CompletableFuture<AdminMethod.Server> answer;
     private long connectionsAtAnswer;
 
     public ServerCapabilities(ServerConnection connection) {
@@ -33,21 +35,18 @@ public final class ServerCapabilities {
     /** Whether this client has a capability through its server. It waits for a server that is away, until the timeout. */
     public CompletableFuture<Boolean> has(Capability capability) {
         return OF_SERVER.contains(capability) && !connection.address().isGoogle()
-                ? names().thenApply(names -> names.contains(capability.name()))
+                ? server().thenApply(server -> server.has(capability))
                 : completedFuture(false);
     }
 
-    private synchronized CompletableFuture<List<String>> names() {
+    private synchronized CompletableFuture<AdminMethod.Server> server() {
         long connections = connection.connections();
         if (answer == null || answer.isCompletedExceptionally() || connections != connectionsAtAnswer) {
             connectionsAtAnswer = connections;
-            // An emulator has no Admin API, and Serai 0.1.0 names no capabilities.
             answer = RemoteFailures.recover(
-                    new AdminClient(connection)
-                            .sendWhenReachable(AdminMethod.SERVER, new AdminMethod.Nothing())
-                            .thenApply(server -> Objects.requireNonNullElse(server.capabilities(), List.<String>of())),
+                    new AdminClient(connection).sendWhenReachable(AdminMethod.SERVER, new AdminMethod.Nothing()),
                     Code.UNIMPLEMENTED,
-                    List.of());
+                    NOT_SERAI);
         }
         return answer;
     }

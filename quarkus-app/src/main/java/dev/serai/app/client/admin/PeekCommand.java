@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 /** {@code serai peek}. */
 @Command(
         name = "peek",
-        description = "Shows the oldest unacked messages, without using an attempt.",
+        description = "Shows the oldest unacked messages and then the scheduled ones, without using an attempt.",
         footer = {"  serai peek billing --max 3", "  serai peek billing --json | jq -r '.message.data | @base64d'"})
 public final class PeekCommand extends SubscriptionCommand {
 
@@ -51,7 +51,8 @@ public final class PeekCommand extends SubscriptionCommand {
     }
 
     private static String history(PeekedMessage peeked) {
-        return "published " + Timestamps.toString(peeked.message().getPublishTime())
+        return (peeked.scheduled() ? "scheduled for " : "published ")
+                + Timestamps.toString(peeked.message().getPublishTime())
                 + (peeked.inFlight() ? ", in flight" : "")
                 + (peeked.failedAttempts() > 0 ? ", " + count(peeked.failedAttempts(), "failed attempt") : "")
                 + (peeked.lastError() == null ? "" : ": " + peeked.lastError());

@@ -15,6 +15,7 @@ import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.internal.admin.AdminMethod;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine.Command;
@@ -28,6 +29,7 @@ import picocli.CommandLine.Option;
 public final class StatusCommand extends ClientCommand {
 
     private static final String NONE = "-";
+    private static final int SCHEDULED_COLUMN = 4;
 
     @Option(names = "--json", description = "Prints every figure and finding as JSON.")
     boolean json;
@@ -52,9 +54,21 @@ public final class StatusCommand extends ClientCommand {
                             ? "This process is a client of another broker, which has the subscriptions."
                             : "There are no subscriptions.");
         } else {
+            boolean scheduled = overview.subscriptions().stream()
+                    .anyMatch(report -> report.status().scheduledMessages() > 0);
             output.table(
-                    List.of("SUBSCRIPTION", "TOPIC", "BACKLOG", "OLDEST", "IN FLIGHT", "DEAD-LETTERED", "STATE"),
-                    Lists.transform(overview.subscriptions(), report -> row(client, report)));
+                    columns(
+                            List.of(
+                                    "SUBSCRIPTION",
+                                    "TOPIC",
+                                    "BACKLOG",
+                                    "OLDEST",
+                                    "SCHEDULED",
+                                    "IN FLIGHT",
+                                    "DEAD-LETTERED",
+                                    "STATE"),
+                            scheduled),
+                    Lists.transform(overview.subscriptions(), report -> columns(row(client, report), scheduled)));
         }
         if (!overview.bridges().isEmpty()) {
             output.line("");
@@ -67,6 +81,15 @@ public final class StatusCommand extends ClientCommand {
         }
     }
 
+    /** Most brokers never have a scheduled message, and are spared that column. */
+    private static List<String> columns(List<String> all, boolean withScheduled) {
+        List<String> shown = new ArrayList<>(all);
+        if (!withScheduled) {
+            shown.remove(SCHEDULED_COLUMN);
+        }
+        return shown;
+    }
+
     private static List<String> row(ServerClient client, SubscriptionReport report) {
         SubscriptionStatus status = report.status();
 
@@ -75,6 +98,7 @@ public final class StatusCommand extends ClientCommand {
                 client.shortName(report.settings().getTopic()),
                 Formats.number(status.backlogMessages()),
                 status.backlogMessages() == 0 ? NONE : Formats.age(status.oldestUnackedAge()),
+                Formats.number(status.scheduledMessages()),
                 Formats.number(status.inFlight()),
                 Formats.number(status.deadLettered()),
                 state(report));

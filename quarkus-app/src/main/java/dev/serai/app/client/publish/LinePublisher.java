@@ -11,6 +11,7 @@ import dev.serai.app.client.ServerClient;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.Supplier;
 
 /**
  * Publishes each line of a stream, in order. It sends one batch at a time, so a failure can name the line to resume at.
@@ -21,7 +22,7 @@ final class LinePublisher {
     private static final int BATCH_BYTES = 1 << 20;
 
     private final ServerClient client;
-    private final PubsubMessage template;
+    private final Supplier<PubsubMessage.Builder> template;
     private final PublishProgress progress;
     private final PublishRequest.Builder batch;
     private int batchBytes;
@@ -31,7 +32,8 @@ final class LinePublisher {
     private long publishedBytes;
 
     /** Each message gets the template's attributes and ordering key. */
-    LinePublisher(ServerClient client, String topic, PubsubMessage template, PublishProgress progress) {
+    LinePublisher(
+            ServerClient client, String topic, Supplier<PubsubMessage.Builder> template, PublishProgress progress) {
         this.client = client;
         this.template = template;
         this.progress = progress;
@@ -44,7 +46,7 @@ final class LinePublisher {
         LineReader lines = new LineReader(input, this::send);
         try {
             for (ByteString line = lines.next(); line != null; line = lines.next()) {
-                add(template.toBuilder().setData(line).build(), lines.number());
+                add(template.get().setData(line).build(), lines.number());
             }
         } catch (IOException e) {
             send();

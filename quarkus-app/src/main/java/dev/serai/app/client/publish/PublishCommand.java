@@ -12,13 +12,19 @@ import dev.serai.app.cli.CommandFailure;
 import dev.serai.app.cli.Terminal;
 import dev.serai.app.client.ClientCommand;
 import dev.serai.app.client.CommandOutput;
+import dev.serai.app.client.DurationConverter;
 import dev.serai.app.client.ServerClient;
+import dev.serai.broker.Capability;
+import dev.serai.broker.PublishAttributes;
+import dev.serai.broker.internal.rules.PublishOptions;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +38,7 @@ import picocli.CommandLine.Parameters;
         description = "Publishes a message, or each line of a file.",
         footer = {
             "  serai publish orders '{\"id\": 7}' --attribute country=JP",
+            "  serai publish reminders 'call back' --delay 30m",
             "  serai publish orders --lines orders.jsonl",
             "  tail -f app.log | serai publish logs --lines -"
         })
@@ -57,6 +64,13 @@ public final class PublishCommand extends ClientCommand {
     @Option(names = "--ordering-key", paramLabel = "KEY", description = "Messages with one key stay in order.")
     String orderingKey = "";
 
+    @Option(
+            names = "--delay",
+            paramLabel = "DURATION",
+            converter = DurationConverter.class,
+            description = "Delivers it only after this time, such as 30m.")
+    com.google.protobuf.@Nullable Duration delay;
+
     private PublishCommand() {}
 
     @Override
@@ -64,11 +78,17 @@ public final class PublishCommand extends ClientCommand {
         if (text != null ? lines != null : lines == null && attributes.isEmpty()) {
             throw wrongUsage("Give either TEXT or --lines FILE; --lines - reads stdin.");
         }
-        PubsubMessage message = PubsubMessage.newBuilder()
+        if (lines != null && attributes.containsKey(PublishAttributes.DEDUPLICATION_ID)) {
+            throw wrongUsage("With one " + PublishAttributes.DEDUPLICATION_ID
+                    + " for all lines, only the first would be stored.");
+        }
+        PubsubMessage message = newMessage()
                 .setData(ByteString.copyFromUtf8(Objects.requireNonNullElse(text, "")))
-                .putAllAttributes(attributes)
-                .setOrderingKey(orderingKey)
                 .build();
+        if (delay != null && !client.supports(Capability.DELAYED_DELIVERY)) {
+            throw PublishOptions.unsupported("delay a message", "--delay");
+        }
+        PublishOptions.checkSupported(List.of(message), client::supports);
         String name = client.topic(topic);
         if (!keepsMessages(client, name)) {
             output.remark("Warning: " + topic + " has no subscription and no retention, so it drops what it is sent.");
@@ -90,11 +110,26 @@ public final class PublishCommand extends ClientCommand {
                         Terminal.isInteractive(),
                         stdin ? 0 : Files.size(lines),
                         Stopwatch.createStarted())) {
-            published = new LinePublisher(client, name, message, progress).publish(input);
+            published = new LinePublisher(client, name, this::newMessage, progress).publish(input);
         } catch (IOException e) {
             throw new CommandFailure("Cannot read " + e.getMessage() + ".", e);
         }
         output.line("Published " + count(published, "message") + " to " + topic + ".");
+    }
+
+    /** A delay counts from this call, since lines may come for days. */
+    private PubsubMessage.Builder newMessage() {
+        PubsubMessage.Builder message =
+                PubsubMessage.newBuilder().putAllAttributes(attributes).setOrderingKey(orderingKey);
+        if (delay != null) {
+            message.putAttributes(
+                    PublishAttributes.DELIVER_AT,
+                    Instant.now()
+                            .plusSeconds(delay.getSeconds())
+                            .plusNanos(delay.getNanos())
+                            .toString());
+        }
+        return message;
     }
 
     private static boolean keepsMessages(ServerClient client, String topic) {

@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.admin;
 
+import dev.serai.broker.Capability;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.Overview;
@@ -56,13 +57,18 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
      *
      * @param project the one in which it resolves short names
      * @param remoteBroker whether it is itself a client of another broker, and so answers only for its own bridges
-     * @param capabilities the name of each {@link dev.serai.broker.Capability} of its broker; null from Serai 0.1.0
+     * @param capabilities the name of each {@link Capability} of its broker; null from Serai 0.1.0
      */
     public record Server(
             String project,
             String version,
             boolean remoteBroker,
-            @Nullable List<String> capabilities) {}
+            @Nullable List<String> capabilities) {
+
+        public boolean has(Capability capability) {
+            return capabilities != null && capabilities.contains(capability.name());
+        }
+    }
 
     /** The argument of {@link Admin#overview}. */
     public record Project(String project) {}
