@@ -15,6 +15,10 @@ import dev.serai.broker.Subscriber;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -49,6 +53,34 @@ class KafkaRetentionTest extends KafkaFixture {
         runRetentionUntil(() -> !topics().contains(lost) && !topics().contains(died));
 
         assertThat(topics()).containsAll(spared).contains(namespace + ".shop.orders.1");
+    }
+
+    @Test
+    void aTopicThatWasDeletedIsNotReportedAsUnfinished() throws Exception {
+
+        List<String> deleted =
+                IntStream.range(0, 10).mapToObj(i -> topic("deleted" + i)).toList();
+        deleted.stream()
+                .map(name -> broker.createTopic(Topic.newBuilder().setName(name).build()))
+                .toList()
+                .forEach(created -> await(created));
+        deleted.forEach(name -> await(broker.deleteTopic(name)));
+
+        Logger logger = Logger.getLogger("dev.serai.kafka.retention.AbandonedTopics");
+        List<String> lines = new CopyOnWriteArrayList<>();
+        logger.setLevel(Level.INFO);
+        logger.setFilter(record -> !lines.add(record.getMessage()));
+        try {
+            runRetentionUntil(() -> topics().stream().noneMatch(name -> name.startsWith(namespace + ".shop.deleted")));
+            // A later pass removes this one, which shows that the earlier ones have ended.
+            String last = namespace + ".shop.last.1";
+            kafka.createTopics(List.of(new NewTopic(last, 1, (short) 1))).all().get();
+            runRetentionUntil(() -> lines.stream().anyMatch(line -> line.contains(last)));
+        } finally {
+            logger.setFilter(null);
+        }
+
+        assertThat(lines).noneMatch(line -> line.contains(namespace + ".shop.deleted"));
     }
 
     @Test

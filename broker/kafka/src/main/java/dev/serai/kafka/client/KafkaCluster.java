@@ -222,12 +222,13 @@ public final class KafkaCluster implements AutoCloseable {
         return list(ends, IsolationLevel.READ_UNCOMMITTED).values().stream().allMatch(end -> end.offset() == 0);
     }
 
-    /** Deletes those of these Kafka topics that exist. */
-    public void delete(List<String> topics) {
-        changes.deleteTopics(topics)
-                .topicNameValues()
-                .values()
-                .forEach(deleted -> KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, deleted));
+    /** Deletes those of these Kafka topics that exist, and returns them. */
+    @CanIgnoreReturnValue
+    public List<String> delete(List<String> topics) {
+        return changes.deleteTopics(topics).topicNameValues().entrySet().stream()
+                .filter(topic -> KafkaFailures.awaitUnless(UnknownTopicOrPartitionException.class, topic.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     /**

@@ -58,8 +58,10 @@ final class AbandonedTopics {
                 continue;
             }
             if (id < catalog.nextId()) {
-                cluster.delete(List.of(name));
-                LOG.info("The Kafka topic {} was removed, since its creation was never completed.", name);
+                // Kafka still lists a deleted topic for a moment, but only deletes it once.
+                cluster.delete(List.of(name))
+                        .forEach(removed -> LOG.info(
+                                "The Kafka topic {} was removed, since its creation was never completed.", removed));
             } else if (seenBefore.contains(name)) {
                 KafkaFailures.await(topology.edit(draft -> draft.skipIdsThrough(id)));
             } else {

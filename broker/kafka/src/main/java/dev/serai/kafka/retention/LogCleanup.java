@@ -105,10 +105,12 @@ public final class LogCleanup {
                 toRemove.add(topic);
             }
         }
+        // This comes first, since Kafka goes on listing the topics that are removed next for a moment.
+        attempt("unfinished topics", abandonedTopics::remove);
         Lists.partition(toRemove, TOPICS_PER_REMOVAL)
                 .forEach(topics -> attempt("deleted topics", () -> remove(topics)));
         attempt("some partitions", trimmer::trim);
-        attempt("unfinished topics", abandonedTopics::remove);
+
         if (mayExpire) {
             expiry.expireSnapshots(catalog, agreedWall);
         }
