@@ -70,6 +70,11 @@ final class RestClient implements AutoCloseable {
         }
 
         @Override
+        public Executor afterReading() {
+            return eventLoop;
+        }
+
+        @Override
         public void listen(Listener listener) {
             this.listener = listener;
         }

@@ -2,6 +2,7 @@ package dev.serai.app.http;
 
 import com.google.protobuf.UnsafeByteOperations;
 import dev.serai.server.transport.HttpStream;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A request of Vert.x, over HTTP/1.1 or HTTP/2, as the server's APIs take it. */
@@ -66,6 +68,13 @@ final class VertxStream implements HttpStream {
     @Override
     public Executor eventLoop() {
         return task -> eventLoop.runOnContext(now -> task.run());
+    }
+
+    @Override
+    public Executor afterReading() {
+        return task -> {
+            var unused = channel.eventLoop().schedule(task, 0, TimeUnit.NANOSECONDS);
+        };
     }
 
     @Override
@@ -119,7 +128,7 @@ final class VertxStream implements HttpStream {
         if (!response.headWritten()) {
             response.setChunked(true);
         }
-        return (part.hasRemaining() ? response.write(copy(part)) : response.writeHead()).toCompletionStage();
+        return (part.hasRemaining() ? response.write(wrap(part)) : response.writeHead()).toCompletionStage();
     }
 
     @Override
@@ -128,7 +137,7 @@ final class VertxStream implements HttpStream {
             return CompletableFuture.failedFuture(new ClosedChannelException());
         }
         trailers.forEach(response::putTrailer);
-        return (part.hasRemaining() ? response.end(copy(part)) : response.end()).toCompletionStage();
+        return (part.hasRemaining() ? response.end(wrap(part)) : response.end()).toCompletionStage();
     }
 
     @Override
@@ -154,7 +163,8 @@ final class VertxStream implements HttpStream {
         return request.version() == HttpVersion.HTTP_2;
     }
 
-    private static Buffer copy(ByteBuffer part) {
-        return Buffer.buffer(part.remaining()).setBytes(0, part);
+    @SuppressWarnings("deprecation") // Vert.x has no other way to take bytes without a copy.
+    private static Buffer wrap(ByteBuffer part) {
+        return Buffer.buffer(Unpooled.wrappedBuffer(part));
     }
 }

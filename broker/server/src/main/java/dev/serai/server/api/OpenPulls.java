@@ -85,11 +85,8 @@ final class OpenPulls implements AutoCloseable {
     }
 
     /** Hands back a batch that did not reach its client, at no cost in attempts. If that fails, the leases run out. */
-    void release(Pulls.Stream stream, List<ReceivedMessage> batch) {
-        var unused = broker.pulls()
-                .release(
-                        stream.subscription().getName(),
-                        batch.stream().map(ReceivedMessage::getAckId).toList());
+    void release(Pulls.Stream stream, List<String> ackIds) {
+        var unused = broker.pulls().release(stream.subscription().getName(), ackIds);
     }
 
     synchronized void streamOpened(Client client) {

@@ -42,7 +42,10 @@ public final class StreamingPull implements OpenPulls.Stoppable {
 
     private static final RequestParser<StreamingPullRequest> PARSER =
             new RequestParser<>(SubscriberGrpc.getStreamingPullMethod());
-    private static final int MAX_BATCH_BYTES = 1 << 20;
+
+    /** Under half of G1's smallest region. From that size on, each response can start a garbage collection. */
+    private static final int MAX_BATCH_BYTES = 500_000;
+
     private static final CompletableFuture<@Nullable Void> DONE = CompletableFuture.completedFuture(null);
 
     private record Opened(OpenPulls.Client client, Pulls.Stream stream, boolean answersPings) {}
@@ -175,9 +178,11 @@ public final class StreamingPull implements OpenPulls.Stoppable {
         CompletableFuture<Boolean> sending =
                 send(open, StreamingPullResponse.newBuilder().addAllReceivedMessages(messages));
         batchSent = sending;
+        // While a client reads, the garbage collector should not have to copy the objects of the encoded messages.
+        List<String> ackIds = messages.stream().map(ReceivedMessage::getAckId).toList();
         return sending.thenApply(sent -> {
             if (!sent) {
-                pulls.release(open.stream(), messages);
+                pulls.release(open.stream(), ackIds);
             }
             return sent;
         });

@@ -196,6 +196,13 @@ final class NettyConnection extends Http2FrameAdapter {
         }
 
         @Override
+        public Executor afterReading() {
+            return task -> {
+                var unused = channel.eventLoop().schedule(task, 0, TimeUnit.NANOSECONDS);
+            };
+        }
+
+        @Override
         public void listen(Listener listener) {
             this.listener = listener;
         }

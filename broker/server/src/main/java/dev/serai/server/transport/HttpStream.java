@@ -36,6 +36,9 @@ public interface HttpStream {
     /** Any thread may use this executor. */
     Executor eventLoop();
 
+    /** Runs a task on the event loop once that has looked at its sockets again, even if this stream has closed. */
+    Executor afterReading();
+
     /** Starts to read the body. */
     void listen(Listener listener);
 

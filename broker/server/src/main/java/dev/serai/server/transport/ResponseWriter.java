@@ -73,6 +73,18 @@ final class ResponseWriter {
     private void writePart() {
         Body body = unsent.element();
         timer.startIfStopped(stall);
+        if (body.size() <= PART_BYTES) {
+            writePartOf(body);
+        } else {
+            WriteQueue.add(stream.afterReading(), () -> writePartOf(body));
+        }
+    }
+
+    private void writePartOf(Body body) {
+        if (unsent.isEmpty()) {
+            // It was discarded while it waited.
+            return;
+        }
         try {
             byte[] array = new byte[(int) Math.min(PART_BYTES, body.size() - position)];
             int length = body.bytes().readNBytes(array, 0, array.length);
