@@ -21,8 +21,9 @@ import org.apache.kafka.common.header.Header;
 
 /**
  * Sends messages to their partitions, with no check. They leave at once, unless the {@link LingerPolicy} lets small
- * calls with no keys wait. Those go through a second producer, which fills each batch and picks its partition. A key
- * never does, since two producers would not keep its order.
+ * calls with no keys wait. Those go through a second producer, which fills each batch and picks its partition. Large
+ * messages go through a third, so that small ones do not wait behind them on its connections. A message with a key does
+ * neither, since two producers would not keep its order.
  */
 public final class LogAppender implements AutoCloseable {
 
@@ -41,6 +42,7 @@ public final class LogAppender implements AutoCloseable {
 
     private final LazyProducer eager;
     private final LazyProducer lingering;
+    private final LazyProducer large;
     private final int batchBytes;
     private final Map<Long, TopicState> topicStates = new ConcurrentHashMap<>();
 
@@ -54,6 +56,7 @@ public final class LogAppender implements AutoCloseable {
                 cluster,
                 "lingering",
                 Map.of("linger.ms", LingerPolicy.LINGER.toMillis(), "buffer.memory", cluster.bufferBytes() / 2));
+        large = new LazyProducer(cluster, "large", Map.of());
         batchBytes = cluster.batchBytes();
         var unused = topology.listen((before, after) -> topicStates.keySet().removeIf(id -> !after.hasTopic(id)));
     }
@@ -81,7 +84,7 @@ public final class LogAppender implements AutoCloseable {
                     long bytes = (long) message.getSerializedSize() * Math.min(SLICE, messages.size() - index);
                     unkeyed = lingers ? null : state.partitioner().next(bytes, nanos);
                 }
-                (lingers ? lingering : eager)
+                (lingers ? lingering : goesApart(message) ? large : eager)
                         .send(LogRecord.encode(topic, unkeyed, message, wall, headers), result.of(index));
             } catch (RuntimeException | OutOfMemoryError e) {
                 result.failed(e);
@@ -105,10 +108,12 @@ public final class LogAppender implements AutoCloseable {
     public void renewProducers() {
         eager.renew();
         lingering.renew();
+        large.renew();
     }
 
     @Override
     public void close() {
+        large.close(Duration.ZERO);
         lingering.close(Duration.ZERO);
         eager.close(Duration.ZERO);
     }
@@ -119,6 +124,13 @@ public final class LogAppender implements AutoCloseable {
                 new LingerPolicy(batchBytes, System.nanoTime()),
                 new TopicBackpressure(budget, cluster.bufferBytes() / 4, cluster.timeout()),
                 new PendingFutures());
+    }
+
+    /** Whether it is larger than a batch, and has no order to keep. A redriven message, which has an id, has one. */
+    private boolean goesApart(PubsubMessage message) {
+        return message.getSerializedSize() > batchBytes
+                && message.getOrderingKey().isEmpty()
+                && message.getMessageId().isEmpty();
     }
 
     /** A large call fills batches by itself, and its last messages would wait in vain. */

@@ -1,12 +1,14 @@
 package dev.serai.broker.internal.schema;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.gson.Strictness;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
 import com.google.protobuf.ByteString;
 import java.io.IOException;
-import java.io.StringReader;
+import java.io.InputStreamReader;
 
 /** A payload that is read as strict JSON, one token at a time. */
 final class JsonPayload extends JsonReader {
@@ -16,8 +18,8 @@ final class JsonPayload extends JsonReader {
         void over(JsonPayload json) throws IOException, SchemaViolation;
     }
 
-    private JsonPayload(String text) {
-        super(new StringReader(text));
+    private JsonPayload(ByteString payload) {
+        super(new InputStreamReader(payload.newInput(), UTF_8));
         setStrictness(Strictness.STRICT);
     }
 
@@ -25,7 +27,7 @@ final class JsonPayload extends JsonReader {
         if (!payload.isValidUtf8()) {
             throw new SchemaViolation("it is not UTF-8 text");
         }
-        JsonPayload json = new JsonPayload(payload.toStringUtf8());
+        JsonPayload json = new JsonPayload(payload);
         try {
             walk.over(json);
             json.expect(JsonToken.END_DOCUMENT, "the end");
