@@ -58,7 +58,10 @@ public final class KafkaClients {
     }
 
     AdminClient admin(String role) {
-        return AdminClient.create(settings(role, Map.of("default.api.timeout.ms", timeoutMillis()), Map.of()));
+        // A creator asks until its topics have leaders. With pauses that kept doubling, it would wait up to twice as
+        // long.
+        return AdminClient.create(settings(
+                role, Map.of("default.api.timeout.ms", timeoutMillis(), "retry.backoff.max.ms", 50), Map.of()));
     }
 
     KafkaProducer<byte[], byte[]> producer(String role, Map<String, Object> own) {

@@ -15,7 +15,7 @@ public enum LoadType {
     BACKLOG("%,d subscriptions, %,d messages"),
     UPLOADS("%,d uploads"),
     UNREAD("%,d streams, %,d messages"),
-    CYCLES("%,d cycles"),
+    CYCLES("%,d cycles, %,d at a time"),
     SEEK("%2$,d messages"),
     SPARSE("%2$,d messages"),
     FAILING("%2$,d messages"),
@@ -40,7 +40,8 @@ public enum LoadType {
             case BACKLOG -> scales(new Size(4, 10_000), new Size(10, 50_000), new Size(100, 50_000));
             case UPLOADS -> byCount(2, 5, 50, 4);
             case UNREAD -> scales(new Size(10, 100), new Size(20, 300), new Size(200, 300));
-            case CYCLES -> kafka ? byCount(4, 50, 200, 0) : byCount(40, 5000, 50_000, 0);
+            case CYCLES ->
+                kafka ? scales(new Size(4, 2), new Size(500, 32), new Size(1500, 32)) : byCount(40, 5000, 50_000, 1);
             case SEEK -> byMessages(20_000, 1_000_000, 10_000_000);
             case SPARSE -> kafka ? Map.of() : byMessages(10_000, 100_000, 1_000_000);
             case FAILING -> byMessages(100, 1000, 10_000);
