@@ -26,7 +26,7 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
-import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
 import dev.serai.kafka.admin.AdminCalls;
@@ -66,7 +66,7 @@ final class KafkaBroker implements Broker {
     private final StateStore state;
     private final Set<Capability> capabilities;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
-    private final Backpressure backpressure;
+    
 
     KafkaBroker(
             KafkaNode node,
@@ -75,7 +75,7 @@ final class KafkaBroker implements Broker {
             AdminCalls readingCalls,
             CatalogCalls catalogCalls,
             KafkaPublisher publisher,
-            Backpressure backpressure,
+            
             ConsumedSubscriptions consumed,
             Function<LogReader, KafkaReports> reports,
             Seeker seeker,
@@ -89,7 +89,7 @@ final class KafkaBroker implements Broker {
         this.readingCalls = readingCalls;
         this.catalogCalls = catalogCalls;
         this.publisher = publisher;
-        this.backpressure = backpressure;
+        
         this.consumed = consumed;
         this.reports = reports;
         this.seeker = seeker;
@@ -201,11 +201,10 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
-        return BrokerException.attempt(() -> {
-            // This bounds the callbacks. Each topic has its own bound on the bytes.
-            Backpressure.Permit permit = backpressure.admit(0);
-            return calls.start(() -> publisher.publish(topic, messages, false), permit::answered);
-        });
+        CompletableFuture<Backpressure.Permit> admitted = new CompletableFuture<>();
+        return calls.start(
+                () -> publisher.publish(topic, messages, false, admitted::complete),
+                () -> { var unused = admitted.thenAccept(Backpressure.Permit::answered); });
     }
 
     @Override

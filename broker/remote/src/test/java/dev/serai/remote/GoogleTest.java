@@ -181,7 +181,7 @@ class GoogleTest {
             }
         });
         publisher.start();
-        eventually().until(() -> admitted.get() == 3 && publisher.getState() == Thread.State.WAITING);
+        eventually().until(() -> admitted.get() == 3 && publisher.getState() == Thread.State.TIMED_WAITING);
 
         server.publishes.take().answer().onError(Status.NOT_FOUND.asException());
 

@@ -21,12 +21,7 @@ public final class FetchAccount {
         account = budget.newAccount(MemoryUse.READS);
     }
 
-    /** Memory for records that the delivery thread keeps only if there is room. */
-    public DispatchMemory newOptionalMemory(SubscriptionHost host) {
-        return new DispatchMemory(account, host);
-    }
-
-    Reservation newReservation() {
+    public Reservation newReservation() {
         return account.newReservation();
     }
 

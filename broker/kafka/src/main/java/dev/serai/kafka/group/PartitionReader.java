@@ -72,7 +72,7 @@ final class PartitionReader implements MessageSource, LogCursor.Listener {
         topic = subscription.topic();
         leases = partition.leases();
         memory = subscription.readMemory();
-        cache = new RecordCache(memory.account().newOptionalMemory(subscription));
+        cache = new RecordCache(memory.account().newReservation());
         fetchedUpTo = partition.end().offset();
         cursor = readers.follow(topic, partition.number(), partition.end(), memory.account(), this);
     }

@@ -52,15 +52,19 @@ final class RecordCache {
     private final Queue<PageMemory> aheadMemory = new ArrayDeque<>();
     private final Map<Long, LogEntry> again = new LinkedHashMap<>();
     private final Map<Long, LogEntry> kept = new LinkedHashMap<>();
-    private final DispatchMemory keptMemory;
+    private final Reservation keptMemory;
     private @Nullable PageMemory againMemory;
     private long aheadBytes;
     private long keptBytes;
 
+    /** What {@link #keptMemory} holds. It shrinks only in {@link #trim}, since all threads share the budget's lock. */
+    private long reservedBytes;
+
+
     /** Nothing below this offset stays ahead, where it would hold up the fetch. */
     private long passed;
 
-    RecordCache(DispatchMemory keptMemory) {
+    RecordCache(Reservation keptMemory) {
         this.keptMemory = keptMemory;
     }
 
@@ -90,7 +94,7 @@ final class RecordCache {
         List<LogEntry> left = List.copyOf(again.values());
         dropAgain();
         for (LogEntry record : Lists.reverse(left)) {
-            while (!kept.isEmpty() && !hasRoomFor(record)) {
+            while (!kept.isEmpty() && !reserveFor(record)) {
                 forget(kept.keySet().iterator().next());
             }
             keep(record);
@@ -129,18 +133,18 @@ final class RecordCache {
         LogEntry old = kept.isEmpty() ? null : kept.remove(offset);
         if (old != null) {
             keptBytes -= LogRecord.weightOf(old);
-            keptMemory.free(LogRecord.weightOf(old));
+            
         }
     }
 
     /** Keeps a record if there is room. The older ones stay, since they are wanted first. */
     void keep(LogEntry record) {
-        long weight = LogRecord.weightOf(record);
-        if (hasRoomFor(record)) {
+        
+        if (reserveFor(record)) {
             forget(record.offset());
             kept.put(record.offset(), record);
-            keptBytes += weight;
-            keptMemory.use(weight);
+            keptBytes += LogRecord.weightOf(record);
+            
         }
     }
 
@@ -159,15 +163,13 @@ final class RecordCache {
         if (again.isEmpty()) {
             dropAgain();
         }
-        var unused = keptMemory.endDispatch(false);
+        releaseUnused();
     }
 
     void dropKept() {
-        if (!kept.isEmpty()) {
-            kept.clear();
-            keptBytes = 0;
-            keptMemory.clear();
-        }
+        kept.clear();
+        keptBytes = 0;
+        releaseUnused();
     }
 
     /** Drops the page that was read again if it has expired, and returns whether it did. */
@@ -198,9 +200,19 @@ final class RecordCache {
         trim(offset -> false);
     }
 
-    private boolean hasRoomFor(LogEntry record) {
-        long weight = LogRecord.weightOf(record);
-        return keptBytes + weight <= MAX_KEPT_BYTES && keptMemory.reserve(weight, false);
+    private boolean reserveFor(LogEntry record) {
+        long needed = keptBytes + LogRecord.weightOf(record);
+        if (needed > reservedBytes && needed <= MAX_KEPT_BYTES && keptMemory.tryGrow(needed - reservedBytes)) {
+            reservedBytes = needed;
+        }
+        return needed <= reservedBytes;
+    }
+
+    private void releaseUnused() {
+        if (reservedBytes > keptBytes) {
+            keptMemory.release(reservedBytes - keptBytes);
+            reservedBytes = keptBytes;
+        }
     }
 
     private void dropAgain() {

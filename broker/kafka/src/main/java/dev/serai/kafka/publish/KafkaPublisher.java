@@ -1,4 +1,6 @@
 package dev.serai.kafka.publish;
+import java.util.function.Consumer;
+import dev.serai.broker.internal.memory.Backpressure;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
@@ -67,6 +69,11 @@ public final class KafkaPublisher {
 
     /** Checks and {@linkplain LogAppender#append sends} messages on the caller's thread, which keeps calls in order. */
     public CompletableFuture<List<String>> publish(String name, List<PubsubMessage> batch, boolean mustBeKept) {
+        return publish(name, batch, mustBeKept, Backpressure.Permit::answered);
+    }
+
+    /** The same for a user's call, which says when it has been answered on the permit that it is given. */
+    public CompletableFuture<List<String>> publish(String name, List<PubsubMessage> batch, boolean mustBeKept, Consumer<Backpressure.Permit> onAdmitted) {
         Names.checkTopic(name);
         MessageRules.checkNotEmpty(batch);
         PublishOptions.checkSupported(batch, capability -> false);
@@ -81,7 +88,7 @@ public final class KafkaPublisher {
         if (!checked.destination().keepsAll()) {
             countUnreceived(checked.destination(), checked.messages());
         }
-        return appender.append(checked.destination().topic(), checked.messages(), LogRecord.FOR_EVERYONE);
+        return appender.append(checked.destination().topic(), checked.messages(), LogRecord.FOR_EVERYONE, onAdmitted);
     }
 
     /** How many of this node's publishes to a topic nothing received. */

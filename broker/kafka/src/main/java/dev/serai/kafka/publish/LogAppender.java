@@ -1,4 +1,6 @@
 package dev.serai.kafka.publish;
+import java.util.function.Consumer;
+import dev.serai.broker.internal.memory.Backpressure;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
@@ -30,14 +32,17 @@ public final class LogAppender implements AutoCloseable {
     /** This many messages of one call go to the same partition, unless they have keys. */
     private static final int SLICE = 64;
 
+    /** What the producer keeps for a record besides its bytes. */
+    private static final int RECORD_OVERHEAD_BYTES = 256;
+
     private record TopicState(
             UnkeyedPartitioner partitioner,
             LingerPolicy linger,
-            TopicBackpressure backpressure,
+            
             PendingFutures unanswered) {}
 
     private final KafkaCluster cluster;
-    private final MemoryBudget budget;
+    private final Backpressure backpressure;
     private final BrokerClock clock;
 
     private final LazyProducer eager;
@@ -48,7 +53,8 @@ public final class LogAppender implements AutoCloseable {
 
     public LogAppender(KafkaCluster cluster, TopologyTopic topology, MemoryBudget budget, BrokerClock clock) {
         this.cluster = cluster;
-        this.budget = budget;
+        // All topics share the producers' buffers, so one that Kafka is slow to take must leave room there.
+        backpressure = new Backpressure(budget, cluster.bufferBytes() / 4, cluster.timeout());
         this.clock = clock;
 
         eager = new LazyProducer(cluster, "publisher", Map.of());
@@ -67,9 +73,16 @@ public final class LogAppender implements AutoCloseable {
      */
     public CompletableFuture<List<String>> append(
             TopicEntry topic, List<PubsubMessage> messages, List<Header> headers) {
+        return append(topic, messages, headers, Backpressure.Permit::answered);
+    }
+
+    /** The same for a user's call, which says when it has been answered on the permit that it is given. */
+    CompletableFuture<List<String>> append(
+            TopicEntry topic, List<PubsubMessage> messages, List<Header> headers, Consumer<Backpressure.Permit> onAdmitted) {
         TopicState state = topicStates.computeIfAbsent(topic.id(), id -> newState(topic));
-        Reservation memory = state.backpressure().admit(messages);
-        PublishResult result = new PublishResult(topic, messages.size(), memory);
+        Backpressure.Permit permit = backpressure.admit(topic.id(), weightOf(messages));
+        onAdmitted.accept(permit);
+        PublishResult result = new PublishResult(topic, messages.size(), permit);
         long nanos = System.nanoTime();
         boolean lingers = mayLinger(state.linger(), messages, result, nanos);
         long wall = clock.wallMillis();
@@ -122,7 +135,7 @@ public final class LogAppender implements AutoCloseable {
         return new TopicState(
                 new UnkeyedPartitioner(topic.partitions(), batchBytes),
                 new LingerPolicy(batchBytes, System.nanoTime()),
-                new TopicBackpressure(budget, cluster.bufferBytes() / 4, cluster.timeout()),
+                
                 new PendingFutures());
     }
 
@@ -131,6 +144,17 @@ public final class LogAppender implements AutoCloseable {
         return message.getSerializedSize() > batchBytes
                 && message.getOrderingKey().isEmpty()
                 && message.getMessageId().isEmpty();
+    }
+
+    /** The messages are encoded one at a time, and each is then copied into the producer's buffer. */
+    private static long weightOf(List<PubsubMessage> messages) {
+        long buffered = 0;
+        int largest = 0;
+        for (PubsubMessage message : messages) {
+            buffered += message.getSerializedSize() + RECORD_OVERHEAD_BYTES;
+            largest = Math.max(largest, message.getSerializedSize());
+        }
+        return buffered + largest;
     }
 
     /** A large call fills batches by itself, and its last messages would wait in vain. */

@@ -1,4 +1,5 @@
 package dev.serai.kafka.publish;
+import dev.serai.broker.internal.memory.Backpressure;
 
 import com.google.common.collect.Lists;
 import com.google.rpc.Code;
@@ -21,12 +22,12 @@ final class PublishResult {
 
     private final TopicEntry topic;
     private final RecordMetadata[] stored;
-    private final Reservation memory;
+    private final Backpressure.Permit permit;
     private int missing;
     private volatile @Nullable BrokerException failure;
 
-    PublishResult(TopicEntry topic, int records, Reservation memory) {
-        this.memory = memory;
+    PublishResult(TopicEntry topic, int records, Backpressure.Permit permit) {
+        this.permit = permit;
         this.topic = topic;
         stored = new RecordMetadata[records];
         missing = records;
@@ -72,7 +73,7 @@ final class PublishResult {
         if (--missing > 0) {
             return;
         }
-        memory.close();
+        permit.written();
         if (failure == null) {
             ids.complete(Lists.transform(
                     Arrays.asList(stored), metadata -> topic.messageId(metadata.partition(), metadata.offset())));

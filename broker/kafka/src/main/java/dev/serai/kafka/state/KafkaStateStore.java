@@ -8,7 +8,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
-import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.kafka.client.KafkaClients;
 import dev.serai.kafka.concurrent.Batcher;

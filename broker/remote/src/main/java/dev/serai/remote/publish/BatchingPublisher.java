@@ -9,7 +9,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
-import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;

@@ -1,4 +1,5 @@
 package dev.serai.broker.internal.memory;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
@@ -59,7 +60,7 @@ public final class MemoryBudget {
     }
 
     private static final long MIN_READ_AHEAD_BYTES = 64 << 10;
-    private static final long SMALL_READ_BYTES = 64 << 10;
+    
 
     /** The rest of the heap is for the overdrafts, the application, and the garbage collector's own work. */
     private static final MemoryBudget PROCESS =
@@ -87,7 +88,7 @@ public final class MemoryBudget {
         this(
                 capacity,
                 new ThreadPoolExecutor(
-                        0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), MemoryBudget::newThread));
+                        0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> ThreadGuard.daemon("serai-memory", work)));
     }
 
     MemoryBudget(long capacity, Executor granter) {
@@ -208,9 +209,7 @@ public final class MemoryBudget {
         long free = capacity - used - more;
         boolean asksForMoreThanItHolds = more > account.bytes;
         long share = free >= capacity / 2 ? account.limit : Math.min(account.limit, free / parts(account));
-        // Hundreds of first reads could fill the budget, and leave no room to deliver what they have read.
-        long toLeaveFree = account.use == MemoryUse.READS && more > SMALL_READ_BYTES ? use.bytes + more : more;
-        if (more == 0 || (asksForMoreThanItHolds ? toLeaveFree <= free : account.bytes + more <= share)) {
+        if (more == 0 || (asksForMoreThanItHolds ? account.use.toLeaveFree(more, use.bytes) <= free : account.bytes + more <= share)) {
             used += more;
         } else if (asksForMoreThanItHolds
                 && (use.overdrawn == null ? mayOverdraw : reservation.equals(use.overdrawn))) {
@@ -279,10 +278,5 @@ public final class MemoryBudget {
         return requireNonNull(uses.get(use));
     }
 
-    private static Thread newThread(Runnable work) {
-        Thread thread = new Thread(null, work, "serai-memory", 0, false);
-        thread.setDaemon(true);
-        thread.setContextClassLoader(MemoryBudget.class.getClassLoader());
-        return thread;
-    }
+    
 }

@@ -15,7 +15,13 @@ public enum MemoryUse {
     BRIDGES,
 
     /** Messages that were read from the disk or fetched from Kafka, and the caches that keep them. */
-    READS,
+    READS {
+        /** Hundreds of first reads could fill the budget, and leave no room to deliver what they have read. */
+        @Override
+        long toLeaveFree(long request, long heldByUse) {
+            return request > SMALL_READ_BYTES ? heldByUse + request : request;
+        }
+    },
 
     /** What the broker remembers of each message that a client in another process has not settled. */
     LEASES,
@@ -26,5 +32,12 @@ public enum MemoryUse {
     /** What open transactions hold back until their commits. */
     TRANSACTIONS,
     /** Messages that wait to be stored. */
-    PUBLISHING
+    PUBLISHING;
+
+    private static final long SMALL_READ_BYTES = 64 << 10;
+
+    /** How much of the budget must stay free after a request for more than its account holds. */
+    long toLeaveFree(long request, long heldByUse) {
+        return request;
+    }
 }

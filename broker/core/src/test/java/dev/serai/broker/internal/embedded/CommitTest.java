@@ -9,7 +9,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.BrokerHealth;
-import dev.serai.broker.internal.concurrent.Backpressure;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.embedded.loop.DiskReserve;
 import dev.serai.broker.internal.rules.MessageRules;
 import java.time.Duration;
@@ -92,7 +92,7 @@ class CommitTest extends BrokerFixture {
         });
         publisher.start();
 
-        Awaitility.await().until(() -> publisher.getState() == Thread.State.WAITING);
+        Awaitility.await().until(() -> publisher.getState() == Thread.State.TIMED_WAITING);
         assertThat(published).hasSize(Backpressure.MAX_UNWRITTEN_BYTES / MessageRules.MAX_DATA_BYTES);
         fsync.countDown();
 

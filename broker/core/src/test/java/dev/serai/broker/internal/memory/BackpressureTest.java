@@ -1,11 +1,16 @@
-package dev.serai.broker.internal.concurrent;
+package dev.serai.broker.internal.memory;
+import com.google.rpc.Code;
+import dev.serai.broker.internal.concurrent.Callbacks;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.ArrayList;
+import java.util.EnumSet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.memory.MemoryBudget;
-import dev.serai.broker.internal.memory.MemoryUse;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -62,10 +67,33 @@ class BackpressureTest {
         assertThat(budget.usage(MemoryUse.PUBLISHING)).isEqualTo(new MemoryBudget.Usage(0, 0, 1));
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 100_000, 10_000_000})
+    void aKeyThatIsNotWrittenTimesOutAndLeavesRoomForAnother(int size) {
+        budget.setCapacity(64 << 20);
+        Backpressure byTopic = new Backpressure(budget, 4 << 20, Duration.ZERO);
+        List<Backpressure.Permit> unwritten = new ArrayList<>();
+
+        assertThatExceptionOfType(BrokerException.class)
+                .isThrownBy(() -> {
+                    for (int call = 0; call < Backpressure.MAX_UNANSWERED_CALLS; call++) {
+                        unwritten.add(byTopic.admit("slow", size));
+                    }
+                })
+                .returns(Code.UNAVAILABLE, BrokerException::code);
+        byTopic.admit("other", size).written();
+
+        assertThat(unwritten).hasSizeBetween(1, Backpressure.MAX_UNANSWERED_CALLS / 2);
+        unwritten.forEach(Backpressure.Permit::written);
+        assertThat(budget.usage(MemoryUse.PUBLISHING))
+                .returns(0L, MemoryBudget.Usage::bytes)
+                .returns(0, MemoryBudget.Usage::waiting);
+    }
+
     private static Thread startAndAwaitWaiting(Runnable publish) {
         Thread publisher = new Thread(publish);
         publisher.start();
-        await().until(() -> publisher.getState() == Thread.State.WAITING);
+        await().until(() -> EnumSet.of(Thread.State.WAITING, Thread.State.TIMED_WAITING).contains(publisher.getState()));
         return publisher;
     }
 }
