@@ -10,7 +10,6 @@ import dev.serai.camel.message.PublishHeaders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.health.HealthCheck;
@@ -22,19 +21,11 @@ import org.jspecify.annotations.Nullable;
 /** Publishes to a topic, and lets the route go on once the messages are durable. It never creates the topic. */
 final class PubsubProducer extends DefaultAsyncProducer {
 
-    /**
-     * While this many are busy, callers wait for their publish and go on by themselves. A slow step after the publish would
-     * otherwise take a thread for each exchange. The exchanges that are on their way still get one each: in a queue, one could
-     * wait for ever behind those that wait for it.
-     */
-    static final int MAX_BUSY_THREADS = 64;
-
     private final PubsubEndpoint endpoint;
     private final OutboundMessages messages;
     private final PublishHeaders publishHeaders;
 
-    /** The broker's threads on which this producer's exchanges are going on along their route. */
-    private final AtomicInteger busyThreads = new AtomicInteger();
+    private final Continuations continuations = new Continuations();
 
     /** Null for the producer that {@code toD} shares between topics. */
     private @Nullable String topic;
@@ -96,7 +87,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
             callback.done(true);
             return true;
         }
-        if (busyThreads.get() >= MAX_BUSY_THREADS) {
+        if (continuations.isFull()) {
             var unused = published
                     .handle((ids, failure) -> {
                         setResult(exchange, ids, failure);
@@ -107,8 +98,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
             return true;
         }
         ClassLoader routeLoader = Thread.currentThread().getContextClassLoader();
-        var unused = published.whenComplete((ids, failure) -> {
-            busyThreads.incrementAndGet();
+        var unused = published.whenComplete((ids, failure) -> continuations.run(() -> {
             // The rest of the route runs here, on a thread that the broker shares between applications.
             Thread thread = Thread.currentThread();
             ClassLoader brokerLoader = thread.getContextClassLoader();
@@ -118,9 +108,8 @@ final class PubsubProducer extends DefaultAsyncProducer {
                 callback.done(false);
             } finally {
                 thread.setContextClassLoader(brokerLoader);
-                busyThreads.decrementAndGet();
             }
-        });
+        }));
         return false;
     }
 

@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.collect.Sets;
+import com.google.common.reflect.Reflection;
 import com.google.protobuf.ByteString;
 import com.google.rpc.Code;
+import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.internal.concurrent.Callbacks;
 import dev.serai.camel.testing.BackendTest;
 import dev.serai.camel.testing.RouteTestSupport;
 import java.io.ByteArrayInputStream;
@@ -24,8 +27,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.camel.AsyncProducer;
@@ -225,7 +230,7 @@ class ProducerTest extends RouteTestSupport {
         };
         try {
             // A publish that is done very quickly goes on in its sender's thread, and takes none of the broker's.
-            while (Sets.difference(inSlowStep, senders).size() < PubsubProducer.MAX_BUSY_THREADS) {
+            while (Sets.difference(inSlowStep, senders).size() < Continuations.MAX_RUNNING) {
                 var unused = send.get();
             }
 
@@ -235,6 +240,42 @@ class ProducerTest extends RouteTestSupport {
         } finally {
             slowStep.countDown();
         }
+    }
+
+    @Test
+    void aBurstIntoASlowStepTakesFewThreadsAndHoldsUpNoOtherTopic() throws Exception {
+        subscribe("archive", "copies");
+        int burst = 1_000;
+        CompletableFuture<Boolean> allAreSent = new CompletableFuture<>();
+        Callbacks callbacks = new Callbacks();
+        camel.stop();
+        newContext();
+        component().setBrokerInstance(Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
+            Object result = method.invoke(broker, arguments);
+            return method.getName().equals("publish")
+                    ? allAreSent.thenCombineAsync((CompletableFuture<?>) result, (sent, ids) -> ids, callbacks)
+                    : result;
+        }));
+        AtomicInteger inSlowStep = new AtomicInteger();
+        start(r -> r.from("direct:in")
+                .to("pubsub:orders")
+                .to("pubsub:copies")
+                .process(exchange -> inSlowStep.incrementAndGet())
+                .process(blockUntilReleased));
+        AsyncProducer route = camel.getEndpoint("direct:in").createAsyncProducer();
+        route.start();
+        CountDownLatch done = new CountDownLatch(burst);
+        for (int n = 0; n < burst; n++) {
+            route.process(exchangeOf("order"), sync -> done.countDown());
+        }
+
+        allAreSent.complete(true);
+        eventually(() -> inSlowStep.get() >= Continuations.MAX_RUNNING);
+        template().sendBody("pubsub:copies", "from another producer");
+
+        assertThat(inSlowStep).hasValueLessThan(3 * Continuations.MAX_RUNNING);
+        release.countDown();
+        eventually(() -> done.getCount() == 0);
     }
 
     @BackendTest

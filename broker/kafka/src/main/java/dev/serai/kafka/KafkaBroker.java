@@ -66,7 +66,6 @@ final class KafkaBroker implements Broker {
     private final StateStore state;
     private final Set<Capability> capabilities;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
-    
 
     KafkaBroker(
             KafkaNode node,
@@ -75,7 +74,6 @@ final class KafkaBroker implements Broker {
             AdminCalls readingCalls,
             CatalogCalls catalogCalls,
             KafkaPublisher publisher,
-            
             ConsumedSubscriptions consumed,
             Function<LogReader, KafkaReports> reports,
             Seeker seeker,
@@ -89,7 +87,7 @@ final class KafkaBroker implements Broker {
         this.readingCalls = readingCalls;
         this.catalogCalls = catalogCalls;
         this.publisher = publisher;
-        
+
         this.consumed = consumed;
         this.reports = reports;
         this.seeker = seeker;
@@ -202,9 +200,9 @@ final class KafkaBroker implements Broker {
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
         CompletableFuture<Backpressure.Permit> admitted = new CompletableFuture<>();
-        return calls.start(
-                () -> publisher.publish(topic, messages, false, admitted::complete),
-                () -> { var unused = admitted.thenAccept(Backpressure.Permit::answered); });
+        return calls.start(() -> publisher.publish(topic, messages, false, admitted::complete), () -> {
+            var unused = admitted.thenAccept(Backpressure.Permit::answered);
+        });
     }
 
     @Override

@@ -6,7 +6,6 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
-import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.concurrent.ThreadGuard;
 import dev.serai.broker.internal.memory.MemoryBudget;
@@ -243,7 +242,6 @@ final class KafkaNode {
                 readingCalls,
                 new CatalogCalls(calls, topology, loop),
                 publisher,
-                
                 consumed,
                 reports,
                 new Seeker(inspector, cluster, topology, truncations, loop),

@@ -1,11 +1,9 @@
 package dev.serai.kafka.fetch;
 
-import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.memory.MemoryAccount;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.memory.Reservation;
-import dev.serai.broker.spi.SubscriptionHost;
 import java.util.concurrent.CompletableFuture;
 
 /**

@@ -1,7 +1,6 @@
 package dev.serai.kafka.group;
 
 import com.google.common.collect.Lists;
-import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.kafka.fetch.RecordPage;
@@ -59,7 +58,6 @@ final class RecordCache {
 
     /** What {@link #keptMemory} holds. It shrinks only in {@link #trim}, since all threads share the budget's lock. */
     private long reservedBytes;
-
 
     /** Nothing below this offset stays ahead, where it would hold up the fetch. */
     private long passed;
@@ -133,18 +131,16 @@ final class RecordCache {
         LogEntry old = kept.isEmpty() ? null : kept.remove(offset);
         if (old != null) {
             keptBytes -= LogRecord.weightOf(old);
-            
         }
     }
 
     /** Keeps a record if there is room. The older ones stay, since they are wanted first. */
     void keep(LogEntry record) {
-        
+
         if (reserveFor(record)) {
             forget(record.offset());
             kept.put(record.offset(), record);
             keptBytes += LogRecord.weightOf(record);
-            
         }
     }
 

@@ -1,9 +1,8 @@
 package dev.serai.kafka.publish;
-import java.util.function.Consumer;
-import dev.serai.broker.internal.memory.Backpressure;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.PublishOptions;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -73,7 +73,8 @@ public final class KafkaPublisher {
     }
 
     /** The same for a user's call, which says when it has been answered on the permit that it is given. */
-    public CompletableFuture<List<String>> publish(String name, List<PubsubMessage> batch, boolean mustBeKept, Consumer<Backpressure.Permit> onAdmitted) {
+    public CompletableFuture<List<String>> publish(
+            String name, List<PubsubMessage> batch, boolean mustBeKept, Consumer<Backpressure.Permit> onAdmitted) {
         Names.checkTopic(name);
         MessageRules.checkNotEmpty(batch);
         PublishOptions.checkSupported(batch, capability -> false);

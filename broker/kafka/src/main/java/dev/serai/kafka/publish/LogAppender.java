@@ -1,12 +1,10 @@
 package dev.serai.kafka.publish;
-import java.util.function.Consumer;
-import dev.serai.broker.internal.memory.Backpressure;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.concurrent.PendingFutures;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
-import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.LazyProducer;
@@ -18,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
 
@@ -35,11 +34,7 @@ public final class LogAppender implements AutoCloseable {
     /** What the producer keeps for a record besides its bytes. */
     private static final int RECORD_OVERHEAD_BYTES = 256;
 
-    private record TopicState(
-            UnkeyedPartitioner partitioner,
-            LingerPolicy linger,
-            
-            PendingFutures unanswered) {}
+    private record TopicState(UnkeyedPartitioner partitioner, LingerPolicy linger, PendingFutures unanswered) {}
 
     private final KafkaCluster cluster;
     private final Backpressure backpressure;
@@ -78,7 +73,10 @@ public final class LogAppender implements AutoCloseable {
 
     /** The same for a user's call, which says when it has been answered on the permit that it is given. */
     CompletableFuture<List<String>> append(
-            TopicEntry topic, List<PubsubMessage> messages, List<Header> headers, Consumer<Backpressure.Permit> onAdmitted) {
+            TopicEntry topic,
+            List<PubsubMessage> messages,
+            List<Header> headers,
+            Consumer<Backpressure.Permit> onAdmitted) {
         TopicState state = topicStates.computeIfAbsent(topic.id(), id -> newState(topic));
         Backpressure.Permit permit = backpressure.admit(topic.id(), weightOf(messages));
         onAdmitted.accept(permit);
@@ -135,7 +133,6 @@ public final class LogAppender implements AutoCloseable {
         return new TopicState(
                 new UnkeyedPartitioner(topic.partitions(), batchBytes),
                 new LingerPolicy(batchBytes, System.nanoTime()),
-                
                 new PendingFutures());
     }
 

@@ -1,10 +1,9 @@
 package dev.serai.kafka.publish;
-import dev.serai.broker.internal.memory.Backpressure;
 
 import com.google.common.collect.Lists;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.memory.Reservation;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.Arrays;

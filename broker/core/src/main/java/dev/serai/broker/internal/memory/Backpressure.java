@@ -1,17 +1,17 @@
 package dev.serai.broker.internal.memory;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.TimeUnit;
-import java.time.temporal.ChronoUnit;
-import java.time.Duration;
-import com.google.common.cache.LoadingCache;
-import com.google.common.cache.CacheLoader;
-import com.google.common.cache.CacheBuilder;
-import dev.serai.broker.internal.concurrent.Callbacks;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.concurrent.Callbacks;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /** Makes publishers wait while too many bytes are unwritten, or too many callbacks unfinished. */
 public final class Backpressure {
@@ -79,7 +79,9 @@ public final class Backpressure {
         timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
         small = budget.newAccount(MemoryUse.PUBLISHING, maxBytes);
         large = budget.newAccount(MemoryUse.PUBLISHING, maxBytes);
-        byKey = CacheBuilder.newBuilder().weakValues().build(CacheLoader.from(() -> budget.newAccount(MemoryUse.PUBLISHING, maxBytes)));
+        byKey = CacheBuilder.newBuilder()
+                .weakValues()
+                .build(CacheLoader.from(() -> budget.newAccount(MemoryUse.PUBLISHING, maxBytes)));
     }
 
     /**
@@ -112,7 +114,8 @@ public final class Backpressure {
             calls.release();
             throw e instanceof InterruptedException interrupt
                     ? interrupted(interrupt)
-                    : new BrokerException(Code.UNAVAILABLE, "Earlier publishes were not confirmed in time; nothing was sent.", e);
+                    : new BrokerException(
+                            Code.UNAVAILABLE, "Earlier publishes were not confirmed in time; nothing was sent.", e);
         }
     }
 

@@ -1,22 +1,22 @@
 package dev.serai.broker.internal.memory;
-import com.google.rpc.Code;
-import dev.serai.broker.internal.concurrent.Callbacks;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.ArrayList;
-import java.util.EnumSet;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
+import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.concurrent.Callbacks;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BackpressureTest {
 
@@ -93,7 +93,8 @@ class BackpressureTest {
     private static Thread startAndAwaitWaiting(Runnable publish) {
         Thread publisher = new Thread(publish);
         publisher.start();
-        await().until(() -> EnumSet.of(Thread.State.WAITING, Thread.State.TIMED_WAITING).contains(publisher.getState()));
+        await().until(() ->
+                EnumSet.of(Thread.State.WAITING, Thread.State.TIMED_WAITING).contains(publisher.getState()));
         return publisher;
     }
 }

@@ -1,8 +1,8 @@
 package dev.serai.broker.internal.embedded.loop;
 
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
