@@ -26,6 +26,7 @@ import com.google.pubsub.v1.UpdateSubscriptionRequest;
 import dev.serai.broker.Broker;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.MemoryUse;
+import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import io.grpc.CallOptions;
@@ -34,6 +35,7 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -119,6 +121,22 @@ class OverloadTest extends ServerFixture {
                 .filter(Objects::nonNull)
                 .count();
         assertThat(status().backlogMessages()).isEqualTo(confirmed).isGreaterThan(15);
+    }
+
+    @Test
+    void aPublishThatWasStoredIsAnsweredThoughThereIsNoMemoryForItsResponse() throws Exception {
+        PublishRequest batch = request(Collections.nCopies(1_000, text("x")));
+        Future<PublishResponse> answer = publishAtOnce(1, batch, "identity").get(0);
+        // Its parser asks for more than the request came with.
+        eventually().until(() -> budget.usage(REQUESTS).bytes() > 0);
+
+        try (Reservation overdraft = budget.newAccount(REQUESTS).newReservation()) {
+            budget.setCapacity(1);
+            assertThat(overdraft.grow(1)).isDone();
+            mayPublish.countDown();
+
+            assertThat(answer.get().getMessageIdsCount()).isEqualTo(1_000);
+        }
     }
 
     @Test

@@ -29,7 +29,7 @@ public final class Call {
 
     private final HttpStream stream;
     private final RequestFormat format;
-    private final RequestMemory memory;
+
     private final Workers workers;
     private final Consumer<Call> onClosed;
     private final RequestReader reader;
@@ -52,7 +52,7 @@ public final class Call {
             Consumer<Call> onClosed) {
         this.stream = stream;
         this.format = format;
-        this.memory = memory;
+
         this.workers = workers;
         this.onClosed = onClosed;
         reader = new RequestReader(stream, format, memory, timeouts, hasPriority);
@@ -78,10 +78,10 @@ public final class Call {
     /** Reads the one request of a unary call, and sends the method's response, or that for its failure. */
     public void serve(Function<Request, CompletableFuture<Response>> method, Function<Throwable, Response> onFailure) {
         var unused = reader.read()
-                .thenCompose(request -> handle(
+                .thenCompose(request -> answer(
                         request.orElseThrow(() -> Statuses.invalid("The method takes one request, and got none.")),
                         method))
-                .thenAccept(this::endWithinBudget)
+                .thenAccept(this::end)
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
                         end(onFailure.apply(failure));
@@ -100,7 +100,9 @@ public final class Call {
                 .thenComposeAsync(RequestReader::read, stream.eventLoop())
                 .thenCompose(request -> request.isEmpty()
                         ? CompletableFuture.completedFuture(false)
-                        : handle(request.get(), handler).thenApply(done -> true));
+                        : handle(request.get(), handler)
+                                .whenComplete((done, failure) -> request.get().close())
+                                .thenApply(done -> true));
     }
 
     /** Makes a large response away from the thread that has its content, so that only a few are made at once. */
@@ -195,6 +197,16 @@ public final class Call {
         }
     }
 
+    private CompletableFuture<Response> answer(Request request, Function<Request, CompletableFuture<Response>> method) {
+        return handle(request, method)
+                .thenApply(response -> withMemory(response, request))
+                .whenComplete((response, failure) -> {
+                    if (failure != null) {
+                        request.close();
+                    }
+                });
+    }
+
     private <T extends @Nullable Object> CompletableFuture<T> handle(
             Request request, Function<Request, CompletableFuture<T>> handler) {
         long size = request.expectedSize();
@@ -209,22 +221,19 @@ public final class Call {
                 && size <= Workers.MAX_SMALL_BYTES
                 && !request.isGzipped();
         CompletableFuture<Request> arrived = CompletableFuture.completedFuture(request);
-        CompletableFuture<T> answer =
-                isQuick ? arrived.thenCompose(handler) : arrived.thenComposeAsync(handler, workers.forSize(size));
-        return answer.whenComplete((result, failure) -> {
-            if (reservedForResponse()) {
-                var unused = ended.thenRun(request::close);
-            } else {
-                request.close();
-            }
-        });
+        return isQuick ? arrived.thenCompose(handler) : arrived.thenComposeAsync(handler, workers.forSize(size));
     }
 
-    private void endWithinBudget(Response response) {
-        if (!isBatch() && !reservedForResponse() && response.size() > NEGLIGIBLE_BYTES) {
-            var unused = ended.thenRun(memory.takeNow(response.size()));
+    /** Frees what the request holds, and holds what the response needs until the call ends. */
+    private Response withMemory(Response response, Request request) {
+        if (reservedForResponse()) {
+            var unused = ended.thenRun(request::close);
+        } else if (isBatch() || response.size() <= NEGLIGIBLE_BYTES) {
+            request.close();
+        } else {
+            var unused = ended.thenRun(request.replaceWithResponse(response.size()));
         }
-        end(response);
+        return response;
     }
 
     private boolean reservedForResponse() {

@@ -81,6 +81,27 @@ public final class Request implements AutoCloseable {
         reservation.close();
         additions.forEach(Runnable::run);
         additions.clear();
+        heldBytes = 0;
+    }
+
+    /**
+     * Gives up its memory for that of its response. If there is none, a response that is no larger takes the request's place.
+     * Refusing it would make the client repeat what has been done, such as a publish.
+     *
+     * @return how to give back the response's memory
+     */
+    synchronized Runnable replaceWithResponse(long responseBytes) {
+        try {
+            Runnable release = memory.takeNow(responseBytes);
+            close();
+            return release;
+        } catch (BrokerException noMemory) {
+            if (responseBytes > heldBytes) {
+                throw noMemory;
+            }
+            resize(responseBytes);
+            return this::close;
+        }
     }
 
     synchronized long heldBytes() {
