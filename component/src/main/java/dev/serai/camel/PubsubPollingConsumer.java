@@ -9,6 +9,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.camel.ack.AckPolicy;
+import dev.serai.camel.ack.PollDepth;
 import dev.serai.camel.ack.PolledMessage;
 import dev.serai.camel.ack.StepTracker;
 import dev.serai.camel.consumer.Deduplicator;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.apache.camel.DynamicPollingConsumer;
 import org.apache.camel.Exchange;
 import org.apache.camel.IsSingleton;
@@ -90,15 +92,43 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
                     endpoint);
         }
         openSubscribers.removeIf(PubsubPollingConsumer::closeIfIdle);
+        long start = System.nanoTime();
+        long waitMillis = Math.max(timeoutMillis, SHORTEST_WAIT_MILLIS);
+        LongSupplier millisLeft = () -> waitMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+        try {
+            Exchange exchange;
+            do {
+                exchange = pollAt(PollDepth.next(poller), poller, millisLeft);
+            } while (exchange == null && millisLeft.getAsLong() > 0 && isRunAllowed());
+            return exchange;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return null;
+        }
+    }
+
+    /** It also ends once the depth is too low, because a parallel part of the same work has polled a message. */
+    private @Nullable Exchange pollAt(int depth, @Nullable Exchange poller, LongSupplier millisLeft)
+            throws InterruptedException {
         SubscriberOptions limits = settings.subscriberOptions();
         Subscriber subscriber = await(endpoint.broker()
                 .subscribe(
                         endpoint.subscriptionName(),
-                        new SubscriberOptions(1, limits.maxOutstandingBytes(), limits.maxAckExtensionPeriod())));
+                        new SubscriberOptions(
+                                1, limits.maxOutstandingBytes(), limits.maxAckExtensionPeriod(), false, depth)));
         try {
-            return poll(poller, subscriber, Math.max(timeoutMillis, SHORTEST_WAIT_MILLIS));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+            long left = Math.max(millisLeft.getAsLong(), SHORTEST_WAIT_MILLIS);
+            for (; left > 0 && isRunAllowed() && PollDepth.next(poller) <= depth; left = millisLeft.getAsLong()) {
+                List<Delivery> received =
+                        subscriber.receive(1, Duration.ofMillis(Math.min(left, SHORTEST_WAIT_MILLIS)));
+                List<Delivery> deliveries = deduplicator.dropDuplicates(received, policy);
+                if (!deliveries.isEmpty()) {
+                    Exchange exchange = settings.newExchange(deliveries.get(0));
+                    PolledMessage.attach(exchange, policy, deliveries.get(0), poller);
+                    PollDepth.hold(subscriber, depth, exchange, poller);
+                    return exchange;
+                }
+            }
             return null;
         } finally {
             subscriber.pause();
@@ -106,23 +136,6 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
                 openSubscribers.add(subscriber);
             }
         }
-    }
-
-    private @Nullable Exchange poll(@Nullable Exchange poller, Subscriber subscriber, long timeoutMillis)
-            throws InterruptedException {
-        long start = System.nanoTime();
-        long left = timeoutMillis;
-        while (left > 0 && isRunAllowed()) {
-            List<Delivery> received = subscriber.receive(1, Duration.ofMillis(Math.min(left, SHORTEST_WAIT_MILLIS)));
-            List<Delivery> deliveries = deduplicator.dropDuplicates(received, policy);
-            if (!deliveries.isEmpty()) {
-                Exchange exchange = settings.newExchange(deliveries.get(0));
-                PolledMessage.attach(exchange, policy, deliveries.get(0), poller);
-                return exchange;
-            }
-            left = timeoutMillis - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-        }
-        return null;
     }
 
     private static boolean closeIfIdle(Subscriber subscriber) {

@@ -51,7 +51,12 @@ final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAware
             // The check at the start could not see this step, because the way to it was computed at run time.
             return new StepScope(scope).run(refuse, exchange, callback);
         }
-        return newStep.apply(scope).run(processor, exchange, callback);
+        WorkScope before = PollDepth.setRunning(scope.work());
+        try {
+            return newStep.apply(scope).run(processor, exchange, callback);
+        } finally {
+            PollDepth.setRunning(before);
+        }
     }
 
     /** A route that no consumed message reaches keeps Camel's logging. */

@@ -1,7 +1,10 @@
 package dev.serai.camel.ack;
 
+import dev.serai.broker.Subscriber;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.camel.Exchange;
 import org.apache.camel.spi.UnitOfWork;
@@ -33,6 +36,7 @@ final class WorkScope extends AckScope {
     private boolean reportsFailureEarly = true;
     private boolean abandoned;
     private int sendsToQueues;
+    private @Nullable Map<Subscriber, Integer> polls;
 
     private WorkScope(Exchange exchange, @Nullable AckScope parent, @Nullable WorkScope outer) {
         super(parent);
@@ -225,6 +229,25 @@ final class WorkScope extends AckScope {
             }
         }
         return false;
+    }
+
+    /** Notes a poll whose message this work holds. */
+    synchronized void addPoll(Subscriber subscriber, int depth) {
+        if (polls == null) {
+            polls = new HashMap<>();
+        }
+        polls.put(subscriber, depth);
+    }
+
+    /** The greatest depth at which this work, or one that waits for it, holds a polled message. */
+    int heldDepth() {
+        int depth = 0;
+        for (WorkScope work = this; work != null; work = work.outer) {
+            synchronized (work) {
+                depth = work.polls == null ? depth : Math.max(depth, PollDepth.greatestUnsettled(work.polls));
+            }
+        }
+        return depth;
     }
 
     /** Counts the sends under way to queues that can be followed. */

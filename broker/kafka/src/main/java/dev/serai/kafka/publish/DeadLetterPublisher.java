@@ -49,7 +49,8 @@ public final class DeadLetterPublisher {
         this.appender = appender;
         this.readers = readers;
         waiting = budget.newAccount(MemoryUse.READS);
-        sending = budget.newAccount(MemoryUse.DELIVERY);
+        // A consumer at any depth may be waiting for the message that comes after a dead letter.
+        sending = budget.newAccountAtDepth(MemoryUse.DELIVERY, Integer.MAX_VALUE);
         queues = CacheBuilder.newBuilder()
                 .weakValues()
                 .build(CacheLoader.from(() -> new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run))));

@@ -115,7 +115,9 @@ public final class SubscriptionRuntime {
 
     /** Whether a consumer stands idle because the memory budget has no room for its next delivery. */
     public boolean waitsForMemory() {
-        return local.waitsForMemory() || streams.waitsForMemory();
+        // An idle subscriber that does not wait lacks only the message, and may hold the memory for which a stream
+        // waits.
+        return local.waitsForMemory() || (streams.waitsForMemory() && !local.hasIdleConsumer());
     }
 
     public ConsumerSummary summary(ClockReading at) {

@@ -9,16 +9,18 @@ public final class MemoryAccount {
     final MemoryBudget budget;
     final MemoryUse use;
     final long limit;
+    final int depth;
 
     /** This and the next field are guarded by the budget's lock. */
     long bytes;
 
     int waiting;
 
-    MemoryAccount(MemoryBudget budget, MemoryUse use, long limit) {
+    MemoryAccount(MemoryBudget budget, MemoryUse use, long limit, int depth) {
         this.budget = budget;
         this.use = use;
         this.limit = limit;
+        this.depth = depth;
     }
 
     /** A reservation that holds nothing yet. */

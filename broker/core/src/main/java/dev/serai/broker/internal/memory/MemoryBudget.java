@@ -1,14 +1,15 @@
 package dev.serai.broker.internal.memory;
-import dev.serai.broker.internal.concurrent.ThreadGuard;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
+import dev.serai.broker.internal.concurrent.ThreadGuard;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,9 +32,11 @@ import org.jspecify.annotations.Nullable;
  *   <li>An account that asks for more than it holds, as for its first message, only has to leave as much free as it
  *       takes. So large messages leave room for small ones. A large read must leave as much as all reads then hold.
  *   <li>Where even that is not free, one reservation of each use at a time may <i>overdraw</i>, in the order of their
- *       waits. So the largest message gets through, and no use can starve another.
+ *       waits. So the largest message gets through, and no use can starve another. Each {@linkplain
+ *       #newAccountAtDepth depth} of a use has an overdraft of its own.
  * </ol>
  */
+@SuppressWarnings("NonAtomicVolatileUpdate") // An overdraft is written only under the lock.
 public final class MemoryBudget {
 
     /**
@@ -53,14 +56,20 @@ public final class MemoryBudget {
         /** How many of its accounts hold memory. */
         int accounts;
 
-        @Nullable
-        Reservation overdrawn;
+        /** Who has the overdraft of each depth. */
+        final Map<Integer, Reservation> overdrawn = new HashMap<>();
 
-        long overdraft;
+        boolean isAwaitedAt(int depth) {
+            for (Reservation reservation : waiting) {
+                if (reservation.account.depth == depth) {
+                    return true;
+                }
+            }
+            return false;
+        }
     }
 
     private static final long MIN_READ_AHEAD_BYTES = 64 << 10;
-    
 
     /** The rest of the heap is for the overdrafts, the application, and the garbage collector's own work. */
     private static final MemoryBudget PROCESS =
@@ -83,12 +92,20 @@ public final class MemoryBudget {
     private int waiting;
     private boolean grantIsDue;
 
+    /** Whether accounts should give back their excess. Every dispatch asks, so it is read without the lock. */
+    private volatile boolean isShort;
+
     /** A budget apart from that of the process, for tests. */
     public MemoryBudget(long capacity) {
         this(
                 capacity,
                 new ThreadPoolExecutor(
-                        0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> ThreadGuard.daemon("serai-memory", work)));
+                        0,
+                        1,
+                        10,
+                        TimeUnit.SECONDS,
+                        new LinkedBlockingQueue<>(),
+                        work -> ThreadGuard.daemon("serai-memory", work)));
     }
 
     MemoryBudget(long capacity, Executor granter) {
@@ -107,7 +124,15 @@ public final class MemoryBudget {
 
     /** An account that has no use for more than {@code limit}. Only a request for more than it holds can pass that. */
     public MemoryAccount newAccount(MemoryUse use, long limit) {
-        return new MemoryAccount(this, use, limit);
+        return new MemoryAccount(this, use, limit, 0);
+    }
+
+    /**
+     * An account for those who wait for a use while they hold some of it. They may hold it only at lesser depths, and other
+     * accounts have depth 0. So whoever waits at the greatest depth can always go on.
+     */
+    public MemoryAccount newAccountAtDepth(MemoryUse use, int depth) {
+        return new MemoryAccount(this, use, Long.MAX_VALUE, depth);
     }
 
     public synchronized long capacity() {
@@ -118,6 +143,7 @@ public final class MemoryBudget {
     public synchronized void setCapacity(long bytes) {
         checkArgument(bytes > 0, "A memory budget must be above zero");
         capacity = bytes;
+        updateIsShort();
         grantLater();
     }
 
@@ -144,7 +170,8 @@ public final class MemoryBudget {
         CompletableFuture<@Nullable Void> granted = new CompletableFuture<>();
         if (reservation.closed) {
             granted.cancel(false);
-        } else if (reservation.account.waiting == 0 && take(reservation, more, use.waiting.isEmpty())) {
+        } else if (reservation.account.waiting == 0
+                && take(reservation, more, !use.isAwaitedAt(reservation.account.depth))) {
             granted.complete(null);
         } else {
             reservation.wait = new Reservation.Wait(more, granted);
@@ -160,10 +187,12 @@ public final class MemoryBudget {
     synchronized void release(Reservation reservation, long most) {
         long less = Math.min(most, reservation.bytes);
         UseState use = stateOf(reservation.account.use);
-        long repaid = reservation.equals(use.overdrawn) ? Math.min(less, use.overdraft) : 0;
-        use.overdraft -= repaid;
-        if (use.overdraft == 0) {
-            use.overdrawn = null;
+        long repaid = Math.min(less, reservation.overdraft);
+        if (repaid > 0) {
+            reservation.overdraft -= repaid;
+            if (reservation.overdraft == 0) {
+                use.overdrawn.remove(reservation.account.depth, reservation);
+            }
         }
         used -= less - repaid;
         count(reservation, use, -less);
@@ -175,7 +204,10 @@ public final class MemoryBudget {
         if (more < 0) {
             release(reservation, -more);
         } else if (!reservation.closed) {
-            used += more;
+            // With nothing free, each use would have only its overdraft, which a client's one unacked lease can keep.
+            long within = Math.max(0, Math.min(more, capacity / 8 * 7 - used));
+            used += within;
+            reservation.overdraft += more - within;
             count(reservation, stateOf(reservation.account.use), more);
         }
     }
@@ -192,15 +224,18 @@ public final class MemoryBudget {
         }
     }
 
-    synchronized long excessOf(MemoryAccount account) {
-        // Well below the half to which anyone may grow, or an account would give back and grow again by turns.
-        boolean isShort = capacity - used < capacity / 8 * 3;
-        return isShort ? Math.max(0, account.bytes - capacity / parts(account)) : 0;
+    long excessOf(MemoryAccount account) {
+        if (!isShort) {
+            return 0;
+        }
+        synchronized (this) {
+            return Math.max(0, account.bytes - capacity / parts(account));
+        }
     }
 
-    synchronized boolean holdsUpOthers(Reservation reservation) {
-        UseState use = stateOf(reservation.account.use);
-        return reservation.equals(use.overdrawn) && !use.waiting.isEmpty();
+    /** Whether anyone waits who could use the same overdraft as this account. */
+    synchronized boolean isAwaited(MemoryAccount account) {
+        return stateOf(account.use).isAwaitedAt(account.depth);
     }
 
     private boolean take(Reservation reservation, long more, boolean mayOverdraw) {
@@ -209,12 +244,15 @@ public final class MemoryBudget {
         long free = capacity - used - more;
         boolean asksForMoreThanItHolds = more > account.bytes;
         long share = free >= capacity / 2 ? account.limit : Math.min(account.limit, free / parts(account));
-        if (more == 0 || (asksForMoreThanItHolds ? account.use.toLeaveFree(more, use.bytes) <= free : account.bytes + more <= share)) {
+        if (more == 0
+                || (asksForMoreThanItHolds
+                        ? account.use.toLeaveFree(more, use.bytes) <= free
+                        : account.bytes + more <= share)) {
             used += more;
         } else if (asksForMoreThanItHolds
-                && (use.overdrawn == null ? mayOverdraw : reservation.equals(use.overdrawn))) {
-            use.overdrawn = reservation;
-            use.overdraft += more;
+                && (reservation.overdraft > 0 || (mayOverdraw && !use.overdrawn.containsKey(account.depth)))) {
+            use.overdrawn.put(account.depth, reservation);
+            reservation.overdraft += more;
         } else {
             return false;
         }
@@ -234,6 +272,15 @@ public final class MemoryBudget {
         reservation.bytes += change;
         account.bytes += change;
         use.bytes += change;
+        updateIsShort();
+    }
+
+    private void updateIsShort() {
+        // Well below the half to which anyone may grow, or an account would give back and grow again by turns.
+        boolean next = capacity - used < capacity / 8 * 3;
+        if (next != isShort) {
+            isShort = next;
+        }
     }
 
     private Reservation.Wait endWait(Reservation reservation) {
@@ -277,6 +324,4 @@ public final class MemoryBudget {
     private UseState stateOf(MemoryUse use) {
         return requireNonNull(uses.get(use));
     }
-
-    
 }

@@ -1,8 +1,8 @@
 package dev.serai.broker.internal.memory;
 
 /**
- * What memory of the {@link MemoryBudget} is for. Code that holds memory for one use may wait only for a later one, so
- * waits cannot form a circle.
+ * What memory of the {@link MemoryBudget} is for. Code that holds memory for one use may wait only for a later one, or for
+ * the same at a greater {@linkplain MemoryBudget#newAccountAtDepth depth}. So waits cannot form a circle.
  */
 public enum MemoryUse {
     /** Clients' requests, from their first byte to their response. */

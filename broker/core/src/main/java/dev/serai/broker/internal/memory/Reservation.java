@@ -20,6 +20,9 @@ public final class Reservation implements AutoCloseable {
 
     boolean closed;
 
+    /** The part of its bytes that is beyond the budget. It is written under the lock, and seldom. */
+    volatile long overdraft;
+
     Reservation(MemoryAccount account) {
         this.account = account;
     }
@@ -55,15 +58,15 @@ public final class Reservation implements AutoCloseable {
 
     /**
      * Makes it hold this much at once, whatever is free. That is only for memory which {@link MemoryBudget#readAheadLimit}
-     * bounds.
+     * bounds. What would leave less than an eighth of the budget free is held beyond it.
      */
     public void set(long total) {
         account.budget.set(this, total);
     }
 
-    /** Whether it has the overdraft of its use, for which others may be waiting. */
+    /** Whether it has an overdraft for which others may be waiting. */
     public boolean holdsUpOthers() {
-        return account.budget.holdsUpOthers(this);
+        return overdraft > 0 && account.budget.isAwaited(account);
     }
 
     /** Gives back this much, or all that it holds if that is less. */

@@ -11,6 +11,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.memory.Reservation;
@@ -165,6 +166,34 @@ class DeliveryMemoryTest extends BrokerFixture {
     }
 
     @Test
+    void aPollPassesAConsumerThatWaitsForTheMemoryWhichThePollerHolds() throws InterruptedException {
+        publish(LARGER_THAN_THE_BUDGET, LARGER_THAN_THE_BUDGET, LARGER_THAN_THE_BUDGET);
+        Subscriber consumer = subscribe("billing");
+        receive(consumer);
+        assertThat(pull(consumer)).isEmpty();
+
+        Delivery polled = receive(poll(1));
+        Subscriber next = poll(1);
+
+        assertThat(pull(next)).isEmpty();
+        polled.ack();
+        assertThat(text(receive(next))).isEqualTo(LARGER_THAN_THE_BUDGET);
+    }
+
+    @Test
+    void whatWasLeasedForAPollStartsAtNoLesserDepthAndGoesBackWhenThePollEnds() throws InterruptedException {
+        Subscriber consumer = subscribe("billing");
+        Subscriber poll = poll(1);
+        assertThat(pull(poll)).isEmpty();
+        publish("order");
+        assertThat(pull(consumer)).isEmpty();
+
+        poll.close();
+
+        assertThat(receive(consumer).attempt()).isOne();
+    }
+
+    @Test
     void aLargeMessagePassesASmallOneThatIsStillRunning() throws InterruptedException {
         publish("small", LARGER_THAN_THE_BUDGET);
         Subscriber subscriber = subscribe("billing");
@@ -241,6 +270,11 @@ class DeliveryMemoryTest extends BrokerFixture {
 
         assertThat(budget.usage(DELIVERY).bytes() + budget.usage(LEASES).bytes())
                 .isZero();
+    }
+
+    private Subscriber poll(int depth) {
+        return await(broker.subscribe(
+                subscription("billing"), new SubscriberOptions(1, CAPACITY, ofSeconds(90), false, depth)));
     }
 
     private void publishOfSize(int count, int size) {

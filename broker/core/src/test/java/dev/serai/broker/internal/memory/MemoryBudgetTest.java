@@ -37,6 +37,7 @@ class MemoryBudgetTest {
     @Test
     void aRequestForNothingNeverWaits() {
         reservation(DELIVERY).set(2 * CAPACITY);
+        budget.setCapacity(1);
 
         assertThat(reservation(PUBLISHING).grow(0)).isDone();
     }
@@ -93,6 +94,24 @@ class MemoryBudgetTest {
 
         assertThat(granted).extracting(CompletableFuture::isDone).containsExactly(true, true, false);
         assertThat(latecomer).isNotDone();
+    }
+
+    @Test
+    void eachDepthHasOneOverdraftAndItsOwnTurns() {
+        List<Reservation> reservations = IntStream.of(0, 0, 1, 1, 2)
+                .mapToObj(depth -> budget.newAccountAtDepth(DELIVERY, depth).newReservation())
+                .toList();
+        List<CompletableFuture<Void>> granted =
+                reservations.stream().map(each -> each.grow(CAPACITY)).toList();
+        assertThat(granted).extracting(CompletableFuture::isDone).containsExactly(true, false, true, false, true);
+        assertThat(reservations)
+                .extracting(Reservation::holdsUpOthers)
+                .containsExactly(true, false, true, false, false);
+
+        reservations.get(2).close();
+        grant();
+
+        assertThat(granted).extracting(CompletableFuture::isDone).containsExactly(true, false, true, true, true);
     }
 
     @Test
@@ -160,6 +179,17 @@ class MemoryBudgetTest {
         readAhead.set(1);
 
         assertThat(budget.usage(MemoryUse.BRIDGES).bytes()).isEqualTo(1);
+    }
+
+    @Test
+    void readingAheadPastTheBudgetLeavesRoomForSmallRequestsAndTakesNoTurn() {
+        Reservation readAhead = reservation(DELIVERY);
+        readAhead.set(2 * CAPACITY);
+
+        assertThat(reservation(MemoryUse.LEASES).tryGrow(10)).isTrue();
+        assertThat(reservation(DELIVERY).grow(CAPACITY)).isDone();
+        readAhead.close();
+        assertThat(reservation(DELIVERY).grow(CAPACITY)).isNotDone();
     }
 
     @Test

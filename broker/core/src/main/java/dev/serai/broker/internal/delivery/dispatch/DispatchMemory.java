@@ -125,6 +125,11 @@ public final class DispatchMemory {
         }
     }
 
+    /** Whether it neither holds memory nor waits for any. */
+    public boolean isEmpty() {
+        return reserved == 0 && growth == null;
+    }
+
     /** Gives back everything, and stops waiting. */
     public void clear() {
         reservation.close();

@@ -40,6 +40,9 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     /** What it holds of the memory budget. */
     final long memoryBytes;
 
+    /** The depth at which it holds that. A subscriber of a lesser depth may not start it, for that one may wait at this depth. */
+    final int depth;
+
     /** For the delivery thread. */
     Stage stage = Stage.LEASED;
 
@@ -66,8 +69,10 @@ final class LocalDelivery implements Delivery, LeaseHolder {
             OutstandingMessage outstanding,
             StoredMessage stored,
             long memoryBytes,
+            int depth,
             int resets) {
         this.memoryBytes = memoryBytes;
+        this.depth = depth;
         this.leases = leases;
         this.prefetch = prefetch;
         this.outstanding = outstanding;

@@ -10,14 +10,12 @@ import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.deduplication.DeduplicationClaims;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
-import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.delivery.dispatch.DispatchTarget;
 import dev.serai.broker.internal.delivery.partition.Outcome;
 import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.state.Attempts;
 import dev.serai.broker.internal.memory.MemoryBudget;
-import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.message.StoredMessage;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.spi.LogEntry;
@@ -48,7 +46,7 @@ public final class LocalLeases implements DispatchTarget {
     private final Executor callbacks;
     private final Prefetch prefetch;
     private final HandedOverDeliveries handedOver;
-    private final DispatchMemory memory;
+    private final MemoryByDepth memory;
 
     /** What this dispatch has leased so far. */
     private final Map<SubscriptionPartition, List<LocalDelivery>> taken = new LinkedHashMap<>();
@@ -56,7 +54,7 @@ public final class LocalLeases implements DispatchTarget {
     /** Made when a consumer first claims a key. */
     private @Nullable DeduplicationClaims<LocalDelivery> claims;
 
-    private Prefetch.Room room = new Prefetch.Room(0, 0, false);
+    private Prefetch.Room room = new Prefetch.Room(0, 0, false, 0);
     private int count;
     private long bytes;
     private long suspectAdmissionMillis;
@@ -82,7 +80,7 @@ public final class LocalLeases implements DispatchTarget {
         this.callbacks = callbacks;
         prefetch = new Prefetch(this::subscribersChanged, this::wanted, clock, callbacks);
         handedOver = new HandedOverDeliveries(prefetch, this::markEnded);
-        memory = new DispatchMemory(budget.newAccount(MemoryUse.DELIVERY), host);
+        memory = new MemoryByDepth(budget, host);
     }
 
     /** Adds a subscriber. It is passed to {@code onClose} when its user closes it. */
@@ -129,7 +127,7 @@ public final class LocalLeases implements DispatchTarget {
 
     /** Whether a consumer stands idle because the memory budget has no room for its next message. */
     public boolean waitsForMemory() {
-        return memory.isWaiting() && prefetch.hasActiveSubscriber();
+        return memory.at(room.depth()).isWaiting() && prefetch.hasActiveSubscriber();
     }
 
     public void beginDispatch(boolean hasSuspects) {
@@ -137,12 +135,12 @@ public final class LocalLeases implements DispatchTarget {
             prefetch.takeBack(delivery -> true).forEach(this::takeBack);
         }
         memory.beginDispatch();
-        long excess = memory.excess();
+        long excess = memory.at(0).excess();
         overShare = excess > 0;
         if (overShare) {
             prefetch.takeBackLast(excess, host.now() - lastTakenMillis < START_MILLIS ? 1 : 0)
                     .forEach(this::takeBack);
-            memory.releaseUnused();
+            memory.at(0).releaseUnused();
         }
         copies = PushRules.pushes(host.settings()) ? 2 : 1;
 
@@ -153,7 +151,9 @@ public final class LocalLeases implements DispatchTarget {
 
     @Override
     public boolean hasRoom() {
-        return isWithinFlowControl() && (!overShare || hasIdleConsumer()) && memory.mayHaveRoom(hasIdleConsumer());
+        return isWithinFlowControl()
+                && (!overShare || hasIdleConsumer())
+                && memory.at(nextDepth()).mayHaveRoom(hasIdleConsumer());
     }
 
     /** Whether the limits of its subscribers allow another message. */
@@ -163,12 +163,17 @@ public final class LocalLeases implements DispatchTarget {
 
     @Override
     public boolean accepts(SubscriptionPartition from, LogEntry entry, long now) {
-        return mayStartNext(from, now) && memory.reserve(memoryFor(entry), hasIdleConsumer());
+        return mayStartNext(from, now) && memory.at(nextDepth()).reserve(memoryFor(entry), hasIdleConsumer());
     }
 
     /** Whether a consumer had asked for a message and found none, when the last dispatch began. */
     public boolean hasIdleConsumer() {
         return room.wanted() && taken.isEmpty();
+    }
+
+    /** The first message of a dispatch is for the deepest idle consumer, which cannot wait for those at a lesser depth. */
+    private int nextDepth() {
+        return hasIdleConsumer() ? room.depth() : 0;
     }
 
     private long memoryFor(LogEntry entry) {
@@ -191,8 +196,9 @@ public final class LocalLeases implements DispatchTarget {
     @Override
     public void take(OutstandingMessage message, LogEntry entry, long now) {
         StoredMessage copy = entry.message();
-        LocalDelivery delivery = new LocalDelivery(this, prefetch, message, copy, memoryFor(entry), resets);
-        memory.use(delivery.memoryBytes);
+        LocalDelivery delivery =
+                new LocalDelivery(this, prefetch, message, copy, memoryFor(entry), nextDepth(), resets);
+        memory.at(delivery.depth).use(delivery.memoryBytes);
         lastTakenMillis = now;
         message.holdBy(delivery, copy);
         count++;
@@ -206,7 +212,7 @@ public final class LocalLeases implements DispatchTarget {
     /** Queues what was taken, once the backend allows it. Returns when to dispatch again if nothing else happens. */
     public long endDispatch(long now, boolean reading) {
         boolean dueAtOnce = false;
-        if (memory.wasRefused()) {
+        if (memory.at(0).wasRefused()) {
             // Memory is waited for only once a consumer is idle, so the queue must report that. One may be idle
             // already.
             room = prefetch.room(true);
@@ -365,7 +371,7 @@ public final class LocalLeases implements DispatchTarget {
         delivery.stage = LocalDelivery.Stage.ENDED;
         count--;
         bytes -= delivery.size();
-        memory.free(delivery.memoryBytes);
+        memory.at(delivery.depth).free(delivery.memoryBytes);
         if (delivery.isolated()) {
             isolation.leave(delivery::equals);
         }

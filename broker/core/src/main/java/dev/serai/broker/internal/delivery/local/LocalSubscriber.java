@@ -71,6 +71,10 @@ final class LocalSubscriber implements Subscriber {
         onClose.accept(this);
     }
 
+    int depth() {
+        return options.depth();
+    }
+
     boolean isOpen() {
         return closedAtMillis == OPEN;
     }

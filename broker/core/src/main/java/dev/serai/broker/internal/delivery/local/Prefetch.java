@@ -31,8 +31,12 @@ final class Prefetch {
      * How much may be in flight.
      *
      * @param wanted whether a consumer has asked for a message and found none
+     * @param depth the greatest {@linkplain SubscriberOptions#depth depth} of those consumers, or 0
      */
-    record Room(long messages, long bytes, boolean wanted) {}
+    record Room(long messages, long bytes, boolean wanted, int depth) {}
+
+    /** Less than every depth. */
+    private static final int NOBODY = -1;
 
     private final Runnable onSubscribersChanged;
     private final Runnable onWanted;
@@ -54,7 +58,10 @@ final class Prefetch {
     private final Map<LocalSubscriber, CompletableFuture<@Nullable Void>> awaitingReadiness = new HashMap<>();
 
     private volatile int openSubscribers;
-    private boolean wanted;
+
+    /** The greatest depth at which a consumer has asked for a message and found none. */
+    private int wantedAt = NOBODY;
+
     private boolean reportWanted;
 
     /**
@@ -88,7 +95,7 @@ final class Prefetch {
     void change(Runnable change) {
         locked(() -> {
             change.run();
-            wanted = false;
+            wantedAt = NOBODY;
             subscribers.removeIf(LocalSubscriber::isFinished);
             openSubscribers =
                     (int) subscribers.stream().filter(LocalSubscriber::isOpen).count();
@@ -107,11 +114,11 @@ final class Prefetch {
                     throw new BrokerException(failure.code(), String.valueOf(failure.getMessage()));
                 }
                 boolean mayStart = subscriber.mayStart();
-                if (mayStart && !queue.isEmpty()) {
+                if (mayStart && queue.hasAnyFor(subscriber.depth())) {
                     return start(subscriber, max);
                 }
                 if (mayStart) {
-                    want();
+                    want(subscriber.depth());
                 }
                 if (left <= 0) {
                     break;
@@ -144,8 +151,8 @@ final class Prefetch {
         }
         awaitingReadiness.entrySet().removeIf(entry -> {
             LocalSubscriber subscriber = entry.getKey();
-            if (subscriber.mayStart() && queue.isEmpty()) {
-                want();
+            if (subscriber.mayStart() && !queue.hasAnyFor(subscriber.depth())) {
+                want(subscriber.depth());
                 return false;
             }
             boolean ready = subscriber.mayStart() || !subscriber.isOpen() || subscriber.failure() != null;
@@ -160,8 +167,8 @@ final class Prefetch {
     private List<Delivery> start(LocalSubscriber subscriber, int max) {
         List<Delivery> started = new ArrayList<>(Math.min(max, queue.size()));
         long now = clock.elapsedMillis();
-        while (started.size() < max && !queue.isEmpty() && subscriber.mayStart()) {
-            LocalDelivery delivery = queue.remove();
+        while (started.size() < max && queue.hasAnyFor(subscriber.depth()) && subscriber.mayStart()) {
+            LocalDelivery delivery = queue.removeNextFor(subscriber.depth());
             delivery.start(subscriber, now);
             started.add(delivery);
         }
@@ -170,16 +177,19 @@ final class Prefetch {
 
     /** Receivers wake one another in a chain, so that one message does not wake them all. */
     private void wakeNextReceiver() {
-        if (!queue.isEmpty()) {
+        if (queue.hasAnyFor(0)) {
             available.signal();
         }
     }
 
-    private void want() {
-        if (!wanted && reportWanted) {
-            onWanted.run();
+    /** A poll is always reported, since the dispatch may be waiting for memory at a lesser depth. */
+    private void want(int depth) {
+        if (depth > wantedAt) {
+            wantedAt = depth;
+            if (reportWanted || depth > 0) {
+                onWanted.run();
+            }
         }
-        wanted = true;
     }
 
     /** Ends a started delivery, and returns whether this call was the one that did. */
@@ -269,7 +279,7 @@ final class Prefetch {
                     bytes = LongMath.saturatedAdd(bytes, subscriber.shareOfBytes());
                 }
             }
-            return new Room(messages, bytes, wanted);
+            return new Room(messages, bytes, wantedAt != NOBODY, Math.max(0, wantedAt));
         } finally {
             lock.unlock();
         }
@@ -278,17 +288,21 @@ final class Prefetch {
     void add(List<LocalDelivery> deliveries) {
         locked(() -> {
             deliveries.forEach(queue::add);
-            wanted = false;
-            wakeNextReceiver();
+            wantedAt = NOBODY;
+            if (greatestActiveDepth() > 0) {
+                // Not every receiver may start these, and a poll that gets none must ask again.
+                available.signalAll();
+            } else {
+                wakeNextReceiver();
+            }
         });
     }
 
     List<LocalDelivery> takeBackIfUnwanted() {
         List<LocalDelivery> unstarted = new ArrayList<>();
         locked(() -> {
-            if (!anyActive()) {
-                unstarted.addAll(queue.removeAll());
-            }
+            int depth = greatestActiveDepth();
+            unstarted.addAll(depth == NOBODY ? queue.removeAll() : queue.removeDeeperThan(depth));
         });
         return unstarted;
     }
@@ -314,8 +328,12 @@ final class Prefetch {
         locked(() -> {
             List<LocalDelivery> queued = queue.removeAll();
             int kept = queued.size();
-            for (long left = memoryBytes; kept > keep && queued.get(kept - 1).memoryBytes <= left; kept--) {
-                left -= queued.get(kept - 1).memoryBytes;
+            for (long left = memoryBytes; kept > keep; kept--) {
+                LocalDelivery last = queued.get(kept - 1);
+                if (last.depth > 0 || last.memoryBytes > left) {
+                    break;
+                }
+                left -= last.memoryBytes;
             }
             queued.subList(0, kept).forEach(queue::add);
             unstarted.addAll(queued.subList(kept, queued.size()));
@@ -343,12 +361,17 @@ final class Prefetch {
     }
 
     private boolean anyActive() {
+        return greatestActiveDepth() != NOBODY;
+    }
+
+    private int greatestActiveDepth() {
+        int depth = NOBODY;
         for (LocalSubscriber subscriber : subscribers) {
             if (subscriber.isActive()) {
-                return true;
+                depth = Math.max(depth, subscriber.depth());
             }
         }
-        return false;
+        return depth;
     }
 
     private void locked(Runnable action) {
