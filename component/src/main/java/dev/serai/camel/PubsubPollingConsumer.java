@@ -1,14 +1,14 @@
 package dev.serai.camel;
-import static com.google.common.base.Preconditions.checkState;
-import dev.serai.camel.ack.ConsumerTransaction;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
 import static dev.serai.broker.BrokerException.await;
 
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.camel.ack.AckPolicy;
+import dev.serai.camel.ack.ConsumerTransaction;
 import dev.serai.camel.ack.PollDepth;
 import dev.serai.camel.ack.PolledMessage;
 import dev.serai.camel.ack.StepTracker;
@@ -45,7 +45,8 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
         super(endpoint);
         PubsubConfiguration options = endpoint.getConfiguration();
         checkArgument(
-                options.getBatchSize() == 0 && options.getDeadLetterUri() == null && !options.isTransacted(), "batchSize, deadLetterUri and transacted work only in from(), and %s is polled.",
+                options.getBatchSize() == 0 && options.getDeadLetterUri() == null && !options.isTransacted(),
+                "batchSize, deadLetterUri and transacted work only in from(), and %s is polled.",
                 endpoint);
         this.endpoint = endpoint;
         this.settings = settings;

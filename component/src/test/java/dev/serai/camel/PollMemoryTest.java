@@ -112,6 +112,21 @@ class PollMemoryTest extends RouteTestSupport {
     }
 
     @Test
+    void thePartsOfATransactionHoldTheirMessagesUntilItsCommit() throws Exception {
+        fill("parts", 3);
+        PubsubEndpoint billing = camel.getEndpoint(BILLING, PubsubEndpoint.class);
+        billing.getConfiguration().setTransacted(true);
+        start(r -> r.from(billing)
+                .split(r.body().tokenize(","))
+                .parallelProcessing()
+                .pollEnrich(STOCK));
+
+        publish("a,b,c");
+
+        awaitEmpty("stock");
+    }
+
+    @Test
     void aThreadOutsideAnyRouteHoldsSeveralMessages() {
         fill("parts", 3);
         camel.start();

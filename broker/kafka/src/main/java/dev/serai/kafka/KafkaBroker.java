@@ -1,7 +1,4 @@
 package dev.serai.kafka;
-import dev.serai.broker.internal.memory.MemoryBudget;
-import dev.serai.broker.internal.transaction.DeferredPublishes;
-import dev.serai.broker.Transaction;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,7 +9,6 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Leadership;
 import dev.serai.broker.Pulls;
@@ -21,14 +17,17 @@ import dev.serai.broker.Snapshots;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.Transaction;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
 import dev.serai.broker.internal.memory.Backpressure;
+import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.broker.internal.transaction.DeferredPublishes;
 import dev.serai.kafka.admin.AdminCalls;
 import dev.serai.kafka.admin.KafkaReports;
 import dev.serai.kafka.admin.Seeker;

@@ -72,7 +72,8 @@ final class WorkScope extends AckScope {
             new WorkScope(exchange, scope, outer).enter(exchange);
             scope.copyBegan(exchange);
         } else if (transaction == null || !transaction.isRolledBack()) {
-            // A late copy stays in a transaction that was rolled back, or it would publish what the next attempt repeats.
+            // A late copy stays in a transaction that was rolled back, or it would publish what the next attempt
+            // repeats.
             AckScope.put(exchange, null);
         }
     }
@@ -231,12 +232,18 @@ final class WorkScope extends AckScope {
         return false;
     }
 
-    /** Notes a poll whose message this work holds. */
-    synchronized void addPoll(Subscriber subscriber, int depth) {
-        if (polls == null) {
-            polls = new HashMap<>();
+    /** Notes a poll that this work has made. In a transaction, the outermost work holds its message until the commit. */
+    void addPoll(Subscriber subscriber, int depth) {
+        if (transaction != null && outer != null) {
+            outer.addPoll(subscriber, depth);
+            return;
         }
-        polls.put(subscriber, depth);
+        synchronized (this) {
+            if (polls == null) {
+                polls = new HashMap<>();
+            }
+            polls.put(subscriber, depth);
+        }
     }
 
     /** The greatest depth at which this work, or one that waits for it, holds a polled message. */

@@ -1,10 +1,10 @@
 package dev.serai.broker.internal.delivery;
-import dev.serai.broker.Delivery;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.pubsub.v1.Subscription;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Delivery;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
@@ -115,8 +115,7 @@ public final class SubscriptionRuntime {
 
     /** Whether a consumer stands idle because the memory budget has no room for its next delivery. */
     public boolean waitsForMemory() {
-        // An idle subscriber that does not wait lacks only the message, and may hold the memory for which a stream
-        // waits.
+        // An idle subscriber that is not waiting lacks only the message, and may hold what a stream waits for.
         return local.waitsForMemory() || (streams.waitsForMemory() && !local.hasIdleConsumer());
     }
 

@@ -1,7 +1,7 @@
 package dev.serai.broker.internal.delivery.local;
-import com.google.rpc.Code;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
@@ -93,7 +93,8 @@ public final class LocalLeases implements DispatchTarget {
         if (delivery instanceof LocalDelivery local) {
             return local.leases().host.settings().getName();
         }
-        throw new BrokerException(Code.INVALID_ARGUMENT, "Message " + delivery.messageId() + " was delivered by another broker.");
+        throw new BrokerException(
+                Code.INVALID_ARGUMENT, "Message " + delivery.messageId() + " was delivered by another broker.");
     }
 
     /** Whether a delivery is one of these leases, and its consumer can still settle it. */
