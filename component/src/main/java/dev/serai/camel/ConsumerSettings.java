@@ -37,6 +37,8 @@ final class ConsumerSettings {
     ConsumerSettings(PubsubEndpoint endpoint) {
         options = endpoint.getConfiguration();
         checkArgument(options.getConcurrentConsumers() >= 1, "concurrentConsumers must be at least 1");
+        checkArgument(
+                options.getDelay() == null, "delay is an option of the producer: a consumer cannot delay its messages");
         checkArgument(options.getBatchSize() >= 0, "batchSize must not be negative");
         checkArgument(!options.getBatchTimeout().isNegative(), "batchTimeout must not be negative");
         checkArgument(options.getBatchTimeout().isZero() || options.getBatchSize() > 0, "batchTimeout needs batchSize");

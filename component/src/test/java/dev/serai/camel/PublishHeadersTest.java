@@ -88,6 +88,12 @@ class PublishHeadersTest extends RouteTestSupport {
     }
 
     @Test
+    void aDelayOnAConsumerStopsTheStart() {
+        assertThat(refusal(() -> start(r -> r.from(BILLING + "&delay=5s").process(record))))
+                .contains("delay is an option of the producer");
+    }
+
+    @Test
     void aDelayBeyondAYearStopsTheStart() {
         assertThat(refusal(() -> start(r -> r.from("direct:in").to(ORDERS + "?delay=367d"))))
                 .contains("delay must be from 0 to 366 days");

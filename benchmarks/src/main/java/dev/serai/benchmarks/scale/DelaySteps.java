@@ -8,6 +8,7 @@ import com.google.pubsub.v1.PubsubMessage;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import dev.serai.benchmarks.DeliveryChecker;
+import dev.serai.benchmarks.Payloads;
 import dev.serai.benchmarks.PerformanceTarget;
 import dev.serai.benchmarks.Pipeline;
 import dev.serai.broker.Broker;
@@ -21,13 +22,15 @@ import dev.serai.camel.PubsubConstants;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAccumulator;
 import org.apache.camel.Processor;
 
 /** The steps in which messages wait for their times across a crash. Some then come at those times, and the rest all at once. */
 final class DelaySteps {
+
+    /** About the size of a reminder. */
+    private static final int LENGTH = 100;
 
     private static final long PUBLISHED_AT =
             Instant.parse("2030-01-01T00:00:00Z").toEpochMilli();
@@ -73,8 +76,10 @@ final class DelaySteps {
     static void schedule(StepRecorder recorder, int size) throws Exception {
         Broker broker = Brokers.open("file:" + recorder.data(), new SettableClock());
         Pipeline pipeline = pipeline(broker, new DeliveryChecker());
-        pipeline.customize((message, number) ->
-                message.setHeader(PubsubConstants.DELIVER_AT, Instant.ofEpochMilli(dueMillis(number, size))));
+        pipeline.customize((message, number) -> {
+            message.setBody(Payloads.numbered(number, LENGTH));
+            message.setHeader(PubsubConstants.DELIVER_AT, Instant.ofEpochMilli(dueMillis(number, size)));
+        });
         recorder.time("publish", () -> pipeline.sendUpTo(size));
         checkState(scheduled(broker) == size, "Not all are scheduled");
         recorder.recordLiveHeap();
@@ -85,7 +90,7 @@ final class DelaySteps {
         SettableClock clock = new SettableClock();
         LongAccumulator earliest = new LongAccumulator(Math::min, Long.MAX_VALUE);
         LongAccumulator latest = new LongAccumulator(Math::max, 0);
-        DeliveryChecker checker = new DeliveryChecker();
+        DeliveryChecker checker = new DeliveryChecker(LENGTH, Duration.ofSeconds(30));
         checker.listen(number -> {
             long due = dueMillis(number, size);
             earliest.accumulate(clock.wallMillis() - due);
@@ -106,7 +111,7 @@ final class DelaySteps {
 
             clock.set(FIRST_DUE + size * SPACING_MILLIS);
             recorder.time("all the rest at once", () -> {
-                long quiet = latenessOfQuietTopic(broker).getMax();
+                long quiet = latestOnQuietTopic(broker);
                 recorder.record(
                         PerformanceTarget.below("latest on another topic meanwhile, ms", (double) quiet, 1_000));
                 checker.await(size);
@@ -116,12 +121,12 @@ final class DelaySteps {
         }
     }
 
-    /** Sends one delayed message after another through a second topic, until the first has none scheduled. */
-    private static LongSummaryStatistics latenessOfQuietTopic(Broker broker) throws InterruptedException {
+    /** Sends one delayed message after another through a second topic, until the first has none scheduled. Returns the longest lateness. */
+    private static long latestOnQuietTopic(Broker broker) throws InterruptedException {
         await(broker.createTopic(Topic.newBuilder().setName(QUIET).build()));
         await(broker.createSubscription(
                 Subscription.newBuilder().setName(WATCH).setTopic(QUIET).build()));
-        LongSummaryStatistics lateness = new LongSummaryStatistics();
+        long latest = 0;
         try (Subscriber watch = await(broker.subscribe(WATCH, SubscriberOptions.DEFAULTS))) {
             while (scheduled(broker) > 0) {
                 long due = broker.clock().wallMillis() + 100;
@@ -133,10 +138,10 @@ final class DelaySteps {
                         .build();
                 await(broker.publish(QUIET, List.of(message)));
                 watch.receive(1, Duration.ofMinutes(1)).get(0).ack();
-                lateness.accept(broker.clock().wallMillis() - due);
+                latest = Math.max(latest, broker.clock().wallMillis() - due);
             }
         }
-        return lateness;
+        return latest;
     }
 
     private static Pipeline pipeline(Broker broker, Processor consumer) throws Exception {
