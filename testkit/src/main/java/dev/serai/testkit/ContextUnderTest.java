@@ -49,6 +49,13 @@ final class ContextUnderTest extends LifecycleStrategySupport {
         return other.equals(testBroker);
     }
 
+    /** Those of the test whose broker it is on, if there is one. */
+    @Nullable
+    Crashes crashes() {
+        TestBroker current = testBroker;
+        return current == null ? null : current.crashes();
+    }
+
     /** Whether a test may take it over: it is started, uses {@code pubsub:}, and belongs to no running test. */
     boolean isAvailable() {
         TestBroker current = testBroker;

@@ -68,6 +68,12 @@ final class DeliveryScheduler {
         notifyAll();
     }
 
+    /** The broker has crashed, which has made every delivery void. */
+    synchronized void forgetDeliveries() {
+        subscribers.forEach(ScheduledSubscriber::forgetFetched);
+        notifyAll();
+    }
+
     synchronized void wake() {
         notifyAll();
     }
@@ -115,10 +121,14 @@ final class DeliveryScheduler {
     }
 
     private boolean deliverMore() throws InterruptedException {
-        // Any read is answered after the calls that came before it, but those may leave work for another round.
-        await(broker.listTopics(Broker.ALL_PROJECTS));
-        clock.awaitSleep();
-        List<ScheduledSubscriber> ready = subscribersWithMessages();
+        List<ScheduledSubscriber> ready = List.of();
+        // It looks twice, because the broker leases a crash suspect only once a consumer has asked in vain.
+        for (int looks = 0; looks < 2 && ready.isEmpty(); looks++) {
+            // Any read is answered after the calls that came before it, but those may leave work for another round.
+            await(broker.listTopics(Broker.ALL_PROJECTS));
+            clock.awaitSleep();
+            ready = subscribersWithMessages();
+        }
         if (ready.isEmpty()) {
             return false;
         }

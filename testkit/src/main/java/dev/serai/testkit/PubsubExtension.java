@@ -131,7 +131,10 @@ final class PubsubExtension
 
     @Override
     public void afterTestExecution(ExtensionContext context) {
-        testScope(context).ifPresent(scope -> scope.testBroker().finishTest());
+        testScope(context).map(TestScope::testBroker).ifPresent(broker -> {
+            broker.finishTest();
+            broker.crashes().checkNonePlanned();
+        });
     }
 
     private static Optional<TestScope> testScope(ExtensionContext context) {

@@ -83,6 +83,11 @@ final class ScheduledSubscriber implements Subscriber {
         hasTurn = true;
     }
 
+    void forgetFetched() {
+        fetched.clear();
+        hasTurn = false;
+    }
+
     @Override
     public List<Delivery> receive(int max, Duration wait) throws InterruptedException {
         boolean idle = wait.compareTo(IDLE_WAIT) >= 0;
@@ -180,9 +185,8 @@ final class ScheduledSubscriber implements Subscriber {
 
     private void handBack() {
         fetched.forEach(Delivery::release);
-        fetched.clear();
+        forgetFetched();
         busyThreads.clear();
-        hasTurn = false;
     }
 
     final class RecordedDelivery implements Delivery {

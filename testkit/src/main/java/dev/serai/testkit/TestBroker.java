@@ -9,6 +9,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.embedded.Crashable;
 import dev.serai.broker.internal.topology.Topology;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -30,6 +31,7 @@ final class TestBroker {
     private final Broker intercepted = Reflection.newProxy(Broker.class, new Interceptor());
     private final MessageRecorder recorder = new MessageRecorder();
     private final DeliveryScheduler scheduler;
+    private final Crashes crashes;
 
     private volatile boolean reserved = true;
 
@@ -41,6 +43,7 @@ final class TestBroker {
                 Duration.ofSeconds(settings.timeoutSeconds()),
                 () -> contexts().flatMap(ContextUnderTest::describeExchanges),
                 chaos);
+        crashes = new Crashes((Crashable) memory, scheduler);
     }
 
     PubsubTest settings() {
@@ -51,9 +54,13 @@ final class TestBroker {
         return intercepted;
     }
 
+    Crashes crashes() {
+        return crashes;
+    }
+
     /** What a test gets as its parameter. */
     TestPubsub newTestPubsub() {
-        return new TestPubsub(intercepted, clock, scheduler, recorder, this::project);
+        return new TestPubsub(intercepted, clock, scheduler, recorder, crashes, this::project);
     }
 
     /** The test's method has returned, so from now on deliveries are no longer held back. */
@@ -122,7 +129,7 @@ final class TestBroker {
                     case "publish" -> publish((String) arguments[0], (List<PubsubMessage>) arguments[1]);
                     case "subscribe" -> subscribe((String) arguments[0], (SubscriberOptions) arguments[1]);
                     case "newTransaction" -> new RecordedTransaction(memory.newTransaction(), scheduler, recorder);
-default -> method.invoke(memory, arguments);
+                    default -> method.invoke(memory, arguments);
                 };
             } catch (InvocationTargetException e) {
                 throw e.getCause();

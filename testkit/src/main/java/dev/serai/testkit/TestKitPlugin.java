@@ -16,6 +16,8 @@ public final class TestKitPlugin implements ContextServicePlugin {
 
     @Override
     public void load(CamelContext context) {
-        context.addLifecycleStrategy(new ContextUnderTest(context));
+        ContextUnderTest underTest = new ContextUnderTest(context);
+        context.addLifecycleStrategy(underTest);
+        context.getCamelContextExtension().addInterceptStrategy(new CrashInterceptor(underTest::crashes));
     }
 }

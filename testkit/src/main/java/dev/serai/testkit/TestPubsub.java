@@ -31,6 +31,7 @@ public final class TestPubsub {
     private final BrokerClock clock;
     private final DeliveryScheduler scheduler;
     private final MessageRecorder recorder;
+    private final Crashes crashes;
     private final Supplier<String> project;
 
     TestPubsub(
@@ -38,11 +39,13 @@ public final class TestPubsub {
             BrokerClock clock,
             DeliveryScheduler scheduler,
             MessageRecorder recorder,
+            Crashes crashes,
             Supplier<String> project) {
         this.broker = broker;
         this.clock = clock;
         this.scheduler = scheduler;
         this.recorder = recorder;
+        this.crashes = crashes;
         this.project = project;
     }
 
@@ -91,6 +94,30 @@ public final class TestPubsub {
     public TestPubsub advance(Duration duration) {
         checkArgument(!duration.isNegative(), "Time cannot pass backwards, so it cannot advance by %s.", duration);
         return waitFor(() -> scheduler.advance(duration));
+    }
+
+    /**
+     * Crashes the process and starts it again, as far as the broker and the routes can tell. The broker recovers from what it
+     * had stored, as after {@code kill -9}, and delivers again what was in flight. Each exchange that is running fails
+     * when its present step ends, with no error handling, and can neither ack nor commit. The routes then go on.
+     *
+     * <p>It does not wait for the routes, so a step of a route may call it too. The clock, the history for assertions and
+     * the state of the application's beans carry over.
+     */
+    @CanIgnoreReturnValue
+    public TestPubsub crash() {
+        crashes.crash();
+        return this;
+    }
+
+    /**
+     * Has the process {@linkplain #crash crash} once, when an exchange next finishes the step that has this {@code id()}.
+     * Each call plans one more crash. The test fails if it ends before they have all happened.
+     */
+    @CanIgnoreReturnValue
+    public TestPubsub crashAfter(String stepId) {
+        crashes.planAfter(stepId);
+        return this;
     }
 
     /** The broker's time, which starts at 2030-01-01T00:00:00Z. */

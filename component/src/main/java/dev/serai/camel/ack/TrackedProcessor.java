@@ -7,20 +7,16 @@ import org.apache.camel.AsyncProcessor;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.Route;
-import org.apache.camel.spi.ErrorHandlerAware;
-import org.apache.camel.spi.WrapAwareProcessor;
 import org.apache.camel.support.AsyncProcessorConverterHelper;
 import org.apache.camel.support.ExchangeHelper;
-import org.apache.camel.support.processor.DelegateAsyncProcessor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The wrapper around a route's step. It runs the step in a {@link StepScope} for an exchange that processes a consumed
  * message, and unchanged for any other.
  */
-final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAwareProcessor, ErrorHandlerAware {
+final class TrackedProcessor extends StepWrapper {
 
-    private final Processor wrapped;
     private final Function<AckScope, StepScope> newStep;
     private final @Nullable AsyncProcessor refuse;
 
@@ -30,7 +26,7 @@ final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAware
     /** @param refusal the error message, if this step is one that is refused */
     TrackedProcessor(Processor wrapped, Function<AckScope, StepScope> newStep, @Nullable String refusal) {
         super(wrapped);
-        this.wrapped = wrapped;
+
         this.newStep = newStep;
         this.refuse = refusal == null
                 ? null
@@ -66,28 +62,5 @@ final class TrackedProcessor extends DelegateAsyncProcessor implements WrapAware
             ErrorHandlerLogs.summarize(route);
             hadMessage = true;
         }
-    }
-
-    @Override
-    public Processor getWrapped() {
-        return wrapped;
-    }
-
-    /** Camel tells a split its error handler only if it is the outermost wrapper. */
-    @Override
-    public void setErrorHandler(Processor errorHandler) {
-        if (wrapped instanceof ErrorHandlerAware aware) {
-            aware.setErrorHandler(errorHandler);
-        }
-    }
-
-    @Override
-    public @Nullable Processor getErrorHandler() {
-        return wrapped instanceof ErrorHandlerAware aware ? aware.getErrorHandler() : null;
-    }
-
-    @Override
-    public String toString() {
-        return String.valueOf(wrapped);
     }
 }

@@ -17,6 +17,7 @@ class Billing extends RouteBuilder {
     public void configure() {
         from("pubsub:billing?topic=orders&maxDeliveryAttempts=50&maximumBackoff=10s")
                 .process(exchange -> bank.charge(exchange.getMessage().getBody(String.class)))
+                .id("charge")
                 .log("Charged ${body}");
     }
 }

@@ -47,6 +47,14 @@ class BillingTest {
     }
 
     @Test
+    void chargesOnceThoughItCrashesBeforeTheAck(TestPubsub pubsub) {
+        pubsub.crashAfter("charge").publish("orders", "D-1");
+
+        pubsub.assertThatSubscription("billing").hasAcked("D-1").hasNothingPending();
+        assertThat(bank.charges()).containsOnlyOnce("D-1");
+    }
+
+    @Test
     void startsEmptyInTheConfiguredProject(TestPubsub pubsub) {
         pubsub.assertThatTopic("projects/shop/topics/orders").hasReceivedNothing();
     }

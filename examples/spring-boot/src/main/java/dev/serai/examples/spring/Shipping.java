@@ -28,7 +28,10 @@ public class Shipping {
                         .setBody(simple("the order of ${date:now:HH:mm:ss}"))
                         .to("pubsub:orders");
 
-                from("pubsub:shipping?topic=orders").routeId("shipping").log("Shipped ${body}");
+                from("pubsub:shipping?topic=orders")
+                        .routeId("shipping")
+                        .log("Shipped ${body}")
+                        .id("ship");
             }
         };
     }

@@ -17,6 +17,13 @@ class ShippingTest {
     }
 
     @Test
+    void goesOnAfterACrash(TestPubsub pubsub) {
+        pubsub.crashAfter("ship").publish("orders", "B-1", "B-2");
+
+        pubsub.assertThatSubscription("shipping").hasAcked("B-1", "B-2").hasNothingPending();
+    }
+
+    @Test
     void shipsNothingUnasked(TestPubsub pubsub) {
         pubsub.assertThatSubscription("shipping").hasAckedNothing();
     }

@@ -1,5 +1,4 @@
 package dev.serai.broker.internal.embedded;
-import dev.serai.broker.Transaction;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,6 +19,7 @@ import dev.serai.broker.Snapshots;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.Transaction;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
@@ -41,7 +41,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One user's handle on an {@link EventLoop}. It checks each call on the caller's thread, and passes it on. */
-final class EmbeddedBroker implements Broker {
+final class EmbeddedBroker implements Broker, Crashable {
 
     private final EventLoop loop;
     private final EngineClient client;
@@ -235,6 +235,11 @@ final class EmbeddedBroker implements Broker {
     @Override
     public BrokerHealth health() {
         return client.isClosed() ? new BrokerHealth(BrokerHealth.State.DOWN, EventLoop.CLOSED) : loop.health();
+    }
+
+    @Override
+    public CompletableFuture<Void> crash() {
+        return client.attempt(loop::crash);
     }
 
     @Override

@@ -73,6 +73,7 @@ public final class EventLoop {
     private volatile String outage = CLOSED;
     private volatile boolean ended;
     private long reopenAtMillis = Long.MIN_VALUE;
+    private boolean crashAfterRound;
 
     private EventLoop(Supplier<Store> stores, MemoryBudget budget, BrokerClock clock) {
         this.stores = stores;
@@ -203,6 +204,14 @@ public final class EventLoop {
         }
     }
 
+    /** For tests: throws the engine away after the next round, and loads the store as a new process would. */
+    public CompletableFuture<Void> crash() {
+        // The second call comes after that round, so the new engine answers it.
+        return change(current -> crashAfterRound = true)
+                .thenCompose(written -> read(Engine::health))
+                .thenRun(() -> {});
+    }
+
     /** Finishes what was submitted, and closes the store. */
     public void close() {
         submitted.close();
@@ -247,7 +256,11 @@ public final class EventLoop {
         try {
             if (current != null) {
                 runRound(current, last);
-                if (unfinished.isEmpty()) {
+                if (crashAfterRound) {
+                    crashAfterRound = false;
+                    abandonEngine("The broker has crashed.", null);
+                    engine = openEngine(true);
+                } else if (unfinished.isEmpty()) {
                     submitted.await(current.nextWakeMillis());
                 }
             } else if (clock.elapsedMillis() >= reopenAtMillis) {
@@ -259,10 +272,15 @@ public final class EventLoop {
         } catch (RuntimeException | Error failure) {
             String why = "The store failed and is being reopened: " + failure.getMessage() + ".";
             log.error(why, failure);
-            discardEngine(why);
-            runtimes.forEach(SubscriptionRuntime::reset);
-            abortRound(new BrokerException(Code.UNAVAILABLE, why + " The call may have taken effect.", failure));
+            abandonEngine(why, failure);
         }
+    }
+
+    /** Hands nothing back, so the store keeps the leases as they are. */
+    private void abandonEngine(String why, @Nullable Throwable cause) {
+        discardEngine(why);
+        runtimes.forEach(SubscriptionRuntime::reset);
+        abortRound(new BrokerException(Code.UNAVAILABLE, why + " The call may have taken effect.", cause));
     }
 
     private void runRound(Engine current, boolean last) {
