@@ -90,12 +90,13 @@ final class SampleData extends PullFixture {
         stopBroker();
     }
 
-    /** One that has come due, and one that waits. */
+    /** One that has come due and one that waits, for a subscription that is paused. */
     private void scheduleReminders() {
         createTopic("reminders");
         create(named("mail").setTopic(topic("reminders")));
         await(broker.publish(topic("reminders"), List.of(reminder("due", MOMENT), reminder("waiting", ofDays(2)))));
         advance(MOMENT);
+        await(broker.admin().pause(subscription("mail")));
     }
 
     static PubsubMessage reminder(String text, Duration delay) {

@@ -65,7 +65,7 @@ class StoredFormatsTest extends PullFixture {
     }
 
     @Test
-    void scheduledMessagesAndDeduplicationIdsAreKept() throws IOException {
+    void scheduledMessagesDeduplicationIdsAndAPauseAreKept() throws IOException {
         broker.close();
         broker = Brokers.open("file:" + copyOf(DataDirectory.FORMAT), clock);
         List<String> ids = await(broker.publish(
@@ -75,6 +75,8 @@ class StoredFormatsTest extends PullFixture {
         await(broker.admin().deadLetter(subscription("mail"), ids.get(0)));
         assertThat(status("mail").backlogMessages()).isZero();
         advance(ofDays(2));
+        assertThat(status("mail").pausedSince()).isEqualTo(START.plus(MOMENT));
+        await(broker.admin().resume(subscription("mail")));
         assertThat(pullOnly(subscribe("mail"), "waiting").messageId()).isEqualTo(ids.get(1));
     }
 
