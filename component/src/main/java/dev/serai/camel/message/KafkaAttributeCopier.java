@@ -1,4 +1,5 @@
 package dev.serai.camel.message;
+import com.google.common.collect.Iterables;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -37,6 +38,9 @@ final class KafkaAttributeCopier {
             PubsubMessage.Builder result,
             BiPredicate<String, String> userAllows,
             BiPredicate<String, String> publishable) {
+        if (!Iterables.any(consumed.getAttributesMap().keySet(), name -> name.startsWith(KafkaAttributes.PREFIX))) {
+            return;
+        }
         KafkaAttributeCopier copier = new KafkaAttributeCopier(consumed.getAttributesMap(), result, userAllows);
         if (consumed.getData().isEmpty() && result.getData().isEmpty()) {
             copier.copy(KafkaAttributes.TOMBSTONE);
