@@ -25,6 +25,7 @@
   <modules>
     <module>broker/core</module>
     <module>interop/kafka</module>
+    <module>interop/postgres</module>
     <module>broker/server</module>
     <module>interop/google</module>
     <module>broker/remote</module>
@@ -34,6 +35,7 @@
     <module>routes</module>
     <module>testkit</module>
     <module>quarkus-app</module>
+    <module>interop/quarkus</module>
     <module>examples/plain-camel</module>
     <module>examples/quarkus</module>
     <module>examples/spring-boot</module>
@@ -65,6 +67,7 @@
     <micrometer.version>1.16.9</micrometer.version>
     <netty.version>4.1.141.Final</netty.version>
     <opentelemetry.version>1.57.0</opentelemetry.version>
+    <postgresql.version>42.7.15</postgresql.version>
     <protobuf.version>4.33.6</protobuf.version>
     <quarkus.version>3.33.2</quarkus.version>
     <slf4j.version>2.0.20</slf4j.version>
@@ -202,6 +205,11 @@
       <dependency>
         <groupId>dev.serai</groupId>
         <artifactId>serai-local-kafka</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.serai</groupId>
+        <artifactId>serai-local-postgres</artifactId>
         <version>${project.version}</version>
       </dependency>
 

@@ -49,6 +49,10 @@ final class ConsumerSettings {
         checkArgument(
                 !(manualAck && options.isTransacted()),
                 "transacted=true acks in its commit, so it cannot go with ackMode=NONE: leave one of them out.");
+        checkArgument(
+                options.getOutbox() == null && options.isJoinTransaction(),
+                "outbox and joinTransaction have no effect on the consumer %s: put them on a to().",
+                endpoint);
         subscriberOptions = new SubscriberOptions(
                 maxOutstandingMessages(options),
                 options.getMaxOutstandingBytes(),

@@ -11,12 +11,14 @@ import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.broker.internal.topology.Topology;
 import dev.serai.broker.spi.BrokerServer;
+import dev.serai.camel.database.Destination;
 import dev.serai.camel.declare.SubscriptionDeclaration;
 import dev.serai.camel.declare.SubscriptionDeclarer;
 import dev.serai.camel.declare.TopologyOption;
 import dev.serai.camel.declare.UnservedPushWarning;
 import dev.serai.camel.google.GoogleOptions;
 import dev.serai.camel.metrics.Meters;
+import dev.serai.camel.outbox.Outboxes;
 import dev.serai.camel.route.RouteUris;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -24,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import javax.sql.DataSource;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Route;
 import org.apache.camel.health.HealthCheck;
@@ -89,6 +92,7 @@ public class PubsubComponent extends HealthCheckComponent {
     private final SubscriptionDeclarer declarer = new SubscriptionDeclarer(this::declarationsOfRoutes);
     private final RouteScanner routeScanner = new RouteScanner(this, declarer);
     private final GoogleOptions googleOptions = new GoogleOptions();
+    private final Outboxes outboxes = new Outboxes(this);
 
     private volatile @Nullable Running running;
     private volatile @Nullable BrokerServer server;
@@ -152,6 +156,10 @@ public class PubsubComponent extends HealthCheckComponent {
             throw new IllegalStateException("The pubsub component is not started, so it has no broker.");
         }
         return current;
+    }
+
+    Destination outbox(DataSource dataSource) {
+        return outboxes.of(dataSource, activeBroker());
     }
 
     /** The routes that begin at one of this component's endpoints. */
@@ -221,6 +229,11 @@ public class PubsubComponent extends HealthCheckComponent {
                 .addStartupListener(new UnservedPushWarning(
                         activeBroker(), file.pushConfigs().keySet()));
         Meters.of(this).start(activeBroker());
+        getCamelContext().addStartupListener((context, alreadyStarted) -> {
+            if (running != null) {
+                outboxes.openThoseOfRoutes(activeBroker());
+            }
+        });
         if (listen != null) {
             HostAndPort address = HostAndPort.fromString(listen);
             BrokerServer.Settings settings = new BrokerServer.Settings(
@@ -289,6 +302,7 @@ public class PubsubComponent extends HealthCheckComponent {
         if (listening != null) {
             listening.close();
         }
+        outboxes.stop();
         Meters.of(this).stop();
         routeScanner.stop();
         Running current = running;

@@ -2,6 +2,7 @@ package dev.serai.camel;
 
 import dev.serai.broker.SubscriberOptions;
 import java.time.Duration;
+import javax.sql.DataSource;
 import org.apache.camel.spi.HeaderFilterStrategy;
 import org.apache.camel.spi.UriParam;
 import org.apache.camel.spi.UriParams;
@@ -82,6 +83,12 @@ public class PubsubConfiguration {
 
     @UriParam(label = "producer")
     private @Nullable Duration delay;
+
+    @UriParam(label = "producer", defaultValue = "true")
+    private boolean joinTransaction = true;
+
+    @UriParam(label = "producer")
+    private @Nullable DataSource outbox;
 
     @UriParam(label = "advanced")
     private @Nullable String allowedHeaders;
@@ -332,6 +339,30 @@ public class PubsubConfiguration {
     /** How long each message waits in its topic before it is delivered, up to a year. The header CamelPubsubDeliverAt takes its place. */
     public void setDelay(@Nullable Duration delay) {
         this.delay = delay;
+    }
+
+    public boolean isJoinTransaction() {
+        return joinTransaction;
+    }
+
+    /**
+     * Whether a publish in a Spring or JTA transaction, or under a transacted consumer, is held until the commit. With
+     * false, it goes out at once.
+     */
+    public void setJoinTransaction(boolean joinTransaction) {
+        this.joinTransaction = joinTransaction;
+    }
+
+    public @Nullable DataSource getOutbox() {
+        return outbox;
+    }
+
+    /**
+     * The PostgreSQL data source of the current transaction. Each message becomes a row of its table serai_outbox in
+     * that transaction, and is published once that has committed.
+     */
+    public void setOutbox(@Nullable DataSource outbox) {
+        this.outbox = outbox;
     }
 
     public @Nullable String getAllowedHeaders() {

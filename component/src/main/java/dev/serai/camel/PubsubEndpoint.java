@@ -1,4 +1,5 @@
 package dev.serai.camel;
+
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Splitter;
@@ -61,6 +62,10 @@ public class PubsubEndpoint extends DefaultEndpoint implements MultipleConsumers
         checkArgument(
                 !configuration.isTransacted(),
                 "transacted=true has no effect on a send to %s: put it on the from() whose ack the send is to join.",
+                this);
+        checkArgument(
+                configuration.getOutbox() == null || configuration.isJoinTransaction(),
+                "%s has an outbox, which is written in the transaction, so it cannot have joinTransaction=false.",
                 this);
         return new PubsubProducer(this);
     }

@@ -1,15 +1,21 @@
 package dev.serai.camel;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.camel.ack.ConsumerTransaction;
+import dev.serai.camel.database.DatabaseTransaction;
+import dev.serai.camel.database.DatabaseTransactions;
+import dev.serai.camel.database.Destination;
 import dev.serai.camel.message.OutboundMessages;
 import dev.serai.camel.message.PublishHeaders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import javax.sql.DataSource;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
 import org.apache.camel.health.HealthCheck;
@@ -24,16 +30,19 @@ final class PubsubProducer extends DefaultAsyncProducer {
     private final PubsubEndpoint endpoint;
     private final OutboundMessages messages;
     private final PublishHeaders publishHeaders;
+    private final DatabaseTransactions transactions;
 
     private final Continuations continuations = new Continuations();
 
     /** Null for the producer that {@code toD} shares between topics. */
     private @Nullable String topic;
 
+    private @Nullable Destination outbox;
     private @Nullable HealthCheck healthCheck;
 
     PubsubProducer(PubsubEndpoint endpoint) {
         super(endpoint);
+        this.transactions = DatabaseTransactions.of(endpoint.getCamelContext());
         this.endpoint = endpoint;
         this.messages = new OutboundMessages(endpoint.headerFilter());
         this.publishHeaders =
@@ -48,6 +57,8 @@ final class PubsubProducer extends DefaultAsyncProducer {
             topic = endpoint.topicName();
             var unused = BrokerException.awaitIfPermitted(endpoint.broker().getTopic(topic));
         }
+        DataSource dataSource = endpoint.getConfiguration().getOutbox();
+        outbox = dataSource == null ? null : endpoint.getComponent().outbox(dataSource);
         WritableHealthCheckRepository checks = healthChecks();
         if (checks != null && endpoint.getComponent().isHealthCheckProducerEnabled()) {
             healthCheck = PubsubHealthCheck.ofProducer(endpoint);
@@ -74,11 +85,13 @@ final class PubsubProducer extends DefaultAsyncProducer {
     @Override
     public boolean process(Exchange exchange, AsyncCallback callback) {
         CompletableFuture<List<String>> published;
+        DatabaseTransaction database = null;
         try {
+            database = transactions.current();
             String target =
                     topic != null ? topic : Names.topic(endpoint.project(), PubsubSendDynamicAware.takeTopic(exchange));
             List<PubsubMessage> batch = publishHeaders.addTo(messages.from(exchange), exchange);
-            published = publishOrHold(exchange, target, batch);
+            published = publishOrHold(exchange, target, batch, database);
         } catch (Exception e) {
             exchange.setException(e);
             published = null;
@@ -87,7 +100,8 @@ final class PubsubProducer extends DefaultAsyncProducer {
             callback.done(true);
             return true;
         }
-        if (continuations.isFull()) {
+        // The rest of the route must stay on the thread of its transaction.
+        if (database != null || continuations.isFull()) {
             var unused = published
                     .handle((ids, failure) -> {
                         setResult(exchange, ids, failure);
@@ -115,18 +129,36 @@ final class PubsubProducer extends DefaultAsyncProducer {
 
     /** Returns null if a transaction holds the messages, so that the route has nothing to wait for. */
     private @Nullable CompletableFuture<List<String>> publishOrHold(
-            Exchange exchange, String target, List<PubsubMessage> batch) {
+            Exchange exchange, String target, List<PubsubMessage> batch, @Nullable DatabaseTransaction database) {
         if (batch.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }
         Broker broker = endpoint.broker();
-        ConsumerTransaction transaction = ConsumerTransaction.toJoin(exchange, endpoint, broker);
-        if (transaction == null) {
+        if (!endpoint.getConfiguration().isJoinTransaction()) {
             return broker.publish(target, batch);
         }
-        transaction.publish(target, batch);
+        transactions.checkIsOwn(exchange, database);
+        if (database != null) {
+            database.publish(outbox != null ? outbox : destinationWithoutOutbox(exchange, broker), target, batch);
+        } else {
+
+            checkState(
+                    outbox == null,
+                    "%s has an outbox, so it needs a transaction, or its row would commit alone. Add transacted() to the route, or call it from a @Transactional method.",
+                    endpoint);
+            ConsumerTransaction consumer = ConsumerTransaction.toJoin(exchange, endpoint, broker);
+            if (consumer == null) {
+                return broker.publish(target, batch);
+            }
+            consumer.publish(target, batch);
+        }
         OutboundMessages.removeIds(exchange);
         return null;
+    }
+
+    private Destination destinationWithoutOutbox(Exchange exchange, Broker broker) {
+        ConsumerTransaction consumer = ConsumerTransaction.toJoin(exchange, endpoint, broker);
+        return consumer != null ? new ToConsumerTransaction(broker, consumer) : new Destination.ToBroker(broker);
     }
 
     private static void setResult(Exchange exchange, List<String> ids, @Nullable Throwable failure) {

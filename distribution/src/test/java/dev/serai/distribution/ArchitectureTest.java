@@ -117,6 +117,9 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackages("dev.serai.camel.spring", "dev.serai.examples.spring", BENCHMARKS)
+                // These are loaded only once Spring has been found.
+                .and()
+                .haveNameNotMatching("dev\\.serai\\.camel\\.database\\.SpringTransaction.*")
                 .should()
                 .dependOnClassesThat(areIn("org.springframework..", "dev.serai.camel.spring"))
                 .check(SERAI);

@@ -1,5 +1,6 @@
 package dev.serai.camel.ack;
 
+import dev.serai.camel.database.DatabaseTransactions;
 import org.apache.camel.CamelContext;
 import org.apache.camel.spi.ContextServicePlugin;
 import org.apache.camel.spi.TypeConverterLoader;
@@ -21,6 +22,8 @@ public final class StepTrackerLoader implements ContextServicePlugin, TypeConver
     @Override
     public void load(CamelContext context) {
         StepTracker.install(context);
+        // A transaction can begin before the component exists, too.
+        var unused = DatabaseTransactions.of(context);
     }
 
     @Override

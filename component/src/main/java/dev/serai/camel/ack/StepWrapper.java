@@ -12,7 +12,12 @@ public abstract class StepWrapper extends DelegateAsyncProcessor implements Wrap
     private final Processor wrapped;
 
     protected StepWrapper(Processor wrapped) {
-        super(wrapped);
+        this(wrapped, wrapped);
+    }
+
+    /** @param called a wrapper of {@code wrapped} that Camel need not see */
+    StepWrapper(Processor wrapped, Processor called) {
+        super(called);
         this.wrapped = wrapped;
     }
 

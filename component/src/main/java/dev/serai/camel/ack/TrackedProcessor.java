@@ -24,9 +24,9 @@ final class TrackedProcessor extends StepWrapper {
     private boolean hadMessage;
 
     /** @param refusal the error message, if this step is one that is refused */
-    TrackedProcessor(Processor wrapped, Function<AckScope, StepScope> newStep, @Nullable String refusal) {
-        super(wrapped);
-
+    TrackedProcessor(
+            Processor wrapped, Processor called, Function<AckScope, StepScope> newStep, @Nullable String refusal) {
+        super(wrapped, called);
         this.newStep = newStep;
         this.refuse = refusal == null
                 ? null

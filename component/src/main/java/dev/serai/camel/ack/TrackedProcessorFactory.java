@@ -1,6 +1,7 @@
 package dev.serai.camel.ack;
 
 import dev.serai.camel.ack.PatternRules.Kind;
+import dev.serai.camel.database.ThreadChangingStep;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Function;
@@ -53,8 +54,10 @@ final class TrackedProcessorFactory {
         Kind kind = PatternRules.kind(step);
         String refusal = patternRules.refusal(step);
         Processor processor = kind == Kind.POLL ? new PollProcessor(target) : target;
+        Processor wrapped = step.getParent() instanceof FinallyDefinition ? new FinallyProcessor(processor) : processor;
         return new TrackedProcessor(
-                step.getParent() instanceof FinallyDefinition ? new FinallyProcessor(processor) : processor,
+                wrapped,
+                ThreadChangingStep.wrap(context, step, wrapped),
                 kind == null ? StepScope::new : factory(kind, step, own),
                 refusal == null
                         ? null

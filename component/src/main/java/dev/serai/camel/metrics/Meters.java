@@ -101,7 +101,7 @@ public final class Meters {
      * The name tells apart two brokers in one application. It is looked up late, since Camel may start a component
      * before it registers its name.
      */
-    private String componentName() {
+    public String componentName() {
         CamelContext camel = component.getCamelContext();
         return camel.getComponentNames().stream()
                 .filter(name -> component.equals(camel.hasComponent(name)))

@@ -1,0 +1,125 @@
+package dev.serai.camel.database;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.serai.broker.internal.log.SummarizingLogger;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.support.ResourceHolderSupport;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** One of Spring's transactions. Spring suspends and resumes it with the transaction's other synchronizations. */
+final class SpringTransaction extends DatabaseTransaction implements TransactionSynchronization {
+
+    private static final Logger LOG = SummarizingLogger.of(SpringTransaction.class);
+
+    /** Null if {@link SpringTransactions} does not listen to the transaction's manager. */
+    private final @Nullable TransactionStatus status;
+
+    private final IdentityHashMap<Object, Map<Destination, Integer>> savepoints = new IdentityHashMap<>(0);
+
+    private boolean unmarkedBeforeCallbacks;
+
+    SpringTransaction(@Nullable TransactionStatus status) {
+        this.status = status;
+    }
+
+    /** Spring has unbound by now each data source that was only used during the transaction. */
+    @Override
+    public DataSource enlisted(DataSource dataSource) {
+        checkState(
+                status != null,
+                "The outbox option needs the transaction manager in Camel's registry before the context starts.");
+        return Jdbc.enlisted(dataSource);
+    }
+
+    /** The last step before the commit. The flush lets a broken constraint or a stale version fail before anything is out. */
+    void flushAndWrite() {
+        if (isRollbackOnly()) {
+            // The managers of JPA and JTA roll back in place of the commit. That of JDBC overlooks a mark from a
+            // callback.
+            checkState(
+                    !(unmarkedBeforeCallbacks && holdsPublishes()), "A callback marked the transaction for rollback.");
+            return;
+        }
+        if (status != null && holdsPublishes() && !status.isReadOnly()) {
+            status.flush();
+        }
+        writeBeforeCommit();
+    }
+
+    private boolean isRollbackOnly() {
+        return status != null
+                ? status.isRollbackOnly()
+                : TransactionSynchronizationManager.getResourceMap().values().stream()
+                        .anyMatch(resource ->
+                                resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly());
+    }
+
+    /** First, so as to know of the commit before other callbacks publish, unless this has to write just before it. */
+    @Override
+    public int getOrder() {
+        return status != null ? HIGHEST_PRECEDENCE : LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    public void savepoint(Object savepoint) {
+        if (holdsPublishes()) {
+            savepoints.put(savepoint, position());
+        }
+    }
+
+    @Override
+    public void savepointRollback(Object savepoint) {
+        rollBackTo(savepoints.getOrDefault(savepoint, Map.of()));
+    }
+
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        if (status == null) {
+            flushAndWrite();
+        } else {
+            unmarkedBeforeCallbacks = !isRollbackOnly();
+        }
+    }
+
+    @Override
+    public void afterCommit() {
+        if (status != null) {
+            end(true);
+        }
+    }
+
+    @Override
+    public void afterCompletion(int outcome) {
+        try {
+            if (outcome == STATUS_COMMITTED && holdsPublishes()) {
+                // Spring does not call a synchronization for the phase during which it was registered.
+                LOG.warn("A publish from a callback of a transaction goes out only after the commit. Put the"
+                        + " transaction manager in Camel's registry before the context starts.");
+                writeBeforeCommit();
+            }
+        } finally {
+            end(outcome == STATUS_COMMITTED);
+        }
+    }
+
+    /** Apart, since an application may have transactions without spring-jdbc. */
+    private static final class Jdbc {
+        static DataSource enlisted(DataSource dataSource) {
+            DataSource target = dataSource instanceof TransactionAwareDataSourceProxy proxy
+                    ? proxy.getTargetDataSource()
+                    : dataSource;
+            if (target == null || !TransactionSynchronizationManager.hasResource(target)) {
+                throw notEnlisted();
+            }
+            return new TransactionAwareDataSourceProxy(target);
+        }
+    }
+}
