@@ -336,7 +336,10 @@ public class PubsubConfiguration {
         return delay;
     }
 
-    /** How long each message waits in its topic before it is delivered, up to a year. The header CamelPubsubDeliverAt takes its place. */
+    /**
+     * How long each message waits in its topic before it is delivered, up to a year. The header CamelPubsubDeliverAt
+     * takes its place.
+     */
     public void setDelay(@Nullable Duration delay) {
         this.delay = delay;
     }

@@ -39,7 +39,10 @@ public final class PubsubConstants {
             javaType = "java.time.Instant")
     public static final String DELIVER_AT = HeaderNames.DELIVER_AT;
 
-    /** An id that keeps a second publish to the topic, within a day, from being stored. A publish that succeeds removes the header. */
+    /**
+     * An id that keeps a second publish to the topic, within a day, from being stored. A publish that succeeds removes
+     * the header.
+     */
     @Metadata(
             label = "producer",
             description = "A second publish to the topic with this id, within a day, stores nothing.",

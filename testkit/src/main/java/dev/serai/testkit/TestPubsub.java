@@ -89,7 +89,10 @@ public final class TestPubsub {
         return waitFor(scheduler::awaitIdle);
     }
 
-    /** Lets time pass for the broker. Each retry and each delayed message that falls due on the way comes at its time, and is awaited. */
+    /**
+     * Lets time pass for the broker. Each retry and each delayed message that falls due on the way comes at its time,
+     * and is awaited.
+     */
     @CanIgnoreReturnValue
     public TestPubsub advance(Duration duration) {
         checkArgument(!duration.isNegative(), "Time cannot pass backwards, so it cannot advance by %s.", duration);

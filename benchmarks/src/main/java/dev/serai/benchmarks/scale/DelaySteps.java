@@ -26,7 +26,10 @@ import java.util.Map;
 import java.util.concurrent.atomic.LongAccumulator;
 import org.apache.camel.Processor;
 
-/** The steps in which messages wait for their times across a crash. Some then come at those times, and the rest all at once. */
+/**
+ * The steps in which messages wait for their times across a crash. Some then come at those times, and the rest all at
+ * once.
+ */
 final class DelaySteps {
 
     /** About the size of a reminder. */
@@ -121,7 +124,10 @@ final class DelaySteps {
         }
     }
 
-    /** Sends one delayed message after another through a second topic, until the first has none scheduled. Returns the longest lateness. */
+    /**
+     * Sends one delayed message after another through a second topic, until the first has none scheduled. Returns the
+     * longest lateness.
+     */
     private static long latestOnQuietTopic(Broker broker) throws InterruptedException {
         await(broker.createTopic(Topic.newBuilder().setName(QUIET).build()));
         await(broker.createSubscription(

@@ -44,11 +44,14 @@ public enum Capability {
     DEDUPLICATION,
 
     /**
-     * A publish can carry {@link PublishAttributes#DEDUPLICATION_ID}. Without this, it is refused with {@code UNIMPLEMENTED}.
+     * A publish can carry {@link PublishAttributes#DEDUPLICATION_ID}. Without this, it is refused with
+     * {@code UNIMPLEMENTED}.
      */
     DEDUPLICATION_IDS,
 
-    /** A publish can carry {@link PublishAttributes#DELIVER_AT}. Without this, it is refused with {@code UNIMPLEMENTED}. */
+    /**
+     * A publish can carry {@link PublishAttributes#DELIVER_AT}. Without this, it is refused with {@code UNIMPLEMENTED}.
+     */
     DELAYED_DELIVERY,
 
     /**

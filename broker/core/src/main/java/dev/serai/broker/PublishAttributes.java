@@ -3,14 +3,14 @@ package dev.serai.broker;
 import java.time.Duration;
 
 /**
- * The attributes by which a publisher asks for something that Pub/Sub's API has no field for. The broker removes them when
- * it accepts the message, and they do not count toward the limit on attributes.
+ * The attributes by which a publisher asks for something that Pub/Sub's API has no field for. The broker removes them
+ * when it accepts the message, and they do not count toward the limit on attributes.
  */
 public final class PublishAttributes {
 
     /**
-     * A time in RFC 3339, such as {@code 2026-03-04T05:06:07Z}. The message waits in its topic until then, and joins the
-     * backlogs as if it were published at that moment. It needs {@link Capability#DELAYED_DELIVERY}.
+     * A time in RFC 3339, such as {@code 2026-03-04T05:06:07Z}. The message waits in its topic until then, and joins
+     * the backlogs as if it were published at that moment. It needs {@link Capability#DELAYED_DELIVERY}.
      */
     public static final String DELIVER_AT = "serai.deliverAt";
 

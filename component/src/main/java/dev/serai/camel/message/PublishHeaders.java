@@ -46,8 +46,8 @@ public final class PublishHeaders {
     }
 
     /**
-     * Adds the attributes to the messages that were made of an exchange. It checks them as the broker will, since a transaction
-     * or an outbox may pass them on when the route can no longer be told.
+     * Adds the attributes to the messages that were made of an exchange. It checks them as the broker will, since a
+     * transaction or an outbox may pass them on when the route can no longer be told.
      */
     public List<PubsubMessage> addTo(List<PubsubMessage> batch, Exchange exchange) {
         Message outer = exchange.getMessage();
@@ -71,7 +71,10 @@ public final class PublishHeaders {
         return result;
     }
 
-    /** The publish has succeeded. The headers were meant for it alone, so they go. After a failure they stay for the retry. */
+    /**
+     * The publish has succeeded. The headers were meant for it alone, so they go. After a failure they stay for the
+     * retry.
+     */
     static void remove(Exchange exchange) {
         remove(exchange.getMessage());
         if (exchange.getMessage().getBody() instanceof List<?> elements) {

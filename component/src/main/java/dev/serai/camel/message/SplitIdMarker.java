@@ -6,8 +6,8 @@ import org.apache.camel.Processor;
 import org.apache.camel.support.processor.DelegateAsyncProcessor;
 
 /**
- * Wraps a {@code split}, and notes the deduplication id that the exchange has as it enters. Each part inherits that header,
- * and a producer could not otherwise tell it from an id of the part's own.
+ * Wraps a {@code split}, and notes the deduplication id that the exchange has as it enters. Each part inherits that
+ * header, and a producer could not otherwise tell it from an id of the part's own.
  */
 public final class SplitIdMarker extends DelegateAsyncProcessor {
 

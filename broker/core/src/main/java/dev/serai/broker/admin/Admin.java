@@ -26,7 +26,8 @@ public interface Admin {
 
     /**
      * Reads the oldest unacked messages, those in flight included, without a lease or an attempt. After them come the
-     * {@linkplain PeekedMessage#scheduled scheduled} ones that its filter passes, of the topic's first 10,000. It stops early once it has a few megabytes.
+     * {@linkplain PeekedMessage#scheduled scheduled} ones that its filter passes, of the topic's first 10,000. It stops
+     * early once it has a few megabytes.
      */
     CompletableFuture<List<PeekedMessage>> peek(String subscription, int max);
 

@@ -13,8 +13,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks the server for the capabilities that depend on it. A server that lacks one would not refuse its use, but pass over
- * it. The answer holds until the next connection, which may lead to another server.
+ * Asks the server for the capabilities that depend on it. A server that lacks one would not refuse its use, but pass
+ * over it. The answer holds until the next connection, which may lead to another server.
  */
 public final class ServerCapabilities {
 
@@ -32,7 +32,9 @@ public final class ServerCapabilities {
         this.connection = connection;
     }
 
-    /** Whether this client has a capability through its server. It waits for a server that is away, until the timeout. */
+    /**
+     * Whether this client has a capability through its server. It waits for a server that is away, until the timeout.
+     */
     public CompletableFuture<Boolean> has(Capability capability) {
         return OF_SERVER.contains(capability) && !connection.address().isGoogle()
                 ? server().thenApply(server -> server.has(capability))

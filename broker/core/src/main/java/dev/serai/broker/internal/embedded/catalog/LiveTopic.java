@@ -300,7 +300,8 @@ public final class LiveTopic {
     }
 
     /**
-     * Returns whether the message is stored. Subscriptions with no filter are not touched: the log's end moving is all that they need.
+     * Returns whether the message is stored. Subscriptions with no filter are not touched: the log's end moving is all
+     * that they need.
      */
     @CanIgnoreReturnValue
     boolean append(PubsubMessage message, Recipients recipients) {

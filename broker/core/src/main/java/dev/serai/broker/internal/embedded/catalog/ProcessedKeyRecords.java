@@ -16,8 +16,8 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The deduplication keys of acked messages and the deduplication ids of published ones, on disk until they expire. Each joins
- * the write that holds its ack or its message.
+ * The deduplication keys of acked messages and the deduplication ids of published ones, on disk until they expire. Each
+ * joins the write that holds its ack or its message.
  */
 public final class ProcessedKeyRecords {
 

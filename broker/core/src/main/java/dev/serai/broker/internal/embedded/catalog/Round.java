@@ -163,8 +163,8 @@ public final class Round {
     }
 
     /**
-     * Moves scheduled messages into their logs, ahead of what this round publishes. Only a round's first call does, since later the
-     * store no longer shows all that is scheduled.
+     * Moves scheduled messages into their logs, ahead of what this round publishes. Only a round's first call does,
+     * since later the store no longer shows all that is scheduled.
      */
     public void moveDueMessages() {
         if (!hasMovedDueMessages) {

@@ -12,8 +12,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * The messages of one topic that wait for their time. They are in the store, in the order in which they are due, and the
- * heap holds only their totals and the place of the first.
+ * The messages of one topic that wait for their time. They are in the store, in the order in which they are due, and
+ * the heap holds only their totals and the place of the first.
  */
 public final class ScheduledMessages {
 
@@ -102,9 +102,8 @@ public final class ScheduledMessages {
     }
 
     /**
-     * Takes out the messages that are due, in order, for as long as the quota lasts. Every earlier change must be written.
-     *
-     * @throws StoreException if the next cannot be read; those before it have been taken
+     * Takes out the messages that are due, in order, for as long as the quota lasts. Every earlier change must be
+     * written. @throws StoreException if the next cannot be read; those before it have been taken
      */
     public void takeDue(long wallMillis, Changes changes, Consumer<Entry> taker) {
         boolean stopped = read(first, entry -> {
@@ -128,10 +127,8 @@ public final class ScheduledMessages {
     }
 
     /**
-     * Visits the written messages in order, from a position on, and returns whether the visitor stopped that by returning
-     * false.
-     *
-     * @throws StoreException if one cannot be read
+     * Visits the written messages in order, from a position on, and returns whether the visitor stopped that by
+     * returning false. @throws StoreException if one cannot be read
      */
     public boolean read(Position from, Predicate<Entry> visitor) {
         boolean[] stopped = {false};

@@ -29,7 +29,9 @@ public enum Keys {
      * has an id, its first.
      */
     CHUNK('c'),
-    /** Topic: the last number given to a scheduled message, how many wait, their size, the first one's time and number. */
+    /**
+     * Topic: the last number given to a scheduled message, how many wait, their size, the first one's time and number.
+     */
     SCHEDULE('W'),
     /** Topic, the wall time at which it is due, its number: a {@code PubsubMessage} protobuf that waits. */
     SCHEDULED('w'),

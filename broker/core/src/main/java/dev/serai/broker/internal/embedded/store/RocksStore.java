@@ -16,7 +16,10 @@ import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
 import org.rocksdb.Status;
 
-/** The durable store. Chunks and scheduled messages have a column family of their own, so that compacting state never rewrites them. */
+/**
+ * The durable store. Chunks and scheduled messages have a column family of their own, so that compacting state never
+ * rewrites them.
+ */
 final class RocksStore implements Store, Store.OnDisk {
 
     private final Path directory;
