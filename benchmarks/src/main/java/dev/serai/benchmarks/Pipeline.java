@@ -1,5 +1,4 @@
 package dev.serai.benchmarks;
-import org.apache.camel.builder.LambdaRouteBuilder;
 
 import dev.serai.camel.PubsubComponent;
 import java.io.Closeable;
@@ -16,6 +15,7 @@ import org.apache.camel.Component;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.Processor;
+import org.apache.camel.builder.LambdaRouteBuilder;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +36,13 @@ public final class Pipeline implements Closeable {
     private ObjIntConsumer<Message> customizer = (message, number) -> {};
 
     /** Starts all but the consumers. */
-    public Pipeline(Component component, String producerUri, Map<String, ? extends Processor> consumers) throws Exception {
-        this(component, producerUri, routes -> consumers.forEach((uri, processor) -> routes.from(uri).autoStartup(false).process(processor)));
+    public Pipeline(Component component, String producerUri, Map<String, ? extends Processor> consumers)
+            throws Exception {
+        this(
+                component,
+                producerUri,
+                routes -> consumers.forEach(
+                        (uri, processor) -> routes.from(uri).autoStartup(false).process(processor)));
     }
 
     /** Starts with these routes in place of the consumers. */
@@ -45,7 +50,8 @@ public final class Pipeline implements Closeable {
         context.addComponent(producerUri.substring(0, producerUri.indexOf(':')), component);
         RouteBuilder.addRoutes(context, routes -> {
             routes.from("direct:in").to(producerUri);
-            otherRoutes.accept(routes); });
+            otherRoutes.accept(routes);
+        });
         context.start();
         input = context.getEndpoint("direct:in").createAsyncProducer();
         input.start();

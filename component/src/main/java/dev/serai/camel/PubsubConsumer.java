@@ -1,7 +1,4 @@
 package dev.serai.camel;
-import org.apache.camel.util.StringHelper;
-import org.apache.camel.spi.ShutdownStrategy;
-import dev.serai.camel.ack.TransactedConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
@@ -16,6 +13,7 @@ import dev.serai.camel.ack.RouteChecker;
 import dev.serai.camel.ack.RouteRefusal;
 import dev.serai.camel.ack.Settlement;
 import dev.serai.camel.ack.StepTracker;
+import dev.serai.camel.ack.TransactedConsumer;
 import dev.serai.camel.consumer.BatchPolicy;
 import dev.serai.camel.consumer.Deduplicator;
 import dev.serai.camel.consumer.SubscriptionReader;
@@ -37,8 +35,10 @@ import org.apache.camel.Suspendable;
 import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.spi.CamelLogger;
 import org.apache.camel.spi.ShutdownAware;
+import org.apache.camel.spi.ShutdownStrategy;
 import org.apache.camel.support.DefaultConsumer;
 import org.apache.camel.support.LoggingExceptionHandler;
+import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Routes a subscription's messages: an exchange that succeeds is acked, and any other is delivered again. */
@@ -118,7 +118,8 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     }
 
     private boolean isOnOtherBroker(String uri) {
-        return endpoint.getCamelContext().hasComponent(StringHelper.before(uri, ":", "")) instanceof PubsubComponent other
+        return endpoint.getCamelContext().hasComponent(StringHelper.before(uri, ":", ""))
+                        instanceof PubsubComponent other
                 && other.isStarted()
                 && !other.activeBroker().equals(endpoint.broker());
     }
@@ -170,7 +171,8 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
         TransactedConsumer committing = transacted;
         ShutdownStrategy shutdown = endpoint.getCamelContext().getShutdownStrategy();
         if (committing != null && !shutdown.isTimeoutOccurred()) {
-            committing.awaitCommits(Duration.of(shutdown.getTimeout(), shutdown.getTimeUnit().toChronoUnit()));
+            committing.awaitCommits(
+                    Duration.of(shutdown.getTimeout(), shutdown.getTimeUnit().toChronoUnit()));
         }
         DeadLetterForwarder current = forwarder;
         if (current != null) {
@@ -192,7 +194,8 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
     @Override
     public int getPendingExchangesSize() {
         TransactedConsumer committing = transacted;
-        return readers().stream().mapToInt(SubscriptionReader::unsettled).sum() + (committing == null ? 0 : committing.pendingCommits());
+        return readers().stream().mapToInt(SubscriptionReader::unsettled).sum()
+                + (committing == null ? 0 : committing.pendingCommits());
     }
 
     @Override
@@ -245,7 +248,8 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
             return true;
         }
         Exchange exchange = createExchange(false);
-        Settlement settlement = Settlement.attach(exchange, policy, deliveries, setMessages(exchange, deliveries), transacted);
+        Settlement settlement =
+                Settlement.attach(exchange, policy, deliveries, setMessages(exchange, deliveries), transacted);
         CountDownLatch routed = new CountDownLatch(1);
         try {
             getAsyncProcessor().process(exchange, doneSync -> {

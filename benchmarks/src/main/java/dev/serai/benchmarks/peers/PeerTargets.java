@@ -1,5 +1,4 @@
 package dev.serai.benchmarks.peers;
-import static dev.serai.benchmarks.peers.Workload.PIPELINE;
 
 import static dev.serai.benchmarks.peers.Contender.DISK;
 import static dev.serai.benchmarks.peers.Contender.DURABLE_PEERS;
@@ -16,6 +15,7 @@ import static dev.serai.benchmarks.peers.Workload.FANOUT10;
 import static dev.serai.benchmarks.peers.Workload.FILTER;
 import static dev.serai.benchmarks.peers.Workload.KEYS;
 import static dev.serai.benchmarks.peers.Workload.LATENCY;
+import static dev.serai.benchmarks.peers.Workload.PIPELINE;
 import static dev.serai.benchmarks.peers.Workload.SLOWDISK;
 
 import dev.serai.benchmarks.PerformanceTarget;
@@ -49,8 +49,9 @@ final class PeerTargets {
                                 .map(x -> PerformanceTarget.atMost("Disk bytes of ten subscriptions ÷ one", x, 1.3)),
                         results.versus(BULK, KEYS, RATE)
                                 .map(x -> PerformanceTarget.atLeast("10,000 keys ÷ plain bulk", x, 0.5)),
-                        results.versus(BULK, PIPELINE, RATE).map(x -> PerformanceTarget.atLeast("Transacted route ÷ plain bulk", x, 0.5)),
-results.versus(BULK, FILTER, RATE)
+                        results.versus(BULK, PIPELINE, RATE)
+                                .map(x -> PerformanceTarget.atLeast("Transacted route ÷ plain bulk", x, 0.5)),
+                        results.versus(BULK, FILTER, RATE)
                                 .map(x -> PerformanceTarget.atLeast("1% filter ÷ plain bulk", x, 0.5)),
                         results.versus(BULK, SLOWDISK, RATE)
                                 .map(x -> PerformanceTarget.atLeast("2 ms more for each fsync ÷ plain bulk", x, 0.5)))

@@ -11,7 +11,6 @@ import dev.serai.camel.PubsubConstants;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.apache.camel.builder.RouteBuilder;
 
 /**
  * Times one transacted consumer while it moves a backlog to another topic. So each message is consumed once and
@@ -42,7 +41,8 @@ final class TransactedRoute {
             routes.from("pubsub:billing?topic=checked").autoStartup(false).process(checker);
         })) {
             if (keys > 0) {
-                pipeline.customize((message, n) -> message.setHeader(PubsubConstants.ORDERING_KEY, "customer-" + n % keys));
+                pipeline.customize(
+                        (message, n) -> message.setHeader(PubsubConstants.ORDERING_KEY, "customer-" + n % keys));
             }
             long filling = System.nanoTime();
             pipeline.sendWhile(number -> System.nanoTime() - filling < seconds * 1e9, Pipeline.BULK_IN_FLIGHT);

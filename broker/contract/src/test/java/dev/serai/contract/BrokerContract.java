@@ -1,5 +1,4 @@
 package dev.serai.contract;
-import dev.serai.broker.Transaction;
 
 import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofDays;
@@ -39,6 +38,7 @@ import dev.serai.broker.StateStore;
 import dev.serai.broker.StateStore.Change;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.Transaction;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
@@ -910,7 +910,8 @@ abstract class BrokerContract extends ContractFixture {
                 assertThat(backlog("billing")).isEmpty();
             } else {
                 assertThatThrownBy(() -> transaction.ack(delivery))
-                        .isInstanceOfSatisfying(BrokerException.class, e -> assertThat(e.code()).isEqualTo(Code.UNIMPLEMENTED));
+                        .isInstanceOfSatisfying(
+                                BrokerException.class, e -> assertThat(e.code()).isEqualTo(Code.UNIMPLEMENTED));
                 assertThat(delivery.ack()).isTrue();
             }
         }

@@ -1,6 +1,4 @@
 package dev.serai.remote;
-import dev.serai.broker.internal.transaction.DeferredPublishes;
-import dev.serai.broker.Transaction;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -24,12 +22,14 @@ import dev.serai.broker.Snapshots;
 import dev.serai.broker.StateStore;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.Transaction;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.concurrent.Callbacks;
 import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.transaction.DeferredPublishes;
 import dev.serai.remote.admin.AdminCallCache;
 import dev.serai.remote.admin.RemoteAdmin;
 import dev.serai.remote.admin.RemoteSchemas;

@@ -2,8 +2,8 @@ package dev.serai.camel.ack;
 
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Transaction;
 import java.util.ArrayList;

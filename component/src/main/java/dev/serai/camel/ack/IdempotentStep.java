@@ -1,4 +1,5 @@
 package dev.serai.camel.ack;
+
 import static com.google.common.base.Preconditions.checkState;
 
 import dev.serai.broker.internal.log.SummarizingLogger;

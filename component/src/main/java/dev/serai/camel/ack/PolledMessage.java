@@ -1,9 +1,9 @@
 package dev.serai.camel.ack;
-import dev.serai.broker.Transaction;
-import java.util.function.Consumer;
 
 import dev.serai.broker.Delivery;
+import dev.serai.broker.Transaction;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.apache.camel.Exchange;
 import org.apache.camel.Ordered;
 import org.apache.camel.support.SynchronizationAdapter;

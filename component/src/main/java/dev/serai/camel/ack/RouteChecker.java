@@ -1,5 +1,4 @@
 package dev.serai.camel.ack;
-import java.util.LinkedHashSet;
 
 import static dev.serai.camel.route.RouteDefinitions.resolve;
 import static dev.serai.camel.route.RouteDefinitions.steps;
@@ -16,6 +15,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

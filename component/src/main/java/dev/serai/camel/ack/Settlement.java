@@ -19,7 +19,12 @@ public final class Settlement {
     private final @Nullable ConsumerTransaction transaction;
     private volatile boolean settled;
 
-    private Settlement(WorkScope work, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items, @Nullable TransactedConsumer transacted) {
+    private Settlement(
+            WorkScope work,
+            AckPolicy policy,
+            List<Delivery> deliveries,
+            @Nullable List<Exchange> items,
+            @Nullable TransactedConsumer transacted) {
         transaction = transacted == null ? null : work.beginTransaction(transacted);
         this.work = work;
         this.policy = policy;
@@ -35,7 +40,12 @@ public final class Settlement {
      * @param transacted the consumer, if what the exchange publishes is to be committed with the acks
      */
     public static Settlement attach(
-            Exchange exchange, AckPolicy policy, List<Delivery> deliveries, @Nullable List<Exchange> items, @Nullable TransactedConsumer transacted) { WorkScope work = WorkScope.root(exchange);
+            Exchange exchange,
+            AckPolicy policy,
+            List<Delivery> deliveries,
+            @Nullable List<Exchange> items,
+            @Nullable TransactedConsumer transacted) {
+        WorkScope work = WorkScope.root(exchange);
         Settlement settlement = new Settlement(work, policy, deliveries, items, transacted);
         work.onOutcomeSettle(policy, settlement::settle);
         return settlement;

@@ -1,7 +1,6 @@
 package dev.serai.camel.ack;
 
 import dev.serai.broker.Broker;
-import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import java.time.Duration;
@@ -64,7 +63,9 @@ public final class TransactedConsumer {
     void watch(CompletableFuture<?> commit, Consumer<ExchangeFailure> onRefusal) {
         commits.add(commit.whenComplete((ids, failure) -> {
             if (failure != null) {
-                Throwable cause = failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+                Throwable cause = failure instanceof CompletionException && failure.getCause() != null
+                        ? failure.getCause()
+                        : failure;
                 // The exchange is over, so Camel's error handler logs nothing.
                 LOG.warn("The commit of an exchange from {} failed: {}", endpoint, cause.getMessage());
                 onRefusal.accept(ExchangeFailure.ofCommit(cause));

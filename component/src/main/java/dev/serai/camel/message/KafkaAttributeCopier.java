@@ -1,9 +1,9 @@
 package dev.serai.camel.message;
-import com.google.common.collect.Iterables;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
 import com.google.pubsub.v1.PubsubMessage;
 import java.net.URLDecoder;
 import java.util.Map;

@@ -1,5 +1,4 @@
 package dev.serai.camel.ack;
-import org.junit.jupiter.params.provider.CsvSource;
 
 import static dev.serai.broker.BrokerException.await;
 import static dev.serai.camel.testing.Backend.FILE;
@@ -9,7 +8,6 @@ import static dev.serai.camel.testing.Backend.REMOTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.reflect.Reflection;
-import com.google.pubsub.v1.Topic;
 import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
@@ -19,13 +17,10 @@ import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.PubsubConstants;
 import dev.serai.camel.testing.BackendTest;
 import dev.serai.camel.testing.RouteTestSupport;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
@@ -38,6 +33,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class TransactedConsumerTest extends RouteTestSupport {
@@ -54,30 +50,50 @@ class TransactedConsumerTest extends RouteTestSupport {
     static Stream<Named<BiConsumer<RouteBuilder, RouteDefinition>>> steps() {
         return Stream.of(
                 Named.of("split", (r, from) -> from.split(r.body()).to(OUT).end()),
-                Named.of("parallel split", (r, from) -> from.split(r.body()).parallelProcessing().to(OUT).end()),
-                Named.of("shared unit of work", (r, from) -> from.split(r.body()).shareUnitOfWork().to(OUT).end()),
-                Named.of("multicast", (r, from) -> from.multicast().parallelProcessing().to(OUT, OUT).end()),
-                Named.of("recipientList", (r, from) -> from.recipientList(r.constant(OUT + "," + OUT)).end()),
-                Named.of("toD", (r, from) -> from.setHeader("topic", r.constant("out")).toD("pubsub:${header.topic}").to(OUT)),
-                Named.of("list", (r, from) -> from.process(e -> e.getIn().setBody(List.of(message("a").build(), message("b").build()))).to(OUT)),
+                Named.of("parallel split", (r, from) -> from.split(r.body())
+                        .parallelProcessing()
+                        .to(OUT)
+                        .end()),
+                Named.of(
+                        "shared unit of work",
+                        (r, from) ->
+                                from.split(r.body()).shareUnitOfWork().to(OUT).end()),
+                Named.of("multicast", (r, from) -> from.multicast()
+                        .parallelProcessing()
+                        .to(OUT, OUT)
+                        .end()),
+                Named.of("recipientList", (r, from) -> from.recipientList(r.constant(OUT + "," + OUT))
+                        .end()),
+                Named.of("toD", (r, from) -> from.setHeader("topic", r.constant("out"))
+                        .toD("pubsub:${header.topic}")
+                        .to(OUT)),
+                Named.of("list", (r, from) -> from.process(e -> e.getIn()
+                                .setBody(List.of(
+                                        message("a").build(), message("b").build())))
+                        .to(OUT)),
                 Named.of("direct and seda", (r, from) -> {
                     from.to("direct:next").to("seda:next");
                     r.from("direct:next").to(OUT);
                     r.from("seda:next").to(OUT);
                 }),
-                Named.of("template", (r, from) -> from.process(e -> {
-                    try (var template = e.getContext().createProducerTemplate()) {
-                        template.send(OUT, e);
-                        template.send(OUT, e.copy());
-                    }
-                })));
+                Named.of(
+                        "template",
+                        (r, from) -> from.process(e -> {
+                            try (var template = e.getContext().createProducerTemplate()) {
+                                template.send(OUT, e);
+                                template.send(OUT, e.copy());
+                            }
+                        })));
     }
 
     @ParameterizedTest
     @MethodSource("steps")
     void whatAFailedAttemptPublishedIsDropped(BiConsumer<RouteBuilder, RouteDefinition> steps) throws Exception {
         start(r -> {
-            RouteDefinition from = r.from(TRANSACTED).convertBodyTo(String.class).process(record).to("pubsub:audit");
+            RouteDefinition from = r.from(TRANSACTED)
+                    .convertBodyTo(String.class)
+                    .process(record)
+                    .to("pubsub:audit");
             steps.accept(r, from);
             from.process(RouteTestSupport::failFirstAttempt);
         });
@@ -150,7 +166,7 @@ class TransactedConsumerTest extends RouteTestSupport {
 
     @Test
     void aCopyThatBeginsAfterItsMessageHasFailedPublishesNothing() throws Exception {
-        
+
         List<Exchange> late = new CopyOnWriteArrayList<>();
         start(r -> r.from(TRANSACTED + "&minimumBackoff=60s")
                 .process(exchange -> late.add(exchange.copy()))
@@ -310,7 +326,8 @@ class TransactedConsumerTest extends RouteTestSupport {
     void theOptionIsRefusedOnAProducerAndOnAPoll() {
         camel.start();
 
-        assertThat(refusal(() -> template().sendBody(OUT + "?transacted=true", "x"))).contains("no effect on a send");
+        assertThat(refusal(() -> template().sendBody(OUT + "?transacted=true", "x")))
+                .contains("no effect on a send");
         assertThat(refusal(() -> camel.createConsumerTemplate().receiveNoWait(OUT + "?transacted=true")))
                 .contains("transacted work only in from()");
     }
@@ -342,7 +359,9 @@ class TransactedConsumerTest extends RouteTestSupport {
         addOtherBroker();
         start(r -> {
             r.from(TRANSACTED + "&minimumBackoff=60s").toD("${body}");
-            r.from("direct:idempotent").idempotentConsumer(r.body(), new MemoryIdempotentRepository()).to(OUT);
+            r.from("direct:idempotent")
+                    .idempotentConsumer(r.body(), new MemoryIdempotentRepository())
+                    .to(OUT);
             r.from("direct:pollOther").pollEnrich("other:polled?topic=out", 100);
             r.from("direct:pollManually").pollEnrich("pubsub:audit?ackMode=NONE", 100);
         });
@@ -361,11 +380,12 @@ class TransactedConsumerTest extends RouteTestSupport {
 
     private void wrapTransactions(UnaryOperator<Transaction> wrapper) {
         component()
-                .setBrokerInstance(Reflection.newProxy(Broker.class, (proxy, method, arguments) -> switch (method.getName()) {
-                    case "newTransaction" -> wrapper.apply(broker.newTransaction());
-                    case "equals" -> proxy == arguments[0];
-                    default -> method.invoke(broker, arguments);
-                }));
+                .setBrokerInstance(
+                        Reflection.newProxy(Broker.class, (proxy, method, arguments) -> switch (method.getName()) {
+                            case "newTransaction" -> wrapper.apply(broker.newTransaction());
+                            case "equals" -> proxy == arguments[0];
+                            default -> method.invoke(broker, arguments);
+                        }));
     }
 
     /** Why the one message of billing failed, once it has. */
@@ -375,7 +395,9 @@ class TransactedConsumerTest extends RouteTestSupport {
     }
 
     private List<String> bodiesIn(String id) {
-        return peek(id).stream().map(peeked -> peeked.message().getData().toStringUtf8()).toList();
+        return peek(id).stream()
+                .map(peeked -> peeked.message().getData().toStringUtf8())
+                .toList();
     }
 
     private List<PeekedMessage> peek(String id) {

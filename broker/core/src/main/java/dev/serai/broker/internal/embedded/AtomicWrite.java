@@ -4,7 +4,6 @@ import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.StateStore.Change;
-import dev.serai.broker.internal.delivery.local.LocalLeases;
 import dev.serai.broker.internal.embedded.catalog.LiveSubscription;
 import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.loop.Engine;
@@ -33,7 +32,8 @@ final class AtomicWrite {
         bytes += publish.bytes();
     }
 
-    void ack(String subscription, Delivery delivery) { subscriptions.add(subscription);
+    void ack(String subscription, Delivery delivery) {
+        subscriptions.add(subscription);
         acks.add(delivery);
     }
 
@@ -65,12 +65,15 @@ final class AtomicWrite {
 
         List<List<String>> ids = new ArrayList<>(publishes.size());
         for (int i = 0; i < publishes.size(); i++) {
-            CheckedPublish publish = publishes.get(i); ids.add(destinations.get(i).publish(publish.messages(), publish.options()));
+            CheckedPublish publish = publishes.get(i);
+            ids.add(destinations.get(i).publish(publish.messages(), publish.options()));
         }
         for (int i = 0; i < acks.size(); i++) {
             sources.get(i).runtime().ack(acks.get(i));
         }
-        if (isCheckpoint) { engine.state().apply(changes); }
+        if (isCheckpoint) {
+            engine.state().apply(changes);
+        }
         return ids;
     }
 

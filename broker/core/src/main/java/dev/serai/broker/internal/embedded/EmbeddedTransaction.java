@@ -1,13 +1,11 @@
 package dev.serai.broker.internal.embedded;
-import dev.serai.broker.internal.delivery.local.LocalLeases;
-
-import static java.util.Objects.requireNonNull;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.StateStore.Change;
 import dev.serai.broker.Transaction;
+import dev.serai.broker.internal.delivery.local.LocalLeases;
 import dev.serai.broker.internal.embedded.loop.StateRecords;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.schema.TopicSchema;
@@ -44,7 +42,8 @@ final class EmbeddedTransaction implements Transaction {
 
     @Override
     public void ack(Delivery delivery) {
-        String subscription = LocalLeases.subscriptionOf(delivery); held.add(write -> write.ack(subscription, delivery));
+        String subscription = LocalLeases.subscriptionOf(delivery);
+        held.add(write -> write.ack(subscription, delivery));
     }
 
     @Override

@@ -1,5 +1,4 @@
 package dev.serai.broker.internal.transaction;
-import dev.serai.broker.internal.rules.PublishOptions;
 
 import com.google.pubsub.v1.PubsubMessage;
 import com.google.rpc.Code;
@@ -12,6 +11,7 @@ import dev.serai.broker.Transaction;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
+import dev.serai.broker.internal.rules.PublishOptions;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -32,7 +32,8 @@ public final class DeferredPublishes implements Transaction {
         Names.checkTopic(topic);
         MessageRules.checkNotEmpty(messages);
         List<PubsubMessage> copy = List.copyOf(MessageRules.essentials(messages));
-        copy.forEach(MessageRules::check); PublishOptions.checkSupported(copy, capability -> BrokerException.await(broker.supports(capability)));
+        copy.forEach(MessageRules::check);
+        PublishOptions.checkSupported(copy, capability -> BrokerException.await(broker.supports(capability)));
         held.add(new Publish(topic, copy), HeldWrites.sizeOf(copy));
     }
 
@@ -53,7 +54,8 @@ public final class DeferredPublishes implements Transaction {
                     .map(each -> broker.publish(each.topic(), each.messages()))
                     .toList();
             return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                    .thenApply(done -> answers.stream().map(CompletableFuture::join).toList());
+                    .thenApply(done ->
+                            answers.stream().map(CompletableFuture::join).toList());
         });
     }
 

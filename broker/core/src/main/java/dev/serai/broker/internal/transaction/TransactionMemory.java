@@ -1,5 +1,4 @@
 package dev.serai.broker.internal.transaction;
-import java.lang.ref.Cleaner;
 
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
@@ -7,6 +6,7 @@ import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.internal.text.Amounts;
+import java.lang.ref.Cleaner;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -48,16 +48,19 @@ final class TransactionMemory {
             throw new BrokerException(
                     Code.UNAVAILABLE,
                     "A transaction was dropped, because the memory budget had no room for it within "
-                            + Amounts.duration(longestWait) + ". If this repeats, raise the heap, or run fewer at once.");
+                            + Amounts.duration(longestWait)
+                            + ". If this repeats, raise the heap, or run fewer at once.");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new BrokerException(Code.CANCELLED, "Interrupted while waiting for memory; the transaction is dropped.", e);
+            throw new BrokerException(
+                    Code.CANCELLED, "Interrupted while waiting for memory; the transaction is dropped.", e);
         } catch (CancellationException | ExecutionException closed) {
             throw new BrokerException(Code.FAILED_PRECONDITION, "The transaction ended while it waited for memory.");
         }
     }
 
     /** Gives back everything, and ends a wait. */
-    void close() { release.clean();
+    void close() {
+        release.clean();
     }
 }

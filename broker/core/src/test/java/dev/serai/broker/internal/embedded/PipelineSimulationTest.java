@@ -154,7 +154,9 @@ class PipelineSimulationTest extends BrokerFixture {
     }
 
     private void drain() {
-        for (int pass = 0; pass < 2_000 && STAGES.stream().anyMatch(id -> status(id).backlogMessages() > 0); pass++) {
+        for (int pass = 0;
+                pass < 2_000 && STAGES.stream().anyMatch(id -> status(id).backlogMessages() > 0);
+                pass++) {
             STAGES.forEach(stage -> begin(stage, Integer.MAX_VALUE));
             open.forEach(this::commit);
             open.clear();
@@ -166,7 +168,9 @@ class PipelineSimulationTest extends BrokerFixture {
     private ListMultimap<String, String> byKey(String id) {
         ListMultimap<String, String> texts = ArrayListMultimap.create();
         for (var peeked : await(broker.admin().peek(subscription(id), 1_000))) {
-            texts.put(peeked.message().getOrderingKey(), peeked.message().getData().toStringUtf8());
+            texts.put(
+                    peeked.message().getOrderingKey(),
+                    peeked.message().getData().toStringUtf8());
         }
         return texts;
     }

@@ -73,7 +73,8 @@ class TransactionTest extends LargeBacklogFixture {
         assertThat(order.nack("too late")).isFalse();
         cutPower();
         assertBacklogs(0, 1);
-        assertThat(ids.get(1)).containsExactly(pullOnly(subscribe("audit"), "order").messageId());
+        assertThat(ids.get(1))
+                .containsExactly(pullOnly(subscribe("audit"), "order").messageId());
         assertThat(await(broker.state().get("at"))).isPresent();
         billing = subscribe("billing");
         assertThat(await(deliver().claim("A-1", ofDays(1)))).isFalse();
@@ -177,7 +178,8 @@ class TransactionTest extends LargeBacklogFixture {
         await(broker.updateTopic(
                 Topic.newBuilder()
                         .setName(topic("audit"))
-                        .setSchemaSettings(SchemaSettings.newBuilder().setSchema(schema).setEncoding(Encoding.JSON))
+                        .setSchemaSettings(
+                                SchemaSettings.newBuilder().setSchema(schema).setEncoding(Encoding.JSON))
                         .build(),
                 FieldMaskUtil.fromString("schema_settings")));
 

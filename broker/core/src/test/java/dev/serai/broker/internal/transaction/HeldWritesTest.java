@@ -54,7 +54,8 @@ class HeldWritesTest {
         impatient.add("small", 100);
 
         assertThatThrownBy(() -> impatient.add("large", 2_000))
-                .isInstanceOfSatisfying(BrokerException.class, e -> assertThat(e.code()).isEqualTo(Code.UNAVAILABLE));
+                .isInstanceOfSatisfying(
+                        BrokerException.class, e -> assertThat(e.code()).isEqualTo(Code.UNAVAILABLE));
 
         assertThat(impatient.commit(writes -> completedFuture(true))).isCompletedExceptionally();
         overdrawn.close();
