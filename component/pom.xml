@@ -163,6 +163,13 @@
       <artifactId>hibernate-core</artifactId>
       <version>6.6.53.Final</version>
       <scope>test</scope>
+      <!-- Camel brings a newer one. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.glassfish.jaxb</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.zaxxer</groupId>
@@ -175,12 +182,26 @@
       <artifactId>narayana-jta</artifactId>
       <version>7.3.3.Final</version>
       <scope>test</scope>
+      <!-- It would bring older versions of libraries that the app ships. -->
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.jboss</groupId>
       <artifactId>jboss-transaction-spi</artifactId>
       <version>8.0.0.Final</version>
       <scope>test</scope>
+      <!-- The same. -->
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.agroal</groupId>
@@ -307,7 +328,7 @@
       <properties>
         <skipTests>false</skipTests>
         <serai.test.backends>MEMORY</serai.test.backends>
-        <excludedGroups>any-camel</excludedGroups>
+        <excludedGroups>any-camel,interop</excludedGroups>
         <surefire.reportNameSuffix>newest-camel</surefire.reportNameSuffix>
       </properties>
     </profile>
