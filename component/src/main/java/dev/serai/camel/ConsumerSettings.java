@@ -11,6 +11,7 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.camel.ack.AckPolicy;
+import dev.serai.camel.ack.ExceptionRules;
 import dev.serai.camel.consumer.Deduplicator;
 import dev.serai.camel.message.InboundMessage;
 import java.time.Duration;
@@ -31,7 +32,7 @@ final class ConsumerSettings {
     private final PubsubConfiguration options;
     private final boolean manualAck;
     private final SubscriberOptions subscriberOptions;
-    private final List<Class<? extends Throwable>> deadLetterOn = new ArrayList<>();
+    private final ExceptionRules exceptions;
     private final InboundMessage.Settings messageSettings;
 
     ConsumerSettings(PubsubEndpoint endpoint) {
@@ -57,16 +58,24 @@ final class ConsumerSettings {
                 maxOutstandingMessages(options),
                 options.getMaxOutstandingBytes(),
                 secondsOrDuration(options.getMaxAckExtensionPeriod()));
-        for (String name : PubsubEndpoint.commaSeparated(options.getDeadLetterOn())) {
-            Class<?> type = endpoint.getCamelContext().getClassResolver().resolveClass(name);
-            if (type == null || !Throwable.class.isAssignableFrom(type)) {
-                throw new IllegalArgumentException("deadLetterOn names '" + name + "', which is no exception class"
-                        + " on the class path: give a full name, such as java.lang.IllegalArgumentException.");
-            }
-            deadLetterOn.add(type.asSubclass(Throwable.class));
-        }
+        exceptions = new ExceptionRules(
+                exceptionTypes("deadLetterOn", options.getDeadLetterOn()),
+                exceptionTypes("pauseOn", options.getPauseOn()));
         messageSettings =
                 new InboundMessage.Settings(Names.id(endpoint.getDestinationName()), endpoint.headerFilter(), false);
+    }
+
+    private List<Class<? extends Throwable>> exceptionTypes(String option, @Nullable String names) {
+        List<Class<? extends Throwable>> types = new ArrayList<>();
+        for (String name : PubsubEndpoint.commaSeparated(names)) {
+            Class<?> type = endpoint.getCamelContext().getClassResolver().resolveClass(name);
+            if (type == null || !Throwable.class.isAssignableFrom(type)) {
+                throw new IllegalArgumentException(option + " names '" + name + "', which is no exception class"
+                        + " on the class path: give a full name, such as java.lang.IllegalArgumentException.");
+            }
+            types.add(type.asSubclass(Throwable.class));
+        }
+        return types;
     }
 
     private static int maxOutstandingMessages(PubsubConfiguration options) {
@@ -93,6 +102,11 @@ final class ConsumerSettings {
                                 .isPresent(),
                 "deadLetterOn must find the dead-letter topic of %s, but the credentials may not read the subscription:"
                         + " grant pubsub.subscriptions.get, or leave the option out.",
+                endpoint);
+        checkArgument(
+                exceptions.pauseOn().isEmpty() || await(broker.supports(Capability.OUTAGE_PAUSE)),
+                "%s has pauseOn, but its broker cannot take a message back without using an attempt. Leave the option out,"
+                        + " and give the subscription a retry policy that outlasts an outage.",
                 endpoint);
         checkArgument(
                 !deduplicates() || broker.capabilities().contains(Capability.DEDUPLICATION),
@@ -144,7 +158,7 @@ final class ConsumerSettings {
     }
 
     AckPolicy ackPolicy(String owner, Predicate<@Nullable Throwable> causedByStop) {
-        return new AckPolicy(owner, !manualAck, deadLetterOn, causedByStop);
+        return new AckPolicy(owner, !manualAck, exceptions, endpoint::broker, causedByStop);
     }
 
     Exchange newExchange(Delivery delivery) {

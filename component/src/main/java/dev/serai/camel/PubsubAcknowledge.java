@@ -35,6 +35,16 @@ public final class PubsubAcknowledge {
         return delivery.nack(reason);
     }
 
+    /**
+     * Like {@link #nack(String)}, but the next attempt comes after this delay in place of the subscription's backoff.
+     *
+     * @throws dev.serai.broker.BrokerException if the delay is negative or over 24 hours, or if the broker has no retry delays
+     */
+    @CanIgnoreReturnValue
+    public boolean nack(String reason, Duration delay) {
+        return delivery.nack(reason, delay);
+    }
+
     /** The same as {@link #nack(String)}, in the form that camel-google-pubsub has. */
     public void nack(Exchange exchange) {
         nack("Route " + exchange.getFromRouteId() + " nacked the message");

@@ -45,6 +45,9 @@ public class PubsubConfiguration {
     @UriParam(label = "consumer")
     private @Nullable String deadLetterOn;
 
+    @UriParam(label = "consumer")
+    private @Nullable String pauseOn;
+
     @UriParam(label = "consumer", defaultValue = "AUTO")
     private AckMode ackMode = AckMode.AUTO;
 
@@ -208,6 +211,18 @@ public class PubsubConfiguration {
      */
     public void setDeadLetterOn(@Nullable String deadLetterOn) {
         this.deadLetterOn = deadLetterOn;
+    }
+
+    public @Nullable String getPauseOn() {
+        return pauseOn;
+    }
+
+    /**
+     * Exception classes, separated by commas, that mean that something else is down. The message goes back with no attempt used,
+     * and the consumer pauses. It then tries one message at a time, and resumes when one does not fail in that way.
+     */
+    public void setPauseOn(@Nullable String pauseOn) {
+        this.pauseOn = pauseOn;
     }
 
     public AckMode getAckMode() {

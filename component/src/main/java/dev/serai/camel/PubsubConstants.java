@@ -53,6 +53,17 @@ public final class PubsubConstants {
     @Metadata(label = "consumer", description = "The subscription that the message came from.", javaType = "String")
     public static final String SUBSCRIPTION = HeaderNames.SUBSCRIPTION;
 
+    /**
+     * If the exchange fails, how long its message waits for the next attempt, in place of the subscription's backoff. It takes
+     * seconds, a duration or a time, and so any value of HTTP's {@code Retry-After}. The wait is at most 24 hours.
+     */
+    @Metadata(
+            label = "consumer",
+            description =
+                    "If the exchange fails, its next attempt comes after these seconds, this duration or this time.",
+            javaType = "Object")
+    public static final String RETRY_AFTER = HeaderNames.RETRY_AFTER;
+
     /** The {@link PubsubAcknowledge}, under {@code ackMode=NONE}. */
     @Metadata(
             label = "consumer",

@@ -251,8 +251,18 @@ final class ScheduledSubscriber implements Subscriber {
         }
 
         @Override
+        public boolean nack(String reason, Duration delay) {
+            return settle(() -> delivery.nack(reason, delay));
+        }
+
+        @Override
         public boolean release() {
             return settle(delivery::release);
+        }
+
+        @Override
+        public boolean releaseAndPause(String reason) {
+            return settle(() -> delivery.releaseAndPause(reason));
         }
 
         @Override

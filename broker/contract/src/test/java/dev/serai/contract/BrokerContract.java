@@ -48,6 +48,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -521,10 +522,34 @@ abstract class BrokerContract extends ContractFixture {
 
         assertThat(status("billing").inFlight()).isZero();
         subscriber.resume();
-        assertThat(expect(subscriber, "0", "1")).extracting(Delivery::attempt).containsOnly(free ? 1 : 2);
+        assertThat(expect(subscriber, "0", "1"))
+                .extracting(Delivery::attempt)
+                .containsOnly(free || await(broker.supports(Capability.OUTAGE_PAUSE)) ? 1 : 2);
     }
 
     // Leases and retries
+
+    @Test
+    void aRetryDelayAndAPauseAreRefusedByNameWhereTheyCannotWork() {
+        Subscriber subscriber = consume(named("billing"));
+        publish("one", "two");
+        List<Delivery> deliveries = expect(subscriber, "one", "two");
+
+        assertRefusedWithout(
+                Capability.RETRY_DELAY, "delay", () -> deliveries.get(0).nack("busy", ofSeconds(1)), deliveries.get(0));
+        assertRefusedWithout(
+                Capability.OUTAGE_PAUSE, "pause", () -> deliveries.get(1).releaseAndPause("down"), deliveries.get(1));
+    }
+
+    private void assertRefusedWithout(
+            Capability capability, String name, BooleanSupplier settlement, Delivery delivery) {
+        if (await(broker.supports(capability))) {
+            assertThat(settlement.getAsBoolean()).isTrue();
+        } else {
+            assertThatThrownBy(settlement::getAsBoolean).hasMessageContaining(name);
+            assertThat(delivery.ack()).isTrue();
+        }
+    }
 
     @Test
     void withoutExtensionALeaseEndsAtTheAckDeadline() {

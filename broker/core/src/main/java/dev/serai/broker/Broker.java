@@ -39,8 +39,9 @@ public interface Broker extends AutoCloseable {
     Set<Capability> capabilities();
 
     /**
-     * Whether it has a feature. A client asks its server about {@link Capability#DELAYED_DELIVERY} and
-     * {@link Capability#DEDUPLICATION_IDS}, so use this method for those.
+     * Whether it has a feature. A client asks its server about {@link Capability#DELAYED_DELIVERY},
+     * {@link Capability#DEDUPLICATION_IDS}, {@link Capability#RETRY_DELAY} and {@link Capability#OUTAGE_PAUSE}, so
+     * use this method for those.
      */
     default CompletableFuture<Boolean> supports(Capability capability) {
         return CompletableFuture.completedFuture(capabilities().contains(capability));

@@ -20,10 +20,22 @@ public enum Capability {
 
     /**
      * What a subscriber has not started goes back at once when it pauses or closes, and uses no attempt. Without this,
-     * it is kept for any subscriber of this broker, and is nacked after a few seconds or, with a dead-letter policy,
-     * after the subscriber's extension period.
+     * it is kept for any subscriber of this broker, and goes back after a few seconds or, with a dead-letter policy,
+     * after the subscriber's extension period. That uses an attempt, unless the broker has {@link #OUTAGE_PAUSE}.
      */
     FREE_HAND_BACK,
+
+    /**
+     * A nack can have {@linkplain Delivery#nack(String, java.time.Duration) a delay}. Without this, that is refused
+     * with {@code UNIMPLEMENTED}.
+     */
+    RETRY_DELAY,
+
+    /**
+     * A consumer can {@linkplain Delivery#releaseAndPause pause for an outage}. Without this, that is refused with
+     * {@code UNIMPLEMENTED}.
+     */
+    OUTAGE_PAUSE,
 
     /** The reason of a last nack reaches the dead letter. That of {@link Delivery#deadLetter} always does. */
     NACK_REASONS,

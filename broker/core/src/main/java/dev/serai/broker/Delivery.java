@@ -6,10 +6,13 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A leased message. It is settled once, from any thread, in one of four ways. None of them blocks, and each returns
- * false, changing nothing, if the delivery was already settled or its lease has ended.
+ * A leased message. It is settled once, from any thread: by an ack, a nack, a release or a dead letter. None of these
+ * blocks, and each returns false, changing nothing, if the delivery was already settled or its lease has ended.
  */
 public interface Delivery {
+
+    /** The longest delay that {@link #nack(String, Duration)} takes: 24 hours. */
+    Duration MAX_RETRY_DELAY = Duration.ofHours(24);
 
     /** The message, with its id and publish time. */
     PubsubMessage message();
@@ -31,8 +34,9 @@ public interface Delivery {
     int attempt();
 
     /**
-     * Whether the message was in flight at two crashes. Its subscription delivers nothing else until it is settled, so
-     * do not wait for more messages to go with it.
+     * Whether to process the message alone, and not to wait for more to go with it. That is so if it was in flight at two
+     * crashes, and its subscription then delivers nothing else until it is settled. It is also so for a
+     * {@linkplain #releaseAndPause probe}, and for a message that has failed in two outages.
      */
     boolean isolated();
 
@@ -45,11 +49,35 @@ public interface Delivery {
     boolean nack(String reason);
 
     /**
+     * Like {@link #nack(String)}, but the next attempt comes after this delay in place of the subscription's backoff. From the
+     * fifth failure on, the wait is at least 100 ms, doubling up to a second.
+     *
+     * @throws BrokerException if the delay is negative or over {@link #MAX_RETRY_DELAY}, or if the broker lacks
+     *     {@link Capability#RETRY_DELAY}. The delivery is then not settled.
+     */
+    @CanIgnoreReturnValue
+    boolean nack(String reason, Duration delay);
+
+    /**
      * The message was not tried. It is delivered again, with no attempt used: at once the first four times in a row,
      * and then after 100 ms, doubling up to a minute.
      */
     @CanIgnoreReturnValue
     boolean release();
+
+    /**
+     * Something that the consumer needs is down. The message goes back with no attempt used, and its subscriber pauses. The
+     * subscriber then starts one delivery at a time as a <i>probe</i>: after 100 ms, doubling up to 10 seconds. It resumes
+     * when a probe is acked, nacked or dead-lettered.
+     *
+     * <p>A message that has failed in two outages begins no third one. For it, this is a {@link #release}.
+     *
+     * @param reason what is down, for the log and for reports
+     * @throws BrokerException if the reason is empty, or the broker lacks {@link Capability#OUTAGE_PAUSE}. The delivery is
+     *     then not settled.
+     */
+    @CanIgnoreReturnValue
+    boolean releaseAndPause(String reason);
 
     /** Retrying is pointless. The message goes to the dead-letter topic now; without one, this is a nack. */
     @CanIgnoreReturnValue

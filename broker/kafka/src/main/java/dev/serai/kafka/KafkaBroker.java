@@ -100,6 +100,8 @@ final class KafkaBroker implements Broker {
                         Capability.SERVING,
                         Capability.STATUS,
                         Capability.FREE_HAND_BACK,
+                        Capability.RETRY_DELAY,
+                        Capability.OUTAGE_PAUSE,
                         Capability.NACK_REASONS,
                         Capability.KEEPS_DEAD_LETTERS)
                 .filter(capability -> declares || capability != Capability.DECLARING)

@@ -228,7 +228,9 @@ final class RemoteBroker implements Broker {
                     address.isGoogle() ? cachedSettings.get(subscription) : resources.getSubscription(subscription);
             // The right to consume does not include the right to read the settings.
             return RemoteFailures.recover(read, Code.PERMISSION_DENIED, Subscription.getDefaultInstance())
-                    .thenApply(settings -> subscriptions.subscribe(subscription, settings, options));
+                    .thenCompose(settings -> serverCapabilities
+                            .all()
+                            .thenApply(ofServer -> subscriptions.subscribe(subscription, settings, ofServer, options)));
         });
     }
 

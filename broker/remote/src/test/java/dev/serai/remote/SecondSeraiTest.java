@@ -196,7 +196,7 @@ class SecondSeraiTest {
         broker.close();
 
         assertThat(await(served.subscriptionStatus(BILLING)).backlogMessages()).isEqualTo(1);
-        assertThat(next(subscribe(served), "B1").attempt()).isEqualTo(2);
+        assertThat(next(subscribe(served), "B1").attempt()).isEqualTo(1);
     }
 
     @Test

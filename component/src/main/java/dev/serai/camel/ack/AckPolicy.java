@@ -1,10 +1,14 @@
 package dev.serai.camel.ack;
 
+import dev.serai.broker.Broker;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.text.Secrets;
-import java.util.List;
+import dev.serai.camel.message.HeaderNames;
+import java.time.Instant;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -13,13 +17,14 @@ import org.slf4j.Logger;
  *
  * @param owner who is named in a nack's reason, such as {@code Route billing}
  * @param automatic whether success is acked, or left for the route to ack
- * @param deadLetterOn the exceptions that are not worth a retry
+ * @param broker the one that the deliveries come from
  * @param causedByStop whether a stop, and not the message, caused a failure; it is given the exception, if there is one
  */
 public record AckPolicy(
         String owner,
         boolean automatic,
-        List<Class<? extends Throwable>> deadLetterOn,
+        ExceptionRules exceptions,
+        Supplier<Broker> broker,
         Predicate<@Nullable Throwable> causedByStop) {
 
     private static final Logger LOG = SummarizingLogger.of(AckPolicy.class);
@@ -32,8 +37,7 @@ public record AckPolicy(
     /**
      * Settles a delivery.
      *
-     * @param ownFailure false if its whole batch failed; another message may be the cause, so it is retried whatever
-     *     the exception
+     * @param ownFailure false if its whole batch failed; another message may be the cause, so it is not dead-lettered for the exception
      */
     void settle(Delivery delivery, @Nullable ExchangeFailure failure, boolean ownFailure) {
         if (failure == null) {
@@ -55,9 +59,30 @@ public record AckPolicy(
             String id = delivery.message().getMessageId();
             LOG.debug("Message {}, attempt {}: {}", id, delivery.attempt(), Secrets.mask(reason));
         }
-        if (ownFailure && failure.isAnyOf(deadLetterOn)) {
+        if (exceptions.pauses(failure.exception())) {
+            delivery.releaseAndPause(reason);
+        } else if (ownFailure && exceptions.deadLetters(failure.exception())) {
             delivery.deadLetter(reason);
         } else {
+            nack(delivery, reason, failure.retryAfter());
+        }
+    }
+
+    private void nack(Delivery delivery, String reason, @Nullable RetryAfter retryAfter) {
+        if (retryAfter == null) {
+            delivery.nack(reason);
+            return;
+        }
+        try {
+            delivery.nack(
+                    reason,
+                    retryAfter.from(Instant.ofEpochMilli(broker.get().clock().wallMillis())));
+        } catch (BrokerException refused) {
+            LOG.warn(
+                    "{} set the header {}, but the subscription's backoff applies. {}",
+                    owner,
+                    HeaderNames.RETRY_AFTER,
+                    refused.getMessage());
             delivery.nack(reason);
         }
     }

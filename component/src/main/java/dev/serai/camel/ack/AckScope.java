@@ -17,6 +17,7 @@ abstract class AckScope implements SafeCopyProperty {
 
     final @Nullable AckScope parent;
     private @Nullable ExchangeFailure failure;
+    private @Nullable RetryAfter retryAfter;
 
     AckScope(@Nullable AckScope parent) {
         this.parent = parent;
@@ -67,6 +68,16 @@ abstract class AckScope implements SafeCopyProperty {
         }
     }
 
+    /** An exchange has failed here. Its header may not reach the consumed exchange, so this keeps what it asks for. */
+    final void noteRetryAfter(Exchange failed) {
+        RetryAfter wish = RetryAfter.of(failed);
+        for (AckScope scope = this; scope != null && wish != null; scope = scope.parent) {
+            synchronized (scope) {
+                scope.retryAfter = RetryAfter.later(scope.retryAfter, wish);
+            }
+        }
+    }
+
     /** Notes a failure of this scope alone. */
     void record(ExchangeFailure cause) {
         synchronized (this) {
@@ -77,7 +88,7 @@ abstract class AckScope implements SafeCopyProperty {
     }
 
     final synchronized @Nullable ExchangeFailure failure() {
-        return failure;
+        return failure == null ? null : failure.withRetryAfter(retryAfter);
     }
 
     @Override

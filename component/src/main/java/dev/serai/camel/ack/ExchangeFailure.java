@@ -3,7 +3,6 @@ package dev.serai.camel.ack;
 import com.google.common.base.Throwables;
 import com.google.common.collect.MapMaker;
 import java.util.Collections;
-import java.util.List;
 import java.util.Set;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param description what follows the route's name in a nack's reason
  * @param exception what was thrown, if anything was
  * @param rejected whether the message is not at fault and uses no attempt, as when a circuit breaker turned the call away
+ * @param retryAfter when the route wants the next attempt
  */
-record ExchangeFailure(String description, @Nullable Throwable exception, boolean rejected) {
+record ExchangeFailure(
+        String description,
+        @Nullable Throwable exception,
+        boolean rejected,
+        @Nullable RetryAfter retryAfter) {
 
     static final ExchangeFailure REJECTED = new ExchangeFailure("a circuit breaker rejected the call", null, true);
 
@@ -28,6 +32,10 @@ record ExchangeFailure(String description, @Nullable Throwable exception, boolea
      */
     private static final Set<Throwable> REJECTIONS =
             Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
+
+    ExchangeFailure(String description, @Nullable Throwable exception, boolean rejected) {
+        this(description, exception, rejected, null);
+    }
 
     /** A failure without an exception, to which {@code deadLetterOn} therefore does not apply. */
     ExchangeFailure(String description) {
@@ -107,10 +115,8 @@ record ExchangeFailure(String description, @Nullable Throwable exception, boolea
         return exception != null ? 2 : 0;
     }
 
-    /** Whether the exception, or one of its causes, is of one of these types. */
-    boolean isAnyOf(List<Class<? extends Throwable>> types) {
-        return exception != null
-                && Throwables.getCausalChain(exception).stream()
-                        .anyMatch(cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
+    /** The same, with this wish in place of its own, unless that is null. */
+    ExchangeFailure withRetryAfter(@Nullable RetryAfter wish) {
+        return wish == null ? this : new ExchangeFailure(description, exception, rejected, wish);
     }
 }

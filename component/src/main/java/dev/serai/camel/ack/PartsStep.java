@@ -61,6 +61,7 @@ class PartsStep extends StepScope {
             failure = ExchangeFailure.of(lastThrown);
         }
         if (failure != null) {
+            noteRetryAfter(copy);
             copyFailed(copy, failure);
         }
     }

@@ -90,7 +90,12 @@ public final class Settlement {
     private void settleEach(@Nullable ExchangeFailure failure) {
         for (int i = 0; i < deliveries.size(); i++) {
             ExchangeFailure own = items == null ? null : ExchangeFailure.of(items.get(i));
-            policy.settle(deliveries.get(i), own != null ? own : failure, own != null || deliveries.size() == 1);
+            ExchangeFailure cause = own != null ? own : failure;
+            if (cause != null && items != null) {
+                cause = cause.withRetryAfter(failure == null ? null : failure.retryAfter())
+                        .withRetryAfter(RetryAfter.of(items.get(i)));
+            }
+            policy.settle(deliveries.get(i), cause, own != null || deliveries.size() == 1);
         }
     }
 }

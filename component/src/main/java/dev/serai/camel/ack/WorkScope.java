@@ -131,6 +131,9 @@ final class WorkScope extends AckScope {
         }
         SendScope.endAllWithin(this, ended);
         ExchangeFailure failure = ExchangeFailure.of(ended);
+        if (failure != null || failure() != null) {
+            noteRetryAfter(ended);
+        }
         if (failure != null) {
             record(failure);
             if (parent != null) {

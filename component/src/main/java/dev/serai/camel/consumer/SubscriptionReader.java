@@ -88,6 +88,10 @@ public final class SubscriptionReader {
         guard = new ThreadGuard("The consumer of " + Names.id(subscription), this::shutDown);
     }
 
+    public Broker broker() {
+        return broker;
+    }
+
     /** Subscribes, and starts this many threads. */
     public synchronized void start(int count, Handler handler) {
         subscriber = await(broker.subscribe(subscription, options));

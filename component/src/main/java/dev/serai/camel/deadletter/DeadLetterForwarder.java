@@ -10,6 +10,7 @@ import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.camel.ack.AckPolicy;
+import dev.serai.camel.ack.ExceptionRules;
 import dev.serai.camel.ack.Settlement;
 import dev.serai.camel.consumer.SubscriptionReader;
 import dev.serai.camel.message.InboundMessage;
@@ -69,7 +70,8 @@ public final class DeadLetterForwarder {
         // Any header may mean something to the target (To, Host, JMSReplyTo), so a publisher's attributes set none.
         messageSettings = new InboundMessage.Settings(Names.id(subscription), headerFilter, true);
 
-        policy = new AckPolicy("The deadLetterUri of " + endpoint, true, List.of(), reader::causedByStop);
+        policy = new AckPolicy(
+                "The deadLetterUri of " + endpoint, true, ExceptionRules.NONE, reader::broker, reader::causedByStop);
     }
 
     /** The reader, so that the consumer can pause it and report its health together with its own. */

@@ -12,6 +12,7 @@ public final class HeaderNames {
     public static final String DELIVER_AT = "CamelPubsubDeliverAt";
     public static final String DEDUPLICATION_ID = "CamelPubsubDeduplicationId";
     public static final String SUBSCRIPTION = "CamelPubsubSubscription";
+    public static final String RETRY_AFTER = "CamelPubsubRetryAfter";
     public static final String ACKNOWLEDGE = "CamelPubsubAcknowledge";
 
     private HeaderNames() {}

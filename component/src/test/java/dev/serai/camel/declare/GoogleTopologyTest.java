@@ -11,6 +11,7 @@ import com.google.pubsub.v1.MessageTransform;
 import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.BrokerOptions;
+import dev.serai.camel.PubsubConstants;
 import dev.serai.camel.testing.RouteTestSupport;
 import dev.serai.interop.google.FakeGoogle;
 import dev.serai.remote.RemoteBrokerProvider;
@@ -58,6 +59,29 @@ class GoogleTopologyTest extends RouteTestSupport {
         component()
                 .setTopology(Files.writeString(folder.resolve("serai.yaml"), topology)
                         .toString());
+    }
+
+    @Test
+    void pauseOnStopsTheStartByName() {
+        connect(true);
+
+        assertThat(refusal(() -> start(r ->
+                        r.from(BILLING + "&pauseOn=java.net.ConnectException").process(record))))
+                .contains("has pauseOn, but its broker cannot");
+    }
+
+    @Test
+    void aRetryDelayGivesWayToTheSubscriptionsBackoff() throws Exception {
+        connect(true);
+        start(r -> r.from(BILLING)
+                .process(record)
+                .setHeader(PubsubConstants.RETRY_AFTER, r.constant("1h"))
+                .process(RouteTestSupport::failFirstAttempt));
+
+        publish("order");
+
+        assertThat(attempt(next())).isEqualTo(1);
+        assertThat(attempt(next())).isEqualTo(2);
     }
 
     private static Topic.Builder topicNamed(String id) {

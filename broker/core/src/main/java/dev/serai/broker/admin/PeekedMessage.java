@@ -1,6 +1,7 @@
 package dev.serai.broker.admin;
 
 import com.google.pubsub.v1.PubsubMessage;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param failedAttempts the attempts that it has used
  * @param lastError why the last of them failed, with secrets masked
+ * @param nextAttempt when its backoff or its retry delay ends; null if it is waiting for neither
  * @param scheduled whether it waits for its delivery time, which is then its publish time, and so is in no backlog yet
  */
 public record PeekedMessage(
@@ -15,4 +17,5 @@ public record PeekedMessage(
         boolean inFlight,
         int failedAttempts,
         @Nullable String lastError,
+        @Nullable Instant nextAttempt,
         boolean scheduled) {}

@@ -9,6 +9,7 @@ import dev.serai.broker.internal.status.Symptoms;
 import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.kafka.record.HistoryPage;
 import dev.serai.kafka.record.HistoryPage.History;
+import dev.serai.kafka.record.PartitionProgress;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -30,8 +31,10 @@ final class AttemptHistories {
 
     private final NavigableMap<Long, String> errors = new TreeMap<>();
     private ImmutableLongArray localLeases = ImmutableLongArray.of();
+    private long longestDelayMillis;
 
-    AttemptHistories(List<HistoryPage> stored) {
+    AttemptHistories(List<HistoryPage> stored, long longestDelayMillis) {
+        this.longestDelayMillis = longestDelayMillis;
         stored.forEach(this::add);
         stored.stream().flatMap(HistoryPage::histories).forEach(history -> {
             if (history.lastError() != null) {
@@ -51,10 +54,18 @@ final class AttemptHistories {
         }
     }
 
-    Symptoms.Failing failing(String messageId, long offset) {
-        int failures =
-                find(offset).map(history -> history.attempts().failures()).orElse(0);
-        return new Symptoms.Failing(messageId, failures, errors.get(offset));
+    Symptoms.Failing failing(SubscriptionPartition partition, long offset, ClockReading at) {
+        Optional<History> history = find(offset);
+        return new Symptoms.Failing(
+                partition.messageId(offset),
+                history.map(each -> each.attempts().failures()).orElse(0),
+                errors.get(offset),
+                history.map(each -> partition.nextAttempt(each.retryAt(), at)).orElse(null));
+    }
+
+    /** See {@link PartitionProgress#longestDelayMillis}. */
+    long longestDelayMillis() {
+        return longestDelayMillis;
     }
 
     List<HistoryPage> pages() {
@@ -80,7 +91,8 @@ final class AttemptHistories {
             }
 
             @Override
-            public void attempts(long offset, Attempts attempts, long retryAtMillis) {
+            public void attempts(long offset, Attempts attempts, long retryAtMillis, long delayMillis) {
+                longestDelayMillis = Math.max(longestDelayMillis, delayMillis);
                 changes.put(offset, Optional.of(new History(offset, attempts, at.toWall(retryAtMillis), null)));
             }
 
@@ -92,6 +104,9 @@ final class AttemptHistories {
         });
         while (!changes.isEmpty()) {
             encodeFirstChangedPage();
+        }
+        if (pages.isEmpty()) {
+            longestDelayMillis = 0;
         }
     }
 

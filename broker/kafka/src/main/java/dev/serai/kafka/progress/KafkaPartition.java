@@ -60,7 +60,7 @@ public final class KafkaPartition {
             long epoch,
             DeliveryCounters counters,
             ClockReading at) {
-        histories = new AttemptHistories(stored.histories());
+        histories = new AttemptHistories(stored.histories(), stored.longestDelayMillis());
         lastCommand = stored.lastCommand();
         end = stored.end();
         wasClean = stored.clean();
@@ -147,7 +147,7 @@ public final class KafkaPartition {
     /** The attempts that a message has used, and its last error. */
     public Symptoms.Failing failing(long offset, ClockReading at) {
         collectChanges(at);
-        return histories.failing(leases.messageId(offset), offset);
+        return histories.failing(leases, offset, at);
     }
 
     /** Adds the offsets up to this position to the backlog, unless it has them already. */
@@ -198,6 +198,7 @@ public final class KafkaPartition {
                         .map(lease -> lease.withDeadlines(at::toWall))
                         .toList(),
                 histories.pages(),
+                histories.longestDelayMillis(),
                 totals(),
                 hints);
     }
@@ -212,6 +213,7 @@ public final class KafkaPartition {
                 HistoryPage.of(histories.pages().stream()
                         .flatMap(HistoryPage::histories)
                         .filter(each -> each.offset() < kept)),
+                histories.longestDelayMillis(),
                 totals());
     }
 
@@ -224,8 +226,8 @@ public final class KafkaPartition {
         PartitionRecovery recovery = new PartitionRecovery(leases, localLeases, clientLeases, at.elapsed());
         stored.histories().stream()
                 .flatMap(HistoryPage::histories)
-                .forEach(
-                        each -> recovery.restoreAttempts(each.offset(), each.attempts(), at.toElapsed(each.retryAt())));
+                .forEach(each -> recovery.restoreAttempts(
+                        each.offset(), each.attempts(), at.toElapsed(each.retryAt()), stored.longestDelayMillis()));
         recovery.restoreLeases();
     }
 

@@ -1,9 +1,12 @@
 package dev.serai.kafka.record;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.protobuf.ByteString;
 import dev.serai.broker.internal.delivery.ConsumerSummary;
+import dev.serai.broker.internal.outage.OutageReport;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -28,11 +31,17 @@ public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription, boolean i
                         in.number(),
                         in.number(),
                         in.number(),
-                        in.number())))));
+                        in.number(),
+                        null)))));
         boolean inNodeGroup = !fields.isAtEnd();
         if (inNodeGroup) {
             fields.list(RecordFormat.In::number)
                     .forEach(id -> summaries.computeIfPresent(id, (unused, summary) -> summary.waitingForMemory()));
+        }
+        if (!fields.isAtEnd()) {
+            fields.list(in -> Map.entry(in.number(), new OutageReport(in.number(), in.text())))
+                    .forEach(outage -> summaries.computeIfPresent(
+                            outage.getKey(), (unused, summary) -> summary.pausedFor(outage.getValue())));
         }
         return new NodeConsumers(Map.copyOf(summaries), inNodeGroup);
     }
@@ -54,6 +63,13 @@ public record NodeConsumers(Map<Long, ConsumerSummary> bySubscription, boolean i
                 .keySet();
         if (inNodeGroup) {
             fields.list(waitingForMemory, (id, out) -> out.number(id));
+            Map<Long, ConsumerSummary> paused = Maps.filterValues(bySubscription, summary -> summary.outage() != null);
+            if (!paused.isEmpty()) {
+                fields.list(paused.entrySet(), (entry, out) -> {
+                    OutageReport outage = requireNonNull(entry.getValue().outage());
+                    out.number(entry.getKey()).number(outage.sinceMillis()).text(outage.failure());
+                });
+            }
         }
         return fields.done();
     }

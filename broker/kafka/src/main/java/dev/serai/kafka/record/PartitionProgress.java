@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * @param end how far the partition had been read
  * @param localLeases the offsets in flight in the owner's own process, as ranges
  * @param histories in the order of their offsets
+ * @param longestDelayMillis the longest retry delay since there were last no histories. It bounds the waits that the next
+ *     owner restores. A history has no room for its own delay, since nodes of 0.1.0 must be able to read it.
  * @param totals with no duplicates, since this backend does not deduplicate
  */
 public record PartitionProgress(
@@ -38,6 +40,7 @@ public record PartitionProgress(
         ImmutableLongArray localLeases,
         List<ClientLease> clientLeases,
         List<HistoryPage> histories,
+        long longestDelayMillis,
         Totals totals,
         Hints hints) {
 
@@ -54,7 +57,7 @@ public record PartitionProgress(
     private record Run(long leader, long keyFingerprint, List<ClientLease.Waiting> waiting) {}
 
     public static PartitionProgress startingWith(
-            Backlog backlog, LogPosition end, List<HistoryPage> histories, Totals totals) {
+            Backlog backlog, LogPosition end, List<HistoryPage> histories, long longestDelayMillis, Totals totals) {
         return new PartitionProgress(
                 NONE,
                 true,
@@ -63,13 +66,14 @@ public record PartitionProgress(
                 ImmutableLongArray.of(),
                 List.of(),
                 histories,
+                longestDelayMillis,
                 totals,
                 Hints.EMPTY);
     }
 
     /** The start of a backlog of the log as it was at {@code end}, from which nothing has been read. */
     public static PartitionProgress startingWith(Backlog backlog, LogPosition end, Totals totals) {
-        return startingWith(backlog, end.at(backlog.cursor()), List.of(), totals);
+        return startingWith(backlog, end.at(backlog.cursor()), List.of(), 0, totals);
     }
 
     /** Reads {@link #lastCommand} alone. */
@@ -96,6 +100,7 @@ public record PartitionProgress(
                 ? List.of()
                 : in.list(each -> new Run(each.number(), each.number(), each.list(PartitionProgress::readWaiting)));
         int leaderEpoch = in.isAtEnd() ? LogPosition.UNKNOWN_EPOCH : in.count();
+        long longestDelayMillis = in.isAtEnd() ? 0 : in.number();
         return new PartitionProgress(
                 lastCommand,
                 clean,
@@ -104,6 +109,7 @@ public record PartitionProgress(
                 localLeases,
                 withRuns(leases, runs),
                 histories,
+                longestDelayMillis,
                 totals,
                 hints);
     }
@@ -133,7 +139,8 @@ public record PartitionProgress(
                         lease.id().offset())
                 .number(lease.keyFingerprint())
                 .list(lease.run(), PartitionProgress::writeWaiting));
-        return out.number(end.leaderEpoch()).done();
+        out.number(end.leaderEpoch());
+        return (longestDelayMillis == 0 ? out : out.number(longestDelayMillis)).done();
     }
 
     /** The lowest offset that is unacked, or that the next message will get. */

@@ -34,7 +34,7 @@ class AttemptHistoriesTest {
         Random random = new Random(seed);
         Map<Long, Integer> failures = new TreeMap<>();
         PartitionProgress stored = PartitionProgress.startingWith(
-                new Backlog(0, new OffsetSet(), MESSAGES), new LogPosition(MESSAGES, 0), List.of(), Totals.ZERO);
+                new Backlog(0, new OffsetSet(), MESSAGES), new LogPosition(MESSAGES, 0), List.of(), 0, Totals.ZERO);
         KafkaPartition partition = load(stored, 0);
 
         for (long now = 0; now < 60_000; now += 1_000) {

@@ -32,7 +32,7 @@ class LateAckTest {
             Subscription.getDefaultInstance(),
             1,
             PartitionProgress.startingWith(
-                    new Backlog(0, new OffsetSet(), 2), new LogPosition(2, 0), List.of(), Totals.ZERO),
+                    new Backlog(0, new OffsetSet(), 2), new LogPosition(2, 0), List.of(), 0, Totals.ZERO),
             EPOCH,
             new DeliveryCounters(),
             new ClockReading(0, 0));

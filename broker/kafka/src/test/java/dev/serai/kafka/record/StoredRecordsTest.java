@@ -19,6 +19,7 @@ import dev.serai.broker.internal.delivery.partition.Outcome;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.Attempts;
 import dev.serai.broker.internal.delivery.state.FailureSummary;
+import dev.serai.broker.internal.outage.OutageReport;
 import dev.serai.broker.spi.ProgressStore;
 import java.time.Instant;
 import java.util.List;
@@ -45,6 +46,7 @@ class StoredRecordsTest {
                         List.of(new ClientLease(
                                 new DeliveryId(3, 2, 1), NO_KEY, ProgressStore.UNKNOWN_SIZE, 9_000, "why", List.of())),
                         HistoryPage.of(Stream.of(new HistoryPage.History(3, new Attempts(2, 1), 8_000, "no"))),
+                        0,
                         new Totals(1, 2, 3, 4, 0),
                         new PartitionProgress.Hints(new FailureSummary.BlockedKeys(1, 3, 6), 4, 7_000)));
     }
@@ -123,7 +125,7 @@ class StoredRecordsTest {
         ByteString record = ByteString.fromHex("020204060200080a0c0e10");
 
         assertThat(NodeConsumers.decode(record).bySubscription())
-                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, false, 4, 5, 6, 7, 8)));
+                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, false, 4, 5, 6, 7, 8, null)));
         assertThat(NodeConsumers.decode(record).encode()).isEqualTo(record);
     }
 
@@ -132,8 +134,29 @@ class StoredRecordsTest {
         ByteString record = ByteString.fromHex("020204060200080a0c0e100204");
 
         assertThat(NodeConsumers.decode(record).bySubscription())
-                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, true, 4, 5, 6, 7, 8)));
+                .isEqualTo(Map.of(2L, new ConsumerSummary(3, true, false, true, 4, 5, 6, 7, 8, null)));
         assertThat(NodeConsumers.decode(record).encode()).isEqualTo(record);
+    }
+
+    @Test
+    void aNodesConsumerThatHasPausedForAnOutage() {
+        ByteString record = ByteString.fromHex("020204060200080a0c0e10" + "00" + "02041202026e6f");
+
+        assertThat(NodeConsumers.decode(record).bySubscription())
+                .isEqualTo(Map.of(
+                        2L, new ConsumerSummary(3, true, false, false, 4, 5, 6, 7, 8, new OutageReport(9, "no"))));
+        assertThat(NodeConsumers.decode(record).encode()).isEqualTo(record);
+    }
+
+    /** 0.1.0 stops reading before the delay. */
+    @Test
+    void aProgressWithARetryDelay() {
+        ByteString record = ByteString.fromHex(
+                "020e020628060a3204080a02060402d08c01020377687902060402807d02026e6f020406080202060c08b06d" + "0000"
+                        + "c0a907");
+
+        assertThat(PartitionProgress.decode(record).longestDelayMillis()).isEqualTo(60_000);
+        assertThat(PartitionProgress.decode(record).encode()).isEqualTo(record);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.serai.remote.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import com.google.rpc.Code;
 import dev.serai.broker.Capability;
@@ -18,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ServerCapabilities {
 
-    private static final Set<Capability> OF_SERVER = Set.of(Capability.DELAYED_DELIVERY, Capability.DEDUPLICATION_IDS);
+    private static final Set<Capability> OF_SERVER = Set.of(
+            Capability.DELAYED_DELIVERY, Capability.DEDUPLICATION_IDS, Capability.RETRY_DELAY, Capability.OUTAGE_PAUSE);
 
     /** An emulator has no Admin API. */
     private static final AdminMethod.Server NOT_SERAI = new AdminMethod.Server("", "", false, List.of());
@@ -36,9 +38,17 @@ public final class ServerCapabilities {
      * Whether this client has a capability through its server. It waits for a server that is away, until the timeout.
      */
     public CompletableFuture<Boolean> has(Capability capability) {
-        return OF_SERVER.contains(capability) && !connection.address().isGoogle()
-                ? server().thenApply(server -> server.has(capability))
+        return OF_SERVER.contains(capability)
+                ? all().thenApply(all -> all.contains(capability))
                 : completedFuture(false);
+    }
+
+    /** All the capabilities that this client has through its server. It waits as {@link #has} does. */
+    public CompletableFuture<Set<Capability>> all() {
+        return connection.address().isGoogle()
+                ? completedFuture(Set.of())
+                : server().thenApply(
+                                server -> OF_SERVER.stream().filter(server::has).collect(toUnmodifiableSet()));
     }
 
     private synchronized CompletableFuture<AdminMethod.Server> server() {

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingLong;
 
 import com.google.cloud.pubsub.v1.stub.SubscriberStub;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multimaps;
 import com.google.protobuf.Empty;
 import com.google.pubsub.v1.AcknowledgeRequest;
 import com.google.pubsub.v1.ModifyAckDeadlineRequest;
@@ -36,6 +37,9 @@ final class AckSender {
     /** Google's ack ids are long, and a request may have only 512 KB. */
     private static final int MAX_IDS_PER_REQUEST = 1_000;
 
+    /** A request to the Admin API may have only 64 KiB. */
+    private static final int MAX_IDS_PER_ADMIN_REQUEST = 500;
+
     /** A batch that hangs delays the next, so its timeout is short. Each further attempt may take twice as long. */
     private static final Duration FIRST_TIMEOUT = Duration.ofSeconds(2);
 
@@ -43,27 +47,38 @@ final class AckSender {
     private static final long FIRST_RETRY_MILLIS = 100;
     private static final int MAX_DOUBLINGS = 4;
 
+    /** What the server is told of a message. Those with equal ones share a request. */
+    private record Outcome(Kind kind, long delayMillis, String pauseReason) {
+        static final Outcome ACK = new Outcome(Kind.ACK, 0, "");
+        static final Outcome NACK = new Outcome(Kind.NACK, 0, "");
+    }
+
+    /** The last two are calls of Serai's Admin API. */
     private enum Kind {
         ACK,
         NACK,
-        /** A nack that uses no attempt, which only a Serai takes. */
+        NACK_WITH_DELAY,
         RELEASE
     }
 
     private static final class AckOrNack {
         final LeasedMessage leased;
         final String ackId;
-        final Kind kind;
+        final Outcome outcome;
         final long sequence;
         final long createdNanos = System.nanoTime();
         final CompletableFuture<Boolean> ended = new CompletableFuture<>();
         int failures;
 
-        AckOrNack(LeasedMessage leased, Kind kind, long sequence) {
+        AckOrNack(LeasedMessage leased, Outcome outcome, long sequence) {
             this.leased = leased;
             ackId = leased.ackId;
-            this.kind = kind;
+            this.outcome = outcome;
             this.sequence = sequence;
+        }
+
+        boolean isAck() {
+            return outcome.kind() == Kind.ACK;
         }
     }
 
@@ -94,15 +109,19 @@ final class AckSender {
     }
 
     void ack(LeasedMessage leased) {
-        add(leased, Kind.ACK);
+        add(leased, Outcome.ACK);
     }
 
     void nack(LeasedMessage leased) {
-        add(leased, Kind.NACK);
+        add(leased, Outcome.NACK);
     }
 
-    void release(LeasedMessage leased) {
-        add(leased, Kind.RELEASE);
+    void nack(LeasedMessage leased, long delayMillis) {
+        add(leased, new Outcome(Kind.NACK_WITH_DELAY, delayMillis, ""));
+    }
+
+    void release(LeasedMessage leased, String pauseReason) {
+        add(leased, new Outcome(Kind.RELEASE, 0, pauseReason));
     }
 
     /** Sends the acks and nacks so far, once the streams that are closing now have ended. */
@@ -120,10 +139,10 @@ final class AckSender {
                 unconfirmed.stream().map(item -> item.ended).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** The messages whose leases must not expire, since their acks may still have to be sent again. */
+    /** The messages whose leases must not expire, since their acks, releases or delays may have to be sent again. */
     synchronized List<LeasedMessage> awaitingAckConfirmation() {
         return unconfirmed.stream()
-                .filter(item -> item.kind == Kind.ACK)
+                .filter(item -> item.outcome.kind() != Kind.NACK)
                 .map(item -> item.leased)
                 .toList();
     }
@@ -137,12 +156,13 @@ final class AckSender {
      * Extends leases to this many seconds from now, with no retry. The listener gets each request's ids and results.
      */
     CompletableFuture<?> renew(List<String> ackIds, int seconds, BiConsumer<List<String>, AckResults> listener) {
-        return inRequests(ackIds, ids -> AckResults.of(modifyAckDeadline(ids, seconds, RENEWAL_TIMEOUT))
-                .thenAccept(results -> listener.accept(ids, results)));
+        return inRequests(
+                ackIds, MAX_IDS_PER_REQUEST, ids -> AckResults.of(modifyAckDeadline(ids, seconds, RENEWAL_TIMEOUT))
+                        .thenAccept(results -> listener.accept(ids, results)));
     }
 
-    private synchronized void add(LeasedMessage leased, Kind kind) {
-        AckOrNack item = new AckOrNack(leased, kind, nextSequence++);
+    private synchronized void add(LeasedMessage leased, Outcome outcome) {
+        AckOrNack item = new AckOrNack(leased, outcome, nextSequence++);
         unconfirmed.add(item);
         unflushed.add(item);
     }
@@ -164,8 +184,10 @@ final class AckSender {
             streamsClosed = closingStreams.whenAllDone();
         }
         var unused = streamsClosed
-                .thenCompose(closed -> CompletableFuture.allOf(
-                        send(batch, Kind.ACK), send(batch, Kind.NACK), send(batch, Kind.RELEASE)))
+                .thenCompose(closed ->
+                        CompletableFuture.allOf(Multimaps.index(batch, item -> item.outcome).asMap().entrySet().stream()
+                                .map(alike -> send(alike.getKey(), List.copyOf(alike.getValue())))
+                                .toArray(CompletableFuture<?>[]::new)))
                 .whenComplete((done, failure) -> {
                     synchronized (this) {
                         sending = false;
@@ -174,18 +196,12 @@ final class AckSender {
                 });
     }
 
-    private CompletableFuture<?> send(List<AckOrNack> batch, Kind kind) {
-        return inRequests(batch.stream().filter(item -> item.kind == kind).toList(), request -> {
+    private CompletableFuture<?> send(Outcome outcome, List<AckOrNack> items) {
+        boolean ofAdmin = outcome.kind() == Kind.NACK_WITH_DELAY || outcome.kind() == Kind.RELEASE;
+        return inRequests(items, ofAdmin ? MAX_IDS_PER_ADMIN_REQUEST : MAX_IDS_PER_REQUEST, request -> {
             List<String> ids = Lists.transform(request, item -> item.ackId);
             Duration timeout = FIRST_TIMEOUT.multipliedBy(backoffFactor(request));
-            CompletableFuture<?> call =
-                    switch (kind) {
-                        case ACK -> acknowledge(ids, timeout);
-                        case NACK -> modifyAckDeadline(ids, 0, timeout);
-                        case RELEASE ->
-                            admin.send(AdminMethod.RELEASE, new AdminMethod.Release(subscription, ids), timeout);
-                    };
-            return AckResults.of(call)
+            return AckResults.of(call(outcome, ids, timeout))
                     .thenAccept(results -> handleResults(request, results).forEach(done -> done.ended.complete(true)));
         });
     }
@@ -202,7 +218,7 @@ final class AckSender {
                 continue;
             }
             // A failed nack does no harm: its message comes again when the lease ends.
-            if (result != AckResults.Result.SUCCESS && item.kind == Kind.ACK) {
+            if (result != AckResults.Result.SUCCESS && item.isAck()) {
                 LOG.warn(
                         "Messages of {} may be delivered again, because their acks failed: {}",
                         subscription,
@@ -234,6 +250,23 @@ final class AckSender {
         return 1 << Math.min(failures, MAX_DOUBLINGS);
     }
 
+    private CompletableFuture<?> call(Outcome outcome, List<String> ackIds, Duration timeout) {
+        return switch (outcome.kind()) {
+            case ACK -> acknowledge(ackIds, timeout);
+            case NACK -> modifyAckDeadline(ackIds, 0, timeout);
+            case NACK_WITH_DELAY ->
+                admin.send(
+                        AdminMethod.NACK,
+                        new AdminMethod.Nack(subscription, ackIds, Math.toIntExact(outcome.delayMillis())),
+                        timeout);
+            case RELEASE ->
+                admin.send(
+                        AdminMethod.RELEASE,
+                        new AdminMethod.Release(subscription, ackIds, outcome.pauseReason()),
+                        timeout);
+        };
+    }
+
     private CompletableFuture<Empty> acknowledge(List<String> ackIds, Duration timeout) {
         return connection.callOnce(
                 stub.acknowledgeCallable(),
@@ -255,8 +288,9 @@ final class AckSender {
                         .build());
     }
 
-    private static <T> CompletableFuture<?> inRequests(List<T> items, Function<List<T>, CompletableFuture<?>> call) {
+    private static <T> CompletableFuture<?> inRequests(
+            List<T> items, int size, Function<List<T>, CompletableFuture<?>> call) {
         return CompletableFuture.allOf(
-                Lists.partition(items, MAX_IDS_PER_REQUEST).stream().map(call).toArray(CompletableFuture<?>[]::new));
+                Lists.partition(items, size).stream().map(call).toArray(CompletableFuture<?>[]::new));
     }
 }

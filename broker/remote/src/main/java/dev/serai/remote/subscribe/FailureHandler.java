@@ -3,6 +3,7 @@ package dev.serai.remote.subscribe;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.log.SummarizingLogger;
+import dev.serai.broker.internal.rules.DeliveryPolicy;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +44,14 @@ final class FailureHandler {
         this.callbacks = callbacks;
         this.underLock = underLock;
         this.google = google;
+    }
+
+    void nack(LeasedMessage leased, String reason, long delayMillis) {
+        if (delayMillis == DeliveryPolicy.NO_DELAY || messages.isLastAttempt(leased)) {
+            nack(leased, reason);
+        } else {
+            messages.nackWithDelay(leased, delayMillis);
+        }
     }
 
     void nack(LeasedMessage leased, String reason) {

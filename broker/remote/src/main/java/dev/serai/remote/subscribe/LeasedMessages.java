@@ -257,6 +257,30 @@ final class LeasedMessages {
         }
     }
 
+    /** Nacks a failed message, which a Serai sends again after this delay, with the rest of its run behind it. */
+    void nackWithDelay(LeasedMessage leased, long delayMillis) {
+        if (contains(leased)) {
+            failedAttempts.put(leased.identity, leased.attempt);
+            dropRun(leased).forEach(each -> acks.nack(each, delayMillis));
+        }
+    }
+
+    /** Hands a message and the rest of its run back to a Serai, at no cost. The reason is that of a pause, or empty. */
+    void releaseToServer(LeasedMessage leased, String pauseReason) {
+        if (contains(leased)) {
+            dropRun(leased).forEach(each -> acks.release(each, pauseReason));
+        }
+    }
+
+    /** Hands back what waits here during an outage, except the next probes. Other consumers may be able to process it. */
+    void releaseAllButProbes(String pauseReason) {
+        for (LeasedMessage leased : snapshot()) {
+            if (!leased.taken && (!leased.stream.isSingle() || leased.releases > 0)) {
+                releaseToServer(leased, pauseReason);
+            }
+        }
+    }
+
     /** Lets a message start again in this process, without telling the server. */
     void release(LeasedMessage leased, long now) {
         if (contains(leased)) {
@@ -275,10 +299,10 @@ final class LeasedMessages {
     }
 
     /** Hands all messages that no consumer has taken back to a Serai, which counts no attempt for that. */
-    void handBackNotStarted() {
+    void releaseNotStarted() {
         for (LeasedMessage leased : snapshot()) {
-            if (!leased.taken && contains(leased)) {
-                dropRun(leased).forEach(acks::release);
+            if (!leased.taken) {
+                releaseToServer(leased, "");
             }
         }
     }

@@ -96,7 +96,7 @@ final class PauseWatcher {
         if (failure == null) {
             paused = answer.paused();
             if (paused) {
-                messages.handBackNotStarted();
+                messages.releaseNotStarted();
             }
         } else if (!RemoteFailures.isTransient(RemoteFailures.of(address, failure))) {
             paused = false;

@@ -3,7 +3,11 @@ package dev.serai.remote.subscribe;
 import static java.util.Objects.requireNonNull;
 
 import com.google.pubsub.v1.PubsubMessage;
+import dev.serai.broker.Capability;
 import dev.serai.broker.Delivery;
+import dev.serai.broker.internal.outage.ConsumerPause;
+import dev.serai.broker.internal.rules.DeliveryPolicy;
+import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.time.Millis;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +25,8 @@ final class RemoteDelivery implements Delivery {
     private final RemoteSubscription subscription;
     private final long startedAt;
     private final AtomicLong extendedUntil = new AtomicLong(Long.MIN_VALUE);
+    private long pausePeriod;
+    private boolean runsAlone;
 
     RemoteDelivery(RemoteSubscription subscription, LeasedMessage leased, RemoteSubscriber subscriber) {
         this.subscription = subscription;
@@ -41,7 +47,7 @@ final class RemoteDelivery implements Delivery {
 
     @Override
     public boolean isolated() {
-        return false;
+        return runsAlone;
     }
 
     @Override
@@ -51,12 +57,24 @@ final class RemoteDelivery implements Delivery {
 
     @Override
     public boolean nack(String reason) {
-        return subscription.nack(this, requireNonNull(reason));
+        return subscription.nack(this, requireNonNull(reason), DeliveryPolicy.NO_DELAY);
+    }
+
+    @Override
+    public boolean nack(String reason, Duration delay) {
+        subscription.require(Capability.RETRY_DELAY, "a nack with a delay");
+        return subscription.nack(this, requireNonNull(reason), ServingRules.retryDelayMillis(delay));
     }
 
     @Override
     public boolean release() {
         return subscription.release(this);
+    }
+
+    @Override
+    public boolean releaseAndPause(String reason) {
+        subscription.require(Capability.OUTAGE_PAUSE, "a pause for an outage");
+        return subscription.releaseAndPause(this, ServingRules.pauseReason(reason));
     }
 
     @Override
@@ -77,6 +95,8 @@ final class RemoteDelivery implements Delivery {
     /** Gives the message to the subscriber. Call it under the subscription's lock. */
     void start() {
         leased.delivery = this;
+        runsAlone = subscriber.consumerPause.runsAlone(this);
+        pausePeriod = subscriber.consumerPause.started();
         subscriber.deliveryStarted(leased.size);
     }
 
@@ -86,6 +106,20 @@ final class RemoteDelivery implements Delivery {
     void end() {
         leased.delivery = null;
         subscriber.deliveryEnded(leased.size);
+        subscriber.consumerPause.abandoned(pausePeriod);
+    }
+
+    /** Follows {@link #end} if the consumer has acked, nacked or dead-lettered the message. */
+    void completed() {
+        subscriber.consumerPause.completed(this, pausePeriod);
+    }
+
+    /** Follows {@link #end} in an outage. Returns the reason of the pause, or nothing if no pause paces the message. */
+    String failedInOutage(String reason) {
+        ConsumerPause pause = subscriber.consumerPause;
+        return pause.failed(this, pausePeriod, reason)
+                ? requireNonNull(pause.outage()).failure()
+                : "";
     }
 
     /** The time past which the lease is not renewed. */

@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.outage.ConsumerPause;
 import dev.serai.broker.internal.time.Millis;
 import dev.serai.remote.connection.RemoteFailures;
 import java.time.Duration;
@@ -33,6 +34,8 @@ final class RemoteSubscriber implements Subscriber {
     /** Lets Google give a new stream the ordering keys of the one that it replaces. */
     final String clientId = UUID.randomUUID().toString();
 
+    final ConsumerPause consumerPause;
+
     /** Set once it can receive nothing more. */
     @Nullable
     BrokerException failure;
@@ -54,7 +57,12 @@ final class RemoteSubscriber implements Subscriber {
     private int streamFailures;
     private long reopenAtNanos = System.nanoTime();
 
-    RemoteSubscriber(RemoteSubscription subscription, SubscriberOptions options, SubscriptionMemory memory) {
+    RemoteSubscriber(
+            RemoteSubscription subscription,
+            SubscriberOptions options,
+            ConsumerPause consumerPause,
+            SubscriptionMemory memory) {
+        this.consumerPause = consumerPause;
         this.subscription = subscription;
         this.memory = memory;
         this.options = options;
@@ -100,7 +108,7 @@ final class RemoteSubscriber implements Subscriber {
     }
 
     boolean mayStart() {
-        return isActive() && started < maxMessages() && startedBytes < maxBytes();
+        return isActive() && consumerPause.allowsStart() && started < maxMessages() && startedBytes < maxBytes();
     }
 
     private int maxMessages() {
@@ -112,7 +120,7 @@ final class RemoteSubscriber implements Subscriber {
     }
 
     boolean takesOneAtATime() {
-        return maxMessages() == 1;
+        return maxMessages() == 1 || consumerPause.isPaused();
     }
 
     long maxExtensionMillis() {

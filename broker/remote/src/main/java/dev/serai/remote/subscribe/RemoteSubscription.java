@@ -9,6 +9,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Capability;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
@@ -16,6 +17,8 @@ import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.deduplication.DeduplicationClaims;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
+import dev.serai.broker.internal.outage.ConsumerPauses;
+import dev.serai.broker.internal.outage.Outage;
 import dev.serai.remote.connection.RemoteFailures;
 import dev.serai.remote.connection.ServerConnection;
 import dev.serai.remote.connection.UserCalls;
@@ -23,6 +26,7 @@ import dev.serai.remote.state.LocalProcessedKeys;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -33,12 +37,13 @@ import org.jspecify.annotations.Nullable;
  * One subscription of a remote broker, as this process consumes it. Each active subscriber has its own stream, and all
  * of them start deliveries from the same leased messages.
  *
- * <p>Pub/Sub's only way to hand a message back is a nack, which uses a delivery attempt. So prefetched and released
- * messages are kept for a while after the last subscriber pauses or closes. A suspension, a route's restart or the next
- * poll then costs no attempt. Where attempts lead to a dead-letter topic, a paused subscriber keeps them for as long as
- * it could keep a started message. A closed one does not, since another process may have taken over from it.
+ * * <p>Pub/Sub's only way to hand a message back is a nack, which uses a delivery attempt; only a Serai has another. So
+ * prefetched and released messages are kept for a while after the last subscriber pauses or closes. A suspension, a
+ * route's restart or the next poll then costs no attempt. Where attempts lead to a dead-letter topic, a paused
+ * subscriber keeps them for as long as it could keep a started message. A closed one does not, since another process
+ * may have taken over from it.
  *
- * <p>This object's lock also guards its subscribers and messages. No user's code runs under it.
+ * * <p>This object's lock also guards its subscribers and messages. No user's code runs under it.
  */
 final class RemoteSubscription implements StreamingPullCall.Listener {
 
@@ -60,11 +65,13 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
     private final StreamManager streams;
     private final FailureHandler failures;
     private final PauseWatcher pause;
+    private final ConsumerPauses consumerPauses;
     private final PendingFutures renewing = new PendingFutures();
 
     /** A closed subscriber stays until its deliveries have ended. */
     private final List<RemoteSubscriber> subscribers = new ArrayList<>();
 
+    private Set<Capability> serverCapabilities = Set.of();
     private long idleSince = NOT_IDLE;
     private boolean closing;
 
@@ -90,6 +97,7 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         renewer = new LeaseRenewer(messages, acks, this::change);
         failures = new FailureHandler(name, messages, deadLetters, clock, google, callbacks, this::change);
         pause = new PauseWatcher(name, connection, messages, callbacks, this::change);
+        consumerPauses = new ConsumerPauses(clock);
         streams = new StreamManager(name, connection, stub, messages, acks, this);
     }
 
@@ -97,12 +105,13 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         return clock.elapsedMillis();
     }
 
-    synchronized Subscriber attach(Subscription settings, SubscriberOptions options) {
+    synchronized Subscriber attach(Subscription settings, Set<Capability> ofServer, SubscriberOptions options) {
         if (closing) {
             throw RemoteFailures.closed();
         }
         messages.configure(settings);
-        RemoteSubscriber subscriber = new RemoteSubscriber(this, options, memory);
+        serverCapabilities = ofServer;
+        RemoteSubscriber subscriber = new RemoteSubscriber(this, options, consumerPauses.of(name, options), memory);
         change(() -> subscribers.add(subscriber));
         return subscriber;
     }
@@ -145,20 +154,32 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         return ready;
     }
 
-    boolean ack(RemoteDelivery delivery) {
-        return settle(delivery, leased -> messages.ack(leased, true, now()));
+    synchronized void require(Capability capability, String what) {
+        if (!serverCapabilities.contains(capability)) {
+            throw new BrokerException(
+                    Code.UNIMPLEMENTED,
+                    "The server of " + name + " does not support " + what + ". Only Serai does, from 0.2.0 on.");
+        }
     }
 
-    boolean nack(RemoteDelivery delivery, String reason) {
-        return settle(delivery, leased -> failures.nack(leased, reason));
+    boolean ack(RemoteDelivery delivery) {
+        return complete(delivery, leased -> messages.ack(leased, true, now()));
+    }
+
+    boolean nack(RemoteDelivery delivery, String reason, long delayMillis) {
+        return complete(delivery, leased -> failures.nack(leased, reason, delayMillis));
     }
 
     boolean release(RemoteDelivery delivery) {
         return settle(delivery, leased -> messages.release(leased, now()));
     }
 
+    boolean releaseAndPause(RemoteDelivery delivery, String reason) {
+        return settle(delivery, leased -> messages.releaseToServer(leased, delivery.failedInOutage(reason)));
+    }
+
     boolean deadLetter(RemoteDelivery delivery, String reason) {
-        return settle(delivery, leased -> failures.deadLetter(leased, reason));
+        return complete(delivery, leased -> failures.deadLetter(leased, reason));
     }
 
     CompletableFuture<Boolean> claim(RemoteDelivery delivery, String text, Duration retention) {
@@ -205,8 +226,9 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         long now = now();
         messages.snapshot().forEach(leased -> endIfOverdue(leased, now));
         messages.tick(now);
+        subscribers.forEach(subscriber -> subscriber.consumerPause.tick());
         if (idleSince != NOT_IDLE && now - idleSince >= keepMillis()) {
-            messages.nackNotStarted();
+            handBackNotStarted();
         }
         renewing.add(renewer.renewDue(now));
         pause.tick(now);
@@ -255,12 +277,21 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
     }
 
     /**
-     * Nacks the messages that have not started. The others may still be running, so their leases are left to expire.
+     * Hands back the messages that have not started. The others may still be running, so their leases are left to
+     * expire.
      */
     synchronized CompletableFuture<?> close() {
-        messages.nackNotStarted();
+        handBackNotStarted();
         fail(RemoteFailures.closed());
         return acks.whenConfirmed();
+    }
+
+    private void handBackNotStarted() {
+        if (serverCapabilities.contains(Capability.OUTAGE_PAUSE)) {
+            messages.releaseNotStarted();
+        } else {
+            messages.nackNotStarted();
+        }
     }
 
     private long keepMillis() {
@@ -286,6 +317,10 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
             started.add(delivery);
         }
         return started;
+    }
+
+    private boolean complete(RemoteDelivery delivery, Consumer<LeasedMessage> outcome) {
+        return settle(delivery, outcome.andThen(leased -> delivery.completed()));
     }
 
     private synchronized boolean settle(RemoteDelivery delivery, Consumer<LeasedMessage> outcome) {
@@ -334,10 +369,26 @@ final class RemoteSubscription implements StreamingPullCall.Listener {
         }
     }
 
+    private void releaseIfAllPaused() {
+        Outage outage = null;
+        for (RemoteSubscriber subscriber : subscribers) {
+            if (subscriber.isActive()) {
+                outage = subscriber.consumerPause.outage();
+                if (outage == null) {
+                    return;
+                }
+            }
+        }
+        if (outage != null) {
+            messages.releaseAllButProbes(outage.failure());
+        }
+    }
+
     /** Opens and closes streams as needed, sends the acks and nacks, and wakes the subscribers that can continue. */
     private void changed() {
         memory.setSubscribers(closing ? 0 : subscribers.size());
         streams.adjust(subscribers);
+        releaseIfAllPaused();
         acks.flush();
         boolean anyActive = false;
         for (RemoteSubscriber subscriber : subscribers) {

@@ -7,6 +7,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Capability;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.internal.deduplication.ProcessedKeyStore;
@@ -15,6 +16,7 @@ import dev.serai.remote.connection.ServerConnection;
 import dev.serai.remote.connection.UserCalls;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -53,14 +55,15 @@ public final class RemoteSubscriptions {
     }
 
     /** Adds a subscriber. The settings are empty if the credentials may not read them. */
-    public Subscriber subscribe(String name, Subscription settings, SubscriberOptions options) {
+    public Subscriber subscribe(
+            String name, Subscription settings, Set<Capability> ofServer, SubscriberOptions options) {
         if (settings.getDetached() || settings.hasPushConfig()) {
             throw new BrokerException(
                     Code.FAILED_PRECONDITION,
                     settings.getName() + " is " + (settings.getDetached() ? "detached" : "a push subscription")
                             + ", so it cannot be pulled from.");
         }
-        return byName.computeIfAbsent(name, factory).attach(settings, options);
+        return byName.computeIfAbsent(name, factory).attach(settings, ofServer, options);
     }
 
     /** Does the work that depends on time, such as renewing leases. It does not block. */

@@ -109,7 +109,9 @@ final class StreamManager {
 
     private StreamLimits limitsOf(RemoteSubscriber subscriber) {
         StreamLimits limits = subscriber.streamLimits();
-        return messages.needsSinglePulls() ? new StreamLimits(1, limits.maxBytes()) : limits;
+        return messages.needsSinglePulls() || subscriber.takesOneAtATime()
+                ? new StreamLimits(1, limits.maxBytes())
+                : limits;
     }
 
     private void open(RemoteSubscriber subscriber, StreamLimits limits) {

@@ -9,6 +9,7 @@ import com.google.rpc.Code;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
+import dev.serai.broker.Pulls;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
@@ -20,6 +21,7 @@ import dev.serai.broker.internal.admin.AdminMethod.Nothing;
 import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.broker.internal.rules.AdminRules;
 import dev.serai.broker.internal.rules.Names;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -110,12 +112,14 @@ public final class AdminApi {
         serve(AdminMethod.IS_PAUSED, request -> broker.pulls()
                 .isPaused(subscription(request.subscription()))
                 .thenApply(AdminMethod.Paused::new));
-        serve(AdminMethod.RELEASE, request -> broker.pulls()
-                .release(subscription(request.subscription()), request.ackIds())
-                .thenApply(refused -> new Nothing()));
+
         serve(AdminMethod.DEAD_LETTER, request -> broker.admin()
                 .deadLetter(subscription(request.subscription()), request.messageId())
                 .thenApply(done -> new Nothing()));
+        serve(AdminMethod.NACK, request -> broker.pulls()
+                .nack(subscription(request.subscription()), request.ackIds(), Duration.ofMillis(request.delayMillis()))
+                .thenApply(refused -> new Nothing()));
+        serve(AdminMethod.RELEASE, request -> release(broker.pulls(), request).thenApply(refused -> new Nothing()));
         serve(AdminMethod.BACKUP, request -> {
             if (openToOtherMachines) {
                 throw new BrokerException(
@@ -126,6 +130,13 @@ public final class AdminApi {
             return broker.admin().backup(request.directory()).thenApply(done -> new Nothing());
         });
         serve(AdminMethod.QUARANTINE, request -> quarantine(broker, request));
+    }
+
+    private CompletableFuture<?> release(Pulls pulls, AdminMethod.Release request) {
+        String subscription = subscription(request.subscription());
+        return request.pauseReason().isEmpty()
+                ? pulls.release(subscription, request.ackIds())
+                : pulls.releaseForOutage(subscription, request.ackIds(), request.pauseReason());
     }
 
     private static CompletableFuture<AdminMethod.Records> quarantine(Broker broker, AdminMethod.Quarantine request) {
@@ -164,6 +175,7 @@ public final class AdminApi {
                             one.inFlight(),
                             one.failedAttempts(),
                             one.lastError(),
+                            one.nextAttempt(),
                             one.scheduled()))
                     .toList());
         } else if (answer instanceof AdminMethod.Records page) {

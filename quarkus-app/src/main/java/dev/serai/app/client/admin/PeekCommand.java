@@ -55,6 +55,7 @@ public final class PeekCommand extends SubscriptionCommand {
                 + Timestamps.toString(peeked.message().getPublishTime())
                 + (peeked.inFlight() ? ", in flight" : "")
                 + (peeked.failedAttempts() > 0 ? ", " + count(peeked.failedAttempts(), "failed attempt") : "")
+                + (peeked.nextAttempt() == null ? "" : ", next at " + peeked.nextAttempt())
                 + (peeked.lastError() == null ? "" : ": " + peeked.lastError());
     }
 }

@@ -33,6 +33,7 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
             new AdminMethod<>("isPaused", OneSubscription.class, Paused.class);
     public static final AdminMethod<Release, Nothing> RELEASE =
             new AdminMethod<>("release", Release.class, Nothing.class);
+    public static final AdminMethod<Nack, Nothing> NACK = new AdminMethod<>("nack", Nack.class, Nothing.class);
     public static final AdminMethod<DeadLetter, Nothing> DEAD_LETTER =
             new AdminMethod<>("deadLetter", DeadLetter.class, Nothing.class);
     public static final AdminMethod<Backup, Nothing> BACKUP = new AdminMethod<>("backup", Backup.class, Nothing.class);
@@ -85,8 +86,13 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
     /** The answer of {@link Pulls#isPaused}. */
     public record Paused(boolean paused) {}
 
-    /** The arguments of {@link Pulls#release}. */
-    public record Release(String subscription, List<String> ackIds) {}
+    /** The arguments of {@link Pulls#nack}. */
+    public record Nack(String subscription, List<String> ackIds, int delayMillis) {}
+
+    /**
+     * The arguments of {@link Pulls#release}, or with a reason, of {@link Pulls#releaseForOutage}.
+     */
+    public record Release(String subscription, List<String> ackIds, String pauseReason) {}
 
     /** The arguments of {@link Admin#deadLetter}. */
     public record DeadLetter(String subscription, String messageId) {}

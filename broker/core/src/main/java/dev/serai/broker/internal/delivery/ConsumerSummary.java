@@ -1,5 +1,8 @@
 package dev.serai.broker.internal.delivery;
 
+import dev.serai.broker.internal.outage.OutageReport;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One process's consumers of one subscription, and what they have done since the process opened its broker.
  *
@@ -8,6 +11,7 @@ package dev.serai.broker.internal.delivery;
  * @param full whether the active ones hold all that their flow control allows
  * @param waitsForMemory whether one stands idle because the process's memory budget has no room
  * @param lastAckMillis a wall time, or zero if there has been none; so is {@code lastExpiredDeadlineMillis}
+ * @param outage the one for which a consumer has paused itself
  */
 public record ConsumerSummary(
         int consumers,
@@ -18,7 +22,8 @@ public record ConsumerSummary(
         long nacked,
         long expiredDeadlines,
         long lastAckMillis,
-        long lastExpiredDeadlineMillis) {
+        long lastExpiredDeadlineMillis,
+        @Nullable OutageReport outage) {
 
     /** The same, with {@link #waitsForMemory} set. */
     public ConsumerSummary waitingForMemory() {
@@ -31,6 +36,22 @@ public record ConsumerSummary(
                 nacked,
                 expiredDeadlines,
                 lastAckMillis,
-                lastExpiredDeadlineMillis);
+                lastExpiredDeadlineMillis,
+                outage);
+    }
+
+    /** The same, with an {@link #outage}. */
+    public ConsumerSummary pausedFor(OutageReport report) {
+        return new ConsumerSummary(
+                consumers,
+                active,
+                full,
+                waitsForMemory,
+                acked,
+                nacked,
+                expiredDeadlines,
+                lastAckMillis,
+                lastExpiredDeadlineMillis,
+                report);
     }
 }

@@ -20,6 +20,8 @@ import dev.serai.broker.internal.delivery.pull.FlowControl;
 import dev.serai.broker.internal.delivery.pull.PullStreams;
 import dev.serai.broker.internal.log.SummarizingLogger;
 import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.outage.Outage;
+import dev.serai.broker.internal.outage.OutageReport;
 import dev.serai.broker.internal.rules.PushRules;
 import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.time.ClockReading;
@@ -133,7 +135,13 @@ public final class SubscriptionRuntime {
                 activity.nacked(),
                 activity.expiredDeadlines(),
                 activity.acked() == 0 ? 0 : at.toWall(counters.lastAckMillis()),
-                activity.expiredDeadlines() == 0 ? 0 : at.toWall(counters.lastExpiredDeadlineMillis()));
+                activity.expiredDeadlines() == 0 ? 0 : at.toWall(counters.lastExpiredDeadlineMillis()),
+                outage(at));
+    }
+
+    private @Nullable OutageReport outage(ClockReading at) {
+        Outage ofClient = streams.count() == 0 ? null : counters.outage(at.elapsed());
+        return local.outage(at).orElse(ofClient == null ? null : ofClient.report(at));
     }
 
     /** Why a message could not be read, unless one has been acked since. */

@@ -12,11 +12,17 @@ import com.google.pubsub.v1.Subscription;
 public record DeliveryPolicy(
         long ackDeadlineMillis, int maxAttempts, long minimumBackoffMillis, long maximumBackoffMillis) {
 
+    /** Stands for the retry delay of a nack that asks for none. */
+    public static final long NO_DELAY = -1;
+
     /** With no retry policy, this many attempts follow each other at once: the fewest that Pub/Sub can be set to. */
     private static final int UNPACED_ATTEMPTS = 5;
 
     private static final long FIRST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 60_000;
+
+    /** However short the delays that a consumer asks for, a message that keeps failing slows down to this. */
+    private static final long PACED_DELAY_MILLIS = 1_000;
 
     /** Reads the policy of a subscription whose defaults are filled in. */
     public static DeliveryPolicy of(Subscription subscription) {
@@ -46,6 +52,13 @@ public record DeliveryPolicy(
         return minimumBackoffMillis == 0
                 ? doubled(FIRST_PAUSE_MILLIS, failures - 2, maximumBackoffMillis)
                 : doubled(minimumBackoffMillis, failures - 1, maximumBackoffMillis);
+    }
+
+    /** The wait after this many failures, if the last asked for this retry delay or for {@link #NO_DELAY}. */
+    public long waitMillis(int failures, long delayMillis) {
+        return delayMillis == NO_DELAY
+                ? backoffMillis(failures)
+                : Math.max(delayMillis, Math.min(defaultBackoffMillis(failures), PACED_DELAY_MILLIS));
     }
 
     private static long doubled(long first, int times, long limit) {

@@ -6,6 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.pubsub.v1.Subscription;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.Delivery;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -79,5 +80,22 @@ public final class ServingRules {
         if (deadline.isNegative() || deadline.compareTo(MAX_ACK_DEADLINE) > 0) {
             throw invalid("ack_deadline_seconds is " + deadline.toSeconds() + ": use a value from 0 to 600.");
         }
+    }
+
+    /** Checks the retry delay of a nack, and returns its milliseconds. */
+    public static long retryDelayMillis(Duration delay) {
+        if (delay.isNegative() || delay.compareTo(Delivery.MAX_RETRY_DELAY) > 0) {
+            throw invalid("The retry delay is " + delay + ": use one from zero to " + Delivery.MAX_RETRY_DELAY.toHours()
+                    + " hours.");
+        }
+        return delay.toMillis();
+    }
+
+    /** Checks the reason of a pause, and returns it. */
+    public static String pauseReason(String reason) {
+        if (reason.isEmpty()) {
+            throw invalid("The reason of a pause is empty: say what is down.");
+        }
+        return reason;
     }
 }

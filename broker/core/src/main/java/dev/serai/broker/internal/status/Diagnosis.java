@@ -285,7 +285,7 @@ public final class Diagnosis {
             add(
                     Cause.KEY_BLOCKED,
                     "The ordering key '" + blocked.key() + "' has " + count(blocked.waiting(), "message")
-                            + " blocked behind " + describe(blocked.head())
+                            + " blocked behind " + describe(blocked.head()) + nextAttempt(blocked.head())
                             + (blocked.otherKeys() == 0
                                     ? ""
                                     : " The same goes for " + count(blocked.otherKeys(), "other key") + "."),
@@ -301,7 +301,8 @@ public final class Diagnosis {
         Instant until = backoff.until();
         String summary = count(backoff.messages(), "message") + (backoff.messages() == 1 ? " is" : " are")
                 + (until == null ? " being retried" : " in backoff until " + until.truncatedTo(ChronoUnit.SECONDS))
-                + ". The oldest is " + describe(backoff.oldest());
+                + ". The oldest is " + describe(backoff.oldest())
+                + (backoff.messages() == 1 ? "" : nextAttempt(backoff.oldest()));
         if (pushes()) {
             add(
                     Cause.PUSH_FAILING,
@@ -387,6 +388,11 @@ public final class Diagnosis {
     private static String describe(Symptoms.Failing message) {
         return "message " + message.messageId() + ", on attempt " + (message.failedAttempts() + 1)
                 + (message.lastError() == null ? "." : ", whose last error was: " + sentence(message.lastError()));
+    }
+
+    private static String nextAttempt(Symptoms.Failing message) {
+        Instant at = message.nextAttempt();
+        return at == null ? "" : " That attempt is due at " + at.truncatedTo(ChronoUnit.SECONDS) + ".";
     }
 
     private static String sentence(String text) {

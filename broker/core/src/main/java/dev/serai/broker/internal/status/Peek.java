@@ -71,6 +71,7 @@ public final class Peek {
                 partition.isInFlight(entry.offset()),
                 history.failedAttempts(),
                 history.lastError(),
+                history.nextAttempt(),
                 false);
     }
 

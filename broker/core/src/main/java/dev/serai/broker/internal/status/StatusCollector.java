@@ -11,6 +11,7 @@ import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.internal.delivery.ConsumerSummary;
 import dev.serai.broker.internal.delivery.partition.Totals;
 import dev.serai.broker.internal.delivery.state.FailureSummary;
+import dev.serai.broker.internal.outage.OutageReport;
 import dev.serai.broker.internal.time.ClockReading;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +32,6 @@ public final class StatusCollector {
     private final List<ConsumerSummary> consumers;
     private final SubscriptionFacts.BacklogSize backlog;
     private final Totals totals;
-    private final Symptoms.@Nullable Pause pause;
 
     public StatusCollector(SubscriptionFacts facts) {
         this.facts = facts;
@@ -39,7 +39,6 @@ public final class StatusCollector {
         consumers = facts.consumers();
         backlog = facts.backlog();
         totals = facts.totals();
-        pause = pause();
     }
 
     public SubscriptionStatus status() {
@@ -54,7 +53,7 @@ public final class StatusCollector {
                 totals.duplicates(),
                 facts.scheduledMessages(),
                 facts.nextScheduled(),
-                pause == null ? null : pause.since());
+                facts.pausedSince());
     }
 
     public Symptoms symptoms() {
@@ -74,7 +73,7 @@ public final class StatusCollector {
                         sum(each -> each.nacked() + each.expiredDeadlines()) - own.nacked() - own.expiredDeadlines()),
                 facts.untilExpiry(),
                 facts.damage(),
-                pause,
+                pause(),
                 consumerSymptoms(),
                 backoff(failures),
                 blockedKey(failures),
@@ -86,7 +85,17 @@ public final class StatusCollector {
 
     private Symptoms.@Nullable Pause pause() {
         Instant since = facts.pausedSince();
-        return since == null ? null : new Symptoms.Pause(since, at.since(since.toEpochMilli()), null);
+        if (since != null) {
+            return new Symptoms.Pause(since, at.since(since.toEpochMilli()), null);
+        }
+        // With no message to probe with, a consumer cannot know whether its outage is over.
+        return consumers.stream()
+                .flatMap(summary -> Stream.ofNullable(summary.outage()))
+                .filter(outage -> backlog.messages() > 0)
+                .min(comparing(OutageReport::sinceMillis))
+                .map(outage -> new Symptoms.Pause(
+                        Instant.ofEpochMilli(outage.sinceMillis()), at.since(outage.sinceMillis()), outage.failure()))
+                .orElse(null);
     }
 
     private Symptoms.Consumers consumerSymptoms() {

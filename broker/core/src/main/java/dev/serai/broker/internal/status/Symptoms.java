@@ -64,9 +64,16 @@ public record Symptoms(
     /** A delivery that has started and not ended. */
     public record Running(String messageId, Duration time) {}
 
-    /** A message that has failed. */
+    /**
+     * A message that has failed.
+     *
+     * @param nextAttempt null if it is due or in flight
+     */
     public record Failing(
-            String messageId, int failedAttempts, @Nullable String lastError) {}
+            String messageId,
+            int failedAttempts,
+            @Nullable String lastError,
+            @Nullable Instant nextAttempt) {}
 
     /**
      * The unacked messages that have failed.

@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.embedded;
 
+import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
@@ -44,6 +45,25 @@ class RetryTest extends BrokerFixture {
                 51_200,
                 60_000,
                 60_000);
+    }
+
+    @Test
+    void aRetryDelaySurvivesACrashAndAClockThatWasSetBackDoesNotStretchIt() {
+        create(named("billing").setRetryPolicy(backoffSeconds(1, 1)));
+        publish("one");
+        pullOnly(subscribe("billing"), "one").nack("busy", ofHours(2));
+        settle();
+
+        clock.jump(ofHours(-100));
+        kill();
+
+        Subscriber subscriber = subscribe("billing");
+        assertThat(await(broker.admin().peek(subscription("billing"), 1)).get(0).nextAttempt())
+                .isEqualTo(START.minus(ofHours(98)));
+        advance(ofHours(2).minus(MOMENT));
+        assertThat(pull(subscriber)).isEmpty();
+        advance(MOMENT);
+        assertThat(pullOnly(subscriber, "one").attempt()).isEqualTo(2);
     }
 
     @Test

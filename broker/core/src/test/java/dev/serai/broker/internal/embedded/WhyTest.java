@@ -170,7 +170,7 @@ class WhyTest extends PullFixture {
         pull(subscriber).forEach(delivery -> delivery.nack("Boom"));
         assertThat(verdict(Cause.BACKOFF).summary())
                 .startsWith("3 messages are in backoff until 2026-03-04T05:07:07Z.")
-                .endsWith("Boom.");
+                .endsWith("Boom. That attempt is due at 2026-03-04T05:07:07Z.");
 
         advance(ofSeconds(60));
         pull(subscriber).forEach(Delivery::ack);

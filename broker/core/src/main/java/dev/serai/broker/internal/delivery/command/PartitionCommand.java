@@ -14,7 +14,9 @@ public record PartitionCommand(Kind kind, List<DeliveryId> deliveries, long amou
     /** What a command does. */
     public enum Kind {
         ACK,
+        /** With a reason, the consumer has paused for an outage. */
         RELEASE,
+        /** See {@link #nack} for its {@code amount}. */
         NACK,
         /** The consumer asks for a dead letter, whatever attempts are left. */
         DEAD_LETTER,
@@ -40,6 +42,20 @@ public record PartitionCommand(Kind kind, List<DeliveryId> deliveries, long amou
 
     public static PartitionCommand of(Kind kind, long amount) {
         return new PartitionCommand(kind, List.of(), amount, "");
+    }
+
+    public static PartitionCommand of(Kind kind, String reason) {
+        return new PartitionCommand(kind, List.of(), 0, reason);
+    }
+
+    /** A nack with a retry delay, or with -1 for none. Its amount is one more, since zero has always meant none. */
+    public static PartitionCommand nack(String reason, long delayMillis) {
+        return new PartitionCommand(Kind.NACK, List.of(), delayMillis + 1, reason);
+    }
+
+    /** The delay that a {@link #nack} was made with. */
+    public long delayMillis() {
+        return amount - 1;
     }
 
     /** The same change for other deliveries. */

@@ -36,14 +36,14 @@ final class HandedOverDeliveries {
 
     void settle(LocalDelivery delivery, Outcome outcome) {
         HandedOverLease lease = requireNonNull(leases.remove(delivery));
-        PartitionCommand.Kind kind =
+        PartitionCommand command =
                 switch (outcome.kind()) {
-                    case ACK, DUPLICATE, REMOVED -> PartitionCommand.Kind.ACK;
-                    case RELEASE, TAKEN_BACK -> PartitionCommand.Kind.RELEASE;
-                    case NACK, EXPIRED -> PartitionCommand.Kind.NACK;
-                    case DEAD_LETTER -> PartitionCommand.Kind.DEAD_LETTER;
+                    case ACK, DUPLICATE, REMOVED -> PartitionCommand.of(PartitionCommand.Kind.ACK, 0);
+                    case RELEASE, TAKEN_BACK -> PartitionCommand.of(PartitionCommand.Kind.RELEASE, outcome.reason());
+                    case NACK, EXPIRED -> PartitionCommand.nack(outcome.reason(), outcome.delayMillis());
+                    case DEAD_LETTER -> PartitionCommand.of(PartitionCommand.Kind.DEAD_LETTER, outcome.reason());
                 };
-        send(delivery, lease, kind, 0, outcome.reason());
+        send(delivery, lease, command);
     }
 
     /** Extends each lease of which half has passed, and returns when to do so again. */
@@ -75,14 +75,12 @@ final class HandedOverDeliveries {
             return deadline;
         }
         leases.put(delivery, new HandedOverLease(lease.nextOwner(), renewed));
-        send(delivery, lease, PartitionCommand.Kind.EXTEND, renewed - now, "");
+        send(delivery, lease, PartitionCommand.of(PartitionCommand.Kind.EXTEND, renewed - now));
         return renewed - half > now ? renewed - half : renewed;
     }
 
-    private static void send(
-            LocalDelivery delivery, HandedOverLease lease, PartitionCommand.Kind kind, long millis, String reason) {
+    private static void send(LocalDelivery delivery, HandedOverLease lease, PartitionCommand command) {
         lease.nextOwner()
-                .accept(new PartitionCommand(
-                        kind, List.of(delivery.outstanding().id()), millis, reason));
+                .accept(command.forDeliveries(List.of(delivery.outstanding().id())));
     }
 }

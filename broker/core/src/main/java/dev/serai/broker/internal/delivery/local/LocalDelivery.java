@@ -11,6 +11,8 @@ import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
 import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.state.Lease;
 import dev.serai.broker.internal.message.StoredMessage;
+import dev.serai.broker.internal.outage.ConsumerPause;
+import dev.serai.broker.internal.rules.ServingRules;
 import dev.serai.broker.internal.time.Millis;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -61,6 +63,8 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     private @Nullable LocalSubscriber runningIn;
 
     private int subscriberResets;
+    private long pausePeriod;
+    private boolean runsAlone;
     private long startedAtMillis;
 
     LocalDelivery(
@@ -108,7 +112,7 @@ final class LocalDelivery implements Delivery, LeaseHolder {
 
     @Override
     public boolean isolated() {
-        return lease.isolated();
+        return lease.isolated() || runsAlone;
     }
 
     @Override
@@ -122,8 +126,18 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     }
 
     @Override
+    public boolean nack(String reason, Duration delay) {
+        return settle(Outcome.nack(requireNonNull(reason), ServingRules.retryDelayMillis(delay), now()));
+    }
+
+    @Override
     public boolean release() {
         return settle(Outcome.release(now()));
+    }
+
+    @Override
+    public boolean releaseAndPause(String reason) {
+        return settle(Outcome.release(ServingRules.pauseReason(reason), now()));
     }
 
     @Override
@@ -168,6 +182,10 @@ final class LocalDelivery implements Delivery, LeaseHolder {
         return leases;
     }
 
+    boolean isCrashSuspect() {
+        return lease.isolated();
+    }
+
     boolean belongsTo(LocalLeases others) {
         return leases.equals(others);
     }
@@ -189,12 +207,24 @@ final class LocalDelivery implements Delivery, LeaseHolder {
         runningIn = subscriber;
         subscriberResets = subscriber.resets();
         startedAtMillis = now;
+        runsAlone = subscriber.consumerPause().runsAlone(this);
+        pausePeriod = subscriber.consumerPause().started();
         subscriber.count(1, size());
     }
 
-    void end(LocalSubscriber subscriber) {
+    /** Ends it, and returns the outcome for its partition. */
+    Outcome end(LocalSubscriber subscriber, Outcome outcome) {
         runningIn = null;
         subscriber.count(-1, -size());
+        ConsumerPause pause = subscriber.consumerPause();
+        if (outcome.isOutage()) {
+            return pause.failed(this, pausePeriod, outcome.reason()) ? outcome : Outcome.release(outcome.atMillis());
+        }
+        switch (outcome.kind()) {
+            case ACK, NACK, DEAD_LETTER -> pause.completed(this, pausePeriod);
+            default -> pause.abandoned(pausePeriod);
+        }
+        return outcome;
     }
 
     /** The time past which the lease is not renewed. There is none while no consumer is working on it. */
@@ -205,10 +235,11 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     }
 
     private boolean settle(Outcome outcome) {
-        if (!prefetch.end(this)) {
+        Outcome settled = prefetch.end(this, outcome);
+        if (settled == null) {
             return false;
         }
-        leases.settled(this, outcome);
+        leases.settled(this, settled);
         return true;
     }
 

@@ -1,5 +1,6 @@
 package dev.serai.broker.internal.delivery.local;
 
+import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerClock;
@@ -17,13 +18,17 @@ import dev.serai.broker.internal.delivery.partition.SubscriptionPartition;
 import dev.serai.broker.internal.delivery.state.Attempts;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.message.StoredMessage;
+import dev.serai.broker.internal.outage.ConsumerPauses;
+import dev.serai.broker.internal.outage.OutageReport;
 import dev.serai.broker.internal.rules.PushRules;
+import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.broker.spi.SubscriptionHost;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -47,6 +52,7 @@ public final class LocalLeases implements DispatchTarget {
     private final Prefetch prefetch;
     private final HandedOverDeliveries handedOver;
     private final MemoryByDepth memory;
+    private final ConsumerPauses pauses;
 
     /** What this dispatch has leased so far. */
     private final Map<SubscriptionPartition, List<LocalDelivery>> taken = new LinkedHashMap<>();
@@ -58,6 +64,7 @@ public final class LocalLeases implements DispatchTarget {
     private int count;
     private long bytes;
     private long suspectAdmissionMillis;
+    private long nextProbeMillis;
     private long lastTakenMillis;
 
     /** How often a delivery has its message in memory. A push has it in its request too. */
@@ -79,13 +86,14 @@ public final class LocalLeases implements DispatchTarget {
         this.isolation = isolation;
         this.callbacks = callbacks;
         prefetch = new Prefetch(this::subscribersChanged, this::wanted, clock, callbacks);
+        pauses = new ConsumerPauses(clock);
         handedOver = new HandedOverDeliveries(prefetch, this::markEnded);
         memory = new MemoryByDepth(budget, host);
     }
 
     /** Adds a subscriber. It is passed to {@code onClose} when its user closes it. */
     public Subscriber attach(SubscriberOptions options, Consumer<Subscriber> onClose) {
-        return prefetch.attach(options, onClose);
+        return prefetch.attach(options, pauses.of(host.settings().getName(), options), onClose);
     }
 
     /** The full name of the subscription of a delivery in this JVM. Safe from any thread. */
@@ -111,7 +119,7 @@ public final class LocalLeases implements DispatchTarget {
      */
     public void ack(Delivery delivery) {
         LocalDelivery local = (LocalDelivery) delivery;
-        prefetch.end(local);
+        prefetch.end(local, Outcome.ACK);
         settle(local, Outcome.ACK);
         host.requestDispatch();
     }
@@ -126,6 +134,11 @@ public final class LocalLeases implements DispatchTarget {
         return prefetch.hasActiveSubscriber();
     }
 
+    /** The longest of the outages for which active subscribers have paused. */
+    public Optional<OutageReport> outage(ClockReading at) {
+        return prefetch.outage(at);
+    }
+
     /** Whether a consumer stands idle because the memory budget has no room for its next message. */
     public boolean waitsForMemory() {
         return memory.at(room.depth()).isWaiting() && prefetch.hasActiveSubscriber();
@@ -135,6 +148,7 @@ public final class LocalLeases implements DispatchTarget {
         if (host.isPaused()) {
             prefetch.takeBack(delivery -> true).forEach(this::takeBack);
         }
+        nextProbeMillis = prefetch.allowProbes();
         memory.beginDispatch();
         long excess = memory.at(0).excess();
         overShare = excess > 0;
@@ -204,7 +218,7 @@ public final class LocalLeases implements DispatchTarget {
         message.holdBy(delivery, copy);
         count++;
         bytes += message.size();
-        if (delivery.isolated()) {
+        if (delivery.isCrashSuspect()) {
             isolation.enter(delivery, now);
         }
         taken.computeIfAbsent(message.partition(), unused -> new ArrayList<>()).add(delivery);
@@ -222,9 +236,11 @@ public final class LocalLeases implements DispatchTarget {
         long wake = Math.min(memory.endDispatch(reading), dueAtOnce ? now : suspectAdmissionMillis);
 
         taken.forEach((partition, deliveries) -> host.beforeStart(
-                partition.id(), deliveries.stream().anyMatch(LocalDelivery::isolated), () -> enqueue(deliveries)));
+                partition.id(),
+                deliveries.stream().anyMatch(LocalDelivery::isCrashSuspect),
+                () -> enqueue(deliveries)));
         taken.clear();
-        return Math.min(wake, renewHandedOver(now));
+        return Longs.min(wake, nextProbeMillis, renewHandedOver(now));
     }
 
     /** Extends the leases that were handed over and need it, and returns when to do so again. */
@@ -373,7 +389,7 @@ public final class LocalLeases implements DispatchTarget {
         count--;
         bytes -= delivery.size();
         memory.at(delivery.depth).free(delivery.memoryBytes);
-        if (delivery.isolated()) {
+        if (delivery.isCrashSuspect()) {
             isolation.leave(delivery::equals);
         }
     }

@@ -6,6 +6,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.outage.ConsumerPause;
 import dev.serai.broker.internal.time.Millis;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,7 @@ final class LocalSubscriber implements Subscriber {
 
     private final Prefetch prefetch;
     private final SubscriberOptions options;
+    private final ConsumerPause consumerPause;
     private final Consumer<Subscriber> onClose;
 
     private boolean paused;
@@ -32,7 +34,9 @@ final class LocalSubscriber implements Subscriber {
     /** How often all its deliveries have become void. */
     private int resets;
 
-    LocalSubscriber(Prefetch prefetch, SubscriberOptions options, Consumer<Subscriber> onClose) {
+    LocalSubscriber(
+            Prefetch prefetch, SubscriberOptions options, ConsumerPause consumerPause, Consumer<Subscriber> onClose) {
+        this.consumerPause = consumerPause;
         this.prefetch = prefetch;
         this.options = options;
         this.onClose = onClose;
@@ -83,6 +87,15 @@ final class LocalSubscriber implements Subscriber {
         return isOpen() && !paused && failure == null;
     }
 
+    /** An active subscriber wants no messages while it waits out an outage. */
+    boolean wantsMessages() {
+        return isActive() && consumerPause.allowsStart();
+    }
+
+    ConsumerPause consumerPause() {
+        return consumerPause;
+    }
+
     @Nullable
     BrokerException failure() {
         return failure;
@@ -98,14 +111,17 @@ final class LocalSubscriber implements Subscriber {
     }
 
     boolean mayStart() {
-        return isActive()
+        return wantsMessages()
                 && unsettled < options.maxOutstandingMessages()
                 && unsettledBytes < options.maxOutstandingBytes();
     }
 
-    /** Its part of what the subscription may have in flight: no more than it holds, unless it is active. */
+    /** Its part of what the subscription may have in flight: what it holds, and what it may start. */
     long shareOfMessages() {
-        return isActive() ? options.maxOutstandingMessages() : unsettled;
+        if (!wantsMessages()) {
+            return unsettled;
+        }
+        return consumerPause.isPaused() ? unsettled + 1L : options.maxOutstandingMessages();
     }
 
     long shareOfBytes() {

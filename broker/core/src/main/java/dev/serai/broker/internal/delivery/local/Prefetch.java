@@ -1,15 +1,23 @@
 package dev.serai.broker.internal.delivery.local;
 
+import static java.util.Comparator.comparingLong;
+
 import com.google.common.math.LongMath;
 import dev.serai.broker.BrokerClock;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
+import dev.serai.broker.internal.delivery.partition.Outcome;
+import dev.serai.broker.internal.outage.ConsumerPause;
+import dev.serai.broker.internal.outage.Outage;
+import dev.serai.broker.internal.outage.OutageReport;
+import dev.serai.broker.internal.time.ClockReading;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -17,6 +25,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +76,7 @@ final class Prefetch {
     /**
      * The two listeners run on a consumer's thread, and must not block.
      *
-     * @param onSubscribersChanged runs when a subscriber comes, goes, pauses or resumes
+     * @param onSubscribersChanged runs when a subscriber comes, goes, pauses, probes or resumes
      * @param onWanted runs when a consumer finds the queue empty, if {@link #room} asked for that
      */
     Prefetch(Runnable onSubscribersChanged, Runnable onWanted, BrokerClock clock, Executor callbacks) {
@@ -85,8 +94,8 @@ final class Prefetch {
         return openSubscribers;
     }
 
-    Subscriber attach(SubscriberOptions options, Consumer<Subscriber> onClose) {
-        LocalSubscriber subscriber = new LocalSubscriber(this, options, onClose);
+    Subscriber attach(SubscriberOptions options, ConsumerPause pause, Consumer<Subscriber> onClose) {
+        LocalSubscriber subscriber = new LocalSubscriber(this, options, pause, onClose);
         change(() -> subscribers.add(subscriber));
         return subscriber;
     }
@@ -172,6 +181,9 @@ final class Prefetch {
             delivery.start(subscriber, now);
             started.add(delivery);
         }
+        if (subscriber.consumerPause().isPaused()) {
+            outageChanged();
+        }
         return started;
     }
 
@@ -192,23 +204,72 @@ final class Prefetch {
         }
     }
 
-    /** Ends a started delivery, and returns whether this call was the one that did. */
+    /** Ends a started delivery through no act of its consumer, and returns whether this call was the one that did. */
     boolean end(LocalDelivery delivery) {
+        return end(delivery, Outcome.TAKEN_BACK) != null;
+    }
+
+    /** Ends a started delivery, and returns the outcome for its partition; null if it had ended already. */
+    @Nullable
+    Outcome end(LocalDelivery delivery, Outcome outcome) {
         lock.lock();
         try {
             LocalSubscriber subscriber = delivery.runningIn();
             if (subscriber == null) {
-                return false;
+                return null;
             }
             if (!subscriber.mayStart()) {
                 allowed.signalAll();
             }
-            delivery.end(subscriber);
+            boolean wasPaused = subscriber.consumerPause().isPaused();
+            Outcome settled = delivery.end(subscriber, outcome);
+            if (wasPaused || subscriber.consumerPause().isPaused()) {
+                outageChanged();
+            }
             if (subscriber.isFinished()) {
                 subscribers.remove(subscriber);
             }
             reportReadiness();
-            return true;
+            return settled;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void outageChanged() {
+        wantedAt = NOBODY;
+        allowed.signalAll();
+        onSubscribersChanged.run();
+    }
+
+    /** Lets the probes start that are due, and returns when the next one will be. */
+    long allowProbes() {
+        lock.lock();
+        try {
+            long next = Long.MAX_VALUE;
+            for (LocalSubscriber subscriber : subscribers) {
+                if (subscriber.consumerPause().tick()) {
+                    allowed.signalAll();
+                    reportReadiness();
+                }
+                next = Math.min(next, subscriber.consumerPause().nextTickMillis());
+            }
+            return next;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** The longest of the outages for which active subscribers have paused. */
+    Optional<OutageReport> outage(ClockReading at) {
+        lock.lock();
+        try {
+            return subscribers.stream()
+                    .filter(LocalSubscriber::isActive)
+                    .flatMap(subscriber ->
+                            Stream.ofNullable(subscriber.consumerPause().outage()))
+                    .min(comparingLong(Outage::sinceMillis))
+                    .map(outage -> outage.report(at));
         } finally {
             lock.unlock();
         }
@@ -289,7 +350,7 @@ final class Prefetch {
         locked(() -> {
             deliveries.forEach(queue::add);
             wantedAt = NOBODY;
-            if (greatestActiveDepth() > 0) {
+            if (greatestDepth(LocalSubscriber::isActive) > 0) {
                 // Not every receiver may start these, and a poll that gets none must ask again.
                 available.signalAll();
             } else {
@@ -301,7 +362,7 @@ final class Prefetch {
     List<LocalDelivery> takeBackIfUnwanted() {
         List<LocalDelivery> unstarted = new ArrayList<>();
         locked(() -> {
-            int depth = greatestActiveDepth();
+            int depth = greatestDepth(LocalSubscriber::wantsMessages);
             unstarted.addAll(depth == NOBODY ? queue.removeAll() : queue.removeDeeperThan(depth));
         });
         return unstarted;
@@ -361,13 +422,13 @@ final class Prefetch {
     }
 
     private boolean anyActive() {
-        return greatestActiveDepth() != NOBODY;
+        return greatestDepth(LocalSubscriber::isActive) != NOBODY;
     }
 
-    private int greatestActiveDepth() {
+    private int greatestDepth(Predicate<LocalSubscriber> among) {
         int depth = NOBODY;
         for (LocalSubscriber subscriber : subscribers) {
-            if (subscriber.isActive()) {
+            if (among.test(subscriber)) {
                 depth = Math.max(depth, subscriber.depth());
             }
         }

@@ -39,7 +39,7 @@ final class CommandHandler {
                 if (current != null && command.reason().equals(SubscriptionPartition.PROCESS_DIED)) {
                     partition.retryAsSuspect(current, now);
                 } else if (current != null) {
-                    partition.retry(current, command.reason(), now);
+                    partition.retry(current, Outcome.nack(command.reason(), now));
                 }
             }
             case DEAD_LETTERED_BY_OPERATOR -> removeAsDeadLetter(offset, partition, now);
@@ -55,9 +55,9 @@ final class CommandHandler {
     private static void changeLease(
             PartitionCommand command, OutstandingMessage message, SubscriptionPartition partition, long now) {
         switch (command.kind()) {
-            case NACK -> partition.settle(message, Outcome.nack(command.reason(), now), now);
+            case NACK -> partition.settle(message, Outcome.nack(command.reason(), command.delayMillis(), now), now);
             case DEAD_LETTER -> partition.settle(message, Outcome.deadLetter(command.reason(), now), now);
-            case RELEASE -> partition.settle(message, Outcome.release(now), now);
+            case RELEASE -> partition.settle(message, Outcome.release(command.reason(), now), now);
             case EXTEND -> {
                 if (message.holder != null) {
                     message.holder.leaseExtended(message);

@@ -2,12 +2,17 @@ package dev.serai.broker.internal.delivery.partition;
 
 import com.google.common.primitives.Longs;
 import dev.serai.broker.admin.Activity;
+import dev.serai.broker.internal.outage.Outage;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Counts how one subscription's deliveries end. Times are elapsed milliseconds. For one thread. */
 public final class DeliveryCounters {
 
     private static final long[] BOUNDS = Longs.toArray(Activity.LATENCY_BOUNDS_MILLIS);
+
+    /** A consumer that has not probed for this long is taken to have gone. */
+    private static final long OUTAGE_MEMORY_MILLIS = 120_000;
 
     /** The last is for what exceeds every bound. */
     private final long[] acksByLatency = new long[BOUNDS.length + 1];
@@ -18,6 +23,8 @@ public final class DeliveryCounters {
     private long ackLatencyMillis;
     private long lastAckMillis;
     private long lastExpiredDeadlineMillis;
+    private @Nullable Outage outage;
+    private long lastOutageReleaseMillis;
 
     public long acked() {
         return acked;
@@ -31,6 +38,14 @@ public final class DeliveryCounters {
     /** It means nothing unless a deadline has expired. */
     public long lastExpiredDeadlineMillis() {
         return lastExpiredDeadlineMillis;
+    }
+
+    /**
+     * The outage for which messages are being released, with none processed in between. That is all that shows of a
+     * pause in another process.
+     */
+    public @Nullable Outage outage(long now) {
+        return now - lastOutageReleaseMillis < OUTAGE_MEMORY_MILLIS ? outage : null;
     }
 
     /** The counts so far. */
@@ -50,12 +65,20 @@ public final class DeliveryCounters {
     void count(Outcome outcome, long startedAtMillis, long now) {
         switch (outcome.kind()) {
             case ACK -> countAck(Math.max(0, now - startedAtMillis), now);
-            case NACK, DEAD_LETTER -> nacked++;
+            case NACK, DEAD_LETTER -> {
+                nacked++;
+                outage = null;
+            }
+            case RELEASE -> {
+                if (outcome.isOutage()) {
+                    countOutage(outcome.reason(), now);
+                }
+            }
             case EXPIRED -> {
                 expiredDeadlines++;
                 lastExpiredDeadlineMillis = now;
             }
-            case DUPLICATE, REMOVED, RELEASE, TAKEN_BACK -> {}
+            case DUPLICATE, REMOVED, TAKEN_BACK -> {}
         }
     }
 
@@ -68,5 +91,13 @@ public final class DeliveryCounters {
         acked++;
         ackLatencyMillis += latency;
         lastAckMillis = now;
+        outage = null;
+    }
+
+    private void countOutage(String failure, long now) {
+        if (outage(now) == null) {
+            outage = new Outage(failure, now);
+        }
+        lastOutageReleaseMillis = now;
     }
 }

@@ -1,12 +1,15 @@
 package dev.serai.broker.internal.delivery.partition;
 
+import dev.serai.broker.internal.rules.DeliveryPolicy;
+
 /**
  * How a delivery ended.
  *
- * @param reason why it failed
+ * @param reason why it failed. A release has one only if its consumer has paused for an outage.
  * @param atMillis the elapsed time at which it failed or was released, from which its backoff counts
+ * @param delayMillis the retry delay that a nack asks for, or {@link DeliveryPolicy#NO_DELAY}
  */
-public record Outcome(Kind kind, String reason, long atMillis) {
+public record Outcome(Kind kind, String reason, long atMillis, long delayMillis) {
 
     public enum Kind {
         ACK,
@@ -28,12 +31,24 @@ public record Outcome(Kind kind, String reason, long atMillis) {
     public static final Outcome REMOVED = new Outcome(Kind.REMOVED, "", 0);
     public static final Outcome TAKEN_BACK = new Outcome(Kind.TAKEN_BACK, "", 0);
 
+    public Outcome(Kind kind, String reason, long atMillis) {
+        this(kind, reason, atMillis, DeliveryPolicy.NO_DELAY);
+    }
+
     public static Outcome release(long now) {
-        return new Outcome(Kind.RELEASE, "", now);
+        return release("", now);
+    }
+
+    public static Outcome release(String pauseReason, long now) {
+        return new Outcome(Kind.RELEASE, pauseReason, now);
     }
 
     public static Outcome nack(String reason, long now) {
         return new Outcome(Kind.NACK, reason, now);
+    }
+
+    public static Outcome nack(String reason, long delayMillis, long now) {
+        return new Outcome(Kind.NACK, reason, now, delayMillis);
     }
 
     public static Outcome expired(long now) {
@@ -42,5 +57,10 @@ public record Outcome(Kind kind, String reason, long atMillis) {
 
     public static Outcome deadLetter(String reason, long now) {
         return new Outcome(Kind.DEAD_LETTER, reason, now);
+    }
+
+    /** Whether it is a release by a consumer that has paused for an outage. */
+    public boolean isOutage() {
+        return kind == Kind.RELEASE && !reason.isEmpty();
     }
 }

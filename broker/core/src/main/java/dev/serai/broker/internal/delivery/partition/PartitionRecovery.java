@@ -9,6 +9,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.internal.delivery.state.Attempts;
 import dev.serai.broker.internal.delivery.state.Lease;
 import dev.serai.broker.internal.delivery.state.OffsetSet;
+import dev.serai.broker.internal.delivery.state.SubscriptionState;
 import dev.serai.broker.spi.ProgressStore;
 import java.util.HashMap;
 import java.util.List;
@@ -39,11 +40,12 @@ public final class PartitionRecovery {
         this.now = now;
     }
 
-    public void restoreAttempts(long offset, Attempts attempts, long retryAtMillis) {
+    /** See {@link SubscriptionState#restore}. */
+    public void restoreAttempts(long offset, Attempts attempts, long retryAtMillis, long longestDelayMillis) {
         if (localLeases.contains(offset) || clientLeases.containsKey(offset)) {
             attemptsOfLeased.put(offset, attempts);
         } else {
-            partition.state().restore(offset, attempts, retryAtMillis, now);
+            partition.state().restore(offset, attempts, retryAtMillis, longestDelayMillis, now);
         }
     }
 

@@ -19,11 +19,13 @@ import dev.serai.broker.internal.delivery.state.ProgressWriter;
 import dev.serai.broker.internal.delivery.state.SubscriptionState;
 import dev.serai.broker.internal.rules.DeadLetterRules;
 import dev.serai.broker.internal.rules.DeliveryPolicy;
+import dev.serai.broker.internal.time.ClockReading;
 import dev.serai.broker.spi.DeadLetterSink;
 import dev.serai.broker.spi.LogEntry;
 import dev.serai.broker.spi.MessageSource;
 import dev.serai.broker.spi.ProgressStore;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.HashMap;
@@ -107,6 +109,13 @@ public final class SubscriptionPartition {
 
     public FailureSummary failures() {
         return state.failures();
+    }
+
+    /** When a message is next tried, given the wall time that is stored with its attempts; null if it is due. */
+    public @Nullable Instant nextAttempt(long storedWallMillis, ClockReading at) {
+        // A restart may have cut the stored wait.
+        long due = Math.min(at.toElapsed(storedWallMillis), state.lastRetryMillis());
+        return due > at.elapsed() ? Instant.ofEpochMilli(at.toWall(due)) : null;
     }
 
     public long ackDeadlineMillis() {
@@ -403,10 +412,10 @@ public final class SubscriptionPartition {
     }
 
     /** Counts a failed attempt, even the last. */
-    void retry(OutstandingMessage message, String reason, long failedAtMillis) {
+    void retry(OutstandingMessage message, Outcome failure) {
         putBack(message);
-        state.fail(message.lease(), failedAtMillis);
-        progress.failed(message.offset, reason);
+        state.fail(message.lease(), failure.delayMillis(), failure.atMillis());
+        progress.failed(message.offset, failure.reason());
     }
 
     /** The process died with the message in flight. */
@@ -450,7 +459,11 @@ public final class SubscriptionPartition {
             }
             case RELEASE -> {
                 putBack(message);
-                state.release(lease, outcome.atMillis());
+                if (outcome.isOutage()) {
+                    state.releaseForOutage(lease, outcome.atMillis());
+                } else {
+                    state.release(lease, outcome.atMillis());
+                }
             }
             case TAKEN_BACK -> {
                 putBack(message);
@@ -462,7 +475,7 @@ public final class SubscriptionPartition {
                         : isLastAttempt(lease.attempt())) {
                     giveUp(message, outcome.reason(), now);
                 } else {
-                    retry(message, outcome.reason(), outcome.atMillis());
+                    retry(message, outcome);
                 }
             }
         }

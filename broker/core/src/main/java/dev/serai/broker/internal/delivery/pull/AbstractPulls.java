@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.internal.delivery.command.PartitionCommand;
+import dev.serai.broker.internal.rules.DeliveryPolicy;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ServingRules;
 import java.time.Duration;
@@ -15,6 +16,8 @@ import java.util.function.Supplier;
 
 /** {@link Pulls} for a backend on the delivery runtime. The backend only has to get each call to its delivery thread. */
 public abstract class AbstractPulls implements Pulls {
+
+    private static final String NACKED = "The client nacked the message.";
 
     @Override
     public final CompletableFuture<Stream> open(
@@ -37,7 +40,7 @@ public abstract class AbstractPulls implements Pulls {
         return change(subscription, ackIds, () -> {
             ServingRules.checkDeadline(deadline);
             return deadline.toMillis() == 0
-                    ? new PartitionCommand(PartitionCommand.Kind.NACK, List.of(), 0, "The client nacked the message.")
+                    ? PartitionCommand.nack(NACKED, DeliveryPolicy.NO_DELAY)
                     : PartitionCommand.of(PartitionCommand.Kind.EXTEND, deadline.toMillis());
         });
     }
@@ -45,6 +48,20 @@ public abstract class AbstractPulls implements Pulls {
     @Override
     public final CompletableFuture<Set<String>> release(String subscription, List<String> ackIds) {
         return change(subscription, ackIds, () -> PartitionCommand.of(PartitionCommand.Kind.RELEASE, 0));
+    }
+
+    @Override
+    public final CompletableFuture<Set<String>> nack(String subscription, List<String> ackIds, Duration delay) {
+        return change(subscription, ackIds, () -> PartitionCommand.nack(NACKED, ServingRules.retryDelayMillis(delay)));
+    }
+
+    @Override
+    public final CompletableFuture<Set<String>> releaseForOutage(
+            String subscription, List<String> ackIds, String reason) {
+        return change(
+                subscription,
+                ackIds,
+                () -> PartitionCommand.of(PartitionCommand.Kind.RELEASE, ServingRules.pauseReason(reason)));
     }
 
     /** Opens a stream in the subscription's runtime, on the delivery thread. The name has been checked. */

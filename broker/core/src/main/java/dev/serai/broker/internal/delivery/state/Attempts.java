@@ -36,6 +36,11 @@ public record Attempts(int failures, int crashes, int releases) {
         return new Attempts(failures + 1, 0);
     }
 
+    /** The message ran until it met an outage. That uses no attempt, and clears the suspicion too. */
+    Attempts afterOutage() {
+        return new Attempts(failures, 0, releases);
+    }
+
     Attempts afterRelease() {
         return new Attempts(failures, crashes, Math.min(releases + 1, MAX_COUNTED_RELEASES));
     }

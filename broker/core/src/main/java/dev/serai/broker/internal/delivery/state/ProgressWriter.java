@@ -13,8 +13,12 @@ public interface ProgressWriter {
     /** All of the offsets now in flight in this process. */
     void leases(long[] ranges);
 
-    /** A message's history, and when it may next be tried. */
-    void attempts(long offset, Attempts attempts, long retryAtMillis);
+    /**
+     * A message's history, and when it may next be tried.
+     *
+     * @param delayMillis the wait that led to that time, if a consumer chose it; otherwise zero
+     */
+    void attempts(long offset, Attempts attempts, long retryAtMillis, long delayMillis);
 
     /** A message that had a history is gone. */
     void forget(long offset);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * unread ──► behind its key ──► ready ──► leased ──► gone (ack)
  *    └──────────────────────────────────► leased ──► ready (taken back, an early release, a first crash)
- *                              backoff ─► leased ──► backoff (fail, or a later release)
+ *                              backoff ─► leased ──► backoff (fail, an outage, or a later release)
  *                             suspects ─► leased ──► suspects (a later crash)
  * </pre>
  *
@@ -90,11 +90,16 @@ public final class SubscriptionState {
         this.policy = policy;
     }
 
-    /** Restores the stored history of a message that was not in flight. */
-    public void restore(long offset, Attempts attempts, long retryAtMillis, long now) {
+    /**
+     * Restores the stored history of a message that was not in flight.
+     *
+     * @param longestDelayMillis no less than the delay that was stored with it
+     */
+    public void restore(long offset, Attempts attempts, long retryAtMillis, long longestDelayMillis, long now) {
         markHistory(offset, attempts);
         // The stored time came through the wall clock, which may have been set back since.
-        long wait = Math.min(retryAtMillis - now, policy.backoffMillis(attempts.failures()));
+        long longestWait = Math.max(policy.backoffMillis(attempts.failures()), longestDelayMillis);
+        long wait = Math.min(retryAtMillis - now, longestWait);
         if (wait > 0 && !attempts.isolated()) {
             backoff.add(offset, attempts, now, wait);
         } else {
@@ -106,7 +111,7 @@ public final class SubscriptionState {
     public Lease restoreLease(long offset, long orderingKey, @Nullable Attempts stored, long now) {
         Attempts attempts = stored == null ? Attempts.NONE : stored;
         // With a history it is not taken for unread, so it cannot be delivered twice.
-        storeHistory(offset, attempts, now);
+        storeHistory(offset, attempts, now, 0);
         return lease(offset, orderingKey, attempts, now);
     }
 
@@ -204,13 +209,26 @@ public final class SubscriptionState {
         remove(lease.offset, lease.orderingKey);
     }
 
-    /** The attempt failed at this time. */
-    public void fail(Lease lease, long now) {
+    /** The attempt failed at this time, and asked for this retry delay or for {@link DeliveryPolicy#NO_DELAY}. */
+    public void fail(Lease lease, long delayMillis, long now) {
         end(lease);
         Attempts attempts = lease.attempts.afterFailure();
-        long wait = policy.backoffMillis(attempts.failures());
-        storeHistory(lease.offset, attempts, now + wait);
+        long wait = policy.waitMillis(attempts.failures(), delayMillis);
+        storeHistory(lease.offset, attempts, now + wait, delayMillis == DeliveryPolicy.NO_DELAY ? 0 : wait);
         backoff.add(lease.offset, attempts, now, wait);
+    }
+
+    /**
+     * The consumer has paused for an outage, which paces the message. It is due at once, but as a retry, so that the
+     * consumer's probes take turns between it and other messages.
+     */
+    public void releaseForOutage(Lease lease, long now) {
+        end(lease);
+        Attempts attempts = lease.attempts.afterOutage();
+        if (lease.attempts.crashes() > 0) {
+            storeHistory(lease.offset, attempts, now, 0);
+        }
+        backoff.add(lease.offset, attempts, now, 0);
     }
 
     /** The consumer did not try the message. That uses no attempt, but is paced if it keeps happening. */
@@ -235,7 +253,7 @@ public final class SubscriptionState {
     public void crash(Lease lease, long now) {
         end(lease);
         Attempts attempts = lease.attempts.afterCrash();
-        storeHistory(lease.offset, attempts, now);
+        storeHistory(lease.offset, attempts, now, 0);
         requeue(lease.offset, attempts);
     }
 
@@ -290,6 +308,11 @@ public final class SubscriptionState {
         return (hasSuspects() ? suspects : backoff).nextDueMillis();
     }
 
+    /** When the last backoff ends, or {@link Long#MIN_VALUE}. */
+    public long lastRetryMillis() {
+        return backoff.lastDueMillis();
+    }
+
     /** What is holding messages up. Its cost grows with the leases and the busy keys, not with the backlog. */
     public FailureSummary failures() {
         long suspect = isolating
@@ -302,7 +325,7 @@ public final class SubscriptionState {
         return failed.size() == 0
                 ? new FailureSummary(null, null, suspect)
                 : new FailureSummary(
-                        new FailureSummary.Backoff(failed.size(), failed.next(0), backoff.lastDueMillis()),
+                        new FailureSummary.Backoff(failed.size(), failed.next(0), lastRetryMillis()),
                         keys.blockedBy(failed::contains),
                         suspect);
     }
@@ -339,9 +362,9 @@ public final class SubscriptionState {
         (attempts.isolated() ? suspects : ready).add(offset, attempts);
     }
 
-    private void storeHistory(long offset, Attempts attempts, long retryAtMillis) {
+    private void storeHistory(long offset, Attempts attempts, long retryAtMillis, long delayMillis) {
         markHistory(offset, attempts);
-        historyChanges.add(writer -> writer.attempts(offset, attempts, retryAtMillis));
+        historyChanges.add(writer -> writer.attempts(offset, attempts, retryAtMillis, delayMillis));
     }
 
     private void markHistory(long offset, Attempts attempts) {

@@ -52,7 +52,10 @@ final class EmbeddedPartitionFacts implements PartitionFacts {
     @Override
     public Symptoms.Failing failing(long offset) {
         return new Symptoms.Failing(
-                messageId(offset), subscription.failedAttempts(offset), subscription.lastError(offset));
+                messageId(offset),
+                subscription.failedAttempts(offset),
+                subscription.lastError(offset),
+                subscription.nextAttempt(offset));
     }
 
     @Override

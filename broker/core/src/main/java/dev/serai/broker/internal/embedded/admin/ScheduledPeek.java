@@ -55,6 +55,6 @@ final class ScheduledPeek {
                 .setMessageId(MessageIds.of(subscription.log().id(), offset))
                 .setPublishTime(Timestamps.fromMillis(entry.position().dueMillis()))
                 .build();
-        return page.add(new PeekedMessage(message, false, 0, null, true));
+        return page.add(new PeekedMessage(message, false, 0, null, null, true));
     }
 }

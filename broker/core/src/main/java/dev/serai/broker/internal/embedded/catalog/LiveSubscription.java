@@ -213,6 +213,11 @@ public final class LiveSubscription {
         return records.failures(offset);
     }
 
+    /** When a message is next tried, as of the last write; null if it is due. */
+    public @Nullable Instant nextAttempt(long offset) {
+        return partition().nextAttempt(records.retryAtMillis(offset), round.time());
+    }
+
     /** Why the last attempt of a message failed, as of the last write. */
     public @Nullable String lastError(long offset) {
         return records.lastError(offset);

@@ -97,7 +97,8 @@ final class SubscriptionRecords implements ProgressWriter {
             recovery.restoreAttempts(
                     Keys.number(key, 1),
                     new Attempts((int) fields[0], (int) fields[1]),
-                    round.time().toElapsed(fields[2]));
+                    round.time().toElapsed(fields[2]),
+                    fields.length > 3 ? fields[3] : 0);
         });
         recovery.restoreLeases();
     }
@@ -106,6 +107,12 @@ final class SubscriptionRecords implements ProgressWriter {
     int failures(long offset) {
         byte[] record = store.get(Keys.ATTEMPTS.of(id, offset));
         return record == null ? 0 : (int) Varints.decode(record, 1)[0];
+    }
+
+    /** The wall time of a message's next attempt, as of the last write; zero if it has not failed. */
+    long retryAtMillis(long offset) {
+        byte[] record = store.get(Keys.ATTEMPTS.of(id, offset));
+        return record == null ? 0 : Varints.decode(record, 3)[2];
     }
 
     @Nullable
@@ -209,11 +216,11 @@ final class SubscriptionRecords implements ProgressWriter {
     }
 
     @Override
-    public void attempts(long offset, Attempts attempts, long retryAtMillis) {
+    public void attempts(long offset, Attempts attempts, long retryAtMillis, long delayMillis) {
         round.put(
                 Keys.ATTEMPTS.of(id, offset),
                 Varints.encode(
-                        attempts.failures(), attempts.crashes(), round.time().toWall(retryAtMillis)));
+                        attempts.failures(), attempts.crashes(), round.time().toWall(retryAtMillis), delayMillis));
     }
 
     @Override

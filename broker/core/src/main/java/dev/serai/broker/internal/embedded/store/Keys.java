@@ -50,7 +50,7 @@ public enum Keys {
     UNACKED('u'),
     /** Subscription: the offsets in flight in this JVM, as ranges. */
     LEASES('f'),
-    /** Subscription, offset: failures, crashes, wall time of the next attempt. */
+    /** Subscription, offset: failures, crashes, wall time of the next attempt. From format 4 on, also its retry delay or zero. */
     ATTEMPTS('a'),
     /** Subscription, offset: why its last attempt failed, in UTF-8. */
     LAST_ERROR('r'),

@@ -12,7 +12,7 @@ import java.util.function.LongUnaryOperator;
 /** All that a state machine has emitted up to some write, from which another can be recovered. */
 final class StoredProgress implements ProgressWriter {
 
-    private record History(Attempts attempts, long retryAt) {}
+    private record History(Attempts attempts, long retryAt, long delay) {}
 
     private final Map<Long, long[]> gaps = new HashMap<>();
     private final NavigableMap<Long, History> histories = new TreeMap<>();
@@ -38,7 +38,7 @@ final class StoredProgress implements ProgressWriter {
         SubscriptionState state = new SubscriptionState(new Backlog(cursor, unacked, logEnd), policy);
         histories.forEach((offset, history) -> {
             if (!leased.contains(offset)) {
-                state.restore(offset, history.attempts(), history.retryAt(), now);
+                state.restore(offset, history.attempts(), history.retryAt(), history.delay(), now);
             }
         });
         for (long offset = leased.next(0); offset != NONE; offset = leased.next(offset + 1)) {
@@ -64,8 +64,8 @@ final class StoredProgress implements ProgressWriter {
     }
 
     @Override
-    public void attempts(long offset, Attempts attempts, long retryAtMillis) {
-        histories.put(offset, new History(attempts, retryAtMillis));
+    public void attempts(long offset, Attempts attempts, long retryAtMillis, long delayMillis) {
+        histories.put(offset, new History(attempts, retryAtMillis, delayMillis));
     }
 
     @Override

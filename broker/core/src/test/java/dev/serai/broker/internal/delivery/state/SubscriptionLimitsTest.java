@@ -2,6 +2,7 @@ package dev.serai.broker.internal.delivery.state;
 
 import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 import static dev.serai.broker.internal.delivery.state.SubscriptionState.NO_KEY;
+import static dev.serai.broker.internal.rules.DeliveryPolicy.NO_DELAY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.serai.broker.internal.rules.DeliveryPolicy;
@@ -18,7 +19,7 @@ class SubscriptionLimitsTest {
     void readsNoFurtherWhileTooManyKeysAreBusy() {
         Lease first = state.take(state.next(0), 1, 0);
         for (int key = 2; key <= OrderingKeys.MAX_BUSY_KEYS; key++) {
-            state.fail(state.take(state.next(0), key, 0), 0);
+            state.fail(state.take(state.next(0), key, 0), NO_DELAY, 0);
         }
         assertThat(state.next(0)).isEqualTo(NONE);
 
@@ -45,7 +46,7 @@ class SubscriptionLimitsTest {
     void aCrowdedBackoffIsNeverEarlyAndUnderOnePercentLate() {
         int count = 20_000;
         for (int now = 0; now < count; now++) {
-            state.fail(state.take(state.next(now), NO_KEY, now), now);
+            state.fail(state.take(state.next(now), NO_KEY, now), NO_DELAY, now);
         }
 
         int retried = 0;

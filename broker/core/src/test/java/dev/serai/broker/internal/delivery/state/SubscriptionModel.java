@@ -75,9 +75,19 @@ final class SubscriptionModel {
         unacked.put(offset, new Message(was.key(), was.failures(), was.crashes(), was.releases(), 0, false, 0));
     }
 
-    void fail(long offset, long now) {
+    void releaseForOutage(long offset) {
+        Message was = unacked.get(offset);
+        unacked.put(offset, new Message(was.key(), was.failures(), 0, was.releases(), 0, false, 0));
+    }
+
+    /** A delay that is negative stands for none. */
+    void fail(long offset, long delay, long now) {
         Message was = unacked.get(offset);
         long wait = (long) Math.min(MAXIMUM_BACKOFF, MINIMUM_BACKOFF * Math.pow(2, was.failures()));
+        if (delay >= 0) {
+            wait = Math.max(
+                    delay, was.failures() < 4 ? 0 : (long) Math.min(1_000, 100 * Math.pow(2, was.failures() - 4)));
+        }
         unacked.put(offset, new Message(was.key(), was.failures() + 1, 0, 0, now + wait, false, 0));
     }
 

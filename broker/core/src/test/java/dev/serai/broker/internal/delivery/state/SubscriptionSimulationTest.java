@@ -5,6 +5,7 @@ import static dev.serai.broker.internal.delivery.state.SubscriptionModel.ACK_DEA
 import static dev.serai.broker.internal.delivery.state.SubscriptionModel.MAXIMUM_BACKOFF;
 import static dev.serai.broker.internal.delivery.state.SubscriptionModel.MINIMUM_BACKOFF;
 import static dev.serai.broker.internal.delivery.state.SubscriptionState.NO_KEY;
+import static dev.serai.broker.internal.rules.DeliveryPolicy.NO_DELAY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -131,7 +132,7 @@ class SubscriptionSimulationTest {
                 return;
             }
             Lease lease = held.remove(random.nextInt(held.size()));
-            switch (random.nextInt(8 + releaseWeight)) {
+            switch (random.nextInt(11 + releaseWeight)) {
                 case 0 -> {
                     state.takeBack(lease);
                     model.takeBack(lease.offset());
@@ -141,7 +142,12 @@ class SubscriptionSimulationTest {
                     model.lease(lease.offset(), now + 3 * ACK_DEADLINE);
                     held.add(lease);
                 }
-                case 2, 3 -> fail(lease);
+                case 2, 3 -> fail(lease, NO_DELAY);
+                case 8, 9 -> fail(lease, random.nextBoolean() ? 0 : 500L * random.nextInt(60));
+                case 10 -> {
+                    state.releaseForOutage(lease, now);
+                    model.releaseForOutage(lease.offset());
+                }
                 case 4, 5, 6, 7 -> {
                     state.ack(lease);
                     model.unacked.remove(lease.offset());
@@ -153,9 +159,9 @@ class SubscriptionSimulationTest {
             }
         }
 
-        private void fail(Lease lease) {
-            state.fail(lease, now);
-            model.fail(lease.offset(), now);
+        private void fail(Lease lease, long delay) {
+            state.fail(lease, delay, now);
+            model.fail(lease.offset(), delay, now);
         }
 
         private void passTime() {
@@ -166,7 +172,7 @@ class SubscriptionSimulationTest {
             for (Lease lease = state.overdue(now); lease != null; lease = state.overdue(now)) {
                 overdue.add(lease.offset());
                 held.remove(lease);
-                fail(lease);
+                fail(lease, NO_DELAY);
             }
             assertEquals(expected, overdue);
         }

@@ -1,0 +1,47 @@
+package dev.serai.camel.ack;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.base.Throwables;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The exceptions that a consumer treats in a way of their own. An exception counts if it, or one of its causes, is of a
+ * listed type.
+ *
+ * @param deadLetterOn those that are not worth a retry
+ * @param pauseOn those that mean that something else is down
+ */
+public record ExceptionRules(List<Class<? extends Throwable>> deadLetterOn, List<Class<? extends Throwable>> pauseOn) {
+
+    public static final ExceptionRules NONE = new ExceptionRules(List.of(), List.of());
+
+    /** Refuses a type that is in both lists. */
+    public ExceptionRules {
+        for (Class<?> type : pauseOn) {
+            checkArgument(
+                    !deadLetterOn.contains(type),
+                    "pauseOn and deadLetterOn both name %s: take it out of one of them.",
+                    type.getName());
+        }
+    }
+
+    /** Ask this first. It yields to {@link #deadLetterOn} only where that names a subclass, which is then the exception. */
+    boolean pauses(@Nullable Throwable exception) {
+        return causes(exception).stream().anyMatch(cause -> pauseOn.stream()
+                .anyMatch(type -> type.isInstance(cause) && !isDeadLetterWithin(type, cause)));
+    }
+
+    boolean deadLetters(@Nullable Throwable exception) {
+        return causes(exception).stream().anyMatch(cause -> isDeadLetterWithin(Throwable.class, cause));
+    }
+
+    private boolean isDeadLetterWithin(Class<?> supertype, Throwable cause) {
+        return deadLetterOn.stream().anyMatch(type -> supertype.isAssignableFrom(type) && type.isInstance(cause));
+    }
+
+    private static List<Throwable> causes(@Nullable Throwable exception) {
+        return exception == null ? List.of() : Throwables.getCausalChain(exception);
+    }
+}
