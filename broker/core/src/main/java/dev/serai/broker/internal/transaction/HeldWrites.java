@@ -32,6 +32,9 @@ public final class HeldWrites<W> {
     /** Guarded by {@link #adding}. */
     private long bytes;
 
+    /** Why a wait for memory has dropped the transaction. Guarded by {@link #adding}. */
+    private @Nullable BrokerException shortage;
+
     /** Null once the transaction has ended. Guarded by this object's monitor. */
     private @Nullable List<W> writes = new ArrayList<>(2);
 
@@ -55,6 +58,10 @@ public final class HeldWrites<W> {
     /** Waits for the memory of a write, and holds it. It fails as {@link Transaction#publish} says. */
     public void add(W write, long size) {
         synchronized (adding) {
+            if (shortage != null) {
+                // A thread that waited behind the one that timed out is no more at fault than that one.
+                throw new BrokerException(shortage.code(), String.valueOf(shortage.getMessage()));
+            }
             openWrites();
             if (bytes + size > Transaction.MAX_BYTES) {
                 throw tooLarge(bytes + size);
@@ -62,6 +69,7 @@ public final class HeldWrites<W> {
             try {
                 memory.grow(bytes, size);
             } catch (BrokerException noMemory) {
+                shortage = noMemory.code() == Code.UNAVAILABLE ? noMemory : null;
                 close();
                 throw noMemory;
             }

@@ -63,6 +63,19 @@ class HeldWritesTest {
     }
 
     @Test
+    void theOtherWritersOfADroppedTransactionAreToldTheSameReason() {
+        HeldWrites<String> overdrawn = holding(2_000);
+        HeldWrites<String> impatient = new HeldWrites<>(budget, Duration.ZERO);
+        assertThatThrownBy(() -> impatient.add("large", 2_000)).hasMessageContaining("had no room");
+
+        assertThatThrownBy(() -> impatient.add("small", 1))
+                .hasMessageContaining("had no room")
+                .isInstanceOfSatisfying(
+                        BrokerException.class, e -> assertThat(e.code()).isEqualTo(Code.UNAVAILABLE));
+        overdrawn.close();
+    }
+
+    @Test
     void aCloseEndsAWait() {
         HeldWrites<String> overdrawn = holding(2_000);
         HeldWrites<String> second = new HeldWrites<>(budget);
