@@ -126,7 +126,7 @@ final class PubsubPollingConsumer extends PollingConsumerSupport implements Dyna
                 if (!deliveries.isEmpty()) {
                     Exchange exchange = settings.newExchange(deliveries.get(0));
                     PolledMessage.attach(exchange, policy, deliveries.get(0), poller);
-                    PollDepth.hold(subscriber, depth, exchange, poller);
+                    PollDepth.hold(subscriber, exchange, poller);
                     return exchange;
                 }
             }

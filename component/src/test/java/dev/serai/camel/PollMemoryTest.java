@@ -7,9 +7,14 @@ import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.camel.testing.BackendTest;
 import dev.serai.camel.testing.RouteTestSupport;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
@@ -139,6 +144,49 @@ class PollMemoryTest extends RouteTestSupport {
         assertThat(held).doesNotContainNull();
         held.forEach(consumer::doneUoW);
         awaitEmpty("stock");
+    }
+
+    @Test
+    void threadsThatPollBeforeTheySettleHoldNoMoreThanOneNeeds() {
+        int threads = 6;
+        int large = 4;
+        camel.start();
+        ConsumerTemplate consumer = camel.createConsumerTemplate();
+        AtomicLong peak = new AtomicLong();
+        long before = budget.usage(MemoryUse.DELIVERY).bytes();
+        CountDownLatch allHoldOne = new CountDownLatch(threads);
+        List<CompletableFuture<Void>> finished = new ArrayList<>();
+        for (int n = 0; n < threads; n++) {
+            String id = "own" + n;
+            // Each has polled a different number of small messages by the time the large ones come.
+            int small = 1 + 2 * n;
+            subscribe(id, "topic" + n);
+            await(broker.publish(
+                    topic("topic" + n),
+                    Collections.nCopies(small, message("small").build())));
+            Runnable poller = () -> {
+                Exchange last = consumer.receive("pubsub:" + id);
+                for (int polled = 1; polled < small + large; polled++) {
+                    if (polled == small) {
+                        allHoldOne.countDown();
+                    }
+                    Exchange next = consumer.receive("pubsub:" + id);
+                    peak.accumulateAndGet(budget.usage(MemoryUse.DELIVERY).bytes() - before, Math::max);
+                    consumer.doneUoW(last);
+                    last = next;
+                }
+                consumer.doneUoW(last);
+            };
+            finished.add(CompletableFuture.runAsync(poller, work -> new Thread(work).start()));
+        }
+        eventually(() -> allHoldOne.getCount() == 0);
+
+        // Nobody can finish before the second round.
+        IntStream.range(0, threads).forEach(n -> fill("topic" + n, large - 1));
+        IntStream.range(0, threads).forEach(n -> fill("topic" + n, 1));
+
+        assertThat(finished).allSatisfy(each -> assertThat(each).succeedsWithin(Duration.ofSeconds(TIMEOUT_SECONDS)));
+        assertThat(peak).hasValueBetween(2L * SIZE, 4L * SIZE);
     }
 
     @Test

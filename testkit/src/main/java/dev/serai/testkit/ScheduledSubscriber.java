@@ -173,6 +173,11 @@ final class ScheduledSubscriber implements Subscriber {
     }
 
     @Override
+    public int heldDepth() {
+        return subscriber.heldDepth();
+    }
+
+    @Override
     public void close() {
         synchronized (scheduler) {
             closed = true;

@@ -38,6 +38,14 @@ public interface Subscriber extends AutoCloseable {
     int unsettled();
 
     /**
+     * The greatest {@linkplain SubscriberOptions#depth depth} at which it has started a delivery beyond the memory budget, since
+     * it last had none unsettled. It is 0 if all were within the budget.
+     */
+    default int heldDepth() {
+        return 0;
+    }
+
+    /**
      * Hands back what has not started, and stops extending leases. A started delivery can still be settled until its
      * lease ends.
      */

@@ -13,8 +13,8 @@ import java.time.Duration;
  *     delivery has just the subscription's ack deadline
  * @param push whether this subscriber is the one that serves a push subscription, which admits no other kind
  * @param depth 0, unless its caller waits for a message while it holds others, as in a poll from a route. Then it must be
- *     greater than the depth of each subscriber that gave the caller one of those. Otherwise the caller could wait for ever
- *     for the memory that it holds itself.
+ *     greater than the {@link Subscriber#heldDepth} of each subscriber that gave the caller one of those. Otherwise the
+ *     caller could wait for ever for the memory that it holds itself.
  */
 public record SubscriberOptions(
         int maxOutstandingMessages, long maxOutstandingBytes, Duration maxAckExtensionPeriod, boolean push, int depth) {

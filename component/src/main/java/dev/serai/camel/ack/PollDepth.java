@@ -3,16 +3,17 @@ package dev.serai.camel.ack;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
-import java.util.Map;
+import java.util.Collections;
 import java.util.Objects;
+import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out the {@linkplain SubscriberOptions#depth depth} of a poll: one more than that of any message which cannot be settled
- * before the poll ends. Consumed messages have depth 0, and any caller may hold one.
+ * Works out the {@linkplain SubscriberOptions#depth depth} of a poll: one more than that of any overdraft which cannot be
+ * given back before the poll ends. Consumed messages have depth 0, and any caller may hold one.
  *
  * <p>A {@code ConsumerTemplate} does not say which exchange it polls for. So each step notes its work on its thread.
  */
@@ -20,8 +21,9 @@ public final class PollDepth {
 
     private static final ThreadLocal<@Nullable WorkScope> RUNNING = new ThreadLocal<>();
 
-    /** The polls that a thread has made for no exchange. The keys are weak, since a thread can outlive the application. */
-    private static final ThreadLocal<Map<Subscriber, Integer>> OF_THREAD = ThreadLocal.withInitial(WeakHashMap::new);
+    /** The polls that a thread has made for no exchange. They are held weakly, since a thread can outlive the application. */
+    private static final ThreadLocal<Set<Subscriber>> OF_THREAD =
+            ThreadLocal.withInitial(() -> Collections.newSetFromMap(new WeakHashMap<>()));
 
     private PollDepth() {}
 
@@ -31,10 +33,13 @@ public final class PollDepth {
     }
 
     /** Notes that a poll's subscriber has given it a message, after {@link PolledMessage#attach}. */
-    public static void hold(Subscriber subscriber, int depth, Exchange polled, @Nullable Exchange poller) {
-        worksOf(poller != null ? poller : polled).forEach(work -> work.addPoll(subscriber, depth));
+    public static void hold(Subscriber subscriber, Exchange polled, @Nullable Exchange poller) {
+        if (subscriber.heldDepth() == 0) {
+            return;
+        }
+        worksOf(poller != null ? poller : polled).forEach(work -> work.addPoll(subscriber));
         if (poller == null) {
-            OF_THREAD.get().put(subscriber, depth);
+            OF_THREAD.get().add(subscriber);
         }
     }
 
@@ -47,9 +52,9 @@ public final class PollDepth {
     }
 
     /** Forgets the polls whose message is settled, and returns the greatest depth of the others, or 0. */
-    static int greatestUnsettled(Map<Subscriber, Integer> polls) {
-        polls.keySet().removeIf(subscriber -> subscriber.unsettled() == 0);
-        return polls.values().stream().reduce(0, Math::max);
+    static int greatestUnsettled(Set<Subscriber> polls) {
+        polls.removeIf(subscriber -> subscriber.heldDepth() == 0);
+        return polls.stream().mapToInt(Subscriber::heldDepth).reduce(0, Math::max);
     }
 
     private static Stream<WorkScope> worksOf(@Nullable Exchange exchange) {

@@ -3,8 +3,8 @@ package dev.serai.camel.ack;
 import dev.serai.broker.Subscriber;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.camel.Exchange;
 import org.apache.camel.spi.UnitOfWork;
@@ -36,7 +36,7 @@ final class WorkScope extends AckScope {
     private boolean reportsFailureEarly = true;
     private boolean abandoned;
     private int sendsToQueues;
-    private @Nullable Map<Subscriber, Integer> polls;
+    private @Nullable Set<Subscriber> polls;
 
     private WorkScope(Exchange exchange, @Nullable AckScope parent, @Nullable WorkScope outer) {
         super(parent);
@@ -236,20 +236,20 @@ final class WorkScope extends AckScope {
     }
 
     /** Notes a poll that this work has made. In a transaction, the outermost work holds its message until the commit. */
-    void addPoll(Subscriber subscriber, int depth) {
+    void addPoll(Subscriber subscriber) {
         if (transaction != null && outer != null) {
-            outer.addPoll(subscriber, depth);
+            outer.addPoll(subscriber);
             return;
         }
         synchronized (this) {
             if (polls == null) {
-                polls = new HashMap<>();
+                polls = new HashSet<>();
             }
-            polls.put(subscriber, depth);
+            polls.add(subscriber);
         }
     }
 
-    /** The greatest depth at which this work, or one that waits for it, holds a polled message. */
+    /** The greatest depth at which this work, or one that waits for it, holds a polled message beyond the budget. */
     int heldDepth() {
         int depth = 0;
         for (WorkScope work = this; work != null; work = work.outer) {

@@ -40,6 +40,11 @@ record FencedSubscriber(Subscriber subscriber, OwnershipCheck ownership) impleme
     }
 
     @Override
+    public int heldDepth() {
+        return subscriber.heldDepth();
+    }
+
+    @Override
     public void close() {
         subscriber.close();
     }

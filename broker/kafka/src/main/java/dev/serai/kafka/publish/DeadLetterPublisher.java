@@ -50,7 +50,7 @@ public final class DeadLetterPublisher {
         this.readers = readers;
         waiting = budget.newAccount(MemoryUse.READS);
         // A consumer at any depth may be waiting for the message that comes after a dead letter.
-        sending = budget.newAccountAtDepth(MemoryUse.DELIVERY, Integer.MAX_VALUE);
+        sending = budget.newAccountOutsideDepths(MemoryUse.DELIVERY);
         queues = CacheBuilder.newBuilder()
                 .weakValues()
                 .build(CacheLoader.from(() -> new Batcher<>(threads, tasks -> tasks.forEach(Runnable::run))));

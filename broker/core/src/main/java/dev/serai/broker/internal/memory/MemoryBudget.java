@@ -9,12 +9,13 @@ import dev.serai.broker.internal.concurrent.ThreadGuard;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -32,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>An account that asks for more than it holds, as for its first message, only has to leave as much free as it
  *       takes. So large messages leave room for small ones. A large read must leave as much as all reads then hold.
  *   <li>Where even that is not free, one reservation of each use at a time may <i>overdraw</i>, in the order of their
- *       waits. So the largest message gets through, and no use can starve another. Each {@linkplain
- *       #newAccountAtDepth depth} of a use has an overdraft of its own.
+ *       waits. So the largest message gets through, and no use can starve another. An account with a
+ *       {@linkplain #newAccountAtDepth depth} may overdraw besides, if it is deeper than all that do so already.
  * </ol>
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // An overdraft is written only under the lock.
@@ -57,7 +58,12 @@ public final class MemoryBudget {
         int accounts;
 
         /** Who has the overdraft of each depth. */
-        final Map<Integer, Reservation> overdrawn = new HashMap<>();
+        final NavigableMap<Integer, Reservation> overdrawn = new TreeMap<>();
+
+        /** Were a lesser depth let in behind a holder that goes on to greater ones, each holder would add its overdrafts. */
+        boolean hasOverdraftFor(int depth) {
+            return depth > 0 ? overdrawn.ceilingKey(depth) == null : !overdrawn.containsKey(depth);
+        }
 
         boolean isAwaitedAt(int depth) {
             for (Reservation reservation : waiting) {
@@ -128,11 +134,16 @@ public final class MemoryBudget {
     }
 
     /**
-     * An account for those who wait for a use while they hold some of it. They may hold it only at lesser depths, and other
-     * accounts have depth 0. So whoever waits at the greatest depth can always go on.
+     * An account for those who wait for a use while they hold some of it. They may hold overdrafts only at lesser depths, and
+     * other accounts have depth 0. So whoever has the deepest overdraft can always go on.
      */
     public MemoryAccount newAccountAtDepth(MemoryUse use, int depth) {
         return new MemoryAccount(this, use, Long.MAX_VALUE, depth);
+    }
+
+    /** An account with an overdraft apart from those of all depths, for work that a holder at any depth may wait for. */
+    public MemoryAccount newAccountOutsideDepths(MemoryUse use) {
+        return newAccountAtDepth(use, -1);
     }
 
     public synchronized long capacity() {
@@ -250,7 +261,7 @@ public final class MemoryBudget {
                         : account.bytes + more <= share)) {
             used += more;
         } else if (asksForMoreThanItHolds
-                && (reservation.overdraft > 0 || (mayOverdraw && !use.overdrawn.containsKey(account.depth)))) {
+                && (reservation.overdraft > 0 || (mayOverdraw && use.hasOverdraftFor(account.depth)))) {
             use.overdrawn.put(account.depth, reservation);
             reservation.overdraft += more;
         } else {

@@ -64,9 +64,14 @@ public final class Reservation implements AutoCloseable {
         account.budget.set(this, total);
     }
 
+    /** Whether some of what it holds is beyond the budget. */
+    public boolean isOverdrawn() {
+        return overdraft > 0;
+    }
+
     /** Whether it has an overdraft for which others may be waiting. */
     public boolean holdsUpOthers() {
-        return overdraft > 0 && account.budget.isAwaited(account);
+        return isOverdrawn() && account.budget.isAwaited(account);
     }
 
     /** Gives back this much, or all that it holds if that is less. */

@@ -181,6 +181,20 @@ class DeliveryMemoryTest extends BrokerFixture {
     }
 
     @Test
+    void aPollHoldsItsDepthOnlyWhileItsMessageIsBeyondTheBudget() throws InterruptedException {
+        publish(LARGER_THAN_THE_BUDGET, "small");
+        Subscriber ofLarge = poll(3);
+        Delivery large = receive(ofLarge);
+        Subscriber ofSmall = poll(3);
+        receive(ofSmall);
+
+        assertThat(ofLarge.heldDepth()).isEqualTo(3);
+        assertThat(ofSmall.heldDepth()).isZero();
+        large.ack();
+        assertThat(ofLarge.heldDepth()).isZero();
+    }
+
+    @Test
     void whatWasLeasedForAPollStartsAtNoLesserDepthAndGoesBackWhenThePollEnds() throws InterruptedException {
         Subscriber consumer = subscribe("billing");
         Subscriber poll = poll(1);

@@ -110,8 +110,22 @@ class MemoryBudgetTest {
 
         reservations.get(2).close();
         grant();
+        assertThat(granted.get(3)).as("while a greater depth has its overdraft").isNotDone();
 
+        reservations.get(4).close();
+        grant();
         assertThat(granted).extracting(CompletableFuture::isDone).containsExactly(true, false, true, true, true);
+    }
+
+    @Test
+    void anAccountOutsideTheDepthsNeitherWaitsForThemNorHoldsThemUp() {
+        assertThat(budget.newAccountAtDepth(DELIVERY, 1).newReservation().grow(CAPACITY))
+                .isDone();
+        assertThat(budget.newAccountOutsideDepths(DELIVERY).newReservation().grow(CAPACITY))
+                .isDone();
+        assertThat(budget.newAccountAtDepth(DELIVERY, 2).newReservation().grow(CAPACITY))
+                .isDone();
+        assertThat(reservation(DELIVERY).grow(CAPACITY)).isDone();
     }
 
     @Test

@@ -125,6 +125,10 @@ public final class DispatchMemory {
         }
     }
 
+    public boolean isOverdrawn() {
+        return reservation.isOverdrawn();
+    }
+
     /** Whether it neither holds memory nor waits for any. */
     public boolean isEmpty() {
         return reserved == 0 && growth == null;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.internal.deduplication.DeduplicationKey;
+import dev.serai.broker.internal.delivery.dispatch.DispatchMemory;
 import dev.serai.broker.internal.delivery.partition.LeaseHolder;
 import dev.serai.broker.internal.delivery.partition.Outcome;
 import dev.serai.broker.internal.delivery.partition.OutstandingMessage;
@@ -42,8 +43,14 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     /** What it holds of the memory budget. */
     final long memoryBytes;
 
+    /** Where it holds that. For the delivery thread. */
+    final DispatchMemory memory;
+
     /** The depth at which it holds that. A subscriber of a lesser depth may not start it, for that one may wait at this depth. */
     final int depth;
+
+    /** Its depth if it has the overdraft there, and otherwise 0. */
+    private final int overdraftDepth;
 
     /** For the delivery thread. */
     Stage stage = Stage.LEASED;
@@ -72,11 +79,14 @@ final class LocalDelivery implements Delivery, LeaseHolder {
             Prefetch prefetch,
             OutstandingMessage outstanding,
             StoredMessage stored,
+            DispatchMemory memory,
             long memoryBytes,
             int depth,
             int resets) {
         this.memoryBytes = memoryBytes;
+        this.memory = memory;
         this.depth = depth;
+        overdraftDepth = memory.isOverdrawn() ? depth : 0;
         this.leases = leases;
         this.prefetch = prefetch;
         this.outstanding = outstanding;
@@ -210,6 +220,7 @@ final class LocalDelivery implements Delivery, LeaseHolder {
         runsAlone = subscriber.consumerPause().runsAlone(this);
         pausePeriod = subscriber.consumerPause().started();
         subscriber.count(1, size());
+        subscriber.holdAt(overdraftDepth);
     }
 
     /** Ends it, and returns the outcome for its partition. */

@@ -211,9 +211,10 @@ public final class LocalLeases implements DispatchTarget {
     @Override
     public void take(OutstandingMessage message, LogEntry entry, long now) {
         StoredMessage copy = entry.message();
-        LocalDelivery delivery =
-                new LocalDelivery(this, prefetch, message, copy, memoryFor(entry), nextDepth(), resets);
-        memory.at(delivery.depth).use(delivery.memoryBytes);
+        int depth = nextDepth();
+        long memoryBytes = memoryFor(entry);
+        LocalDelivery delivery = new LocalDelivery(
+                this, prefetch, message, copy, memory.use(depth, memoryBytes), memoryBytes, depth, resets);
         lastTakenMillis = now;
         message.holdBy(delivery, copy);
         count++;
@@ -388,7 +389,7 @@ public final class LocalLeases implements DispatchTarget {
         delivery.stage = LocalDelivery.Stage.ENDED;
         count--;
         bytes -= delivery.size();
-        memory.at(delivery.depth).free(delivery.memoryBytes);
+        memory.free(delivery.memory, delivery.memoryBytes);
         if (delivery.isCrashSuspect()) {
             isolation.leave(delivery::equals);
         }

@@ -30,6 +30,7 @@ final class LocalSubscriber implements Subscriber {
     private @Nullable BrokerException failure;
     private volatile int unsettled;
     private long unsettledBytes;
+    private volatile int heldDepth;
 
     /** How often all its deliveries have become void. */
     private int resets;
@@ -66,6 +67,11 @@ final class LocalSubscriber implements Subscriber {
     @Override
     public int unsettled() {
         return unsettled;
+    }
+
+    @Override
+    public int heldDepth() {
+        return heldDepth;
     }
 
     @Override
@@ -143,6 +149,16 @@ final class LocalSubscriber implements Subscriber {
     void count(int messages, long bytes) {
         unsettled += messages;
         unsettledBytes += bytes;
+        if (unsettled == 0) {
+            heldDepth = 0;
+        }
+    }
+
+    /** It has started a delivery that has the overdraft of this depth. */
+    void holdAt(int depth) {
+        if (depth > heldDepth) {
+            heldDepth = depth;
+        }
     }
 
     void forgetDeliveries() {

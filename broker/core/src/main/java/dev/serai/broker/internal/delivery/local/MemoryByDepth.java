@@ -6,11 +6,14 @@ import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.spi.SubscriptionHost;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /**
- * The memory of one subscription's local deliveries. Each {@linkplain SubscriberOptions#depth depth} has an account of its own, so
- * a poll never waits for the messages that its caller holds. For the delivery thread.
+ * The memory of one subscription's local deliveries. Each one with a {@linkplain SubscriberOptions#depth depth} has an account of
+ * its own. So a poll never waits for the messages that its caller holds, and an overdraft belongs to one message. For the
+ * delivery thread.
  */
 final class MemoryByDepth {
 
@@ -18,8 +21,10 @@ final class MemoryByDepth {
     private final SubscriptionHost host;
     private final DispatchMemory atZero;
 
-    /** Only the depths that hold memory or wait for it. */
+    /** For the next message of each greater depth, while that holds memory or waits for it. */
     private final Map<Integer, DispatchMemory> deeper = new HashMap<>();
+
+    private final Set<DispatchMemory> ofPolledMessages = new HashSet<>();
 
     MemoryByDepth(MemoryBudget budget, SubscriptionHost host) {
         this.budget = budget;
@@ -27,8 +32,28 @@ final class MemoryByDepth {
         atZero = newMemory(0);
     }
 
+    /** The memory for the next message at a depth. */
     DispatchMemory at(int depth) {
         return depth == 0 ? atZero : deeper.computeIfAbsent(depth, this::newMemory);
+    }
+
+    /** Uses what was reserved {@link #at} a depth for a message, and returns what to pass to {@link #free}. */
+    DispatchMemory use(int depth, long bytes) {
+        DispatchMemory memory = at(depth);
+        memory.use(bytes);
+        if (depth > 0) {
+            memory.releaseUnused();
+            deeper.remove(depth);
+            ofPolledMessages.add(memory);
+        }
+        return memory;
+    }
+
+    void free(DispatchMemory memory, long bytes) {
+        memory.free(bytes);
+        if (ofPolledMessages.remove(memory)) {
+            memory.releaseUnused();
+        }
     }
 
     void beginDispatch() {
@@ -49,6 +74,8 @@ final class MemoryByDepth {
     void clear() {
         atZero.clear();
         deeper.values().forEach(DispatchMemory::clear);
+        ofPolledMessages.forEach(DispatchMemory::clear);
+        ofPolledMessages.clear();
     }
 
     private DispatchMemory newMemory(int depth) {
