@@ -57,7 +57,6 @@ class KafkaRetentionTest extends KafkaFixture {
 
     @Test
     void aTopicThatWasDeletedIsNotReportedAsUnfinished() throws Exception {
-
         List<String> deleted =
                 IntStream.range(0, 10).mapToObj(i -> topic("deleted" + i)).toList();
         deleted.stream()

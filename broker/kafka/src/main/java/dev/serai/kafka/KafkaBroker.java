@@ -9,6 +9,7 @@ import com.google.pubsub.v1.Subscription;
 import com.google.pubsub.v1.Topic;
 import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerClock;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Leadership;
 import dev.serai.broker.Pulls;
@@ -23,7 +24,7 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import dev.serai.broker.internal.catalog.CatalogSchemas;
-import dev.serai.broker.internal.memory.Backpressure;
+import dev.serai.broker.internal.concurrent.CallLimit;
 import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
@@ -66,6 +67,9 @@ final class KafkaBroker implements Broker {
     private final Set<Capability> capabilities;
     private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
 
+    /** Only users' publishes count, so that their callbacks cannot hold up dead letters, redrives or bridges. */
+    private final CallLimit unanswered = new CallLimit();
+
     KafkaBroker(
             KafkaNode node,
             boolean declares,
@@ -86,7 +90,6 @@ final class KafkaBroker implements Broker {
         this.readingCalls = readingCalls;
         this.catalogCalls = catalogCalls;
         this.publisher = publisher;
-
         this.consumed = consumed;
         this.reports = reports;
         this.seeker = seeker;
@@ -200,9 +203,9 @@ final class KafkaBroker implements Broker {
 
     @Override
     public CompletableFuture<List<String>> publish(String topic, List<PubsubMessage> messages) {
-        CompletableFuture<Backpressure.Permit> admitted = new CompletableFuture<>();
-        return calls.start(() -> publisher.publish(topic, messages, false, admitted::complete), () -> {
-            var unused = admitted.thenAccept(Backpressure.Permit::answered);
+        return BrokerException.attempt(() -> {
+            unanswered.acquire();
+            return calls.start(() -> publisher.publish(topic, messages, false), unanswered::release);
         });
     }
 

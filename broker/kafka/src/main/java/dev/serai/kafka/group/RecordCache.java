@@ -136,7 +136,6 @@ final class RecordCache {
 
     /** Keeps a record if there is room. The older ones stay, since they are wanted first. */
     void keep(LogEntry record) {
-
         if (reserveFor(record)) {
             forget(record.offset());
             kept.put(record.offset(), record);

@@ -2,7 +2,6 @@ package dev.serai.kafka.publish;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.BrokerClock;
-import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.rules.MessageRules;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.PublishOptions;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -69,12 +67,6 @@ public final class KafkaPublisher {
 
     /** Checks and {@linkplain LogAppender#append sends} messages on the caller's thread, which keeps calls in order. */
     public CompletableFuture<List<String>> publish(String name, List<PubsubMessage> batch, boolean mustBeKept) {
-        return publish(name, batch, mustBeKept, Backpressure.Permit::answered);
-    }
-
-    /** The same for a user's call, which says when it has been answered on the permit that it is given. */
-    public CompletableFuture<List<String>> publish(
-            String name, List<PubsubMessage> batch, boolean mustBeKept, Consumer<Backpressure.Permit> onAdmitted) {
         Names.checkTopic(name);
         MessageRules.checkNotEmpty(batch);
         PublishOptions.checkSupported(batch, capability -> false);
@@ -89,7 +81,7 @@ public final class KafkaPublisher {
         if (!checked.destination().keepsAll()) {
             countUnreceived(checked.destination(), checked.messages());
         }
-        return appender.append(checked.destination().topic(), checked.messages(), LogRecord.FOR_EVERYONE, onAdmitted);
+        return appender.append(checked.destination().topic(), checked.messages(), LogRecord.FOR_EVERYONE);
     }
 
     /** How many of this node's publishes to a topic nothing received. */

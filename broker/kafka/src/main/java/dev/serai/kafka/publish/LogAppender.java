@@ -5,6 +5,7 @@ import dev.serai.broker.BrokerClock;
 import dev.serai.broker.internal.concurrent.PendingFutures;
 import dev.serai.broker.internal.memory.Backpressure;
 import dev.serai.broker.internal.memory.MemoryBudget;
+import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.kafka.catalog.TopologyTopic;
 import dev.serai.kafka.client.KafkaCluster;
 import dev.serai.kafka.client.LazyProducer;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
 
@@ -68,19 +68,9 @@ public final class LogAppender implements AutoCloseable {
      */
     public CompletableFuture<List<String>> append(
             TopicEntry topic, List<PubsubMessage> messages, List<Header> headers) {
-        return append(topic, messages, headers, Backpressure.Permit::answered);
-    }
-
-    /** The same for a user's call, which says when it has been answered on the permit that it is given. */
-    CompletableFuture<List<String>> append(
-            TopicEntry topic,
-            List<PubsubMessage> messages,
-            List<Header> headers,
-            Consumer<Backpressure.Permit> onAdmitted) {
         TopicState state = topicStates.computeIfAbsent(topic.id(), id -> newState(topic));
-        Backpressure.Permit permit = backpressure.admit(topic.id(), weightOf(messages));
-        onAdmitted.accept(permit);
-        PublishResult result = new PublishResult(topic, messages.size(), permit);
+        Reservation memory = backpressure.reserve(topic.id(), weightOf(messages));
+        PublishResult result = new PublishResult(topic, messages.size(), memory);
         long nanos = System.nanoTime();
         boolean lingers = mayLinger(state.linger(), messages, result, nanos);
         long wall = clock.wallMillis();

@@ -3,7 +3,7 @@ package dev.serai.kafka.publish;
 import com.google.common.collect.Lists;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.memory.Backpressure;
+import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.kafka.client.KafkaFailures;
 import dev.serai.kafka.record.TopicEntry;
 import java.util.Arrays;
@@ -21,12 +21,12 @@ final class PublishResult {
 
     private final TopicEntry topic;
     private final RecordMetadata[] stored;
-    private final Backpressure.Permit permit;
+    private final Reservation memory;
     private int missing;
     private volatile @Nullable BrokerException failure;
 
-    PublishResult(TopicEntry topic, int records, Backpressure.Permit permit) {
-        this.permit = permit;
+    PublishResult(TopicEntry topic, int records, Reservation memory) {
+        this.memory = memory;
         this.topic = topic;
         stored = new RecordMetadata[records];
         missing = records;
@@ -72,7 +72,7 @@ final class PublishResult {
         if (--missing > 0) {
             return;
         }
-        permit.written();
+        memory.close();
         if (failure == null) {
             ids.complete(Lists.transform(
                     Arrays.asList(stored), metadata -> topic.messageId(metadata.partition(), metadata.offset())));

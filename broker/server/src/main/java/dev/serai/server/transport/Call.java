@@ -29,7 +29,6 @@ public final class Call {
 
     private final HttpStream stream;
     private final RequestFormat format;
-
     private final Workers workers;
     private final Consumer<Call> onClosed;
     private final RequestReader reader;
@@ -52,7 +51,6 @@ public final class Call {
             Consumer<Call> onClosed) {
         this.stream = stream;
         this.format = format;
-
         this.workers = workers;
         this.onClosed = onClosed;
         reader = new RequestReader(stream, format, memory, timeouts, hasPriority);

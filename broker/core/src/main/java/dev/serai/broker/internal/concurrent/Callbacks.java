@@ -37,7 +37,7 @@ public final class Callbacks implements Executor {
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), CallbackThread::new);
 
-    public static boolean isCallbackThread() {
+    static boolean isCallbackThread() {
         return Thread.currentThread() instanceof CallbackThread;
     }
 

@@ -5,11 +5,10 @@ import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.concurrent.Callbacks;
+import dev.serai.broker.internal.concurrent.CallLimit;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
@@ -20,9 +19,6 @@ public final class Backpressure {
     public static final int MAX_UNWRITTEN_BYTES = 32 << 20;
 
     private static final int SMALL_BYTES = 64 << 10;
-
-    /** Each may block a thread in its callback. A publish from such a callback can pass this limit. */
-    public static final int MAX_UNANSWERED_CALLS = 4096;
 
     /** The part of the limits that one publish holds. Each of its methods is called once. */
     public final class Permit {
@@ -43,17 +39,6 @@ public final class Backpressure {
         }
     }
 
-    @SuppressWarnings("serial")
-    private static final class CallPermits extends Semaphore {
-        CallPermits() {
-            super(MAX_UNANSWERED_CALLS);
-        }
-
-        void acquireBeyondLimit() {
-            reducePermits(1);
-        }
-    }
-
     /** An account grants in order, so small publishes have their own, or they would queue behind large ones. */
     private final MemoryAccount small;
 
@@ -61,7 +46,7 @@ public final class Backpressure {
     private final LoadingCache<Object, MemoryAccount> byKey;
     private final long maxBytes;
     private final long timeoutNanos;
-    private final CallPermits calls = new CallPermits();
+    private final CallLimit calls = new CallLimit();
 
     /** Publishers wait for as long as it takes. */
     public Backpressure(MemoryBudget budget) {
@@ -90,50 +75,36 @@ public final class Backpressure {
      * @throws BrokerException if the thread is interrupted, or at the timeout
      */
     public Permit admit(long size) {
-        return admitTo(size <= SMALL_BYTES ? small : large, size);
+        calls.acquire();
+        try {
+            return new Permit(reserveIn(size <= SMALL_BYTES ? small : large, size));
+        } catch (BrokerException noMemory) {
+            calls.release();
+            throw noMemory;
+        }
     }
 
     /**
-     * The same for a store that can be slow for one key alone, such as a topic. Each key has its own limit on the bytes, and its
-     * unwritten publishes take half of the calls at most.
+     * Waits for the bytes alone, for a store that can be slow for one key, such as a topic. Each key has its own limit, at which
+     * its unwritten publishes take half of a {@link CallLimit} at most. The caller closes the result once they are written.
      */
-    public Permit admit(Object key, long size) {
-        return admitTo(byKey.getUnchecked(key), Math.max(size, maxBytes / (MAX_UNANSWERED_CALLS / 2)));
+    public Reservation reserve(Object key, long size) {
+        return reserveIn(byKey.getUnchecked(key), Math.max(size, maxBytes / (CallLimit.MAX_UNANSWERED_CALLS / 2)));
     }
 
-    private Permit admitTo(MemoryAccount account, long size) {
-        acquireCall();
+    private Reservation reserveIn(MemoryAccount account, long size) {
         Reservation memory = account.newReservation();
         try {
             if (!memory.tryGrow(size)) {
                 memory.grow(size).get(timeoutNanos, TimeUnit.NANOSECONDS);
             }
-            return new Permit(memory);
+            return memory;
         } catch (InterruptedException | TimeoutException | ExecutionException e) {
             memory.close();
-            calls.release();
             throw e instanceof InterruptedException interrupt
-                    ? interrupted(interrupt)
+                    ? CallLimit.interrupted(interrupt)
                     : new BrokerException(
                             Code.UNAVAILABLE, "Earlier publishes were not confirmed in time; nothing was sent.", e);
         }
-    }
-
-    private void acquireCall() {
-        if (Callbacks.isCallbackThread()) {
-            // Its callback may hold a permit, so waiting could deadlock. Others wait for longer in its place.
-            calls.acquireBeyondLimit();
-            return;
-        }
-        try {
-            calls.acquire();
-        } catch (InterruptedException e) {
-            throw interrupted(e);
-        }
-    }
-
-    private static BrokerException interrupted(InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return new BrokerException(Code.CANCELLED, "Interrupted while waiting to publish; nothing was sent.", e);
     }
 }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.rpc.Code;
 import dev.serai.broker.BrokerException;
+import dev.serai.broker.internal.concurrent.CallLimit;
 import dev.serai.broker.internal.concurrent.Callbacks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +27,7 @@ class BackpressureTest {
     @Test
     void aPublishFromACallbackNeverWaitsForACallButMakesOthersWait() throws Exception {
         List<Backpressure.Permit> outside = Stream.generate(() -> backpressure.admit(0))
-                .limit(Backpressure.MAX_UNANSWERED_CALLS)
+                .limit(CallLimit.MAX_UNANSWERED_CALLS)
                 .toList();
         Backpressure.Permit nested = CompletableFuture.supplyAsync(() -> backpressure.admit(0), new Callbacks())
                 .get();
@@ -72,19 +73,19 @@ class BackpressureTest {
     void aKeyThatIsNotWrittenTimesOutAndLeavesRoomForAnother(int size) {
         budget.setCapacity(64 << 20);
         Backpressure byTopic = new Backpressure(budget, 4 << 20, Duration.ZERO);
-        List<Backpressure.Permit> unwritten = new ArrayList<>();
+        List<Reservation> unwritten = new ArrayList<>();
 
         assertThatExceptionOfType(BrokerException.class)
                 .isThrownBy(() -> {
-                    for (int call = 0; call < Backpressure.MAX_UNANSWERED_CALLS; call++) {
-                        unwritten.add(byTopic.admit("slow", size));
+                    for (int call = 0; call < CallLimit.MAX_UNANSWERED_CALLS; call++) {
+                        unwritten.add(byTopic.reserve("slow", size));
                     }
                 })
                 .returns(Code.UNAVAILABLE, BrokerException::code);
-        byTopic.admit("other", size).written();
+        byTopic.reserve("other", size).close();
 
-        assertThat(unwritten).hasSizeBetween(1, Backpressure.MAX_UNANSWERED_CALLS / 2);
-        unwritten.forEach(Backpressure.Permit::written);
+        assertThat(unwritten).hasSizeBetween(1, CallLimit.MAX_UNANSWERED_CALLS / 2);
+        unwritten.forEach(Reservation::close);
         assertThat(budget.usage(MemoryUse.PUBLISHING))
                 .returns(0L, MemoryBudget.Usage::bytes)
                 .returns(0, MemoryBudget.Usage::waiting);
