@@ -31,6 +31,9 @@ public interface Transaction extends AutoCloseable {
      * Adds the ack of one of this broker's deliveries, with the key that it has {@linkplain Delivery#claim claimed}. The
      * delivery stays unsettled until the commit. If that fails or never comes, the caller still has to settle it.
      *
+     * <p>If the delivery ends first, as at the end of its lease, the transaction drops all that it holds. Later calls are
+     * refused with {@code ABORTED}. So add the ack early.
+     *
      * @throws BrokerException with {@code UNIMPLEMENTED} without {@link Capability#ATOMIC_WRITES}
      */
     void ack(Delivery delivery);
@@ -44,8 +47,8 @@ public interface Transaction extends AutoCloseable {
     void write(List<StateStore.Change> changes);
 
     /**
-     * Makes all of it take effect or none, and answers once that is durable. Commits take effect in the order in which
-     * they are made. The caller waits here while too much is already waiting to be written.
+     * Makes all of it take effect or none, and answers once that is durable. Commits that ack the same
+     * subscriptions take effect in the order in which they are made. The caller waits here while too much is already waiting to be written.
      *
      * @return the ids of the messages, in one list for each call of {@link #publish}. It fails with {@code ABORTED} if a
      *     delivery has been settled, its lease has ended, or a seek has made it void.

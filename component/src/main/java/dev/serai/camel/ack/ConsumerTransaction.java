@@ -28,10 +28,12 @@ public final class ConsumerTransaction {
 
     private volatile boolean rolledBack;
 
-    ConsumerTransaction(TransactedConsumer consumer, WorkScope work) {
+    ConsumerTransaction(TransactedConsumer consumer, WorkScope work, List<Delivery> deliveries) {
         this.consumer = consumer;
         this.work = work;
         transaction = consumer.broker().newTransaction();
+        // With the acks in it, the end of a lease frees what it holds, even if the exchange never ends.
+        deliveries.forEach(transaction::ack);
     }
 
     /**
@@ -54,7 +56,8 @@ public final class ConsumerTransaction {
     }
 
     /**
-     * Holds messages until the commit. Those of a copy that still runs after the rollback are dropped like the others.
+     * Holds messages until the commit. Those that come after a rollback, or after the end of a lease, are dropped like
+     * the others.
      *
      * @throws BrokerException as {@link Transaction#publish} does
      */
@@ -62,9 +65,8 @@ public final class ConsumerTransaction {
         try {
             transaction.publish(topic, messages);
         } catch (BrokerException refusal) {
-            if (rolledBack) {
-                return;
-            }
+            if (rolledBack || refusal.code() == Code.ABORTED) {
+ return; }
             if (refusal.code() == Code.UNAVAILABLE) {
                 // The message is not at fault, so it uses no attempt, and no handler of the route can have it acked.
                 rolledBack = true;
@@ -96,7 +98,7 @@ public final class ConsumerTransaction {
      *
      * @param onRefusal settles the deliveries if nothing was committed
      */
-    void commit(List<Delivery> deliveries, Consumer<ExchangeFailure> onRefusal) {
+    void commit(Consumer<ExchangeFailure> onRefusal) {
         List<PolledMessage> joined = polled();
         Consumer<ExchangeFailure> refuse = failure -> {
             onRefusal.accept(failure);
@@ -104,7 +106,6 @@ public final class ConsumerTransaction {
         };
         consumer.watch(
                 BrokerException.attempt(() -> {
-                    deliveries.forEach(transaction::ack);
                     joined.forEach(message -> message.ackIn(transaction));
                     return transaction.commit();
                 }),

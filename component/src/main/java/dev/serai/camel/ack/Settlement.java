@@ -25,7 +25,7 @@ public final class Settlement {
             List<Delivery> deliveries,
             @Nullable List<Exchange> items,
             @Nullable TransactedConsumer transacted) {
-        transaction = transacted == null ? null : work.beginTransaction(transacted);
+        transaction = transacted == null ? null : work.beginTransaction(transacted, deliveries);
         this.work = work;
         this.policy = policy;
         this.deliveries = deliveries;
@@ -74,7 +74,7 @@ public final class Settlement {
         if (transaction == null) {
             settleEach(failure);
         } else if (failure == null && !anyItemFailed()) {
-            transaction.commit(deliveries, this::settleEach);
+            transaction.commit(this::settleEach);
         } else {
             // Nothing tells which publishes belong to which item, so the items that succeeded must run again too.
             ExchangeFailure cause = failure != null ? failure : ExchangeFailure.NOT_COMMITTED;

@@ -1,9 +1,11 @@
 package dev.serai.camel.ack;
 
+import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.camel.Exchange;
@@ -109,8 +111,8 @@ final class WorkScope extends AckScope {
     }
 
     /** Puts this work, which has no copies yet, in a new transaction. */
-    ConsumerTransaction beginTransaction(TransactedConsumer consumer) {
-        transaction = new ConsumerTransaction(consumer, this);
+    ConsumerTransaction beginTransaction(TransactedConsumer consumer, List<Delivery> deliveries) {
+        transaction = new ConsumerTransaction(consumer, this, deliveries);
         return transaction;
     }
 

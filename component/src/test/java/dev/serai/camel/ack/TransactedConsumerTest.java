@@ -1,4 +1,5 @@
 package dev.serai.camel.ack;
+import java.time.Duration;
 
 import static dev.serai.broker.BrokerException.await;
 import static dev.serai.camel.testing.Backend.FILE;
@@ -254,6 +255,30 @@ class TransactedConsumerTest extends RouteTestSupport {
 
         assertThat(lastError()).contains("its commit was refused: There is no topic " + topic("audit"));
         assertThat(bodiesIn("out")).isEmpty();
+    }
+
+    @Test
+    void anExchangeThatOutlivesItsLeasePublishesNothingAndTakesNoErrorPath() throws Exception {
+        start(r -> {
+            r.errorHandler(r.deadLetterChannel("direct:dead"));
+            r.from("direct:dead").setBody(r.constant("dead")).process(record);
+            r.from(TRANSACTED + "&maxAckExtensionPeriod=0s")
+                    .to("pubsub:audit")
+                    .process(record)
+                    .process(blockUntilReleased)
+                    .to(OUT);
+        });
+        publish("order");
+        next();
+
+        clock.advance(Duration.ofSeconds(61));
+        eventually(() -> peek("billing").get(0).lastError() != null);
+        release.countDown();
+
+        awaitEmpty("billing");
+        assertThat(bodiesSeen()).containsExactly("order");
+        assertThat(bodiesIn("audit")).containsExactly("order");
+        assertThat(bodiesIn("out")).containsExactly("order");
     }
 
     @Test

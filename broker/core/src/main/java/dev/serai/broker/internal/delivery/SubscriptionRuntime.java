@@ -169,6 +169,7 @@ public final class SubscriptionRuntime {
 
     /** Drops every partition and makes every delivery void, as for a seek. The consumers stay attached. */
     public void reset() {
+        partitions.forEach(local::reportEnds);
         local.reset();
         streams.forgetLeases();
         partitions.forEach(SubscriptionPartition::deactivate);
@@ -203,6 +204,7 @@ public final class SubscriptionRuntime {
     /** For the broker's close. What has started stays on lease: unfinished at exit is as suspect as in flight at a crash. */
     public void stop(BrokerException why) {
         failConsumers(why);
+        partitions.forEach(local::reportEnds);
         local.stop();
         streams.forgetLeases();
     }

@@ -80,13 +80,17 @@ final class AtomicWrite {
     private static LiveSubscription source(Engine engine, String name, Delivery delivery) {
         LiveSubscription subscription = engine.subscription(name);
         if (subscription.isSeeking() || !subscription.runtime().isUnsettled(delivery)) {
-            throw new BrokerException(
-                    Code.ABORTED,
-                    "Nothing was committed, because message " + delivery.messageId() + " of " + name
-                            + " is no longer this consumer's: its lease has ended, it has been settled, or there was a"
-                            + " seek.");
+            throw leaseEnded(name, delivery);
         }
         return subscription;
+    }
+
+    static BrokerException leaseEnded(String subscription, Delivery delivery) {
+        return new BrokerException(
+                Code.ABORTED,
+                "Nothing was committed, because message " + delivery.messageId() + " of " + subscription
+                        + " is no longer this consumer's: its lease has ended, it has been settled, or there was a"
+                        + " seek.");
     }
 
     private LiveTopic destination(Engine engine, CheckedPublish publish) {

@@ -44,6 +44,8 @@ final class EmbeddedTransaction implements Transaction {
     public void ack(Delivery delivery) {
         String subscription = LocalLeases.subscriptionOf(delivery);
         held.add(write -> write.ack(subscription, delivery));
+        // It could no longer commit, and the exchange that should close it may never end.
+        LocalLeases.whenEnded(delivery, () -> held.drop(() -> AtomicWrite.leaseEnded(subscription, delivery)));
     }
 
     @Override

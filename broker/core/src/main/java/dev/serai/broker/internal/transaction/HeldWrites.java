@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +38,9 @@ public final class HeldWrites<W> {
 
     /** Null once the transaction has ended. Guarded by this object's monitor. */
     private @Nullable List<W> writes = new ArrayList<>(2);
+
+    /** Guarded by this object's monitor. */
+    private Supplier<BrokerException> whyEnded = HeldWrites::committedOrClosed;
 
     public HeldWrites(MemoryBudget budget) {
         this(budget, LONGEST_WAIT);
@@ -89,7 +93,7 @@ public final class HeldWrites<W> {
      * @param store returns once the writes have the memory of a publish, which takes the place of the memory held here
      */
     public <T> CompletableFuture<T> commit(Function<List<W>, CompletableFuture<T>> store) {
-        List<W> all = end();
+        List<W> all = end(HeldWrites::committedOrClosed);
         if (all == null) {
             return CompletableFuture.failedFuture(ended());
         }
@@ -102,7 +106,12 @@ public final class HeldWrites<W> {
 
     /** Drops the writes, unless the transaction has ended. */
     public void close() {
-        if (end() != null) {
+        drop(HeldWrites::committedOrClosed);
+    }
+
+    /** Like {@link #close}, with the refusal that later calls get. */
+    public void drop(Supplier<BrokerException> why) {
+        if (end(why) != null) {
             memory.close();
         }
     }
@@ -114,13 +123,20 @@ public final class HeldWrites<W> {
         return writes;
     }
 
-    private synchronized @Nullable List<W> end() {
+    private synchronized @Nullable List<W> end(Supplier<BrokerException> why) {
         List<W> all = writes;
-        writes = null;
+        if (all != null) {
+            writes = null;
+            whyEnded = why;
+        }
         return all;
     }
 
-    private static BrokerException ended() {
+    private synchronized BrokerException ended() {
+        return whyEnded.get();
+    }
+
+    private static BrokerException committedOrClosed() {
         return new BrokerException(Code.FAILED_PRECONDITION, "The transaction has been committed or dropped.");
     }
 

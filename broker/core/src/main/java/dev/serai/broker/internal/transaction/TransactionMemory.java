@@ -6,7 +6,6 @@ import dev.serai.broker.internal.memory.MemoryBudget;
 import dev.serai.broker.internal.memory.MemoryUse;
 import dev.serai.broker.internal.memory.Reservation;
 import dev.serai.broker.internal.text.Amounts;
-import java.lang.ref.Cleaner;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -21,20 +20,20 @@ import java.util.concurrent.TimeoutException;
  * wait for a thread or a lock that a waiting one holds. So a wait has a time limit, as a database's wait for a lock does.
  */
 final class TransactionMemory {
-    /** Nothing closes the transaction of an exchange that never ends, as when its queue is purged. */
-    private static final Cleaner ABANDONED = Cleaner.create();
-
     private final Reservation reservation;
-    private final Cleaner.Cleanable release;
+
     private final Duration longestWait;
 
     TransactionMemory(MemoryBudget budget, Duration longestWait) {
         reservation = budget.newAccount(MemoryUse.TRANSACTIONS).newReservation();
-        release = ABANDONED.register(this, reservation::close);
+
         this.longestWait = longestWait;
     }
 
-    /** Waits until it holds {@code more} beyond {@code held}. Only one thread may do so at a time. After a failure, close it. */
+    /**
+     * Waits until it holds {@code more} beyond {@code held}, or is closed. Only one thread may do so at a time. After a
+     * failure, close it.
+     */
     void grow(long held, long more) {
         if (reservation.tryGrow(more)) {
             return;
@@ -55,12 +54,12 @@ final class TransactionMemory {
             throw new BrokerException(
                     Code.CANCELLED, "Interrupted while waiting for memory; the transaction is dropped.", e);
         } catch (CancellationException | ExecutionException closed) {
-            throw new BrokerException(Code.FAILED_PRECONDITION, "The transaction ended while it waited for memory.");
+            // The caller knows why.
         }
     }
 
     /** Gives back everything, and ends a wait. */
     void close() {
-        release.clean();
+        reservation.close();
     }
 }

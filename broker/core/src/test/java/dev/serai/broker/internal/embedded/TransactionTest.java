@@ -35,6 +35,8 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A commit on the embedded engine is all or nothing, whatever comes between a delivery and its commit. */
 class TransactionTest extends LargeBacklogFixture {
@@ -87,6 +89,44 @@ class TransactionTest extends LargeBacklogFixture {
 
         assertThat(refusal(Code.ABORTED, transaction.commit())).contains("its lease has ended");
         assertBacklogs(1, 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lease", "nack", "seek", "delete", "reopen", "close"})
+    void aTransactionThatIsNeverClosedFreesItsMemoryWhenItsDeliveryEnds(String end) {
+        Delivery order = deliver();
+        Transaction abandoned = forward(order);
+
+        switch (end) {
+            case "lease" -> advance(ofSeconds(11));
+            case "nack" -> order.nack("no");
+            case "seek" -> await(broker.seek(toStart("billing")));
+            case "delete" -> await(broker.deleteSubscription(subscription("billing")));
+            case "reopen" -> {
+                disk.failNextSync();
+                refusal(Code.UNAVAILABLE, broker.state().write(CHECKPOINT));
+            }
+            default -> {
+                broker.close();
+                broker = open();
+            }
+        }
+        await(broker.getTopic(topic("audit")));
+
+        holdsNoMemory();
+        refusal(Code.ABORTED, abandoned.commit());
+    }
+
+    @Test
+    void theAckOfADeliveryThatHasEndedDropsTheTransactionAtOnce() {
+        Delivery order = deliver();
+        advance(ofSeconds(11));
+
+        Transaction late = forward(order);
+
+        holdsNoMemory();
+        assertThatThrownBy(() -> late.publish(topic("audit"), List.of(order.message())))
+                .hasMessageContaining("its lease has ended");
     }
 
     @Test

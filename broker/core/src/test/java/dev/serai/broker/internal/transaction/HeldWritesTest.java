@@ -83,7 +83,7 @@ class HeldWritesTest {
 
         second.close();
 
-        assertThatThrownBy(waiting::join).hasMessageContaining("ended while it waited");
+        assertThatThrownBy(waiting::join).hasMessageContaining("has been committed or dropped");
         overdrawn.close();
     }
 
@@ -94,16 +94,6 @@ class HeldWritesTest {
         assertThatThrownBy(() -> full.add("more", 1)).hasMessageContaining("the limit is 32.0 MiB");
 
         assertThat(full.commit(CompletableFuture::completedFuture).join()).containsExactly("first");
-    }
-
-    @Test
-    void theMemoryOfAnAbandonedTransactionComesBack() {
-        holding(2_000);
-
-        Awaitility.await().until(() -> {
-            System.gc();
-            return usage().bytes() == 0;
-        });
     }
 
     private HeldWrites<String> holding(long bytes) {

@@ -66,6 +66,9 @@ final class LocalDelivery implements Delivery, LeaseHolder {
 
     private volatile long extendedUntilMillis = Long.MIN_VALUE;
 
+    private volatile boolean ended;
+    private volatile @Nullable Runnable onEnd;
+
     /** Set only from its start to its end. */
     private @Nullable LocalSubscriber runningIn;
 
@@ -178,6 +181,29 @@ final class LocalDelivery implements Delivery, LeaseHolder {
     @Override
     public OptionalLong workingSince(long leasedAtMillis) {
         return prefetch.startedAt(this);
+    }
+
+    /** See {@link LocalLeases#whenEnded}. */
+    synchronized void whenEnded(Runnable listener) {
+        Runnable earlier = onEnd;
+        onEnd = earlier == null
+                ? listener
+                : () -> {
+                    earlier.run();
+                    listener.run();
+                };
+        if (ended) {
+            listener.run();
+        }
+    }
+
+    /** It takes no lock, since every ack comes here. */
+    void reportEnd() {
+        ended = true;
+        Runnable listener = onEnd;
+        if (listener != null) {
+            listener.run();
+        }
     }
 
     OutstandingMessage outstanding() {

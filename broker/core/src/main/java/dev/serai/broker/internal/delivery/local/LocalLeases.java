@@ -98,8 +98,20 @@ public final class LocalLeases implements DispatchTarget {
 
     /** The full name of the subscription of a delivery in this JVM. Safe from any thread. */
     public static String subscriptionOf(Delivery delivery) {
+        return local(delivery).leases().host.settings().getName();
+    }
+
+    /**
+     * Runs a listener once a delivery in this JVM is settled, past its lease or void. Safe from any thread. The listener
+     * must not block, and may run twice.
+     */
+    public static void whenEnded(Delivery delivery, Runnable listener) {
+        local(delivery).whenEnded(listener);
+    }
+
+    private static LocalDelivery local(Delivery delivery) {
         if (delivery instanceof LocalDelivery local) {
-            return local.leases().host.settings().getName();
+            return local;
         }
         throw new BrokerException(
                 Code.INVALID_ARGUMENT, "Message " + delivery.messageId() + " was delivered by another broker.");
@@ -282,6 +294,15 @@ public final class LocalLeases implements DispatchTarget {
         memory.clear();
     }
 
+    /** Tells the {@linkplain #whenEnded listeners} of a partition's deliveries that none of them can be settled any more. */
+    public void reportEnds(SubscriptionPartition partition) {
+        for (OutstandingMessage message : partition.outstanding()) {
+            if (message.holder() instanceof LocalDelivery delivery) {
+                delivery.reportEnd();
+            }
+        }
+    }
+
     /** Makes every delivery void, because the partitions that leased them are gone. */
     public void reset() {
         resets++;
@@ -387,6 +408,7 @@ public final class LocalLeases implements DispatchTarget {
 
     private void markEnded(LocalDelivery delivery) {
         delivery.stage = LocalDelivery.Stage.ENDED;
+        delivery.reportEnd();
         count--;
         bytes -= delivery.size();
         memory.free(delivery.memory, delivery.memoryBytes);
