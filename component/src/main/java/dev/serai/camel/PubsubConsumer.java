@@ -3,6 +3,7 @@ package dev.serai.camel;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.pubsub.v1.Subscription;
+import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.SubscriberOptions;
@@ -38,7 +39,6 @@ import org.apache.camel.spi.ShutdownAware;
 import org.apache.camel.spi.ShutdownStrategy;
 import org.apache.camel.support.DefaultConsumer;
 import org.apache.camel.support.LoggingExceptionHandler;
-import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Routes a subscription's messages: an exchange that succeeds is acked, and any other is delivered again. */
@@ -109,19 +109,19 @@ final class PubsubConsumer extends DefaultConsumer implements Suspendable, Shutd
 
     private TransactedConsumer newTransactedConsumer() {
         TransactedConsumer created = new TransactedConsumer(endpoint.toString(), endpoint.broker());
-        if (getRouteId() != null) {
-            RouteChecker checker = new RouteChecker(endpoint.getCamelContext());
-            checker.followRoute(getRouteId());
-            created.check(checker, this::isOnOtherBroker);
+        if (getRoute() != null) {
+            created.check(getRoute(), PubsubConsumer::brokerToJoin);
         }
         return created;
     }
 
-    private boolean isOnOtherBroker(String uri) {
-        return endpoint.getCamelContext().hasComponent(StringHelper.before(uri, ":", ""))
-                        instanceof PubsubComponent other
-                && other.isStarted()
-                && !other.activeBroker().equals(endpoint.broker());
+    private static @Nullable Broker brokerToJoin(Endpoint target) {
+        return target instanceof PubsubEndpoint pubsub
+                        && pubsub.getComponent().isStarted()
+                        && pubsub.getConfiguration().isJoinTransaction()
+                        && pubsub.getConfiguration().getOutbox() == null
+                ? pubsub.broker()
+                : null;
     }
 
     private DeadLetterForwarder newForwarder(String deadLetterUri) {

@@ -40,19 +40,22 @@ public final class ConsumerTransaction {
      * The transaction that an exchange's publish to an endpoint, or its poll of one, has to join; null if there is none.
      *
      * @param broker the endpoint's
-     * @throws IllegalStateException if the transaction is on another broker
+     * @throws IllegalStateException if it cannot join; the message then fails, whatever the route does next
      */
     public static @Nullable ConsumerTransaction toJoin(Exchange exchange, Endpoint endpoint, Broker broker) {
-        ConsumerTransaction found = of(exchange);
-        if (found != null && !found.consumer.broker().equals(broker)) {
-            throw new IllegalStateException(found.consumer.refusalOfOtherBroker(endpoint.getEndpointBaseUri()));
+        AckScope scope = AckScope.of(exchange);
+        ConsumerTransaction found = scope == null ? null : scope.work().transaction();
+        if (scope == null || found == null) {
+            return null;
+        }
+        String refusal = found.consumer.refusal(endpoint, broker, IdempotentStep.encloses(scope));
+        if (refusal != null) {
+            IllegalStateException refused = new IllegalStateException(refusal);
+            // The route is at fault, so no handler may have the message acked without its output.
+            scope.fail(ExchangeFailure.of(refused));
+            throw refused;
         }
         return found;
-    }
-
-    static @Nullable ConsumerTransaction of(Exchange exchange) {
-        AckScope scope = AckScope.of(exchange);
-        return scope == null ? null : scope.work().transaction();
     }
 
     /**
@@ -66,7 +69,8 @@ public final class ConsumerTransaction {
             transaction.publish(topic, messages);
         } catch (BrokerException refusal) {
             if (rolledBack || refusal.code() == Code.ABORTED) {
- return; }
+                return;
+            }
             if (refusal.code() == Code.UNAVAILABLE) {
                 // The message is not at fault, so it uses no attempt, and no handler of the route can have it acked.
                 rolledBack = true;

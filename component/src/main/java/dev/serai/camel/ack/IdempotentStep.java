@@ -1,7 +1,5 @@
 package dev.serai.camel.ack;
 
-import static com.google.common.base.Preconditions.checkState;
-
 import dev.serai.broker.internal.log.SummarizingLogger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.camel.Exchange;
@@ -28,7 +26,7 @@ final class IdempotentStep extends StepScope {
 
     @Override
     void before(Exchange exchange) {
-        checkState(work().transaction() == null, TransactedConsumer.IDEMPOTENT_CONSUMER);
+
         key.set(consumer.getMessageIdExpression().evaluate(exchange, String.class));
     }
 
@@ -54,6 +52,16 @@ final class IdempotentStep extends StepScope {
             }
         });
         work.release();
+    }
+
+    /** Whether a scope lies in the block of an {@code idempotentConsumer}, also through a send or a copy. */
+    static boolean encloses(AckScope scope) {
+        for (AckScope each = scope; each != null; each = each.parent) {
+            if (each instanceof IdempotentStep) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void remove(String added) {

@@ -15,7 +15,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -61,8 +60,10 @@ public final class RouteChecker {
     /** Each refusal, with the ids of the routes that lead to it, including its own route. */
     private final Map<RouteRefusal, List<String>> refusals = new LinkedHashMap<>();
 
-    private final Set<String> destinations = new LinkedHashSet<>();
-    private boolean hasIdempotentConsumer;
+    private final Map<String, Boolean> destinations = new LinkedHashMap<>();
+
+    /** How many {@code idempotentConsumer} blocks are around the step that is being visited. */
+    private int idempotentConsumers;
 
     /** Creates a checker for the routes that the context has now. */
     public RouteChecker(CamelContext context) {
@@ -129,7 +130,7 @@ public final class RouteChecker {
         RouteDefinition from = path.peekLast();
         String uri = resolve(context, given, from);
         String address = address(uri, from);
-        destinations.add(address);
+        destinations.merge(uri, idempotentConsumers > 0, Boolean::logicalOr);
         refuse(address, EndpointRules.refusal(uri));
         if (address.equals(KAMELET + "sink")) {
             // It leads to the route that the kamelet is the source of, or else back to its caller.
@@ -147,13 +148,12 @@ public final class RouteChecker {
         }
     }
 
-    /** The scheme and name of each endpoint that the routes followed so far send to, and wait for. */
-    Set<String> destinations() {
+    /**
+     * The URI of each endpoint that the routes followed so far send to and wait for, and whether it was reached inside an
+     * {@code idempotentConsumer}.
+     */
+    Map<String, Boolean> destinations() {
         return destinations;
-    }
-
-    boolean hasIdempotentConsumer() {
-        return hasIdempotentConsumer;
     }
 
     /** The first thing found to refuse. */
@@ -194,7 +194,7 @@ public final class RouteChecker {
         if (kind == Kind.WIRE_TAP || patternRules.isOn(step.getDisabled())) {
             return;
         }
-        hasIdempotentConsumer |= kind == Kind.IDEMPOTENT_CONSUMER;
+
         refuse(PatternRules.name(step) + "()", patternRules.refusal(step));
         if (step instanceof ToDefinition to) {
             follow(to.getEndpointUri());
@@ -211,7 +211,10 @@ public final class RouteChecker {
         }
         // The steps inside an aggregate run on what its repository has stored, so the ack does not depend on them.
         if (kind != Kind.BUFFER) {
+            int entered = kind == Kind.IDEMPOTENT_CONSUMER ? 1 : 0;
+            idempotentConsumers += entered;
             step.getOutputs().forEach(this::visit);
+            idempotentConsumers -= entered;
         }
     }
 

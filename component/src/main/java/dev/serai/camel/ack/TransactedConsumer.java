@@ -7,16 +7,14 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
+import java.util.function.Function;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Route;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /** What the {@link ConsumerTransaction}s of one consumer share: its broker, and the commits that are on their way. */
 public final class TransactedConsumer {
-    /** Why {@code idempotentConsumer} is refused. */
-    static final String IDEMPOTENT_CONSUMER = "idempotentConsumer() cannot run under transacted=true. It keeps its key"
-            + " even if nothing is committed, so the next attempt would be skipped and its messages lost. Use the"
-            + " consumer's deduplicationKey, which is stored with the commit.";
-
     private static final Logger LOG = SummarizingLogger.of(TransactedConsumer.class);
 
     private final String endpoint;
@@ -29,16 +27,22 @@ public final class TransactedConsumer {
         this.broker = broker;
     }
 
-    /** Refuses the routes that a checker has followed, if they cannot commit with the ack. */
-    public void check(RouteChecker checker, Predicate<String> isOnOtherBroker) {
-        if (checker.hasIdempotentConsumer()) {
-            throw new IllegalArgumentException("In the routes from " + endpoint + ", " + IDEMPOTENT_CONSUMER);
-        }
-        for (String destination : checker.destinations()) {
-            if (isOnOtherBroker.test(destination)) {
-                throw new IllegalArgumentException(refusalOfOtherBroker(destination));
+    /**
+     * Refuses a route, if it or one that it sends to has a publish that could not be part of the commit.
+     *
+     * @param brokerToJoin the broker of an endpoint whose publishes would join; null for any other endpoint
+     */
+    public void check(Route route, Function<Endpoint, @Nullable Broker> brokerToJoin) {
+        RouteChecker checker = new RouteChecker(route.getCamelContext());
+        checker.followRoute(route.getRouteId());
+        checker.destinations().forEach((uri, inIdempotentConsumer) -> {
+            Endpoint target = route.getCamelContext().hasEndpoint(uri);
+            Broker targetBroker = target == null ? null : brokerToJoin.apply(target);
+            String refusal = targetBroker == null ? null : refusal(target, targetBroker, inIdempotentConsumer);
+            if (refusal != null) {
+                throw new IllegalArgumentException(refusal);
             }
-        }
+        });
     }
 
     /** The number of commits that are neither durable nor refused yet. */
@@ -55,9 +59,21 @@ public final class TransactedConsumer {
         return broker;
     }
 
-    String refusalOfOtherBroker(String other) {
-        return endpoint + " has transacted=true, but " + other + " is on another broker, and so cannot be part of its"
-                + " commit. Use a topic of the same broker, and forward from that in a route that is not transacted.";
+    /** Why a publish to an endpoint, or a poll of it, cannot be part of the commit; null if it can. */
+    @Nullable
+    String refusal(Endpoint target, Broker targetBroker, boolean inIdempotentConsumer) {
+        if (!targetBroker.equals(broker)) {
+            return endpoint + " has transacted=true, but " + target.getEndpointBaseUri() + " is on another broker, and"
+                    + " so cannot be part of its commit. Use a topic of the same broker, and forward from that in a"
+                    + " route that is not transacted.";
+        }
+        if (inIdempotentConsumer) {
+            return endpoint + " has transacted=true, but " + target.getEndpointBaseUri() + " is inside"
+                    + " idempotentConsumer(). That keeps its key even if nothing is committed, so the next attempt would"
+                    + " skip the step. Move the step after the block's end(). To drop duplicates, use the consumer's"
+                    + " deduplicationKey, which is stored with the commit.";
+        }
+        return null;
     }
 
     void watch(CompletableFuture<?> commit, Consumer<ExchangeFailure> onRefusal) {

@@ -362,30 +362,68 @@ class TransactedConsumerTest extends RouteTestSupport {
         addOtherBroker();
 
         assertThat(refusal(() -> start(r -> r.from(TRANSACTED).to("other:out"))))
-                .contains("transacted=true, but other:out is on another broker");
+                .contains("transacted=true, but other://out is on another broker");
     }
 
     @Test
-    void anIdempotentConsumerIsRefusedAtTheStart() {
+    void aPublishInsideAnIdempotentConsumerIsRefusedAtTheStart() {
         assertThat(refusal(() -> start(r -> r.from(TRANSACTED)
                         .idempotentConsumer(r.body(), new MemoryIdempotentRepository())
                         .to(OUT))))
-                .contains("idempotentConsumer() cannot run under transacted=true", "deduplicationKey");
+                .contains("pubsub://out is inside idempotentConsumer()", "after the block's end()", "deduplicationKey");
+    }
+
+    @Test
+    void anIdempotentConsumerKeepsASideEffectFromRepeatingAfterARefusedCommit() throws Exception {
+        AtomicBoolean refuses = new AtomicBoolean(true);
+        wrapTransactions(real -> Reflection.newProxy(
+                Transaction.class,
+                (proxy, method, arguments) -> method.getName().equals("commit") && refuses.getAndSet(false)
+                        ? CompletableFuture.failedFuture(new BrokerException(Code.RESOURCE_EXHAUSTED, "Full."))
+                        : method.invoke(real, arguments)));
+        start(r -> r.from(TRANSACTED)
+                .idempotentConsumer(r.body(), new MemoryIdempotentRepository())
+                .process(record)
+                .end()
+                .to(OUT));
+
+        publishAndAssertAttempts("order", 1);
+
+        assertThat(refuses).isFalse();
+        assertThat(bodiesIn("out")).containsExactly("order");
+    }
+
+    @Test
+    void aPublishThatDoesNotJoinGoesOutAtOnceAndMayGoAnywhere() throws Exception {
+        addOtherBroker();
+        start(r -> r.from(TRANSACTED)
+                .to("other:out?joinTransaction=false")
+                .idempotentConsumer(r.header(PubsubConstants.DELIVERY_ATTEMPT), new MemoryIdempotentRepository())
+                .to("pubsub:audit?joinTransaction=false")
+                .end()
+                .process(RouteTestSupport::failFirstAttempt));
+
+        publish("order");
+
+        awaitEmpty("billing");
+        assertThat(bodiesIn("audit")).containsExactly("order", "order");
     }
 
     @ParameterizedTest
     @CsvSource({
         "other:out, is on another broker",
-        "direct:idempotent, idempotentConsumer() cannot run",
+        "direct:idempotent, is inside idempotentConsumer()",
         "direct:pollOther, is on another broker",
         "direct:pollManually, leave out ackMode=NONE"
     })
     void whatTheStartCouldNotSeeFailsTheExchange(String destination, String reason) throws Exception {
         addOtherBroker();
         start(r -> {
+            r.onException(IllegalStateException.class).onWhen(r.exceptionMessage().contains("transacted=true, but")).handled(true);
             r.from(TRANSACTED + "&minimumBackoff=60s").toD("${body}");
             r.from("direct:idempotent")
                     .idempotentConsumer(r.body(), new MemoryIdempotentRepository())
+                    .split(r.bodyAs(String.class))
                     .to(OUT);
             r.from("direct:pollOther").pollEnrich("other:polled?topic=out", 100);
             r.from("direct:pollManually").pollEnrich("pubsub:audit?ackMode=NONE", 100);
