@@ -48,6 +48,10 @@ public final class Settlement {
         WorkScope work = WorkScope.root(exchange);
         Settlement settlement = new Settlement(work, policy, deliveries, items, transacted);
         work.onOutcomeSettle(policy, settlement::settle);
+        if (transacted != null && items != null) {
+            ItemScope scope = new ItemScope(work);
+            items.forEach(item -> AckScope.put(item, scope));
+        }
         return settlement;
     }
 

@@ -1,5 +1,4 @@
 package dev.serai.camel.ack;
-import java.time.Duration;
 
 import static dev.serai.broker.BrokerException.await;
 import static dev.serai.camel.testing.Backend.FILE;
@@ -18,6 +17,7 @@ import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.PubsubConstants;
 import dev.serai.camel.testing.BackendTest;
 import dev.serai.camel.testing.RouteTestSupport;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -234,6 +234,53 @@ class TransactedConsumerTest extends RouteTestSupport {
     }
 
     @Test
+    void anItemThatIsSentByItselfJoinsItsBatchAndFailsAlone() throws Exception {
+        subscribe("billing", "orders");
+        publish("good", "bad");
+        start(r -> {
+            r.from("pubsub:billing?transacted=true&batchSize=2").process(exchange -> {
+                for (Object item : exchange.getMessage().getBody(List.class)) {
+                    template().send("direct:item", (Exchange) item);
+                    template().send("pubsub:audit", ((Exchange) item).copy());
+                }
+            });
+            r.from("direct:item")
+                    .process(record)
+                    .to(OUT)
+                    .filter(item -> body(item).equals("bad"))
+                    .process(RouteTestSupport::failFirstAttempt);
+        });
+
+        awaitEmpty("billing");
+
+        assertThat(bodiesIn("out")).containsExactlyInAnyOrder("good", "bad");
+        assertThat(bodiesIn("audit")).containsExactlyInAnyOrder("good", "bad");
+        assertThat(seen)
+                .extracting(item -> body(item) + "#" + attempt(item))
+                .containsExactlyInAnyOrder("good#1", "bad#1", "good#1", "bad#2");
+    }
+
+    @Test
+    void aDelayAndADeduplicationIdTakeEffectOnlyWithTheCommit() throws Exception {
+        start(r -> r.from(TRANSACTED)
+                .setHeader(PubsubConstants.DEDUPLICATION_ID, r.constant("once"))
+                .to(OUT)
+                .to("pubsub:audit?delay=30m")
+                .process(RouteTestSupport::failFirstAttempt));
+
+        publish("one");
+        awaitEmpty("billing");
+        publish("two");
+        awaitEmpty("billing");
+
+        assertThat(bodiesIn("out")).containsExactly("one");
+        assertThat(status("audit").backlogMessages()).isZero();
+        clock.advance(Duration.ofMinutes(30));
+        eventually(() -> status("audit").backlogMessages() > 0);
+        assertThat(bodiesIn("audit")).containsExactly("one", "two");
+    }
+
+    @Test
     void aDuplicateIsDroppedOnlyOnceItsOriginalHasCommitted() throws Exception {
         start(r -> r.from(TRANSACTED + "&deduplicationKey=id").to(OUT).process(RouteTestSupport::failFirstAttempt));
 
@@ -419,7 +466,9 @@ class TransactedConsumerTest extends RouteTestSupport {
     void whatTheStartCouldNotSeeFailsTheExchange(String destination, String reason) throws Exception {
         addOtherBroker();
         start(r -> {
-            r.onException(IllegalStateException.class).onWhen(r.exceptionMessage().contains("transacted=true, but")).handled(true);
+            r.onException(IllegalStateException.class)
+                    .onWhen(r.exceptionMessage().contains("transacted=true, but"))
+                    .handled(true);
             r.from(TRANSACTED + "&minimumBackoff=60s").toD("${body}");
             r.from("direct:idempotent")
                     .idempotentConsumer(r.body(), new MemoryIdempotentRepository())
