@@ -49,11 +49,11 @@ final class ContextUnderTest extends LifecycleStrategySupport {
         return other.equals(testBroker);
     }
 
-    /** Those of the test whose broker it is on, if there is one. */
+    /** Those of the running test whose broker it is on. A context that outlives its test has none. */
     @Nullable
     Crashes crashes() {
         TestBroker current = testBroker;
-        return current == null ? null : current.crashes();
+        return current == null || !current.isReserved() ? null : current.crashes();
     }
 
     /** Whether a test may take it over: it is started, uses {@code pubsub:}, and belongs to no running test. */

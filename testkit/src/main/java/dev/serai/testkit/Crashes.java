@@ -4,22 +4,31 @@ import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.internal.embedded.Crashable;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.camel.Exchange;
+import org.apache.camel.SafeCopyProperty;
 import org.jspecify.annotations.Nullable;
 
 /** The crashes of one test: it makes them, and knows which exchanges were running at one. Any thread may call it. */
 final class Crashes {
 
-    /** The exchange property that holds {@link #crashed} as it was at the exchange's first step. Copies inherit it. */
-    private static final String CRASHED = "SeraiTestCrashed";
+    /** Whether a crash has ended the exchanges that began since the one before. Their copies share it. */
+    private static final class Period implements SafeCopyProperty {
+        volatile boolean crashed;
+
+        @Override
+        public SafeCopyProperty safeCopy() {
+            return this;
+        }
+    }
+
+    /** It names an exchange's {@link Period}. Neither a route nor a test sees this kind of property, or can remove it. */
+    private static final String PERIOD = "SeraiTestPeriod";
 
     private final Crashable broker;
     private final DeliveryScheduler scheduler;
     private final Multiset<String> plannedAfterSteps = ConcurrentHashMultiset.create();
 
-    /** The next crash sets it, and replaces it. */
-    private volatile AtomicBoolean crashed = new AtomicBoolean();
+    private volatile Period period = new Period();
 
     Crashes(Crashable broker, DeliveryScheduler scheduler) {
         this.broker = broker;
@@ -29,9 +38,9 @@ final class Crashes {
     /** The scheduler's monitor keeps the exchanges that this fails from nacking before their deliveries are void. */
     void crash() {
         synchronized (scheduler) {
-            crashed.set(true);
+            period.crashed = true;
             BrokerException.await(broker.crash());
-            crashed = new AtomicBoolean();
+            period = new Period();
             scheduler.forgetDeliveries();
         }
     }
@@ -41,8 +50,8 @@ final class Crashes {
     }
 
     void stepBegins(Exchange exchange) {
-        if (exchange.getProperty(CRASHED) == null) {
-            exchange.setProperty(CRASHED, crashed);
+        if (periodOf(exchange) == null) {
+            exchange.getExchangeExtension().setSafeCopyProperty(PERIOD, period);
         }
     }
 
@@ -54,7 +63,12 @@ final class Crashes {
 
     /** Whether the exchange was running at a crash. */
     static boolean interrupted(Exchange exchange) {
-        return exchange.getProperty(CRASHED) instanceof AtomicBoolean flag && flag.get();
+        Period own = periodOf(exchange);
+        return own != null && own.crashed;
+    }
+
+    private static @Nullable Period periodOf(Exchange exchange) {
+        return exchange.getExchangeExtension().getSafeCopyProperty(PERIOD, Period.class);
     }
 
     /** A test whose crash never came would pass without having proved anything. */

@@ -9,9 +9,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.processor.SendProcessor;
 import org.apache.camel.test.junit5.CamelTestSupport;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.RepeatedTest;
@@ -182,6 +185,48 @@ class CrashTest extends CamelTestSupport {
                 .singleElement()
                 .asString()
                 .contains("a crash after the step 'chrage'");
+    }
+
+    @Test
+    void aCrashThatNeverCameSparesTheLaterTestsOfASharedContext() throws Exception {
+        try {
+            EngineTestKit.engine("junit-jupiter")
+                    .selectors(selectClass(LeavesItsContextRunning.class))
+                    .execute()
+                    .testEvents()
+                    .assertStatistics(tests -> tests.failed(1));
+
+            assertThat(LeavesItsContextRunning.SHARED.createProducerTemplate().requestBody("direct:greet", "x"))
+                    .isEqualTo("hello");
+        } finally {
+            LeavesItsContextRunning.SHARED.close();
+        }
+    }
+
+    @Test
+    void routesSeeNothingOfTheKit() throws Exception {
+        RouteBuilder.addRoutes(
+                context, r -> r.from("direct:plain").to("mock:plain").id("plain"));
+
+        Exchange done = template.send("direct:plain", exchange -> {});
+
+        assertThat(done.getProperties()).isEmpty();
+        assertThat(context.getProcessor("plain")).isInstanceOf(SendProcessor.class);
+    }
+
+    /** Meant to fail. */
+    @PubsubTest
+    static class LeavesItsContextRunning {
+        static final CamelContext SHARED = new DefaultCamelContext();
+
+        @Test
+        void plansACrash(TestPubsub pubsub) throws Exception {
+            RouteBuilder.addRoutes(
+                    SHARED,
+                    r -> r.from("direct:greet").setBody(r.constant("hello")).id("greet"));
+            SHARED.start();
+            pubsub.crashAfter("greet");
+        }
     }
 
     /** Meant to fail, so Surefire, which leaves nested classes alone, does not run it. */
