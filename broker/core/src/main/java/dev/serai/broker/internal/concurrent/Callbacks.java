@@ -47,6 +47,21 @@ public final class Callbacks implements Executor {
         startSpareThread();
     }
 
+    /**
+     * Queues one of many callbacks, after the last of which the caller must call {@link #wake}. A thread that was woken for
+     * each would keep finding the queue empty, and take the caller's core again for the next.
+     */
+    public void addWithoutWaking(Runnable callback) {
+        waiting.add(callback);
+    }
+
+    /** Has the queued callbacks run. */
+    public void wake() {
+        if (!waiting.isEmpty()) {
+            startSpareThread();
+        }
+    }
+
     /** Lets idle threads end now. Late callbacks still run. */
     public void stopIdleThreads() {
         threads.setKeepAliveTime(0, TimeUnit.SECONDS);

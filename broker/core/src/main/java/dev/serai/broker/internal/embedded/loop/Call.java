@@ -33,6 +33,8 @@ class Call<T extends @Nullable Object> implements Command {
 
             @Override
             public void committed(Engine engine) {
+                // Earlier answers need not wait for a long read.
+                callbacks.wake();
                 super.apply(engine);
                 super.committed(engine);
             }
@@ -54,7 +56,7 @@ class Call<T extends @Nullable Object> implements Command {
 
     @Override
     public void committed(Engine engine) {
-        callbacks.execute(this::reply);
+        callbacks.addWithoutWaking(this::reply);
     }
 
     @Override

@@ -336,6 +336,7 @@ public final class EventLoop {
     }
 
     private void endRound() {
+        callbacks.wake();
         round.clear();
         notified = 0;
     }
