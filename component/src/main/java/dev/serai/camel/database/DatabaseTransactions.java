@@ -46,6 +46,11 @@ public final class DatabaseTransactions {
         return created;
     }
 
+    /** Follows the transactions that begin from now on, without waiting for the context's start. */
+    public void followNow() {
+        var unused = findManagers();
+    }
+
     /** The transaction of the calling thread, if it has one. */
     public @Nullable DatabaseTransaction current() {
         for (Manager manager : managers()) {

@@ -35,7 +35,8 @@ final class SpringTransaction extends DatabaseTransaction implements Transaction
     public DataSource enlisted(DataSource dataSource) {
         checkState(
                 status != null,
-                "The outbox option needs the transaction manager in Camel's registry before the context starts.");
+                "The outbox option needs the transaction manager in Camel's registry before the context starts, and a"
+                        + " transaction that begins after that.");
         return Jdbc.enlisted(dataSource);
     }
 

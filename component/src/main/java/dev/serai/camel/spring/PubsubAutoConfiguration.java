@@ -5,11 +5,15 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import dev.serai.camel.PubsubComponent;
+import dev.serai.camel.database.DatabaseTransactions;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.camel.CamelContext;
 import org.apache.camel.spi.ComponentCustomizer;
 import org.apache.camel.support.PropertyBindingSupport;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
@@ -38,6 +42,13 @@ final class PubsubAutoConfiguration {
                 }
             }
         };
+    }
+
+    /** Spring Boot opens its web server before it starts Camel, so a request's transaction may begin before that start. */
+    @Bean
+    SmartInitializingSingleton pubsubTransactions(ObjectProvider<CamelContext> contexts) {
+        return () ->
+                contexts.forEach(context -> DatabaseTransactions.of(context).followNow());
     }
 
     /** Property sources spell one option in different ways. The first source that has it takes precedence. */

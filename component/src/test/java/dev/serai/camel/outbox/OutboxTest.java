@@ -2,6 +2,7 @@ package dev.serai.camel.outbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.arjuna.ats.internal.jta.transaction.arjunacore.TransactionSynchronizationRegistryImple;
 import com.google.pubsub.v1.PubsubMessage;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.jta.JtaTransactionManager;
 
@@ -203,5 +205,23 @@ class OutboxTest extends OutboxTestSupport {
                 .hasStackTraceContaining("refuses_all");
 
         assertThat(placed()).isEmpty();
+    }
+
+    @Test
+    void underSpringBootATransactionMayBeginBeforeCamelStarts() throws Exception {
+        connect();
+        try (var spring = new AnnotationConfigApplicationContext()) {
+            spring.getBeanFactory().registerSingleton("camel", camel);
+            spring.register(Class.forName("dev.serai.camel.spring.PubsubAutoConfiguration"));
+            spring.refresh();
+
+            inTransaction(status -> {
+                assertDoesNotThrow(
+                        () -> start(routes -> routes.from("direct:order").to(OUTBOX)));
+                order("a");
+            });
+        }
+
+        assertThat(relayed()).containsExactly("a");
     }
 }
