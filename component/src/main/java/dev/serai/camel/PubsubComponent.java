@@ -92,7 +92,7 @@ public class PubsubComponent extends HealthCheckComponent {
     private final SubscriptionDeclarer declarer = new SubscriptionDeclarer(this::declarationsOfRoutes);
     private final RouteScanner routeScanner = new RouteScanner(this, declarer);
     private final GoogleOptions googleOptions = new GoogleOptions();
-    private final Outboxes outboxes = new Outboxes(this);
+    private final Outboxes outboxes = new Outboxes(this, this::activeBroker);
 
     private volatile @Nullable Running running;
     private volatile @Nullable BrokerServer server;
@@ -159,7 +159,7 @@ public class PubsubComponent extends HealthCheckComponent {
     }
 
     Destination outbox(DataSource dataSource) {
-        return outboxes.of(dataSource, activeBroker());
+        return outboxes.of(dataSource);
     }
 
     /** The routes that begin at one of this component's endpoints. */
@@ -231,7 +231,7 @@ public class PubsubComponent extends HealthCheckComponent {
         Meters.of(this).start(activeBroker());
         getCamelContext().addStartupListener((context, alreadyStarted) -> {
             if (running != null) {
-                outboxes.openThoseOfRoutes(activeBroker());
+                outboxes.openThoseOfRoutes();
             }
         });
         if (listen != null) {
@@ -302,11 +302,11 @@ public class PubsubComponent extends HealthCheckComponent {
         if (listening != null) {
             listening.close();
         }
+        Running current = running;
+        running = null;
         outboxes.stop();
         Meters.of(this).stop();
         routeScanner.stop();
-        Running current = running;
-        running = null;
         if (current != null && brokerInstance == null) {
             current.broker().close();
         }

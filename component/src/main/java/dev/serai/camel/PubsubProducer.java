@@ -37,7 +37,6 @@ final class PubsubProducer extends DefaultAsyncProducer {
     /** Null for the producer that {@code toD} shares between topics. */
     private @Nullable String topic;
 
-    private @Nullable Destination outbox;
     private @Nullable HealthCheck healthCheck;
 
     PubsubProducer(PubsubEndpoint endpoint) {
@@ -57,8 +56,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
             topic = endpoint.topicName();
             var unused = BrokerException.awaitIfPermitted(endpoint.broker().getTopic(topic));
         }
-        DataSource dataSource = endpoint.getConfiguration().getOutbox();
-        outbox = dataSource == null ? null : endpoint.getComponent().outbox(dataSource);
+        var unusedOutbox = outbox();
         WritableHealthCheckRepository checks = healthChecks();
         if (checks != null && endpoint.getComponent().isHealthCheckProducerEnabled()) {
             healthCheck = PubsubHealthCheck.ofProducer(endpoint);
@@ -138,10 +136,10 @@ final class PubsubProducer extends DefaultAsyncProducer {
             return broker.publish(target, batch);
         }
         transactions.checkIsOwn(exchange, database);
+        Destination outbox = outbox();
         if (database != null) {
             database.publish(outbox != null ? outbox : destinationWithoutOutbox(exchange, broker), target, batch);
         } else {
-
             checkState(
                     outbox == null,
                     "%s has an outbox, so it needs a transaction, or its row would commit alone. Add transacted() to the route, or call it from a @Transactional method.",
@@ -154,6 +152,12 @@ final class PubsubProducer extends DefaultAsyncProducer {
         }
         OutboundMessages.removeIds(exchange);
         return null;
+    }
+
+    /** Opens it if need be. It is not kept, because the component may restart on another broker while this producer runs. */
+    private @Nullable Destination outbox() {
+        DataSource dataSource = endpoint.getConfiguration().getOutbox();
+        return dataSource == null ? null : endpoint.getComponent().outbox(dataSource);
     }
 
     private Destination destinationWithoutOutbox(Exchange exchange, Broker broker) {

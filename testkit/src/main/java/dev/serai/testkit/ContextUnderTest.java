@@ -6,6 +6,7 @@ import dev.serai.camel.AckMode;
 import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.PubsubEndpoint;
 import dev.serai.camel.declare.TopologyOption;
+import dev.serai.camel.outbox.RunningRelays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -113,6 +114,10 @@ final class ContextUnderTest extends LifecycleStrategySupport {
         return context.getInflightRepository().size() == 0
                 ? Stream.empty()
                 : Stream.of("an exchange is in flight in Camel context " + context.getName());
+    }
+
+    Stream<String> describeOutboxes() {
+        return RunningRelays.of(context).describeWork();
     }
 
     boolean acksManually(String subscription) {

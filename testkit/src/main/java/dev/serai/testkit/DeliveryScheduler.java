@@ -25,23 +25,23 @@ final class DeliveryScheduler {
     private final Broker broker;
     private final SteppedClock clock;
     private final Duration timeout;
-    private final Supplier<Stream<String>> exchanges;
+    private final Supplier<Stream<String>> camelWork;
     private final List<ScheduledSubscriber> subscribers = new ArrayList<>();
 
     private @Nullable ChaosRandom chaos;
     private boolean finished;
 
-    /** Takes a source of descriptions of Camel's exchanges in flight, and the random choices of chaos, if any. */
+    /** Takes a source of descriptions of busy exchanges and outboxes, and the random choices of chaos, if any. */
     DeliveryScheduler(
             Broker broker,
             SteppedClock clock,
             Duration timeout,
-            Supplier<Stream<String>> exchanges,
+            Supplier<Stream<String>> camelWork,
             @Nullable ChaosRandom chaos) {
         this.broker = broker;
         this.clock = clock;
         this.timeout = timeout;
-        this.exchanges = exchanges;
+        this.camelWork = camelWork;
         this.chaos = chaos;
     }
 
@@ -116,7 +116,7 @@ final class DeliveryScheduler {
 
     private List<String> describeWork() {
         return Stream.concat(
-                        exchanges.get(), subscribers.stream().flatMap(subscriber -> subscriber.describeWork().stream()))
+                        camelWork.get(), subscribers.stream().flatMap(subscriber -> subscriber.describeWork().stream()))
                 .toList();
     }
 

@@ -38,11 +38,7 @@ final class TestBroker {
     TestBroker(PubsubTest settings, @Nullable ChaosRandom chaos) {
         this.settings = settings;
         scheduler = new DeliveryScheduler(
-                memory,
-                clock,
-                Duration.ofSeconds(settings.timeoutSeconds()),
-                () -> contexts().flatMap(ContextUnderTest::describeExchanges),
-                chaos);
+                memory, clock, Duration.ofSeconds(settings.timeoutSeconds()), this::describeCamelWork, chaos);
         crashes = new Crashes((Crashable) memory, scheduler);
     }
 
@@ -73,6 +69,13 @@ final class TestBroker {
                 .flatMap(ContextUnderTest::projects)
                 .findFirst()
                 .orElse(Topology.empty().project());
+    }
+
+    /** Outboxes come last, since an exchange that ends meanwhile may leave them work. */
+    private Stream<String> describeCamelWork() {
+        return Stream.concat(
+                contexts().flatMap(ContextUnderTest::describeExchanges),
+                contexts().flatMap(ContextUnderTest::describeOutboxes));
     }
 
     private Stream<ContextUnderTest> contexts() {

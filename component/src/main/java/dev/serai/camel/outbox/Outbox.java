@@ -74,7 +74,7 @@ final class Outbox implements Destination {
 
     @Override
     public void committed() {
-        relay.wake();
+        relay.committed();
     }
 
     /** A broker that runs elsewhere is asked once for each topic. If it is down, the row is written all the same. */

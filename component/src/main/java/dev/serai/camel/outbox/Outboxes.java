@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Component;
@@ -33,22 +34,22 @@ public final class Outboxes {
     static final String BROKER_ID_KEY = "outbox/broker-id";
 
     private final Component component;
+    private final Supplier<Broker> activeBroker;
     private final IdentityHashMap<DataSource, Outbox> open = new IdentityHashMap<>();
     private final List<Runnable> atStop = new ArrayList<>();
 
-    /** Creates it with none. */
-    public Outboxes(Component component) {
+    /** Creates it with none. The supplier must fail once the component begins to stop, so that no relay outlives it. */
+    public Outboxes(Component component, Supplier<Broker> activeBroker) {
         this.component = component;
+        this.activeBroker = activeBroker;
     }
 
     /** Opens those that the routes name, since Camel starts the producers of {@code toD} and lazy ones only when they send. */
-    public void openThoseOfRoutes(Broker broker) {
+    public void openThoseOfRoutes() {
         for (String uri : RouteUris.of(component)) {
             if (RouteUris.optionsOf(uri).orElse(Map.of()).get("outbox") instanceof String reference) {
-                var unused = of(
-                        EndpointHelper.resolveReferenceParameter(
-                                component.getCamelContext(), reference, DataSource.class),
-                        broker);
+                var unused = of(EndpointHelper.resolveReferenceParameter(
+                        component.getCamelContext(), reference, DataSource.class));
             }
         }
     }
@@ -58,9 +59,10 @@ public final class Outboxes {
      *
      * @throws IllegalStateException if the database answers, and has no table that will do
      */
-    public synchronized Destination of(DataSource dataSource, Broker broker) {
+    public synchronized Destination of(DataSource dataSource) {
         Outbox outbox = open.get(dataSource);
         if (outbox == null) {
+            Broker broker = activeBroker.get();
             String brokerId = idOf(broker);
             Relay relay = new Relay(component.getCamelContext(), dataSource, broker, brokerId);
             relay.start();
@@ -100,6 +102,9 @@ public final class Outboxes {
     }
 
     private void report(Relay relay, String name) {
+        RunningRelays running = RunningRelays.of(component.getCamelContext());
+        running.add(relay);
+        atStop.add(() -> running.remove(relay));
         Meters meters = Meters.of(component);
         List<String> labels = List.of("component", meters.componentName(), "outbox", name);
         meters.add("outbox:" + name, () -> List.of(OLDEST_AGE.of(labels, Metric.seconds(relay.oldestRowAge()))));

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.camel.CamelContext;
@@ -56,12 +57,16 @@ final class Relay {
     private final MemoryAccount memory = MemoryBudget.ofProcess().newAccount(MemoryUse.BRIDGES);
     private final Map<String, TopicRelay> topics = new ConcurrentHashMap<>();
     private final Semaphore wakeUps = new Semaphore(0);
+    private final AtomicLong commits = new AtomicLong();
     private final CompletableFuture<@Nullable Void> checked = new CompletableFuture<>();
     private final ThreadGuard guard = new ThreadGuard("The outbox's relay", checked::completeExceptionally);
     private final Thread thread = ThreadGuard.daemon("serai-outbox", guard.guarded(this::run));
 
     private volatile boolean stopping;
     private volatile @Nullable String tableProblem;
+
+    /** How many {@link #commits} there had been when a round last began that found no rows. */
+    private volatile long relayedCommits;
 
     /** When the oldest row that the last round saw was written, by {@link System#nanoTime}. */
     private volatile @Nullable Long oldestRowNanos;
@@ -85,14 +90,21 @@ final class Relay {
         }
     }
 
-    void wake() {
+    /** A transaction of this instance has committed rows. */
+    void committed() {
+        commits.incrementAndGet();
         wakeUps.release();
+    }
+
+    /** Whether rows of such a transaction may still be in the table. */
+    boolean isBehind() {
+        return relayedCommits < commits.get();
     }
 
     /** Lets a batch that is under way finish, since it would otherwise be published again. */
     void stop() {
         stopping = true;
-        wake();
+        wakeUps.release();
         Uninterruptibles.joinUninterruptibly(thread, STOP_TIMEOUT);
         thread.interrupt();
     }
@@ -152,8 +164,12 @@ final class Relay {
     private boolean relayRound() throws InterruptedException {
         try {
             return withConnection((connection, table) -> {
+                long commitsBefore = commits.get();
                 List<String> waiting = topicsWithRows(table.oldestOfEachTopic());
                 connection.commit();
+                if (waiting.isEmpty()) {
+                    relayedCommits = commitsBefore;
+                }
                 boolean more = false;
                 for (int i = 0; i < waiting.size() && !stopping; i++) {
                     more |= topics.computeIfAbsent(waiting.get(i), topic -> new TopicRelay(broker, topic, memory))

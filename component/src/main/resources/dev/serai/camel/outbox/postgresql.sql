@@ -1,5 +1,5 @@
 -- The table of Serai's outbox option, for PostgreSQL 13 or later.
-CREATE TABLE serai_outbox (
+CREATE TABLE IF NOT EXISTS serai_outbox (
     -- The order of a topic's messages. A cache of more than one value would break it.
     id               bigint      GENERATED ALWAYS AS IDENTITY (CACHE 1),
     -- 'shared', or the id of the embedded broker that the message is for.

@@ -7,6 +7,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerOptions;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Capability;
+import dev.serai.camel.PubsubComponent;
 import dev.serai.camel.testing.Backend;
 import dev.serai.camel.testing.BackendTest;
 import dev.serai.interop.postgres.LocalPostgres;
@@ -50,6 +51,22 @@ class RelayTest extends OutboxTestSupport {
         });
 
         assertThat(relayed()).containsExactly(numbers(2500));
+    }
+
+    @Test
+    void aProducerFollowsItsComponentToAnotherBroker() throws Exception {
+        startApplication();
+        PubsubComponent component = camel.getComponent("pubsub", PubsubComponent.class);
+        component.stop();
+        broker.close();
+        broker = Brokers.open("memory:", clock);
+        subscribe("audit", "placed");
+        component.setBrokerInstance(broker);
+        component.start();
+
+        order("a");
+
+        assertThat(relayed()).containsExactly("a");
     }
 
     @Test
@@ -181,6 +198,22 @@ class RelayTest extends OutboxTestSupport {
         outside.update("DELETE FROM serai_outbox WHERE id = ?", id);
         assertThat(relayed()).containsExactly("c");
         eventually(() -> health(HealthCheck.Kind.ALL).getState() == HealthCheck.State.UP);
+    }
+
+    @Test
+    void aRelayIsAtWorkUntilWhatWasCommittedIsPublished() throws Exception {
+        String brokerId = startAndGetBrokerId();
+        RunningRelays relays = RunningRelays.of(camel);
+        addRows(outside, brokerId, "placed", "");
+        eventually(() -> problem().contains("cannot be published"));
+        assertThat(relays.describeWork()).isEmpty();
+
+        order("a");
+        assertThat(relays.describeWork()).singleElement().asString().contains("cannot be published");
+
+        outside.update("DELETE FROM serai_outbox WHERE message = ''");
+        eventually(() -> relays.describeWork().findAny().isEmpty());
+        assertThat(placed()).containsExactly("a");
     }
 
     @Test
