@@ -39,6 +39,7 @@
     <module>examples/plain-camel</module>
     <module>examples/quarkus</module>
     <module>examples/spring-boot</module>
+    <module>examples/order-service</module>
     <module>benchmarks</module>
     <module>benchmarks/kafka</module>
     <module>benchmarks/torture</module>

@@ -116,7 +116,8 @@ class ArchitectureTest {
     void springIsOptionalBecauseOnlySpringLoadsWhatNeedsIt() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.serai.camel.spring", "dev.serai.examples.spring", BENCHMARKS)
+                .resideOutsideOfPackages(
+                        "dev.serai.camel.spring", "dev.serai.examples.spring", "dev.serai.examples.orders", BENCHMARKS)
                 // These are loaded only once Spring has been found.
                 .and()
                 .haveNameNotMatching("dev\\.serai\\.camel\\.database\\.SpringTransaction.*")
