@@ -2,12 +2,13 @@ package dev.serai.camel.database;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import dev.serai.broker.internal.log.SummarizingLogger;
+import com.google.pubsub.v1.PubsubMessage;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.ResourceHolderSupport;
@@ -17,17 +18,41 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** One of Spring's transactions. Spring suspends and resumes it with the transaction's other synchronizations. */
 final class SpringTransaction extends DatabaseTransaction implements TransactionSynchronization {
 
-    private static final Logger LOG = SummarizingLogger.of(SpringTransaction.class);
+    private static final String SPRING_SUPPORT = TransactionSynchronization.class.getPackageName();
 
     /** Null if {@link SpringTransactions} does not listen to the transaction's manager. */
     private final @Nullable TransactionStatus status;
 
     private final IdentityHashMap<Object, Map<Destination, Integer>> savepoints = new IdentityHashMap<>(0);
 
+    /** Spring does not call a synchronization for the phase of the commit during which it was registered. */
+    private final boolean missesItsCommit;
+
     private boolean unmarkedBeforeCallbacks;
 
     SpringTransaction(@Nullable TransactionStatus status) {
         this.status = status;
+        missesItsCommit = status == null && isAboutToCommit();
+    }
+
+    /** Whether a callback before a commit is running. Without a listener, only the stack shows that. */
+    private static boolean isAboutToCommit() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.filter(frame -> frame.getClassName().startsWith(SPRING_SUPPORT))
+                        .map(StackWalker.StackFrame::getMethodName)
+                        .filter(method -> method.equals("commit") || method.startsWith("invokeAfter"))
+                        .findFirst()
+                        .equals(Optional.of("commit")));
+    }
+
+    @Override
+    public synchronized void publish(Destination destination, String topic, List<PubsubMessage> messages) {
+        checkState(
+                !missesItsCommit,
+                "This publish comes from a callback of a commit, and could go out only after that commit. Put"
+                        + " the transaction manager in Camel's registry before the context starts, or set"
+                        + " joinTransaction=false to publish at once.");
+        super.publish(destination, topic, messages);
     }
 
     /** Spring has unbound by now each data source that was only used during the transaction. */
@@ -101,9 +126,7 @@ final class SpringTransaction extends DatabaseTransaction implements Transaction
     public void afterCompletion(int outcome) {
         try {
             if (outcome == STATUS_COMMITTED && holdsPublishes()) {
-                // Spring does not call a synchronization for the phase during which it was registered.
-                LOG.warn("A publish from a callback of a transaction goes out only after the commit. Put the"
-                        + " transaction manager in Camel's registry before the context starts.");
+                // These come from an afterCommit callback, which is the caller's own choice.
                 writeBeforeCommit();
             }
         } finally {

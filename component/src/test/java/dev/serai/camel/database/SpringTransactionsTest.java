@@ -4,6 +4,7 @@ import static dev.serai.broker.BrokerException.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_NESTED;
+import static org.springframework.transaction.TransactionDefinition.PROPAGATION_REQUIRES_NEW;
 
 import dev.serai.camel.testing.DatabaseTestSupport;
 import jakarta.persistence.Entity;
@@ -169,23 +170,42 @@ class SpringTransactionsTest extends DatabaseTestSupport {
     }
 
     @Test
-    void aPublishFromACallbackOfAnUnknownManagerIsNotLost() {
+    void aFirstPublishFromACallbackOfAnUnknownManagerIsRefusedBeforeTheCommit() {
+        startWithManager(false);
+
+        assertThat(refusal(() -> inTransaction(status -> {
+                    insertOrder(pool, "a");
+                    TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                        @Override
+                        public void beforeCommit(boolean readOnly) {
+                            place("a");
+                        }
+                    });
+                })))
+                .contains("could go out only after that commit");
+
+        assertThat(orders()).isEmpty();
+        assertThat(placed()).isEmpty();
+    }
+
+    @Test
+    void callbacksOfAnUnknownManagerCanPublishAfterTheCommit() {
         startWithManager(false);
 
         inTransaction(
                 status -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                     @Override
-                    public void beforeCommit(boolean readOnly) {
-                        place("before");
-                    }
-
-                    @Override
                     public void afterCommit() {
                         place("after");
                     }
+
+                    @Override
+                    public void afterCompletion(int outcome) {
+                        inTransaction(PROPAGATION_REQUIRES_NEW, next -> place("in the next"));
+                    }
                 }));
 
-        assertThat(placed()).containsExactly("before", "after");
+        assertThat(placed()).containsExactlyInAnyOrder("after", "in the next");
     }
 
     private EntityManagerFactory newEntityManagerFactory() {
