@@ -81,6 +81,11 @@ final class OutboxTable {
         }
     }
 
+    /** What an operator runs to give one broker's rows to another. */
+    static String statementToMove(String from, String to) {
+        return "UPDATE serai_outbox SET broker = '%s' WHERE broker = '%s';".formatted(to, from.replace("'", "''"));
+    }
+
     /** The id of the connection's transaction. */
     String transactionId() throws SQLException {
         try (Statement statement = connection.createStatement()) {

@@ -15,7 +15,6 @@ import dev.serai.camel.outbox.OutboxTable.Oldest;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -186,27 +185,27 @@ final class Relay {
     }
 
     private List<String> topicsWithRows(List<Oldest> rows) {
-        List<Oldest> own = new ArrayList<>();
-        String abandoned = null;
-        for (Oldest row : rows) {
-            if (row.broker().equals(brokerId)) {
-                own.add(row);
-            } else if (row.age().compareTo(ABANDONED_AFTER) > 0) {
-                abandoned = "Rows of serai_outbox have waited for over " + ABANDONED_AFTER.toMinutes()
-                        + " minutes for the broker '" + row.broker() + "'. If that is gone for good, change their"
-                        + " column broker to '" + brokerId + "', and this instance publishes them.";
-            }
-        }
+        String abandoned = rows.stream()
+                .filter(row -> !row.broker().equals(brokerId) && row.age().compareTo(ABANDONED_AFTER) > 0)
+                .findFirst()
+                .map(row -> "Rows of serai_outbox have waited for over " + ABANDONED_AFTER.toMinutes()
+                        + " minutes for another broker. If that is gone for good, this instance publishes them after: "
+                        + OutboxTable.statementToMove(row.broker(), brokerId))
+                .orElse(null);
         tableProblem = abandoned;
         if (abandoned != null) {
             LOG.warn("{}", abandoned);
         }
-        oldestRowNanos = own.stream()
+        // The rows of other brokers count too, since one that is gone reports nothing.
+        oldestRowNanos = rows.stream()
                 .map(Oldest::age)
                 .max(Comparator.naturalOrder())
                 .map(age -> System.nanoTime() - age.toNanos())
                 .orElse(null);
-        List<String> names = own.stream().map(Oldest::topic).toList();
+        List<String> names = rows.stream()
+                .filter(row -> row.broker().equals(brokerId))
+                .map(Oldest::topic)
+                .toList();
         topics.keySet().retainAll(Set.copyOf(names));
         return names;
     }

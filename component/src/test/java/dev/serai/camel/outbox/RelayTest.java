@@ -34,6 +34,8 @@ import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 class RelayTest extends OutboxTestSupport {
 
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+
     @ParameterizedTest
     @ValueSource(strings = {"to", "toD", "lazy"})
     void rowsThatWereLeftGoOutAtTheStart(String send) throws Exception {
@@ -161,6 +163,7 @@ class RelayTest extends OutboxTestSupport {
         broker = Brokers.open("memory:", clock);
         subscribe("audit", "placed");
         newContext();
+        camel.getRegistry().bind("meters", meters);
         startApplication();
 
         order("ours");
@@ -168,14 +171,14 @@ class RelayTest extends OutboxTestSupport {
         assertThat(placed()).containsExactly("ours");
 
         outside.update("UPDATE serai_outbox SET created_at = created_at - interval '6 minutes'");
-        eventually(() -> problem().contains("for the broker '" + otherId + "'"));
-        outside.update("UPDATE serai_outbox SET broker = ?", problem().replaceAll(".*column broker to '(.*)'.*", "$1"));
+        eventually(() -> problem().contains("for another broker"));
+        eventually(() -> oldestRowSeconds() >= 360);
+        outside.update(problem().substring(problem().indexOf("UPDATE")));
         assertThat(relayed()).containsExactly("theirs");
     }
 
     @Test
     void aRowThatCannotBePublishedHoldsBackOnlyTheLaterRowsOfItsTopic() throws Exception {
-        MeterRegistry meters = new SimpleMeterRegistry();
         camel.getRegistry().bind("meters", meters);
         String brokerId = startAndGetBrokerId();
         subscribe("other", "others");
@@ -191,9 +194,7 @@ class RelayTest extends OutboxTestSupport {
         inTransaction(status -> template().sendBody("pubsub:others?outbox=#dataSource", "other"));
         assertThat(takeOne("other").getData().toStringUtf8()).isEqualTo("other");
         outside.update("UPDATE serai_outbox SET created_at = created_at - interval '1 hour'");
-        eventually(() -> meters.find("serai.outbox.oldest_message_age").gauges().stream()
-                .mapToDouble(Gauge::value)
-                .anyMatch(seconds -> seconds >= 3600));
+        eventually(() -> oldestRowSeconds() >= 3600);
 
         outside.update("DELETE FROM serai_outbox WHERE id = ?", id);
         assertThat(relayed()).containsExactly("c");
@@ -282,6 +283,12 @@ class RelayTest extends OutboxTestSupport {
                 .getCheck("pubsub-outbox:dataSource")
                 .orElseThrow()
                 .call(Map.of(HealthCheck.CHECK_KIND, kind));
+    }
+
+    private double oldestRowSeconds() {
+        return meters.find("serai.outbox.oldest_message_age").gauges().stream()
+                .mapToDouble(Gauge::value)
+                .sum();
     }
 
     private String problem() {
