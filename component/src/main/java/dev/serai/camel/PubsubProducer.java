@@ -83,13 +83,13 @@ final class PubsubProducer extends DefaultAsyncProducer {
     @Override
     public boolean process(Exchange exchange, AsyncCallback callback) {
         CompletableFuture<List<String>> published;
-        DatabaseTransaction database = null;
+        DatabaseTransaction current = null;
         try {
-            database = transactions.current();
+            current = transactions.current();
             String target =
                     topic != null ? topic : Names.topic(endpoint.project(), PubsubSendDynamicAware.takeTopic(exchange));
             List<PubsubMessage> batch = publishHeaders.addTo(messages.from(exchange), exchange);
-            published = publishOrHold(exchange, target, batch, database);
+            published = publishOrHold(exchange, target, batch, current);
         } catch (Exception e) {
             exchange.setException(e);
             published = null;
@@ -99,7 +99,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
             return true;
         }
         // The rest of the route must stay on the thread of its transaction.
-        if (database != null || continuations.isFull()) {
+        if (current != null || continuations.isFull()) {
             var unused = published
                     .handle((ids, failure) -> {
                         setResult(exchange, ids, failure);
@@ -127,7 +127,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
 
     /** Returns null if a transaction holds the messages, so that the route has nothing to wait for. */
     private @Nullable CompletableFuture<List<String>> publishOrHold(
-            Exchange exchange, String target, List<PubsubMessage> batch, @Nullable DatabaseTransaction database) {
+            Exchange exchange, String target, List<PubsubMessage> batch, @Nullable DatabaseTransaction current) {
         if (batch.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }
@@ -135,7 +135,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
         if (!endpoint.getConfiguration().isJoinTransaction()) {
             return broker.publish(target, batch);
         }
-        transactions.checkIsOwn(exchange, database);
+        DatabaseTransaction database = transactions.toJoin(exchange, current);
         Destination outbox = outbox();
         if (database != null) {
             database.publish(outbox != null ? outbox : destinationWithoutOutbox(exchange, broker), target, batch);

@@ -115,10 +115,7 @@ final class PatternRules {
             return "can skip work without failing, since it has " + skipping + ". Take that option out. To go on after"
                     + " an exception, catch it with doTry() or onException().";
         }
-        if (step instanceof OnCompletionDefinition block
-                && (isOn(block.getParallelProcessing())
-                        || block.getExecutorServiceBean() != null
-                        || block.getExecutorServiceRef() != null)) {
+        if (isParallelOnCompletion(step)) {
             return "runs on a thread pool after the exchange is over. Take out its parallelProcessing or executorService,"
                     + " and send what need not be awaited to wireTap().";
         }
@@ -151,6 +148,13 @@ final class PatternRules {
             return "discardOnAggregationFailure";
         }
         return null;
+    }
+
+    boolean isParallelOnCompletion(@Nullable ProcessorDefinition<?> step) {
+        return step instanceof OnCompletionDefinition block
+                && (isOn(block.getParallelProcessing())
+                        || block.getExecutorServiceBean() != null
+                        || block.getExecutorServiceRef() != null);
     }
 
     boolean isOn(@Nullable String option) {

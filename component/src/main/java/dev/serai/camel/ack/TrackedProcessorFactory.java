@@ -1,7 +1,8 @@
 package dev.serai.camel.ack;
 
 import dev.serai.camel.ack.PatternRules.Kind;
-import dev.serai.camel.database.ThreadChangingStep;
+import dev.serai.camel.database.TransactionMarker;
+import dev.serai.camel.database.TransactionMarker.Copies;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Function;
@@ -20,6 +21,7 @@ import org.apache.camel.model.ProcessorDefinitionHelper;
 import org.apache.camel.model.RecipientListDefinition;
 import org.apache.camel.model.SagaDefinition;
 import org.apache.camel.model.SplitDefinition;
+import org.apache.camel.model.ToDefinition;
 import org.apache.camel.model.ToDynamicDefinition;
 import org.apache.camel.processor.MulticastProcessor;
 import org.apache.camel.processor.idempotent.IdempotentConsumer;
@@ -57,7 +59,7 @@ final class TrackedProcessorFactory {
         Processor wrapped = step.getParent() instanceof FinallyDefinition ? new FinallyProcessor(processor) : processor;
         return new TrackedProcessor(
                 wrapped,
-                ThreadChangingStep.wrap(context, step, wrapped),
+                TransactionMarker.wrap(context, wrapped, copiesOf(step, kind)),
                 kind == null ? StepScope::new : factory(kind, step, own),
                 refusal == null
                         ? null
@@ -66,6 +68,15 @@ final class TrackedProcessorFactory {
                                         ProcessorDefinitionHelper.getRouteId(step),
                                         refusal)
                                 .message("from pubsub:"));
+    }
+
+    private Copies copiesOf(ProcessorDefinition<?> step, @Nullable Kind kind) {
+        if (kind == Kind.WIRE_TAP || kind == Kind.BUFFER || patternRules.isParallelOnCompletion(step.getParent())) {
+            return Copies.DETACHED;
+        }
+        return kind == Kind.USER_CODE || step instanceof ToDefinition || step instanceof ToDynamicDefinition
+                ? Copies.UNKNOWN
+                : Copies.AWAITED;
     }
 
     private Function<AckScope, StepScope> factory(Kind kind, ProcessorDefinition<?> step, Processor own) {

@@ -13,10 +13,11 @@ import java.util.Map;
 import java.util.Set;
 import javax.sql.DataSource;
 import org.apache.camel.RuntimeCamelException;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The publishes of one Spring or JTA transaction. A subclass tells it what the transaction manager does. The thread of
- * the transaction makes all calls, except that a timeout may end it from another.
+ * The publishes of one Spring or JTA transaction. A subclass tells it what the transaction manager does. Any thread
+ * may publish, and a timeout may end it from another. The thread of the transaction makes all other calls.
  */
 public abstract class DatabaseTransaction {
 
@@ -33,12 +34,16 @@ public abstract class DatabaseTransaction {
     private final Set<Destination> written = new HashSet<>();
     private Phase phase = Phase.OPEN;
 
+    /** Only this thread has the transaction's connections. */
+    private @Nullable Thread committer;
+
     DatabaseTransaction() {}
 
     /** Checks the messages, and holds them until just before the commit. */
     public synchronized void publish(Destination destination, String topic, List<PubsubMessage> messages) {
-        if (phase == Phase.ENDED) {
-            throw rolledBack();
+        if (phase == Phase.ENDED
+                || (phase == Phase.COMMITTING && !Thread.currentThread().equals(committer))) {
+            throw ended();
         }
         held.computeIfAbsent(destination, HeldPublishes::new).add(new Publish(topic, messages));
         if (phase == Phase.COMMITTING) {
@@ -61,8 +66,8 @@ public abstract class DatabaseTransaction {
                 + " its rows would not commit with it. Name the data source that the transaction manager controls.");
     }
 
-    private static IllegalStateException rolledBack() {
-        return new IllegalStateException("The transaction of this thread has been rolled back, perhaps by its timeout,"
+    private static IllegalStateException ended() {
+        return new IllegalStateException("The transaction of this publish has already ended, perhaps by its timeout,"
                 + " so nothing is published in it. To publish all the same, set joinTransaction=false.");
     }
 
@@ -86,9 +91,10 @@ public abstract class DatabaseTransaction {
     /** Writes all that is held. The caller must let an exception roll the transaction back. */
     final synchronized void writeBeforeCommit() {
         if (phase == Phase.ENDED) {
-            throw rolledBack();
+            throw ended();
         }
         phase = Phase.COMMITTING;
+        committer = Thread.currentThread();
         writeHeld();
     }
 

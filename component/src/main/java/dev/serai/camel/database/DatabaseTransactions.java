@@ -1,5 +1,7 @@
 package dev.serai.camel.database;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.camel.CamelContext;
@@ -21,6 +23,9 @@ public final class DatabaseTransactions {
         /** Whether a thread that has no {@link #current} transaction is sure to be in none of this kind. */
         boolean seesThisThread();
     }
+
+    static final boolean HAS_JTA = hasClass("jakarta.transaction.TransactionManager");
+    static final boolean HAS_SPRING = hasClass("org.springframework.transaction.TransactionExecutionListener");
 
     private final CamelContext context;
     private volatile @Nullable List<Manager> managers;
@@ -62,21 +67,28 @@ public final class DatabaseTransactions {
         return null;
     }
 
-    /**
-     * Refuses an exchange that belongs to another transaction than the {@code current} one of its thread. Camel gives each
-     * parallel part of a transacted route a new transaction, which would commit whatever becomes of the route's.
+    /** The transaction that an exchange's publish joins: the {@code current} one of its thread, or the one whose thread it
+     * has left.
+     *
+     * @throws IllegalStateException if it has both. Camel gives each parallel part of a transacted route a new
+     *     transaction, so that part's changes and the route's could have different outcomes.
      */
-    public void checkIsOwn(Exchange exchange, @Nullable DatabaseTransaction current) {
-        if (ThreadChangingStep.leftItsTransaction(exchange)) {
-            throw new IllegalStateException("This publish has left the thread of its transaction, so a rollback could"
-                    + " not stop it. Take out the step that changes threads, such as parallelProcessing(), or set"
-                    + " joinTransaction=false to publish at once.");
+    public @Nullable DatabaseTransaction toJoin(Exchange exchange, @Nullable DatabaseTransaction current) {
+        DatabaseTransaction left = TransactionMarker.transactionLeftBy(exchange);
+        if (left != null) {
+            checkState(
+                    current == null,
+                    "This publish has left the thread of its transaction, and is in a second one, which commits"
+                            + " on its own. Take out the step that changes threads, such as parallelProcessing(), or set"
+                            + " joinTransaction=false to publish at once.");
+            return left;
         }
         if (current == null && exchange.isTransacted() && managers().stream().noneMatch(Manager::seesThisThread)) {
             throw new IllegalStateException("This exchange is transacted, but Serai cannot find its transaction. Put"
                     + " the transaction manager in Camel's registry before the context starts, or set"
                     + " joinTransaction=false to publish at once.");
         }
+        return current;
     }
 
     /** Whether the application has a library that Serai uses only if it is there. */
@@ -98,10 +110,10 @@ public final class DatabaseTransactions {
     private List<Manager> findManagers() {
         Registry registry = context.getRegistry();
         List<Manager> found = new ArrayList<>();
-        if (hasClass("jakarta.transaction.TransactionManager")) {
+        if (HAS_JTA) {
             found.addAll(JtaTransactions.find(registry));
         }
-        if (hasClass("org.springframework.transaction.TransactionExecutionListener")) {
+        if (HAS_SPRING) {
             found.add(SpringTransactions.listenTo(registry));
         }
         managers = found;

@@ -1,6 +1,7 @@
 package dev.serai.camel.database;
 
 import static dev.serai.broker.BrokerException.await;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.springframework.transaction.TransactionDefinition.PROPAGATION_NOT_SUPPORTED;
@@ -13,9 +14,16 @@ import dev.serai.camel.testing.BackendTest;
 import dev.serai.camel.testing.TransactionTestSupport;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import org.apache.camel.AsyncCallback;
 import org.apache.camel.Exchange;
+import org.apache.camel.Producer;
+import org.apache.camel.builder.AggregationStrategies;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.model.SplitDefinition;
+import org.apache.camel.support.DefaultAsyncProducer;
+import org.apache.camel.support.ProcessorEndpoint;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -213,37 +221,144 @@ class HeldPublishTest extends TransactionTestSupport {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"split", "multicast", "recipientList", "circuitBreaker", "threads", "afterSplit"})
-    void aPublishThatHasLeftTheThreadIsRefused(String step) throws Exception {
-        start(routes -> {
-            var from = routes.from("direct:order");
-            switch (step) {
-                case "split" -> from.split(routes.body()).parallelProcessing().to(PLACED);
-                case "multicast" -> from.multicast().parallelProcessing().to(PLACED);
-                case "recipientList" ->
-                    from.recipientList(routes.constant(PLACED)).parallelProcessing();
-                case "circuitBreaker" ->
-                    from.circuitBreaker()
-                            .resilience4jConfiguration()
-                            .timeoutEnabled(true)
-                            .timeoutDuration(60_000)
-                            .end()
-                            .to(PLACED);
-                case "threads" -> from.threads().to(PLACED);
-                default ->
-                    from.split(routes.body())
-                            .parallelProcessing()
-                            .process(record)
-                            .end()
-                            .to(PLACED);
-            }
-        });
+    @ValueSource(
+            strings = {
+                "split",
+                "multicast",
+                "recipientList",
+                "circuitBreaker",
+                "threads",
+                "afterSplit",
+                "asyncProducer",
+                "asyncBean",
+                "nextPart",
+                "routingSlip",
+                "redelivery"
+            })
+    void aPublishOnAnotherThreadIsStillPartOfTheTransaction(String step) throws Exception {
+        camel.addEndpoint("async:call", new AsynchronousEndpoint());
+        start(routes -> addStepAndPublish(routes, step));
 
-        assertThat(refusal(() -> inTransaction(status -> template().sendBody("direct:order", "a"))))
-                .contains("has left the thread of its transaction");
+        inTransaction(status -> {
+            template().sendBody("direct:order", "rolled back");
+            status.setRollbackOnly();
+        });
+        inTransaction(status -> {
+            template().sendBody("direct:order", "committed");
+            assertThat(placed()).isEmpty();
+        });
         template().sendBody("direct:order", "without a transaction");
 
-        assertThat(placed()).containsExactly("without a transaction");
+        assertThat(placed()).containsExactly("committed", "without a transaction");
+    }
+
+    private void addStepAndPublish(RouteBuilder routes, String step) {
+        var from = routes.from("direct:order");
+        switch (step) {
+            case "split" -> from.split(routes.body()).parallelProcessing().to(PLACED);
+            case "multicast" -> from.multicast().parallelProcessing().to(PLACED);
+            case "recipientList" -> from.recipientList(routes.constant(PLACED)).parallelProcessing();
+            case "circuitBreaker" ->
+                from.circuitBreaker()
+                        .resilience4jConfiguration()
+                        .timeoutEnabled(true)
+                        .timeoutDuration(60_000)
+                        .end()
+                        .to(PLACED);
+            case "threads" -> from.threads().to(PLACED);
+            case "afterSplit" ->
+                from.split(routes.body())
+                        .parallelProcessing()
+                        .process(record)
+                        .end()
+                        .to(PLACED);
+            case "asyncProducer" -> from.to("async:call").to(PLACED);
+            case "asyncBean" ->
+                from.process(new AsynchronousEndpoint().createProducer()).to(PLACED);
+            case "nextPart" -> from.multicast().to("async:call", PLACED);
+            case "routingSlip" -> from.routingSlip(routes.constant("async:call," + PLACED));
+            default ->
+                from.errorHandler(routes.defaultErrorHandler()
+                                .maximumRedeliveries(1)
+                                .redeliveryDelay(1)
+                                .asyncDelayedRedelivery())
+                        .validate(routes.header(Exchange.REDELIVERED).isEqualTo(true))
+                        .to(PLACED);
+        }
+    }
+
+    @Test
+    void aPartThatPublishesAfterItsTransactionHasEndedFails() throws Exception {
+        CompletableFuture<Exception> failure = new CompletableFuture<>();
+        CountDownLatch began = new CountDownLatch(1);
+        start(routes -> routes.from("direct:order")
+                .multicast()
+                .parallelProcessing()
+                .stopOnException()
+                .process(exchange -> {
+                    began.await();
+                    throw new IllegalStateException("out of stock");
+                })
+                .process(exchange -> {
+                    began.countDown();
+                    release.await();
+                    failure.complete(template().send(PLACED, exchange).getException());
+                }));
+        assertThat(refusal(() -> inTransaction(status -> template().sendBody("direct:order", "a"))))
+                .isEqualTo("out of stock");
+
+        release.countDown();
+
+        assertThat(failure.get(TIMEOUT_SECONDS, SECONDS)).hasMessageContaining("has already ended");
+        assertThat(placed()).isEmpty();
+    }
+
+    @Test
+    void anExchangeThatComesBackFromATransactionIsNoLongerPartOfIt() throws Exception {
+        start(routes -> {
+            routes.from("direct:inner").threads().to(PLACED);
+            routes.from("direct:order")
+                    .process(exchange -> inTransaction(status -> template().send("direct:inner", exchange)))
+                    .setBody(routes.constant("afterwards"))
+                    .threads()
+                    .to(PLACED);
+        });
+
+        template().sendBody("direct:order", "inside");
+
+        assertThat(placed()).containsExactly("inside", "afterwards");
+    }
+
+    @Test
+    void anAggregateThatCompletesLaterIsOutsideTheTransactionEvenInAParallelSplit() throws Exception {
+        start(routes -> routes.from("direct:order")
+                .split(routes.body())
+                .parallelProcessing()
+                .aggregate(routes.constant("all"), AggregationStrategies.useLatest())
+                .completionSize(1)
+                .parallelProcessing()
+                .process(blockUntilReleased)
+                .to(PLACED));
+
+        inTransaction(status -> template().sendBody("direct:order", "a"));
+        release.countDown();
+
+        assertThat(takeOne("audit").getData().toStringUtf8()).isEqualTo("a");
+    }
+
+    @Test
+    void aParallelOnCompletionCanReportTheFailure() throws Exception {
+        start(routes -> routes.from("direct:order")
+                .onCompletion()
+                .parallelProcessing()
+                .to(PLACED)
+                .end()
+                .throwException(new IllegalStateException("out of stock")));
+
+        assertThat(refusal(() -> inTransaction(status -> template().sendBody("direct:order", "a"))))
+                .isEqualTo("out of stock");
+
+        assertThat(takeOne("audit").getData().toStringUtf8()).isEqualTo("a");
     }
 
     @Test
@@ -292,6 +407,24 @@ class HeldPublishTest extends TransactionTestSupport {
         awaitEmpty("billing");
 
         assertThat(placed()).containsExactly("a");
+    }
+
+    /** Like an HTTP client, it answers on a thread of its own. */
+    private final class AsynchronousEndpoint extends ProcessorEndpoint {
+        AsynchronousEndpoint() {
+            super("async:call", camel, exchange -> {});
+        }
+
+        @Override
+        public Producer createProducer() {
+            return new DefaultAsyncProducer(this) {
+                @Override
+                public boolean process(Exchange exchange, AsyncCallback callback) {
+                    new Thread(() -> callback.done(false)).start();
+                    return false;
+                }
+            };
+        }
     }
 
     private static SplitDefinition parallelSplit(RouteBuilder routes, String from) {

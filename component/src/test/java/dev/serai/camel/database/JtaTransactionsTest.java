@@ -44,7 +44,7 @@ class JtaTransactionsTest extends TransactionTestSupport {
 
         eventually(() -> jta.getStatus() == Status.STATUS_ROLLEDBACK);
 
-        assertThat(refusal(() -> place("b"))).contains("has been rolled back");
+        assertThat(refusal(() -> place("b"))).contains("has already ended");
         assertThatThrownBy(jta::commit).isInstanceOf(RollbackException.class);
         assertThat(placed()).containsExactly("starts the producer");
     }
