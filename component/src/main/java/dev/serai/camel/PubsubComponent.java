@@ -11,7 +11,6 @@ import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.text.Secrets;
 import dev.serai.broker.internal.topology.Topology;
 import dev.serai.broker.spi.BrokerServer;
-import dev.serai.camel.database.Destination;
 import dev.serai.camel.declare.SubscriptionDeclaration;
 import dev.serai.camel.declare.SubscriptionDeclarer;
 import dev.serai.camel.declare.TopologyOption;
@@ -26,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import javax.sql.DataSource;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Route;
 import org.apache.camel.health.HealthCheck;
@@ -158,8 +156,8 @@ public class PubsubComponent extends HealthCheckComponent {
         return current;
     }
 
-    Destination outbox(DataSource dataSource) {
-        return outboxes.of(dataSource);
+    Outboxes outboxes() {
+        return outboxes;
     }
 
     /** The routes that begin at one of this component's endpoints. */

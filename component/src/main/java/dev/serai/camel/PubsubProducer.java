@@ -56,7 +56,10 @@ final class PubsubProducer extends DefaultAsyncProducer {
             topic = endpoint.topicName();
             var unused = BrokerException.awaitIfPermitted(endpoint.broker().getTopic(topic));
         }
-        var unusedOutbox = outbox();
+        DataSource dataSource = endpoint.getConfiguration().getOutbox();
+        if (dataSource != null) {
+            endpoint.getComponent().outboxes().openForProducer(dataSource);
+        }
         WritableHealthCheckRepository checks = healthChecks();
         if (checks != null && endpoint.getComponent().isHealthCheckProducerEnabled()) {
             healthCheck = PubsubHealthCheck.ofProducer(endpoint);
@@ -157,7 +160,7 @@ final class PubsubProducer extends DefaultAsyncProducer {
     /** Opens it if need be. It is not kept, because the component may restart on another broker while this producer runs. */
     private @Nullable Destination outbox() {
         DataSource dataSource = endpoint.getConfiguration().getOutbox();
-        return dataSource == null ? null : endpoint.getComponent().outbox(dataSource);
+        return dataSource == null ? null : endpoint.getComponent().outboxes().of(dataSource);
     }
 
     private Destination destinationWithoutOutbox(Exchange exchange, Broker broker) {

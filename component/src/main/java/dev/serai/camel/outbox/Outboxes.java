@@ -1,5 +1,6 @@
 package dev.serai.camel.outbox;
 
+import static com.google.common.base.Preconditions.checkState;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.protobuf.ByteString;
@@ -46,12 +47,39 @@ public final class Outboxes {
 
     /** Opens those that the routes name, since Camel starts the producers of {@code toD} and lazy ones only when they send. */
     public void openThoseOfRoutes() {
-        for (String uri : RouteUris.of(component)) {
-            if (RouteUris.optionsOf(uri).orElse(Map.of()).get("outbox") instanceof String reference) {
-                var unused = of(EndpointHelper.resolveReferenceParameter(
-                        component.getCamelContext(), reference, DataSource.class));
-            }
+        for (DataSource dataSource : namedByRoutes()) {
+            var unused = of(dataSource);
         }
+    }
+
+    /**
+     * Opens that of a producer that starts.
+     *
+     * @throws IllegalStateException if the application's next start would not open it
+     */
+    public void openForProducer(DataSource dataSource) {
+        CamelContext context = component.getCamelContext();
+        checkState(
+                isOpen(dataSource)
+                        || context.isStarting()
+                        || context.getRouteController().isStartingRoutes()
+                        || namedByRoutes().contains(dataSource),
+                "No route names this outbox, so its relay would not start with the application, and the rows that a"
+                        + " crash leaves would wait. Add a route such as"
+                        + " from(\"direct:placed\").to(\"pubsub:placed?outbox=#dataSource\"), and send to that.");
+        var unused = of(dataSource);
+    }
+
+    private synchronized boolean isOpen(DataSource dataSource) {
+        return open.containsKey(dataSource);
+    }
+
+    private List<DataSource> namedByRoutes() {
+        return RouteUris.of(component).stream()
+                .flatMap(uri -> RouteUris.optionOf(uri, "outbox").stream())
+                .map(reference -> EndpointHelper.resolveReferenceParameter(
+                        component.getCamelContext(), reference, DataSource.class))
+                .toList();
     }
 
     /**

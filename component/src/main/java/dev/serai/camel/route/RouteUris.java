@@ -3,6 +3,7 @@ package dev.serai.camel.route;
 import static dev.serai.camel.route.RouteDefinitions.resolve;
 import static org.apache.camel.model.ProcessorDefinitionHelper.filterTypeInOutputs;
 
+import com.google.common.base.Splitter;
 import java.net.URISyntaxException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -72,6 +73,16 @@ public final class RouteUris {
         } catch (URISyntaxException | IllegalArgumentException e) {
             return Optional.empty();
         }
+    }
+
+    /** One option of a URI, unless it is computed for each exchange. The other options may be. */
+    public static Optional<String> optionOf(String uri, String name) {
+        return Splitter.on('&')
+                .splitToStream(Objects.requireNonNullElse(URISupport.extractQuery(uri), ""))
+                .filter(option -> option.startsWith(name + "="))
+                .findFirst()
+                .flatMap(option -> optionsOf("?" + option))
+                .map(options -> String.valueOf(options.get(name)));
     }
 
     /** The URIs from which a route expects a reply, because the step that sends to them says {@code InOut}. */

@@ -88,14 +88,14 @@ class SpringTransactionsTest extends DatabaseTestSupport {
 
     @ParameterizedTest
     @ValueSource(strings = {PLACED, PLACED + "?outbox=#dataSource"})
-    void aJpaFlushThatFailsPublishesNothing(String uri) {
+    void aJpaFlushThatFailsPublishesNothing(String uri) throws Exception {
         EntityManagerFactory factory = newEntityManagerFactory();
         EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(factory);
         use(new JpaTransactionManager(factory));
         camel.getRegistry().bind("dataSource", pool);
-        camel.start();
+        start(routes -> routes.from("direct:order").to(uri));
         Runnable order = () -> inTransaction(status -> {
-            template().sendBody(uri, "a");
+            template().sendBody("direct:order", "a");
             entities.persist(new Purchase());
         });
 

@@ -140,12 +140,13 @@ class OutboxTest extends OutboxTestSupport {
         other.setAutoCommit(autoCommit);
         camel.getRegistry().bind("other", other);
         startApplication();
+        start(routes -> routes.from("direct:other").to(PLACED + "?outbox=#other"));
 
         assertThatThrownBy(() -> inTransaction(status -> {
                     insertOrder(dataSource, "a");
                     // Spring binds a data source to the thread once it has been used there.
                     new JdbcTemplate(other).execute("SELECT 1");
-                    template().sendBody(PLACED + "?outbox=#other", "a");
+                    template().sendBody("direct:other", "a");
                 }))
                 .hasStackTraceContaining("is not part of this transaction");
 

@@ -37,7 +37,7 @@ class RelayTest extends OutboxTestSupport {
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
     @ParameterizedTest
-    @ValueSource(strings = {"to", "toD", "lazy"})
+    @ValueSource(strings = {"to", "toD", "computedOption", "lazy"})
     void rowsThatWereLeftGoOutAtTheStart(String send) throws Exception {
         String brokerId = startAndGetBrokerId();
         restart();
@@ -48,6 +48,7 @@ class RelayTest extends OutboxTestSupport {
             switch (send) {
                 case "to" -> routes.from("direct:order").to(OUTBOX);
                 case "toD" -> routes.from("direct:order").toD("pubsub:${header.to}?outbox=#dataSource");
+                case "computedOption" -> routes.from("direct:order").toD(OUTBOX + "&delay=${header.delay}");
                 default -> routes.from("direct:order").to(OUTBOX + "&lazyStartProducer=true");
             }
         });
@@ -69,6 +70,23 @@ class RelayTest extends OutboxTestSupport {
         order("a");
 
         assertThat(relayed()).containsExactly("a");
+    }
+
+    @Test
+    void anOutboxThatOnlyATemplateNamesIsRefused() throws Exception {
+        connect();
+        camel.start();
+
+        assertThat(refusal(() -> inTransaction(status -> template().sendBody(OUTBOX, "a"))))
+                .contains("No route names this outbox");
+
+        start(routes -> routes.routeTemplate("order")
+                .templateParameter("from")
+                .from("{{from}}")
+                .to(OUTBOX));
+        camel.addRouteFromTemplate("order", "order", Map.of("from", "direct:order"));
+        inTransaction(status -> template().sendBody(OUTBOX, "b"));
+        assertThat(relayed()).containsExactly("b");
     }
 
     @Test
