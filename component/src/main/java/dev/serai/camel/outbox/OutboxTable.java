@@ -6,7 +6,6 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.camel.database.Destination.Publish;
-import java.sql.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -46,6 +45,12 @@ final class OutboxTable {
             """;
 
     private static final String OF_TOPIC = " FROM serai_outbox WHERE broker = ? AND topic = ?";
+
+    /** The range keeps a scan of the index from going on through the whole backlog. */
+    private static final String OF_BATCH = " AND id BETWEEN ? AND ? AND id = ANY (?)";
+
+    /** The table is mostly empty, and a plan that was made for that would read a whole backlog for each batch. */
+    private static final String USE_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off";
 
     private final Connection connection;
     private final String broker;
@@ -117,6 +122,7 @@ final class OutboxTable {
 
     List<Oldest> oldestOfEachTopic() throws SQLException {
         try (Statement statement = connection.createStatement()) {
+            statement.execute(USE_INDEX);
             return all(
                     statement.executeQuery(OLDEST),
                     row -> new Oldest(row.getString(1), row.getString(2), Duration.ofMillis(row.getLong(3))));
@@ -131,7 +137,7 @@ final class OutboxTable {
         try (Statement statement = connection.createStatement()) {
             // At a stricter level, the next statements could see rows that the last holder has deleted.
             statement.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
-                    + " SET LOCAL idle_in_transaction_session_timeout = " + silence.toMillis());
+                    + " SET LOCAL idle_in_transaction_session_timeout = " + silence.toMillis() + "; " + USE_INDEX);
         }
         try (PreparedStatement lock = connection.prepareStatement(
                 "SELECT pg_try_advisory_xact_lock('serai_outbox'::regclass::oid::int, ?)")) {
@@ -157,9 +163,8 @@ final class OutboxTable {
     }
 
     List<Row> read(String topic, Batch batch) throws SQLException {
-        try (PreparedStatement select =
-                ofTopic("SELECT message, deduplication_id", " AND id = ANY (?) ORDER BY id", topic)) {
-            select.setArray(3, ids(batch));
+        try (PreparedStatement select = ofTopic("SELECT message, deduplication_id", OF_BATCH + " ORDER BY id", topic)) {
+            setIds(select, batch);
             return all(
                     select.executeQuery(),
                     row -> new Row(UnsafeByteOperations.unsafeWrap(row.getBytes(1)), row.getString(2)));
@@ -167,8 +172,8 @@ final class OutboxTable {
     }
 
     void delete(String topic, Batch batch) throws SQLException {
-        try (PreparedStatement delete = ofTopic("DELETE", " AND id = ANY (?)", topic)) {
-            delete.setArray(3, ids(batch));
+        try (PreparedStatement delete = ofTopic("DELETE", OF_BATCH, topic)) {
+            setIds(delete, batch);
             delete.executeUpdate();
         }
     }
@@ -180,8 +185,11 @@ final class OutboxTable {
         return statement;
     }
 
-    private Array ids(Batch batch) throws SQLException {
-        return connection.createArrayOf("bigint", batch.ids().toArray());
+    private void setIds(PreparedStatement statement, Batch batch) throws SQLException {
+        List<Long> ids = batch.ids();
+        statement.setLong(3, ids.get(0));
+        statement.setLong(4, ids.get(ids.size() - 1));
+        statement.setArray(5, connection.createArrayOf("bigint", ids.toArray()));
     }
 
     private interface RowReader<T> {

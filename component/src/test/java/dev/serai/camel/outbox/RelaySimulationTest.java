@@ -18,6 +18,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -28,6 +29,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.postgresql.PGConnection;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /**
  * Transactions and relays share a table on a real PostgreSQL, and one thread takes their steps in a seeded order. In the
@@ -99,6 +102,31 @@ class RelaySimulationTest extends DatabaseTestSupport {
         OutboxTable.Batch batch = next.next(TOPIC, 1, 1);
         assertThatThrownBy(() -> silent.delete(TOPIC, batch)).isInstanceOf(SQLException.class);
         assertThat(outboxRows()).isOne();
+    }
+
+    @Test
+    void aBatchDoesNotReadTheBacklogOfATableThatWasEmpty() throws Exception {
+        Connection connection = connect();
+        OutboxTable table = new OutboxTable(connection, BROKER_ID);
+        JdbcTemplate jdbc = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
+        outside.execute("VACUUM ANALYZE serai_outbox");
+        String rowsRead =
+                "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'serai_outbox'";
+
+        // The small rounds let the driver and the server settle on their plans.
+        for (int round = 0; round <= 12; round++) {
+            table.insert(List.of(new Publish(
+                    TOPIC,
+                    Collections.nCopies(round < 12 ? 1 : 2000, message("a").build()))));
+            connection.commit();
+            assertThat(table.tryLock(TOPIC, Duration.ofMinutes(1))).isTrue();
+            long before = jdbc.queryForObject(rowsRead, Long.class);
+            OutboxTable.Batch batch = table.next(TOPIC, 10, 1000);
+            assertThat(table.read(TOPIC, batch)).hasSameSizeAs(batch.ids());
+            table.delete(TOPIC, batch);
+            assertThat(jdbc.queryForObject(rowsRead, Long.class) - before).isLessThan(100);
+            connection.commit();
+        }
     }
 
     private void takeStep() throws SQLException, InterruptedException {
