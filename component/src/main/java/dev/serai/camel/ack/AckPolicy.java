@@ -50,7 +50,8 @@ public record AckPolicy(
             }
             return;
         }
-        if (failure.rejected() || causedByStop.test(failure.exception())) {
+        boolean outage = exceptions.pauses(failure);
+        if ((failure.rejected() && !outage) || causedByStop.test(failure.exception())) {
             delivery.release();
             return;
         }
@@ -59,9 +60,9 @@ public record AckPolicy(
             String id = delivery.message().getMessageId();
             LOG.debug("Message {}, attempt {}: {}", id, delivery.attempt(), Secrets.mask(reason));
         }
-        if (exceptions.pauses(failure.exception())) {
+        if (outage) {
             delivery.releaseAndPause(reason);
-        } else if (ownFailure && exceptions.deadLetters(failure.exception())) {
+        } else if (ownFailure && exceptions.deadLetters(failure)) {
             delivery.deadLetter(reason);
         } else {
             nack(delivery, reason, failure.retryAfter());

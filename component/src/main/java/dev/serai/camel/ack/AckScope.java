@@ -81,9 +81,7 @@ abstract class AckScope implements SafeCopyProperty {
     /** Notes a failure of this scope alone. */
     void record(ExchangeFailure cause) {
         synchronized (this) {
-            if (failure == null || cause.isMoreSpecificThan(failure)) {
-                failure = cause;
-            }
+            failure = failure == null ? cause : failure.and(cause);
         }
     }
 

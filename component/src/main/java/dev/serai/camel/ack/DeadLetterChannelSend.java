@@ -62,8 +62,8 @@ final class DeadLetterChannelSend implements SafeCopyProperty {
         if (send.lastSendFailed || !Objects.equals(latest, send.lastHarmlessException)) {
             // The failure has no exception, because the channel and not the message caused it, so deadLetterOn must not
             // apply.
-            scope.fail(new ExchangeFailure("its dead letter channel failed with "
-                    + ExchangeFailure.of(latest).description()));
+            ExchangeFailure ofChannel = ExchangeFailure.of(latest);
+            scope.fail(ofChannel.asCauseOf("its dead letter channel failed with " + ofChannel.description()));
         }
     }
 

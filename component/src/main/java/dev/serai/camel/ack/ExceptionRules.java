@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Throwables;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,20 +29,20 @@ public record ExceptionRules(List<Class<? extends Throwable>> deadLetterOn, List
     }
 
     /** Ask this first. It yields to {@link #deadLetterOn} only where that names a subclass, which is then the exception. */
-    boolean pauses(@Nullable Throwable exception) {
-        return causes(exception).stream().anyMatch(cause -> pauseOn.stream()
+    boolean pauses(ExchangeFailure failure) {
+        return failure.allExceptions().flatMap(ExceptionRules::causes).anyMatch(cause -> pauseOn.stream()
                 .anyMatch(type -> type.isInstance(cause) && !isDeadLetterWithin(type, cause)));
     }
 
-    boolean deadLetters(@Nullable Throwable exception) {
-        return causes(exception).stream().anyMatch(cause -> isDeadLetterWithin(Throwable.class, cause));
+    boolean deadLetters(ExchangeFailure failure) {
+        return causes(failure.exception()).anyMatch(cause -> isDeadLetterWithin(Throwable.class, cause));
     }
 
     private boolean isDeadLetterWithin(Class<?> supertype, Throwable cause) {
         return deadLetterOn.stream().anyMatch(type -> supertype.isAssignableFrom(type) && type.isInstance(cause));
     }
 
-    private static List<Throwable> causes(@Nullable Throwable exception) {
-        return exception == null ? List.of() : Throwables.getCausalChain(exception);
+    private static Stream<Throwable> causes(@Nullable Throwable exception) {
+        return exception == null ? Stream.empty() : Throwables.getCausalChain(exception).stream();
     }
 }

@@ -3,7 +3,11 @@ package dev.serai.camel.ack;
 import com.google.common.base.Throwables;
 import com.google.common.collect.MapMaker;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
 
@@ -13,12 +17,14 @@ import org.jspecify.annotations.Nullable;
  * @param description what follows the route's name in a nack's reason
  * @param exception what was thrown, if anything was
  * @param rejected whether the message is not at fault and uses no attempt, as when a circuit breaker turned the call away
+ * @param others further exceptions that led to it or came with it. Only {@code pauseOn} applies to these.
  * @param retryAfter when the route wants the next attempt
  */
 record ExchangeFailure(
         String description,
         @Nullable Throwable exception,
         boolean rejected,
+        List<Throwable> others,
         @Nullable RetryAfter retryAfter) {
 
     static final ExchangeFailure REJECTED = new ExchangeFailure("a circuit breaker rejected the call", null, true);
@@ -34,7 +40,7 @@ record ExchangeFailure(
             Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
 
     ExchangeFailure(String description, @Nullable Throwable exception, boolean rejected) {
-        this(description, exception, rejected, null);
+        this(description, exception, rejected, List.of(), null);
     }
 
     /** A failure without an exception, to which {@code deadLetterOn} therefore does not apply. */
@@ -55,7 +61,7 @@ record ExchangeFailure(
             return ofRollback(exchange);
         }
         if (exchange.getExchangeExtension().isInterrupted()) {
-            return new ExchangeFailure("the exchange was interrupted" + caught(exchange));
+            return afterCaught("the exchange was interrupted", exchange);
         }
         return null;
     }
@@ -71,7 +77,8 @@ record ExchangeFailure(
             description.append("; after ").append(earlier);
         }
         boolean rejected = Throwables.getCausalChain(exception).stream().anyMatch(REJECTIONS::contains);
-        return new ExchangeFailure(description.toString(), exception, rejected);
+        return new ExchangeFailure(
+                description.toString(), exception, rejected, List.of(exception.getSuppressed()), null);
     }
 
     static ExchangeFailure ofCommit(Throwable refusal) {
@@ -79,7 +86,7 @@ record ExchangeFailure(
     }
 
     static ExchangeFailure ofRollback(Exchange exchange) {
-        return new ExchangeFailure("the exchange was marked for rollback" + caught(exchange));
+        return afterCaught("the exchange was marked for rollback", exchange);
     }
 
     /** Notes that the message is not at fault for this, as when a circuit breaker threw it in place of making its call. */
@@ -87,9 +94,20 @@ record ExchangeFailure(
         REJECTIONS.add(exception);
     }
 
-    private static String caught(Exchange exchange) {
+    /** The same exceptions as a failure that is described otherwise, and to which {@code deadLetterOn} does not apply. */
+    ExchangeFailure asCauseOf(String result) {
+        return new ExchangeFailure(result, null, false, allExceptions().toList(), retryAfter);
+    }
+
+    private static ExchangeFailure afterCaught(String description, Exchange exchange) {
         Throwable caught = exchange.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
-        return caught == null ? "" : " after " + caught;
+        return caught == null
+                ? new ExchangeFailure(description)
+                : of(caught).asCauseOf(description + " after " + caught);
+    }
+
+    Stream<Throwable> allExceptions() {
+        return Stream.concat(Stream.ofNullable(exception), others.stream());
     }
 
     /** Failures for which this is equal would reach the same exception handler. */
@@ -100,12 +118,19 @@ record ExchangeFailure(
     }
 
     /**
-     * Whether this failure, and not the other, should decide how a message with both is settled. The message's own
-     * exception comes before a rejection, or a message that opens the breaker by itself would never use an attempt. A
-     * rejection comes before the mark for rollback that it leaves.
+     * The failure of a message that has this one, and then another. The message's own exception comes before a rejection, or
+     * a message that opens the breaker by itself would never use an attempt. A rejection comes before the mark for
+     * rollback that it leaves.
      */
-    boolean isMoreSpecificThan(ExchangeFailure other) {
-        return rank() > other.rank();
+    ExchangeFailure and(ExchangeFailure later) {
+        ExchangeFailure main = later.rank() > rank() ? later : this;
+        // Thousands of parts may fail alike, so one exception of each kind is kept.
+        Map<Class<?>, Throwable> byRootCause = new HashMap<>();
+        Stream.concat(allExceptions(), later.allExceptions())
+                .forEach(each ->
+                        byRootCause.putIfAbsent(Throwables.getRootCause(each).getClass(), each));
+        return new ExchangeFailure(
+                main.description, main.exception, main.rejected, List.copyOf(byRootCause.values()), main.retryAfter);
     }
 
     private int rank() {
@@ -117,6 +142,6 @@ record ExchangeFailure(
 
     /** The same, with this wish in place of its own, unless that is null. */
     ExchangeFailure withRetryAfter(@Nullable RetryAfter wish) {
-        return wish == null ? this : new ExchangeFailure(description, exception, rejected, wish);
+        return wish == null ? this : new ExchangeFailure(description, exception, rejected, others, wish);
     }
 }

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.serai.broker.admin.Finding;
 import dev.serai.camel.testing.BackendTest;
 import dev.serai.camel.testing.RouteTestSupport;
+import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
+import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -15,7 +17,9 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.Exchange;
 import org.apache.camel.health.HealthCheck;
-import org.apache.camel.health.HealthCheckHelper;
+import org.apache.camel.health.HealthCheckAware;
+import org.apache.camel.health.HealthCheckRegistry;
+import org.apache.camel.impl.health.DefaultHealthCheckRegistry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -161,14 +165,83 @@ class PauseOnTest extends RouteTestSupport {
         assertThat(status("shipping").backlogMessages()).isEqualTo(50);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"markRollbackOnly", "rollback", "failingHandler"})
+    void anOutageCountsWhateverTheErrorHandlerMakesOfIt(String handler) throws Exception {
+        start(r -> {
+            var onException = r.onException(Exception.class);
+            switch (handler) {
+                case "markRollbackOnly" -> onException.handled(true).markRollbackOnly();
+                case "rollback" -> onException.rollback();
+                default -> onException.throwException(new IOException("The alert could not be sent"));
+            }
+            r.from(FROM).process(this::callDatabase);
+        });
+
+        assertOutageCostsNoAttempt();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "direct:database,direct:service",
+                "direct:service,direct:database",
+                "seda:service,direct:database"
+            })
+    void anOutageCountsWhateverOtherPartsFailWith(String recipients) throws Exception {
+        start(r -> {
+            r.from(FROM).recipientList(r.constant(recipients));
+            r.from("direct:database").process(this::callDatabase);
+            r.from("seda:service").to("direct:service");
+            r.from("direct:service").filter(exchange -> down).throwException(new IOException("503"));
+        });
+
+        assertOutageCostsNoAttempt();
+    }
+
+    @Test
+    void anOutageCountsIfTheDeadLetterChannelIsDownToo() throws Exception {
+        start(r -> {
+            r.errorHandler(r.deadLetterChannel("direct:errors"));
+            r.from(FROM).process(this::callDatabase);
+            r.from("direct:errors").errorHandler(r.noErrorHandler()).process(this::callDatabase);
+        });
+
+        assertOutageCostsNoAttempt();
+    }
+
+    @Test
+    void theRejectionOfACircuitBreakerPausesIfItIsNamed() throws Exception {
+        CircuitBreaker breaker = CircuitBreaker.ofDefaults("billing");
+        breaker.transitionToForcedOpenState();
+        camel.getRegistry().bind("breaker", breaker);
+        start(r -> r.from(BILLING + "&pauseOn=" + CallNotPermittedException.class.getName())
+                .circuitBreaker()
+                .resilience4jConfiguration()
+                .circuitBreaker("breaker")
+                .throwExceptionWhenHalfOpenOrOpenState(true)
+                .end()
+                .process(record));
+
+        publish("order");
+
+        awaitPaused();
+        breaker.transitionToClosedState();
+        recover();
+        assertThat(attemptsSeen()).containsExactly(1);
+    }
+
     @Test
     void aPausedConsumerIsHealthy() throws Exception {
+        HealthCheckRegistry registry = new DefaultHealthCheckRegistry(camel);
+        camel.getCamelContextExtension().addContextPlugin(HealthCheckRegistry.class, registry);
         start(r -> r.from(FROM).routeId("billing").process(this::callDatabase));
         publish("order");
 
         awaitPaused();
 
-        assertThat(HealthCheckHelper.invoke(camel)).allMatch(result -> result.getState() == HealthCheck.State.UP);
+        HealthCheck check = ((HealthCheckAware) camel.getRoute("billing").getConsumer()).getHealthCheck();
+        assertThat(check.call().getState()).isEqualTo(HealthCheck.State.UP);
     }
 
     @ParameterizedTest
@@ -202,6 +275,16 @@ class PauseOnTest extends RouteTestSupport {
         assertThat(refusal(() ->
                         start(r -> r.from(BILLING + "&pauseOn=ConnectException").process(record))))
                 .contains("pauseOn names 'ConnectException'");
+    }
+
+    private void assertOutageCostsNoAttempt() {
+        publish("order");
+        awaitPaused();
+        advanceClock(ofSeconds(30));
+
+        recover();
+
+        assertThat(attemptsSeen()).containsExactly(1);
     }
 
     private Exchange poll() {
