@@ -9,7 +9,9 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -119,6 +121,25 @@ class CrashSuspectTest extends BrokerFixture {
         pullOnly(subscriber, "one").nack("no");
 
         assertThat(pullOnly(subscriber, "one").isolated()).isFalse();
+    }
+
+    /** An asynchronous consumer's thread is waiting for its next message by the time that one fails. */
+    @Test
+    void aSuspectIsTheProbeOfAConsumerThatWaitedBeforeItPaused() {
+        publish("one", "two");
+        crashTwiceWithEverythingInFlight("billing");
+        Subscriber subscriber = subscribe("billing");
+        Delivery first = pullOnly(subscriber, "one");
+        FutureTask<List<Delivery>> next = new FutureTask<>(() -> subscriber.receive(1, ofSeconds(60)));
+        Thread consumer = new Thread(next);
+        consumer.start();
+        Awaitility.await().until(() -> consumer.getState() == Thread.State.TIMED_WAITING);
+
+        first.releaseAndPause("down");
+        advance(ofSeconds(1));
+
+        assertThat(next).succeedsWithin(ofSeconds(30)).satisfies(probe -> assertThat(texts(probe))
+                .containsExactly("two"));
     }
 
     @Test

@@ -237,7 +237,9 @@ final class Prefetch {
     }
 
     private void outageChanged() {
+        // Each receiver must say again whether it wants a message.
         wantedAt = NOBODY;
+        available.signalAll();
         allowed.signalAll();
         onSubscribersChanged.run();
     }
