@@ -27,12 +27,14 @@ import dev.serai.broker.BrokerOptions;
 import dev.serai.remote.connection.BrokerAddress;
 import dev.serai.remote.connection.ChannelFactory;
 import dev.serai.remote.connection.ServerConnection;
+import io.grpc.HandlerRegistry;
 import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerCredentials;
 import io.grpc.ServerInterceptor;
+import io.grpc.ServerMethodDefinition;
 import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.StreamObserver;
@@ -77,6 +79,9 @@ final class ScriptedServer implements AutoCloseable {
     /** What a read gives, beside Google's own additions. With null, reads are denied. */
     volatile Subscription settings;
 
+    /** How it refuses a method that is not Pub/Sub's. */
+    volatile Status refusalOfOtherMethods = Status.UNIMPLEMENTED;
+
     private final Server server;
 
     ScriptedServer(ServerCredentials security) throws IOException {
@@ -89,6 +94,7 @@ final class ScriptedServer implements AutoCloseable {
                 .maxInboundMessageSize(10_000_000)
                 .addService(new Publishing())
                 .addService(new Subscribing())
+                .fallbackHandlerRegistry(new OtherMethods())
                 .intercept(new ServerInterceptor() {
                     @Override
                     public <Q, R> ServerCall.Listener<Q> interceptCall(
@@ -204,6 +210,20 @@ final class ScriptedServer implements AutoCloseable {
                     responses.onCompleted();
                 }
             };
+        }
+    }
+
+    private final class OtherMethods extends HandlerRegistry {
+        @Override
+        public ServerMethodDefinition<?, ?> lookupMethod(String name, String authority) {
+            return ServerMethodDefinition.create(
+                    PublisherGrpc.getPublishMethod().toBuilder()
+                            .setFullMethodName(name)
+                            .build(),
+                    (call, headers) -> {
+                        call.close(refusalOfOtherMethods, new Metadata());
+                        return new ServerCall.Listener<>() {};
+                    });
         }
     }
 }

@@ -34,6 +34,7 @@ import dev.serai.server.api.Access;
 import dev.serai.server.api.ServerTimeouts;
 import dev.serai.server.grpc.GrpcServer;
 import io.grpc.InsecureServerCredentials;
+import io.grpc.Status;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -130,6 +131,20 @@ class SecondSeraiTest {
             assertThat(failureOf(broker.publish(TOPIC, List.of(delayed))))
                     .hasMessageContaining(PublishAttributes.DELIVER_AT);
             assertThat(emulator.publishes).isEmpty();
+        }
+    }
+
+    @Test
+    void aConsumerNeedsNoRightToTheAdminApi() throws IOException {
+        stopServer();
+        try (ScriptedServer gateway = new ScriptedServer(InsecureServerCredentials.create(), port)) {
+            gateway.refusalOfOtherMethods = Status.PERMISSION_DENIED;
+            Broker broker = connect("");
+
+            subscribe(broker);
+
+            eventually().until(() -> !gateway.streams.isEmpty());
+            assertThat(await(broker.supports(Capability.OUTAGE_PAUSE))).isFalse();
         }
     }
 

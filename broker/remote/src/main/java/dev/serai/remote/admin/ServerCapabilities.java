@@ -22,7 +22,7 @@ public final class ServerCapabilities {
     private static final Set<Capability> OF_SERVER = Set.of(
             Capability.DELAYED_DELIVERY, Capability.DEDUPLICATION_IDS, Capability.RETRY_DELAY, Capability.OUTAGE_PAUSE);
 
-    /** An emulator has no Admin API. */
+    /** An emulator has no Admin API, and a gateway may let only Pub/Sub's calls pass. */
     private static final AdminMethod.Server NOT_SERAI = new AdminMethod.Server("", "", false, List.of());
 
     private final ServerConnection connection;
@@ -55,10 +55,10 @@ public final class ServerCapabilities {
         long connections = connection.connections();
         if (answer == null || answer.isCompletedExceptionally() || connections != connectionsAtAnswer) {
             connectionsAtAnswer = connections;
+            CompletableFuture<AdminMethod.Server> call =
+                    new AdminClient(connection).sendWhenReachable(AdminMethod.SERVER, new AdminMethod.Nothing());
             answer = RemoteFailures.recover(
-                    new AdminClient(connection).sendWhenReachable(AdminMethod.SERVER, new AdminMethod.Nothing()),
-                    Code.UNIMPLEMENTED,
-                    NOT_SERAI);
+                    RemoteFailures.recover(call, Code.UNIMPLEMENTED, NOT_SERAI), Code.PERMISSION_DENIED, NOT_SERAI);
         }
         return answer;
     }
