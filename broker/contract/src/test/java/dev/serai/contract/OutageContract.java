@@ -118,6 +118,18 @@ abstract class OutageContract extends ContractFixture {
     }
 
     @Test
+    void whyShowsTheFailureOfTheLatestProbe() {
+        Subscriber billing = consume(named("billing"));
+        publish("one");
+        only(billing, "one").releaseAndPause("Connection refused");
+        advance(ofMillis(100));
+
+        only(billing, "one").releaseAndPause("The database is starting up");
+
+        assertThat(why().verdict().summary()).contains("starting up");
+    }
+
+    @Test
     void anotherSubscriberGoesOnMeanwhile() {
         Subscriber paused = consume(named("billing"));
         publish("a", "b", "c");

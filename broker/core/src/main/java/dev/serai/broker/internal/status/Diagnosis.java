@@ -146,7 +146,7 @@ public final class Diagnosis {
         Duration left = symptoms.untilExpiry();
         add(
                 Cause.PAUSED,
-                (pause.failure() == null ? "It has been paused" : "Its consumers have paused themselves")
+                (pause.failure() == null ? "It has been paused" : "A consumer has paused itself")
                         + " since " + pause.since().truncatedTo(ChronoUnit.SECONDS) + ", for "
                         + Amounts.duration(pause.length())
                         + (pause.failure() == null ? ". " : ", because of: " + sentence(pause.failure()) + " ")
@@ -154,7 +154,7 @@ public final class Diagnosis {
                         + (left == null ? "" : " Retention goes on, so that message expires " + describe(left) + "."),
                 pause.failure() == null
                         ? "To deliver again: serai resume " + name
-                        : "Fix the cause of that error. The consumers carry on by themselves.");
+                        : "Fix the cause of that error. The consumer carries on by itself.");
     }
 
     private void examineConsumers() {
@@ -213,7 +213,8 @@ public final class Diagnosis {
                         Cause.BACKOFF,
                         summary,
                         "If this lasts, its consumers keep releasing these messages, as a route does while its"
-                                + " circuit breaker is open. Fix the cause of that.");
+                                + " circuit breaker is open, or if they alone fail with an exception in pauseOn, which its log"
+                                + " then says. Fix the cause of that.");
             } else {
                 add(Cause.DRAINING, summary, "");
             }

@@ -38,7 +38,7 @@ public record Symptoms(
     /**
      * Why it delivers nothing for now, and since when.
      *
-     * @param failure the error on which its consumers paused themselves; null if an operator paused it
+     * @param failure the error on which a consumer paused itself; null if an operator paused it
      */
     public record Pause(
             Instant since, Duration length, @Nullable String failure) {}

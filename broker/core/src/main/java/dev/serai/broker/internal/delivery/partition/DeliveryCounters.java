@@ -95,8 +95,11 @@ public final class DeliveryCounters {
     }
 
     private void countOutage(String failure, long now) {
-        if (outage(now) == null) {
+        Outage ongoing = outage(now);
+        if (ongoing == null) {
             outage = new Outage(failure, now);
+        } else {
+            ongoing.probeFailed(failure, now);
         }
         lastOutageReleaseMillis = now;
     }
