@@ -76,6 +76,7 @@ public interface Pulls {
      * a client should {@link #release} what it has not started. This is cheap enough to ask every second.
      */
     CompletableFuture<Boolean> isPaused(String subscription);
+
     /** Nacks messages as {@link Delivery#nack(String, Duration)} does. It answers as {@link #acknowledge} does. */
     CompletableFuture<Set<String>> nack(String subscription, List<String> ackIds, Duration delay);
 

@@ -68,7 +68,7 @@ record RetryAfter(Duration delay, Instant time) {
         return new RetryAfter(Comparators.max(one.delay, other.delay), Comparators.max(one.time, other.time));
     }
 
-    /** The wait from now. It comes from another system, which must not be able to hold a message until it expires. */
+    /** The wait from now. It is capped and not refused, since it may come from another system. */
     Duration from(Instant now) {
         Duration untilTime = time.isAfter(now) ? Duration.between(now, time) : Duration.ZERO;
         return Comparators.min(Comparators.max(delay, untilTime), Delivery.MAX_RETRY_DELAY);

@@ -37,13 +37,13 @@ import org.jspecify.annotations.Nullable;
  * One subscription of a remote broker, as this process consumes it. Each active subscriber has its own stream, and all
  * of them start deliveries from the same leased messages.
  *
- * * <p>Pub/Sub's only way to hand a message back is a nack, which uses a delivery attempt; only a Serai has another. So
+ * <p>Pub/Sub's only way to hand a message back is a nack, which uses a delivery attempt; only a Serai has another. So
  * prefetched and released messages are kept for a while after the last subscriber pauses or closes. A suspension, a
  * route's restart or the next poll then costs no attempt. Where attempts lead to a dead-letter topic, a paused
  * subscriber keeps them for as long as it could keep a started message. A closed one does not, since another process
  * may have taken over from it.
  *
- * * <p>This object's lock also guards its subscribers and messages. No user's code runs under it.
+ * <p>This object's lock also guards its subscribers and messages. No user's code runs under it.
  */
 final class RemoteSubscription implements StreamingPullCall.Listener {
 

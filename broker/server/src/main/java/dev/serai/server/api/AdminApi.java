@@ -112,7 +112,6 @@ public final class AdminApi {
         serve(AdminMethod.IS_PAUSED, request -> broker.pulls()
                 .isPaused(subscription(request.subscription()))
                 .thenApply(AdminMethod.Paused::new));
-
         serve(AdminMethod.DEAD_LETTER, request -> broker.admin()
                 .deadLetter(subscription(request.subscription()), request.messageId())
                 .thenApply(done -> new Nothing()));
