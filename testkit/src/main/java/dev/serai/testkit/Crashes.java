@@ -3,7 +3,7 @@ package dev.serai.testkit;
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
 import dev.serai.broker.BrokerException;
-import dev.serai.broker.internal.embedded.Crashable;
+import dev.serai.broker.spi.Crashable;
 import org.apache.camel.Exchange;
 import org.apache.camel.SafeCopyProperty;
 import org.jspecify.annotations.Nullable;

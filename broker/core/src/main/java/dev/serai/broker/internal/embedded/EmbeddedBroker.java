@@ -32,6 +32,7 @@ import dev.serai.broker.internal.embedded.catalog.LiveTopic;
 import dev.serai.broker.internal.embedded.loop.EventLoop;
 import dev.serai.broker.internal.rules.Names;
 import dev.serai.broker.internal.rules.ResourceRules;
+import dev.serai.broker.spi.Crashable;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

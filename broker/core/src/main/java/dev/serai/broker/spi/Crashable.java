@@ -1,4 +1,4 @@
-package dev.serai.broker.internal.embedded;
+package dev.serai.broker.spi;
 
 import java.util.concurrent.CompletableFuture;
 
