@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.serai.app.cli.FailureMessages;
 import dev.serai.app.cli.Terminal;
 import dev.serai.app.client.admin.BackupCommand;
+import dev.serai.app.client.admin.CancelCommand;
 import dev.serai.app.client.admin.DeadLetterCommand;
 import dev.serai.app.client.admin.PauseCommand;
 import dev.serai.app.client.admin.PeekCommand;
@@ -57,6 +58,7 @@ public final class Serai {
             ResumeCommand.class,
             RedriveCommand.class,
             DeadLetterCommand.class,
+            CancelCommand.class,
             SeekCommand.class,
             TopicsCommand.class,
             SubscriptionsCommand.class,

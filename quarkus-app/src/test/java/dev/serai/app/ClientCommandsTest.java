@@ -78,6 +78,19 @@ class ClientCommandsTest {
     }
 
     @Test
+    void scheduledMessagesAreCancelledOnlyByAChoice() {
+        ok("publish orders soon --delay 30m");
+        ok("publish orders mistake --delay 300d");
+
+        assertThat(run("cancel orders").err()).contains("--all");
+        assertThat(ok("cancel orders --all --dry-run"))
+                .isEqualTo("Would cancel 2 scheduled messages of orders, which leaves 0.\n");
+        assertThat(ok("cancel orders --due-after 30d"))
+                .isEqualTo("Cancelled 1 scheduled message of orders, which leaves 1.\n");
+        assertThat(ok("peek billing")).contains("soon").doesNotContain("mistake");
+    }
+
+    @Test
     void aPausedSubscriptionSaysSoAndGivesAPullNothing() {
         ok("publish orders a");
 

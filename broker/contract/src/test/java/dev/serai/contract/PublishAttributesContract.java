@@ -16,13 +16,16 @@ import dev.serai.broker.Capability;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.SubscriptionStatus;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 /** Delayed delivery and deduplication ids, on a backend that has them. {@link BrokerContract} covers their refusal. */
@@ -192,6 +195,40 @@ abstract class PublishAttributesContract extends ContractFixture {
         publish(withId("7", "next day"));
 
         assertThat(backlog("billing")).containsExactly("first", "next day");
+    }
+
+    @Test
+    void aCancellationTakesWhatItsFilterAndItsTimeSelect() {
+        Subscriber billing = consume(named("billing"));
+        publishAll(Stream.of(after(2, "wrong").putAttributes("wrong", ""), after(3, "right"), after(4, "too late")));
+        Instant third = START.plusSeconds(3);
+
+        assertThat(cancel("attributes:wrong", third, false)).isEqualTo(new Cancellation.Result(0, 3));
+        assertThat(cancel("", third, true)).isEqualTo(new Cancellation.Result(1, 2));
+        assertThat(cancel("attributes:wrong", null, false)).isEqualTo(new Cancellation.Result(1, 2));
+        assertThat(cancel("", third, false)).isEqualTo(new Cancellation.Result(1, 1));
+        refusal(
+                Code.INVALID_ARGUMENT,
+                broker.admin().cancel(new Cancellation(topic("orders"), "", null, false, false)));
+
+        assertThat(status("billing").nextScheduled()).isEqualTo(third);
+        advance(ofSeconds(4));
+        only(billing, "right");
+    }
+
+    @Test
+    void aCancelledMessageCanBePublishedAgainUnderItsDeduplicationId() {
+        Subscriber billing = consume(named("billing"));
+        publish(after(600, "wrong").putAttributes(DEDUPLICATION_ID, "7"));
+
+        await(broker.admin().cancel(Cancellation.all(topic("orders"))));
+        publish(withId("7", "corrected"));
+
+        only(billing, "corrected");
+    }
+
+    private Cancellation.Result cancel(String filter, @Nullable Instant dueAfter, boolean dryRun) {
+        return await(broker.admin().cancel(new Cancellation(topic("orders"), filter, dueAfter, false, dryRun)));
     }
 
     private static PubsubMessage.Builder after(int seconds, String text) {

@@ -72,13 +72,15 @@ class AdminApiTest extends ServerFixture {
             peek    | {'subscription': 'billing', 'max': 1e99}     | 400 | max must be a whole number
             why     | {'subscription': ['billing']}                | 400 | subscription must be a string
             release | {'subscription': 'billing', 'ackIds': [1]}   | 400 | ackIds must be a list of strings
+            cancel  | {'topic': 'orders', 'dueAfter': 'soon'}      | 400 | dueAfter must be a time
+            cancel  | {'topic': 'orders'}                          | 400 | needs filter, dueAfter
             pause   | {'subscription': 'billing'}                  | 404 | billing
             why     | {subscription: billing}                      | 400 | not valid JSON
             why     | []                                           | 400 | not a JSON object
             why     | {}                                           | 400 | subscription id
             why     | {'subscription': 'billing'}                  | 404 | billing
             why?a=b | {}                                           | 400 | takes no query
-            how     | {}                                           | 404 | backup, deadLetter, isPaused
+            how     | {}                                           | 404 | backup, cancel, deadLetter, isPaused
             """)
     void aMistakeIsNamed(String method, String body, int status, String problem) {
         assertRefused(send("POST", method, body, JSON), status, problem);

@@ -50,6 +50,13 @@ public interface Admin {
     /** Ends a subscription's {@linkplain #pause pause}, if it has one. */
     CompletableFuture<Void> resume(String subscription);
 
+    /**
+     * Deletes scheduled messages of a topic, so that no subscription gets them, and frees their deduplication ids. What
+     * is published meanwhile stays, and what comes due meanwhile may still be delivered. If it is cut short, some are
+     * cancelled, and it can be called again.
+     */
+    CompletableFuture<Cancellation.Result> cancel(Cancellation request);
+
     /** Moves one unacked message to the subscription's dead-letter topic now, even if it is in flight. */
     CompletableFuture<Void> deadLetter(String subscription, String messageId);
 

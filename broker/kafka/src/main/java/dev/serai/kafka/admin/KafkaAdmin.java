@@ -3,6 +3,7 @@ package dev.serai.kafka.admin;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
 import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
@@ -108,6 +109,11 @@ public final class KafkaAdmin implements Admin {
             Names.checkSubscription(subscription);
             deadLetters.deadLetter(subscription, messageId, reader);
         });
+    }
+
+    @Override
+    public CompletableFuture<Cancellation.Result> cancel(Cancellation request) {
+        return CompletableFuture.failedFuture(KafkaFailures.unsupported("cancel", "it has no scheduled messages"));
     }
 
     @Override

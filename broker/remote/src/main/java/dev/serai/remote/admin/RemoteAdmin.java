@@ -7,6 +7,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
 import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
@@ -101,6 +102,11 @@ public final class RemoteAdmin implements Admin {
     }
 
     @Override
+    public CompletableFuture<Cancellation.Result> cancel(Cancellation request) {
+        return userCalls.run(() -> call(AdminMethod.CANCEL, request));
+    }
+
+    @Override
     public CompletableFuture<Void> backup(String directory) {
         return userCalls.runVoid(() -> call(AdminMethod.BACKUP, new AdminMethod.Backup(directory)));
     }
@@ -157,7 +163,7 @@ public final class RemoteAdmin implements Admin {
         return new BrokerException(
                 Code.UNIMPLEMENTED,
                 "The broker at " + address
-                        + " has no Admin API: status, why, peek, redrive, pause, resume and backup are"
+                        + " has no Admin API: status, why, peek, redrive, pause, resume, cancel and backup are"
                         + " Serai's own.");
     }
 }

@@ -11,6 +11,7 @@ import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
@@ -119,6 +120,13 @@ public final class AdminApi {
                 .nack(subscription(request.subscription()), request.ackIds(), Duration.ofMillis(request.delayMillis()))
                 .thenApply(refused -> new Nothing()));
         serve(AdminMethod.RELEASE, request -> release(broker.pulls(), request).thenApply(refused -> new Nothing()));
+        serve(AdminMethod.CANCEL, request -> broker.admin()
+                .cancel(new Cancellation(
+                        Names.topic(project, request.topic()),
+                        request.filter(),
+                        request.dueAfter(),
+                        request.damaged(),
+                        request.dryRun())));
         serve(AdminMethod.BACKUP, request -> {
             if (openToOtherMachines) {
                 throw new BrokerException(

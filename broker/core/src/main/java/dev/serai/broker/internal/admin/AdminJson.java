@@ -30,6 +30,7 @@ import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -127,12 +128,23 @@ public final class AdminJson {
                 && !(value instanceof JsonArray list && list.asList().stream().allMatch(AdminJson::isString))) {
             throw invalid(name + " must be a list of strings.");
         }
+        if (expected == Instant.class && !isTime(value)) {
+            throw invalid(name + " must be a time, such as 2026-03-04T05:06:07Z.");
+        }
         if (expected == boolean.class && !(value instanceof JsonPrimitive flag && flag.isBoolean())) {
             throw invalid(name + " must be true or false.");
         }
         if (expected == int.class
                 && !(value.isJsonPrimitive() && value.toString().matches("-?\\d{1,9}"))) {
             throw invalid(name + " must be a whole number of up to nine digits.");
+        }
+    }
+
+    private static boolean isTime(JsonElement value) {
+        try {
+            return isString(value) && GSON.fromJson(value, Instant.class) != null;
+        } catch (DateTimeParseException malformed) {
+            return false;
         }
     }
 

@@ -3,6 +3,7 @@ package dev.serai.broker.internal.admin;
 import dev.serai.broker.Capability;
 import dev.serai.broker.Pulls;
 import dev.serai.broker.admin.Admin;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
@@ -36,6 +37,8 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
     public static final AdminMethod<Nack, Nothing> NACK = new AdminMethod<>("nack", Nack.class, Nothing.class);
     public static final AdminMethod<DeadLetter, Nothing> DEAD_LETTER =
             new AdminMethod<>("deadLetter", DeadLetter.class, Nothing.class);
+    public static final AdminMethod<Cancellation, Cancellation.Result> CANCEL =
+            new AdminMethod<>("cancel", Cancellation.class, Cancellation.Result.class);
     public static final AdminMethod<Backup, Nothing> BACKUP = new AdminMethod<>("backup", Backup.class, Nothing.class);
     public static final AdminMethod<Quarantine, Records> QUARANTINE =
             new AdminMethod<>("quarantine", Quarantine.class, Records.class);
@@ -47,7 +50,7 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
 
     /** Whether its time grows with the data, so that a client should set no deadline. */
     public boolean takesLong() {
-        return equals(REDRIVE) || equals(BACKUP) || equals(DEAD_LETTER);
+        return equals(REDRIVE) || equals(BACKUP) || equals(DEAD_LETTER) || equals(CANCEL);
     }
 
     /** An empty request or answer. */

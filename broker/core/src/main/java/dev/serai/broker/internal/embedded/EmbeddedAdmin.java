@@ -4,6 +4,7 @@ import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.AttachedBridge;
 import dev.serai.broker.admin.BridgeReport;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Overview;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.admin.QuarantinedRecord;
@@ -13,6 +14,7 @@ import dev.serai.broker.internal.admin.AttachedBridges;
 import dev.serai.broker.internal.deadletter.RedriveJob;
 import dev.serai.broker.internal.embedded.admin.EmbeddedReports;
 import dev.serai.broker.internal.embedded.admin.OperatorDeadLetter;
+import dev.serai.broker.internal.embedded.admin.StepwiseCancellation;
 import dev.serai.broker.internal.embedded.admin.StepwisePeek;
 import dev.serai.broker.internal.embedded.admin.StepwiseRedrive;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
@@ -103,6 +105,14 @@ final class EmbeddedAdmin implements Admin {
                     OperatorDeadLetter.run(engine.catalog(), subscription, messageId);
                     return null;
                 });
+    }
+
+    @Override
+    public CompletableFuture<Cancellation.Result> cancel(Cancellation request) {
+        return client.runInSteps(
+                        () -> AdminRules.check(request),
+                        engine -> new StepwiseCancellation(engine.topic(request.topic()), request, client::checkOpen))
+                .thenApply(StepwiseCancellation::result);
     }
 
     @Override

@@ -5,6 +5,8 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.BrokerException;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BridgeReport;
+import dev.serai.broker.admin.Cancellation;
+import dev.serai.broker.internal.filter.Filter;
 
 /** The checks and errors that every backend's {@link Admin} shares. */
 public final class AdminRules {
@@ -15,6 +17,15 @@ public final class AdminRules {
     public static void checkPage(int max) {
         if (max < 1 || max > Admin.MAX_PEEK) {
             throw InvalidArguments.invalid("max must be from 1 to " + Admin.MAX_PEEK + ", not " + max + ".");
+        }
+    }
+
+    /** Checks a cancellation. One that selects nothing is refused, so that a forgotten field cannot cancel all. */
+    public static void check(Cancellation request) {
+        Names.checkTopic(request.topic());
+        boolean selects = !Filter.parse(request.filter()).passesEverything() || request.dueAfter() != null;
+        if (selects == request.damaged()) {
+            throw InvalidArguments.invalid("A cancellation needs filter, dueAfter or both, or else damaged alone.");
         }
     }
 

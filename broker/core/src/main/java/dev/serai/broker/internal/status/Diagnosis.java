@@ -131,6 +131,15 @@ public final class Diagnosis {
     }
 
     private void examineSchedule() {
+        if (symptoms.scheduleDamage() != null) {
+            add(
+                    Cause.DAMAGED,
+                    symptoms.scheduleDamage(),
+                    settings.getTopic().equals(Names.DELETED_TOPIC)
+                            ? "Restore a backup, or delete the subscriptions of its deleted topic."
+                            : "Restore a backup, or discard them with: serai cancel " + settings.getTopic()
+                                    + " --damaged");
+        }
         Instant next = status.nextScheduled();
         if (next != null) {
             add(

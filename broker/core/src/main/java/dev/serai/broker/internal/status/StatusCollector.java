@@ -73,6 +73,7 @@ public final class StatusCollector {
                         sum(each -> each.nacked() + each.expiredDeadlines()) - own.nacked() - own.expiredDeadlines()),
                 facts.untilExpiry(),
                 facts.damage(),
+                facts.scheduleDamage(),
                 pause(),
                 consumerSymptoms(),
                 backoff(failures),

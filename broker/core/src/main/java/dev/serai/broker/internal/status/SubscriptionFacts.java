@@ -74,6 +74,11 @@ public interface SubscriptionFacts {
         return null;
     }
 
+    /** Why its topic's next scheduled message cannot be read, or null. */
+    default @Nullable String scheduleDamage() {
+        return null;
+    }
+
     /** What keeps messages on the broker's own disk. */
     default Symptoms.@Nullable DiskUse diskUse() {
         return null;

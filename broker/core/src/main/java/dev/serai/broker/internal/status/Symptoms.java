@@ -26,6 +26,7 @@ public record Symptoms(
         SubscriptionReport.OtherNodes otherNodes,
         @Nullable Duration untilExpiry,
         @Nullable String damage,
+        @Nullable String scheduleDamage,
         @Nullable Pause pause,
         Consumers consumers,
         @Nullable Backoff backoff,

@@ -1,6 +1,7 @@
 package dev.serai.broker.internal.embedded;
 
 import static dev.serai.broker.BrokerException.await;
+import static dev.serai.broker.PublishAttributes.DEDUPLICATION_ID;
 import static dev.serai.broker.PublishAttributes.DELIVER_AT;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
@@ -17,6 +18,7 @@ import dev.serai.broker.Brokers;
 import dev.serai.broker.DeadLetterAttributes;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.Redrive;
 import dev.serai.broker.internal.embedded.loop.DiskReserve;
@@ -27,7 +29,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
@@ -270,6 +275,47 @@ class DelayTest extends BrokerFixture {
         broker = Brokers.open("file:" + folder.resolve("backup"), clock);
         advance(HOUR);
         pullOnly(subscribe("billing"), "later");
+    }
+
+    @Test
+    void cancellationsTakeManyRoundsAndEachMessageHasOneFate() {
+        publishMany(10_000);
+        publish(IntStream.range(0, 10_000)
+                .mapToObj(n -> after(ofDays(300), "late"))
+                .toArray(PubsubMessage.Builder[]::new));
+        settle();
+        AtomicInteger writes = new AtomicInteger();
+        disk.beforeSync = writes::incrementAndGet;
+
+        clock.advance(HOUR);
+        CompletableFuture<Cancellation.Result> one = broker.admin().cancel(Cancellation.all(topic("orders")));
+        CompletableFuture<Cancellation.Result> other = broker.admin().cancel(Cancellation.all(topic("orders")));
+        CompletableFuture<Cancellation.Result> none = broker.admin().cancel(Cancellation.ofDamaged(topic("orders")));
+        publish(after(ofDays(301), "published after the calls"));
+        long cancelled = await(one).cancelled() + await(other).cancelled();
+
+        assertThat(await(none).cancelled()).isZero();
+        assertThat(writes).hasValueGreaterThan(9);
+        cutPower();
+        assertThat(status("billing").backlogMessages())
+                .isEqualTo(20_000 - cancelled)
+                .isLessThan(10_000);
+        assertThat(status("billing").scheduledMessages())
+                .isEqualTo(disk.count(Keys.SCHEDULED))
+                .isEqualTo(1);
+        assertThat(status("billing").nextScheduled()).isEqualTo(START.plus(ofDays(301)));
+    }
+
+    @Test
+    void aCancellationLeavesAnIdThatALaterMessageHasTaken() {
+        publish(after(ofDays(3), "cancelled").putAttributes(DEDUPLICATION_ID, "7"));
+        advance(ofDays(2));
+        List<String> later = publish(message("later").putAttributes(DEDUPLICATION_ID, "7"));
+
+        await(broker.admin().cancel(Cancellation.all(topic("orders"))));
+
+        assertThat(publish(message("its retry").putAttributes(DEDUPLICATION_ID, "7")))
+                .isEqualTo(later);
     }
 
     private static PubsubMessage.Builder after(Duration sinceStart, String text) {

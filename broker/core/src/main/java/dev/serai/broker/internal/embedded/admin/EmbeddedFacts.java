@@ -125,9 +125,12 @@ final class EmbeddedFacts implements SubscriptionFacts {
 
     @Override
     public @Nullable String damage() {
-        return runtime.damage() != null || scheduledMessages() == 0
-                ? runtime.damage()
-                : subscription.topic().schedule().damage();
+        return runtime.damage();
+    }
+
+    @Override
+    public @Nullable String scheduleDamage() {
+        return scheduledMessages() == 0 ? null : subscription.topic().schedule().damage();
     }
 
     @Override

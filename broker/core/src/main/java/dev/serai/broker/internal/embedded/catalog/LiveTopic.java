@@ -3,6 +3,7 @@ package dev.serai.broker.internal.embedded.catalog;
 import static dev.serai.broker.internal.delivery.state.OffsetSet.NONE;
 
 import com.google.common.collect.Lists;
+import com.google.common.hash.HashCode;
 import com.google.common.primitives.Longs;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.util.Durations;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -70,7 +72,7 @@ public final class LiveTopic {
         this.log = log;
         this.round = round;
         trimmer = new Trimmer(this, log);
-        schedule = new TopicSchedule(this, scheduled, round);
+        schedule = new TopicSchedule(this, scheduled, deduplicationIds, round);
         backlogsEnd = log.end();
         sweepFrom(0);
     }
@@ -94,7 +96,7 @@ public final class LiveTopic {
     }
 
     /** A deleted topic's log lives on for as long as it is {@linkplain #isUsed used}, and then until it is swept. */
-    boolean isDeleted() {
+    public boolean isDeleted() {
         return settings.getName().equals(Names.DELETED_TOPIC);
     }
 
@@ -269,7 +271,7 @@ public final class LiveTopic {
     /** Returns the offset in the id of the message or, if it is a duplicate, of the first one. */
     private long publishOnce(PubsubMessage message, PublishOptions options) {
         if (options.deduplicationId() == null) {
-            return publishAt(message, options.deliverAtMillis());
+            return publishAt(message, null, options.deliverAtMillis());
         }
         DeduplicationKey key = DeduplicationKey.of(options.deduplicationId(), PublishAttributes.DEDUPLICATION_WINDOW);
         OptionalLong first = deduplicationIds.find(log.id(), key);
@@ -279,14 +281,14 @@ public final class LiveTopic {
             round.changed(this);
             return first.getAsLong();
         }
-        long offset = publishAt(message, options.deliverAtMillis());
+        long offset = publishAt(message, key.digest(), options.deliverAtMillis());
         deduplicationIds.put(log.id(), key, offset);
         return offset;
     }
 
-    private long publishAt(PubsubMessage message, long dueMillis) {
+    private long publishAt(PubsubMessage message, @Nullable HashCode deduplicationId, long dueMillis) {
         if (schedule.delays(dueMillis)) {
-            return MessageIds.offsetOfScheduled(schedule.add(message, dueMillis));
+            return MessageIds.offsetOfScheduled(schedule.add(message, deduplicationId, dueMillis));
         }
         append(message, Recipients.ALL);
         return log.end() - 1;

@@ -45,7 +45,7 @@ public final class ProcessedKeyRecords {
         return new ProcessedKeyStore() {
             @Override
             public CompletableFuture<Boolean> contains(DeduplicationKey key) {
-                return CompletableFuture.completedFuture(isLive(recordOf(keyOf(keySpace, key))));
+                return CompletableFuture.completedFuture(isLive(recordOf(keyOf(keySpace, key.digest()))));
             }
 
             @Override
@@ -57,22 +57,36 @@ public final class ProcessedKeyRecords {
 
     /** The value that was {@linkplain #put put} with a key, unless that has expired. */
     OptionalLong find(long keySpace, DeduplicationKey key) {
-        long[] record = recordOf(keyOf(keySpace, key));
+        long[] record = recordOf(keyOf(keySpace, key.digest()));
         return isLive(record) ? OptionalLong.of(record[1]) : OptionalLong.empty();
     }
 
     /** Remembers a key and its values, as part of this round. No topic shares its key space with a subscription. */
     void put(long keySpace, DeduplicationKey added, long... values) {
-        byte[] key = keyOf(keySpace, added);
+        byte[] key = keyOf(keySpace, added.digest());
         long expiry = round.wall() + Millis.bounded(added.retention());
         long[] record = Longs.concat(new long[] {expiry}, values);
         round.put(key, Varints.encode(record));
         round.put(Keys.PROCESSED_EXPIRY.of(expiry, key), new byte[0]);
+        rememberUntilWritten(key, record);
+        sweptUntil = Math.min(sweptUntil, expiry);
+    }
+
+    /** Forgets a key as part of this round, unless it has since been put with another value. */
+    void remove(long keySpace, HashCode digest, long value) {
+        byte[] key = keyOf(keySpace, digest);
+        long[] record = recordOf(key);
+        if (isLive(record) && record[1] == value) {
+            round.delete(key);
+            rememberUntilWritten(key, ABSENT);
+        }
+    }
+
+    private void rememberUntilWritten(byte[] key, long[] record) {
         if (unwritten.isEmpty()) {
             round.afterWrite(unwritten::clear);
         }
         unwritten.put(HashCode.fromBytes(key), record);
-        sweptUntil = Math.min(sweptUntil, expiry);
     }
 
     /** Deletes some expired keys, and returns whether there may be more. */
@@ -97,8 +111,8 @@ public final class ProcessedKeyRecords {
         return more;
     }
 
-    private static byte[] keyOf(long keySpace, DeduplicationKey key) {
-        return Keys.PROCESSED.of(keySpace, key.digest().asBytes());
+    private static byte[] keyOf(long keySpace, HashCode digest) {
+        return Keys.PROCESSED.of(keySpace, digest.asBytes());
     }
 
     private boolean isLive(long[] record) {

@@ -28,7 +28,12 @@ public final class Changes {
 
     /** Deletes every key that starts with the prefix. Its time does not grow with their number. */
     public void deleteAll(byte[] prefix) {
-        changes.add(target -> target.deleteRange(prefix, Keys.after(prefix)));
+        deleteRange(prefix, Keys.after(prefix));
+    }
+
+    /** Deletes the keys in {@code [from, to)}, which lie in one table. */
+    public void deleteRange(byte[] from, byte[] to) {
+        changes.add(target -> target.deleteRange(from, to));
     }
 
     public boolean isEmpty() {

@@ -33,7 +33,7 @@ public enum Keys {
      * Topic: the last number given to a scheduled message, how many wait, their size, the first one's time and number.
      */
     SCHEDULE('W'),
-    /** Topic, the wall time at which it is due, its number: a {@code PubsubMessage} protobuf that waits. */
+    /** Topic, the wall time at which it is due, its number: a {@code PubsubMessage} protobuf that waits. Its id is the digest of its deduplication id, if it has one. */
     SCHEDULED('w'),
     /** Topic, the offset in a scheduled message's id: its offset in the log, for as long as a chunk has it. */
     SCHEDULED_OFFSET('I'),

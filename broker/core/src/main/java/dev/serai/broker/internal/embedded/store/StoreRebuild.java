@@ -15,8 +15,8 @@ import org.slf4j.LoggerFactory;
  * Replaces a closed store with a copy of what can be read in it. RocksDB refuses all writes once a compaction has met a
  * damaged block, and meets it again after each opening, even if its chunk has been deleted.
  *
- * <p>Only chunks may be left behind. Their headers are copied, so a subscription that has one in its backlog still
- * stops at it.
+ * <p>Only messages may be left behind. The headers of chunks are copied, so a subscription that has one in its backlog
+ * still stops at it. {@link ScheduleCopy} does the like for scheduled messages.
  */
 final class StoreRebuild {
 
@@ -56,7 +56,7 @@ final class StoreRebuild {
             LOG.info("{} has been rebuilt. No message that is still needed was damaged.", store);
         } else {
             LOG.error(
-                    "{} has been rebuilt without {} damaged chunk(s) of messages. The old files are in {}: delete that"
+                    "{} has been rebuilt without {} damaged group(s) of messages. The old files are in {}: delete that"
                             + " folder when you no longer want them.",
                     store,
                     unreadable,
@@ -74,7 +74,7 @@ final class StoreRebuild {
         delete(store.resolveSibling(PARTIAL_COPY));
     }
 
-    /** Returns how many chunks it left behind. */
+    /** Returns how many chunks and ranges of scheduled messages it left behind. */
     private static long copy(Path store) {
         try (RocksStore from = new RocksStore(store, false)) {
             if (from.freeBytes() < from.usedBytes()) {
@@ -88,11 +88,14 @@ final class StoreRebuild {
 
     private long copyAll() {
         for (Keys table : Keys.values()) {
-            if (table != Keys.CHUNK) {
+            if (table != Keys.CHUNK && table != Keys.SCHEDULED) {
                 from.forEach(table.of(), this::put);
             }
         }
         from.forEach(Keys.CHUNK_HEADER.of(), (key, header) -> copyChunk(Keys.number(key, 0), Keys.number(key, 1)));
+        from.forEach(
+                Keys.SCHEDULE.of(),
+                (key, totals) -> unreadable += new ScheduleCopy(key, totals, from, this::put).run());
         to.write(batch, true);
         return unreadable;
     }
