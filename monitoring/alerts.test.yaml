@@ -71,6 +71,8 @@ tests:
       - {series: 'serai_bridge_up{instance="good"}', values: 1x60}
       - {series: 'serai_bridge_lag_seconds{instance="bad"}', values: 1000x60}
       - {series: 'serai_bridge_lag_seconds{instance="good"}', values: 3x60}
+      # Its subscription is paused from the last minute on.
+      - {series: 'serai_bridge_lag_seconds{instance="paused"}', values: 1000x59 NaN}
       - {series: 'serai_bridge_gaps_total{instance="bad"}', values: 0x60}
       - {series: 'serai_bridge_quarantined_total{instance="bad"}', values: 0x55 1x5}
       - {series: 'serai_bridge_gaps_total{instance="good"}', values: 3x60}

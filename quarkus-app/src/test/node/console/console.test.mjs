@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import {
+  admin,
   backlog,
   button,
   createQueue,
@@ -139,6 +140,18 @@ inBrowser("sets a message aside and brings it back with no dead-letter policy", 
   }
 });
 
+inBrowser("says since when a subscription is paused, until it is resumed", async (page) => {
+  await createQueue("resting");
+  await admin("pause", { subscription: "resting" });
+  await openSubscription(page, "resting");
+  const since = page.getByText("Paused since", { exact: true });
+
+  await since.waitFor();
+  await sees(region(page, "Why"), "serai resume");
+  await admin("resume", { subscription: "resting" });
+  await since.waitFor({ state: "detached" });
+});
+
 inBrowser("tells a scheduled message from one that is late", async (page) => {
   await createQueue("reminders");
   const deliverAt = new Date(Date.now() + 3_600_000).toISOString();
@@ -148,6 +161,8 @@ inBrowser("tells a scheduled message from one that is late", async (page) => {
   await sees(page, "1 message on its topic");
   await sees(page.getByRole("article"), "Scheduled");
   assert.equal(await button(page.getByRole("article"), "Dead-letter").count(), 0);
+  await button(page, "Purge").click();
+  await sees(page.getByRole("dialog"), "serai cancel");
 });
 
 inBrowser("purges and seeks only once the subscription's name is typed", async (page) => {

@@ -95,6 +95,8 @@ export const subscribe = (id, topic, settings) =>
 
 export const deleteSubscription = (id) => call("DELETE", resource("subscriptions", id));
 
+export const admin = (method, request) => call("POST", `admin/v1/${method}`, request);
+
 /** A topic, and a subscription of the same name. */
 export async function createQueue(id, settings) {
   await createTopic(id);

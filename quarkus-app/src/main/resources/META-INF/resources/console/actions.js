@@ -94,7 +94,7 @@ export function seek({ name, label }) {
   });
 }
 
-export function purge({ name, label, backlog }) {
+export function purge({ name, label, backlog, scheduled }) {
   openDialog({
     title: `Purge ${label}`,
     submit: "Purge",
@@ -105,6 +105,7 @@ export function purge({ name, label, backlog }) {
       {},
       `Its whole backlog, now ${plural(backlog, "message")}, is acked without being processed. `,
       "Unless they are retained, the messages cannot be brought back.",
+      scheduled > 0 ? " What its topic has scheduled will still come: serai cancel deletes that." : "",
     ),
     async run() {
       await api.seek(name, END_OF_TIME);
