@@ -18,9 +18,13 @@ class RemotePauseTest extends PauseContract {
 
     @Override
     Backend open(BrokerOptions options) {
-        served = Brokers.open("memory:", options);
+        served = openServed(options);
         GrpcServer server = GrpcServer.start(served, "127.0.0.1", 0);
         return new Backend(Brokers.open("grpc://127.0.0.1:" + server.port(), options), served, server::close);
+    }
+
+    Broker openServed(BrokerOptions options) {
+        return Brokers.open("memory:", options);
     }
 
     @ParameterizedTest(name = "suspended: {0}")
