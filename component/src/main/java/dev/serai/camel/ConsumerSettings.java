@@ -104,20 +104,20 @@ final class ConsumerSettings {
                         + " grant pubsub.subscriptions.get, or leave the option out.",
                 endpoint);
         checkArgument(
-                exceptions.pauseOn().isEmpty() || await(broker.supports(Capability.OUTAGE_PAUSE)),
+                exceptions.pauseOn().isEmpty() || broker.supports(Capability.OUTAGE_PAUSE),
                 "%s has pauseOn, but its broker cannot take a message back without using an attempt. Leave the option out,"
                         + " and give the subscription a retry policy that outlasts an outage.",
                 endpoint);
         checkArgument(
-                !deduplicates() || broker.capabilities().contains(Capability.DEDUPLICATION),
+                !deduplicates() || broker.supports(Capability.DEDUPLICATION),
                 "The broker of %s cannot deduplicate: leave out deduplicate and deduplicationKey, and make the route idempotent.",
                 endpoint);
         checkArgument(
-                !options.isTransacted() || broker.capabilities().contains(Capability.ATOMIC_WRITES),
+                !options.isTransacted() || broker.supports(Capability.ATOMIC_WRITES),
                 "%s has transacted=true, but its broker cannot store an ack and a publish in one write, as file: and"
                         + " memory: can. Leave the option out, and make the next consumer idempotent.",
                 endpoint);
-        if (deduplicates() && !broker.capabilities().contains(Capability.ATOMIC_WRITES)) {
+        if (deduplicates() && !broker.supports(Capability.ATOMIC_WRITES)) {
             // Such a broker keeps the keys in a local directory. This fails if that is locked or read-only.
             await(broker.state().get(""));
         }
@@ -148,7 +148,7 @@ final class ConsumerSettings {
         if (options.getMaxOutstandingMessages() != null
                 || manualAck
                 || options.isAsyncConsumer()
-                || endpoint.broker().capabilities().contains(Capability.FREE_HAND_BACK)) {
+                || endpoint.broker().supports(Capability.FREE_HAND_BACK)) {
             return subscriberOptions;
         }
         return new SubscriberOptions(

@@ -220,7 +220,7 @@ public class PubsubComponent extends HealthCheckComponent {
                 brokerInstance != null ? brokerInstance : openBroker(broker, DEFAULT_BROKER, brokerOptions()),
                 defaultProject);
         checkArgument(
-                listen == null || activeBroker().capabilities().contains(Capability.SERVING),
+                listen == null || activeBroker().supports(Capability.SERVING),
                 "listen cannot serve a remote broker: leave it out, and have clients connect to that broker.");
         routeScanner.start(activeBroker(), file);
         getCamelContext()

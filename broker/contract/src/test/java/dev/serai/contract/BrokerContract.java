@@ -524,7 +524,7 @@ abstract class BrokerContract extends ContractFixture {
         subscriber.resume();
         assertThat(expect(subscriber, "0", "1"))
                 .extracting(Delivery::attempt)
-                .containsOnly(free || await(broker.supports(Capability.OUTAGE_PAUSE)) ? 1 : 2);
+                .containsOnly(free || broker.supports(Capability.OUTAGE_PAUSE) ? 1 : 2);
     }
 
     // Leases and retries
@@ -543,7 +543,7 @@ abstract class BrokerContract extends ContractFixture {
 
     private void assertRefusedWithout(
             Capability capability, String name, BooleanSupplier settlement, Delivery delivery) {
-        if (await(broker.supports(capability))) {
+        if (broker.supports(capability)) {
             assertThat(settlement.getAsBoolean()).isTrue();
         } else {
             assertThatThrownBy(settlement::getAsBoolean).hasMessageContaining(name);
@@ -1059,7 +1059,7 @@ abstract class BrokerContract extends ContractFixture {
                                     .putAttributes(attribute, START.toString())
                                     .build());
                     long before = status("billing").backlogMessages();
-                    boolean supported = await(broker.supports(capability));
+                    boolean supported = broker.supports(capability);
                     if (supported) {
                         publish(batch);
                     } else {

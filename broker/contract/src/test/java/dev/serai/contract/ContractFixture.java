@@ -79,7 +79,7 @@ abstract class ContractFixture {
     }
 
     final boolean can(Capability capability) {
-        return broker.capabilities().contains(capability);
+        return broker.supports(capability);
     }
 
     /** Waits until the backend has acted on every call so far, and on the time. */

@@ -33,8 +33,8 @@ abstract class PublishAttributesContract extends ContractFixture {
 
     @Test
     void itSaysThatItHasBoth() {
-        assertThat(await(broker.supports(Capability.DELAYED_DELIVERY))).isTrue();
-        assertThat(await(broker.supports(Capability.DEDUPLICATION_IDS))).isTrue();
+        assertThat(broker.supports(Capability.DELAYED_DELIVERY)).isTrue();
+        assertThat(broker.supports(Capability.DEDUPLICATION_IDS)).isTrue();
     }
 
     @Test

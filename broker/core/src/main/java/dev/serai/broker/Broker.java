@@ -10,7 +10,6 @@ import dev.serai.broker.admin.BrokerHealth;
 import dev.serai.broker.admin.SubscriptionStatus;
 import dev.serai.broker.admin.TopicStatus;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -35,17 +34,13 @@ public interface Broker extends AutoCloseable {
         void close();
     }
 
-    /** The optional features that this backend is known to have without asking a server. See {@link #supports}. */
-    Set<Capability> capabilities();
-
     /**
-     * Whether it has a feature. A client asks its server about {@link Capability#DELAYED_DELIVERY},
-     * {@link Capability#DEDUPLICATION_IDS}, {@link Capability#RETRY_DELAY} and {@link Capability#OUTAGE_PAUSE}, so
-     * use this method for those.
+     * Whether it has an optional feature. Where that depends on a server, the first call on each connection asks the
+     * server, and waits for one that is away as a publish would. {@link Capability} says which features those are.
+     *
+     * @throws BrokerException if that server does not answer
      */
-    default CompletableFuture<Boolean> supports(Capability capability) {
-        return CompletableFuture.completedFuture(capabilities().contains(capability));
-    }
+    boolean supports(Capability capability);
 
     /** The clock that it was opened with. */
     BrokerClock clock();

@@ -1,6 +1,7 @@
 package dev.serai.broker;
 
-/** Something that not every {@link Broker} can do. The embedded one can do it all. */
+/** Something that not every {@link Broker} can do. The embedded one can do it all. On {@code grpc://},
+ * {@link #DEDUPLICATION_IDS}, {@link #DELAYED_DELIVERY}, {@link #RETRY_DELAY} and {@link #OUTAGE_PAUSE} depend on the server. */
 public enum Capability {
 
     /** Applying a topology creates and updates resources. Without this, it only checks them. */

@@ -112,8 +112,8 @@ final class KafkaBroker implements Broker {
     }
 
     @Override
-    public Set<Capability> capabilities() {
-        return capabilities;
+    public boolean supports(Capability capability) {
+        return capabilities.contains(capability);
     }
 
     @Override

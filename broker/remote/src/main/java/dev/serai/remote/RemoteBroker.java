@@ -96,7 +96,7 @@ final class RemoteBroker implements Broker {
                 userCalls,
                 callbacks,
                 budget,
-                capability -> BrokerException.await(serverCapabilities.has(capability)),
+                serverCapabilities::has,
                 request -> connection.call(publisherStub.publishCallable(), request));
         state = new LocalStateStore(address, userCalls, callbacks, resources, publisher, options);
         deadLetters = new DeadLetterPublisher(address, callbacks, resources, publisher, clock, declares);
@@ -117,14 +117,8 @@ final class RemoteBroker implements Broker {
     }
 
     @Override
-    public Set<Capability> capabilities() {
-        return capabilities;
-    }
-
-    @Override
-    public CompletableFuture<Boolean> supports(Capability capability) {
-        return userCalls.run(
-                () -> serverCapabilities.has(capability).thenApply(has -> has || capabilities.contains(capability)));
+    public boolean supports(Capability capability) {
+        return capabilities.contains(capability) || serverCapabilities.has(capability);
     }
 
     @Override

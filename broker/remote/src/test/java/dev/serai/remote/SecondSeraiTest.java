@@ -107,8 +107,12 @@ class SecondSeraiTest {
     void aQuestionAboutTheServerWaitsForItToo() {
         stopServer();
         Broker broker = connect("");
-        CompletableFuture<Boolean> delays = broker.supports(Capability.DELAYED_DELIVERY);
+        CompletableFuture<Boolean> delays =
+                CompletableFuture.supplyAsync(() -> broker.supports(Capability.DELAYED_DELIVERY));
         eventually().until(() -> broker.health().detail().contains("cannot be reached"));
+        assertThat(broker.supports(Capability.SERVING))
+                .as("one that needs no server")
+                .isFalse();
 
         startServer();
 
@@ -126,7 +130,7 @@ class SecondSeraiTest {
         eventually().until(() -> broker.health().state() == BrokerHealth.State.DOWN);
 
         try (ScriptedServer emulator = new ScriptedServer(InsecureServerCredentials.create(), port)) {
-            eventually().until(() -> !await(broker.supports(Capability.DELAYED_DELIVERY)));
+            eventually().until(() -> !broker.supports(Capability.DELAYED_DELIVERY));
 
             assertThat(failureOf(broker.publish(TOPIC, List.of(delayed))))
                     .hasMessageContaining(PublishAttributes.DELIVER_AT);
@@ -144,7 +148,7 @@ class SecondSeraiTest {
             subscribe(broker);
 
             eventually().until(() -> !gateway.streams.isEmpty());
-            assertThat(await(broker.supports(Capability.OUTAGE_PAUSE))).isFalse();
+            assertThat(broker.supports(Capability.OUTAGE_PAUSE)).isFalse();
         }
     }
 

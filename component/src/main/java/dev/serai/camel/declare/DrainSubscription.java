@@ -43,7 +43,7 @@ final class DrainSubscription {
                 .getDeadLetterTopic();
         String name = Names.subscription(project, id(declaration, topic));
 
-        if (!broker.capabilities().contains(Capability.DECLARING)) {
+        if (!broker.supports(Capability.DECLARING)) {
             // The drain must already exist, with the filter and backoff that its creator chose. Without a filter it
             // also gets the dead letters of other subscriptions, which are not forwarded.
             Subscription provided =

@@ -1,7 +1,6 @@
 package dev.serai.camel.message;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static dev.serai.broker.BrokerException.await;
 
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
@@ -39,7 +38,7 @@ public final class PublishHeaders {
                     !delay.isNegative() && delay.compareTo(PublishAttributes.MAX_DELAY) <= 0,
                     "delay must be from 0 to %s days",
                     PublishAttributes.MAX_DELAY.toDays());
-            if (!await(broker.get().supports(Capability.DELAYED_DELIVERY))) {
+            if (!broker.get().supports(Capability.DELAYED_DELIVERY)) {
                 throw PublishOptions.unsupported("delay a message", "the option delay");
             }
         }
@@ -61,8 +60,7 @@ public final class PublishHeaders {
             result.add(addTo(batch.get(0), null, outer, 1));
         }
         if (PublishOptions.areIn(result)) {
-            PublishOptions.checkSupported(
-                    result, capability -> await(broker.get().supports(capability)));
+            PublishOptions.checkSupported(result, broker.get()::supports);
             long now = broker.get().clock().wallMillis();
             for (PubsubMessage message : result) {
                 var unused = PublishOptions.of(message, now);

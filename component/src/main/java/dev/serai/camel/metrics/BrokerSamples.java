@@ -97,7 +97,7 @@ final class BrokerSamples implements Supplier<List<Sample>> {
 
     @Override
     public List<Sample> get() {
-        boolean answers = !broker.capabilities().contains(Capability.STATUS) || fetchOverview();
+        boolean answers = !broker.supports(Capability.STATUS) || fetchOverview();
         BrokerHealth health = broker.health();
         boolean refuses = health.state() == BrokerHealth.State.REFUSING_PUBLISHES
                 || !health.refusedTopics().isEmpty();

@@ -70,7 +70,7 @@ public final class Meters {
             return;
         }
         binding = bound;
-        if (broker.capabilities().contains(Capability.SERVING)) {
+        if (broker.supports(Capability.SERVING)) {
             watch = broker.watchSubscriptions(changed -> bound.refreshSoon());
         }
         add("memory", () -> MemorySamples.of(MemoryBudget.ofProcess()));

@@ -114,7 +114,7 @@ public final class Outboxes {
      * rows of another instance to the wrong broker, which knows neither their order nor their deduplication ids.
      */
     private static String idOf(Broker broker) {
-        if (!broker.capabilities().contains(Capability.ATOMIC_WRITES)) {
+        if (!broker.supports(Capability.ATOMIC_WRITES)) {
             return SHARED_BROKER;
         }
         // Two components may share one broker.

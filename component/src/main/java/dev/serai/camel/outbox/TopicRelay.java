@@ -84,7 +84,7 @@ final class TopicRelay {
 
         List<PubsubMessage> messages = new ArrayList<>(rows.size());
         try {
-            boolean deduplicates = broker.supports(Capability.DEDUPLICATION_IDS).get();
+            boolean deduplicates = broker.supports(Capability.DEDUPLICATION_IDS);
             for (Row row : rows) {
                 PubsubMessage.Builder message = PubsubMessage.newBuilder().mergeFrom(row.message());
                 if (deduplicates && !message.containsAttributes(DEDUPLICATION_ID)) {

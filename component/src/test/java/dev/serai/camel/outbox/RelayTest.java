@@ -134,7 +134,7 @@ class RelayTest extends OutboxTestSupport {
 
         assertThat(relayed())
                 .isEqualTo(
-                        await(broker.supports(Capability.DEDUPLICATION_IDS))
+                        broker.supports(Capability.DEDUPLICATION_IDS)
                                 ? List.of("a", "b")
                                 : List.of("a", "b", "a", "b"));
     }

@@ -214,7 +214,7 @@ public abstract class RouteTestSupport {
     }
 
     public final boolean can(Capability capability) {
-        return broker.capabilities().contains(capability);
+        return broker.supports(capability);
     }
 
     /** What a dead letter says of a last nack with this reason. */

@@ -68,7 +68,7 @@ public class RequestRouter implements HttpServerOptionsCustomizer {
         AdminApi admin = new AdminApi(broker, project, access.isOpenToOtherMachines());
         // It lasts as long as the process, because acks still count after the close.
         CallRegistry calls = new CallRegistry(MemoryBudget.ofProcess(), ServerTimeouts.DEFAULT);
-        if (!broker.capabilities().contains(Capability.SERVING)) {
+        if (!broker.supports(Capability.SERVING)) {
             bridgeMethods = new GrpcApi(calls, admin);
             return false;
         }

@@ -186,9 +186,9 @@ class SeraiApplication implements QuarkusApplication {
             Meters.of(pubsub).addPushRequests(router::pushRequestCounts);
         }
         running = true;
-        if (broker.capabilities().contains(Capability.ATOMIC_WRITES)) {
+        if (broker.supports(Capability.ATOMIC_WRITES)) {
             LOG.info("Data is in {}", opened.temporary() ? "memory only" : opened.directory());
-        } else if (broker.capabilities().contains(Capability.SERVING)) {
+        } else if (broker.supports(Capability.SERVING)) {
             LOG.info("Data is at {}", settings.broker());
         } else {
             LOG.info("Messages are at {}, and any local state is in {}", settings.broker(), opened.directory());

@@ -29,7 +29,7 @@ interface MessageLeases {
      */
     static MessageLeases open(BridgeContext context, Subscription subscription) {
         Broker broker = context.broker();
-        boolean canPull = broker.capabilities().contains(Capability.SERVING)
+        boolean canPull = broker.supports(Capability.SERVING)
                 && subscription.getEnableMessageOrdering()
                 && !subscription.hasDeadLetterPolicy()
                 && !subscription.getEnableExactlyOnceDelivery();

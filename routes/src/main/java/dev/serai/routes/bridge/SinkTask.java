@@ -147,8 +147,7 @@ final class SinkTask implements Source {
         try {
             if (leases != null) {
                 leases.check();
-                if (broker.capabilities().contains(Capability.SERVING)
-                        && await(broker.pulls().isPaused(subscription.getName()))) {
+                if (broker.supports(Capability.SERVING) && await(broker.pulls().isPaused(subscription.getName()))) {
                     closeLeases();
                 }
             }
@@ -253,7 +252,7 @@ final class SinkTask implements Source {
 
     private void reportLag(Intake session) {
         long now = context.clock().elapsedMillis();
-        if (!broker.capabilities().contains(Capability.STATUS) || now < lagDueAt) {
+        if (!broker.supports(Capability.STATUS) || now < lagDueAt) {
             return;
         }
         lagDueAt = context.state().isShared() ? now + SHARED_LAG_PERIOD.toMillis() : Long.MIN_VALUE;

@@ -30,7 +30,7 @@ public record Site(Broker broker, Path data, Duration patience) {
 
     /** Whether the broker reports backlogs. If it does not, {@link BacklogAge} is used instead. */
     boolean reportsBacklogs() {
-        return broker.capabilities().contains(Capability.STATUS);
+        return broker.supports(Capability.STATUS);
     }
 
     /** How often to ask for a {@link BacklogAge}, which takes a snapshot each time. */

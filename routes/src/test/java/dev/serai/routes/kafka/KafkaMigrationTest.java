@@ -17,7 +17,6 @@ import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.PubsubMessage;
 import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
-import dev.serai.broker.Capability;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.routes.bridge.Origin;
 import dev.serai.routes.cost.PriceSheet;
@@ -40,7 +39,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -211,10 +209,10 @@ class KafkaMigrationTest {
         migration.publish(List.of(message("k", "withheld")));
         migration.run();
         try (Migration steps = migration.open()) {
-            Site withFigures = stallingOnce(migration.broker().capabilities());
+            Site withFigures = stallingOnce(true);
             assertThatThrownBy(() -> steps.verify(withFigures))
                     .hasMessageContainingAll("1 message undelivered", "run the step again");
-            assertThat(steps.verify(stallingOnce(Set.of())).get(0).checked()).isOne();
+            assertThat(steps.verify(stallingOnce(false)).get(0).checked()).isOne();
         }
     }
 
@@ -646,14 +644,14 @@ class KafkaMigrationTest {
     }
 
     /** A broker whose first stream brings nothing, because it reads the empty subscription "mirror" instead. */
-    private Site stallingOnce(Set<Capability> capabilities) {
+    private Site stallingOnce(boolean capable) {
         Broker broker = migration.broker();
         AtomicInteger streams = new AtomicInteger();
         Broker stalling = Reflection.newProxy(Broker.class, (proxy, method, arguments) -> {
             if (method.getName().equals("subscribe") && streams.incrementAndGet() == 1) {
                 return broker.subscribe("projects/local/subscriptions/mirror", SubscriberOptions.DEFAULTS);
             }
-            return method.getName().equals("capabilities") ? capabilities : method.invoke(broker, arguments);
+            return method.getName().equals("supports") ? capable : method.invoke(broker, arguments);
         });
         return new Site(stalling, migration.data(), Duration.ofSeconds(1));
     }

@@ -35,7 +35,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -133,8 +132,11 @@ class RemoteMigrationTest {
         Instant ahead = Instant.now().plusSeconds(600);
         ManualClock clock = new ManualClock(ahead);
         try (Broker early = Brokers.open("memory:", clock)) {
-            Broker silent = MisbehavingBrokers.changing(
-                    Broker.class, early, "capabilities", all -> Set.of(Capability.DECLARING));
+            Broker silent = Reflection.newProxy(
+                    Broker.class,
+                    (proxy, method, arguments) -> method.getName().equals("supports")
+                            ? arguments[0] == Capability.DECLARING
+                            : method.invoke(early, arguments));
             try (Migration steps = migration.open()) {
                 steps.run(
                         new Site(silent, local(), SHORT_WAIT),

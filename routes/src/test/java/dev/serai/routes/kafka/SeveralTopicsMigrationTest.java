@@ -23,7 +23,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -157,7 +156,7 @@ class SeveralTopicsMigrationTest {
         migration.run();
         declare("wide: {}, " + proposedSubscription(), in("all", "a", "c"));
         migration.run();
-        Broker silent = MisbehavingBrokers.changing(Broker.class, migration.broker(), "capabilities", own -> Set.of());
+        Broker silent = MisbehavingBrokers.changing(Broker.class, migration.broker(), "supports", own -> false);
 
         migration.step((steps, site) ->
                 steps.cutover(new Site(silent, site.data(), Duration.ofSeconds(1)), group, null, null, "wide"));

@@ -47,7 +47,7 @@ public interface BrokerServer extends AutoCloseable {
      * @throws BrokerException if {@code serai-server} is missing, or the address cannot or may not be used
      */
     static BrokerServer start(Broker broker, Settings settings) {
-        if (!broker.capabilities().contains(Capability.SERVING)) {
+        if (!broker.supports(Capability.SERVING)) {
             throw new BrokerException(
                     Code.FAILED_PRECONDITION,
                     "Cannot listen on " + settings + ": the broker is in another process, so connect clients to that.");

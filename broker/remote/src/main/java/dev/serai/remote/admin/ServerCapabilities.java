@@ -1,9 +1,11 @@
 package dev.serai.remote.admin;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import com.google.rpc.Code;
+import dev.serai.broker.BrokerException;
 import dev.serai.broker.Capability;
 import dev.serai.broker.internal.admin.AdminMethod;
 import dev.serai.remote.connection.RemoteFailures;
@@ -11,6 +13,7 @@ import dev.serai.remote.connection.ServerConnection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +40,15 @@ public final class ServerCapabilities {
     /**
      * Whether this client has a capability through its server. It waits for a server that is away, until the timeout.
      */
-    public CompletableFuture<Boolean> has(Capability capability) {
-        return OF_SERVER.contains(capability)
-                ? all().thenApply(all -> all.contains(capability))
-                : completedFuture(false);
+    public boolean has(Capability capability) {
+        try {
+            return OF_SERVER.contains(capability) && all().get().contains(capability);
+        } catch (ExecutionException e) {
+            throw RemoteFailures.of(connection.address(), requireNonNull(e.getCause()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new BrokerException(Code.CANCELLED, "The wait for " + connection.address() + " was interrupted.", e);
+        }
     }
 
     /** All the capabilities that this client has through its server. It waits as {@link #has} does. */

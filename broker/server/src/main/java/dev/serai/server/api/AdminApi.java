@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Serves a broker's Admin, with requests and responses in JSON. No call blocks, so a transport may make them on its
@@ -68,12 +69,16 @@ public final class AdminApi {
      */
     public AdminApi(Broker broker, String project, boolean openToOtherMachines) {
         this.project = project;
-        boolean remote = !broker.capabilities().contains(Capability.SERVING);
+        boolean remote = !broker.supports(Capability.SERVING);
         AdminMethod.Server server = new AdminMethod.Server(
                 project,
                 Version.current(),
                 remote,
-                broker.capabilities().stream().map(Capability::name).sorted().toList());
+                Stream.of(Capability.values())
+                        .filter(capability -> !remote && broker.supports(capability))
+                        .map(Capability::name)
+                        .sorted()
+                        .toList());
         serve(AdminMethod.SERVER, nothing -> completedFuture(server));
         if (remote) {
             serveOwnBridges(broker);

@@ -61,7 +61,7 @@ public record AdminMethod<Q extends Record, R extends Record>(String name, Class
      *
      * @param project the one in which it resolves short names
      * @param remoteBroker whether it is itself a client of another broker, and so answers only for its own bridges
-     * @param capabilities the name of each {@link Capability} of its broker; null from Serai 0.1.0
+     * @param capabilities the name of each {@link Capability} of its broker; none if that is remote, and null from Serai 0.1.0
      */
     public record Server(
             String project,

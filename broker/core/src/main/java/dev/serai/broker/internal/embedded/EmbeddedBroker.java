@@ -67,8 +67,8 @@ final class EmbeddedBroker implements Broker, Crashable {
     }
 
     @Override
-    public Set<Capability> capabilities() {
-        return Set.of(Capability.values());
+    public boolean supports(Capability capability) {
+        return true;
     }
 
     @Override

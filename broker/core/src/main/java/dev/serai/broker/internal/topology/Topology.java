@@ -121,7 +121,7 @@ public final class Topology {
      * @throws BrokerException before anything is changed, if a subscription is invalid or would have to be recreated
      */
     public void applyTo(Broker broker) {
-        if (broker.capabilities().contains(Capability.DECLARING)) {
+        if (broker.supports(Capability.DECLARING)) {
             new TopologyUpdate(broker, subscriptions.values()).apply(schemas, listedTopics.values(), neededTopics);
         } else {
             TopologyCheck.verify(
@@ -135,7 +135,7 @@ public final class Topology {
      * @throws BrokerException if a broker without {@link Capability#KEEPS_DEAD_LETTERS} is seen to drop some
      */
     public void checkDeadLettersAreKept(Broker broker) {
-        if (!broker.capabilities().contains(Capability.KEEPS_DEAD_LETTERS)) {
+        if (!broker.supports(Capability.KEEPS_DEAD_LETTERS)) {
             subscriptions.values().forEach(declared -> DeadLetterTopicCheck.check(broker, declared));
         }
     }

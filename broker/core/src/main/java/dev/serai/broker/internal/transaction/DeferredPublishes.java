@@ -33,7 +33,7 @@ public final class DeferredPublishes implements Transaction {
         MessageRules.checkNotEmpty(messages);
         List<PubsubMessage> copy = List.copyOf(MessageRules.essentials(messages));
         copy.forEach(MessageRules::check);
-        PublishOptions.checkSupported(copy, capability -> BrokerException.await(broker.supports(capability)));
+        PublishOptions.checkSupported(copy, broker::supports);
         held.add(new Publish(topic, copy), HeldWrites.sizeOf(copy));
     }
 
