@@ -45,8 +45,7 @@ export function peekCard(name, current) {
         fate.inFlight && badge("ok", "In flight"),
         fate.failedAttempts > 0 && badge("warning", format.plural(fate.failedAttempts, "failed attempt")),
         fate.nextAttempt && h("span.quiet", {}, `next attempt ${format.time(fate.nextAttempt)}`),
-        !fate.scheduled &&
-          h("button.push-right", { onclick: () => deadLetter(current(), messageId) }, "Dead-letter"),
+        !fate.scheduled && h("button.push-right", { onclick: () => deadLetter(current(), messageId) }, "Dead-letter"),
       ),
       error && h("p.problem", {}, error),
       h("div.contents", {}, payload(data), pairs("attributes", Object.entries(attributes).sort())),
