@@ -9,6 +9,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Timestamps;
 import com.google.pubsub.v1.CreateSnapshotRequest;
 import com.google.pubsub.v1.PubsubMessage;
@@ -21,6 +22,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.admin.Cancellation;
 import dev.serai.broker.admin.Finding;
 import dev.serai.broker.admin.Redrive;
+import dev.serai.broker.internal.embedded.log.ReadQuota;
 import dev.serai.broker.internal.embedded.loop.DiskReserve;
 import dev.serai.broker.internal.embedded.store.Changes;
 import dev.serai.broker.internal.embedded.store.Keys;
@@ -70,6 +72,17 @@ class DelayTest extends BrokerFixture {
         broker = open();
 
         assertThat(texts(pull(subscribe("billing")))).containsExactly("first", "second");
+    }
+
+    @Test
+    void oneThatIsLargerThanARoundMayReadComesAndHoldsUpNoOther() {
+        ByteString large = ByteString.copyFrom(new byte[(int) ReadQuota.BYTES]);
+        publish(after(HOUR, "large").setData(large), after(HOUR, "small"));
+        advance(HOUR);
+
+        assertThat(pull(subscribe("billing")))
+                .extracting(delivery -> delivery.data().length)
+                .containsExactly(large.size(), "small".length());
     }
 
     @Test

@@ -150,12 +150,16 @@ public final class ScheduledMessages {
 
     /**
      * Takes out the messages that are due, in order, for as long as the quota lasts. Every earlier change must be
-     * written. @throws StoreException if the next cannot be read; those before it have been taken
+     * written.
+     *
+     * @throws StoreException if the next cannot be read; those before it have been taken
      */
     public void takeDue(long wallMillis, Changes changes, Consumer<Entry> taker) {
+        long countBefore = count;
         boolean stopped = read(first, entry -> {
             first = entry.position();
-            if (first.dueMillis() > wallMillis || quota.isUsedUp()) {
+            // The first is taken in any case, since reading it alone can use up the quota.
+            if (first.dueMillis() > wallMillis || (count < countBefore && quota.isUsedUp())) {
                 return false;
             }
             remove(entry, changes);
@@ -173,7 +177,9 @@ public final class ScheduledMessages {
 
     /**
      * Visits the written messages in order, from a position on, and returns whether the visitor stopped that by
-     * returning false. @throws StoreException if one cannot be read
+     * returning false.
+     *
+     * @throws StoreException if one cannot be read
      */
     public boolean read(Position from, Predicate<Entry> visitor) {
         Position start = startFrom(from);
