@@ -2,6 +2,7 @@ package dev.serai.broker.internal.embedded;
 
 import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
 
 import com.google.protobuf.ByteString;
 import com.google.pubsub.v1.CreateSnapshotRequest;
@@ -87,6 +88,7 @@ final class SampleData extends PullFixture {
             await(broker.admin().redrive(Redrive.all(subscription("shipping"))));
         }
         scheduleReminders();
+        delayARetry();
         stopBroker();
     }
 
@@ -97,6 +99,14 @@ final class SampleData extends PullFixture {
         await(broker.publish(topic("reminders"), List.of(reminder("due", MOMENT), reminder("waiting", ofDays(2)))));
         advance(MOMENT);
         await(broker.admin().pause(subscription("mail")));
+    }
+
+    /** Its delay is longer than the subscription's backoff, to which a wait is cut if no delay is stored with it. */
+    private void delayARetry() {
+        createTopic("calls");
+        create(named("phone").setTopic(topic("calls")).setRetryPolicy(backoffSeconds(60, 60)));
+        await(broker.publish(topic("calls"), List.of(message("call").build())));
+        pullOnly(subscribe("phone"), "call").nack("Busy", ofHours(12));
     }
 
     static PubsubMessage reminder(String text, Duration delay) {

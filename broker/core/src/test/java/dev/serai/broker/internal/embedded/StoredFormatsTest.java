@@ -2,6 +2,7 @@ package dev.serai.broker.internal.embedded;
 
 import static dev.serai.broker.BrokerException.await;
 import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +13,7 @@ import dev.serai.broker.Broker;
 import dev.serai.broker.Brokers;
 import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
+import dev.serai.broker.Transaction;
 import dev.serai.broker.admin.PeekedMessage;
 import dev.serai.broker.internal.embedded.store.DataDirectory;
 import dev.serai.broker.internal.embedded.store.Keys;
@@ -19,6 +21,7 @@ import dev.serai.broker.internal.embedded.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Opens the directories that {@link SampleData} wrote in each format there has been. */
 class StoredFormatsTest extends PullFixture {
@@ -67,7 +71,7 @@ class StoredFormatsTest extends PullFixture {
     @Test
     void scheduledMessagesDeduplicationIdsAndAPauseAreKept() throws IOException {
         broker.close();
-        broker = Brokers.open("file:" + copyOf(DataDirectory.FORMAT), clock);
+        broker = Brokers.open("file:" + copyOf(4), clock);
         List<String> ids = await(broker.publish(
                 topic("reminders"),
                 List.of(SampleData.reminder("due", MOMENT), SampleData.reminder("waiting", MOMENT))));
@@ -78,6 +82,68 @@ class StoredFormatsTest extends PullFixture {
         assertThat(status("mail").pausedSince()).isEqualTo(START.plus(MOMENT));
         await(broker.admin().resume(subscription("mail")));
         assertThat(pullOnly(subscribe("mail"), "waiting").messageId()).isEqualTo(ids.get(1));
+    }
+
+    @Test
+    void aRetryDelayIsKept() throws IOException {
+        // The sample's last write came a moment after the start.
+        advance(MOMENT);
+        broker.close();
+        broker = Brokers.open("file:" + copyOf(4), clock);
+
+        assertThat(await(broker.admin().peek(subscription("phone"), 10)))
+                .singleElement()
+                .returns("Busy", PeekedMessage::lastError);
+        assertThat(comesAfter(ofHours(12), subscribe("phone"), "call").attempt())
+                .isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void anUpgradedDirectoryKeepsTransactionsDelaysIdsAndPauses(int format) throws IOException {
+        String address = "file:" + copyOf(format);
+        broker.close();
+        broker = Brokers.open(address, clock);
+        advance(ofSeconds(60));
+        createTopic("invoices");
+        create(named("accounting").setTopic(topic("invoices")));
+        for (Delivery old : pull(subscribe("shipping"))) {
+            if (text(old).equals("failed")) {
+                old.nack("Busy", ofHours(2));
+                continue;
+            }
+            try (Transaction transaction = broker.newTransaction()) {
+                transaction.publish(
+                        topic("invoices"), List.of(message(text(old)).build()));
+                transaction.ack(old);
+                await(transaction.commit());
+            }
+        }
+        List<PubsubMessage> reminder =
+                List.of(SampleData.reminder("reminder", ofHours(1).plusSeconds(60)));
+        List<String> ids = await(broker.publish(topic("orders"), reminder));
+        await(broker.admin().pause(subscription("japan")));
+
+        broker.close();
+        broker = Brokers.open(address, clock);
+
+        assertThat(texts(pull(subscribe("accounting"))))
+                .isEqualTo(format >= 2 ? List.of("in flight", "tokyo", "dead") : List.of("in flight", "tokyo"));
+        assertThat(await(broker.publish(topic("orders"), reminder))).isEqualTo(ids);
+        Subscriber japan = subscribe("japan");
+        assertThat(pull(japan)).isEmpty();
+        await(broker.admin().resume(subscription("japan")));
+        pullOnly(japan, "tokyo").ack();
+        Subscriber shipping = subscribe("shipping");
+        comesAfter(ofHours(1), shipping, "reminder").ack();
+        assertThat(comesAfter(ofHours(1), shipping, "failed").attempt()).isEqualTo(3);
+    }
+
+    private Delivery comesAfter(Duration wait, Subscriber subscriber, String expected) {
+        advance(wait.minus(MOMENT));
+        assertThat(pull(subscriber)).isEmpty();
+        advance(MOMENT);
+        return pullOnly(subscriber, expected);
     }
 
     @Test
