@@ -62,6 +62,7 @@
     <!-- The message classes of later ones refuse to load on the protobuf that a user's Quarkus 3.33 has. -->
     <google-libraries.version>26.76.0</google-libraries.version>
     <grpc.version>1.85.1</grpc.version>
+    <hikari.version>6.3.3</hikari.version>
     <jackson.version>2.21.9</jackson.version>
     <junit.version>6.0.3</junit.version>
     <kafka.version>4.1.2</kafka.version>
@@ -72,6 +73,7 @@
     <protobuf.version>4.33.6</protobuf.version>
     <quarkus.version>3.33.2</quarkus.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <spring.version>6.2.19</spring.version>
     <spring-boot.version>3.5.16</spring-boot.version>
 
     <!-- True in the modules that are not libraries. -->

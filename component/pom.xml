@@ -17,7 +17,6 @@
     <module.name>dev.serai.camel</module.name>
     <camel.generated>${project.build.directory}/generated-sources/camel</camel.generated>
     <agroal.version>3.0.1</agroal.version>
-    <spring.version>6.2.19</spring.version>
     <!-- Only the root package is API, and gets published Javadoc. -->
     <excludePackageNames>dev.serai.camel.*</excludePackageNames>
     <serai.test.backends>MEMORY,FILE,REMOTE</serai.test.backends>
@@ -174,7 +173,7 @@
     <dependency>
       <groupId>com.zaxxer</groupId>
       <artifactId>HikariCP</artifactId>
-      <version>6.3.3</version>
+      <version>${hikari.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

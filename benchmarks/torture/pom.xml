@@ -24,6 +24,32 @@
       <artifactId>serai-server</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.serai</groupId>
+      <artifactId>camel-pubsub</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.serai</groupId>
+      <artifactId>serai-local-postgres</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-spring</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <version>${spring.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>${hikari.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

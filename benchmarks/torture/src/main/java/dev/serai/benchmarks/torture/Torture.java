@@ -6,15 +6,18 @@ import com.google.common.base.Stopwatch;
 import com.google.common.io.MoreFiles;
 import dev.serai.benchmarks.torture.cases.BadClients;
 import dev.serai.benchmarks.torture.cases.ClockJumps;
+import dev.serai.benchmarks.torture.cases.FeatureKills;
 import dev.serai.benchmarks.torture.cases.FileDamage;
 import dev.serai.benchmarks.torture.cases.FullDisk;
 import dev.serai.benchmarks.torture.cases.Kills;
 import dev.serai.benchmarks.torture.cases.SafeguardsOff;
 import dev.serai.benchmarks.torture.fixture.CaseFailure;
 import dev.serai.benchmarks.torture.fixture.CaseFixture;
+import dev.serai.benchmarks.torture.workload.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -40,7 +43,12 @@ public final class Torture implements Callable<Integer> {
         CORRUPT,
         CLOCK,
         CLIENTS,
-        UNGUARDED;
+        UNGUARDED,
+        PIPELINE,
+        OUTBOX,
+        OUTAGE,
+        DELAYS,
+        OMITTED;
 
         @Override
         public String toString() {
@@ -51,7 +59,7 @@ public final class Torture implements Callable<Integer> {
     @Option(names = "--seed", paramLabel = "N", description = "Picks the load and the faults. Default: a random one.")
     private long seed = ThreadLocalRandom.current().nextInt(1_000_000);
 
-    @Option(names = "--kills", paramLabel = "N", description = "For each of kill and power. Default: 200.")
+    @Option(names = "--kills", paramLabel = "N", description = "For each case that repeats kills. Default: 200.")
     private int kills = 200;
 
     @Option(
@@ -81,7 +89,7 @@ public final class Torture implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws IOException, InterruptedException, SQLException {
         System.out.println("seed " + seed);
         int status = 0;
         for (Case next : cases) {
@@ -102,7 +110,7 @@ public final class Torture implements Callable<Integer> {
         return status;
     }
 
-    private String run(Case which, Path caseFolder) throws IOException, InterruptedException {
+    private String run(Case which, Path caseFolder) throws IOException, InterruptedException, SQLException {
         try (CaseFixture fixture = new CaseFixture(caseFolder, seed)) {
             return switch (which) {
                 case KILL -> Kills.run(fixture, kills, false);
@@ -114,6 +122,11 @@ public final class Torture implements Callable<Integer> {
                 case CLOCK -> ClockJumps.run(fixture);
                 case CLIENTS -> BadClients.run(fixture);
                 case UNGUARDED -> SafeguardsOff.run(fixture);
+                case PIPELINE -> FeatureKills.run(fixture, Scenario.Kind.PIPELINE, kills);
+                case OUTBOX -> FeatureKills.run(fixture, Scenario.Kind.OUTBOX, kills);
+                case OUTAGE -> FeatureKills.run(fixture, Scenario.Kind.OUTAGE, kills);
+                case DELAYS -> FeatureKills.run(fixture, Scenario.Kind.DELAYS, kills);
+                case OMITTED -> FeatureKills.omitFeatures(fixture);
             };
         }
     }

@@ -16,7 +16,20 @@ class ShortTortureTest {
 
     @ParameterizedTest
     @Execution(ExecutionMode.CONCURRENT)
-    @ValueSource(strings = {"clients", "kill", "power", "tear", "corrupt", "clock", "unguarded"})
+    @ValueSource(
+            strings = {
+                "clients",
+                "outbox",
+                "pipeline",
+                "outage",
+                "delays",
+                "kill",
+                "power",
+                "tear",
+                "corrupt",
+                "clock",
+                "unguarded"
+            })
     void passes(String name) {
         assertThat(Torture.execute("--seed=1", "--kills=4", "--places=14", name))
                 .as("The exit status; target/surefire-reports has the output")

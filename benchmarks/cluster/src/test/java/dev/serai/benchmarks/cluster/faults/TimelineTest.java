@@ -45,10 +45,10 @@ class TimelineTest {
                 publishing("m"),
                 tick(3_000),
                 new Event.Confirmed("m"),
-                new Event.Delivered("plain", "m", "0"),
+                new Event.Delivered("plain", "m", "0", "1", 0),
                 new Event.Acking("plain", "m"),
                 tick(9_000),
-                new Event.Delivered("plain", "m", "0"),
+                new Event.Delivered("plain", "m", "0", "1", 0),
                 new Event.Acking("plain", "m"));
 
         assertThat(phases).containsExactly(new Phase("kill", 9_000, 1, 1, 1, 3_000));

@@ -4,6 +4,7 @@ import dev.serai.benchmarks.torture.fixture.BrokerProcess;
 import dev.serai.benchmarks.torture.fixture.CaseFixture;
 import java.io.IOException;
 import java.util.Locale;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -18,9 +19,16 @@ public final class Kills {
 
     public static String run(CaseFixture fixture, int kills, boolean losePower)
             throws IOException, InterruptedException {
+        return inject(fixture, kills, () -> losePower) + "\n" + fixture.assertNoViolation();
+    }
+
+    /** Kills the broker so many times, drains it, and describes the faults. */
+    static String inject(CaseFixture fixture, int kills, BooleanSupplier losesPower)
+            throws IOException, InterruptedException {
         fixture.createSubscriptions(UnaryOperator.identity());
         FsyncShim shim = new FsyncShim(fixture);
         int inRecovery = 0;
+        int powerLosses = 0;
         long lostBytes = 0;
         for (int kill = 1; kill <= kills; kill++) {
             if (kill % 4 == 2) {
@@ -33,14 +41,16 @@ public final class Kills {
                     fixture.runLoad(broker);
                 }
             }
-            if (losePower) {
+            if (losesPower.getAsBoolean()) {
+                powerLosses++;
                 lostBytes += shim.losePower(fixture.random().nextBoolean());
             }
         }
         fixture.drain();
         return String.format(Locale.ROOT, "%d kills, %d of them during recovery", kills, inRecovery)
-                + (losePower ? String.format(Locale.ROOT, ", %,d unsynced bytes taken", lostBytes) : "")
-                + "\n"
-                + fixture.assertNoViolation();
+                + (powerLosses > 0
+                        ? String.format(
+                                Locale.ROOT, "; %d losses of power took %,d unsynced bytes", powerLosses, lostBytes)
+                        : "");
     }
 }

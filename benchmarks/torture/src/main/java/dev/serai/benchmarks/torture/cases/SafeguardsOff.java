@@ -1,12 +1,9 @@
 package dev.serai.benchmarks.torture.cases;
 
 import dev.serai.benchmarks.torture.fixture.BrokerProcess;
-import dev.serai.benchmarks.torture.fixture.CaseFailure;
 import dev.serai.benchmarks.torture.fixture.CaseFixture;
-import dev.serai.benchmarks.torture.history.CheckResult;
 import dev.serai.benchmarks.torture.history.Violation.Kind;
 import java.io.IOException;
-import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 
@@ -20,14 +17,12 @@ public final class SafeguardsOff {
 
     public static String run(CaseFixture fixture) throws IOException, InterruptedException {
         StringJoiner results = new StringJoiner("\n");
-        try (CaseFixture part = new CaseFixture(
-                fixture.folder().resolve("fsync"), fixture.random().nextLong())) {
+        try (CaseFixture part = fixture.newPart("fsync")) {
             part.createSubscriptions(UnaryOperator.identity());
             loseUnsyncedLog(part);
-            results.add("without fsync: " + expect(part, Kind.LOST, Kind.REDELIVERED_AFTER_ACK));
+            results.add("without fsync: " + part.assertViolations(Kind.LOST, Kind.REDELIVERED_AFTER_ACK));
         }
-        try (CaseFixture part = new CaseFixture(
-                fixture.folder().resolve("settings"), fixture.random().nextLong())) {
+        try (CaseFixture part = fixture.newPart("settings")) {
             part.createSubscriptions(
                     settings -> settings.clearEnableMessageOrdering().clearFilter());
             try (BrokerProcess broker = part.start()) {
@@ -35,7 +30,7 @@ public final class SafeguardsOff {
                 broker.awaitPublishes(1_000);
                 broker.drain();
             }
-            results.add("without ordering and filters: " + expect(part, Kind.OUT_OF_ORDER, Kind.MISROUTED));
+            results.add("without ordering and filters: " + part.assertViolations(Kind.OUT_OF_ORDER, Kind.MISROUTED));
         }
         return results.toString();
     }
@@ -55,13 +50,5 @@ public final class SafeguardsOff {
         }
         shim.losePower(false);
         fixture.drain();
-    }
-
-    private static CheckResult expect(CaseFixture fixture, Kind... kinds) throws IOException {
-        CheckResult result = fixture.checkHistory();
-        CaseFailure.check(
-                result.violationCounts().keySet().containsAll(List.of(kinds)),
-                "The checker should have found " + List.of(kinds) + ": " + result);
-        return result;
     }
 }

@@ -1,5 +1,7 @@
 package dev.serai.benchmarks.torture.history;
 
+import static java.lang.Long.parseLong;
+
 import com.google.common.base.Joiner;
 import com.google.common.base.Splitter;
 import java.util.Collection;
@@ -47,11 +49,19 @@ public sealed interface Event {
         }
     }
 
-    /** A consumer received a message with this content. */
-    record Delivered(String subscription, String message, String digest) implements Event {
+    /** A message is about to be published with a delay, until this time of the broker's clock. */
+    record Scheduling(String message, long dueMillis) implements Event {
         @Override
         public String line() {
-            return join("delivered", subscription, message, digest);
+            return join("scheduling", message, Long.toString(dueMillis));
+        }
+    }
+
+    /** A consumer received a message with this content, under this id of the broker's, at this true time. */
+    record Delivered(String subscription, String message, String digest, String id, long atMillis) implements Event {
+        @Override
+        public String line() {
+            return join("delivered", subscription, message, digest, id, Long.toString(atMillis));
         }
     }
 
@@ -68,6 +78,38 @@ public sealed interface Event {
         @Override
         public String line() {
             return join("acked", subscription, message);
+        }
+    }
+
+    /** The broker has stored a nack whose delay ends at this time of its clock. */
+    record RetryDelayed(String subscription, String message, long dueMillis) implements Event {
+        @Override
+        public String line() {
+            return join("retry-delayed", subscription, message, Long.toString(dueMillis));
+        }
+    }
+
+    /** The broker confirmed a pause. */
+    record Paused(String subscription) implements Event {
+        @Override
+        public String line() {
+            return join("paused", subscription);
+        }
+    }
+
+    /** A subscription is about to be resumed. */
+    record Resuming(String subscription) implements Event {
+        @Override
+        public String line() {
+            return join("resuming", subscription);
+        }
+    }
+
+    /** The broker's clock is about to be this far ahead of the true time. */
+    record MovingClock(long offsetMillis) implements Event {
+        @Override
+        public String line() {
+            return join("moving-clock", Long.toString(offsetMillis));
         }
     }
 
@@ -94,9 +136,15 @@ public sealed interface Event {
             case "publishing" -> new Publishing(fields.get(1), fields.get(2), fields.get(3), items(fields.get(4)));
             case "confirmed" -> new Confirmed(fields.get(1));
             case "refused" -> new Refused(fields.get(1));
-            case "delivered" -> new Delivered(fields.get(1), fields.get(2), fields.get(3));
+            case "scheduling" -> new Scheduling(fields.get(1), parseLong(fields.get(2)));
+            case "delivered" ->
+                new Delivered(fields.get(1), fields.get(2), fields.get(3), fields.get(4), parseLong(fields.get(5)));
             case "acking" -> new Acking(fields.get(1), fields.get(2));
             case "acked" -> new Acked(fields.get(1), fields.get(2));
+            case "retry-delayed" -> new RetryDelayed(fields.get(1), fields.get(2), parseLong(fields.get(3)));
+            case "paused" -> new Paused(fields.get(1));
+            case "resuming" -> new Resuming(fields.get(1));
+            case "moving-clock" -> new MovingClock(parseLong(fields.get(1)));
             case "note" -> new Note(fields.get(1));
             default -> throw new IllegalArgumentException("Not an event: " + line);
         };

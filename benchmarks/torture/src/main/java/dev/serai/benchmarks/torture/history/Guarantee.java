@@ -7,5 +7,7 @@ public enum Guarantee {
     /** When a key starts again from an earlier message, it skips none. It is checked only with one consumer. */
     ORDERED_REPLAY,
     /** A message never comes after its ack was confirmed. It is checked only with one consumer. */
-    EXACTLY_ONCE
+    EXACTLY_ONCE,
+    /** The broker holds one copy of a message, so every delivery of it has the same id. */
+    STORED_ONCE
 }

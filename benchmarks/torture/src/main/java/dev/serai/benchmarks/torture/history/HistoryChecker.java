@@ -25,10 +25,15 @@ public final class HistoryChecker {
         final Event.Subscribed settings;
         final Set<String> acking = new HashSet<>();
         final Set<String> acked = new HashSet<>();
-        final Set<String> received = new HashSet<>();
+        final Map<String, Long> retryMillis = new HashMap<>();
+
+        /** The id under which each message first came. */
+        final Map<String, String> received = new HashMap<>();
 
         /** Deliveries and acks, if order is guaranteed. */
         final List<Event> orderedEvents = new ArrayList<>();
+
+        boolean paused;
 
         SubscriptionHistory(Event.Subscribed settings) {
             this.settings = settings;
@@ -44,6 +49,8 @@ public final class HistoryChecker {
     private final Set<String> confirmed = new HashSet<>();
     private final Set<String> refused = new HashSet<>();
     private final Set<Violation> violations = new LinkedHashSet<>();
+    private final Map<String, Long> dueMillis = new HashMap<>();
+    private long clockOffsetMillis;
     private long deliveries;
     private long duplicates;
 
@@ -73,6 +80,16 @@ public final class HistoryChecker {
             keepForOrder(ack, subscription);
         } else if (event instanceof Event.Acked ack) {
             subscription(ack.subscription()).acked.add(ack.message());
+        } else if (event instanceof Event.Scheduling delay) {
+            dueMillis.put(delay.message(), delay.dueMillis());
+        } else if (event instanceof Event.RetryDelayed delay) {
+            subscription(delay.subscription()).retryMillis.put(delay.message(), delay.dueMillis());
+        } else if (event instanceof Event.Paused pause) {
+            subscription(pause.subscription()).paused = true;
+        } else if (event instanceof Event.Resuming resume) {
+            subscription(resume.subscription()).paused = false;
+        } else if (event instanceof Event.MovingClock move) {
+            clockOffsetMillis = move.offsetMillis();
         }
     }
 
@@ -80,7 +97,7 @@ public final class HistoryChecker {
         String message = delivery.message();
         deliveries++;
         duplicates += subscription.acking.contains(message) ? 1 : 0;
-        subscription.received.add(message);
+        String firstId = subscription.received.computeIfAbsent(message, first -> delivery.id());
         keepForOrder(delivery, subscription);
         Event.Publishing publish = published.get(message);
         if (publish == null) {
@@ -95,6 +112,24 @@ public final class HistoryChecker {
         }
         if (subscription.gives(Guarantee.EXACTLY_ONCE) && subscription.acked.contains(message)) {
             report(Kind.REDELIVERED_AFTER_ACK, subscription, message);
+        }
+        if (subscription.gives(Guarantee.STORED_ONCE) && !firstId.equals(delivery.id())) {
+            report(Kind.STORED_TWICE, subscription, message);
+        }
+        checkTime(delivery, subscription);
+    }
+
+    private void checkTime(Event.Delivered delivery, SubscriptionHistory subscription) {
+        String message = delivery.message();
+        long now = delivery.atMillis() + clockOffsetMillis;
+        if (now < dueMillis.getOrDefault(message, now)) {
+            report(Kind.EARLY, subscription, message);
+        }
+        if (now < subscription.retryMillis.getOrDefault(message, now)) {
+            report(Kind.RETRIED_EARLY, subscription, message);
+        }
+        if (subscription.paused) {
+            report(Kind.DELIVERED_WHILE_PAUSED, subscription, message);
         }
     }
 
@@ -115,7 +150,7 @@ public final class HistoryChecker {
     private CheckResult conclude() {
         // A publish whose answer never came was stored if anyone received it, and then all must receive it.
         Set<String> stored = new HashSet<>(confirmed);
-        subscriptions.values().forEach(subscription -> stored.addAll(subscription.received));
+        subscriptions.values().forEach(subscription -> stored.addAll(subscription.received.keySet()));
         stored.removeAll(refused);
         subscriptions.values().forEach(subscription -> conclude(subscription, stored));
         return new CheckResult(
@@ -134,7 +169,7 @@ public final class HistoryChecker {
 
     private void conclude(SubscriptionHistory subscription, Set<String> stored) {
         refused.stream()
-                .filter(subscription.received::contains)
+                .filter(subscription.received::containsKey)
                 .forEach(message -> report(Kind.NEVER_PUBLISHED, subscription, message));
         Set<String> deadLetters = deadLettersOf(subscription);
         List<Event.Publishing> expected = published.values().stream()

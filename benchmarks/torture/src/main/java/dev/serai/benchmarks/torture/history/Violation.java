@@ -16,7 +16,15 @@ public record Violation(Kind kind, String subscription, String message) {
         /** It came to a subscription that it was not for. */
         MISROUTED,
         /** It came with other content than it was published with. */
-        ALTERED
+        ALTERED,
+        /** It came under two ids. */
+        STORED_TWICE,
+        /** It came before the time for which it was published. */
+        EARLY,
+        /** It came again before its retry delay had ended. */
+        RETRIED_EARLY,
+        /** It came while its subscription was paused. */
+        DELIVERED_WHILE_PAUSED
     }
 
     @Override

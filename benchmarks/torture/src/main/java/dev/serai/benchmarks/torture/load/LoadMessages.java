@@ -72,7 +72,12 @@ public final class LoadMessages {
     }
 
     static Event delivered(LoadSubscription subscription, PubsubMessage message) {
-        return new Event.Delivered(subscription.id(), nameOf(message), digest(message));
+        return new Event.Delivered(
+                subscription.id(),
+                nameOf(message),
+                digest(message),
+                message.getMessageId(),
+                System.currentTimeMillis());
     }
 
     /** The name that a history knows a message by. */

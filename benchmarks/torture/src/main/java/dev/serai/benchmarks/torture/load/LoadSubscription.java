@@ -3,6 +3,7 @@ package dev.serai.benchmarks.torture.load;
 import static dev.serai.benchmarks.torture.history.Guarantee.EXACTLY_ONCE;
 import static dev.serai.benchmarks.torture.history.Guarantee.ORDER;
 import static dev.serai.benchmarks.torture.history.Guarantee.ORDERED_REPLAY;
+import static dev.serai.benchmarks.torture.history.Guarantee.STORED_ONCE;
 import static dev.serai.broker.BrokerException.await;
 
 import com.google.common.collect.Sets;
@@ -96,9 +97,9 @@ public enum LoadSubscription {
 
     private Set<Guarantee> guarantees() {
         return switch (this) {
-            case ORDERED -> Set.of(ORDER, ORDERED_REPLAY);
-            case ONCE -> Set.of(EXACTLY_ONCE);
-            default -> Set.of();
+            case ORDERED -> Set.of(STORED_ONCE, ORDER, ORDERED_REPLAY);
+            case ONCE -> Set.of(STORED_ONCE, EXACTLY_ONCE);
+            default -> Set.of(STORED_ONCE);
         };
     }
 

@@ -11,6 +11,7 @@ import dev.serai.broker.SubscriberOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 
 /**
  * Consumes one of the load's subscriptions through a {@link Subscriber}, and records in a history what it does. It
@@ -32,8 +33,18 @@ public final class RecordingConsumer {
                 broker.subscribe(subscription.fullName(), new SubscriberOptions(200, 8 << 20, Duration.ofHours(1))));
     }
 
+    /** What it consumes. */
+    public LoadSubscription subscription() {
+        return subscription;
+    }
+
     /** Acks or nacks the messages that come within this time. */
     public void consume(Duration wait) throws InterruptedException {
+        consume(wait, failed -> failed.nack("The load nacks this message."));
+    }
+
+    /** The same, with the caller's way to nack. */
+    public void consume(Duration wait, Consumer<Delivery> nack) throws InterruptedException {
         List<Delivery> deliveries = subscriber.receive(1 + random.nextInt(50), wait);
         history.add(deliveries.stream()
                 .map(delivery -> LoadMessages.delivered(subscription, delivery.message()))
@@ -41,7 +52,7 @@ public final class RecordingConsumer {
         for (Delivery delivery : deliveries) {
             if (random.nextInt(50) == 0
                     || (subscription == LoadSubscription.FUSSY && LoadMessages.isPoison(delivery.message()))) {
-                delivery.nack("The load nacks this message.");
+                nack.accept(delivery);
             } else {
                 history.add(new Event.Acking(subscription.id(), LoadMessages.nameOf(delivery.message())));
                 delivery.ack();

@@ -29,8 +29,18 @@ public final class RecordingPublisher {
 
     /** Completes once the outcome is recorded, whatever it is. */
     public CompletableFuture<?> publish(List<PubsubMessage> batch) {
+        announce(batch);
+        return recordOutcome(batch, broker.publish(LoadSubscription.TOPIC, batch));
+    }
+
+    /** Records that a batch is about to be published, for a caller that does so in its own way. */
+    public void announce(List<PubsubMessage> batch) {
         history.add(batch.stream().map(LoadMessages::publishing).toList());
-        return broker.publish(LoadSubscription.TOPIC, batch).handle((ids, failure) -> {
+    }
+
+    /** Completes once the answer to an announced batch is recorded, whatever it is. */
+    public CompletableFuture<?> recordOutcome(List<PubsubMessage> batch, CompletableFuture<?> answer) {
+        return answer.handle((result, failure) -> {
             if (failure == null) {
                 return record(batch, Event.Confirmed::new, confirmed);
             }

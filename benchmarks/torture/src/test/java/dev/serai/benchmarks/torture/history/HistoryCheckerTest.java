@@ -19,6 +19,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HistoryCheckerTest {
 
+    private static final long NOW = 1_000;
+
     private Path file;
     private History history;
 
@@ -31,6 +33,7 @@ class HistoryCheckerTest {
                 new Event.Subscribed("ordered", Set.of(Guarantee.ORDER), "dead"),
                 new Event.Subscribed("strict", Set.of(Guarantee.ORDER, Guarantee.ORDERED_REPLAY), ""),
                 new Event.Subscribed("once", Set.of(Guarantee.EXACTLY_ONCE), ""),
+                new Event.Subscribed("single", Set.of(Guarantee.STORED_ONCE), ""),
                 new Event.Subscribed("dead", Set.of(), ""),
                 new Event.Note("The story begins.")));
     }
@@ -68,6 +71,15 @@ class HistoryCheckerTest {
             once    | send a1, take a1, take a1, done a1                    |
             once    | send a1, take a1, done a1, see a1                     | REDELIVERED_AFTER_ACK a1
             plain   | send a1, take a1, done a1, see a1                     |
+            single  | send a1, take a1, take a1                             |
+            single  | send a1, take a1, copy a1                             | STORED_TWICE a1
+            plain   | send a1, take a1, copy a1                             |
+            plain   | delay a1, send a1, take a1                            | EARLY a1
+            plain   | delay a1, send a1, tick, take a1                      |
+            plain   | send a1, see a1, defer a1, take a1                    | RETRIED_EARLY a1
+            plain   | send a1, see a1, defer a1, tick, take a1              |
+            plain   | send a1, pause, take a1                               | DELIVERED_WHILE_PAUSED a1
+            plain   | send a1, pause, resume, take a1                       |
             """)
     void findsJustWhatIsWrong(String subscription, String story, String violation) throws IOException {
         tell(subscription, story);
@@ -123,20 +135,28 @@ class HistoryCheckerTest {
         for (String step : Splitter.on(", ").split(story)) {
             String message = step.substring(step.indexOf(' ') + 1);
             Event publishing = new Event.Publishing(message, message.substring(0, 1), "sound", List.of(subscription));
-            Event delivered = new Event.Delivered(subscription, message, "sound");
+            Event delivered = new Event.Delivered(subscription, message, "sound", "first", NOW);
             Event acking = new Event.Acking(subscription, message);
             List<Event> events =
-                    switch (step.substring(0, step.indexOf(' '))) {
+                    switch (step.replaceFirst(" .*", "")) {
                         case "try" -> List.of(publishing);
                         case "send" -> List.of(publishing, new Event.Confirmed(message));
                         case "refuse" -> List.of(new Event.Refused(message));
                         case "see" -> List.of(delivered);
-                        case "mangle" -> List.of(new Event.Delivered(subscription, message, "mangled"));
+                        case "mangle" -> List.of(new Event.Delivered(subscription, message, "mangled", "first", NOW));
+                        case "copy" -> List.of(new Event.Delivered(subscription, message, "sound", "second", NOW));
+                        case "delay" -> List.of(new Event.Scheduling(message, NOW + 1));
+                        case "defer" -> List.of(new Event.RetryDelayed(subscription, message, NOW + 1));
+                        case "tick" -> List.of(new Event.MovingClock(1));
+                        case "pause" -> List.of(new Event.Paused(subscription));
+                        case "resume" -> List.of(new Event.Resuming(subscription));
                         case "ack" -> List.of(acking);
                         case "take" -> List.of(delivered, acking);
                         case "done" -> List.of(new Event.Acked(subscription, message));
                         case "bury" ->
-                            List.of(new Event.Delivered("dead", message, "sound"), new Event.Acking("dead", message));
+                            List.of(
+                                    new Event.Delivered("dead", message, "sound", "dead", NOW),
+                                    new Event.Acking("dead", message));
                         default -> throw new AssertionError(step);
                     };
             history.add(events);
