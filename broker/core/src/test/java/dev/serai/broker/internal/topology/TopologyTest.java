@@ -188,7 +188,7 @@ class TopologyTest {
 
             topology.applyTo(observed(calls::add));
 
-            assertThat(calls).isNotEmpty().allMatch(call -> call.matches("list.*|capabilities"));
+            assertThat(calls).isNotEmpty().allMatch(call -> call.matches("list.*|supports"));
         }
     }
 
