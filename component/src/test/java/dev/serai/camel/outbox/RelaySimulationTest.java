@@ -183,7 +183,7 @@ class RelaySimulationTest extends DatabaseTestSupport {
         private final Broker unreliable =
                 Reflection.newProxy(Broker.class, (proxy, method, arguments) -> switch (method.getName()) {
                     case "publish" -> publishWithFaults((List<PubsubMessage>) arguments[1]);
-                    case "supports" -> CompletableFuture.completedFuture(deduplicates);
+                    case "supports" -> deduplicates;
                     default -> method.invoke(broker, arguments);
                 });
 
