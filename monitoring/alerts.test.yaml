@@ -59,6 +59,8 @@ tests:
       - {series: 'serai_subscription_expired_message_count_total{instance="good"}', values: 7x60}
       - {series: 'serai_subscription_stuck{instance="bad"}', values: 1x60}
       - {series: 'serai_subscription_stuck{instance="good"}', values: 0x50 1x10}
+      - {series: 'serai_subscription_outage{instance="bad"}', values: 1x60}
+      - {series: 'serai_subscription_outage{instance="good"}', values: 0x50 1x10}
       - {series: 'serai_subscription_dead_letter_message_count_total{instance="bad"}', values: 0x55 1x5}
       - {series: 'serai_subscription_dead_letter_message_count_total{instance="good"}', values: 0x5 1x55}
       - {series: 'serai_topic_unreceived_message_count_total{instance="bad"}', values: 0+1x60}
@@ -82,4 +84,4 @@ tests:
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 1h
         exp_samples:
-          - {labels: '{instance="bad"}', value: 12}
+          - {labels: '{instance="bad"}', value: 13}

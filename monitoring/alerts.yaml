@@ -44,6 +44,13 @@ groups:
         annotations:
           summary: "{{ $labels.subscription_id }} is stuck. Run: serai why {{ $labels.subscription_id }}"
 
+      - alert: SeraiLongOutage
+        expr: serai_subscription_outage == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.subscription_id }} waits for something that is down. Run: serai why {{ $labels.subscription_id }}"
+
       - alert: SeraiDeadLetters
         expr: increase(serai_subscription_dead_letter_message_count_total[15m]) > 0
         labels: {severity: warning}

@@ -61,6 +61,8 @@ final class BrokerSamples implements Supplier<List<Sample>> {
     private static final Metric PAUSED = gauge(SUBSCRIPTION + "paused", "1 while it is paused");
     private static final Metric PAUSED_SINCE =
             gauge(SUBSCRIPTION + "paused_since_seconds", "When its pause began, since 1970");
+    private static final Metric OUTAGE =
+            gauge(SUBSCRIPTION + "outage", "1 while a consumer has paused itself, because something else is down");
     private static final Metric ACKED = counter(SUBSCRIPTION + "ack_message_count", "Messages acked");
     private static final Metric NACKED = counter(SUBSCRIPTION + "nack_message_count", "Attempts that failed");
     private static final Metric DEADLINES =
@@ -156,6 +158,8 @@ final class BrokerSamples implements Supplier<List<Sample>> {
         Instant pausedSince = status.pausedSince();
         samples.add(PAUSED.of(labels, pausedSince == null ? 0 : 1));
         samples.add(PAUSED_SINCE.of(labels, pausedSince == null ? Double.NaN : (double) pausedSince.getEpochSecond()));
+        boolean paused = report.findings().stream().anyMatch(finding -> finding.cause() == Finding.Cause.PAUSED);
+        samples.add(OUTAGE.of(labels, paused && pausedSince == null ? 1 : 0));
         samples.add(DEAD_LETTERS.of(labels, (double) status.deadLettered()));
         samples.add(EXPIRED.of(labels, (double) status.expired()));
         samples.add(DUPLICATES.of(labels, (double) status.duplicates()));

@@ -14,6 +14,7 @@ import dev.serai.broker.Subscriber;
 import dev.serai.broker.SubscriberOptions;
 import dev.serai.broker.admin.Admin;
 import dev.serai.broker.admin.BrokerHealth;
+import dev.serai.broker.admin.Finding;
 import dev.serai.camel.testing.RouteTestSupport;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -22,6 +23,7 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleConfig;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -67,6 +69,22 @@ class MetersTest extends RouteTestSupport {
 
         assertThat(billing("paused")).isOne();
         assertThat(billing("paused_since_seconds")).isEqualTo((double) now);
+        assertThat(billing("stuck")).isZero();
+        assertThat(billing("outage")).isZero();
+    }
+
+    @Test
+    void anOutageIsNeitherStuckNorAPauseByHand() throws Exception {
+        start(r -> r.from("pubsub:billing?topic=orders&pauseOn=java.net.ConnectException")
+                .throwException(new ConnectException("Connection refused")));
+        publish("a");
+        eventually(() -> BrokerException.await(broker.admin().why(subscription("billing")))
+                        .verdict()
+                        .cause()
+                == Finding.Cause.PAUSED);
+
+        assertThat(billing("outage")).isOne();
+        assertThat(billing("paused")).isZero();
         assertThat(billing("stuck")).isZero();
     }
 
