@@ -9,15 +9,15 @@ import dev.serai.broker.Delivery;
 import dev.serai.broker.Subscriber;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
-import javax.management.JMException;
-import javax.management.MBeanServer;
-import javax.management.ObjectName;
-import org.junit.jupiter.api.Test;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -59,7 +59,9 @@ class KafkaProducersTest extends KafkaFixture {
         Subscriber subscriber = consume(named("billing").setEnableMessageOrdering(true));
         // Large and small by turns, two with a key and then two without.
         List<PubsubMessage> messages = IntStream.range(0, 12)
-                .mapToObj(n -> message(n + " ".repeat(n % 2 == 0 ? 500_000 : 0)).setOrderingKey(n % 4 < 2 ? "key" : "").build())
+                .mapToObj(n -> message(n + " ".repeat(n % 2 == 0 ? 500_000 : 0))
+                        .setOrderingKey(n % 4 < 2 ? "key" : "")
+                        .build())
                 .toList();
 
         List<String> ids = await(broker.publish(topic("orders"), messages));
